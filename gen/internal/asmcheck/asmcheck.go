@@ -1,0 +1,74 @@
+// Package asmcheck inspects generated assembly, for tests.
+package asmcheck
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/arch/arm64/arm64asm"
+)
+
+var (
+	word      = regexp.MustCompile(`^\tWORD \$(\w+) // (.*)$`)
+	legacySSE = regexp.MustCompile(`^\t[^V]\w* .*\b[XY]\d+\b`)
+	forbidden = regexp.MustCompile(`\b(R14|R15|BP|Z\d+|K\d|AVX512\w*)\b`)
+)
+
+// Dir checks every assembly file in dir.
+func Dir(t *testing.T, dir string) {
+	for pattern, check := range map[string]func(previous, line string) string{"*_amd64.s": amd64, "*_arm64.s": arm64} {
+		files, _ := filepath.Glob(filepath.Join(dir, pattern))
+		if len(files) == 0 {
+			t.Errorf("no %s in %s", pattern, dir)
+		}
+		for _, file := range files {
+			text, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			lines := strings.Split(string(text), "\n")
+			for i := 1; i < len(lines); i++ {
+				if problem := check(lines[i-1], lines[i]); problem != "" {
+					t.Fatalf("%s:%d: %s: %s", file, i+1, lines[i], problem)
+				}
+			}
+		}
+	}
+}
+
+func amd64(previous, line string) string {
+	switch {
+	case legacySSE.MatchString(line):
+		return "not a VEX form"
+	case forbidden.MatchString(line):
+		return "a reserved register, or AVX-512"
+	case line == "\tRET" && previous != "\tVZEROUPPER":
+		return "no VZEROUPPER before it"
+	}
+	return ""
+}
+
+// arm64 disassembles a WORD and compares it with the comment beside it.
+func arm64(_, line string) string {
+	if !strings.HasPrefix(line, "\tWORD") {
+		return ""
+	}
+	parts := word.FindStringSubmatch(line)
+	if parts == nil {
+		return "no mnemonic"
+	}
+	bits, _ := strconv.ParseUint(parts[1], 0, 32)
+	inst, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, uint32(bits)))
+	if err != nil {
+		return err.Error()
+	}
+	if got := arm64asm.GNUSyntax(inst); got != parts[2] {
+		return "it disassembles to " + got
+	}
+	return ""
+}

@@ -1,0 +1,77 @@
+package avx2
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/allfold/allfold/gen/internal/vector"
+)
+
+// A step appends instructions to a program: on YMM registers if it fills them,
+// else on XMM.
+type step struct {
+	*build.Context
+	program *vector.Program
+}
+
+type (
+	value = vector.Value
+	// An instruction is one of avo's, which takes operands in Go's order.
+	instruction = func(...operand.Op)
+)
+
+// avo gives a fixed arity to the instructions that have no AVX-512 form.
+func arity2(f func(a, b operand.Op)) instruction { return func(o ...operand.Op) { f(o[0], o[1]) } }
+func arity3(f func(a, b, c operand.Op)) instruction {
+	return func(o ...operand.Op) { f(o[0], o[1], o[2]) }
+}
+func arity4(f func(a, b, c, d operand.Op)) instruction {
+	return func(o ...operand.Op) { f(o[0], o[1], o[2], o[3]) }
+}
+
+// bySize picks among the forms for lanes of 1, 2, 4 and 8 bytes.
+func bySize(size int, forms ...instruction) instruction {
+	return forms[bits.TrailingZeros(uint(size))]
+}
+
+func byPrecision(size int, single, double instruction) instruction {
+	return bySize(size, nil, nil, single, double)
+}
+
+func (s step) register(r vector.Reg) operand.Op {
+	if s.program.Full {
+		return ymm(r)
+	}
+	return xmm(r)
+}
+
+// do applies an instruction to sources in Intel's order, so do(VPSUBB, x, y) is x-y.
+func (s step) do(f instruction, sources ...value) value {
+	return s.program.Op(func(out vector.Reg, in []vector.Reg) {
+		var operands []operand.Op
+		for _, r := range slices.Backward(in) {
+			operands = append(operands, s.register(r))
+		}
+		f(append(operands, s.register(out))...)
+	}, sources...)
+}
+
+// with binds an instruction's immediate.
+func with(imm int, f instruction) instruction {
+	return func(o ...operand.Op) { f(append([]operand.Op{operand.U8(imm)}, o...)...) }
+}
+
+func (s step) splat(size int, bits uint64) value { return s.program.Constant(vector.Splat(size, bits)) }
+
+func (s step) and(x, y value) value { return s.do(arity3(s.VPAND), x, y) }
+func (s step) or(x, y value) value  { return s.do(arity3(s.VPOR), x, y) }
+func (s step) xor(x, y value) value { return s.do(arity3(s.VPXOR), x, y) }
+
+func (s step) choose(mask, yes, no value) value { return s.do(arity4(s.VPBLENDVB), no, yes, mask) }
+
+func (s step) shuffle(x value, indices vector.Constant) value {
+	return s.do(s.VPSHUFB, x, s.program.Constant(indices))
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/allfold/allfold/gen/internal/ir"
+)
+
+// A kind is an element type of the built-in ops.
+type kind struct {
+	name     string // its constant in package asm
+	element  ir.Element
+	infinity uint64 // the bits of +Inf; 0 for integers
+}
+
+var (
+	integers = []kind{
+		scalar(ir.Int, 1, 0), scalar(ir.Int, 2, 0), scalar(ir.Int, 4, 0), scalar(ir.Int, 8, 0),
+		scalar(ir.Uint, 1, 0), scalar(ir.Uint, 2, 0), scalar(ir.Uint, 4, 0), scalar(ir.Uint, 8, 0),
+	}
+	floats         = []kind{scalar(ir.Float, 4, 0xff<<23), scalar(ir.Float, 8, 0x7ff<<52)}
+	complexAddends = []kind{complexOf(4), complexOf(8)}
+	complexFactors = []kind{inDoublePrecision(complexOf(4)), complexOf(8)}
+)
+
+func scalar(class ir.Kind, size int, infinity uint64) kind {
+	t := ir.Type{Kind: class, Size: size}
+	return kind{strings.ToUpper(t.String()[:1]) + t.String()[1:], ir.Scalar(t), infinity}
+}
+
+func complexOf(size int) kind {
+	t := ir.Type{Kind: ir.Float, Size: size}
+	parts := []ir.Field{{Type: t, GoType: t.String(), Selector: "[0]"}, {Type: t, GoType: t.String(), Selector: "[1]"}}
+	return kind{name: fmt.Sprint("Complex", 2*t.Bits()), element: ir.Element{GoType: "[2]" + t.String(), Fields: parts, Lane: size}}
+}
+
+// inDoublePrecision gives complex64 the float64 lanes that Go multiplies it in.
+func inDoublePrecision(k kind) kind {
+	k.element.Lane, k.element.Storage = 8, ir.Binary32
+	for f := range k.element.Fields {
+		k.element.Fields[f].Type.Size = 8
+	}
+	return k
+}
+
+// located pairs each kind with an index. On a 64-bit machine padding makes that
+// two 8-byte lanes. Floats travel as their bits.
+func located(kinds []kind) (pairs []kind) {
+	for _, k := range kinds {
+		t := k.element.Fields[0].Type
+		if t.Kind == ir.Float {
+			t = ir.Type{Kind: ir.Int, Size: k.element.Size()}
+		}
+		k.element = ir.Element{GoType: "loc[" + t.String() + "]", Lane: 8, Fields: []ir.Field{
+			{Type: t, GoType: t.String(), Selector: ".Value"},
+			{Type: ir.Type{Kind: ir.Int, Size: 8}, GoType: "int", Selector: ".Index"},
+		}}
+		pairs = append(pairs, k)
+	}
+	return pairs
+}

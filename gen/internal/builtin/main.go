@@ -1,0 +1,85 @@
+// Command builtin compiles the built-in ops into the directory given as its argument.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/allfold/allfold/gen/internal/emit"
+	"github.com/allfold/allfold/gen/internal/ir"
+	"github.com/allfold/allfold/gen/internal/portable"
+	"github.com/allfold/allfold/gen/internal/vector"
+)
+
+// A family is one op over every kind that it is defined for.
+type family struct {
+	name    string
+	kinds   []kind
+	formula formula
+	// signless says that signed integers can share the unsigned kernels.
+	signless bool
+}
+
+var families = []family{
+	{"Sum", slices.Concat(integers, floats, complexAddends), eachField(ir.Add), true},
+	{"Prod", slices.Concat(integers, floats, complexFactors), product, true},
+	{"Max", slices.Concat(integers, floats), eachField(ir.Max), false},
+	{"Min", slices.Concat(integers, floats), eachField(ir.Min), false},
+	{"And", integers, eachField(ir.And), true},
+	{"Or", integers, eachField(ir.Or), true},
+	{"Xor", integers, eachField(ir.Xor), true},
+	{"MaxLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Max), false},
+	{"MinLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Min), false},
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 2 {
+		log.Fatal("usage: builtin DIRECTORY")
+	}
+	pkg := emit.NewPackage("make generate", "asm")
+	for _, f := range families {
+		if err := f.addTo(pkg); err != nil {
+			log.Fatal(err)
+		}
+	}
+	if err := pkg.Write(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (f family) op(k kind) ir.Op {
+	name := k.name
+	if f.signless {
+		name = strings.Replace(name, "Int", "Uint", 1)
+	}
+	op := ir.Op{Name: strings.ToLower(f.name[:1]) + f.name[1:] + name, In: k.element, Out: k.element}
+	b := new(ir.Builder)
+	op.Results = f.formula(b, k, b.Inputs(ir.Left, op.In), b.Inputs(ir.Right, op.In))
+	return op
+}
+
+func (f family) addTo(pkg *emit.Package) error {
+	var ops []ir.Op
+	var table, twins, install, stubs strings.Builder
+	for _, k := range f.kinds {
+		op := f.op(k)
+		fmt.Fprintf(&table, "%s: portable(%s),\n", k.name, portable.Name(op))
+		fmt.Fprintf(&install, "%[1]s[%[2]s].Vector, %[1]s[%[2]s].Strided = %s, %s\n", f.name, k.name, vector.ContiguousName(op), vector.StridedName(op))
+		if strings.HasSuffix(op.Name, k.name) {
+			ops = append(ops, op)
+			twins.WriteString("\n" + portable.Function(op))
+			stubs.WriteString(emit.Stubs(op, "unsafe.Pointer"))
+		}
+	}
+	stem, imports := strings.ToLower(f.name), map[string]string{"math": "math", "unsafe": "unsafe"}
+	return errors.Join(
+		pkg.AddGo(stem+".go", "", imports, fmt.Sprintf("// %[1]s holds that op's kernels.\nvar %[1]s = Table{\n%s}\n%s", f.name, &table, &twins)),
+		pkg.AddGo(stem+"_vector.go", emit.WithAssembly, imports, fmt.Sprintf("func init() {\n%s}\n\n%s", &install, &stubs)),
+		pkg.AddAssembly(stem, ops),
+	)
+}

@@ -1,0 +1,83 @@
+package ir
+
+import "slices"
+
+const (
+	maxFields = 4
+	// permuteBytes is the reach of one shuffle instruction on both architectures.
+	permuteBytes = 16
+)
+
+// Flatten rewrites an op whose fields all follow one formula, such as a complex
+// sum or a 2x2 product, as an op of one field. Vector code then need not take
+// the elements apart. One element of op is scale elements of the result.
+// Any other op comes back unchanged.
+func Flatten(op Op) (flat Op, scale int) {
+	fields := op.In.Fields
+	if len(fields) == 1 || op.In.Storage != Whole || slices.ContainsFunc(fields, func(f Field) bool { return f.Type.Size != op.In.Lane }) {
+		return op, 1
+	}
+	m := merger{done: map[[maxFields]*Node]*Node{}}
+	result := m.merge(op.Results)
+	if result == nil || m.permutes && permuteBytes%op.In.Size() != 0 {
+		return op, 1
+	}
+	element, scale := Scalar(fields[0].Type), len(fields)
+	if m.permutes {
+		element.Lane, scale = op.In.Size(), 1
+	}
+	return Op{Name: op.Name, In: element, Out: element, Results: []*Node{result}}, scale
+}
+
+type merger struct {
+	Builder
+	done     map[[maxFields]*Node]*Node
+	permutes bool
+}
+
+// merge returns the node that computes nodes[i] in field i, or nil if their shapes differ.
+func (m *merger) merge(nodes []*Node) *Node {
+	var key [maxFields]*Node
+	copy(key[:], nodes)
+	if _, ok := m.done[key]; !ok {
+		m.done[key] = m.mergeNew(nodes)
+	}
+	return m.done[key]
+}
+
+func (m *merger) mergeNew(nodes []*Node) *Node {
+	merged := *nodes[0]
+	isInput := merged.Code == Left || merged.Code == Right
+	for _, n := range nodes {
+		if n.Code != merged.Code || n.Type != merged.Type || n.Imm != merged.Imm && !isInput {
+			return nil
+		}
+	}
+	if isInput {
+		return m.mergeInputs(nodes)
+	}
+	for i := range merged.Operands() {
+		args := make([]*Node, len(nodes))
+		for field, n := range nodes {
+			args[field] = n.Args[i]
+		}
+		if merged.Args[i] = m.merge(args); merged.Args[i] == nil {
+			return nil
+		}
+	}
+	return m.intern(merged)
+}
+
+func (m *merger) mergeInputs(inputs []*Node) *Node {
+	whole := m.intern(Node{Code: inputs[0].Code, Type: inputs[0].Type})
+	pattern, moves := make([]byte, len(inputs)), false
+	for field, n := range inputs {
+		pattern[field] = byte(n.Imm)
+		moves = moves || int(n.Imm) != field
+	}
+	if !moves {
+		return whole
+	}
+	m.permutes = true
+	return m.intern(Node{Code: Permute, Type: whole.Type, Args: [3]*Node{whole}, Pattern: string(pattern)})
+}

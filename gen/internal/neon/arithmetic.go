@@ -1,0 +1,80 @@
+package neon
+
+import (
+	"github.com/allfold/allfold/gen/internal/ir"
+	"github.com/allfold/allfold/gen/internal/vector"
+)
+
+type value = vector.Value
+
+// A step appends instructions to a program.
+type step struct {
+	*target
+	program *vector.Program
+}
+
+func (s step) do(i instruction, sources ...value) value {
+	return s.program.Op(func(out vector.Reg, in []vector.Reg) { s.word(i, out, in...) }, sources...)
+}
+
+// Less and LessOrEqual are listed as their mirror images.
+var families = map[ir.Kind]map[ir.Code]family{
+	ir.Int:  {ir.Add: add, ir.Sub: sub, ir.Mul: mul, ir.Min: smin, ir.Max: smax, ir.Equal: cmeq, ir.Less: cmgt},
+	ir.Uint: {ir.Add: add, ir.Sub: sub, ir.Mul: mul, ir.Min: umin, ir.Max: umax, ir.Equal: cmeq, ir.Less: cmhi},
+	ir.Float: {
+		ir.Add: fadd, ir.Sub: fsub, ir.Mul: fmul, ir.Div: fdiv, ir.Min: fmin, ir.Max: fmax, ir.Sqrt: fsqrt,
+		ir.Equal: fcmeq, ir.Less: fcmgt, ir.LessOrEqual: fcmge,
+	},
+}
+
+func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
+	s := step{t, p}
+	x, y, lane := args[0], args[len(args)-1], n.Args[0].Type
+	longInteger := lane.Size == 8 && lane.Kind != ir.Float
+	switch code := n.Code; {
+	case code == ir.And:
+		return s.do(and, x, y)
+	case code == ir.Or:
+		return s.do(orr, x, y)
+	case code == ir.Xor:
+		return s.do(eor, x, y)
+	case code == ir.Select:
+		return s.choose(args[0], args[1], args[2])
+	case code == ir.Permute:
+		return s.do(tbl, x, p.Constant(vector.PermuteIndices(n)))
+	case code == ir.Spread:
+		return s.do(shiftRight(8, 63, true), s.do(shiftLeft(8, 64-lane.Bits()), x))
+	case code == ir.ShiftLeft:
+		return s.do(shiftLeft(lane.Size, int(n.Imm)), x)
+	case code == ir.ShiftRight:
+		return s.do(shiftRight(lane.Size, int(n.Imm), lane.Kind == ir.Int), x)
+	case code == ir.Less, code == ir.LessOrEqual:
+		return s.compare(code, lane, x, y)
+	case code == ir.Min && longInteger:
+		return s.choose(s.compare(ir.Less, lane, x, y), x, y)
+	case code == ir.Max && longInteger:
+		return s.choose(s.compare(ir.Less, lane, x, y), y, x)
+	case code == ir.Mul && longInteger:
+		return s.multiply64(x, y)
+	}
+	return s.do(families[lane.Kind][n.Code](lane.Size), args...)
+}
+
+func (s step) compare(code ir.Code, lane ir.Type, x, y value) value {
+	return s.do(families[lane.Kind][code](lane.Size), y, x)
+}
+
+func (s step) choose(mask, yes, no value) value {
+	return s.program.Op(func(out vector.Reg, in []vector.Reg) {
+		s.move(in[0], out) // BSL overwrites its mask
+		s.word(bsl, out, in[1], in[2])
+	}, mask, yes, no)
+}
+
+// multiply64 is long multiplication in 32-bit digits.
+func (s step) multiply64(x, y value) value {
+	cross := s.do(uaddlp, s.do(mul(4), x, s.do(rev64, y)))
+	return s.do(add(8), s.do(shiftLeft(8, 32), cross), s.do(umull, s.do(xtn, x), s.do(xtn, y)))
+}
+
+func (t *target) move(from, to vector.Reg) { t.line("VMOV V%d.B16, V%d.B16", from, to) }

@@ -1,0 +1,97 @@
+package neon
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/allfold/allfold/gen/internal/vector"
+)
+
+// An instruction is an Advanced SIMD encoding that lacks only its registers:
+// the destination at bit 0 and the sources at bits 5 and 16.
+type instruction struct {
+	syntax string // with a %d for each register
+	bits   uint32
+}
+
+func (t *target) word(i instruction, out vector.Reg, in ...vector.Reg) {
+	bits, registers := i.bits|uint32(out), []any{out}
+	for k, r := range in {
+		bits |= uint32(r) << [...]int{5, 16}[k]
+		registers = append(registers, r)
+	}
+	t.line("WORD $%#08x // %s", bits, fmt.Sprintf(i.syntax, registers...))
+}
+
+// A family is an instruction at every lane size.
+type family func(size int) instruction
+
+func arrangement(size int) string { return [...]string{"16b", "8h", "4s", "2d"}[log2(size)] }
+
+func syntax(name string, size, registers int) string {
+	return name + strings.TrimSuffix(strings.Repeat(" v%d."+arrangement(size)+",", registers), ",")
+}
+
+func integer(name string, bits uint32) family {
+	return func(size int) instruction { return instruction{syntax(name, size, 3), bits | uint32(log2(size))<<22} }
+}
+
+func float(name string, bits uint32, registers int) family {
+	return func(size int) instruction {
+		return instruction{syntax(name, size, registers), bits | uint32(size/8)<<22}
+	}
+}
+
+func shiftLeft(size, count int) instruction {
+	return instruction{fmt.Sprint(syntax("shl", size, 2), ", #", count), 0x4f005400 | uint32(8*size+count)<<16}
+}
+
+func shiftRight(size, count int, signed bool) instruction {
+	name, bits := "ushr", uint32(0x6f000400)
+	if signed {
+		name, bits = "sshr", 0x4f000400
+	}
+	return instruction{fmt.Sprint(syntax(name, size, 2), ", #", count), bits | uint32(16*size-count)<<16}
+}
+
+var (
+	add  = integer("add", 0x4e208400)
+	sub  = integer("sub", 0x6e208400)
+	mul  = integer("mul", 0x4e209c00)
+	smax = integer("smax", 0x4e206400)
+	smin = integer("smin", 0x4e206c00)
+	umax = integer("umax", 0x6e206400)
+	umin = integer("umin", 0x6e206c00)
+	cmeq = integer("cmeq", 0x6e208c00)
+	cmgt = integer("cmgt", 0x4e203400)
+	cmhi = integer("cmhi", 0x6e203400)
+
+	fadd  = float("fadd", 0x4e20d400, 3)
+	fsub  = float("fsub", 0x4ea0d400, 3)
+	fmul  = float("fmul", 0x6e20dc00, 3)
+	fdiv  = float("fdiv", 0x6e20fc00, 3)
+	fmax  = float("fmax", 0x4e20f400, 3)
+	fmin  = float("fmin", 0x4ea0f400, 3)
+	fcmeq = float("fcmeq", 0x4e20e400, 3)
+	fcmge = float("fcmge", 0x6e20e400, 3)
+	fcmgt = float("fcmgt", 0x6ea0e400, 3)
+	fsqrt = float("fsqrt", 0x6ea1f800, 2)
+
+	and = instruction{syntax("and", 1, 3), 0x4e201c00}
+	orr = instruction{syntax("orr", 1, 3), 0x4ea01c00}
+	eor = instruction{syntax("eor", 1, 3), 0x6e201c00}
+	bsl = instruction{syntax("bsl", 1, 3), 0x6e601c00}
+	tbl = instruction{"tbl v%d.16b, {v%d.16b}, v%d.16b", 0x4e000000}
+
+	rev64  = instruction{"rev64 v%d.4s, v%d.4s", 0x4ea00800}
+	uaddlp = instruction{"uaddlp v%d.2d, v%d.4s", 0x6ea02800}
+	xtn    = instruction{"xtn v%d.2s, v%d.2d", 0x0ea12800}
+	umull  = instruction{"umull v%d.2d, v%d.2s, v%d.2s", 0x2ea0c000}
+
+	fcvtlDouble = instruction{"fcvtl v%d.2d, v%d.2s", 0x0e617800}
+	fcvtnDouble = instruction{"fcvtn v%d.2s, v%d.2d", 0x0e616800}
+	fcvtl       = instruction{"fcvtl v%d.4s, v%d.4h", 0x0e217800}
+	fcvtn       = instruction{"fcvtn v%d.4h, v%d.4s", 0x0e216800}
+	shll        = instruction{"shll v%d.4s, v%d.4h, #16", 0x2e613800}
+	shrn        = instruction{"shrn v%d.4h, v%d.4s, #16", 0x0f108400}
+)

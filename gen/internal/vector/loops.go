@@ -1,0 +1,172 @@
+package vector
+
+import (
+	"fmt"
+
+	"github.com/allfold/allfold/gen/internal/ir"
+)
+
+// The parameters of the two kernels that every op has.
+var (
+	ContiguousParams = []Scalar{Dst, Left, Right, N}
+	StridedParams    = []Scalar{Dst, Left, Right, Count, Block, DstStride, LeftStride, RightStride}
+)
+
+// ContiguousName returns the name of op's kernel over adjacent elements.
+func ContiguousName(op ir.Op) string { return op.Name + "Vector" }
+
+// StridedName returns the name of op's kernel over blocks.
+func StridedName(op ir.Op) string { return op.Name + "Strided" }
+
+const (
+	shortStep         = 16 // steps of at most this many instructions are unrolled
+	unrollFactor      = 4
+	longestFixedBlock = 4 // blocks up to this length get a loop of their own
+	spacedBytes       = 16
+)
+
+// A kernel writes the loops of one function.
+type kernel struct {
+	Target
+	op     ir.Op
+	lanes  int // elements in a full step
+	unroll int
+	pinned map[Constant]Reg
+}
+
+// Compile writes both kernels of op.
+func Compile(t Target, op ir.Op) {
+	op, scale := ir.Flatten(op)
+	k := kernel{Target: t, op: op, lanes: t.VectorBytes() / op.In.Lane, unroll: 1}
+	full := lower(t, op, Access{Count: k.lanes})
+	if len(full.insts) <= shortStep {
+		k.unroll = unrollFactor
+	}
+	function := func(name string, params []Scalar, length Scalar, body func()) {
+		k.Begin(name, params)
+		if scale > 1 {
+			k.Scale(length, length, scale)
+		}
+		k.pinned = pinConstants(t, full)
+		body()
+		k.Return()
+		k.End()
+	}
+	function(ContiguousName(op), ContiguousParams, N, k.adjacent)
+	function(StridedName(op), StridedParams, Block, k.strided)
+}
+
+func (k *kernel) step(at Access) { emit(k, lower(k, k.op, at), k.pinned) }
+
+// loop writes: for counter >= n { body; counter -= n }.
+func (k *kernel) loop(name string, counter Scalar, n int, body func()) {
+	k.JumpIf(counter, Below, n, name+"_done")
+	k.Label(name)
+	body()
+	k.AddConst(counter, -n)
+	k.JumpIf(counter, AtLeast, n, name)
+	k.Label(name + "_done")
+}
+
+// adjacent handles N adjacent elements and leaves the pointers behind them.
+// The tail shrinks its steps: one overlapping the last would count twice in place.
+func (k *kernel) adjacent() {
+	if k.unroll > 1 {
+		k.loop("unrolled", N, k.unroll*k.lanes, func() { k.consume(k.unroll * k.lanes) })
+	}
+	k.loop("vector", N, k.lanes, func() { k.consume(k.lanes) })
+	if len(k.op.In.Fields) > 1 {
+		k.loop("tail", N, 1, func() { k.consume(1) })
+		return
+	}
+	for n := k.lanes / 2; n > 0; n /= 2 {
+		skip := fmt.Sprintf("tail%d_done", n)
+		k.JumpIf(N, LacksBit, n, skip)
+		k.consume(n)
+		k.Label(skip)
+	}
+}
+
+// cover writes the fewest steps that handle n adjacent elements.
+func (k *kernel) cover(n int) {
+	for done, width := 0, k.lanes; done < n; done += width {
+		for width > n-done {
+			width /= 2
+		}
+		k.step(Access{Offset: done, Count: width})
+	}
+}
+
+func (k *kernel) consume(n int) {
+	k.cover(n)
+	for p := Dst; p <= Right; p++ {
+		k.AddConst(p, n*k.elementSize(p))
+	}
+}
+
+func (k *kernel) elementSize(pointer Scalar) int {
+	if pointer == Dst {
+		return k.op.Out.Size()
+	}
+	return k.op.In.Size()
+}
+
+// strided handles Count blocks of Block elements.
+func (k *kernel) strided() {
+	fixed := 1
+	if len(k.op.In.Fields) == 1 {
+		fixed = longestFixedBlock
+	}
+	for n := 1; n <= fixed; n++ {
+		k.JumpIf(Block, Is, n, fmt.Sprint("block", n))
+	}
+	k.anyBlocks()
+	for n := 1; n <= fixed; n++ {
+		k.Return()
+		k.Label(fmt.Sprint("block", n))
+		if n == 1 {
+			k.spacedElements()
+		}
+		k.fixedBlocks(n)
+	}
+}
+
+func (k *kernel) anyBlocks() {
+	for p := Dst; p <= Right; p++ { // adjacent moves over the block, so only the gap remains
+		k.Scale(N, Block, -k.elementSize(p))
+		k.Add(p.Stride(), N, 1)
+	}
+	k.loop("blocks", Count, 1, func() {
+		k.Scale(N, Block, 1)
+		k.adjacent()
+		k.nextBlocks(1)
+	})
+}
+
+func (k *kernel) fixedBlocks(n int) {
+	k.loop(fmt.Sprint("each", n), Count, 1, func() {
+		k.cover(n)
+		k.nextBlocks(1)
+	})
+}
+
+// spacedElements loads single elements lane by lane, which beats a gather.
+func (k *kernel) spacedElements() {
+	width := min(SpacedGroup, spacedBytes/k.op.In.Lane)
+	if width == 1 {
+		return
+	}
+	k.PrepareSpaced()
+	k.loop("spaced", Count, SpacedGroup, func() {
+		for done := 0; done < SpacedGroup; done += width {
+			k.step(Access{Offset: done, Count: width, Spaced: true})
+		}
+		k.nextBlocks(SpacedGroup)
+	})
+}
+
+func (k *kernel) nextBlocks(n int) {
+	for p := Dst; p <= Right; p++ {
+		k.Add(p, p.Stride(), n)
+	}
+}
