@@ -1,0 +1,101 @@
+package kernels
+
+import (
+	"reflect"
+	"strconv"
+
+	"golang.org/x/exp/constraints"
+
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// Real is the element types that have an order.
+type Real interface {
+	constraints.Integer | constraints.Float
+}
+
+// Number is the element types that add and multiply.
+type Number interface {
+	Real | constraints.Complex
+}
+
+// Bits is the element types of the bitwise and logical ops.
+type Bits interface {
+	constraints.Integer | ~bool
+}
+
+// A Loc is a value and where it came from, for [MaxLoc] and [MinLoc].
+type Loc[T any] struct {
+	Value T
+	Index int
+}
+
+// Sum returns the op left + right.
+func Sum[T Number]() Op[T] { return opOf[T](&sums[kindOf[T]()]) }
+
+// Prod returns the op left * right. As in Go, a complex product is computed in
+// float64. Each real product is rounded, also where the compiler would fuse it.
+func Prod[T Number]() Op[T] { return opOf[T](&products[kindOf[T]()]) }
+
+// Max returns the op max(left, right): a NaN wins, and -0 is less than +0.
+func Max[T Real]() Op[T] { return opOf[T](&maxima[kindOf[T]()]) }
+
+// Min returns the op min(left, right): a NaN wins, and -0 is less than +0.
+func Min[T Real]() Op[T] { return opOf[T](&minima[kindOf[T]()]) }
+
+// And returns the op left & right, or left && right for bool.
+func And[T Bits]() Op[T] { return opOf[T](&ands[kindOf[T]()]) }
+
+// Or returns the op left | right, or left || right for bool.
+func Or[T Bits]() Op[T] { return opOf[T](&ors[kindOf[T]()]) }
+
+// Xor returns the op left ^ right, or left != right for bool.
+func Xor[T Bits]() Op[T] { return opOf[T](&xors[kindOf[T]()]) }
+
+// MaxLoc returns the op that keeps the operand whose Value [Max] would.
+// A tie, also between two NaNs, goes to the smaller Index.
+func MaxLoc[T Real]() Op[Loc[T]] { return opOf[Loc[T]](&maxLocs[kindOf[T]()]) }
+
+// MinLoc returns the op that keeps the operand whose Value [Min] would.
+// A tie, also between two NaNs, goes to the smaller Index.
+func MinLoc[T Real]() Op[Loc[T]] { return opOf[Loc[T]](&minLocs[kindOf[T]()]) }
+
+// A family is one built-in op for every kind.
+type family [asm.Kinds]kernel
+
+var (
+	sums     = newFamily("Sum", &asm.Sum)
+	products = newFamily("Prod", &asm.Prod)
+	maxima   = newFamily("Max", &asm.Max)
+	minima   = newFamily("Min", &asm.Min)
+	ands     = newFamily("And", &asm.And)
+	ors      = newFamily("Or", &asm.Or)
+	xors     = newFamily("Xor", &asm.Xor)
+	maxLocs  = newFamily("MaxLoc", &asm.MaxLoc)
+	minLocs  = newFamily("MinLoc", &asm.MinLoc)
+
+	pointerFreeTiles = newTiles[uint64]()
+)
+
+func newFamily(name string, table *asm.Table) (f family) {
+	for kind, entry := range table {
+		f[kind] = kernel{name: name, order: Commutative, size: entry.Size, contiguous: entry.Portable, tiles: pointerFreeTiles}
+		f[kind].accelerate(entry.Vector, entry.Strided)
+	}
+	return f
+}
+
+const (
+	intKind  = asm.Int32 + strconv.IntSize/64
+	uintKind = asm.Uint32 + strconv.IntSize/64
+)
+
+var kinds = [...]asm.Kind{
+	reflect.Bool: asm.Uint8, reflect.Int: intKind, reflect.Uint: uintKind, reflect.Uintptr: uintKind,
+	reflect.Int8: asm.Int8, reflect.Int16: asm.Int16, reflect.Int32: asm.Int32, reflect.Int64: asm.Int64,
+	reflect.Uint8: asm.Uint8, reflect.Uint16: asm.Uint16, reflect.Uint32: asm.Uint32, reflect.Uint64: asm.Uint64,
+	reflect.Float32: asm.Float32, reflect.Float64: asm.Float64,
+	reflect.Complex64: asm.Complex64, reflect.Complex128: asm.Complex128,
+}
+
+func kindOf[T any]() asm.Kind { return kinds[reflect.TypeFor[T]().Kind()] }

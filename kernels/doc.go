@@ -1,0 +1,13 @@
+// Package kernels combines slices element by element, in AVX2 or NEON assembly
+// where the CPU has it.
+//
+// An [Op] says how two elements combine. [Sum], [Prod], [Max], [Min], [And],
+// [Or], [Xor], [MaxLoc] and [MinLoc] are built in; [NewOp] and [NewSliceOp] wrap
+// a Go function. [Reduce] applies an op to two slices and [Fold] to many.
+//
+// Results are those of Go's own arithmetic: integers wrap, and Max and Min
+// follow the built-in functions. Every instruction set gives the same bits,
+// apart from the payload of a NaN.
+//
+// ALLFOLD_ISA=generic or the purego build tag turns the assembly off.
+package kernels
