@@ -1908,53 +1908,45 @@ unrolled:
 	VLD2 (R1), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	VLD2 (R2), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	VST2 [V28.S2, V29.S2], (R0)
 	ADD $16, R1, R9
 	VLD2 (R9), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $16, R2, R9
 	VLD2 (R9), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	ADD $16, R0, R9
 	VST2 [V28.S2, V29.S2], (R9)
@@ -1962,27 +1954,23 @@ unrolled:
 	VLD2 (R9), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $32, R2, R9
 	VLD2 (R9), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	ADD $32, R0, R9
 	VST2 [V28.S2, V29.S2], (R9)
@@ -1990,27 +1978,23 @@ unrolled:
 	VLD2 (R9), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $48, R2, R9
 	VLD2 (R9), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	ADD $48, R0, R9
 	VST2 [V28.S2, V29.S2], (R9)
@@ -2029,26 +2013,22 @@ vector:
 	VLD2 (R1), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	VLD2 (R2), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	VST2 [V28.S2, V29.S2], (R0)
 	ADD $16, R0
@@ -2065,25 +2045,21 @@ vector_done:
 tail:
 	FMOVS 0(R1), F0
 	FMOVS 4(R1), F1
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
-	FMOVS 0(R2), F2
-	FMOVS 4(R2), F5
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	FMOVS F0, 0(R0)
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
+	FMOVS 0(R2), F1
+	FMOVS 4(R2), F3
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	FMOVS F1, 0(R0)
 	FMOVS F2, 4(R0)
 	ADD $8, R0
 	ADD $8, R1
@@ -2127,53 +2103,45 @@ unrolled:
 	VLD2 (R1), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	VLD2 (R2), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	VST2 [V28.S2, V29.S2], (R0)
 	ADD $16, R1, R9
 	VLD2 (R9), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $16, R2, R9
 	VLD2 (R9), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	ADD $16, R0, R9
 	VST2 [V28.S2, V29.S2], (R9)
@@ -2181,27 +2149,23 @@ unrolled:
 	VLD2 (R9), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $32, R2, R9
 	VLD2 (R9), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	ADD $32, R0, R9
 	VST2 [V28.S2, V29.S2], (R9)
@@ -2209,27 +2173,23 @@ unrolled:
 	VLD2 (R9), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $48, R2, R9
 	VLD2 (R9), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	ADD $48, R0, R9
 	VST2 [V28.S2, V29.S2], (R9)
@@ -2248,26 +2208,22 @@ vector:
 	VLD2 (R1), [V28.S2, V29.S2]
 	VMOV V28.B16, V0.B16
 	VMOV V29.B16, V1.B16
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	VLD2 (R2), [V28.S2, V29.S2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V5.B16
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	VMOV V0.B16, V28.B16
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
 	VMOV V2.B16, V29.B16
 	VST2 [V28.S2, V29.S2], (R0)
 	ADD $16, R0
@@ -2284,25 +2240,21 @@ vector_done:
 tail:
 	FMOVS 0(R1), F0
 	FMOVS 4(R1), F1
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
-	FMOVS 0(R2), F2
-	FMOVS 4(R2), F5
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	FMOVS F0, 0(R0)
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
+	FMOVS 0(R2), F1
+	FMOVS 4(R2), F3
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	FMOVS F1, 0(R0)
 	FMOVS F2, 4(R0)
 	ADD $8, R0
 	ADD $8, R1
@@ -2333,31 +2285,27 @@ spaced:
 	ADD $4, R1, R9
 	VLD1.P (R9)(R6), V1.S[0]
 	VLD1.P (R9)(R6), V1.S[1]
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $0, R2, R9
-	VLD1.P (R9)(R7), V2.S[0]
-	VLD1.P (R9)(R7), V2.S[1]
+	VLD1.P (R9)(R7), V1.S[0]
+	VLD1.P (R9)(R7), V1.S[1]
 	ADD $4, R2, R9
-	VLD1.P (R9)(R7), V5.S[0]
-	VLD1.P (R9)(R7), V5.S[1]
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
+	VLD1.P (R9)(R7), V3.S[0]
+	VLD1.P (R9)(R7), V3.S[1]
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
 	ADD $0, R0, R9
-	VST1.P V0.S[0], (R9)(R5)
-	VST1.P V0.S[1], (R9)(R5)
+	VST1.P V1.S[0], (R9)(R5)
+	VST1.P V1.S[1], (R9)(R5)
 	ADD $4, R0, R9
 	VST1.P V2.S[0], (R9)(R5)
 	VST1.P V2.S[1], (R9)(R5)
@@ -2369,34 +2317,30 @@ spaced:
 	ADD R6<<1, R9
 	VLD1.P (R9)(R6), V1.S[0]
 	VLD1.P (R9)(R6), V1.S[1]
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	ADD $0, R2, R9
 	ADD R7<<1, R9
-	VLD1.P (R9)(R7), V2.S[0]
-	VLD1.P (R9)(R7), V2.S[1]
+	VLD1.P (R9)(R7), V1.S[0]
+	VLD1.P (R9)(R7), V1.S[1]
 	ADD $4, R2, R9
 	ADD R7<<1, R9
-	VLD1.P (R9)(R7), V5.S[0]
-	VLD1.P (R9)(R7), V5.S[1]
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
+	VLD1.P (R9)(R7), V3.S[0]
+	VLD1.P (R9)(R7), V3.S[1]
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
 	ADD $0, R0, R9
 	ADD R5<<1, R9
-	VST1.P V0.S[0], (R9)(R5)
-	VST1.P V0.S[1], (R9)(R5)
+	VST1.P V1.S[0], (R9)(R5)
+	VST1.P V1.S[1], (R9)(R5)
 	ADD $4, R0, R9
 	ADD R5<<1, R9
 	VST1.P V2.S[0], (R9)(R5)
@@ -2415,25 +2359,21 @@ spaced_done:
 each1:
 	FMOVS 0(R1), F0
 	FMOVS 4(R1), F1
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
-	FMOVQ 0(RSP), F2
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
-	FMOVS 0(R2), F2
-	FMOVS 4(R2), F5
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c7 // fcvtl v7.2d, v6.2s
-	FMOVQ 0(RSP), F6
-	WORD $0x0e6178c8 // fcvtl v8.2d, v6.2s
-	WORD $0x6e62dc06 // fmul v6.2d, v0.2d, v2.2d
-	WORD $0x6e65dc29 // fmul v9.2d, v1.2d, v5.2d
-	WORD $0x4ee9d4ca // fsub v10.2d, v6.2d, v9.2d
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
-	WORD $0x0e616940 // fcvtn v0.2s, v10.2d
-	WORD $0x0e616822 // fcvtn v2.2s, v1.2d
-	FMOVS F0, 0(R0)
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
+	FMOVS 0(R2), F1
+	FMOVS 4(R2), F3
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	FMOVS F1, 0(R0)
 	FMOVS F2, 4(R0)
 	ADD R5<<0, R0
 	ADD R6<<0, R1

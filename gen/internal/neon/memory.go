@@ -55,13 +55,15 @@ func interleaved(p *vector.Program, a vector.Access) bool {
 	return p.Full && len(a.Element.Fields) > 1 && !a.Spaced
 }
 
-func (s step) convert(by map[ir.Storage]instruction, a vector.Access, fields []value) []value {
-	if conversion, ok := by[a.Element.Storage]; ok {
-		for f, x := range fields {
-			fields[f] = s.do(conversion, x)
-		}
+func (s step) convert(by map[ir.Storage]instruction, a vector.Access, fields []value) (converted []value) {
+	conversion, needed := by[a.Element.Storage]
+	if !needed {
+		return fields
 	}
-	return fields
+	for _, x := range fields {
+		converted = append(converted, s.do(conversion, x))
+	}
+	return converted
 }
 
 func (t *target) transferEach(move direction, a vector.Access, fields []vector.Reg) {
