@@ -1,0 +1,86 @@
+package coll_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/kernels"
+)
+
+func checkAllreduce[T comparable](t *testing.T, op kernels.Op[T], combine func(l, r T) T, input func(rank, i int) T) {
+	for _, p := range []int{1, 2, 3, 4, 7, 17, 65} {
+		for _, n := range []int{0, 1, 3, 6, 7, 64, 65, 128, 129, 1000, 20_001} {
+			want := series(n, func(i int) T { return serial(p, i, input, combine) })
+			run(t, p, func(ctx context.Context, c *coll.Comm) error {
+				src, dst := series(n, func(i int) T { return input(c.Rank(), i) }), make([]T, n)
+				if err := errors.Join(coll.Allreduce(ctx, c, dst, src, op), equal(dst, want)); err != nil {
+					return err
+				}
+				return errors.Join(coll.Allreduce(ctx, c, src, src, op), equal(src, want))
+			})
+		}
+	}
+}
+
+func TestAllreduceEqualsSerialLoop(t *testing.T) {
+	checkAllreduce(t, sum, func(l, r float64) float64 { return l + r }, func(rank, i int) float64 {
+		return math.Sin(float64(rank*7919+i)) * math.Pow10(rank%9)
+	})
+	checkAllreduce(t, kernels.Xor[uint8](), func(l, r uint8) uint8 { return l ^ r }, func(rank, i int) uint8 { return uint8(rank*i + i>>8 + rank) })
+	checkAllreduce(t, composeOp, compose, func(rank, i int) affine { return affine{uint64(2*(rank+i) + 3), uint64(rank*i + 1)} })
+}
+
+func TestMaxKeepsNaNAndPositiveZero(t *testing.T) {
+	for _, n := range []int{5, 1001} {
+		run(t, 3, func(ctx context.Context, c *coll.Comm) error {
+			x := series(n, func(i int) float64 { return []float64{1, math.NaN(), 3}[(i+c.Rank())%3] })
+			zeros := series(n, func(i int) float64 { return math.Copysign(0, -float64((i+c.Rank())%3)+0.5) })
+			err := errors.Join(coll.Allreduce(ctx, c, x, x, kernels.Max[float64]()), coll.Allreduce(ctx, c, zeros, zeros, kernels.Max[float64]()))
+			if slices.ContainsFunc(x, func(v float64) bool { return !math.IsNaN(v) }) || slices.ContainsFunc(zeros, math.Signbit) {
+				t.Errorf("rank %d got %v and %v", c.Rank(), x, zeros)
+			}
+			return err
+		})
+	}
+}
+
+func TestRepeatedCallsDoNotMix(t *testing.T) {
+	for _, p := range []int{2, 8} {
+		run(t, p, func(ctx context.Context, c *coll.Comm) error {
+			for call := range 1000 {
+				x := slices.Repeat([]int{call * c.Rank()}, 1+call%3*100)
+				err := coll.Allreduce(ctx, c, x, x, kernels.Sum[int]())
+				if err := errors.Join(err, equal(x, slices.Repeat([]int{call * p * (p - 1) / 2}, len(x)))); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func TestTypesMatchByStructure(t *testing.T) {
+	type meters float64
+	run(t, 2, func(ctx context.Context, c *coll.Comm) error {
+		if c.Rank() == 0 {
+			x := slices.Repeat([]meters{1}, 500)
+			return errors.Join(coll.Allreduce(ctx, c, x, x, kernels.Sum[meters]()), equal(x, slices.Repeat([]meters{3}, 500)))
+		}
+		x := slices.Repeat([]float64{2}, 500)
+		return errors.Join(coll.Allreduce(ctx, c, x, x, sum), equal(x, slices.Repeat([]float64{3}, 500)))
+	})
+}
+
+func TestBarrierWaitsForAll(t *testing.T) {
+	for _, p := range []int{3, 100} {
+		arrived := make([]bool, p)
+		run(t, p, func(ctx context.Context, c *coll.Comm) error {
+			arrived[c.Rank()] = true
+			return errors.Join(coll.Barrier(ctx, c), equal(arrived, slices.Repeat([]bool{true}, p)))
+		})
+	}
+}

@@ -1,0 +1,17 @@
+// Package coll is MPI's collective communication for Go.
+//
+// [Run] starts ranks as goroutines. Each gets a [Comm], and all of them make
+// the same calls on it in the same order:
+//
+//	err := coll.Allreduce(ctx, c, dst, src, kernels.Sum[float64]())
+//
+// The element type must be free of pointers. Ops apply in rank order unless
+// they are commutative, and every rank of an Allreduce gets the same bits.
+//
+// # Failure
+//
+// A collective that fails on one rank breaks its communicator: the calls that
+// wait for that rank, and all later ones, return an [*Error] that names it.
+// Ranks whose calls differ get [ErrMismatch]. After an error dst is
+// unspecified, but once a call has returned nobody touches its buffers.
+package coll

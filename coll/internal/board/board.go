@@ -1,0 +1,133 @@
+// Package board runs collectives through memory that all members share, with no
+// messages. MPICH calls these device collectives.
+//
+// Each member owns a desk, which only it writes. A call starts with the member
+// posting a cell there: the call's number and digest, and its data if that is
+// short. Nobody reads a member's data before its digest has matched.
+// Two cells take turns: whoever posts call k+2 knows that all have posted k+1,
+// so they are done with k.
+package board
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/post"
+)
+
+// A Board is one member's handle on its communicator's shared memory.
+type Board struct {
+	*Room
+	me   int
+	box  *post.Box
+	wake func(member int)
+
+	calls   uint64
+	digest  uint64
+	waiting flag
+	scratch []byte
+}
+
+// Seat returns a member's handle on r. wake makes another member's box look again.
+func (r *Room) Seat(member int, box *post.Box, wake func(member int)) *Board {
+	b := &Board{Room: r, me: member, box: box, wake: wake}
+	b.waiting.board = b
+	return b
+}
+
+// Run carries out a job, which every member must run here too.
+func (b *Board) Run(ctx context.Context, job *call.Job) error {
+	b.calls++
+	b.digest = job.Digest()
+	if job.Src.Len()*job.Element.Size <= b.shortBytes {
+		return b.short(ctx, job)
+	}
+	return b.direct(ctx, job)
+}
+
+func (b *Board) cell(member int) *cell { return &b.desks[member].cells[b.calls%2] }
+
+// announce posts this member's cell.
+func (b *Board) announce() {
+	c := b.cell(b.me)
+	c.digest = b.digest
+	b.publish(&c.call, b.calls)
+}
+
+// meet waits for a member's cell, and checks that it is for the same call.
+func (b *Board) meet(ctx context.Context, member int) error {
+	c := b.cell(member)
+	if err := b.await(ctx, member, &c.call, b.calls); err != nil {
+		return err
+	}
+	if c.digest != b.digest {
+		return b.box.Mismatch(member)
+	}
+	return nil
+}
+
+// meetFirst meets the members below count.
+func (b *Board) meetFirst(ctx context.Context, count int) error {
+	for member := range count {
+		if member != b.me {
+			if err := b.meet(ctx, member); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// publish advances one of this member's counters.
+func (b *Board) publish(counter *atomic.Uint64, value uint64) {
+	counter.Store(value)
+	if b.sleepers[b.me].Load() == 0 {
+		return
+	}
+	for member := range b.asleepOn {
+		if b.asleepOn[member].Load() == int32(b.me)+1 {
+			b.wake(member)
+		}
+	}
+}
+
+// await waits until a member's counter has reached value.
+func (b *Board) await(ctx context.Context, member int, counter *atomic.Uint64, value uint64) error {
+	for range b.quickSpins {
+		if counter.Load() >= value {
+			return nil
+		}
+	}
+	b.waiting.member, b.waiting.counter, b.waiting.value = member, counter, value
+	return b.box.Wait(ctx, &b.waiting)
+}
+
+// A flag is the post.Condition of await.
+type flag struct {
+	board   *Board
+	member  int
+	counter *atomic.Uint64
+	value   uint64
+}
+
+func (f *flag) Met() bool                   { return f.counter.Load() >= f.value }
+func (f *flag) Awaited(members []int) []int { return append(members, f.member) }
+
+func (f *flag) Asleep(asleep bool) {
+	on, change := int32(0), int32(-1)
+	if asleep {
+		on, change = int32(f.member)+1, 1
+	}
+	f.board.asleepOn[f.board.me].Store(on)
+	f.board.sleepers[f.member].Add(change)
+}
+
+// temporary returns room for n of the job's elements.
+func (b *Board) temporary(job *call.Job, n int) buffer.Buffer {
+	if bytes := n * job.Element.Size; bytes > len(b.scratch) {
+		b.scratch = buffer.Allocate(bytes)
+	}
+	return job.Element.Over(b.scratch, n)
+}

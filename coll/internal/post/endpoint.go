@@ -1,0 +1,105 @@
+// Package post is a rank's contact with the others: it waits for them, compares
+// notes with them, and tells them when a call has failed.
+//
+// A rank has one Endpoint, and in it one Box for each of its communicators.
+// A "rank" here is a world rank; a "member" is a position in a communicator.
+package post
+
+import (
+	"maps"
+	"slices"
+	"sync"
+)
+
+// An Address names one rank's Box.
+type Address struct {
+	Rank int
+	Box  uint64
+}
+
+// A Network carries an Endpoint's traffic. None of its methods blocks.
+type Network interface {
+	// Tell delivers n to the rank's Endpoint.Hear, in order with all else sent there.
+	Tell(rank int, n *Notice)
+	// Poll takes in what has arrived. Waiters call it while they spin.
+	Poll()
+	// Yield offers the CPU to other ranks.
+	Yield()
+	// Asleep reports that a waiter stops polling, or starts again.
+	Asleep(bool)
+}
+
+// remembered is how many closed boxes can still say what their last calls were.
+const remembered = 8
+
+// An Endpoint is one rank.
+type Endpoint struct {
+	Rank    int
+	Network Network
+	Crowded bool // ranks outnumber CPUs, so spinning would only delay them
+
+	mu      sync.Mutex
+	boxes   map[uint64]*Box
+	closed  []*Box
+	nextBox uint64
+	died    bool
+}
+
+// NewBox opens a box. The first one of every rank has the same number.
+func (e *Endpoint) NewBox() *Box {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	b := &Box{endpoint: e, id: e.nextBox}
+	b.idle.L = &b.mu
+	if e.boxes == nil {
+		e.boxes = map[uint64]*Box{}
+	}
+	e.boxes[b.id] = b
+	e.nextBox++
+	return b
+}
+
+// find returns an open or a lately closed box, or nil.
+func (e *Endpoint) find(id uint64) *Box {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if b := e.boxes[id]; b != nil {
+		return b
+	}
+	if i := slices.IndexFunc(e.closed, func(b *Box) bool { return b.id == id }); i >= 0 {
+		return e.closed[i]
+	}
+	return nil
+}
+
+func (e *Endpoint) retire(b *Box) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.boxes, b.id)
+	if e.closed = append(e.closed, b); len(e.closed) > remembered {
+		e.closed = slices.Delete(e.closed, 0, 1)
+	}
+}
+
+func (e *Endpoint) openBoxes() []*Box {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Values(e.boxes))
+}
+
+// Leave closes every box, because the rank's function has ended.
+func (e *Endpoint) Leave(died bool) {
+	e.mu.Lock()
+	e.died = died
+	e.mu.Unlock()
+	for _, b := range e.openBoxes() {
+		b.Close()
+	}
+}
+
+// Wake makes the waiters of a box look again.
+func (e *Endpoint) Wake(box uint64) {
+	if b := e.find(box); b != nil {
+		b.wake()
+	}
+}

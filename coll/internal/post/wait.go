@@ -1,0 +1,133 @@
+package post
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// A Condition is something that other ranks bring about.
+type Condition interface {
+	Met() bool
+	// Awaited appends the members that have yet to act.
+	Awaited(members []int) []int
+	// Asleep asks those members to wake this box when they do, or no longer.
+	Asleep(bool)
+}
+
+const (
+	spinsPerYield = 256
+	spinTime      = 100 * time.Microsecond
+	crowdedYields = 32
+
+	// A wait that grows long asks the awaited ranks for their notes, ever more rarely.
+	firstAsk   = 20 * time.Millisecond
+	longestAsk = 500 * time.Millisecond
+)
+
+// Wait returns nil once c is met. It fails if b breaks, ctx ends or an awaited
+// rank is lost, and leaves it to the caller to break b. It spins, then yields, then parks.
+func (b *Box) Wait(ctx context.Context, c Condition) error {
+	if b.spin(c) {
+		return nil
+	}
+	s := b.fallAsleep()
+	c.Asleep(true)
+	defer b.wakeUp(s)
+	defer c.Asleep(false)
+
+	interval := firstAsk
+	s.timer.Reset(interval)
+	for {
+		// A rank acts before it leaves, so look for trouble first and at c last.
+		s.awaited = c.Awaited(s.awaited[:0])
+		trouble, ended := b.trouble(s.awaited), ctx.Err() != nil
+		switch {
+		case c.Met():
+			return nil
+		case ended && b.Broken() == nil:
+			return b.gaveUp(ctx, s.awaited)
+		case trouble != nil && len(c.Awaited(nil)) == len(s.awaited):
+			return trouble
+		case trouble != nil:
+			continue
+		}
+		select {
+		case <-s.bell:
+		case <-ctx.Done():
+		case <-s.timer.C:
+			for _, member := range s.awaited {
+				b.tell(b.members[member], Notice{Ask: true})
+			}
+			interval = min(2*interval, longestAsk)
+			s.timer.Reset(interval)
+		}
+	}
+}
+
+func (b *Box) spin(c Condition) bool {
+	network, spins := b.endpoint.Network, spinsPerYield
+	if b.endpoint.Crowded {
+		spins = 1
+	}
+	var since time.Time
+	for round := 0; b.Broken() == nil; round++ {
+		for range spins {
+			if c.Met() {
+				return true
+			}
+			network.Poll()
+		}
+		switch {
+		case b.endpoint.Crowded:
+			if round == crowdedYields {
+				return false
+			}
+		case round == 0:
+			since = time.Now()
+		case time.Since(since) > spinTime:
+			return false
+		}
+		network.Yield()
+	}
+	return false
+}
+
+// A sleeper is what a parked goroutine needs. They are reused, so parking allocates nothing.
+type sleeper struct {
+	bell    chan struct{}
+	timer   *time.Timer
+	awaited []int
+}
+
+func (b *Box) fallAsleep() *sleeper {
+	b.endpoint.Network.Asleep(true)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.spare) == 0 {
+		b.spare = append(b.spare, &sleeper{bell: make(chan struct{}, 1), timer: time.NewTimer(longestAsk)})
+	}
+	s := b.spare[len(b.spare)-1]
+	b.spare, b.sleepers = b.spare[:len(b.spare)-1], append(b.sleepers, s)
+	return s
+}
+
+func (b *Box) wakeUp(s *sleeper) {
+	b.endpoint.Network.Asleep(false)
+	s.timer.Stop()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	i := slices.Index(b.sleepers, s)
+	b.sleepers, b.spare = slices.Delete(b.sleepers, i, i+1), append(b.spare, s)
+}
+
+func (b *Box) wake() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, s := range b.sleepers {
+		select {
+		case s.bell <- struct{}{}:
+		default:
+		}
+	}
+}
