@@ -12,13 +12,15 @@ import (
 // Allreduce sets dst on every rank to the src of all ranks, combined element by
 // element with op. dst may be src itself.
 func Allreduce[T any](ctx context.Context, c *Comm, dst, src []T, op kernels.Op[T]) error {
-	if !c.valid() {
-		return errNilComm
+	job, err := c.enter(ctx, call.Allreduce)
+	if err != nil {
+		return err
 	}
-	e := elementOf[T](c)
-	job := call.Job{Element: e, Reducer: op, Dst: buffer.OfSlice(e, dst), Src: buffer.OfSlice(e, src)}
-	job.Collective = call.Allreduce
-	return c.run(ctx, &job)
+	if last, ok := job.Reducer.(kernels.Op[T]); !ok || last != op {
+		job.Element, job.Reducer, job.Digest = elementOf[T](c), op, 0
+	}
+	job.Dst, job.Src = buffer.OfSlice(job.Element, dst), buffer.OfSlice(job.Element, src)
+	return c.run(ctx, job)
 }
 
 // AllreduceValue is [Allreduce] for one element.
@@ -34,17 +36,26 @@ func AllreduceValue[T any](ctx context.Context, c *Comm, x T, op kernels.Op[T]) 
 
 // Barrier returns once every rank has called it.
 func Barrier(ctx context.Context, c *Comm) error {
-	if !c.valid() {
-		return errNilComm
+	job, err := c.enter(ctx, call.Barrier)
+	if err != nil {
+		return err
 	}
-	return c.run(ctx, &call.Job{Element: nothing})
+	job.Element = nothing
+	return c.run(ctx, job)
 }
 
 var nothing = buffer.ElementOf[struct{}]()
 
 func check(job *call.Job) error {
-	if job.Element.Err != nil {
-		return job.Element.Err
+	if job.Dst.Len() != job.Src.Len() {
+		return fault.BadArgument("dst has %d elements and src %d; the lengths must be equal", job.Dst.Len(), job.Src.Len())
+	}
+	shared, same := buffer.Overlap(job.Dst, job.Src)
+	if job.InPlace = same; shared && !same {
+		return fault.BadArgument("dst overlaps src without being the same elements in the same order")
+	}
+	if job.Digest != 0 && job.Len == job.Src.Len() {
+		return nil
 	}
 	job.Len, job.Shape, job.Type = job.Src.Len(), job.Element.Shape, job.Element.Name
 	if job.Collective.Reduces() {
@@ -53,44 +64,58 @@ func check(job *call.Job) error {
 		}
 		job.Op, job.Commutative = job.Reducer.Name(), job.Reducer.Order() == kernels.Commutative
 	}
-	if job.Dst.Len() != job.Len {
-		return fault.BadArgument("dst has %d elements and src %d; the lengths must be equal", job.Dst.Len(), job.Len)
+	job.Digest = job.Checksum()
+	return job.Element.Err
+}
+
+// enter begins a blocking call. Unless it fails, run must follow.
+func (c *Comm) enter(ctx context.Context, collective call.Collective) (job *call.Job, err error) {
+	switch {
+	case !c.valid():
+		return nil, errNilComm
+	case ctx == nil:
+		return nil, c.refuse(collective, errNilContext)
+	case ctx.Err() != nil:
+		return nil, errorOf(c.box.Break(c.box.Blame(collective.String(), c.box.Ended(), fault.Ended(ctx))))
 	}
-	shared, same := buffer.Overlap(job.Dst, job.Src)
-	if job.InPlace = same; shared && !same {
-		return fault.BadArgument("dst overlaps src without being the same elements in the same order")
+	seq, err := c.box.Enter()
+	if err != nil {
+		return nil, c.refuse(collective, err)
 	}
-	return nil
+	if c.job.Collective != collective {
+		c.job = call.Job{Signature: call.Signature{Collective: collective}}
+	}
+	c.job.Seq = seq
+	return &c.job, nil
+}
+
+// refuse breaks the communicator over a bad argument, and returns that rather than an earlier cause.
+func (c *Comm) refuse(collective call.Collective, err error) error {
+	f := fault.At(c.rank, collective.String(), err)
+	c.box.Break(f)
+	return errorOf(f)
 }
 
 // run checks a job and carries it out. Any failure breaks the communicator.
 func (c *Comm) run(ctx context.Context, job *call.Job) (err error) {
-	if err = check(job); err == nil && ctx == nil {
-		err = errNilContext
-	}
-	if err != nil {
-		f := fault.At(c.rank, job.Collective.String(), err)
-		c.box.Break(f)
-		return errorOf(f)
-	}
-	if ctx.Err() != nil {
-		return c.fail(job, fault.Ended(ctx))
-	}
-	job.Seq = c.box.NextSeq()
-	if err := c.box.Enter(&job.Signature); err != nil {
-		return c.fail(job, err)
-	}
 	returned := false
 	defer func() {
 		if !returned {
-			err = interruption(recover())
+			err = c.fail(job, interruption(recover()))
 		}
-		if err != nil {
-			err = c.fail(job, err)
-		}
+		job.Dst, job.Src = buffer.Buffer{}, buffer.Buffer{}
 		c.box.Exit()
 	}()
-	err = c.board.Run(ctx, job)
+	if err = check(job); err != nil {
+		err = c.refuse(job.Collective, err)
+	} else if f := c.box.Broken(); f != nil {
+		err = errorOf(f)
+	} else {
+		c.box.Record(job)
+		if err = c.board.Run(ctx, job); err != nil {
+			err = c.fail(job, err)
+		}
+	}
 	returned = true
 	return err
 }

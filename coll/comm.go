@@ -5,6 +5,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/board"
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/post"
 )
 
@@ -16,6 +17,7 @@ type Comm struct {
 	rank, size int
 	board      *board.Board
 
+	job         call.Job // the last blocking call, so that repeating it skips most checks
 	lastElement atomic.Pointer[buffer.Element]
 	value       []byte // room for AllreduceValue's operand
 }

@@ -21,8 +21,22 @@ func base[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(
 
 // straddle reports whether two stretches of one length overlap without being the same.
 func straddle(a, b unsafe.Pointer, bytes int) bool {
-	distance := uintptr(a) - uintptr(b)
-	return a != b && (distance < uintptr(bytes) || -distance < uintptr(bytes))
+	return a != b && uintptr(a)-uintptr(b)+uintptr(bytes)-1 < 2*uintptr(bytes)-1 && bytes > 0
+}
+
+func (k *kernel) checkAndReduce(dst, left, right unsafe.Pointer, n, leftLen, rightLen int) error {
+	switch {
+	case k.check() != nil:
+		return k.check()
+	case leftLen != n || rightLen != n:
+		return lengthError(n, leftLen, rightLen)
+	case straddle(dst, left, n*k.size):
+		return overlapError("left")
+	case straddle(dst, right, n*k.size):
+		return overlapError("right")
+	}
+	k.reduce(dst, left, right, n)
+	return nil
 }
 
 // reduce runs the contiguous kernel over any number of elements.

@@ -91,11 +91,13 @@ func NewSliceOp[T any](order Order, fn func(dst, left, right []T)) Op[T] {
 }
 
 // Err reports why op cannot be used, or nil. Every use of such an op returns the same error.
-func (op Op[T]) Err() error {
-	if op.kernel == nil {
+func (op Op[T]) Err() error { return op.untyped().check() }
+
+func (k *kernel) check() error {
+	if k == nil {
 		return errZeroOp
 	}
-	return op.kernel.err
+	return k.err
 }
 
 // Order reports whether op is commutative.

@@ -10,24 +10,19 @@ import (
 // dst may be exactly left or right. If it overlaps one in any other way, or the
 // lengths differ, Reduce returns an error and writes nothing.
 func Reduce[T any](dst, left, right []T, op Op[T]) error {
-	if err := op.Err(); err != nil {
-		return err
-	}
 	k, d, l, r, n := op.untyped(), base(dst), base(left), base(right), len(dst)
-	bytes := n * k.size
-	switch {
-	case len(left) != n || len(right) != n:
-		return badArgument("dst has %d elements, left %d and right %d; the lengths must be equal", n, len(left), len(right))
-	case straddle(d, l, bytes):
-		return overlapError("left")
-	case straddle(d, r, bytes):
-		return overlapError("right")
-	case bytes <= chunkBytes && !raceEnabled:
-		k.contiguous(d, l, r, n)
-	default:
-		k.reduce(d, l, r, n)
+	bytes := n * sizeOf[T]()
+	// Short calls feel every instruction, so all that is unusual happens elsewhere.
+	if k == nil || k.err != nil || len(left) != n || len(right) != n ||
+		bytes > chunkBytes || straddle(d, l, bytes) || straddle(d, r, bytes) || raceEnabled {
+		return k.checkAndReduce(d, l, r, n, len(left), len(right))
 	}
+	k.contiguous(d, l, r, n)
 	return nil
+}
+
+func lengthError(dst, left, right int) error {
+	return badArgument("dst has %d elements, left %d and right %d; the lengths must be equal", dst, left, right)
 }
 
 func overlapError(operand string) error {

@@ -2,8 +2,8 @@
 // messages. MPICH calls these device collectives.
 //
 // Each member owns a desk, which only it writes. A call starts with the member
-// posting a cell there: the call's number and digest, and its data if that is
-// short. Nobody reads a member's data before its digest has matched.
+// posting a cell there: the call's number and stamp, and its data if that is
+// short. Nobody reads a member's data before its stamp has matched.
 // Two cells take turns: whoever posts call k+2 knows that all have posted k+1,
 // so they are done with k.
 package board
@@ -25,7 +25,7 @@ type Board struct {
 	wake func(member int)
 
 	calls   uint64
-	digest  uint64
+	stamp   uint64
 	waiting flag
 	scratch []byte
 }
@@ -40,7 +40,7 @@ func (r *Room) Seat(member int, box *post.Box, wake func(member int)) *Board {
 // Run carries out a job, which every member must run here too.
 func (b *Board) Run(ctx context.Context, job *call.Job) error {
 	b.calls++
-	b.digest = job.Digest()
+	b.stamp = job.Stamp()
 	if job.Src.Len()*job.Element.Size <= b.shortBytes {
 		return b.short(ctx, job)
 	}
@@ -52,7 +52,7 @@ func (b *Board) cell(member int) *cell { return &b.desks[member].cells[b.calls%2
 // announce posts this member's cell.
 func (b *Board) announce() {
 	c := b.cell(b.me)
-	c.digest = b.digest
+	c.stamp = b.stamp
 	b.publish(&c.call, b.calls)
 }
 
@@ -62,7 +62,7 @@ func (b *Board) meet(ctx context.Context, member int) error {
 	if err := b.await(ctx, member, &c.call, b.calls); err != nil {
 		return err
 	}
-	if c.digest != b.digest {
+	if c.stamp != b.stamp {
 		return b.box.Mismatch(member)
 	}
 	return nil
@@ -118,6 +118,7 @@ func (f *flag) Awaited(members []int) []int { return append(members, f.member) }
 func (f *flag) Asleep(asleep bool) {
 	on, change := int32(0), int32(-1)
 	if asleep {
+		f.board.box.Reveal()
 		on, change = int32(f.member)+1, 1
 	}
 	f.board.asleepOn[f.board.me].Store(on)

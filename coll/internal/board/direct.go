@@ -11,8 +11,8 @@ import (
 const (
 	// tileBytes of a result stay in the first-level cache until every dst has them.
 	tileBytes = 8 << 10
-	// leastShare keeps a member from meeting all the others for too little work.
-	leastShare = 512
+	// leastShare keeps a member from meeting all the others for too little work: it is bytes for each of them.
+	leastShare = 64
 	// tilesPerLook is how often a long call looks at its context.
 	tilesPerLook = 64
 )
@@ -22,11 +22,11 @@ const (
 func (b *Board) direct(ctx context.Context, job *call.Job) (err error) {
 	succeeded := false
 	defer b.settle(&succeeded)
-	b.loans[b.me].dst, b.loans[b.me].src = job.Dst, job.Src
+	b.lend(job)
 	b.announce()
 
 	members := len(b.desks)
-	workers := min(members, max(1, job.Len*job.Element.Size/max(leastShare, 64*members)))
+	workers := min(members, max(1, job.Len*job.Element.Size/(leastShare*members)))
 	if b.me < workers {
 		if err := b.meetFirst(ctx, members); err != nil {
 			return err
@@ -36,8 +36,11 @@ func (b *Board) direct(ctx context.Context, job *call.Job) (err error) {
 		}
 		b.publish(&b.desks[b.me].done.Uint64, b.calls)
 	}
-	// A worker that is done has checked every digest.
+	// A worker that is done has checked every stamp.
 	for worker := range workers {
+		if worker == b.me {
+			continue
+		}
 		if err := b.await(ctx, worker, &b.desks[worker].done.Uint64, b.calls); err != nil {
 			return err
 		}

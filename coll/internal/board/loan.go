@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
 )
 
 // A loan is a goroutine's buffers, lent to the other members for one call.
@@ -16,6 +17,16 @@ import (
 type loan struct {
 	dst, src buffer.Buffer
 	_        [line]byte
+}
+
+// keptBytes is the most memory that a finished loan keeps from the collector.
+// A small loan stays in place, since repeating it then moves no cache line.
+const keptBytes = 64 << 10
+
+func (b *Board) lend(job *call.Job) {
+	if l := &b.loans[b.me]; l.dst != job.Dst || l.src != job.Src {
+		l.dst, l.src = job.Dst, job.Src
+	}
 }
 
 // pin must be followed by unpin, also if it fails.
@@ -45,7 +56,9 @@ func (b *Board) settle(succeeded *bool) {
 			}
 		}
 	}
-	b.loans[b.me] = loan{}
+	if l := &b.loans[b.me]; l.src.Bytes() > keptBytes {
+		l.dst, l.src = buffer.Buffer{}, buffer.Buffer{}
+	}
 }
 
 type never struct{}

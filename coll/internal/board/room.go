@@ -13,14 +13,15 @@ const (
 	// inlineBytes of data share the cache line of a cell's header.
 	inlineBytes = 48
 	cellBytes   = 1024
+	// Longer data starts on a line of its own.
+	inlineAt, dataAt = 0, inlineBytes
 )
 
 type cell struct {
-	call   atomic.Uint64
-	digest uint64
-	inline [inlineBytes]byte
-	data   [cellBytes]byte
-	_      [line - 64]byte
+	call  atomic.Uint64
+	stamp uint64
+	data  [inlineBytes + cellBytes]byte
+	_     [line - 64]byte
 }
 
 type counter struct {
@@ -55,7 +56,7 @@ func NewRoom(members int, crowded bool) *Room {
 	r.asleepOn, memory = carve[atomic.Int32](memory, members)
 	r.sleepers, _ = carve[atomic.Int32](memory, members)
 	if !crowded {
-		r.quickSpins = 2000
+		r.quickSpins, r.shortBytes = 2000, 128
 	}
 	// On the short path every member reads every cell, which is quadratic work.
 	switch {

@@ -10,27 +10,34 @@ import (
 // short has each member post its data in its cell, and fold all the cells.
 // It takes one transfer of a cache line from core to core.
 func (b *Board) short(ctx context.Context, job *call.Job) error {
-	if err := buffer.Copy(b.posted(job, b.me), job.Src); err != nil {
+	e, n := job.Element, job.Len
+	at := inlineAt
+	if n*e.Size > inlineBytes {
+		at = dataAt
+	}
+	if err := buffer.Copy(e.Over(b.cell(b.me).data[at:], n), job.Src); err != nil {
 		return err
 	}
 	b.announce()
 	if err := b.meetFirst(ctx, len(b.desks)); err != nil {
 		return err
 	}
-	partial := b.posted(job, 0)
+	// A line that another core has read may have left this one's cache, so src stands in for the own cell.
+	posted := func(member int) buffer.Buffer {
+		if member == b.me && (member < 2 || !job.InPlace) {
+			return job.Src
+		}
+		return e.Over(b.cell(member).data[at:], n)
+	}
+	partial := posted(0)
+	if len(b.desks) == 1 {
+		return buffer.Copy(job.Dst, partial)
+	}
 	for member := 1; member < len(b.desks); member++ {
-		if err := buffer.Reduce(job.Dst, partial, b.posted(job, member), job.Reducer); err != nil {
+		if err := buffer.Reduce(job.Dst, partial, posted(member), job.Reducer); err != nil {
 			return err
 		}
 		partial = job.Dst
 	}
-	return buffer.Copy(job.Dst, partial)
-}
-
-func (b *Board) posted(job *call.Job, member int) buffer.Buffer {
-	c, n := b.cell(member), job.Src.Len()
-	if n*job.Element.Size <= inlineBytes {
-		return job.Element.Over(c.inline[:], n)
-	}
-	return job.Element.Over(c.data[:], n)
+	return nil
 }

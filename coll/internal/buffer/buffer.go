@@ -48,6 +48,14 @@ func One[T any](e *Element, memory *[]byte) []T {
 // Len returns the number of elements.
 func (b Buffer) Len() int { return b.n }
 
+// Bytes returns the size of the elements, packed.
+func (b Buffer) Bytes() int {
+	if b.n == 0 {
+		return 0
+	}
+	return b.n * b.element.Size
+}
+
 // Sub returns n elements, starting at element from.
 func (b Buffer) Sub(from, n int) Buffer {
 	if from < 0 || n < 0 || n > b.n-from {

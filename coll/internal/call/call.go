@@ -55,7 +55,6 @@ func (c Collective) Rooted() bool {
 
 // A Signature is what the ranks of one call must agree on.
 type Signature struct {
-	Seq          uint64 // the call's place among its communicator's, from 1
 	Collective   Collective
 	Commutative  bool
 	Reproducible bool
@@ -69,11 +68,16 @@ type Signature struct {
 // A Job is a call with its arguments.
 type Job struct {
 	Signature
+	Digest   uint64 // of the Signature
+	Seq      uint64 // the call's place among its communicator's, from 1
 	Element  *buffer.Element
 	Reducer  buffer.Op
 	Dst, Src buffer.Buffer
 	InPlace  bool
 }
+
+// Stamp is what the job's headers carry: two ranks have the same only if they make the same call at the same point.
+func (j *Job) Stamp() uint64 { return j.Digest + j.Seq }
 
 // Mix folds x into the checksum h.
 func Mix(h, x uint64) uint64 {
@@ -96,14 +100,14 @@ func bit(b bool) uint64 {
 	return 0
 }
 
-// Digest condenses s to what a message's header carries.
-func (s *Signature) Digest() uint64 {
+// Checksum condenses s.
+func (s *Signature) Checksum() uint64 {
 	flags := uint64(s.Collective) | bit(s.Commutative)<<8 | bit(s.Reproducible)<<9 | uint64(len(s.Op))<<10
-	return mixText(mixText(Mix(Mix(Mix(Mix(s.Shape, 0), s.Seq), flags), uint64(s.Len)), s.Op), s.Algorithm)
+	return mixText(mixText(Mix(Mix(Mix(s.Shape, 0), flags), uint64(s.Len)), s.Op), s.Algorithm)
 }
 
 // Agrees reports whether two ranks made the same call.
-func (s *Signature) Agrees(other *Signature) bool { return s.Digest() == other.Digest() }
+func (s *Signature) Agrees(other *Signature) bool { return s.Checksum() == other.Checksum() }
 
 // String returns, for example, "Allreduce of 8 float64 with Sum".
 func (s *Signature) String() string {

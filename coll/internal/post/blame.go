@@ -95,7 +95,7 @@ func (b *Box) rollCall(seq uint64) (missing []int) {
 	defer b.mu.Unlock()
 	b.arrivals = nil
 	for _, m := range b.members {
-		if started, answered := arrivals[m.Rank]; !answered || int64(started-seq) < 0 {
+		if started, answered := arrivals[m.Rank]; !answered || started < seq {
 			missing = append(missing, m.Rank)
 		}
 	}
@@ -106,6 +106,7 @@ func (b *Box) rollCall(seq uint64) (missing []int) {
 // Mismatch explains a header from a member that does not fit the running call.
 func (b *Box) Mismatch(member int) error {
 	peer := b.members[member]
+	b.Reveal()
 	b.tell(peer, Notice{Ask: true})
 	b.linger(func() bool { return false })
 	b.mu.Lock()
@@ -113,7 +114,7 @@ func (b *Box) Mismatch(member int) error {
 	if f := b.Broken(); f != nil {
 		return f
 	}
-	return Disagreement(b.endpoint.Rank, b.recall(b.latest), peer.Rank, text("a different call"))
+	return Disagreement(b.endpoint.Rank, &b.history.newest().Signature, peer.Rank, text("a different call"))
 }
 
 type text string

@@ -4,30 +4,32 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-// historyLen is how many calls a box remembers, to show where ranks diverged.
-const historyLen = 8
+// The parts of Box.state.
+const (
+	running = 1 << iota
+	closing
+	oneCall // the rest counts the collectives that have ended; 62 bits never wrap
+)
 
 // A Box is one rank's end of one communicator. It runs one collective at a time.
 type Box struct {
 	endpoint *Endpoint
 	id       uint64
 
-	started atomic.Uint64 // the Seq of the last collective that was started
-	broken  atomic.Pointer[fault.Fault]
+	state    atomic.Uint64
+	broken   atomic.Pointer[fault.Fault]
+	recorded uint64 // the digest of the newest call in history; only the running call uses it
 
 	mu       sync.Mutex
 	members  []Address // set once, before the first call
-	running  bool
 	closed   bool
 	idle     sync.Cond
-	history  [historyLen]call.Signature // by Seq
-	latest   uint64                     // the Seq of the last collective that began to run
-	departed map[int]departure          // by rank
-	arrivals map[int]uint64             // answers to a roll call
+	history  history
+	departed map[int]departure // by rank
+	arrivals map[int]uint64    // answers to a roll call
 	sleepers []*sleeper
 	spare    []*sleeper
 }
@@ -45,31 +47,29 @@ func (b *Box) Connect(members []Address) {
 // Members returns the slice given to Connect.
 func (b *Box) Members() []Address { return b.members }
 
-// NextSeq numbers a collective that is being started.
-func (b *Box) NextSeq() uint64 { return b.started.Add(1) }
-
-// Enter begins a collective. Unless it fails, Exit must follow.
-func (b *Box) Enter(s *call.Signature) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if f := b.broken.Load(); f != nil {
-		return f
+// Enter claims b for a collective and returns its number. Unless it fails, Exit must follow.
+func (b *Box) Enter() (seq uint64, err error) {
+	state := b.state.Load() &^ (running | closing)
+	if b.state.CompareAndSwap(state, state|running) {
+		return state/oneCall + 1, nil
 	}
-	if b.running {
-		return fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup")
+	if f := b.Broken(); f != nil {
+		return 0, f
 	}
-	b.running, b.latest, b.history[s.Seq%historyLen] = true, s.Seq, *s
-	return nil
+	return 0, fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup")
 }
 
 // Exit ends the collective that Enter began.
 func (b *Box) Exit() {
-	b.mu.Lock()
-	if b.running = false; b.closed {
+	if b.state.Add(oneCall-running)&closing != 0 {
+		b.mu.Lock()
 		b.idle.Broadcast()
+		b.mu.Unlock()
 	}
-	b.mu.Unlock()
 }
+
+// Ended returns how many collectives have ended.
+func (b *Box) Ended() uint64 { return b.state.Load() / oneCall }
 
 // Broken returns the first cause of failure that b has learnt, or nil.
 func (b *Box) Broken() *fault.Fault { return b.broken.Load() }
@@ -93,7 +93,7 @@ func (b *Box) Close() (first bool) {
 	b.breakHere(fault.At(b.endpoint.Rank, "a call", fault.BadArgument("the communicator is closed")))
 	b.mu.Lock()
 	first, b.closed = !b.closed, true
-	for b.running {
+	for b.state.Or(closing)&running != 0 {
 		b.idle.Wait()
 	}
 	b.mu.Unlock()

@@ -1,9 +1,6 @@
 package post
 
 import (
-	"fmt"
-
-	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
@@ -20,7 +17,7 @@ type Notice struct {
 // Notes say where a box stands.
 type Notes struct {
 	Started uint64
-	Calls   []call.Signature // the latest, oldest first
+	Calls   []Streak
 	Closed  bool
 	Died    bool // the rank did not end in good order
 }
@@ -70,21 +67,9 @@ func (e *Endpoint) notesOf(b *Box) *Notes {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	notes.Started, notes.Closed = b.started.Load(), b.closed
-	for i := range uint64(historyLen) {
-		if s := b.recall(b.latest - historyLen + 1 + i); s != nil {
-			notes.Calls = append(notes.Calls, *s)
-		}
-	}
+	state := b.state.Load()
+	notes.Started, notes.Calls, notes.Closed = state/oneCall+state&running, b.streaks(), b.closed
 	return notes
-}
-
-// recall returns the call with a given Seq, if b still has it. b.mu is held.
-func (b *Box) recall(seq uint64) *call.Signature {
-	if s := &b.history[seq%historyLen]; s.Seq == seq && *s != (call.Signature{}) {
-		return s
-	}
-	return nil
 }
 
 // compare breaks b if a rank's notes show that the two have made different calls.
@@ -103,25 +88,6 @@ func (b *Box) compare(rank int, theirs *Notes) {
 	case theirs.Closed:
 		b.depart(rank, departure{"has returned or closed the communicator", false})
 	}
-}
-
-func (b *Box) firstDifference(rank int, theirs []call.Signature) *fault.Fault {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for i := range theirs {
-		if mine := b.recall(theirs[i].Seq); mine != nil && !mine.Agrees(&theirs[i]) {
-			return Disagreement(b.endpoint.Rank, mine, rank, &theirs[i])
-		}
-	}
-	return nil
-}
-
-// Disagreement shows two ranks' calls, the higher rank's first, so that both report the same.
-func Disagreement(a int, callA fmt.Stringer, b int, callB fmt.Stringer) *fault.Fault {
-	if a < b {
-		a, callA, b, callB = b, callB, a, callA
-	}
-	return fault.New(fault.Mismatch, []int{b, a}, "rank %d: %v; rank %d: %v", a, callA, b, callB)
 }
 
 func (b *Box) depart(rank int, d departure) {

@@ -1,0 +1,30 @@
+# The MPI libraries that "make bench" compares with, each as MPICC,MPIEXEC.
+MPI ?= mpicc,mpiexec
+# How long "make fuzz" runs each target.
+FUZZTIME ?= 10m
+
+MODULES := . bench
+STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
+
+.PHONY: test lint generate bench microbench fuzz
+
+test:
+	go test ./...
+
+lint:
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
+	for m in $(MODULES); do (cd $$m && go vet ./... && $(STATICCHECK) ./...) || exit 1; done
+	GOARCH=arm64 go vet ./kernels/...
+
+generate:
+	go run ./gen/internal/builtin kernels/asm
+
+bench:
+	cd bench && go run ./cmd/compare $(addprefix -mpi ,$(MPI)) $(BENCHFLAGS)
+
+microbench:
+	cd bench && go test ./micro -run '^$$' -bench . $(BENCHFLAGS)
+
+fuzz:
+	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
+		go test $$p -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) || exit 1; done; done

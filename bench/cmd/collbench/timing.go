@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/kernels"
+)
+
+const (
+	batches    = 9
+	leastBatch = 10 * time.Millisecond
+)
+
+// medianCall returns the nanoseconds that a call takes on the slowest rank, in the median batch.
+func medianCall(ctx context.Context, c *coll.Comm, call func() error) (float64, error) {
+	var err error
+	batch := func(calls int) (elapsed time.Duration) {
+		if err == nil {
+			err = coll.Barrier(ctx, c)
+		}
+		start := time.Now()
+		for i := 0; i < calls && err == nil; i++ {
+			err = call()
+		}
+		if err == nil {
+			elapsed, err = coll.AllreduceValue(ctx, c, time.Since(start), kernels.Max[time.Duration]())
+		}
+		return elapsed
+	}
+	calls := 1
+	for batch(calls); batch(calls) < leastBatch && err == nil; {
+		calls *= 2
+	}
+	times := make([]time.Duration, batches)
+	for i := range times {
+		times[i] = batch(calls)
+	}
+	slices.Sort(times)
+	return float64(times[batches/2]) / float64(calls), err
+}

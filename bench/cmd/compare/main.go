@@ -1,0 +1,123 @@
+// Command compare times allfold beside MPI libraries, in interleaved rounds, and
+// prints the medians as Markdown. Run it in the bench directory, on an idle machine.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func main() {
+	log.SetFlags(0)
+	var mpis []string
+	flag.Func("mpi", "a library to compare with, as `MPICC,MPIEXEC`; repeat it for several", func(s string) error {
+		mpis = append(mpis, s)
+		return nil
+	})
+	rounds := flag.Int("rounds", 5, "runs of each program")
+	only := flag.String("rows", "", "a `regexp` for the rows to run")
+	flag.Parse()
+	if err := compare(mpis, *rounds, *only); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func compare(mpis []string, rounds int, only string) error {
+	wanted, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	if len(mpis) == 0 || rounds < 1 {
+		return errors.New("want at least one -mpi and one round")
+	}
+	dir, err := os.MkdirTemp("", "allfold-compare")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if _, err := output(nil, "go", "build", "-o", dir, "./cmd/collbench"); err != nil {
+		return err
+	}
+	peers := make([]peer, len(mpis))
+	for i, commands := range mpis {
+		if peers[i], err = newPeer(commands, dir); err != nil {
+			return err
+		}
+	}
+	var results []result
+	for _, r := range rows {
+		if !wanted.MatchString(r.id) {
+			continue
+		}
+		res := result{row: r, series: []series{{name: "allfold", command: r.command(filepath.Join(dir, "collbench"))}}}
+		for _, p := range peers {
+			res.series = append(res.series, series{name: p.name, command: p.command(r)})
+		}
+		if err := res.measure(rounds); err != nil {
+			return err
+		}
+		res.printTimes()
+		results = append(results, res)
+	}
+	printSummary(results)
+	return nil
+}
+
+// A series is one program's times for a row.
+type series struct {
+	name    string
+	command []string
+	samples map[int][]float64 // nanoseconds, by size
+}
+
+func (s series) median(size int) float64 {
+	return slices.Sorted(slices.Values(s.samples[size]))[len(s.samples[size])/2]
+}
+
+// A result has allfold's series first.
+type result struct {
+	row
+	series []series
+}
+
+func (r result) measure(rounds int) error {
+	for round := range rounds {
+		log.Printf("%s: round %d of %d", r.id, round+1, rounds)
+		for i := range r.series {
+			if err := r.series[i].sample(r.sizes); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *series) sample(sizes []int) error {
+	text, err := output(nil, s.command...)
+	if err != nil {
+		return err
+	}
+	if s.samples == nil {
+		s.samples = map[int][]float64{}
+	}
+	found := 0
+	for line := range strings.Lines(text) {
+		var size int
+		var ns float64
+		if _, err := fmt.Sscan(line, &size, &ns); err == nil {
+			s.samples[size] = append(s.samples[size], ns)
+			found++
+		}
+	}
+	if found != len(sizes) {
+		return fmt.Errorf("%s printed %d times for %d sizes:\n%s", s.name, found, len(sizes), text)
+	}
+	return nil
+}

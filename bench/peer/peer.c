@@ -1,0 +1,100 @@
+/* The MPI side of the comparison: it times a case as collbench does.
+ *
+ *     mpiexec -n RANKS peer CASE BYTES...
+ *
+ * prints "BYTES NANOSECONDS" for each size. BYTES is a rank's float64 input.
+ */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BATCHES 9
+#define LEAST_BATCH_SECONDS 0.01
+#define WORLD MPI_COMM_WORLD
+
+static int rank, size, n, *shares;
+static double *src, *dst;
+static MPI_Datatype spaced;
+static MPI_Op spaced_sum;
+
+/* MPI_SUM is not defined on derived types. */
+static void add_spaced(void *from, void *to, int *count, MPI_Datatype *unused) {
+    const double *restrict x = from;
+    double *restrict y = to;
+    const long end = 2L * *count;
+    for (long i = 0; i < end; i += 2) y[i] += x[i];
+}
+
+#define TIME(name, call)                             \
+    if (strcmp(which, name) == 0) {                  \
+        MPI_Barrier(WORLD);                          \
+        const double start = MPI_Wtime();            \
+        for (long i = 0; i < calls; i++) call;       \
+        seconds = MPI_Wtime() - start;               \
+    }
+
+/* batch returns the slowest rank's time for some calls. */
+static double batch(const char *which, long calls) {
+    const int share = n / size;
+    double seconds = -1;
+    TIME("local-sum", MPI_Reduce_local(src, dst, n, MPI_DOUBLE, MPI_SUM))
+    TIME("local-max", MPI_Reduce_local(src, dst, n, MPI_DOUBLE, MPI_MAX))
+    TIME("allreduce", MPI_Allreduce(src, dst, n, MPI_DOUBLE, MPI_SUM, WORLD))
+    TIME("allreduce-inplace", MPI_Allreduce(MPI_IN_PLACE, dst, n, MPI_DOUBLE, MPI_SUM, WORLD))
+    TIME("allreduce-strided", MPI_Allreduce(src, dst, n, spaced, spaced_sum, WORLD))
+    TIME("reducescatter", MPI_Reduce_scatter(src, dst, shares, MPI_DOUBLE, MPI_SUM, WORLD))
+    TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
+    TIME("scatter", MPI_Scatter(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, 0, WORLD))
+    TIME("bcast", MPI_Bcast(src, n, MPI_DOUBLE, 0, WORLD))
+    if (seconds < 0) {
+        fprintf(stderr, "peer: no case is called %s\n", which);
+        MPI_Abort(WORLD, 2);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+    return seconds;
+}
+
+static double median_call(const char *which) {
+    double sorted[BATCHES];
+    long calls = 1;
+    batch(which, calls);
+    while (batch(which, calls) < LEAST_BATCH_SECONDS) calls *= 2;
+    for (int i = 0; i < BATCHES; i++) {
+        const double seconds = batch(which, calls);
+        int at = i;
+        for (; at > 0 && sorted[at - 1] > seconds; at--) sorted[at] = sorted[at - 1];
+        sorted[at] = seconds;
+    }
+    return sorted[BATCHES / 2] / calls;
+}
+
+static double *new_input(long length) {
+    void *memory;
+    if (posix_memalign(&memory, 4096, (length + 1) * sizeof(double)) != 0) MPI_Abort(WORLD, 1);
+    double *x = memory;
+    for (long i = 0; i < length; i++) x[i] = (i + rank) % 7;
+    return x;
+}
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(WORLD, &rank);
+    MPI_Comm_size(WORLD, &size);
+    MPI_Type_create_resized(MPI_DOUBLE, 0, 2 * sizeof(double), &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Op_create(add_spaced, 1, &spaced_sum);
+    shares = calloc(size, sizeof *shares);
+    for (int i = 2; i < argc; i++) {
+        n = atol(argv[i]) / sizeof(double);
+        for (int r = 0; r < size; r++) shares[r] = n / size;
+        const long length = strstr(argv[1], "strided") ? 2L * n : n;
+        src = new_input(length);
+        dst = new_input(length);
+        const double seconds = median_call(argv[1]);
+        if (rank == 0) printf("%s %.2f\n", argv[i], seconds * 1e9);
+        free(src);
+        free(dst);
+    }
+    return MPI_Finalize();
+}
