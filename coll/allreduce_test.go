@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -81,6 +82,28 @@ func TestBarrierWaitsForAll(t *testing.T) {
 		run(t, p, func(ctx context.Context, c *coll.Comm) error {
 			arrived[c.Rank()] = true
 			return errors.Join(coll.Barrier(ctx, c), equal(arrived, slices.Repeat([]bool{true}, p)))
+		})
+	}
+}
+
+func TestPlanOverDifferentLayouts(t *testing.T) {
+	const p = 4
+	input := func(rank, i int) affine { return affine{uint64(2*(rank+i) + 3), uint64(rank*i + 1)} }
+	for _, n := range []int{1, 3, 60, 30_000} {
+		want := series(n, func(i int) affine { return serial(p, i, input, compose) })
+		run(t, p, func(ctx context.Context, c *coll.Comm) error {
+			stride := []int{1, -3, 2, 5}[c.Rank()]
+			origin := max(0, -stride*(n-1))
+			memory, expected := make([]affine, 5*n), make([]affine, 5*n)
+			for i := range n {
+				expected[origin+i*stride] = want[i]
+			}
+			v := dtype.NewView(memory, origin, n, dtype.Resized(dtype.Elem(), 7, stride))
+			src := dtype.Slice(series(n, func(i int) affine { return input(c.Rank(), i) }))
+			if err := errors.Join(coll.PlanAllreduce(c, v, src, composeOp).Run(ctx), equal(memory, expected)); err != nil {
+				return err
+			}
+			return errors.Join(dtype.Copy(v, src), coll.PlanAllreduce(c, v, v, composeOp).Run(ctx), equal(memory, expected))
 		})
 	}
 }

@@ -1,11 +1,13 @@
 package coll
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -47,11 +49,14 @@ func Barrier(ctx context.Context, c *Comm) error {
 var nothing = buffer.ElementOf[struct{}]()
 
 func check(job *call.Job) error {
+	if err := cmp.Or(job.Dst.Err(true), job.Src.Err(false)); err != nil {
+		return err
+	}
 	if job.Dst.Len() != job.Src.Len() {
 		return fault.BadArgument("dst has %d elements and src %d; the lengths must be equal", job.Dst.Len(), job.Src.Len())
 	}
-	shared, same := buffer.Overlap(job.Dst, job.Src)
-	if job.InPlace = same; shared && !same {
+	sharing := buffer.Overlap(job.Dst, job.Src)
+	if job.InPlace = sharing == dtype.Same; sharing == dtype.Partial {
 		return fault.BadArgument("dst overlaps src without being the same elements in the same order")
 	}
 	if job.Digest != 0 && job.Len == job.Src.Len() {

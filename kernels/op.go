@@ -69,12 +69,14 @@ func NewOp[T any](order Order, fn func(left, right T) T) Op[T] {
 	if fn == nil {
 		return NewSliceOp[T](order, nil)
 	}
-	return NewSliceOp(order, func(dst, left, right []T) {
+	op := NewSliceOp(order, func(dst, left, right []T) {
 		left, right = left[:len(dst)], right[:len(dst)]
 		for i := range dst {
 			dst[i] = fn(left[i], right[i])
 		}
 	})
+	op.kernel.strided = stridedLoop(fn)
+	return op
 }
 
 // NewSliceOp returns the op that calls fn for stretches of elements. The three

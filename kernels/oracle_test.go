@@ -24,6 +24,7 @@ type oracle[T any] struct {
 type subject interface {
 	name() string
 	checkContiguous(*testing.T)
+	checkStrided(*testing.T)
 }
 
 func (o oracle[T]) name() string { return o.op.Name() + "/" + reflect.TypeFor[T]().Name() }

@@ -3,6 +3,8 @@ package kernels
 import (
 	"fmt"
 	"slices"
+
+	"github.com/allfold/allfold/dtype"
 )
 
 // Reduce sets dst[i] to left[i] op right[i].
@@ -52,7 +54,7 @@ func Fold[T any](dst []T, srcs [][]T, op Op[T]) error {
 	}
 	switch len(srcs) {
 	case 1:
-		copy(dst, srcs[0])
+		return dtype.Copy(dtype.Slice(dst), dtype.Slice(srcs[0]))
 	case 2:
 		k.reduce(base(dst), base(srcs[0]), base(srcs[1]), len(dst))
 	default:

@@ -15,7 +15,7 @@
 
 static int rank, size, n, *shares;
 static double *src, *dst;
-static MPI_Datatype spaced;
+static MPI_Datatype spaced, layout;
 static MPI_Op spaced_sum;
 
 /* MPI_SUM is not defined on derived types. */
@@ -24,6 +24,23 @@ static void add_spaced(void *from, void *to, int *count, MPI_Datatype *unused) {
     double *restrict y = to;
     const long end = 2L * *count;
     for (long i = 0; i < end; i += 2) y[i] += x[i];
+}
+
+/* Four layouts for MPI_Pack, of about n elements each. They match package layouts. */
+static MPI_Datatype packed_layout(const char *which, long *span) {
+    MPI_Datatype type;
+    int edge = 1;
+    while ((edge + 1) * (edge + 1) <= n) edge++;
+    const int sizes[] = {edge + 2, 3, edge + 2}, face[] = {edge, 1, edge}, starts[] = {1, 1, 1};
+    if (strcmp(which, "pack-stride2") == 0) MPI_Type_vector(n, 1, 2, MPI_DOUBLE, &type);
+    else if (strcmp(which, "pack-field") == 0) MPI_Type_vector(n / 3, 3, 7, MPI_DOUBLE, &type);
+    else if (strcmp(which, "pack-column") == 0) MPI_Type_vector(n, 1, 17, MPI_DOUBLE, &type);
+    else MPI_Type_create_subarray(3, sizes, face, starts, MPI_ORDER_C, MPI_DOUBLE, &type);
+    MPI_Type_commit(&type);
+    MPI_Aint lb, extent;
+    MPI_Type_get_extent(type, &lb, &extent);
+    *span = extent / sizeof(double);
+    return type;
 }
 
 #define TIME(name, call)                             \
@@ -47,6 +64,9 @@ static double batch(const char *which, long calls) {
     TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("scatter", MPI_Scatter(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, 0, WORLD))
     TIME("bcast", MPI_Bcast(src, n, MPI_DOUBLE, 0, WORLD))
+    int position;
+    if (strncmp(which, "pack-", 5) == 0)
+        TIME(which, MPI_Pack(src, 1, layout, dst, n * sizeof(double), (position = 0, &position), WORLD))
     if (seconds < 0) {
         fprintf(stderr, "peer: no case is called %s\n", which);
         MPI_Abort(WORLD, 2);
@@ -88,7 +108,8 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         n = atol(argv[i]) / sizeof(double);
         for (int r = 0; r < size; r++) shares[r] = n / size;
-        const long length = strstr(argv[1], "strided") ? 2L * n : n;
+        long length = strstr(argv[1], "strided") ? 2L * n : n;
+        if (strncmp(argv[1], "pack-", 5) == 0) layout = packed_layout(argv[1], &length);
         src = new_input(length);
         dst = new_input(length);
         const double seconds = median_call(argv[1]);

@@ -6,10 +6,13 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/allfold/allfold/bench/internal/layouts"
 	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -18,6 +21,7 @@ func main() {
 	collective := flag.String("collective", "allreduce", "allreduce, or local for kernels.Reduce")
 	opName := flag.String("op", "sum", "sum or max")
 	sizes := flag.String("sizes", "16,1024,32768", "bytes of input on a rank")
+	layout := flag.String("layout", "contiguous", "how the elements lie in memory")
 	flag.Parse()
 	op := map[string]kernels.Op[float64]{"sum": kernels.Sum[float64](), "max": kernels.Max[float64]()}[*opName]
 	err := coll.Run(context.Background(), *ranks, func(ctx context.Context, c *coll.Comm) error {
@@ -33,6 +37,16 @@ func main() {
 			call := func() error { return coll.Allreduce(ctx, c, dst, src, op) }
 			if *collective == "local" {
 				call = func() error { return kernels.Reduce(dst, src, dst, op) }
+			}
+			if *layout != "contiguous" {
+				l := layouts.ByName[*layout](len(src))
+				view := func() dtype.View[float64] { return dtype.NewView(slices.Repeat([]float64{1}, l.Extent()), 0, 1, l) }
+				from := view()
+				plan, packed := coll.PlanAllreduce(c, view(), from, op), dtype.Slice(dst[:l.Size()])
+				call = func() error { return plan.Run(ctx) }
+				if *collective == "pack" {
+					call = func() error { return dtype.Copy(packed, from) }
+				}
 			}
 			ns, err := medianCall(ctx, c, call)
 			if err != nil {

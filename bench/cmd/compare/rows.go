@@ -19,6 +19,7 @@ type row struct {
 
 var (
 	localSizes      = []int{64, 4 << 10, 128 << 10, 4 << 20, 64 << 20}
+	packSizes       = []int{2 << 10, 8 << 10, 32 << 10}
 	collectiveSizes = []int{16, 1 << 10, 32 << 10, 1 << 20, 16 << 20, 64 << 20}
 )
 
@@ -26,6 +27,15 @@ var rows = []row{
 	{id: "local-sum", title: "Reduce-local Sum", mean: 1.2, least: 0.85, sizes: localSizes, ranks: 1, peerCase: "local-sum", flags: "-collective local"},
 	{id: "local-max", title: "Reduce-local Max", mean: 1.2, least: 0.85, sizes: localSizes, ranks: 1, peerCase: "local-max", flags: "-collective local -op max"},
 	{id: "goroutines", title: "Allreduce, goroutines", mean: 2, least: 1.1, sizes: collectiveSizes, ranks: 2, peerCase: "allreduce"},
+	{id: "strided", title: "Allreduce at stride 2, goroutines", mean: 2.5, least: 1.1, sizes: collectiveSizes, ranks: 2, peerCase: "allreduce-strided", flags: "-layout stride2"},
+	packRow("stride2", "stride 2"), packRow("field", "3 of 7 fields"), packRow("column", "a column"), packRow("face", "a 3-D face"),
+}
+
+func packRow(layout, title string) row {
+	return row{
+		id: "pack-" + layout, title: "Copy against MPI_Pack, " + title, mean: 1, sizes: packSizes, ranks: 1,
+		peerCase: "pack-" + layout, flags: "-collective pack -layout " + layout,
+	}
 }
 
 func (r row) sizeArgs() (args []string) {

@@ -77,12 +77,13 @@ func (b *Board) foldShare(ctx context.Context, job *call.Job, from, to int) erro
 
 func (b *Board) foldTile(job *call.Job, at, n int) error {
 	result := job.Dst.Sub(at, n)
-	if job.InPlace && b.me > 1 { // this member's src is still to be read
+	// In place, this member's src is still to be read. And packed partial results are faster.
+	if job.InPlace && b.me > 1 || len(b.loans) > 2 && !result.Packed() {
 		result = b.temporary(job, n)
 	}
 	partial := b.loans[0].src.Sub(at, n)
 	for member := 1; member < len(b.loans); member++ {
-		if err := buffer.Reduce(result, partial, b.loans[member].src.Sub(at, n), job.Reducer); err != nil {
+		if err := job.Element.Reduce(result, partial, b.loans[member].src.Sub(at, n), job.Reducer); err != nil {
 			return err
 		}
 		partial = result

@@ -34,7 +34,7 @@ func (b *Board) short(ctx context.Context, job *call.Job) error {
 		return buffer.Copy(job.Dst, partial)
 	}
 	for member := 1; member < len(b.desks); member++ {
-		if err := buffer.Reduce(job.Dst, partial, posted(member), job.Reducer); err != nil {
+		if err := e.Reduce(job.Dst, partial, posted(member), job.Reducer); err != nil {
 			return err
 		}
 		partial = job.Dst

@@ -6,19 +6,29 @@ package buffer
 import (
 	"unsafe"
 
-	"github.com/allfold/allfold/kernels"
+	"github.com/allfold/allfold/dtype"
 )
 
 // A Buffer is a sequence of elements. The zero value is empty.
 type Buffer struct {
 	element *Element
-	data    unsafe.Pointer
+	data    unsafe.Pointer // the first element, or a *dtype.View[T]
 	n       int
+	start   int // 0 if the elements are adjacent, else one more than the index in the view of the first
 }
 
 // OfSlice returns s as a Buffer. e is the Element of T.
 func OfSlice[T any](e *Element, s []T) Buffer {
 	return Buffer{element: e, data: unsafe.Pointer(unsafe.SliceData(s)), n: len(s)}
+}
+
+// OfView returns v as a Buffer. e is the Element of T.
+func OfView[T any](e *Element, v dtype.View[T]) Buffer {
+	if s, ok := v.Contiguous(); ok {
+		return OfSlice(e, s)
+	}
+	kept := v
+	return Buffer{element: e, data: unsafe.Pointer(&kept), n: v.Len(), start: 1}
 }
 
 // Over returns the first n elements that fit in memory, which must be aligned for them.
@@ -64,48 +74,63 @@ func (b Buffer) Sub(from, n int) Buffer {
 	if n == 0 {
 		return Buffer{element: b.element}
 	}
-	b.data, b.n = unsafe.Add(b.data, from*b.element.Size), n
+	if b.n = n; b.Packed() {
+		b.data = unsafe.Add(b.data, from*b.element.Size)
+	} else {
+		b.start += from
+	}
 	return b
+}
+
+// Packed reports whether the elements are adjacent.
+func (b Buffer) Packed() bool { return b.start == 0 }
+
+// Err reports why b cannot be read or, if it is to be, written.
+func (b Buffer) Err(written bool) error {
+	if b.Packed() {
+		return nil
+	}
+	return b.element.typed.err(b, written)
 }
 
 func (b Buffer) bytes() []byte { return unsafe.Slice((*byte)(b.data), b.n*b.element.Size) }
 
+// shortCopy bytes need no point at which the runtime can preempt the copy.
+const shortCopy = 1 << 20
+
 // Copy copies src to dst, which has the same length.
 func Copy(dst, src Buffer) error {
-	if dst.n > 0 && dst != src {
+	switch {
+	case dst.n == 0 || dst == src:
+	case dst.Packed() && src.Packed() && dst.n*dst.element.Size <= shortCopy:
 		copy(dst.bytes(), src.bytes())
+	default:
+		return dst.element.typed.copy(dst, src)
 	}
 	return nil
 }
 
-// Reduce sets dst to left op right. dst and op belong to this rank.
-func Reduce(dst, left, right Buffer, op Op) error {
+// Reduce sets dst to left op right. op has the element type of this rank.
+func (e *Element) Reduce(dst, left, right Buffer, op Op) error {
 	if dst.n == 0 {
 		return nil
 	}
-	return dst.element.typed.reduce(dst, left, right, op)
+	return e.typed.reduce(dst, left, right, op)
 }
 
-// Overlap reports whether a and b share memory, and if so whether they are the
-// same elements in the same order.
-func Overlap(a, b Buffer) (shared, same bool) {
-	if a.n == 0 || b.n == 0 {
-		return false, false
+// Overlap reports what memory a and b share.
+func Overlap(a, b Buffer) dtype.Sharing {
+	if a.n == 0 || b.n == 0 || a.element.Size == 0 {
+		return dtype.Disjoint
 	}
 	distance, size := uintptr(b.data)-uintptr(a.data), a.element.Size
-	shared = distance < uintptr(a.n*size) || -distance < uintptr(b.n*size)
-	return shared, shared && a == b
-}
-
-// typed is what needs T.
-type typed interface {
-	reduce(dst, left, right Buffer, op Op) error
-}
-
-type typedAs[T any] struct{}
-
-func slice[T any](b Buffer) []T { return unsafe.Slice((*T)(b.data), b.n) }
-
-func (typedAs[T]) reduce(dst, left, right Buffer, op Op) error {
-	return kernels.Reduce(slice[T](dst), slice[T](left), slice[T](right), op.(kernels.Op[T]))
+	switch {
+	case a == b:
+		return dtype.Same
+	case !a.Packed() || !b.Packed():
+		return a.element.typed.overlap(a, b)
+	case distance < uintptr(a.n*size) || -distance < uintptr(b.n*size):
+		return dtype.Partial
+	}
+	return dtype.Disjoint
 }

@@ -1,0 +1,37 @@
+package dtype_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/allfold/allfold/dtype"
+)
+
+func ExampleCopy() {
+	matrix := []int{
+		1, 2, 3,
+		4, 5, 6,
+	}
+	// A column, resized so that the next one starts an element later.
+	column := dtype.Resized(dtype.Vector(2, 1, 3, dtype.Elem()), 0, 1)
+	transposed := make([]int, 6)
+	if err := dtype.Copy(dtype.Slice(transposed), dtype.NewView(matrix, 0, 3, column)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(transposed)
+	// Output: [1 4 2 5 3 6]
+}
+
+func ExampleField() {
+	type particle struct {
+		name string
+		mass float64
+	}
+	particles := []particle{{name: "a"}, {name: "b"}}
+	masses := dtype.Field(particles, func(p *particle) *float64 { return &p.mass })
+	if err := dtype.Copy(masses, dtype.Slice([]float64{1.5, 2.5})); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(particles)
+	// Output: [{a 1.5} {b 2.5}]
+}

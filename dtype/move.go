@@ -1,0 +1,163 @@
+package dtype
+
+import "unsafe"
+
+// Elements move only through typed assignments, which keep the write barriers.
+
+// chunkBytes bounds one memmove, which the runtime cannot preempt.
+const chunkBytes = 1 << 20
+
+func element[T any](base unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(base, offset)) }
+
+// A packer copies between a shape and adjacent elements.
+type packer[T any] struct {
+	spread, packed unsafe.Pointer
+	done           int // bytes of packed
+	unpack         bool
+}
+
+// walk copies elements [from, from+n) of s, whose offset and stride are in bytes.
+func (p *packer[T]) walk(s *shape, from, n int) {
+	if from == 0 && n == s.size() {
+		p.whole(s)
+		return
+	}
+	rest, within := s.from(from/s.block), from%s.block
+	if within > 0 {
+		head := min(n, s.block-within)
+		p.withinItem(&rest, within, head)
+		rest, n = rest.from(1), n-head
+	}
+	if rest.count = n / s.block; rest.count > 0 {
+		p.whole(&rest)
+	}
+	if rest = rest.from(rest.count); n%s.block > 0 {
+		p.withinItem(&rest, 0, n%s.block)
+	}
+}
+
+// withinItem copies elements [from, from+n) of the first item of s.
+func (p *packer[T]) withinItem(s *shape, from, n int) {
+	size := sizeOf[T]()
+	if s.body == nil {
+		p.whole(&shape{offset: s.offset + from*size, count: 1, block: n})
+		return
+	}
+	for i, within := s.body.find(from); n > 0; i, within = i+1, 0 {
+		if within == 0 {
+			if i, n = p.shortParts(s, i, n); n == 0 {
+				return
+			}
+		}
+		part := s.inBytes(i, size)
+		some := min(n, part.size()-within)
+		p.walk(&part, within, some)
+		n -= some
+	}
+}
+
+// shortParts copies parts of s's body from i on, with no call for each, while
+// they are short and lie within the next n elements.
+func (p *packer[T]) shortParts(s *shape, i, n int) (next, left int) {
+	const short = 16
+	size, parts := sizeOf[T](), s.body.parts
+	item, packed, done := unsafe.Add(p.spread, s.offset), p.packed, p.done
+	for ; n > 0; i++ {
+		part := &parts[i]
+		if part.body != nil || part.size() > min(short, n) {
+			break
+		}
+		n -= part.size()
+		for k, at := part.count, part.offset; k > 0; k, at = k-1, at+part.stride {
+			for j := range part.block {
+				if spread := element[T](item, (at+j)*size); p.unpack {
+					*spread = *element[T](packed, done)
+				} else {
+					*element[T](packed, done) = *spread
+				}
+				done += size
+			}
+		}
+	}
+	p.done = done
+	return i, n
+}
+
+func (p *packer[T]) whole(s *shape) {
+	if s.body != nil {
+		for item := s.item(0); item.count <= s.count; item.count, item.offset = item.count+1, item.offset+s.stride {
+			p.withinItem(&item, 0, s.block)
+		}
+		return
+	}
+	dst := Run[T]{element[T](p.packed, p.done), s.count, s.block, s.block * sizeOf[T]()}
+	src := Run[T]{element[T](p.spread, s.offset), s.count, s.block, s.stride}
+	if p.done += dst.Count * dst.Stride; p.unpack {
+		dst, src = src, dst
+	}
+	copyRun(dst, src)
+}
+
+// copyRun copies between runs of equal Count and Block. It suits inStep.
+func copyRun[T any](dst, src Run[T]) bool {
+	d, s := unsafe.Pointer(dst.First), unsafe.Pointer(src.First)
+	switch dst.Block { // two float64 are the most that the compiler moves in one instruction
+	case 1:
+		copyEach[T, struct{}](d, s, dst.Count, dst.Stride, src.Stride)
+	case 2:
+		copyEach[[2]T, struct{}](d, s, dst.Count, dst.Stride, src.Stride)
+	case 3:
+		copyEach[[2]T, T](d, s, dst.Count, dst.Stride, src.Stride)
+	case 4:
+		copyEach[[2]T, [2]T](d, s, dst.Count, dst.Stride, src.Stride)
+	default:
+		copyBlocks[T](d, s, dst.Count, dst.Block, dst.Stride, src.Stride)
+	}
+	return true
+}
+
+// copyEach copies blocks that consist of a Head and a Tail.
+func copyEach[Head, Tail any](dst, src unsafe.Pointer, count, dstStride, srcStride int) {
+	move := func(dst, src unsafe.Pointer) {
+		*(*Head)(dst) = *(*Head)(src)
+		if head := unsafe.Sizeof(*new(Head)); unsafe.Sizeof(*new(Tail)) > 0 {
+			*(*Tail)(unsafe.Add(dst, head)) = *(*Tail)(unsafe.Add(src, head))
+		}
+	}
+	// Each turn leaves a block, so that the pointers stay inside their memory.
+	for ; count > 4; count -= 4 {
+		move(dst, src)
+		move(unsafe.Add(dst, dstStride), unsafe.Add(src, srcStride))
+		dst, src = unsafe.Add(dst, 2*dstStride), unsafe.Add(src, 2*srcStride)
+		move(dst, src)
+		move(unsafe.Add(dst, dstStride), unsafe.Add(src, srcStride))
+		dst, src = unsafe.Add(dst, 2*dstStride), unsafe.Add(src, 2*srcStride)
+	}
+	for i := range count {
+		move(unsafe.Add(dst, i*dstStride), unsafe.Add(src, i*srcStride))
+	}
+}
+
+func copyBlocks[T any](dst, src unsafe.Pointer, count, block, dstStride, srcStride int) {
+	const shortBytes = 4 << 10
+	for i := range count {
+		to, from := unsafe.Slice(element[T](dst, i*dstStride), block), unsafe.Slice(element[T](src, i*srcStride), block)
+		if block*sizeOf[T]() <= shortBytes {
+			copy(to, from)
+		} else {
+			copyBlock(to, from)
+		}
+	}
+}
+
+// copyBlock recurses, and is never inlined, because its prologue is the preemption point.
+//
+//go:noinline
+func copyBlock[T any](dst, src []T) {
+	if half := len(dst) / 2; half*sizeOf[T]() > chunkBytes/2 {
+		copyBlock(dst[:half], src[:half])
+		copyBlock(dst[half:], src[half:])
+		return
+	}
+	copy(dst, src)
+}

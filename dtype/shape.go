@@ -1,0 +1,128 @@
+package dtype
+
+import "slices"
+
+// A shape is the normal form of a layout: count items that lie stride apart.
+// An item is block adjacent elements, or else a list of block elements in all.
+// offset is that of the very first element, so no sum of offsets leaves the span.
+// The zero shape is empty.
+type shape struct {
+	offset, count, stride, block int
+	body                         *list
+}
+
+// A list is shapes in a row. Its first element is at offset 0.
+type list struct {
+	parts    []shape
+	ends     []int // ends[i] counts the elements up to and with parts[i]
+	span     interval
+	verdicts verdicts
+}
+
+// leastRun is how many evenly spaced parts it takes to become one shape.
+const leastRun = 4
+
+func (s *shape) size() int { return s.count * s.block }
+
+func (s *shape) dense() bool { return s.count <= 1 && s.body == nil }
+
+func (s shape) span() interval {
+	item := interval{0, s.block}
+	if s.body != nil {
+		item = s.body.span
+	}
+	return s.sweep(item)
+}
+
+// sweep returns the span of s, given that of one item.
+func (s shape) sweep(item interval) interval {
+	reach := (s.count - 1) * s.stride
+	return interval{item.lo + min(0, reach), item.hi + max(0, reach)}.shift(s.offset)
+}
+
+// follows reports whether a copy of s, stride further on, continues its loop.
+func (s shape) follows(stride int) bool { return stride%s.count == 0 && stride/s.count == s.stride }
+
+func (s shape) repeat(count, stride int) shape {
+	switch {
+	case count == 1:
+	case s.dense() && stride == s.block:
+		s.block *= count
+	case s.count == 1:
+		s.count, s.stride = count, stride
+	case s.follows(stride):
+		s.count *= count
+	default:
+		s = wrap([]shape{s})
+		s.count, s.stride = count, stride
+	}
+	return s
+}
+
+func wrap(parts []shape) shape {
+	origin := parts[0].offset
+	l := &list{parts: parts, ends: make([]int, len(parts)), span: interval{0, 1}}
+	size := 0
+	for i := range parts {
+		parts[i].offset -= origin
+		size += parts[i].size()
+		l.ends[i], l.span = size, l.span.union(parts[i].span())
+	}
+	return shape{offset: origin, count: 1, block: size, body: l}
+}
+
+// concatenate joins parts, which it takes over, into as few loops as it can.
+func concatenate(parts []shape) shape {
+	switch parts = mergeRuns(mergeAdjacent(parts)); len(parts) {
+	case 0:
+		return shape{}
+	case 1:
+		return parts[0]
+	}
+	return wrap(slices.Clone(parts))
+}
+
+func mergeAdjacent(parts []shape) []shape {
+	merged := parts[:0]
+	for _, p := range parts {
+		if last := len(merged) - 1; last >= 0 && p.dense() && merged[last].dense() && merged[last].span().hi == p.offset {
+			merged[last].block += p.block
+		} else {
+			merged = append(merged, p)
+		}
+	}
+	return merged
+}
+
+func mergeRuns(parts []shape) []shape {
+	merged := parts[:0]
+	for i := 0; i < len(parts); {
+		count, stride := evenlySpaced(parts[i:])
+		if count < min(leastRun, len(parts)) {
+			count = 1
+		}
+		merged = append(merged, parts[i].repeat(count, stride))
+		i += count
+	}
+	return merged
+}
+
+// evenlySpaced counts the leading parts that are copies of the first at one stride.
+func evenlySpaced(parts []shape) (count, stride int) {
+	if len(parts) > 1 {
+		stride = parts[1].offset - parts[0].offset
+	}
+	for next := parts[0]; count < len(parts) && parts[count] == next; count++ {
+		next.offset += stride
+	}
+	return count, stride
+}
+
+// find returns the part that holds element i, and i within that part.
+func (l *list) find(i int) (part, within int) {
+	if i < l.ends[0] {
+		return 0, i
+	}
+	part, _ = slices.BinarySearch(l.ends, i+1)
+	return part, i - l.ends[part-1]
+}

@@ -1,0 +1,96 @@
+package fuzz
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/allfold/allfold/dtype"
+)
+
+func TestLayout(t *testing.T)  { check(t, layoutProperty) }
+func FuzzLayout(f *testing.F)  { fuzz(f, layoutProperty) }
+func TestOverlap(t *testing.T) { check(t, overlapProperty) }
+func FuzzOverlap(f *testing.F) { fuzz(f, overlapProperty) }
+
+func boundsOf(l dtype.Layout) [5]int {
+	return [5]int{l.Size(), l.LB(), l.Extent(), l.TrueLB(), l.TrueExtent()}
+}
+
+// layoutProperty checks the bounds, the memory needed, the pack order and a cursor from anywhere.
+func layoutProperty(t trial) {
+	p := drawPlaced(t)
+	lb, ub := p.bounds()
+	lo, hi := span(p.offsets)
+	if want := [5]int{len(p.offsets), lb, ub - lb, lo, hi - lo}; p.layout.Err() != nil || boundsOf(p.layout) != want {
+		t.Fatalf("%v: got %v, want %v", p, p.layout, want)
+	}
+
+	lo, hi = span(p.all)
+	data := numbered(hi, identity)
+	fits := func(from, to int) bool {
+		return dtype.NewView(data[from:to], p.origin-from, p.count, p.layout).Err() == nil
+	}
+	if !fits(lo, hi) || hi > lo && (fits(lo+1, hi) || fits(lo, hi-1)) {
+		t.Fatalf("%v: should need exactly [%d:%d]", p, lo, hi)
+	}
+
+	packed := make([]int, p.to)
+	if err := dtype.Copy(dtype.Slice(packed), view(data, p)); err != nil || !slices.Equal(packed, p.all) {
+		t.Fatalf("%v: packed %v, %v; want %v", p, packed, err, p.all)
+	}
+
+	at := t.between(0, p.to)
+	for c := view(data, p).Cursor(at); at < p.to || c.Run().Count > 0; {
+		run := c.Run()
+		n := run.Count * run.Block
+		if n < 1 || at+n > p.to {
+			t.Fatalf("%v: at %d, a run of %d", p, at, n)
+		}
+		for i := range n {
+			if got := *run.First + i/run.Block*run.Stride/int(unsafe.Sizeof(n)) + i%run.Block; got != p.all[at+i] {
+				t.Fatalf("%v: the cursor has element %d at %d, want %d", p, at+i, got, p.all[at+i])
+			}
+		}
+		if t.chance(4) {
+			n = t.between(1, n+3)
+		}
+		c.Advance(n)
+		at += n
+	}
+}
+
+// overlapProperty checks the verdicts on two views of one slice, and Copy between them.
+func overlapProperty(t trial) {
+	views, room := drawMatching(t, 2)
+	dst, src := views[0], views[1]
+	data := numbered(room, identity)
+	for _, whole := range []bool{false, true} {
+		a, b := dst, src
+		if whole {
+			a.from, a.to, b.from, b.to = 0, len(a.all), 0, len(b.all)
+		}
+		if got, want := dtype.Overlap(view(data, a), view(data, b)), sharing(a.indices(), b.indices()); got != want {
+			t.Fatalf("%v and %v: sharing %v, want %v", a, b, got, want)
+		}
+		if err := view(data, a).Writable(); (err == nil) != distinct(a.indices()) {
+			t.Fatalf("%v: Writable is %v", a, err)
+		}
+	}
+
+	from, legal := data, distinct(dst.indices())
+	if t.chance(2) {
+		from = numbered(room, func(i int) int { return -i - 1 })
+	} else if sharing(dst.indices(), src.indices()) == dtype.Partial {
+		legal = false
+	}
+	want := slices.Clone(data)
+	for i := 0; legal && i < len(dst.indices()); i++ {
+		want[dst.indices()[i]] = from[src.indices()[i]]
+	}
+	err := dtype.Copy(view(data, dst), view(from, src))
+	if legal == errors.Is(err, dtype.ErrArgument) || !slices.Equal(data, want) {
+		t.Fatalf("%v = %v: got %v, %v; want %v", dst, src, data, err, want)
+	}
+}
