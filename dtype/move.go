@@ -57,30 +57,39 @@ func (p *packer[T]) withinItem(s *shape, from, n int) {
 }
 
 // shortParts copies parts of s's body from i on, with no call for each, while
-// they are short and lie within the next n elements.
+// they are short blocks that lie within the next n elements.
 func (p *packer[T]) shortParts(s *shape, i, n int) (next, left int) {
-	const short = 16
-	size, parts := sizeOf[T](), s.body.parts
-	item, packed, done := unsafe.Add(p.spread, s.offset), p.packed, p.done
-	for ; n > 0; i++ {
-		part := &parts[i]
-		if part.body != nil || part.size() > min(short, n) {
-			break
-		}
-		n -= part.size()
-		for k, at := part.count, part.offset; k > 0; k, at = k-1, at+part.stride {
-			for j := range part.block {
-				if spread := element[T](item, (at+j)*size); p.unpack {
-					*spread = *element[T](packed, done)
-				} else {
-					*element[T](packed, done) = *spread
-				}
-				done += size
-			}
+	item, packed := unsafe.Add(p.spread, s.offset), unsafe.Slice(element[T](p.packed, p.done), n)
+	var parts, elements int
+	if p.unpack {
+		parts, elements = scatter(s.body.parts[i:], item, packed)
+	} else {
+		parts, elements = gather(s.body.parts[i:], item, packed)
+	}
+	p.done += elements * sizeOf[T]()
+	return i + parts, n - elements
+}
+
+const shortBlock = 8
+
+// gather and scatter are two loops so that each keeps all it needs in registers.
+
+func gather[T any](parts []shape, item unsafe.Pointer, packed []T) (i, done int) {
+	for ; i < len(parts) && parts[i].dense() && parts[i].block <= min(shortBlock, len(packed)-done); i++ {
+		for at, end := parts[i].offset, done+parts[i].block; done < end; at, done = at+1, done+1 {
+			packed[done] = *(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0]))))
 		}
 	}
-	p.done = done
-	return i, n
+	return i, done
+}
+
+func scatter[T any](parts []shape, item unsafe.Pointer, packed []T) (i, done int) {
+	for ; i < len(parts) && parts[i].dense() && parts[i].block <= min(shortBlock, len(packed)-done); i++ {
+		for at, end := parts[i].offset, done+parts[i].block; done < end; at, done = at+1, done+1 {
+			*(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0])))) = packed[done]
+		}
+	}
+	return i, done
 }
 
 func (p *packer[T]) whole(s *shape) {

@@ -20,7 +20,7 @@ type list struct {
 }
 
 // leastRun is how many evenly spaced parts it takes to become one shape.
-const leastRun = 4
+const leastRun = 16
 
 func (s *shape) size() int { return s.count * s.block }
 

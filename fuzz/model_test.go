@@ -107,11 +107,14 @@ func (t modeller) draw(depth int) (m model) {
 }
 
 func (t modeller) blocks(m *model, kind string, child model, unit, reach, depth int) (args []int) {
-	lens := several(t.count(), t.count)
+	lens, evenFrom := several(t.count(), t.count), t.between(2, 8)
+	if len(child.offsets) < 4 && t.chance(8) {
+		lens = several(t.between(16, 24), t.count)
+	}
 	displs := several(len(lens), func() int { return t.signed(reach) })
 	var of []dtype.Layout
 	for i := range lens {
-		if t.chance(2) && i >= 2 { // even spacing becomes a loop
+		if i >= evenFrom && !t.chance(30) { // even spacing becomes a loop
 			lens[i], displs[i] = lens[i-1], 2*displs[i-1]-displs[i-2]
 		}
 		if kind == "struct" && i > 0 {
