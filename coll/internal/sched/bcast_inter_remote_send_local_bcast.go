@@ -1,0 +1,16 @@
+package sched
+
+// interRemoteSendLocalBcast has the root send to the other group's rank 0, which broadcasts.
+//
+// Cost: (⌈log p⌉ + 1)(α + nβ).
+func interRemoteSendLocalBcast(b *Builder) {
+	b.vector(1)
+	if b.Root == IsRoot {
+		b.put(b.remote(0), b.whole(Src))
+		return
+	}
+	if b.Rank == 0 {
+		b.get(b.remote(b.Root), b.whole(Dst))
+	}
+	b.bcastTree(b.everyone(), 0, Dst)
+}

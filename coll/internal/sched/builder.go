@@ -1,0 +1,112 @@
+package sched
+
+import "math/bits"
+
+// A Builder is the parameters of an algorithm, and the schedule that it writes.
+type Builder struct {
+	Params
+	Schedule
+}
+
+// Build replaces b's schedule with that of an algorithm, reusing its memory.
+func (b *Builder) Build(a *Algorithm, p Params) {
+	b.Params, b.Schedule = p, Schedule{Steps: b.Steps[:0], Blocks: 1}
+	if p.Root != Bystander {
+		a.build(b)
+		b.wait()
+	}
+}
+
+// vector declares that the buffers are one vector in so many parts.
+func (b *Builder) vector(parts int) { b.Vector, b.Blocks = true, parts }
+
+// blocks returns blocks [first, end) of an area that starts with block 0.
+func blocks(a Area, first, end int) Span {
+	return Span{Area: a, First: int32(first), Count: int32(end - first)}
+}
+
+func block(a Area, i int) Span { return blocks(a, i, i+1) }
+
+func (b *Builder) whole(a Area) Span { return blocks(a, 0, b.Blocks) }
+
+// in returns the same blocks of another area.
+func (s Span) in(a Area) Span { return blocks(a, int(s.First), int(s.First+s.Count)) }
+
+// from returns s in a temporary that starts with block base.
+func (s Span) from(base int) Span {
+	if s.Area >= TempA {
+		s.Base = int32(base)
+	}
+	return s
+}
+
+// alone returns s in a temporary that holds nothing else.
+func (s Span) alone() Span { return s.from(int(s.First)) }
+
+func (b *Builder) add(step Step) {
+	for _, s := range [...]Span{step.Dst, step.Left, step.Right} {
+		if s.Area >= TempA {
+			b.Temps[s.Area] = max(b.Temps[s.Area], int(s.First+s.Count-s.Base))
+		}
+	}
+	if step.Dst.Count > 0 || step.Left.Count > 0 {
+		b.Steps = append(b.Steps, step)
+	}
+}
+
+func (b *Builder) send(peer int, s Span) { b.add(Step{Kind: Send, Peer: int32(peer), Left: s}) }
+func (b *Builder) recv(peer int, s Span) { b.add(Step{Kind: Recv, Peer: int32(peer), Dst: s}) }
+
+func (b *Builder) wait() {
+	if n := len(b.Steps); n > 0 && b.Steps[n-1].Kind != Wait {
+		b.Steps = append(b.Steps, Step{Kind: Wait})
+	}
+}
+
+// put and get are a send and a receive that complete.
+func (b *Builder) put(peer int, s Span) { b.send(peer, s); b.wait() }
+func (b *Builder) get(peer int, s Span) { b.recv(peer, s); b.wait() }
+
+func (b *Builder) swap(peer int, out, in Span) {
+	b.recv(peer, in)
+	b.put(peer, out)
+}
+
+func (b *Builder) copy(dst, src Span) {
+	if dst != src {
+		b.add(Step{Kind: Copy, Dst: dst, Left: src})
+	}
+}
+
+// merge reduces this rank's partial result with a peer's. The lower ranks' is the left operand.
+func (b *Builder) merge(dst, mine, theirs Span, theirsIsLower bool) {
+	if theirsIsLower {
+		mine, theirs = theirs, mine
+	}
+	b.add(Step{Kind: Reduce, Dst: dst, Left: mine, Right: theirs})
+}
+
+func (b *Builder) remote(rank int) int { return b.Size + rank }
+
+// A group is the ranks that take part in a phase, in ascending order.
+type group struct {
+	size, me int
+	ranks    []int // nil for all
+	paired   int   // so many of the first members each stand for two
+}
+
+func (b *Builder) everyone() group { return group{size: b.Size, me: b.Rank} }
+
+// first returns the first of the original members that member i stands for.
+func (g group) first(i int) int { return i + min(i, g.paired) }
+
+func (g group) peer(i int) int {
+	if i = g.first(i+1) - 1; g.ranks != nil {
+		return g.ranks[i]
+	}
+	return i
+}
+
+func floorPow2(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
+
+func mod(a, n int) int { return (a%n + n) % n }

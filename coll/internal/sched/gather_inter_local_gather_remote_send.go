@@ -1,0 +1,16 @@
+package sched
+
+// interLocalGatherRemoteSend has the other group gather at its rank 0, which sends to the root.
+//
+// Cost: (⌈log p⌉ + 1)α + 2nβ.
+func interLocalGatherRemoteSend(b *Builder) {
+	if b.Root == IsRoot {
+		b.Blocks = b.Remote
+		b.get(b.remote(0), b.whole(Dst))
+		return
+	}
+	b.Blocks = b.Size
+	if b.gatherTree(b.everyone(), 0, TempA); b.Rank == 0 {
+		b.put(b.remote(b.Root), b.whole(TempA))
+	}
+}

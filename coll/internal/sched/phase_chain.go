@@ -1,0 +1,39 @@
+package sched
+
+// chain passes a partial result from each rank to the next, which groups the
+// operands as the serial loop does. Segments follow each other down the chain.
+// It returns where this rank has its inclusive prefix; the exclusive one is in TempB.
+func (b *Builder) chain() Area {
+	held := Src
+	if b.Rank > 0 {
+		b.get(b.Rank-1, b.whole(TempB))
+		b.merge(b.whole(TempA), b.whole(Src), b.whole(TempB), true)
+		held = TempA
+	}
+	if b.Rank < b.Size-1 {
+		b.put(b.Rank+1, b.whole(held))
+	}
+	return held
+}
+
+// chainTo is chain, after which the last rank hands the result to the root. It returns where the root has it.
+func (b *Builder) chainTo(root int) Area {
+	held, last := b.chain(), b.Size-1
+	switch {
+	case root == last:
+	case b.Rank == last:
+		b.put(root, b.whole(held))
+	case b.Rank == root:
+		b.get(last, b.whole(TempA))
+		return TempA
+	}
+	return held
+}
+
+// reduceLocally reduces a group's Src to its rank 0, and returns where that has it.
+func (b *Builder) reduceLocally() Area {
+	if b.Serial {
+		return b.chainTo(0)
+	}
+	return b.reduceTree(b.everyone(), 0, TempA)
+}

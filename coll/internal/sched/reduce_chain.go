@@ -1,0 +1,11 @@
+package sched
+
+// reduceChain reduces along the ranks in order, and the last hands the result to the root.
+//
+// Cost for one segment: p(α + nβ) + (p-1)nγ.
+func reduceChain(b *Builder) {
+	b.vector(1)
+	if held := b.chainTo(b.Root); b.Rank == b.Root {
+		b.copy(b.whole(Dst), b.whole(held))
+	}
+}

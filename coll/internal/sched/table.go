@@ -1,0 +1,118 @@
+package sched
+
+import (
+	"iter"
+
+	"github.com/allfold/allfold/coll/internal/call"
+)
+
+// An Algorithm is one row of the selection table.
+type Algorithm struct {
+	Collective call.Collective
+	Inter      bool
+	Name       string
+	build      func(*Builder)
+	needs      conditions
+	when       func(Facts) bool // whether auto takes it; nil for always
+}
+
+// Facts is what selection looks at. They are the same on every rank, whatever its layout.
+type Facts struct {
+	Params
+	Bytes                    int // packed: of the vector, or of all the blocks
+	Commutative, EqualCounts bool
+	LongReduceScatter        int // bytes
+}
+
+// The crossovers, in bytes.
+const (
+	// LongVector is where halving a vector starts to pay for twice the rounds.
+	LongVector = 32 << 10
+	// longPart is where a ring's p rounds cost less than a tree's extra traffic.
+	longPart = 64 << 10
+	// shortBlock is where a message's latency stops mattering more than forwarding it.
+	shortBlock     = 1 << 10
+	shortInterRoot = 2048
+)
+
+func shortVector(f Facts) bool { return f.Bytes < LongVector }
+func longParts(f Facts) bool   { return f.Size > 2 && f.Bytes/f.Size >= longPart }
+func shortBlocks(f Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlock }
+func shortTotal(f Facts) bool  { return f.Bytes < shortInterRoot }
+func ringPays(f Facts) bool    { return longParts(f) && f.Size != floorPow2(f.Size) }
+
+func sharedNodes(f Facts) bool { return 1 < len(f.Nodes.Leaders) && len(f.Nodes.Leaders) < f.Size }
+
+const intra, inter = false, true
+
+// table lists every algorithm. Auto takes the first whose conditions and "when" hold.
+var table = []Algorithm{
+	{call.Barrier, intra, "dissemination", barrierDissemination, 0, nil},
+	{call.Barrier, inter, "reduce_exchange_bcast", interReduceExchangeBcast, 0, nil},
+
+	{call.Allreduce, intra, "hierarchical", allreduceHierarchical, regrouping | orderedNodes, sharedNodes},
+	{call.Allreduce, intra, "recursive_doubling", allreduceRecursiveDoubling, regrouping, shortVector},
+	{call.Allreduce, intra, "ring", allreduceRing, regrouping | commutativeOp, ringPays},
+	{call.Allreduce, intra, "reduce_scatter_allgather", allreduceReduceScatterAllgather, regrouping, nil},
+	{call.Allreduce, intra, "chain", allreduceChain, 0, nil},
+	{call.Allreduce, inter, "reduce_exchange_bcast", interReduceExchangeBcast, 0, nil},
+
+	{call.Reduce, intra, "binomial", reduceBinomial, regrouping, func(f Facts) bool { return shortVector(f) || f.Size < 4 }},
+	{call.Reduce, intra, "reduce_scatter_gather", reduceReduceScatterGather, regrouping, nil},
+	{call.Reduce, intra, "chain", reduceChain, 0, nil},
+	{call.Reduce, inter, "local_reduce_remote_send", interLocalReduceRemoteSend, 0, nil},
+
+	{call.ReduceScatter, intra, "recursive_halving", reduceScatterRecursiveHalving, regrouping | commutativeOp, func(f Facts) bool { return f.Bytes < f.LongReduceScatter }},
+	{call.ReduceScatter, intra, "pairwise", reduceScatterPairwise, regrouping | commutativeOp, nil},
+	{call.ReduceScatter, intra, "noncommutative", reduceScatterNoncommutative, regrouping | powerOfTwo | equalCounts, nil},
+	{call.ReduceScatter, intra, "recursive_doubling", reduceScatterRecursiveDoubling, regrouping, nil},
+	{call.ReduceScatter, intra, "chain", reduceScatterChain, 0, nil},
+	{call.ReduceScatter, inter, "remote_reduce_local_scatter", interRemoteReduceLocalScatter, 0, nil},
+
+	{call.Scan, intra, "recursive_doubling", scanRecursiveDoubling, regrouping, func(f Facts) bool { return !longParts(f) }},
+	{call.Scan, intra, "chain", scanChain, 0, nil},
+	{call.Exscan, intra, "recursive_doubling", exscanRecursiveDoubling, regrouping, func(f Facts) bool { return !longParts(f) }},
+	{call.Exscan, intra, "chain", exscanChain, 0, nil},
+
+	{call.Bcast, intra, "scatter_allgather", bcastScatterAllgather, 0, longParts},
+	{call.Bcast, intra, "binomial", bcastBinomial, 0, nil},
+	{call.Bcast, inter, "remote_send_local_bcast", interRemoteSendLocalBcast, 0, nil},
+
+	{call.Scatter, intra, "binomial", scatterBinomial, 0, shortBlocks},
+	{call.Scatter, intra, "linear", scatterLinear, 0, nil},
+	{call.Scatter, inter, "remote_send_local_scatter", interRemoteSendLocalScatter, 0, shortTotal},
+	{call.Scatter, inter, "linear", scatterLinear, 0, nil},
+	{call.Scatterv, intra, "linear", scatterLinear, 0, nil},
+	{call.Scatterv, inter, "linear", scatterLinear, 0, nil},
+
+	{call.Gather, intra, "binomial", gatherBinomial, 0, shortBlocks},
+	{call.Gather, intra, "linear", gatherLinear, 0, nil},
+	{call.Gather, inter, "local_gather_remote_send", interLocalGatherRemoteSend, 0, shortTotal},
+	{call.Gather, inter, "linear", gatherLinear, 0, nil},
+	{call.Gatherv, intra, "linear", gatherLinear, 0, nil},
+	{call.Gatherv, inter, "linear", gatherLinear, 0, nil},
+
+	{call.Allgather, intra, "ring", allgatherRing, 0, longParts},
+	{call.Allgather, intra, "bruck", allgatherBruck, 0, nil},
+	{call.Allgather, inter, "pairwise_exchange", interAllgather, 0, nil},
+	{call.Allgatherv, intra, "ring", allgatherRing, 0, longParts},
+	{call.Allgatherv, intra, "bruck", allgatherBruck, 0, nil},
+	{call.Allgatherv, inter, "pairwise_exchange", interAllgather, 0, nil},
+
+	{call.Alltoall, intra, "bruck", alltoallBruck, 0, shortBlocks},
+	{call.Alltoall, intra, "pairwise", alltoallPairwise, 0, nil},
+	{call.Alltoall, inter, "pairwise_exchange", interAlltoall, 0, nil},
+	{call.Alltoallv, intra, "pairwise", alltoallPairwise, 0, nil},
+	{call.Alltoallv, inter, "pairwise_exchange", interAlltoall, 0, nil},
+}
+
+// Algorithms yields the table's rows for a collective.
+func Algorithms(c call.Collective, inter bool) iter.Seq[*Algorithm] {
+	return func(yield func(*Algorithm) bool) {
+		for i := range table {
+			if a := &table[i]; a.Collective == c && a.Inter == inter && !yield(a) {
+				return
+			}
+		}
+	}
+}
