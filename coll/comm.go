@@ -1,34 +1,147 @@
 package coll
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/board"
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // A Comm is one rank's end of a communicator: a group of ranks that make
-// collective calls together. Collectives match in the order they are started,
-// so only one goroutine at a time may start them.
+// collective calls together, or for an intercommunicator two groups.
+//
+// Collectives match in the order they are started, so only one goroutine at a
+// time may start them; give others a [Comm.Dup] each.
 type Comm struct {
-	box        *post.Box
-	rank, size int
-	board      *board.Board
+	*group
+	world    *world
+	box      *post.Box
+	board    *board.Board // nil unless the ranks share memory
+	executor *executor.Executor
 
-	job         call.Job // the last blocking call, so that repeating it skips most checks
+	rank, size, remoteSize int
+	firstLocal             int   // the member that is rank 0 of this group
+	local                  *Comm // of an intercommunicator
+	owned                  bool  // it is some intercommunicator's local
+
+	task        task // of the last blocking call
+	lastRequest atomic.Pointer[Request]
 	lastElement atomic.Pointer[buffer.Element]
-	value       []byte // room for AllreduceValue's operand
+	value       []byte // room for AllreduceValue
 }
 
-// Rank returns this rank's number in c, from 0.
-func (c *Comm) Rank() int { return c.rank }
+// A group is what all ranks of a communicator know alike. Goroutine ranks share one.
+type group struct {
+	members  []post.Address // of an intercommunicator: side 0, then side 1
+	boundary int            // the size of side 0; 0 for an intracommunicator
+	nodes    *sched.Nodes
+	room     *board.Room
+	memberOf func(worldRank int) int
+}
 
-// Size returns the number of ranks in c.
-func (c *Comm) Size() int { return c.size }
+func (w *world) newGroup(members []post.Address, boundary int) *group {
+	labels := make([]int, len(members))
+	for i, m := range members {
+		labels[i] = w.nodeOf(m.Rank)
+	}
+	index := sync.OnceValue(func() map[int]int {
+		index := make(map[int]int, len(members))
+		for i, m := range members {
+			index[m.Rank] = i
+		}
+		return index
+	})
+	return &group{members: members, boundary: boundary, nodes: sched.NewNodes(labels), memberOf: func(rank int) int { return index()[rank] }}
+}
+
+// onOneNode reports whether the group could use a board.
+func (g *group) onOneNode() bool { return g.boundary == 0 && len(g.nodes.Leaders) == 1 }
+
+func (w *world) newComm(box *post.Box, g *group, member int) *Comm {
+	box.Connect(g.members)
+	c := &Comm{group: g, world: w, box: box, executor: executor.New(box, w.segmentBytes), rank: member, size: len(g.members)}
+	switch {
+	case member < g.boundary:
+		c.size, c.remoteSize = g.boundary, len(g.members)-g.boundary
+	case g.boundary > 0:
+		c.rank, c.size, c.remoteSize, c.firstLocal = member-g.boundary, len(g.members)-g.boundary, g.boundary, g.boundary
+	}
+	return c
+}
 
 func (c *Comm) valid() bool { return c != nil && c.box != nil }
+
+// Rank returns this rank's number in its group, from 0. It is [Undefined] for a nil Comm.
+func (c *Comm) Rank() int {
+	if !c.valid() {
+		return Undefined
+	}
+	return c.rank
+}
+
+// Size returns the number of ranks in this rank's group.
+func (c *Comm) Size() int {
+	if !c.valid() {
+		return 0
+	}
+	return c.size
+}
+
+// RemoteSize returns the number of ranks in the other group of an intercommunicator, or else 0.
+func (c *Comm) RemoteSize() int {
+	if !c.valid() {
+		return 0
+	}
+	return c.remoteSize
+}
+
+// WorldRank returns this rank's number in the communicator that it was started with. Errors use these.
+func (c *Comm) WorldRank() int {
+	if !c.valid() {
+		return Undefined
+	}
+	return c.world.endpoint.Rank
+}
+
+// Local returns the communicator of an intercommunicator's own group. c owns
+// it: closing c closes it, and nothing else does. Any other c is its own Local.
+func (c *Comm) Local() *Comm {
+	if !c.valid() || c.local == nil {
+		return c
+	}
+	return c.local
+}
+
+// Close ends this rank's use of c. It is local, and may be called again or on
+// nil. Pending requests fail; messages that were sent are still delivered;
+// communicators derived from c stay open.
+func (c *Comm) Close() error {
+	if !c.valid() || c.owned {
+		return nil
+	}
+	return c.close()
+}
+
+func (c *Comm) close() error {
+	if c.local != nil {
+		c.local.close()
+	}
+	first := c.box.Close()
+	<-c.lastRequest.Load().Done()
+	if !first {
+		return nil
+	}
+	return c.world.fabric.release(c)
+}
+
+func (c *Comm) member() int { return c.firstLocal + c.rank }
+
+// firstPeer returns the member that a root, a source or a destination of 0 means.
+func (c *Comm) firstPeer() int { return c.boundary - c.firstLocal }
 
 // elementOf remembers the last element type, since most calls repeat it.
 func elementOf[T any](c *Comm) *buffer.Element {

@@ -5,6 +5,10 @@
 //
 //	err := coll.Allreduce(ctx, c, dst, src, kernels.Sum[float64]())
 //
+// Each operation has a short form, which blocks and takes slices, and a long
+// one, PlanX, which takes views and returns a [Plan] to run or start any number
+// of times. Semantics are MPI's. Arguments that MPI ignores on a rank may be nil.
+//
 // The element type must be free of pointers. Ops apply in rank order unless
 // they are commutative, and every rank of an Allreduce gets the same bits.
 //

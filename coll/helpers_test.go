@@ -19,11 +19,11 @@ const patience = 2 * time.Minute
 type rankFunc = func(context.Context, *coll.Comm) error
 
 // run runs n ranks, all of which must succeed.
-func run(t *testing.T, n int, rank rankFunc) {
+func run(t *testing.T, n int, rank rankFunc, opts ...coll.WorldOption) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	if err := coll.Run(ctx, n, rank); err != nil {
+	if err := coll.Run(ctx, n, rank, opts...); err != nil {
 		t.Fatalf("%d ranks: %v", n, err)
 	}
 }

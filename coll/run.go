@@ -11,16 +11,13 @@ import (
 	"github.com/allfold/allfold/coll/internal/post"
 )
 
-// maxRanks bounds a world, so that a wrong count is an error and not a crash.
-const maxRanks = 1 << 20
-
 // Run calls rank on n goroutines, each with its own end of one communicator, and
 // waits for them all. n is at most 2^20. Run returns the first error that a
 // rank returned, or its panic, as an [*Error].
 //
 // When a rank's function ends its communicators are closed, and ranks that
 // still wait for it get [ErrPeerLost].
-func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error) error {
+func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, opts ...WorldOption) error {
 	switch {
 	case ctx == nil:
 		return errNilContext
@@ -29,14 +26,18 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error) er
 	case rank == nil:
 		return fault.BadArgument("the rank function is nil")
 	}
-	ranks := post.NewGoroutines(n)
-	room := board.NewRoom(n, ranks[0].Crowded)
-	members, comms := make([]post.Address, n), make([]*Comm, n)
-	for r, endpoint := range ranks {
-		box := endpoint.NewBox()
-		members[r] = box.Address()
-		box.Connect(members)
-		comms[r] = &Comm{box: box, rank: r, size: n, board: room.Seat(r, box, func(m int) { ranks[m].Wake(members[m].Box) })}
+	cfg, settings, err := configure(opts)
+	if err != nil {
+		return err
+	}
+	if err := checkNodes(cfg.Nodes, n); err != nil {
+		return err
+	}
+	shared := &goroutines{network: post.NewGoroutines(n), forming: map[post.Address]*forming{}}
+	members, comms := firstBoxes(n), make([]*Comm, n)
+	for r, endpoint := range shared.network.Endpoints {
+		w := &world{settings: settings, nodes: cfg.Nodes, endpoint: endpoint, fabric: shared}
+		comms[r] = shared.open(ctx, w, endpoint.NewBox(), members, 0)
 	}
 
 	var running sync.WaitGroup
@@ -48,7 +49,7 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error) er
 				if err != nil {
 					once.Do(func() { first = rankError(r, err) })
 				}
-				ranks[r].Leave(err != nil)
+				c.world.endpoint.Leave(err != nil)
 			})
 		})
 	}
@@ -76,3 +77,40 @@ func rankError(rank int, err error) error {
 	}
 	return &Error{Ranks: []int{rank}, err: fmt.Errorf("rank %d: %w", rank, err)}
 }
+
+// goroutines is the fabric of Run.
+type goroutines struct {
+	network *post.Goroutines
+
+	mu      sync.Mutex
+	forming map[post.Address]*forming // by first member
+}
+
+// forming is a group that some members have yet to pick up.
+type forming struct {
+	*group
+	missing int
+}
+
+func (g *goroutines) open(_ context.Context, w *world, box *post.Box, members []post.Address, boundary int) *Comm {
+	g.mu.Lock()
+	f := g.forming[members[0]]
+	if f == nil {
+		f = &forming{w.newGroup(members, boundary), len(members)}
+		if g.forming[members[0]] = f; f.onOneNode() {
+			f.room = board.NewRoom(len(members), w.endpoint.Crowded)
+		}
+	}
+	if f.missing--; f.missing == 0 {
+		delete(g.forming, members[0])
+	}
+	g.mu.Unlock()
+
+	c := w.newComm(box, f.group, f.memberOf(w.endpoint.Rank))
+	if c.room != nil {
+		c.board = c.room.Seat(c.rank, box, func(member int) { g.network.Endpoints[c.members[member].Rank].Wake(c.members[member].Box) })
+	}
+	return c
+}
+
+func (*goroutines) release(*Comm) error { return nil }

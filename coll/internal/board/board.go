@@ -27,7 +27,7 @@ type Board struct {
 	calls   uint64
 	stamp   uint64
 	waiting flag
-	scratch []byte
+	scratch [2][]byte
 }
 
 // Seat returns a member's handle on r. wake makes another member's box look again.
@@ -37,14 +37,26 @@ func (r *Room) Seat(member int, box *post.Box, wake func(member int)) *Board {
 	return b
 }
 
+// Runs reports whether Run can take a job. All members get the same answer.
+func (b *Board) Runs(job *call.Job) bool { return true }
+
 // Run carries out a job, which every member must run here too.
 func (b *Board) Run(ctx context.Context, job *call.Job) error {
 	b.calls++
 	b.stamp = job.Stamp()
-	if job.Src.Len()*job.Element.Size <= b.shortBytes {
+	switch c := job.Collective; {
+	case !c.Irregular() && b.longestSrc(job)*job.Element.Size <= b.shortBytes:
 		return b.short(ctx, job)
+	case c == call.Barrier || c.Reduces() && c != call.ReduceScatter:
+		return b.share(ctx, job)
 	}
-	return b.direct(ctx, job)
+	return b.pull(ctx, job)
+}
+
+// longestSrc returns the length of the src of those members that have one.
+func (b *Board) longestSrc(job *call.Job) int {
+	from, n := job.SrcRange(len(b.desks) - 1)
+	return from + n
 }
 
 func (b *Board) cell(member int) *cell { return &b.desks[member].cells[b.calls%2] }
@@ -68,16 +80,23 @@ func (b *Board) meet(ctx context.Context, member int) error {
 	return nil
 }
 
-// meetFirst meets the members below count.
-func (b *Board) meetFirst(ctx context.Context, count int) error {
-	for member := range count {
+func (b *Board) meetAll(ctx context.Context) (err error) {
+	for member := 0; member < len(b.desks) && err == nil; member++ {
 		if member != b.me {
-			if err := b.meet(ctx, member); err != nil {
-				return err
-			}
+			err = b.meet(ctx, member)
 		}
 	}
-	return nil
+	return err
+}
+
+// awaitDone waits until the other members below count have done their part of the call.
+func (b *Board) awaitDone(ctx context.Context, count int) (err error) {
+	for member := 0; member < count && err == nil; member++ {
+		if member != b.me {
+			err = b.await(ctx, member, &b.desks[member].done.Uint64, b.calls)
+		}
+	}
+	return err
 }
 
 // publish advances one of this member's counters.
@@ -112,23 +131,22 @@ type flag struct {
 	value   uint64
 }
 
-func (f *flag) Met() bool                   { return f.counter.Load() >= f.value }
-func (f *flag) Awaited(members []int) []int { return append(members, f.member) }
+func (f *flag) Met() bool               { return f.counter.Load() >= f.value }
+func (f *flag) Awaited(a *post.Awaited) { a.Members, a.Collective = append(a.Members, f.member), true }
 
 func (f *flag) Asleep(asleep bool) {
 	on, change := int32(0), int32(-1)
 	if asleep {
-		f.board.box.Reveal()
 		on, change = int32(f.member)+1, 1
 	}
 	f.board.asleepOn[f.board.me].Store(on)
 	f.board.sleepers[f.member].Add(change)
 }
 
-// temporary returns room for n of the job's elements.
-func (b *Board) temporary(job *call.Job, n int) buffer.Buffer {
-	if bytes := n * job.Element.Size; bytes > len(b.scratch) {
-		b.scratch = buffer.Allocate(bytes)
+// temporary returns room for n of the job's elements. There are two.
+func (b *Board) temporary(which int, job *call.Job, n int) buffer.Buffer {
+	if bytes := n * job.Element.Size; bytes >= len(b.scratch[which]) {
+		b.scratch[which] = buffer.Allocate(bytes + 1)
 	}
-	return job.Element.Over(b.scratch, n)
+	return job.Element.Over(b.scratch[which], n)
 }

@@ -32,6 +32,7 @@ type counter struct {
 type desk struct {
 	cells  [2]cell
 	done   counter // the last call whose share this member has finished
+	closed counter // member 0's only: the last call that all have finished
 	pinned counter // 1 while this member touches the buffers of others
 }
 

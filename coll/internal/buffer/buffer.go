@@ -4,6 +4,7 @@
 package buffer
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/allfold/allfold/dtype"
@@ -44,19 +45,22 @@ func Allocate(bytes int) []byte {
 	return memory[skip:][:bytes:bytes]
 }
 
-// One returns room for one T in memory, which it grows as needed.
-func One[T any](e *Element, memory *[]byte) []T {
+// Two returns room for two T in memory, which it grows as needed.
+func Two[T any](e *Element, memory *[]byte) []T {
 	if e.Err != nil { // the collector must see its pointers
-		return make([]T, 1)
+		return make([]T, 2)
 	}
-	if len(*memory) <= e.Size {
-		*memory = Allocate(e.Size + 1)
+	if len(*memory) <= 2*e.Size {
+		*memory = Allocate(2*e.Size + 1)
 	}
-	return slice[T](e.Over(*memory, 1))
+	return slice[T](e.Over(*memory, 2))
 }
 
 // Len returns the number of elements.
 func (b Buffer) Len() int { return b.n }
+
+// Type returns the name of the element type.
+func (b Buffer) Type() string { return b.element.Name }
 
 // Bytes returns the size of the elements, packed.
 func (b Buffer) Bytes() int {
@@ -80,6 +84,12 @@ func (b Buffer) Sub(from, n int) Buffer {
 		b.start += from
 	}
 	return b
+}
+
+// Window is Sub, cut to what b has.
+func (b Buffer) Window(from, n int) Buffer {
+	from = min(from, b.n)
+	return b.Sub(from, min(n, b.n-from))
 }
 
 // Packed reports whether the elements are adjacent.
@@ -117,6 +127,12 @@ func (e *Element) Reduce(dst, left, right Buffer, op Op) error {
 	}
 	return e.typed.reduce(dst, left, right, op)
 }
+
+// Compare orders packed buffers by address.
+func Compare(a, b Buffer) int { return cmp.Compare(uintptr(a.data), uintptr(b.data)) }
+
+// End returns the address just past a packed buffer.
+func (b Buffer) End() uintptr { return uintptr(b.data) + uintptr(b.Bytes()) }
 
 // Overlap reports what memory a and b share.
 func Overlap(a, b Buffer) dtype.Sharing {

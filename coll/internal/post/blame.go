@@ -17,25 +17,56 @@ const (
 )
 
 // trouble returns why the awaited members will never act, or nil.
-func (b *Box) trouble(awaited []int) error {
+func (b *Box) trouble(a *Awaited) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if f := b.Broken(); f != nil {
 		return f
 	}
-	for _, member := range awaited {
+	for _, member := range a.Members {
 		rank := b.members[member].Rank
+		if a.Collective && b.passed[rank] > b.Ended() {
+			return Disagreement(b.endpoint.Rank, &b.history.newest().Signature, rank, text("a different call, long ago"))
+		}
 		if d, gone := b.departed[rank]; gone {
-			return fault.New(fault.PeerLost, []int{rank}, "rank %d %s", rank, d.reason)
+			return d.fault(rank)
 		}
 	}
-	return nil
+	return b.nobodyLeft(b.members[a.AnyOf[0]:a.AnyOf[1]])
+}
+
+// nobodyLeft fails a receive from any of some members once all others have
+// left, or one has died: it may have been the one to send. b.mu is held.
+func (b *Box) nobodyLeft(members []Address) error {
+	if len(b.departed) == 0 {
+		return nil
+	}
+	var gone []int
+	hopeless := true
+	for _, m := range members {
+		switch d, left := b.departed[m.Rank]; {
+		case d.died:
+			return d.fault(m.Rank)
+		case left:
+			gone = append(gone, m.Rank)
+		case m.Rank != b.endpoint.Rank:
+			hopeless = false
+		}
+	}
+	if !hopeless || gone == nil {
+		return nil
+	}
+	return fault.New(fault.PeerLost, gone, "nobody is left to send: %s returned or closed the communicator", fault.List(gone))
+}
+
+func (d departure) fault(rank int) error {
+	return fault.New(fault.PeerLost, []int{rank}, "rank %d %s", rank, d.reason)
 }
 
 // gaveUp explains a wait that its context ended.
-func (b *Box) gaveUp(ctx context.Context, awaited []int) error {
+func (b *Box) gaveUp(ctx context.Context, a *Awaited) error {
 	var ranks []int
-	for _, member := range awaited {
+	for _, member := range a.Members {
 		ranks = append(ranks, b.members[member].Rank)
 	}
 	slices.Sort(ranks)
@@ -106,7 +137,7 @@ func (b *Box) rollCall(seq uint64) (missing []int) {
 // Mismatch explains a header from a member that does not fit the running call.
 func (b *Box) Mismatch(member int) error {
 	peer := b.members[member]
-	b.Reveal()
+	b.reveal()
 	b.tell(peer, Notice{Ask: true})
 	b.linger(func() bool { return false })
 	b.mu.Lock()

@@ -21,14 +21,20 @@ type Box struct {
 
 	state    atomic.Uint64
 	broken   atomic.Pointer[fault.Fault]
-	recorded uint64 // the digest of the newest call in history; only the running call uses it
+	queued   atomic.Int64 // collectives that have been started but wait for their turn
+	asleep   atomic.Int32 // len(sleepers)
+	recorded uint64       // the digest of the newest call in history; only the running call uses it
 
 	mu       sync.Mutex
 	members  []Address // set once, before the first call
 	closed   bool
 	idle     sync.Cond
+	held     int // point-to-point calls in progress
+	receives []*Transfer
+	offers   []Offer
 	history  history
 	departed map[int]departure // by rank
+	passed   map[int]uint64    // by rank: a call that it ended too long ago to have notes of
 	arrivals map[int]uint64    // answers to a roll call
 	sleepers []*sleeper
 	spare    []*sleeper
@@ -68,6 +74,34 @@ func (b *Box) Exit() {
 	}
 }
 
+// Queue counts a collective as started, or no longer, while it waits to Enter.
+func (b *Box) Queue(change int64) { b.queued.Add(change) }
+
+// Hold begins a point-to-point call. Unless it fails, Release must follow.
+func (b *Box) Hold() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if f := b.Broken(); f != nil {
+		return f
+	}
+	b.held++
+	return nil
+}
+
+// Release ends the call that Hold began.
+func (b *Box) Release() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.held--
+	b.idle.Broadcast()
+}
+
+// Started returns how many collectives have been started.
+func (b *Box) Started() uint64 {
+	queued, state := b.queued.Load(), b.state.Load()
+	return state/oneCall + state&running + uint64(queued)
+}
+
 // Ended returns how many collectives have ended.
 func (b *Box) Ended() uint64 { return b.state.Load() / oneCall }
 
@@ -93,10 +127,15 @@ func (b *Box) Close() (first bool) {
 	b.breakHere(fault.At(b.endpoint.Rank, "a call", fault.BadArgument("the communicator is closed")))
 	b.mu.Lock()
 	first, b.closed = !b.closed, true
-	for b.state.Or(closing)&running != 0 {
+	for b.state.Or(closing)&running != 0 || b.held > 0 {
 		b.idle.Wait()
 	}
+	offers := b.offers
+	b.offers = nil
 	b.mu.Unlock()
+	for _, o := range offers {
+		o.Discard()
+	}
 	if first {
 		b.endpoint.retire(b)
 	}

@@ -1,5 +1,5 @@
-// Package post is a rank's contact with the others: it waits for them, compares
-// notes with them, and tells them when a call has failed.
+// Package post is a rank's contact with the others: it matches their messages, waits
+// for them, compares notes with them, and tells them when a call has failed.
 //
 // A rank has one Endpoint, and in it one Box for each of its communicators.
 // A "rank" here is a world rank; a "member" is a position in a communicator.
@@ -17,10 +17,14 @@ type Address struct {
 	Box  uint64
 }
 
-// A Network carries an Endpoint's traffic. None of its methods blocks.
+// A Network carries an Endpoint's traffic. None of its methods waits for another rank.
 type Network interface {
 	// Tell delivers n to the rank's Endpoint.Hear, in order with all else sent there.
 	Tell(rank int, n *Notice)
+	// Send begins a send, and calls its Complete once the buffer is free.
+	Send(*Transfer)
+	// Withdraw returns once a send and its buffer are left alone.
+	Withdraw(*Transfer)
 	// Poll takes in what has arrived. Waiters call it while they spin.
 	Poll()
 	// Yield offers the CPU to other ranks.

@@ -24,13 +24,13 @@ func (h history) newest() *Streak { return &h[len(h)-1] }
 
 // Record notes the running call, once its signature is complete.
 func (b *Box) Record(job *call.Job) {
-	if job.Digest != b.recorded {
+	if job.Digest+job.Counts != b.recorded {
 		b.beginStreak(job)
 	}
 }
 
 func (b *Box) beginStreak(job *call.Job) {
-	b.recorded = job.Digest
+	b.recorded = job.Digest + job.Counts
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.history) > 0 {
@@ -42,8 +42,8 @@ func (b *Box) beginStreak(job *call.Job) {
 	b.history = append(b.history, Streak{job.Signature, job.Seq, job.Seq})
 }
 
-// Reveal makes sure that b's notes include the running call. A call does so before it parks.
-func (b *Box) Reveal() {
+// reveal makes sure that b's notes include the running call. A call does so before it parks.
+func (b *Box) reveal() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.history.newest().Last = b.Ended() + 1

@@ -67,8 +67,7 @@ func (e *Endpoint) notesOf(b *Box) *Notes {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	state := b.state.Load()
-	notes.Started, notes.Calls, notes.Closed = state/oneCall+state&running, b.streaks(), b.closed
+	notes.Started, notes.Calls, notes.Closed = b.Started(), b.streaks(), b.closed
 	return notes
 }
 
@@ -78,6 +77,12 @@ func (b *Box) compare(rank int, theirs *Notes) {
 		b.Break(f)
 	}
 	b.mu.Lock()
+	if len(theirs.Calls) > 0 && theirs.Calls[0].First > b.Ended()+1 {
+		if b.passed == nil {
+			b.passed = map[int]uint64{}
+		}
+		b.passed[rank] = theirs.Calls[0].First - 1
+	}
 	if b.arrivals != nil {
 		b.arrivals[rank] = theirs.Started
 	}

@@ -9,10 +9,33 @@ import (
 // A Condition is something that other ranks bring about.
 type Condition interface {
 	Met() bool
-	// Awaited appends the members that have yet to act.
-	Awaited(members []int) []int
+	// Awaited adds who has yet to act.
+	Awaited(*Awaited)
 	// Asleep asks those members to wake this box when they do, or no longer.
 	Asleep(bool)
+}
+
+// Awaited is whom a wait depends on.
+type Awaited struct {
+	Members    []int  // each of these
+	AnyOf      [2]int // and one member of this range
+	Collective bool   // on behalf of the running collective
+}
+
+func (a *Awaited) refresh(c Condition) {
+	*a = Awaited{Members: a.Members[:0]}
+	c.Awaited(a)
+}
+
+// all yields every member that could help.
+func (a *Awaited) all(yield func(int) bool) {
+	for _, member := range a.Members {
+		if !yield(member) {
+			return
+		}
+	}
+	for member := a.AnyOf[0]; member < a.AnyOf[1] && yield(member); member++ {
+	}
 }
 
 const (
@@ -38,25 +61,29 @@ func (b *Box) Wait(ctx context.Context, c Condition) error {
 
 	interval := firstAsk
 	s.timer.Reset(interval)
-	for {
-		// A rank acts before it leaves, so look for trouble first and at c last.
-		s.awaited = c.Awaited(s.awaited[:0])
-		trouble, ended := b.trouble(s.awaited), ctx.Err() != nil
+	if s.awaited.refresh(c); s.awaited.Collective {
+		b.reveal()
+	}
+	for troubled := false; ; {
+		// A rank acts before it leaves, so trouble counts only if it outlasts a second look.
+		s.awaited.refresh(c)
+		trouble, ended := b.trouble(&s.awaited), ctx.Err() != nil
 		switch {
 		case c.Met():
 			return nil
 		case ended && b.Broken() == nil:
-			return b.gaveUp(ctx, s.awaited)
-		case trouble != nil && len(c.Awaited(nil)) == len(s.awaited):
+			return b.gaveUp(ctx, &s.awaited)
+		case trouble != nil && troubled:
 			return trouble
-		case trouble != nil:
+		}
+		if troubled = trouble != nil; troubled {
 			continue
 		}
 		select {
 		case <-s.bell:
 		case <-ctx.Done():
 		case <-s.timer.C:
-			for _, member := range s.awaited {
+			for member := range s.awaited.all {
 				b.tell(b.members[member], Notice{Ask: true})
 			}
 			interval = min(2*interval, longestAsk)
@@ -97,7 +124,7 @@ func (b *Box) spin(c Condition) bool {
 type sleeper struct {
 	bell    chan struct{}
 	timer   *time.Timer
-	awaited []int
+	awaited Awaited
 }
 
 func (b *Box) fallAsleep() *sleeper {
@@ -109,6 +136,7 @@ func (b *Box) fallAsleep() *sleeper {
 	}
 	s := b.spare[len(b.spare)-1]
 	b.spare, b.sleepers = b.spare[:len(b.spare)-1], append(b.sleepers, s)
+	b.asleep.Add(1)
 	return s
 }
 
@@ -119,6 +147,7 @@ func (b *Box) wakeUp(s *sleeper) {
 	defer b.mu.Unlock()
 	i := slices.Index(b.sleepers, s)
 	b.sleepers, b.spare = slices.Delete(b.sleepers, i, i+1), append(b.spare, s)
+	b.asleep.Add(-1)
 }
 
 func (b *Box) wake() {

@@ -1,0 +1,82 @@
+package call
+
+import "github.com/allfold/allfold/coll/internal/buffer"
+
+// A Job is a call with its arguments. Once it is checked, the buffers that this
+// rank's role ignores are empty.
+type Job struct {
+	Signature
+	Digest uint64 // the Signature's Checksum; 0 while that is out of date
+	Seq    uint64 // the call's place among its communicator's, from 1
+
+	Element    *buffer.Element
+	Reducer    buffer.Op
+	Dst, Src   buffer.Buffer
+	Dsts, Srcs []buffer.Buffer // in their stead, if the collective is Irregular
+	InPlace    bool
+
+	// SrcBlock and DstBlock are the elements in a block, or in a buffer that has no blocks.
+	SrcBlock, DstBlock int
+	// Offsets are where ReduceScatter's blocks start, and where the last one ends.
+	Offsets []int
+}
+
+// Stamp is what the job's headers carry: two members of a group have the same
+// only if they make the same call at the same point.
+func (j *Job) Stamp() uint64 { return j.RemoteStamp() + j.Counts }
+
+// RemoteStamp is the Stamp for the other group of an intercommunicator.
+func (j *Job) RemoteStamp() uint64 { return j.Digest + j.Seq }
+
+// SrcRange returns the part of a src that is meant for a rank. The collective is not Irregular.
+func (j *Job) SrcRange(rank int) (from, n int) {
+	switch {
+	case j.Collective == ReduceScatter:
+		return j.Offsets[rank], j.Offsets[rank+1] - j.Offsets[rank]
+	case j.Collective.Deals():
+		return rank * j.SrcBlock, j.SrcBlock
+	}
+	return 0, j.SrcBlock
+}
+
+// DstFor returns the part of this rank's dst that a rank's data goes to.
+func (j *Job) DstFor(rank int) buffer.Buffer {
+	switch {
+	case !j.Collective.Collects():
+		return j.Dst
+	case j.Collective.Irregular():
+		return j.Dsts[rank]
+	}
+	return j.Dst.Sub(rank*j.DstBlock, j.DstBlock)
+}
+
+// Sources returns the range of ranks whose data a rank of an intracommunicator needs.
+func (j *Job) Sources(rank, size int) (first, end int) {
+	switch j.Collective {
+	case Barrier:
+		return 0, 0
+	case Scan:
+		return 0, rank + 1
+	case Exscan:
+		return 0, rank
+	case Bcast, Scatter, Scatterv:
+		if rank == j.Root && j.Collective == Bcast {
+			return 0, 0
+		}
+		return j.Root, j.Root + 1
+	case Reduce, Gather, Gatherv:
+		if rank != j.Root {
+			return 0, 0
+		}
+	}
+	return 0, size
+}
+
+// Release lets go of the user's memory.
+func (j *Job) Release() {
+	j.Dst, j.Src = buffer.Buffer{}, buffer.Buffer{}
+	if j.Collective.Irregular() {
+		clear(j.Dsts)
+		clear(j.Srcs)
+	}
+}

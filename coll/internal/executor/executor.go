@@ -1,0 +1,132 @@
+// Package executor runs schedules.
+//
+// Long data takes several passes through one schedule, each over a segment of
+// every block. That bounds the temporaries, keeps a segment in cache from its
+// arrival to its reduction, and lets segments follow each other through the ranks.
+package executor
+
+import (
+	"context"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/sched"
+)
+
+// An Executor runs one communicator's schedules, one at a time.
+type Executor struct {
+	batch        post.Batch
+	segmentBytes int
+	cache        []*cached // most recently used first
+	pass         pass
+}
+
+// New returns an executor whose messages are at most about segmentBytes a block.
+func New(box *post.Box, segmentBytes int) *Executor {
+	return &Executor{batch: post.Batch{Box: box}, segmentBytes: segmentBytes}
+}
+
+// A Route is an algorithm with its parameters, and where its peers are among the members.
+type Route struct {
+	Algorithm *sched.Algorithm
+	sched.Params
+	FirstLocal, FirstRemote int
+}
+
+type cached struct {
+	algorithm *sched.Algorithm
+	sched.Builder
+}
+
+// schedule builds a schedule unless it is among the last few, in the memory of the oldest.
+func (x *Executor) schedule(r *Route) *sched.Schedule {
+	const kept = 8
+	i := 0
+	for i < len(x.cache) && (x.cache[i].algorithm != r.Algorithm || x.cache[i].Params != r.Params) {
+		i++
+	}
+	if i == len(x.cache) {
+		if i < kept {
+			x.cache = append(x.cache, new(cached))
+		}
+		i = len(x.cache) - 1
+		x.cache[i].algorithm = r.Algorithm
+		x.cache[i].Build(r.Algorithm, r.Params)
+	}
+	found := x.cache[i]
+	copy(x.cache[1:], x.cache[:i])
+	x.cache[0] = found
+	return &found.Schedule
+}
+
+// Run carries out a job. When it returns, nobody touches the job's buffers.
+func (x *Executor) Run(ctx context.Context, job *call.Job, r *Route) error {
+	s, p := x.schedule(r), &x.pass
+	p.begin(job, s, r.Rank, x.segmentBytes)
+	defer p.end()
+	defer x.batch.Cancel()
+	for {
+		for i := range s.Steps {
+			if err := x.step(ctx, r, &s.Steps[i]); err != nil {
+				return err
+			}
+		}
+		if !p.next() {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return fault.Ended(ctx)
+		}
+	}
+}
+
+func (x *Executor) step(ctx context.Context, r *Route, s *sched.Step) error {
+	count := max(s.Dst.Count, s.Left.Count)
+	switch {
+	case s.Kind == sched.Wait:
+		return x.batch.Wait(ctx)
+	case count == 1 || !x.pass.scattered:
+		return x.act(r, s)
+	}
+	one := *s
+	one.Dst.Count, one.Left.Count, one.Right.Count = 1, 1, 1
+	for range count {
+		if err := x.act(r, &one); err != nil {
+			return err
+		}
+		one.Dst.First, one.Left.First, one.Right.First = one.Dst.First+1, one.Left.First+1, one.Right.First+1
+	}
+	return nil
+}
+
+func (x *Executor) act(r *Route, s *sched.Step) error {
+	p, job := &x.pass, x.pass.job
+	switch s.Kind {
+	case sched.Copy:
+		return buffer.Copy(p.resolve(s.Dst), p.resolve(s.Left))
+	case sched.Reduce:
+		return job.Element.Reduce(p.resolve(s.Dst), p.resolve(s.Left), p.resolve(s.Right), job.Reducer)
+	}
+	span := s.Left
+	if s.Kind == sched.Recv {
+		span = s.Dst
+	}
+	// Only the first pass sends empty messages, so that every length gets compared.
+	data, first := p.resolve(span), p.from == 0
+	if data.Len() == 0 && !first {
+		return nil
+	}
+	member, envelope := r.FirstLocal+int(s.Peer), post.Envelope{Tag: post.CollectiveTag, Stamp: job.Stamp(), Total: p.blockLen(span.Area, int(span.First))}
+	if int(s.Peer) >= r.Size {
+		member, envelope.Stamp = r.FirstRemote+int(s.Peer)-r.Size, job.RemoteStamp()
+	}
+	if s.Kind == sched.Recv {
+		x.batch.Recv(member, envelope, data)
+	} else {
+		// A sender that will hear nothing back would never learn of a disagreement.
+		x.batch.Send(member, envelope, data, first && (job.Collective.OneWay() || r.Remote > 0))
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package coll
+
+import (
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/dtype"
+)
+
+var (
+	errInterInPlace = fault.BadArgument("dst overlaps src, and an intercommunicator has no in-place form")
+	errOverlap      = fault.BadArgument("dst overlaps src, but not as the in-place form has it: the same elements in the same order, or this rank's own block")
+	errBlockOverlap = fault.BadArgument("a dst overlaps another dst, or a src other than this call's in-place form allows")
+)
+
+// checkOverlap allows only the in-place forms. It makes the two buffers of one
+// equal values, so that later comparisons are trivial.
+func (c *Comm) checkOverlap(t *task) error {
+	sharing := buffer.Overlap(t.Dst, t.Src)
+	switch {
+	case sharing == dtype.Disjoint:
+		return nil
+	case c.between(t):
+		return errInterInPlace
+	case sharing == dtype.Same:
+		t.Src, t.InPlace = t.Dst, true
+	case t.Collective == call.Gather || t.Collective == call.Allgather:
+		t.InPlace = adopt(&t.Src, t.DstFor(c.rank))
+	case t.Collective == call.Scatter || t.Collective == call.ReduceScatter:
+		t.InPlace = adopt(&t.Dst, t.Src.Sub(t.SrcRange(c.rank))) || t.Collective == call.ReduceScatter && adopt(&t.Dst, t.Src.Sub(0, t.Dst.Len()))
+	}
+	if !t.InPlace {
+		return errOverlap
+	}
+	return nil
+}
+
+// adopt replaces b with twin if they are the same elements in the same order.
+func adopt(b *buffer.Buffer, twin buffer.Buffer) bool {
+	same := buffer.Overlap(*b, twin) == dtype.Same
+	if same {
+		*b = twin
+	}
+	return same
+}
+
+// checkIrregularOverlap wants every dst apart from all other buffers, except its twin in place.
+func (c *Comm) checkIrregularOverlap(t *task) error {
+	all := append(append(t.sorted[:0], t.Dsts...), t.Dst)
+	written := len(all)
+	read := func(src *buffer.Buffer, twin buffer.Buffer) {
+		if !c.between(t) && adopt(src, twin) {
+			t.InPlace = true
+		} else {
+			all = append(all, *src)
+		}
+	}
+	var own buffer.Buffer
+	if len(t.Dsts) > 0 && !c.between(t) {
+		own = t.Dsts[c.rank]
+	}
+	read(&t.Src, own)
+	for i := range t.Srcs {
+		switch {
+		case t.Collective == call.Alltoallv:
+			read(&t.Srcs[i], t.Dsts[i])
+		case i == c.rank:
+			read(&t.Srcs[i], t.Dst)
+		default:
+			read(&t.Srcs[i], buffer.Buffer{})
+		}
+	}
+	t.sorted = all
+	defer clear(all)
+	if anyOverlap(all, written) {
+		return errBlockOverlap
+	}
+	return nil
+}
+
+// anyOverlap reports whether one of the first buffers overlaps any other. It reorders them.
+func anyOverlap(all []buffer.Buffer, written int) bool {
+	if slices.ContainsFunc(all, func(b buffer.Buffer) bool { return !b.Packed() }) {
+		for i, dst := range all[:written] {
+			if slices.ContainsFunc(all[i+1:], func(b buffer.Buffer) bool { return buffer.Overlap(dst, b) != dtype.Disjoint }) {
+				return true
+			}
+		}
+		return false
+	}
+	byAddress := func(list []buffer.Buffer) []buffer.Buffer {
+		list = slices.DeleteFunc(list, func(b buffer.Buffer) bool { return b.Bytes() == 0 })
+		slices.SortFunc(list, buffer.Compare)
+		return list
+	}
+	dsts, srcs := byAddress(all[:written]), byAddress(all[written:])
+	for i, dst := range dsts {
+		if i > 0 && buffer.Overlap(dsts[i-1], dst) != dtype.Disjoint {
+			return true
+		}
+		// A src that starts before this dst ends, and misses it, misses the later ones too.
+		for ; len(srcs) > 0 && srcs[0].End()-uintptr(srcs[0].Bytes()) < dst.End(); srcs = srcs[1:] {
+			if buffer.Overlap(dst, srcs[0]) != dtype.Disjoint {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,135 @@
+package coll
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/dtype"
+)
+
+// Dup returns a new communicator of the same ranks, whose calls never meet c's. It is collective.
+func (c *Comm) Dup(ctx context.Context) (*Comm, error) {
+	return c.derive(ctx, "Dup", application{Side: c.side()}, c.RemoteSize() > 0, nil)
+}
+
+// Split returns a communicator of the ranks that pass the same color, ordered by
+// key and then by rank. It is collective. A color is not negative, or else
+// [Undefined], which gives nil.
+//
+// An intercommunicator splits into intercommunicators, and a color that only one group uses gives nil.
+func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
+	var bad error
+	if color < 0 && color != Undefined {
+		bad = fault.BadArgument("color is %d; it must not be negative, or else coll.Undefined", color)
+	}
+	return c.derive(ctx, "Split", application{Color: int64(color), Side: c.side(), Key: int64(key)}, c.RemoteSize() > 0, bad)
+}
+
+// SplitInter returns an intercommunicator between the ranks that pass side 0 and
+// those that pass side 1, each ordered by key and then by rank. It is
+// collective. Side [Undefined] gives nil.
+func (c *Comm) SplitInter(ctx context.Context, side, key int) (*Comm, error) {
+	mine := application{Side: int64(side), Key: int64(key)}
+	var bad error
+	switch {
+	case c.RemoteSize() > 0:
+		bad = fault.BadArgument("the communicator is an intercommunicator already")
+	case side == Undefined:
+		mine.Color = Undefined
+	case side != 0 && side != 1:
+		bad = fault.BadArgument("side is %d; want 0, 1 or coll.Undefined", side)
+	}
+	return c.derive(ctx, "SplitInter", mine, true, bad)
+}
+
+// Merge returns a communicator of both groups of an intercommunicator, side 0 first. It is collective.
+func (c *Comm) Merge(ctx context.Context) (*Comm, error) {
+	var bad error
+	if c.RemoteSize() == 0 {
+		bad = fault.BadArgument("the communicator is not an intercommunicator")
+	}
+	return c.derive(ctx, "Merge", application{}, false, bad)
+}
+
+func (c *Comm) side() int64 {
+	if !c.valid() {
+		return 0
+	}
+	return int64(min(1, c.firstLocal))
+}
+
+// An application is a rank's wish to be in a new communicator. It opens its boxes
+// before it applies, so that a message can never arrive before its box exists.
+type application struct {
+	Color, Side, Key int64
+	Rank             int64 // in the world
+	Boxes            [2]uint64
+}
+
+// applicant is a rank's boxes for a communicator and, if that is an inter one, for its Local.
+type applicant [2]*post.Box
+
+func (c *Comm) apply(mine *application) applicant {
+	boxes := applicant{c.world.endpoint.NewBox(), c.world.endpoint.NewBox()}
+	mine.Rank, mine.Boxes = int64(c.WorldRank()), [2]uint64{boxes[0].Address().Box, boxes[1].Address().Box}
+	return boxes
+}
+
+// closeUnused closes the boxes that no communicator has taken.
+func (a applicant) closeUnused() {
+	for _, box := range a {
+		if box.Members() == nil {
+			box.Close()
+		}
+	}
+}
+
+func (c *Comm) derive(ctx context.Context, purpose string, mine application, inter bool, bad error) (*Comm, error) {
+	if !c.valid() {
+		return nil, errNilComm
+	}
+	if bad != nil {
+		return nil, c.refuseAs(purpose, bad)
+	}
+	boxes := c.apply(&mine)
+	defer boxes.closeUnused()
+	all := make([]application, len(c.members))
+	t := viewTask(call.Allgather, dtype.Slice(all), dtype.Slice([]application{mine}), nil, 0, []Option{serving(purpose)})
+	t.spanning = true
+	if err := c.plan(t).Run(ctx); err != nil || mine.Color == Undefined {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(a application) bool { return a.Color != mine.Color })
+	derived := c.world.admit(ctx, boxes, all, inter)
+	if derived == nil && c.remoteSize == 0 {
+		return nil, c.refuseAs(purpose, fault.BadArgument("no rank passed side %d", 1-mine.Side))
+	}
+	return derived, nil
+}
+
+// admit makes a communicator of some applicants, this rank among them. It returns nil if a side is empty.
+func (w *world) admit(ctx context.Context, boxes applicant, all []application, inter bool) *Comm {
+	slices.SortStableFunc(all, func(a, b application) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
+	addresses := func(which int, applications []application) []post.Address {
+		members := make([]post.Address, len(applications))
+		for i, a := range applications {
+			members[i] = post.Address{Rank: int(a.Rank), Box: a.Boxes[which]}
+		}
+		return members
+	}
+	if !inter {
+		return w.fabric.open(ctx, w, boxes[0], addresses(0, all), 0)
+	}
+	boundary := slices.IndexFunc(all, func(a application) bool { return a.Side == 1 })
+	if boundary <= 0 {
+		return nil
+	}
+	c := w.fabric.open(ctx, w, boxes[0], addresses(0, all), boundary)
+	c.local = w.fabric.open(ctx, w, boxes[1], addresses(1, all[c.firstLocal:][:c.size]), 0)
+	c.local.owned = true
+	return c
+}

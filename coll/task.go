@@ -1,0 +1,156 @@
+package coll
+
+import (
+	"context"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/executor"
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// A task is a collective call on its way: filled in, then checked, chosen for, and executed.
+type task struct {
+	call.Job
+	root   int // as the user passed it
+	option Option
+	// spanning runs it over both groups of an intercommunicator, as if they were one.
+	spanning bool
+
+	algorithm Algorithm
+	route     executor.Route  // unless it runs on the board
+	sorted    []buffer.Buffer // scratch for the overlap check
+}
+
+// enter begins a blocking call, and returns the task to fill in. Unless it fails, finish must follow.
+//
+// The task is that of the last call. Whatever changes its signature clears its
+// Digest; a call that repeats the last one skips describing and choosing.
+func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, opts []Option) (*task, error) {
+	seq, err := c.takeTurn(ctx, collective)
+	if err != nil {
+		return nil, err
+	}
+	t := &c.task
+	if t.Collective != collective || t.root != root {
+		t.Collective, t.root, t.Digest = collective, root, 0
+		t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
+	}
+	if len(opts) > 0 || t.option != (Option{}) {
+		if option := merge(opts); option != t.option {
+			t.option, t.Digest = option, 0
+		}
+	}
+	t.Seq = seq
+	return t, nil
+}
+
+// takeTurn waits for the collectives that were started earlier, and claims the box.
+func (c *Comm) takeTurn(ctx context.Context, collective call.Collective) (seq uint64, err error) {
+	if err := c.admit(ctx, collective); err != nil {
+		return 0, err
+	}
+	if last := c.lastRequest.Load(); last != nil {
+		defer c.lastRequest.CompareAndSwap(last, nil)
+		c.box.Queue(1)
+		return c.follow(ctx, collective, c.box.Started(), last)
+	}
+	if seq, err = c.box.Enter(); err != nil {
+		return 0, c.refuse(collective, err)
+	}
+	return seq, nil
+}
+
+// admit checks a call before it counts as started.
+func (c *Comm) admit(ctx context.Context, collective call.Collective) error {
+	switch {
+	case !c.valid():
+		return errNilComm
+	case ctx == nil:
+		return c.refuse(collective, errNilContext)
+	case ctx.Err() != nil:
+		return c.fail(collective.String(), c.box.Started(), fault.Ended(ctx))
+	}
+	return nil
+}
+
+// follow claims the box for queued collective seq, once the request before it, if any, is done.
+func (c *Comm) follow(ctx context.Context, collective call.Collective, seq uint64, before *Request) (_ uint64, err error) {
+	defer c.box.Queue(-1)
+	if before != nil {
+		select {
+		case <-before.done:
+		case <-ctx.Done():
+			err = c.fail(collective.String(), seq, fault.Ended(ctx))
+			<-before.done
+			return 0, err
+		}
+	}
+	if seq, err = c.box.Enter(); err != nil {
+		return 0, c.refuse(collective, err)
+	}
+	return seq, nil
+}
+
+// finish checks the task that enter returned, and executes it.
+func (c *Comm) finish(ctx context.Context, t *task) error {
+	if err := c.prepare(t); err != nil {
+		err, t.Digest = c.refuse(t.Collective, err), 0
+		c.exit(t)
+		return err
+	}
+	return c.executeAsChosen(ctx, t)
+}
+
+func (c *Comm) executeAsChosen(ctx context.Context, t *task) error {
+	if t.algorithm == Nonblocking {
+		return start(func(*Request) error { return c.execute(ctx, t) }).Wait()
+	}
+	return c.execute(ctx, t)
+}
+
+// execute runs a prepared task that has the box. Any failure breaks the communicator.
+func (c *Comm) execute(ctx context.Context, t *task) (err error) {
+	returned := false
+	defer func() {
+		if !returned {
+			err = interruption(recover())
+		}
+		if err != nil {
+			err = c.fail(t.Signature.String(), t.Seq, err)
+		}
+		c.exit(t)
+	}()
+	if f := c.box.Broken(); f != nil {
+		err = f
+	} else if c.box.Record(&t.Job); t.route.Algorithm == nil {
+		err = c.board.Run(ctx, &t.Job)
+	} else {
+		err = c.executor.Run(ctx, &t.Job, &t.route)
+	}
+	returned = true
+	return err
+}
+
+func (c *Comm) exit(t *task) {
+	if t == &c.task {
+		t.Release()
+	}
+	c.box.Exit()
+}
+
+// fail breaks the communicator, and returns the first cause.
+func (c *Comm) fail(doing string, seq uint64, err error) error {
+	return errorOf(c.box.Break(c.box.Blame(doing, seq, err)))
+}
+
+// refuse breaks the communicator over a bad argument, and returns that rather than an earlier cause.
+func (c *Comm) refuse(collective call.Collective, err error) error {
+	return c.refuseAs(collective.String(), err)
+}
+
+func (c *Comm) refuseAs(doing string, err error) error {
+	f := fault.At(c.WorldRank(), doing, err)
+	c.box.Break(f)
+	return errorOf(f)
+}

@@ -1,0 +1,72 @@
+package coll
+
+import (
+	"context"
+	"os"
+
+	"github.com/allfold/allfold/coll/internal/config"
+	"github.com/allfold/allfold/coll/internal/post"
+)
+
+// maxRanks bounds a world, so that a wrong count is an error and not a crash.
+const maxRanks = 1 << 20
+
+// A WorldOption configures a world of ranks. All ranks must pass the same. The zero WorldOption changes nothing.
+type WorldOption config.Option
+
+// WithNodes overrides which ranks count as one node: those with equal entries.
+// Ranks on different nodes use message algorithms, and a hierarchical Allreduce.
+func WithNodes(nodeOfRank []int) WorldOption {
+	nodes := append([]int{}, nodeOfRank...)
+	return func(c *config.Config) { c.Nodes = nodes }
+}
+
+// A world is one rank's view of its job.
+type world struct {
+	*settings
+	nodes    []int // by rank; nil if all are on one
+	endpoint *post.Endpoint
+	fabric   fabric
+}
+
+// A fabric is what differs between goroutines and processes, beyond their post.Network.
+type fabric interface {
+	// open makes a communicator of some members, who all call it.
+	open(ctx context.Context, w *world, box *post.Box, members []post.Address, boundary int) *Comm
+	// release follows the first Close of a communicator.
+	release(*Comm) error
+}
+
+func configure(opts []WorldOption) (*config.Config, *settings, error) {
+	cfg := &config.Config{Environ: os.Environ()}
+	for _, option := range opts {
+		if option != nil {
+			option(cfg)
+		}
+	}
+	s, err := readSettings(cfg.Environ)
+	return cfg, s, err
+}
+
+func checkNodes(nodes []int, size int) error {
+	if nodes != nil && len(nodes) != size {
+		return entriesError("WithNodes", len(nodes), size)
+	}
+	return nil
+}
+
+func (w *world) nodeOf(rank int) int {
+	if w.nodes == nil {
+		return 0
+	}
+	return w.nodes[rank]
+}
+
+// firstBoxes returns the members of the communicator that a world starts with.
+func firstBoxes(size int) []post.Address {
+	members := make([]post.Address, size)
+	for rank := range members {
+		members[rank].Rank = rank
+	}
+	return members
+}
