@@ -3,10 +3,10 @@ MPI ?= mpicc,mpiexec
 # How long "make fuzz" runs each target.
 FUZZTIME ?= 10m
 
-MODULES := . bench
+MODULES := . bench bench/model
 STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
-.PHONY: test lint generate bench microbench fuzz
+.PHONY: test lint generate bench microbench model fuzz
 
 test:
 	go test ./...
@@ -24,6 +24,9 @@ bench:
 
 microbench:
 	cd bench && go test ./micro -run '^$$' -bench . $(BENCHFLAGS)
+
+model:
+	cd bench/model && go run .
 
 fuzz:
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \

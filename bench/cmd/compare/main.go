@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -58,7 +59,13 @@ func compare(mpis []string, rounds int, only string) error {
 		}
 		res := result{row: r, series: []series{{name: "allfold", command: r.command(filepath.Join(dir, "collbench"))}}}
 		for _, p := range peers {
-			res.series = append(res.series, series{name: p.name, command: p.command(r)})
+			// MPICH spins without yielding, and takes milliseconds a call when ranks outnumber CPUs.
+			if p.openMPI || r.ranks <= runtime.NumCPU() {
+				res.series = append(res.series, series{name: p.name, command: p.command(r)})
+			}
+		}
+		if len(res.series) == 1 {
+			continue
 		}
 		if err := res.measure(rounds); err != nil {
 			return err

@@ -28,6 +28,7 @@ var rows = []row{
 	{id: "local-max", title: "Reduce-local Max", mean: 1.2, least: 0.85, sizes: localSizes, ranks: 1, peerCase: "local-max", flags: "-collective local -op max"},
 	{id: "goroutines", title: "Allreduce, goroutines", mean: 2, least: 1.1, sizes: collectiveSizes, ranks: 2, peerCase: "allreduce"},
 	{id: "strided", title: "Allreduce at stride 2, goroutines", mean: 2.5, least: 1.1, sizes: collectiveSizes, ranks: 2, peerCase: "allreduce-strided", flags: "-layout stride2"},
+	{id: "crowded", title: "Allreduce, 8 goroutines, against Open MPI", mean: 3, least: 1.5, sizes: collectiveSizes, ranks: 8, peerCase: "allreduce"},
 	packRow("stride2", "stride 2"), packRow("field", "3 of 7 fields"), packRow("column", "a column"), packRow("face", "a 3-D face"),
 }
 

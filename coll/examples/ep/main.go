@@ -4,13 +4,12 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
-	"log"
 	"math"
 	"time"
 
 	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/coll/examples/internal/launch"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -25,13 +24,7 @@ const (
 	tolerance              = 1e-8
 )
 
-func main() {
-	n := flag.Int("n", 4, "number of ranks")
-	flag.Parse()
-	if err := coll.Run(context.Background(), *n, rank); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { launch.Main(rank) }
 
 func rank(ctx context.Context, c *coll.Comm) error {
 	start := time.Now()

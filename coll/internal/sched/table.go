@@ -29,7 +29,9 @@ const (
 	// LongVector is where halving a vector starts to pay for twice the rounds.
 	LongVector = 32 << 10
 	// longPart is where a ring's p rounds cost less than a tree's extra traffic.
-	longPart = 64 << 10
+	longPart = 4 << 10
+	// longLink is the bytes for each rank at which enough segments fill a chain.
+	longLink = 128 << 10
 	// shortBlock is where a message's latency stops mattering more than forwarding it.
 	shortBlock     = 1 << 10
 	shortInterRoot = 2048
@@ -37,6 +39,7 @@ const (
 
 func shortVector(f Facts) bool { return f.Bytes < LongVector }
 func longParts(f Facts) bool   { return f.Size > 2 && f.Bytes/f.Size >= longPart }
+func shortChain(f Facts) bool  { return f.Bytes/f.Size < longLink }
 func shortBlocks(f Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlock }
 func shortTotal(f Facts) bool  { return f.Bytes < shortInterRoot }
 func ringPays(f Facts) bool    { return longParts(f) && f.Size != floorPow2(f.Size) }
@@ -69,9 +72,9 @@ var table = []Algorithm{
 	{call.ReduceScatter, intra, "chain", reduceScatterChain, 0, nil},
 	{call.ReduceScatter, inter, "remote_reduce_local_scatter", interRemoteReduceLocalScatter, 0, nil},
 
-	{call.Scan, intra, "recursive_doubling", scanRecursiveDoubling, regrouping, func(f Facts) bool { return !longParts(f) }},
+	{call.Scan, intra, "recursive_doubling", scanRecursiveDoubling, regrouping, shortChain},
 	{call.Scan, intra, "chain", scanChain, 0, nil},
-	{call.Exscan, intra, "recursive_doubling", exscanRecursiveDoubling, regrouping, func(f Facts) bool { return !longParts(f) }},
+	{call.Exscan, intra, "recursive_doubling", exscanRecursiveDoubling, regrouping, shortChain},
 	{call.Exscan, intra, "chain", exscanChain, 0, nil},
 
 	{call.Bcast, intra, "scatter_allgather", bcastScatterAllgather, 0, longParts},
