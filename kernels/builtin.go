@@ -11,7 +11,7 @@ import (
 
 // Real is the element types that have an order.
 type Real interface {
-	constraints.Integer | constraints.Float
+	constraints.Integer | constraints.Float | Half
 }
 
 // Number is the element types that add and multiply.
@@ -98,4 +98,17 @@ var kinds = [...]asm.Kind{
 	reflect.Complex64: asm.Complex64, reflect.Complex128: asm.Complex128,
 }
 
-func kindOf[T any]() asm.Kind { return kinds[reflect.TypeFor[T]().Kind()] }
+func kindOf[T any]() asm.Kind {
+	t := reflect.TypeFor[T]()
+	if kind := t.Kind(); kind != reflect.Struct {
+		return kinds[kind]
+	}
+	return halfKind(t)
+}
+
+func halfKind(t reflect.Type) asm.Kind {
+	if float16 := reflect.TypeFor[Float16](); t == float16 || t != reflect.TypeFor[BFloat16]() && t.ConvertibleTo(float16) {
+		return asm.Float16
+	}
+	return asm.BFloat16
+}

@@ -3,7 +3,8 @@
 //
 // An [Op] says how two elements combine. [Sum], [Prod], [Max], [Min], [And],
 // [Or], [Xor], [MaxLoc] and [MinLoc] are built in; [NewOp] and [NewSliceOp] wrap
-// a Go function. [Reduce] applies an op to two slices, [ReduceView] to two
+// a Go function, and the opgen command compiles one to assembly.
+// [Reduce] applies an op to two slices, [ReduceView] to two
 // strided views, and [Fold] to many slices.
 //
 // Results are those of Go's own arithmetic: integers wrap, and Max and Min

@@ -52,7 +52,7 @@ func (k *kernel) reduce(dst, left, right unsafe.Pointer, n int) {
 //go:noinline
 func (k *kernel) reduceChunk(dst, left, right unsafe.Pointer, n int) {
 	if raceEnabled && k.assembly {
-		reportAccess(dst, left, right, n*k.size)
+		reportAccess(dst, n*k.size, left, right, n*k.size)
 	}
 	k.contiguous(dst, left, right, n)
 }

@@ -6,4 +6,4 @@ import "unsafe"
 
 const raceEnabled = false
 
-func reportAccess(_, _, _ unsafe.Pointer, _ int) {}
+func reportAccess(unsafe.Pointer, int, unsafe.Pointer, unsafe.Pointer, int) {}

@@ -42,6 +42,7 @@ func eachSubject(t *testing.T, check func(subject, *testing.T)) {
 			reals(randomFloat[float32]), reals(randomFloat[float64]), reals(randomFloat[meters]),
 			complexes(func(re, im float32) complex64 { return complex(re, im) }),
 			complexes(func(re, im float64) complex128 { return complex(re, im) }),
+			float16.subjects(), bfloat16.subjects(),
 			booleans[bool](), booleans[flag](),
 		} {
 			for _, s := range group {

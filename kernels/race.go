@@ -10,8 +10,8 @@ import (
 const raceEnabled = true
 
 // reportAccess tells the race detector what assembly is about to touch.
-func reportAccess(dst, left, right unsafe.Pointer, bytes int) {
-	runtime.RaceReadRange(left, bytes)
-	runtime.RaceReadRange(right, bytes)
-	runtime.RaceWriteRange(dst, bytes)
+func reportAccess(dst unsafe.Pointer, written int, left, right unsafe.Pointer, read int) {
+	runtime.RaceReadRange(left, read)
+	runtime.RaceReadRange(right, read)
+	runtime.RaceWriteRange(dst, written)
 }

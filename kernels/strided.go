@@ -49,7 +49,7 @@ func blockOf[T any](r dtype.Run[T], i int) unsafe.Pointer {
 func (k *kernel) reduceBlocks(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int) {
 	if raceEnabled && k.assembly {
 		for i := range count {
-			reportAccess(unsafe.Add(dst, i*dstStride), unsafe.Add(left, i*leftStride), unsafe.Add(right, i*rightStride), block*k.size)
+			reportAccess(unsafe.Add(dst, i*dstStride), block*k.size, unsafe.Add(left, i*leftStride), unsafe.Add(right, i*rightStride), block*k.size)
 		}
 	}
 	k.strided(dst, left, right, count, block, dstStride, leftStride, rightStride)

@@ -20,6 +20,8 @@ const (
 	Uint64
 	Float32
 	Float64
+	Float16
+	BFloat16
 	Complex64
 	Complex128
 	Kinds // how many there are

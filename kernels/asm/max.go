@@ -2,18 +2,24 @@
 
 package asm
 
+import (
+	"math"
+)
+
 // Max holds that op's kernels.
 var Max = Table{
-	Int8:    portable(maxInt8Portable),
-	Int16:   portable(maxInt16Portable),
-	Int32:   portable(maxInt32Portable),
-	Int64:   portable(maxInt64Portable),
-	Uint8:   portable(maxUint8Portable),
-	Uint16:  portable(maxUint16Portable),
-	Uint32:  portable(maxUint32Portable),
-	Uint64:  portable(maxUint64Portable),
-	Float32: portable(maxFloat32Portable),
-	Float64: portable(maxFloat64Portable),
+	Int8:     portable(maxInt8Portable),
+	Int16:    portable(maxInt16Portable),
+	Int32:    portable(maxInt32Portable),
+	Int64:    portable(maxInt64Portable),
+	Uint8:    portable(maxUint8Portable),
+	Uint16:   portable(maxUint16Portable),
+	Uint32:   portable(maxUint32Portable),
+	Uint64:   portable(maxUint64Portable),
+	Float32:  portable(maxFloat32Portable),
+	Float64:  portable(maxFloat64Portable),
+	Float16:  portable(maxFloat16Portable),
+	BFloat16: portable(maxBFloat16Portable),
 }
 
 func maxInt8Portable(dst []int8, left, right []int8) {
@@ -113,5 +119,25 @@ func maxFloat64Portable(dst []float64, left, right []float64) {
 		v1 := right[i]
 		v2 := max(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func maxFloat16Portable(dst []uint16, left, right []uint16) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := FromBinary16(left[i])
+		v1 := FromBinary16(right[i])
+		v2 := max(v0, v1)
+		dst[i] = ToBinary16(v2)
+	}
+}
+
+func maxBFloat16Portable(dst []uint16, left, right []uint16) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := math.Float32frombits(uint32(left[i]) << 16)
+		v1 := math.Float32frombits(uint32(right[i]) << 16)
+		v2 := max(v0, v1)
+		dst[i] = uint16(math.Float32bits(v2) >> 16)
 	}
 }

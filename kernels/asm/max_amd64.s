@@ -3504,3 +3504,1005 @@ each4:
 each4_done:
 	VZEROUPPER
 	RET
+
+// func maxFloat16Vector(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, F16C
+TEXT ·maxFloat16Vector(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ right+16(FP), DX
+	MOVQ n+24(FP), CX
+	CMPQ CX, $+32
+	JLT  unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, (DI)
+	VMOVDQU   16(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   16(DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, 16(DI)
+	VMOVDQU   32(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   32(DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, 32(DI)
+	VMOVDQU   48(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   48(DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VMAXPS    X1, X2, X3
+	VPAND     X3, X0, X4
+	VCMPPS    $0x03, X2, X1, X0
+	VPOR      X0, X4, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VMAXPS    X1, X2, X3
+	VPAND     X3, X0, X4
+	VCMPPS    $0x03, X2, X1, X0
+	VPOR      X0, X4, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMAXPS       X2, X1, X0
+	VMAXPS       X1, X2, X3
+	VPAND        X3, X0, X4
+	VCMPPS       $0x03, X2, X1, X0
+	VPOR         X0, X4, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+// func maxFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
+// Requires: AVX, AVX2, F16C
+TEXT ·maxFloat16Strided(SB), NOSPLIT, $0-64
+	MOVQ   dst+0(FP), DI
+	MOVQ   left+8(FP), SI
+	MOVQ   right+16(FP), DX
+	MOVQ   count+24(FP), BX
+	MOVQ   block+32(FP), AX
+	MOVQ   dstStride+40(FP), R8
+	MOVQ   leftStride+48(FP), R9
+	MOVQ   rightStride+56(FP), R10
+	CMPQ   AX, $+1
+	JEQ    block1
+	CMPQ   AX, $+2
+	JEQ    block2
+	CMPQ   AX, $+3
+	JEQ    block3
+	CMPQ   AX, $+4
+	JEQ    block4
+	IMUL3Q $-2, AX, CX
+	ADDQ   CX, R8
+	IMUL3Q $-2, AX, CX
+	ADDQ   CX, R9
+	IMUL3Q $-2, AX, CX
+	ADDQ   CX, R10
+	CMPQ   BX, $+1
+	JLT    blocks_done
+
+blocks:
+	MOVQ AX, CX
+	CMPQ CX, $+32
+	JLT  unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, (DI)
+	VMOVDQU   16(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   16(DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, 16(DI)
+	VMOVDQU   32(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   32(DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, 32(DI)
+	VMOVDQU   48(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   48(DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VMAXPS    Y1, Y2, Y3
+	VPAND     Y3, Y0, Y4
+	VCMPPS    $0x03, Y2, Y1, Y0
+	VPOR      Y0, Y4, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VMAXPS    X1, X2, X3
+	VPAND     X3, X0, X4
+	VCMPPS    $0x03, X2, X1, X0
+	VPOR      X0, X4, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VMAXPS    X1, X2, X3
+	VPAND     X3, X0, X4
+	VCMPPS    $0x03, X2, X1, X0
+	VPOR      X0, X4, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMAXPS       X2, X1, X0
+	VMAXPS       X1, X2, X3
+	VPAND        X3, X0, X4
+	VCMPPS       $0x03, X2, X1, X0
+	VPOR         X0, X4, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	ADDQ R8, DI
+	ADDQ R9, SI
+	ADDQ R10, DX
+	ADDQ $-1, BX
+	CMPQ BX, $+1
+	JGE  blocks
+
+blocks_done:
+	VZEROUPPER
+	RET
+
+block1:
+	LEAQ (R8)(R8*2), R11
+	LEAQ (R9)(R9*2), R12
+	LEAQ (R10)(R10*2), R13
+	CMPQ BX, $+4
+	JLT  spaced_done
+
+spaced:
+	VPBROADCASTW (SI), X0
+	VPINSRW      $0x01, (SI)(R9*1), X0, X0
+	VPINSRW      $0x02, (SI)(R9*2), X0, X0
+	VPINSRW      $0x03, (SI)(R12*1), X0, X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VPINSRW      $0x01, (DX)(R10*1), X0, X0
+	VPINSRW      $0x02, (DX)(R10*2), X0, X0
+	VPINSRW      $0x03, (DX)(R13*1), X0, X0
+	VCVTPH2PS    X0, X2
+	VMAXPS       X2, X1, X0
+	VMAXPS       X1, X2, X3
+	VPAND        X3, X0, X4
+	VCMPPS       $0x03, X2, X1, X0
+	VPOR         X0, X4, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	VPEXTRW      $0x01, X0, (DI)(R8*1)
+	VPEXTRW      $0x02, X0, (DI)(R8*2)
+	VPEXTRW      $0x03, X0, (DI)(R11*1)
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         (DX)(R10*4), DX
+	ADDQ         $-4, BX
+	CMPQ         BX, $+4
+	JGE          spaced
+
+spaced_done:
+	CMPQ BX, $+1
+	JLT  each1_done
+
+each1:
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMAXPS       X2, X1, X0
+	VMAXPS       X1, X2, X3
+	VPAND        X3, X0, X4
+	VCMPPS       $0x03, X2, X1, X0
+	VPOR         X0, X4, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each1
+
+each1_done:
+	VZEROUPPER
+	RET
+
+block2:
+	CMPQ BX, $+1
+	JLT  each2_done
+
+each2:
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VMAXPS    X1, X2, X3
+	VPAND     X3, X0, X4
+	VCMPPS    $0x03, X2, X1, X0
+	VPOR      X0, X4, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each2
+
+each2_done:
+	VZEROUPPER
+	RET
+
+block3:
+	CMPQ BX, $+1
+	JLT  each3_done
+
+each3:
+	VMOVD        (SI), X0
+	VCVTPH2PS    X0, X1
+	VMOVD        (DX), X0
+	VCVTPH2PS    X0, X2
+	VMAXPS       X2, X1, X0
+	VMAXPS       X1, X2, X3
+	VPAND        X3, X0, X4
+	VCMPPS       $0x03, X2, X1, X0
+	VPOR         X0, X4, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VMOVD        X0, (DI)
+	VPBROADCASTW 4(SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW 4(DX), X0
+	VCVTPH2PS    X0, X2
+	VMAXPS       X2, X1, X0
+	VMAXPS       X1, X2, X3
+	VPAND        X3, X0, X4
+	VCMPPS       $0x03, X2, X1, X0
+	VPOR         X0, X4, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VPEXTRW      $0x00, X0, 4(DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each3
+
+each3_done:
+	VZEROUPPER
+	RET
+
+block4:
+	CMPQ BX, $+1
+	JLT  each4_done
+
+each4:
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VMAXPS    X1, X2, X3
+	VPAND     X3, X0, X4
+	VCMPPS    $0x03, X2, X1, X0
+	VPOR      X0, X4, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each4
+
+each4_done:
+	VZEROUPPER
+	RET
+
+// func maxBFloat16Vector(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxBFloat16Vector(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant1<>+0(SB), Y15
+	CMPQ           CX, $+32
+	JLT            unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	VMOVDQU   16(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   16(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 16(DI)
+	VMOVDQU   32(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   32(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 32(DI)
+	VMOVDQU   48(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   48(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VMAXPS    X0, X1, X3
+	VPAND     X3, X2, X4
+	VCMPPS    $0x03, X1, X0, X2
+	VPOR      X2, X4, X0
+	VPSHUFB   X15, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VMAXPS    X0, X1, X3
+	VPAND     X3, X2, X4
+	VCMPPS    $0x03, X1, X0, X2
+	VPOR      X2, X4, X0
+	VPSHUFB   X15, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMAXPS       X1, X0, X2
+	VMAXPS       X0, X1, X3
+	VPAND        X3, X2, X4
+	VCMPPS       $0x03, X1, X0, X2
+	VPOR         X2, X4, X0
+	VPSHUFB      X15, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+DATA constant1<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA constant1<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+// func maxBFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
+// Requires: AVX, AVX2
+TEXT ·maxBFloat16Strided(SB), NOSPLIT, $0-64
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           count+24(FP), BX
+	MOVQ           block+32(FP), AX
+	MOVQ           dstStride+40(FP), R8
+	MOVQ           leftStride+48(FP), R9
+	MOVQ           rightStride+56(FP), R10
+	VBROADCASTI128 constant1<>+0(SB), Y15
+	CMPQ           AX, $+1
+	JEQ            block1
+	CMPQ           AX, $+2
+	JEQ            block2
+	CMPQ           AX, $+3
+	JEQ            block3
+	CMPQ           AX, $+4
+	JEQ            block4
+	IMUL3Q         $-2, AX, CX
+	ADDQ           CX, R8
+	IMUL3Q         $-2, AX, CX
+	ADDQ           CX, R9
+	IMUL3Q         $-2, AX, CX
+	ADDQ           CX, R10
+	CMPQ           BX, $+1
+	JLT            blocks_done
+
+blocks:
+	MOVQ AX, CX
+	CMPQ CX, $+32
+	JLT  unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	VMOVDQU   16(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   16(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 16(DI)
+	VMOVDQU   32(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   32(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 32(DI)
+	VMOVDQU   48(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   48(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VPAND     Y3, Y2, Y4
+	VCMPPS    $0x03, Y1, Y0, Y2
+	VPOR      Y2, Y4, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VMAXPS    X0, X1, X3
+	VPAND     X3, X2, X4
+	VCMPPS    $0x03, X1, X0, X2
+	VPOR      X2, X4, X0
+	VPSHUFB   X15, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VMAXPS    X0, X1, X3
+	VPAND     X3, X2, X4
+	VCMPPS    $0x03, X1, X0, X2
+	VPOR      X2, X4, X0
+	VPSHUFB   X15, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMAXPS       X1, X0, X2
+	VMAXPS       X0, X1, X3
+	VPAND        X3, X2, X4
+	VCMPPS       $0x03, X1, X0, X2
+	VPOR         X2, X4, X0
+	VPSHUFB      X15, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	ADDQ R8, DI
+	ADDQ R9, SI
+	ADDQ R10, DX
+	ADDQ $-1, BX
+	CMPQ BX, $+1
+	JGE  blocks
+
+blocks_done:
+	VZEROUPPER
+	RET
+
+block1:
+	LEAQ (R8)(R8*2), R11
+	LEAQ (R9)(R9*2), R12
+	LEAQ (R10)(R10*2), R13
+	CMPQ BX, $+4
+	JLT  spaced_done
+
+spaced:
+	VPBROADCASTW (SI), X0
+	VPINSRW      $0x01, (SI)(R9*1), X0, X0
+	VPINSRW      $0x02, (SI)(R9*2), X0, X0
+	VPINSRW      $0x03, (SI)(R12*1), X0, X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPINSRW      $0x01, (DX)(R10*1), X1, X1
+	VPINSRW      $0x02, (DX)(R10*2), X1, X1
+	VPINSRW      $0x03, (DX)(R13*1), X1, X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMAXPS       X1, X0, X2
+	VMAXPS       X0, X1, X3
+	VPAND        X3, X2, X4
+	VCMPPS       $0x03, X1, X0, X2
+	VPOR         X2, X4, X0
+	VPSHUFB      X15, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	VPEXTRW      $0x01, X1, (DI)(R8*1)
+	VPEXTRW      $0x02, X1, (DI)(R8*2)
+	VPEXTRW      $0x03, X1, (DI)(R11*1)
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         (DX)(R10*4), DX
+	ADDQ         $-4, BX
+	CMPQ         BX, $+4
+	JGE          spaced
+
+spaced_done:
+	CMPQ BX, $+1
+	JLT  each1_done
+
+each1:
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMAXPS       X1, X0, X2
+	VMAXPS       X0, X1, X3
+	VPAND        X3, X2, X4
+	VCMPPS       $0x03, X1, X0, X2
+	VPOR         X2, X4, X0
+	VPSHUFB      X15, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each1
+
+each1_done:
+	VZEROUPPER
+	RET
+
+block2:
+	CMPQ BX, $+1
+	JLT  each2_done
+
+each2:
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VMAXPS    X0, X1, X3
+	VPAND     X3, X2, X4
+	VCMPPS    $0x03, X1, X0, X2
+	VPOR      X2, X4, X0
+	VPSHUFB   X15, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each2
+
+each2_done:
+	VZEROUPPER
+	RET
+
+block3:
+	CMPQ BX, $+1
+	JLT  each3_done
+
+each3:
+	VMOVD        (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VMOVD        (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMAXPS       X1, X0, X2
+	VMAXPS       X0, X1, X3
+	VPAND        X3, X2, X4
+	VCMPPS       $0x03, X1, X0, X2
+	VPOR         X2, X4, X0
+	VPSHUFB      X15, X0, X1
+	VMOVD        X1, (DI)
+	VPBROADCASTW 4(SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW 4(DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMAXPS       X1, X0, X2
+	VMAXPS       X0, X1, X3
+	VPAND        X3, X2, X4
+	VCMPPS       $0x03, X1, X0, X2
+	VPOR         X2, X4, X0
+	VPSHUFB      X15, X0, X1
+	VPEXTRW      $0x00, X1, 4(DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each3
+
+each3_done:
+	VZEROUPPER
+	RET
+
+block4:
+	CMPQ BX, $+1
+	JLT  each4_done
+
+each4:
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VMAXPS    X0, X1, X3
+	VPAND     X3, X2, X4
+	VCMPPS    $0x03, X1, X0, X2
+	VPOR      X2, X4, X0
+	VPSHUFB   X15, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each4
+
+each4_done:
+	VZEROUPPER
+	RET

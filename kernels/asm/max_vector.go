@@ -19,6 +19,8 @@ func init() {
 	Max[Uint64].Vector, Max[Uint64].Strided = maxUint64Vector, maxUint64Strided
 	Max[Float32].Vector, Max[Float32].Strided = maxFloat32Vector, maxFloat32Strided
 	Max[Float64].Vector, Max[Float64].Strided = maxFloat64Vector, maxFloat64Strided
+	Max[Float16].Vector, Max[Float16].Strided = maxFloat16Vector, maxFloat16Strided
+	Max[BFloat16].Vector, Max[BFloat16].Strided = maxBFloat16Vector, maxBFloat16Strided
 }
 
 //go:noescape
@@ -80,3 +82,15 @@ func maxFloat64Vector(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxFloat64Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func maxFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func maxFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func maxBFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func maxBFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)

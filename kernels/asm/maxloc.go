@@ -4,16 +4,18 @@ package asm
 
 // MaxLoc holds that op's kernels.
 var MaxLoc = Table{
-	Int8:    portable(maxLocInt8Portable),
-	Int16:   portable(maxLocInt16Portable),
-	Int32:   portable(maxLocInt32Portable),
-	Int64:   portable(maxLocInt64Portable),
-	Uint8:   portable(maxLocUint8Portable),
-	Uint16:  portable(maxLocUint16Portable),
-	Uint32:  portable(maxLocUint32Portable),
-	Uint64:  portable(maxLocUint64Portable),
-	Float32: portable(maxLocFloat32Portable),
-	Float64: portable(maxLocFloat64Portable),
+	Int8:     portable(maxLocInt8Portable),
+	Int16:    portable(maxLocInt16Portable),
+	Int32:    portable(maxLocInt32Portable),
+	Int64:    portable(maxLocInt64Portable),
+	Uint8:    portable(maxLocUint8Portable),
+	Uint16:   portable(maxLocUint16Portable),
+	Uint32:   portable(maxLocUint32Portable),
+	Uint64:   portable(maxLocUint64Portable),
+	Float32:  portable(maxLocFloat32Portable),
+	Float64:  portable(maxLocFloat64Portable),
+	Float16:  portable(maxLocFloat16Portable),
+	BFloat16: portable(maxLocBFloat16Portable),
 }
 
 func maxLocInt8Portable(dst []loc[int8], left, right []loc[int8]) {
@@ -331,5 +333,113 @@ func maxLocFloat64Portable(dst []loc[int64], left, right []loc[int64]) {
 		}
 		dst[i].Value = v24
 		dst[i].Index = int(v25)
+	}
+}
+
+func maxLocFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := int16(31744)
+		v1 := right[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := left[i].Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64(left[i].Index)
+		v22 := int64(right[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		dst[i].Value = v26
+		dst[i].Index = int(v27)
+	}
+}
+
+func maxLocBFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := int16(32640)
+		v1 := right[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := left[i].Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64(left[i].Index)
+		v22 := int64(right[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		dst[i].Value = v26
+		dst[i].Index = int(v27)
 	}
 }

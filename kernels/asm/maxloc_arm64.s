@@ -4838,6 +4838,826 @@ each4:
 each4_done:
 	RET
 
+TEXT ·maxLocFloat16Vector(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F25
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V3.B16
+	VMOV V29.B16, V4.B16
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	VMOV V5.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R2), F0
+	FMOVD 8(R2), F1
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	FMOVD 0(R1), F3
+	FMOVD 8(R1), F4
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	FMOVD F5, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+TEXT ·maxLocFloat16Strided(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD count+24(FP), R3
+	MOVD block+32(FP), R4
+	MOVD dstStride+40(FP), R5
+	MOVD leftStride+48(FP), R6
+	MOVD rightStride+56(FP), R7
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F25
+	CMP $1, R4
+	BEQ block1
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R5
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R6
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R7
+	CMP $1, R3
+	BLT blocks_done
+
+blocks:
+	MOVD R4, R8
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V3.B16
+	VMOV V29.B16, V4.B16
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	VMOV V5.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R2), F0
+	FMOVD 8(R2), F1
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	FMOVD 0(R1), F3
+	FMOVD 8(R1), F4
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	FMOVD F5, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE blocks
+
+blocks_done:
+	RET
+
+block1:
+	CMP $4, R3
+	BLT spaced_done
+
+spaced:
+	ADD $0, R2, R9
+	VLD1.P (R9)(R7), V0.D[0]
+	VLD1.P (R9)(R7), V0.D[1]
+	ADD $8, R2, R9
+	VLD1.P (R9)(R7), V1.D[0]
+	VLD1.P (R9)(R7), V1.D[1]
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	ADD $0, R1, R9
+	VLD1.P (R9)(R6), V3.D[0]
+	VLD1.P (R9)(R6), V3.D[1]
+	ADD $8, R1, R9
+	VLD1.P (R9)(R6), V4.D[0]
+	VLD1.P (R9)(R6), V4.D[1]
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	ADD $0, R0, R9
+	VST1.P V5.D[0], (R9)(R5)
+	VST1.P V5.D[1], (R9)(R5)
+	ADD $8, R0, R9
+	VST1.P V0.D[0], (R9)(R5)
+	VST1.P V0.D[1], (R9)(R5)
+	ADD $0, R2, R9
+	ADD R7<<1, R9
+	VLD1.P (R9)(R7), V0.D[0]
+	VLD1.P (R9)(R7), V0.D[1]
+	ADD $8, R2, R9
+	ADD R7<<1, R9
+	VLD1.P (R9)(R7), V1.D[0]
+	VLD1.P (R9)(R7), V1.D[1]
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	ADD $0, R1, R9
+	ADD R6<<1, R9
+	VLD1.P (R9)(R6), V3.D[0]
+	VLD1.P (R9)(R6), V3.D[1]
+	ADD $8, R1, R9
+	ADD R6<<1, R9
+	VLD1.P (R9)(R6), V4.D[0]
+	VLD1.P (R9)(R6), V4.D[1]
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	ADD $0, R0, R9
+	ADD R5<<1, R9
+	VST1.P V5.D[0], (R9)(R5)
+	VST1.P V5.D[1], (R9)(R5)
+	ADD $8, R0, R9
+	ADD R5<<1, R9
+	VST1.P V0.D[0], (R9)(R5)
+	VST1.P V0.D[1], (R9)(R5)
+	ADD R5<<2, R0
+	ADD R6<<2, R1
+	ADD R7<<2, R2
+	SUB $4, R3
+	CMP $4, R3
+	BGE spaced
+
+spaced_done:
+	CMP $1, R3
+	BLT each1_done
+
+each1:
+	FMOVD 0(R2), F0
+	FMOVD 8(R2), F1
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	FMOVD 0(R1), F3
+	FMOVD 8(R1), F4
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	FMOVD F5, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each1
+
+each1_done:
+	RET
+
+TEXT ·maxLocBFloat16Vector(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F25
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V3.B16
+	VMOV V29.B16, V4.B16
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	VMOV V5.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R2), F0
+	FMOVD 8(R2), F1
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	FMOVD 0(R1), F3
+	FMOVD 8(R1), F4
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	FMOVD F5, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+TEXT ·maxLocBFloat16Strided(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD count+24(FP), R3
+	MOVD block+32(FP), R4
+	MOVD dstStride+40(FP), R5
+	MOVD leftStride+48(FP), R6
+	MOVD rightStride+56(FP), R7
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F25
+	CMP $1, R4
+	BEQ block1
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R5
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R6
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R7
+	CMP $1, R3
+	BLT blocks_done
+
+blocks:
+	MOVD R4, R8
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V3.B16
+	VMOV V29.B16, V4.B16
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	VMOV V5.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R2), F0
+	FMOVD 8(R2), F1
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	FMOVD 0(R1), F3
+	FMOVD 8(R1), F4
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	FMOVD F5, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE blocks
+
+blocks_done:
+	RET
+
+block1:
+	CMP $4, R3
+	BLT spaced_done
+
+spaced:
+	ADD $0, R2, R9
+	VLD1.P (R9)(R7), V0.D[0]
+	VLD1.P (R9)(R7), V0.D[1]
+	ADD $8, R2, R9
+	VLD1.P (R9)(R7), V1.D[0]
+	VLD1.P (R9)(R7), V1.D[1]
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	ADD $0, R1, R9
+	VLD1.P (R9)(R6), V3.D[0]
+	VLD1.P (R9)(R6), V3.D[1]
+	ADD $8, R1, R9
+	VLD1.P (R9)(R6), V4.D[0]
+	VLD1.P (R9)(R6), V4.D[1]
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	ADD $0, R0, R9
+	VST1.P V5.D[0], (R9)(R5)
+	VST1.P V5.D[1], (R9)(R5)
+	ADD $8, R0, R9
+	VST1.P V0.D[0], (R9)(R5)
+	VST1.P V0.D[1], (R9)(R5)
+	ADD $0, R2, R9
+	ADD R7<<1, R9
+	VLD1.P (R9)(R7), V0.D[0]
+	VLD1.P (R9)(R7), V0.D[1]
+	ADD $8, R2, R9
+	ADD R7<<1, R9
+	VLD1.P (R9)(R7), V1.D[0]
+	VLD1.P (R9)(R7), V1.D[1]
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	ADD $0, R1, R9
+	ADD R6<<1, R9
+	VLD1.P (R9)(R6), V3.D[0]
+	VLD1.P (R9)(R6), V3.D[1]
+	ADD $8, R1, R9
+	ADD R6<<1, R9
+	VLD1.P (R9)(R6), V4.D[0]
+	VLD1.P (R9)(R6), V4.D[1]
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	ADD $0, R0, R9
+	ADD R5<<1, R9
+	VST1.P V5.D[0], (R9)(R5)
+	VST1.P V5.D[1], (R9)(R5)
+	ADD $8, R0, R9
+	ADD R5<<1, R9
+	VST1.P V0.D[0], (R9)(R5)
+	VST1.P V0.D[1], (R9)(R5)
+	ADD R5<<2, R0
+	ADD R6<<2, R1
+	ADD R7<<2, R2
+	SUB $4, R3
+	CMP $4, R3
+	BGE spaced
+
+spaced_done:
+	CMP $1, R3
+	BLT each1_done
+
+each1:
+	FMOVD 0(R2), F0
+	FMOVD 8(R2), F1
+	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
+	WORD $0x4e7b3443 // cmgt v3.8h, v2.8h, v27.8h
+	WORD $0x4e603722 // cmgt v2.8h, v25.8h, v0.8h
+	WORD $0x6e3a1c04 // eor v4.16b, v0.16b, v26.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VMOV V3.B16, V2.B16
+	WORD $0x6e651f42 // bsl v2.16b, v26.16b, v5.16b
+	FMOVD 0(R1), F3
+	FMOVD 8(R1), F4
+	WORD $0x4e3a1c65 // and v5.16b, v3.16b, v26.16b
+	WORD $0x4e7b34a6 // cmgt v6.8h, v5.8h, v27.8h
+	WORD $0x4e633725 // cmgt v5.8h, v25.8h, v3.8h
+	WORD $0x6e3a1c67 // eor v7.16b, v3.16b, v26.16b
+	VMOV V5.B16, V8.B16
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	VMOV V6.B16, V5.B16
+	WORD $0x6e681f45 // bsl v5.16b, v26.16b, v8.16b
+	WORD $0x4e6234a6 // cmgt v6.8h, v5.8h, v2.8h
+	WORD $0x4f7054c7 // shl v7.2d, v6.2d, #48
+	WORD $0x4f4104e6 // sshr v6.2d, v7.2d, #63
+	WORD $0x6e658c47 // cmeq v7.8h, v2.8h, v5.8h
+	WORD $0x4f7054e2 // shl v2.2d, v7.2d, #48
+	WORD $0x4f410445 // sshr v5.2d, v2.2d, #63
+	WORD $0x4ee43422 // cmgt v2.2d, v1.2d, v4.2d
+	WORD $0x4e221ca7 // and v7.16b, v5.16b, v2.16b
+	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	FMOVD F5, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each1
+
+each1_done:
+	RET
+
 DATA constant0<>+0(SB)/8, $0x0706050403020100
 DATA constant0<>+8(SB)/8, $0x0706050403020100
 GLOBL constant0<>(SB), RODATA|NOPTR, $16
@@ -4865,3 +5685,15 @@ GLOBL constant5<>(SB), RODATA|NOPTR, $16
 DATA constant6<>+0(SB)/8, $0x7fffffffffffffff
 DATA constant6<>+8(SB)/8, $0x7fffffffffffffff
 GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x7c007c007c007c00
+DATA constant7<>+8(SB)/8, $0x7c007c007c007c00
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA constant8<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x7f807f807f807f80
+DATA constant9<>+8(SB)/8, $0x7f807f807f807f80
+GLOBL constant9<>(SB), RODATA|NOPTR, $16

@@ -19,6 +19,8 @@ func init() {
 	MaxLoc[Uint64].Vector, MaxLoc[Uint64].Strided = maxLocUint64Vector, maxLocUint64Strided
 	MaxLoc[Float32].Vector, MaxLoc[Float32].Strided = maxLocFloat32Vector, maxLocFloat32Strided
 	MaxLoc[Float64].Vector, MaxLoc[Float64].Strided = maxLocFloat64Vector, maxLocFloat64Strided
+	MaxLoc[Float16].Vector, MaxLoc[Float16].Strided = maxLocFloat16Vector, maxLocFloat16Strided
+	MaxLoc[BFloat16].Vector, MaxLoc[BFloat16].Strided = maxLocBFloat16Vector, maxLocBFloat16Strided
 }
 
 //go:noescape
@@ -80,3 +82,15 @@ func maxLocFloat64Vector(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxLocFloat64Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func maxLocFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func maxLocFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func maxLocBFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func maxLocBFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)

@@ -2,18 +2,24 @@
 
 package asm
 
+import (
+	"math"
+)
+
 // Min holds that op's kernels.
 var Min = Table{
-	Int8:    portable(minInt8Portable),
-	Int16:   portable(minInt16Portable),
-	Int32:   portable(minInt32Portable),
-	Int64:   portable(minInt64Portable),
-	Uint8:   portable(minUint8Portable),
-	Uint16:  portable(minUint16Portable),
-	Uint32:  portable(minUint32Portable),
-	Uint64:  portable(minUint64Portable),
-	Float32: portable(minFloat32Portable),
-	Float64: portable(minFloat64Portable),
+	Int8:     portable(minInt8Portable),
+	Int16:    portable(minInt16Portable),
+	Int32:    portable(minInt32Portable),
+	Int64:    portable(minInt64Portable),
+	Uint8:    portable(minUint8Portable),
+	Uint16:   portable(minUint16Portable),
+	Uint32:   portable(minUint32Portable),
+	Uint64:   portable(minUint64Portable),
+	Float32:  portable(minFloat32Portable),
+	Float64:  portable(minFloat64Portable),
+	Float16:  portable(minFloat16Portable),
+	BFloat16: portable(minBFloat16Portable),
 }
 
 func minInt8Portable(dst []int8, left, right []int8) {
@@ -113,5 +119,25 @@ func minFloat64Portable(dst []float64, left, right []float64) {
 		v1 := right[i]
 		v2 := min(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func minFloat16Portable(dst []uint16, left, right []uint16) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := FromBinary16(left[i])
+		v1 := FromBinary16(right[i])
+		v2 := min(v0, v1)
+		dst[i] = ToBinary16(v2)
+	}
+}
+
+func minBFloat16Portable(dst []uint16, left, right []uint16) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := math.Float32frombits(uint32(left[i]) << 16)
+		v1 := math.Float32frombits(uint32(right[i]) << 16)
+		v2 := min(v0, v1)
+		dst[i] = uint16(math.Float32bits(v2) >> 16)
 	}
 }

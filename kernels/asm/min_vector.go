@@ -19,6 +19,8 @@ func init() {
 	Min[Uint64].Vector, Min[Uint64].Strided = minUint64Vector, minUint64Strided
 	Min[Float32].Vector, Min[Float32].Strided = minFloat32Vector, minFloat32Strided
 	Min[Float64].Vector, Min[Float64].Strided = minFloat64Vector, minFloat64Strided
+	Min[Float16].Vector, Min[Float16].Strided = minFloat16Vector, minFloat16Strided
+	Min[BFloat16].Vector, Min[BFloat16].Strided = minBFloat16Vector, minBFloat16Strided
 }
 
 //go:noescape
@@ -80,3 +82,15 @@ func minFloat64Vector(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minFloat64Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func minFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func minFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func minBFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func minBFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)

@@ -4,16 +4,18 @@ package asm
 
 // MinLoc holds that op's kernels.
 var MinLoc = Table{
-	Int8:    portable(minLocInt8Portable),
-	Int16:   portable(minLocInt16Portable),
-	Int32:   portable(minLocInt32Portable),
-	Int64:   portable(minLocInt64Portable),
-	Uint8:   portable(minLocUint8Portable),
-	Uint16:  portable(minLocUint16Portable),
-	Uint32:  portable(minLocUint32Portable),
-	Uint64:  portable(minLocUint64Portable),
-	Float32: portable(minLocFloat32Portable),
-	Float64: portable(minLocFloat64Portable),
+	Int8:     portable(minLocInt8Portable),
+	Int16:    portable(minLocInt16Portable),
+	Int32:    portable(minLocInt32Portable),
+	Int64:    portable(minLocInt64Portable),
+	Uint8:    portable(minLocUint8Portable),
+	Uint16:   portable(minLocUint16Portable),
+	Uint32:   portable(minLocUint32Portable),
+	Uint64:   portable(minLocUint64Portable),
+	Float32:  portable(minLocFloat32Portable),
+	Float64:  portable(minLocFloat64Portable),
+	Float16:  portable(minLocFloat16Portable),
+	BFloat16: portable(minLocBFloat16Portable),
 }
 
 func minLocInt8Portable(dst []loc[int8], left, right []loc[int8]) {
@@ -333,5 +335,115 @@ func minLocFloat64Portable(dst []loc[int64], left, right []loc[int64]) {
 		}
 		dst[i].Value = v25
 		dst[i].Index = int(v26)
+	}
+}
+
+func minLocFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := int16(31744)
+		v1 := left[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(-32768)
+		v6 := int16(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := right[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64(left[i].Index)
+		v23 := int64(right[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		dst[i].Value = v27
+		dst[i].Index = int(v28)
+	}
+}
+
+func minLocBFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := int16(32640)
+		v1 := left[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(-32768)
+		v6 := int16(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := right[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64(left[i].Index)
+		v23 := int64(right[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		dst[i].Value = v27
+		dst[i].Index = int(v28)
 	}
 }

@@ -3153,3 +3153,733 @@ each4:
 each4_done:
 	VZEROUPPER
 	RET
+
+// func minLocFloat16Vector(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·minLocFloat16Vector(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant11<>+0(SB), Y15
+	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant4<>+0(SB), Y13
+	VBROADCASTI128 constant0<>+0(SB), Y12
+	CMPQ           CX, $+4
+	JLT            vector_done
+
+vector:
+	VMOVDQU     (SI), Y0
+	VMOVDQU     32(SI), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y3
+	VPAND       Y14, Y2, Y0
+	VPCMPGTW    Y15, Y0, Y1
+	VPCMPGTW    Y2, Y12, Y0
+	VPXOR       Y14, Y2, Y4
+	VPBLENDVB   Y0, Y4, Y2, Y5
+	VPBLENDVB   Y1, Y13, Y5, Y0
+	VMOVDQU     (DX), Y1
+	VMOVDQU     32(DX), Y4
+	VPUNPCKLQDQ Y4, Y1, Y5
+	VPUNPCKHQDQ Y4, Y1, Y6
+	VPAND       Y14, Y5, Y1
+	VPCMPGTW    Y15, Y1, Y4
+	VPCMPGTW    Y5, Y12, Y1
+	VPXOR       Y14, Y5, Y7
+	VPBLENDVB   Y1, Y7, Y5, Y8
+	VPBLENDVB   Y4, Y13, Y8, Y1
+	VPCMPGTW    Y0, Y1, Y4
+	VPSLLQ      $0x30, Y4, Y7
+	VPCMPGTQ    Y7, Y12, Y4
+	VPCMPEQW    Y1, Y0, Y7
+	VPSLLQ      $0x30, Y7, Y0
+	VPCMPGTQ    Y0, Y12, Y1
+	VPCMPGTQ    Y3, Y6, Y0
+	VPAND       Y0, Y1, Y7
+	VPOR        Y7, Y4, Y0
+	VPBLENDVB   Y0, Y2, Y5, Y1
+	VPBLENDVB   Y0, Y3, Y6, Y2
+	VPUNPCKLQDQ Y2, Y1, Y0
+	VPUNPCKHQDQ Y2, Y1, Y3
+	VMOVDQU     Y0, (DI)
+	VMOVDQU     Y3, 32(DI)
+	ADDQ        $+64, DI
+	ADDQ        $+64, SI
+	ADDQ        $+64, DX
+	ADDQ        $-4, CX
+	CMPQ        CX, $+4
+	JGE         vector
+
+vector_done:
+	CMPQ CX, $+1
+	JLT  tail_done
+
+tail:
+	VMOVQ     (SI), X0
+	VMOVQ     8(SI), X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVQ     8(DX), X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVQ     X0, 8(DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-1, CX
+	CMPQ      CX, $+1
+	JGE       tail
+
+tail_done:
+	VZEROUPPER
+	RET
+
+DATA constant11<>+0(SB)/8, $0x7c007c007c007c00
+DATA constant11<>+8(SB)/8, $0x7c007c007c007c00
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA constant12<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+// func minLocFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
+// Requires: AVX, AVX2
+TEXT ·minLocFloat16Strided(SB), NOSPLIT, $0-64
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           count+24(FP), BX
+	MOVQ           block+32(FP), AX
+	MOVQ           dstStride+40(FP), R8
+	MOVQ           leftStride+48(FP), R9
+	MOVQ           rightStride+56(FP), R10
+	VBROADCASTI128 constant11<>+0(SB), Y15
+	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant4<>+0(SB), Y13
+	VBROADCASTI128 constant0<>+0(SB), Y12
+	CMPQ           AX, $+1
+	JEQ            block1
+	IMUL3Q         $-16, AX, CX
+	ADDQ           CX, R8
+	IMUL3Q         $-16, AX, CX
+	ADDQ           CX, R9
+	IMUL3Q         $-16, AX, CX
+	ADDQ           CX, R10
+	CMPQ           BX, $+1
+	JLT            blocks_done
+
+blocks:
+	MOVQ AX, CX
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU     (SI), Y0
+	VMOVDQU     32(SI), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y3
+	VPAND       Y14, Y2, Y0
+	VPCMPGTW    Y15, Y0, Y1
+	VPCMPGTW    Y2, Y12, Y0
+	VPXOR       Y14, Y2, Y4
+	VPBLENDVB   Y0, Y4, Y2, Y5
+	VPBLENDVB   Y1, Y13, Y5, Y0
+	VMOVDQU     (DX), Y1
+	VMOVDQU     32(DX), Y4
+	VPUNPCKLQDQ Y4, Y1, Y5
+	VPUNPCKHQDQ Y4, Y1, Y6
+	VPAND       Y14, Y5, Y1
+	VPCMPGTW    Y15, Y1, Y4
+	VPCMPGTW    Y5, Y12, Y1
+	VPXOR       Y14, Y5, Y7
+	VPBLENDVB   Y1, Y7, Y5, Y8
+	VPBLENDVB   Y4, Y13, Y8, Y1
+	VPCMPGTW    Y0, Y1, Y4
+	VPSLLQ      $0x30, Y4, Y7
+	VPCMPGTQ    Y7, Y12, Y4
+	VPCMPEQW    Y1, Y0, Y7
+	VPSLLQ      $0x30, Y7, Y0
+	VPCMPGTQ    Y0, Y12, Y1
+	VPCMPGTQ    Y3, Y6, Y0
+	VPAND       Y0, Y1, Y7
+	VPOR        Y7, Y4, Y0
+	VPBLENDVB   Y0, Y2, Y5, Y1
+	VPBLENDVB   Y0, Y3, Y6, Y2
+	VPUNPCKLQDQ Y2, Y1, Y0
+	VPUNPCKHQDQ Y2, Y1, Y3
+	VMOVDQU     Y0, (DI)
+	VMOVDQU     Y3, 32(DI)
+	ADDQ        $+64, DI
+	ADDQ        $+64, SI
+	ADDQ        $+64, DX
+	ADDQ        $-4, CX
+	CMPQ        CX, $+4
+	JGE         vector
+
+vector_done:
+	CMPQ CX, $+1
+	JLT  tail_done
+
+tail:
+	VMOVQ     (SI), X0
+	VMOVQ     8(SI), X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVQ     8(DX), X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVQ     X0, 8(DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-1, CX
+	CMPQ      CX, $+1
+	JGE       tail
+
+tail_done:
+	ADDQ R8, DI
+	ADDQ R9, SI
+	ADDQ R10, DX
+	ADDQ $-1, BX
+	CMPQ BX, $+1
+	JGE  blocks
+
+blocks_done:
+	VZEROUPPER
+	RET
+
+block1:
+	LEAQ (R8)(R8*2), R11
+	LEAQ (R9)(R9*2), R12
+	LEAQ (R10)(R10*2), R13
+	CMPQ BX, $+4
+	JLT  spaced_done
+
+spaced:
+	VMOVQ     (SI), X0
+	VMOVHPS   (SI)(R9*1), X0, X0
+	VMOVQ     8(SI), X1
+	VMOVHPS   8(SI)(R9*1), X1, X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVHPS   (DX)(R10*1), X3, X3
+	VMOVQ     8(DX), X4
+	VMOVHPS   8(DX)(R10*1), X4, X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVHPS   X5, (DI)(R8*1)
+	VMOVQ     X0, 8(DI)
+	VMOVHPS   X0, 8(DI)(R8*1)
+	VMOVQ     (SI)(R9*2), X0
+	VMOVHPS   (SI)(R12*1), X0, X0
+	VMOVQ     8(SI)(R9*2), X1
+	VMOVHPS   8(SI)(R12*1), X1, X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX)(R10*2), X3
+	VMOVHPS   (DX)(R13*1), X3, X3
+	VMOVQ     8(DX)(R10*2), X4
+	VMOVHPS   8(DX)(R13*1), X4, X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)(R8*2)
+	VMOVHPS   X5, (DI)(R11*1)
+	VMOVQ     X0, 8(DI)(R8*2)
+	VMOVHPS   X0, 8(DI)(R11*1)
+	LEAQ      (DI)(R8*4), DI
+	LEAQ      (SI)(R9*4), SI
+	LEAQ      (DX)(R10*4), DX
+	ADDQ      $-4, BX
+	CMPQ      BX, $+4
+	JGE       spaced
+
+spaced_done:
+	CMPQ BX, $+1
+	JLT  each1_done
+
+each1:
+	VMOVQ     (SI), X0
+	VMOVQ     8(SI), X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVQ     8(DX), X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVQ     X0, 8(DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each1
+
+each1_done:
+	VZEROUPPER
+	RET
+
+// func minLocBFloat16Vector(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·minLocBFloat16Vector(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant13<>+0(SB), Y15
+	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant4<>+0(SB), Y13
+	VBROADCASTI128 constant0<>+0(SB), Y12
+	CMPQ           CX, $+4
+	JLT            vector_done
+
+vector:
+	VMOVDQU     (SI), Y0
+	VMOVDQU     32(SI), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y3
+	VPAND       Y14, Y2, Y0
+	VPCMPGTW    Y15, Y0, Y1
+	VPCMPGTW    Y2, Y12, Y0
+	VPXOR       Y14, Y2, Y4
+	VPBLENDVB   Y0, Y4, Y2, Y5
+	VPBLENDVB   Y1, Y13, Y5, Y0
+	VMOVDQU     (DX), Y1
+	VMOVDQU     32(DX), Y4
+	VPUNPCKLQDQ Y4, Y1, Y5
+	VPUNPCKHQDQ Y4, Y1, Y6
+	VPAND       Y14, Y5, Y1
+	VPCMPGTW    Y15, Y1, Y4
+	VPCMPGTW    Y5, Y12, Y1
+	VPXOR       Y14, Y5, Y7
+	VPBLENDVB   Y1, Y7, Y5, Y8
+	VPBLENDVB   Y4, Y13, Y8, Y1
+	VPCMPGTW    Y0, Y1, Y4
+	VPSLLQ      $0x30, Y4, Y7
+	VPCMPGTQ    Y7, Y12, Y4
+	VPCMPEQW    Y1, Y0, Y7
+	VPSLLQ      $0x30, Y7, Y0
+	VPCMPGTQ    Y0, Y12, Y1
+	VPCMPGTQ    Y3, Y6, Y0
+	VPAND       Y0, Y1, Y7
+	VPOR        Y7, Y4, Y0
+	VPBLENDVB   Y0, Y2, Y5, Y1
+	VPBLENDVB   Y0, Y3, Y6, Y2
+	VPUNPCKLQDQ Y2, Y1, Y0
+	VPUNPCKHQDQ Y2, Y1, Y3
+	VMOVDQU     Y0, (DI)
+	VMOVDQU     Y3, 32(DI)
+	ADDQ        $+64, DI
+	ADDQ        $+64, SI
+	ADDQ        $+64, DX
+	ADDQ        $-4, CX
+	CMPQ        CX, $+4
+	JGE         vector
+
+vector_done:
+	CMPQ CX, $+1
+	JLT  tail_done
+
+tail:
+	VMOVQ     (SI), X0
+	VMOVQ     8(SI), X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVQ     8(DX), X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVQ     X0, 8(DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-1, CX
+	CMPQ      CX, $+1
+	JGE       tail
+
+tail_done:
+	VZEROUPPER
+	RET
+
+DATA constant13<>+0(SB)/8, $0x7f807f807f807f80
+DATA constant13<>+8(SB)/8, $0x7f807f807f807f80
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+// func minLocBFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
+// Requires: AVX, AVX2
+TEXT ·minLocBFloat16Strided(SB), NOSPLIT, $0-64
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           count+24(FP), BX
+	MOVQ           block+32(FP), AX
+	MOVQ           dstStride+40(FP), R8
+	MOVQ           leftStride+48(FP), R9
+	MOVQ           rightStride+56(FP), R10
+	VBROADCASTI128 constant13<>+0(SB), Y15
+	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant4<>+0(SB), Y13
+	VBROADCASTI128 constant0<>+0(SB), Y12
+	CMPQ           AX, $+1
+	JEQ            block1
+	IMUL3Q         $-16, AX, CX
+	ADDQ           CX, R8
+	IMUL3Q         $-16, AX, CX
+	ADDQ           CX, R9
+	IMUL3Q         $-16, AX, CX
+	ADDQ           CX, R10
+	CMPQ           BX, $+1
+	JLT            blocks_done
+
+blocks:
+	MOVQ AX, CX
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU     (SI), Y0
+	VMOVDQU     32(SI), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y3
+	VPAND       Y14, Y2, Y0
+	VPCMPGTW    Y15, Y0, Y1
+	VPCMPGTW    Y2, Y12, Y0
+	VPXOR       Y14, Y2, Y4
+	VPBLENDVB   Y0, Y4, Y2, Y5
+	VPBLENDVB   Y1, Y13, Y5, Y0
+	VMOVDQU     (DX), Y1
+	VMOVDQU     32(DX), Y4
+	VPUNPCKLQDQ Y4, Y1, Y5
+	VPUNPCKHQDQ Y4, Y1, Y6
+	VPAND       Y14, Y5, Y1
+	VPCMPGTW    Y15, Y1, Y4
+	VPCMPGTW    Y5, Y12, Y1
+	VPXOR       Y14, Y5, Y7
+	VPBLENDVB   Y1, Y7, Y5, Y8
+	VPBLENDVB   Y4, Y13, Y8, Y1
+	VPCMPGTW    Y0, Y1, Y4
+	VPSLLQ      $0x30, Y4, Y7
+	VPCMPGTQ    Y7, Y12, Y4
+	VPCMPEQW    Y1, Y0, Y7
+	VPSLLQ      $0x30, Y7, Y0
+	VPCMPGTQ    Y0, Y12, Y1
+	VPCMPGTQ    Y3, Y6, Y0
+	VPAND       Y0, Y1, Y7
+	VPOR        Y7, Y4, Y0
+	VPBLENDVB   Y0, Y2, Y5, Y1
+	VPBLENDVB   Y0, Y3, Y6, Y2
+	VPUNPCKLQDQ Y2, Y1, Y0
+	VPUNPCKHQDQ Y2, Y1, Y3
+	VMOVDQU     Y0, (DI)
+	VMOVDQU     Y3, 32(DI)
+	ADDQ        $+64, DI
+	ADDQ        $+64, SI
+	ADDQ        $+64, DX
+	ADDQ        $-4, CX
+	CMPQ        CX, $+4
+	JGE         vector
+
+vector_done:
+	CMPQ CX, $+1
+	JLT  tail_done
+
+tail:
+	VMOVQ     (SI), X0
+	VMOVQ     8(SI), X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVQ     8(DX), X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVQ     X0, 8(DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-1, CX
+	CMPQ      CX, $+1
+	JGE       tail
+
+tail_done:
+	ADDQ R8, DI
+	ADDQ R9, SI
+	ADDQ R10, DX
+	ADDQ $-1, BX
+	CMPQ BX, $+1
+	JGE  blocks
+
+blocks_done:
+	VZEROUPPER
+	RET
+
+block1:
+	LEAQ (R8)(R8*2), R11
+	LEAQ (R9)(R9*2), R12
+	LEAQ (R10)(R10*2), R13
+	CMPQ BX, $+4
+	JLT  spaced_done
+
+spaced:
+	VMOVQ     (SI), X0
+	VMOVHPS   (SI)(R9*1), X0, X0
+	VMOVQ     8(SI), X1
+	VMOVHPS   8(SI)(R9*1), X1, X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVHPS   (DX)(R10*1), X3, X3
+	VMOVQ     8(DX), X4
+	VMOVHPS   8(DX)(R10*1), X4, X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVHPS   X5, (DI)(R8*1)
+	VMOVQ     X0, 8(DI)
+	VMOVHPS   X0, 8(DI)(R8*1)
+	VMOVQ     (SI)(R9*2), X0
+	VMOVHPS   (SI)(R12*1), X0, X0
+	VMOVQ     8(SI)(R9*2), X1
+	VMOVHPS   8(SI)(R12*1), X1, X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX)(R10*2), X3
+	VMOVHPS   (DX)(R13*1), X3, X3
+	VMOVQ     8(DX)(R10*2), X4
+	VMOVHPS   8(DX)(R13*1), X4, X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)(R8*2)
+	VMOVHPS   X5, (DI)(R11*1)
+	VMOVQ     X0, 8(DI)(R8*2)
+	VMOVHPS   X0, 8(DI)(R11*1)
+	LEAQ      (DI)(R8*4), DI
+	LEAQ      (SI)(R9*4), SI
+	LEAQ      (DX)(R10*4), DX
+	ADDQ      $-4, BX
+	CMPQ      BX, $+4
+	JGE       spaced
+
+spaced_done:
+	CMPQ BX, $+1
+	JLT  each1_done
+
+each1:
+	VMOVQ     (SI), X0
+	VMOVQ     8(SI), X1
+	VPAND     X14, X0, X2
+	VPCMPGTW  X15, X2, X3
+	VPCMPGTW  X0, X12, X2
+	VPXOR     X14, X0, X4
+	VPBLENDVB X2, X4, X0, X5
+	VPBLENDVB X3, X13, X5, X2
+	VMOVQ     (DX), X3
+	VMOVQ     8(DX), X4
+	VPAND     X14, X3, X5
+	VPCMPGTW  X15, X5, X6
+	VPCMPGTW  X3, X12, X5
+	VPXOR     X14, X3, X7
+	VPBLENDVB X5, X7, X3, X8
+	VPBLENDVB X6, X13, X8, X5
+	VPCMPGTW  X2, X5, X6
+	VPSLLQ    $0x30, X6, X7
+	VPCMPGTQ  X7, X12, X6
+	VPCMPEQW  X5, X2, X7
+	VPSLLQ    $0x30, X7, X2
+	VPCMPGTQ  X2, X12, X5
+	VPCMPGTQ  X1, X4, X2
+	VPAND     X2, X5, X7
+	VPOR      X7, X6, X2
+	VPBLENDVB X2, X0, X3, X5
+	VPBLENDVB X2, X1, X4, X0
+	VMOVQ     X5, (DI)
+	VMOVQ     X0, 8(DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each1
+
+each1_done:
+	VZEROUPPER
+	RET

@@ -19,6 +19,8 @@ func init() {
 	MinLoc[Uint64].Vector, MinLoc[Uint64].Strided = minLocUint64Vector, minLocUint64Strided
 	MinLoc[Float32].Vector, MinLoc[Float32].Strided = minLocFloat32Vector, minLocFloat32Strided
 	MinLoc[Float64].Vector, MinLoc[Float64].Strided = minLocFloat64Vector, minLocFloat64Strided
+	MinLoc[Float16].Vector, MinLoc[Float16].Strided = minLocFloat16Vector, minLocFloat16Strided
+	MinLoc[BFloat16].Vector, MinLoc[BFloat16].Strided = minLocBFloat16Vector, minLocBFloat16Strided
 }
 
 //go:noescape
@@ -80,3 +82,15 @@ func minLocFloat64Vector(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minLocFloat64Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func minLocFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func minLocFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func minLocBFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func minLocBFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)

@@ -2,6 +2,10 @@
 
 package asm
 
+import (
+	"math"
+)
+
 // Prod holds that op's kernels.
 var Prod = Table{
 	Int8:       portable(prodUint8Portable),
@@ -14,6 +18,8 @@ var Prod = Table{
 	Uint64:     portable(prodUint64Portable),
 	Float32:    portable(prodFloat32Portable),
 	Float64:    portable(prodFloat64Portable),
+	Float16:    portable(prodFloat16Portable),
+	BFloat16:   portable(prodBFloat16Portable),
 	Complex64:  portable(prodComplex64Portable),
 	Complex128: portable(prodComplex128Portable),
 }
@@ -75,6 +81,34 @@ func prodFloat64Portable(dst []float64, left, right []float64) {
 		v1 := right[i]
 		v2 := float64(v0 * v1)
 		dst[i] = v2
+	}
+}
+
+func prodFloat16Portable(dst []uint16, left, right []uint16) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := FromBinary16(left[i])
+		v1 := FromBinary16(right[i])
+		v2 := float32(v0 * v1)
+		dst[i] = ToBinary16(v2)
+	}
+}
+
+func prodBFloat16Portable(dst []uint16, left, right []uint16) {
+	_, _ = left[:len(dst)], right[:len(dst)]
+	for i := range dst {
+		v0 := math.Float32frombits(uint32(left[i]) << 16)
+		v1 := math.Float32frombits(uint32(right[i]) << 16)
+		v2 := float32(v0 * v1)
+		v3 := math.Float32bits(v2)
+		v4 := uint32(0x7fff)
+		v5 := v3 + v4
+		v6 := v3 >> 16
+		v7 := uint32(0x1)
+		v8 := v6 & v7
+		v9 := v5 + v8
+		v10 := math.Float32frombits(v9)
+		dst[i] = uint16(math.Float32bits(v10) >> 16)
 	}
 }
 

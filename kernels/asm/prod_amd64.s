@@ -2219,6 +2219,932 @@ each4_done:
 	VZEROUPPER
 	RET
 
+// func prodFloat16Vector(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, F16C
+TEXT ·prodFloat16Vector(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ right+16(FP), DX
+	MOVQ n+24(FP), CX
+	CMPQ CX, $+32
+	JLT  unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	VMOVDQU   16(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   16(DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 16(DI)
+	VMOVDQU   32(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   32(DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 32(DI)
+	VMOVDQU   48(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   48(DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMULPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+// func prodFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
+// Requires: AVX, AVX2, F16C
+TEXT ·prodFloat16Strided(SB), NOSPLIT, $0-64
+	MOVQ   dst+0(FP), DI
+	MOVQ   left+8(FP), SI
+	MOVQ   right+16(FP), DX
+	MOVQ   count+24(FP), BX
+	MOVQ   block+32(FP), AX
+	MOVQ   dstStride+40(FP), R8
+	MOVQ   leftStride+48(FP), R9
+	MOVQ   rightStride+56(FP), R10
+	CMPQ   AX, $+1
+	JEQ    block1
+	CMPQ   AX, $+2
+	JEQ    block2
+	CMPQ   AX, $+3
+	JEQ    block3
+	CMPQ   AX, $+4
+	JEQ    block4
+	IMUL3Q $-2, AX, CX
+	ADDQ   CX, R8
+	IMUL3Q $-2, AX, CX
+	ADDQ   CX, R9
+	IMUL3Q $-2, AX, CX
+	ADDQ   CX, R10
+	CMPQ   BX, $+1
+	JLT    blocks_done
+
+blocks:
+	MOVQ AX, CX
+	CMPQ CX, $+32
+	JLT  unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	VMOVDQU   16(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   16(DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 16(DI)
+	VMOVDQU   32(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   32(DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 32(DI)
+	VMOVDQU   48(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   48(DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMULPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	ADDQ R8, DI
+	ADDQ R9, SI
+	ADDQ R10, DX
+	ADDQ $-1, BX
+	CMPQ BX, $+1
+	JGE  blocks
+
+blocks_done:
+	VZEROUPPER
+	RET
+
+block1:
+	LEAQ (R8)(R8*2), R11
+	LEAQ (R9)(R9*2), R12
+	LEAQ (R10)(R10*2), R13
+	CMPQ BX, $+4
+	JLT  spaced_done
+
+spaced:
+	VPBROADCASTW (SI), X0
+	VPINSRW      $0x01, (SI)(R9*1), X0, X0
+	VPINSRW      $0x02, (SI)(R9*2), X0, X0
+	VPINSRW      $0x03, (SI)(R12*1), X0, X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VPINSRW      $0x01, (DX)(R10*1), X0, X0
+	VPINSRW      $0x02, (DX)(R10*2), X0, X0
+	VPINSRW      $0x03, (DX)(R13*1), X0, X0
+	VCVTPH2PS    X0, X2
+	VMULPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	VPEXTRW      $0x01, X1, (DI)(R8*1)
+	VPEXTRW      $0x02, X1, (DI)(R8*2)
+	VPEXTRW      $0x03, X1, (DI)(R11*1)
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         (DX)(R10*4), DX
+	ADDQ         $-4, BX
+	CMPQ         BX, $+4
+	JGE          spaced
+
+spaced_done:
+	CMPQ BX, $+1
+	JLT  each1_done
+
+each1:
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMULPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each1
+
+each1_done:
+	VZEROUPPER
+	RET
+
+block2:
+	CMPQ BX, $+1
+	JLT  each2_done
+
+each2:
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each2
+
+each2_done:
+	VZEROUPPER
+	RET
+
+block3:
+	CMPQ BX, $+1
+	JLT  each3_done
+
+each3:
+	VMOVD        (SI), X0
+	VCVTPH2PS    X0, X1
+	VMOVD        (DX), X0
+	VCVTPH2PS    X0, X2
+	VMULPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VMOVD        X1, (DI)
+	VPBROADCASTW 4(SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW 4(DX), X0
+	VCVTPH2PS    X0, X2
+	VMULPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VPEXTRW      $0x00, X1, 4(DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each3
+
+each3_done:
+	VZEROUPPER
+	RET
+
+block4:
+	CMPQ BX, $+1
+	JLT  each4_done
+
+each4:
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each4
+
+each4_done:
+	VZEROUPPER
+	RET
+
+// func prodBFloat16Vector(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·prodBFloat16Vector(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant2<>+0(SB), Y15
+	VBROADCASTI128 constant3<>+0(SB), Y14
+	VBROADCASTI128 constant4<>+0(SB), Y13
+	CMPQ           CX, $+32
+	JLT            unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, (DI)
+	VMOVDQU   16(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   16(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, 16(DI)
+	VMOVDQU   32(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   32(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, 32(DI)
+	VMOVDQU   48(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   48(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMULPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+DATA constant2<>+0(SB)/8, $0x00007fff00007fff
+DATA constant2<>+8(SB)/8, $0x00007fff00007fff
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0000000100000001
+DATA constant3<>+8(SB)/8, $0x0000000100000001
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA constant4<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+// func prodBFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
+// Requires: AVX, AVX2
+TEXT ·prodBFloat16Strided(SB), NOSPLIT, $0-64
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           count+24(FP), BX
+	MOVQ           block+32(FP), AX
+	MOVQ           dstStride+40(FP), R8
+	MOVQ           leftStride+48(FP), R9
+	MOVQ           rightStride+56(FP), R10
+	VBROADCASTI128 constant2<>+0(SB), Y15
+	VBROADCASTI128 constant3<>+0(SB), Y14
+	VBROADCASTI128 constant4<>+0(SB), Y13
+	CMPQ           AX, $+1
+	JEQ            block1
+	CMPQ           AX, $+2
+	JEQ            block2
+	CMPQ           AX, $+3
+	JEQ            block3
+	CMPQ           AX, $+4
+	JEQ            block4
+	IMUL3Q         $-2, AX, CX
+	ADDQ           CX, R8
+	IMUL3Q         $-2, AX, CX
+	ADDQ           CX, R9
+	IMUL3Q         $-2, AX, CX
+	ADDQ           CX, R10
+	CMPQ           BX, $+1
+	JLT            blocks_done
+
+blocks:
+	MOVQ AX, CX
+	CMPQ CX, $+32
+	JLT  unrolled_done
+
+unrolled:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, (DI)
+	VMOVDQU   16(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   16(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, 16(DI)
+	VMOVDQU   32(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   32(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, 32(DI)
+	VMOVDQU   48(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   48(DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, 48(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMULPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	ADDQ R8, DI
+	ADDQ R9, SI
+	ADDQ R10, DX
+	ADDQ $-1, BX
+	CMPQ BX, $+1
+	JGE  blocks
+
+blocks_done:
+	VZEROUPPER
+	RET
+
+block1:
+	LEAQ (R8)(R8*2), R11
+	LEAQ (R9)(R9*2), R12
+	LEAQ (R10)(R10*2), R13
+	CMPQ BX, $+4
+	JLT  spaced_done
+
+spaced:
+	VPBROADCASTW (SI), X0
+	VPINSRW      $0x01, (SI)(R9*1), X0, X0
+	VPINSRW      $0x02, (SI)(R9*2), X0, X0
+	VPINSRW      $0x03, (SI)(R12*1), X0, X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPINSRW      $0x01, (DX)(R10*1), X1, X1
+	VPINSRW      $0x02, (DX)(R10*2), X1, X1
+	VPINSRW      $0x03, (DX)(R13*1), X1, X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMULPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	VPEXTRW      $0x01, X0, (DI)(R8*1)
+	VPEXTRW      $0x02, X0, (DI)(R8*2)
+	VPEXTRW      $0x03, X0, (DI)(R11*1)
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         (DX)(R10*4), DX
+	ADDQ         $-4, BX
+	CMPQ         BX, $+4
+	JGE          spaced
+
+spaced_done:
+	CMPQ BX, $+1
+	JLT  each1_done
+
+each1:
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMULPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each1
+
+each1_done:
+	VZEROUPPER
+	RET
+
+block2:
+	CMPQ BX, $+1
+	JLT  each2_done
+
+each2:
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each2
+
+each2_done:
+	VZEROUPPER
+	RET
+
+block3:
+	CMPQ BX, $+1
+	JLT  each3_done
+
+each3:
+	VMOVD        (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VMOVD        (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMULPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VMOVD        X0, (DI)
+	VPBROADCASTW 4(SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW 4(DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMULPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VPEXTRW      $0x00, X0, 4(DI)
+	ADDQ         R8, DI
+	ADDQ         R9, SI
+	ADDQ         R10, DX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+1
+	JGE          each3
+
+each3_done:
+	VZEROUPPER
+	RET
+
+block4:
+	CMPQ BX, $+1
+	JLT  each4_done
+
+each4:
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      R8, DI
+	ADDQ      R9, SI
+	ADDQ      R10, DX
+	ADDQ      $-1, BX
+	CMPQ      BX, $+1
+	JGE       each4
+
+each4_done:
+	VZEROUPPER
+	RET
+
 // func prodComplex64Vector(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·prodComplex64Vector(SB), NOSPLIT, $0-32

@@ -1896,6 +1896,788 @@ each4:
 each4_done:
 	RET
 
+TEXT ·prodFloat16Vector(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	CMP $16, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	FMOVD 8(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 8(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 8(R0)
+	FMOVD 16(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 16(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 16(R0)
+	FMOVD 24(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 24(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 24(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $16, R8
+	CMP $16, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	VLD1 (R2), V0.H[0]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+TEXT ·prodFloat16Strided(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD count+24(FP), R3
+	MOVD block+32(FP), R4
+	MOVD dstStride+40(FP), R5
+	MOVD leftStride+48(FP), R6
+	MOVD rightStride+56(FP), R7
+	CMP $1, R4
+	BEQ block1
+	CMP $2, R4
+	BEQ block2
+	CMP $3, R4
+	BEQ block3
+	CMP $4, R4
+	BEQ block4
+	MOVD $-2, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R5
+	MOVD $-2, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R6
+	MOVD $-2, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R7
+	CMP $1, R3
+	BLT blocks_done
+
+blocks:
+	MOVD R4, R8
+	CMP $16, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	FMOVD 8(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 8(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 8(R0)
+	FMOVD 16(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 16(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 16(R0)
+	FMOVD 24(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 24(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 24(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $16, R8
+	CMP $16, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	VLD1 (R2), V0.H[0]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE blocks
+
+blocks_done:
+	RET
+
+block1:
+	CMP $4, R3
+	BLT spaced_done
+
+spaced:
+	ADD $0, R1, R9
+	VLD1.P (R9)(R6), V0.H[0]
+	VLD1.P (R9)(R6), V0.H[1]
+	VLD1.P (R9)(R6), V0.H[2]
+	VLD1.P (R9)(R6), V0.H[3]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	ADD $0, R2, R9
+	VLD1.P (R9)(R7), V0.H[0]
+	VLD1.P (R9)(R7), V0.H[1]
+	VLD1.P (R9)(R7), V0.H[2]
+	VLD1.P (R9)(R7), V0.H[3]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	ADD $0, R0, R9
+	VST1.P V1.H[0], (R9)(R5)
+	VST1.P V1.H[1], (R9)(R5)
+	VST1.P V1.H[2], (R9)(R5)
+	VST1.P V1.H[3], (R9)(R5)
+	ADD R5<<2, R0
+	ADD R6<<2, R1
+	ADD R7<<2, R2
+	SUB $4, R3
+	CMP $4, R3
+	BGE spaced
+
+spaced_done:
+	CMP $1, R3
+	BLT each1_done
+
+each1:
+	VLD1 (R1), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	VLD1 (R2), V0.H[0]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	VST1 V1.H[0], (R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each1
+
+each1_done:
+	RET
+
+block2:
+	CMP $1, R3
+	BLT each2_done
+
+each2:
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each2
+
+each2_done:
+	RET
+
+block3:
+	CMP $1, R3
+	BLT each3_done
+
+each3:
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD $4, R1, R9
+	VLD1 (R9), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	ADD $4, R2, R9
+	VLD1 (R9), V0.H[0]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	ADD $4, R0, R9
+	VST1 V1.H[0], (R9)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each3
+
+each3_done:
+	RET
+
+block4:
+	CMP $1, R3
+	BLT each4_done
+
+each4:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each4
+
+each4_done:
+	RET
+
+TEXT ·prodBFloat16Vector(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	CMP $16, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 0(R0)
+	FMOVD 8(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 8(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 8(R0)
+	FMOVD 16(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 16(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 16(R0)
+	FMOVD 24(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 24(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 24(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $16, R8
+	CMP $16, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	VLD1 (R2), V0.H[0]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	VST1 V0.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+TEXT ·prodBFloat16Strided(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD count+24(FP), R3
+	MOVD block+32(FP), R4
+	MOVD dstStride+40(FP), R5
+	MOVD leftStride+48(FP), R6
+	MOVD rightStride+56(FP), R7
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	CMP $1, R4
+	BEQ block1
+	CMP $2, R4
+	BEQ block2
+	CMP $3, R4
+	BEQ block3
+	CMP $4, R4
+	BEQ block4
+	MOVD $-2, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R5
+	MOVD $-2, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R6
+	MOVD $-2, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R7
+	CMP $1, R3
+	BLT blocks_done
+
+blocks:
+	MOVD R4, R8
+	CMP $16, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 0(R0)
+	FMOVD 8(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 8(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 8(R0)
+	FMOVD 16(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 16(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 16(R0)
+	FMOVD 24(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 24(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 24(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $16, R8
+	CMP $16, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	VLD1 (R2), V0.H[0]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	VST1 V0.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE blocks
+
+blocks_done:
+	RET
+
+block1:
+	CMP $4, R3
+	BLT spaced_done
+
+spaced:
+	ADD $0, R1, R9
+	VLD1.P (R9)(R6), V0.H[0]
+	VLD1.P (R9)(R6), V0.H[1]
+	VLD1.P (R9)(R6), V0.H[2]
+	VLD1.P (R9)(R6), V0.H[3]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	ADD $0, R2, R9
+	VLD1.P (R9)(R7), V0.H[0]
+	VLD1.P (R9)(R7), V0.H[1]
+	VLD1.P (R9)(R7), V0.H[2]
+	VLD1.P (R9)(R7), V0.H[3]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	ADD $0, R0, R9
+	VST1.P V0.H[0], (R9)(R5)
+	VST1.P V0.H[1], (R9)(R5)
+	VST1.P V0.H[2], (R9)(R5)
+	VST1.P V0.H[3], (R9)(R5)
+	ADD R5<<2, R0
+	ADD R6<<2, R1
+	ADD R7<<2, R2
+	SUB $4, R3
+	CMP $4, R3
+	BGE spaced
+
+spaced_done:
+	CMP $1, R3
+	BLT each1_done
+
+each1:
+	VLD1 (R1), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	VLD1 (R2), V0.H[0]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	VST1 V0.H[0], (R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each1
+
+each1_done:
+	RET
+
+block2:
+	CMP $1, R3
+	BLT each2_done
+
+each2:
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVS F0, 0(R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each2
+
+each2_done:
+	RET
+
+block3:
+	CMP $1, R3
+	BLT each3_done
+
+each3:
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVS F0, 0(R0)
+	ADD $4, R1, R9
+	VLD1 (R9), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	ADD $4, R2, R9
+	VLD1 (R9), V0.H[0]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	ADD $4, R0, R9
+	VST1 V0.H[0], (R9)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each3
+
+each3_done:
+	RET
+
+block4:
+	CMP $1, R3
+	BLT each4_done
+
+each4:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 0(R0)
+	ADD R5<<0, R0
+	ADD R6<<0, R1
+	ADD R7<<0, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE each4
+
+each4_done:
+	RET
+
 TEXT ·prodComplex64Vector(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -2783,3 +3565,11 @@ each1:
 
 each1_done:
 	RET
+
+DATA constant0<>+0(SB)/8, $0x00007fff00007fff
+DATA constant0<>+8(SB)/8, $0x00007fff00007fff
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0000000100000001
+DATA constant1<>+8(SB)/8, $0x0000000100000001
+GLOBL constant1<>(SB), RODATA|NOPTR, $16

@@ -19,6 +19,8 @@ func init() {
 	Prod[Uint64].Vector, Prod[Uint64].Strided = prodUint64Vector, prodUint64Strided
 	Prod[Float32].Vector, Prod[Float32].Strided = prodFloat32Vector, prodFloat32Strided
 	Prod[Float64].Vector, Prod[Float64].Strided = prodFloat64Vector, prodFloat64Strided
+	Prod[Float16].Vector, Prod[Float16].Strided = prodFloat16Vector, prodFloat16Strided
+	Prod[BFloat16].Vector, Prod[BFloat16].Strided = prodBFloat16Vector, prodBFloat16Strided
 	Prod[Complex64].Vector, Prod[Complex64].Strided = prodComplex64Vector, prodComplex64Strided
 	Prod[Complex128].Vector, Prod[Complex128].Strided = prodComplex128Vector, prodComplex128Strided
 }
@@ -58,6 +60,18 @@ func prodFloat64Vector(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodFloat64Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func prodFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func prodFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func prodBFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func prodBFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
 
 //go:noescape
 func prodComplex64Vector(dst, left, right unsafe.Pointer, n int)

@@ -19,6 +19,8 @@ func init() {
 	Sum[Uint64].Vector, Sum[Uint64].Strided = sumUint64Vector, sumUint64Strided
 	Sum[Float32].Vector, Sum[Float32].Strided = sumFloat32Vector, sumFloat32Strided
 	Sum[Float64].Vector, Sum[Float64].Strided = sumFloat64Vector, sumFloat64Strided
+	Sum[Float16].Vector, Sum[Float16].Strided = sumFloat16Vector, sumFloat16Strided
+	Sum[BFloat16].Vector, Sum[BFloat16].Strided = sumBFloat16Vector, sumBFloat16Strided
 	Sum[Complex64].Vector, Sum[Complex64].Strided = sumComplex64Vector, sumComplex64Strided
 	Sum[Complex128].Vector, Sum[Complex128].Strided = sumComplex128Vector, sumComplex128Strided
 }
@@ -58,6 +60,18 @@ func sumFloat64Vector(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumFloat64Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func sumFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func sumFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
+
+//go:noescape
+func sumBFloat16Vector(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func sumBFloat16Strided(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
 
 //go:noescape
 func sumComplex64Vector(dst, left, right unsafe.Pointer, n int)

@@ -6,12 +6,37 @@ import "github.com/allfold/allfold/gen/internal/ir"
 type formula func(b *ir.Builder, k kind, left, right []*ir.Node) []*ir.Node
 
 func eachField(code ir.Code) formula {
-	return func(b *ir.Builder, _ kind, left, right []*ir.Node) (fields []*ir.Node) {
+	return func(b *ir.Builder, k kind, left, right []*ir.Node) (fields []*ir.Node) {
 		for f := range left {
-			fields = append(fields, b.Binary(code, left[f], right[f]))
+			x := b.Binary(code, left[f], right[f])
+			// A NaN is safe here: its payload is an operand's, so its lower half is zero.
+			if k.element.Storage == ir.UpperHalf && (code == ir.Add || code == ir.Mul) {
+				x = roundToUpperHalf(b, x)
+			}
+			fields = append(fields, x)
 		}
 		return fields
 	}
+}
+
+// roundToUpperHalf prepares a float32 so that truncating it rounds to nearest even.
+func roundToUpperHalf(b *ir.Builder, x *ir.Node) *ir.Node {
+	bits := b.Bitcast(x, ir.Uint)
+	odd := b.WithConst(ir.And, b.Shift(ir.ShiftRight, bits, 16), 1)
+	return b.Bitcast(b.Binary(ir.Add, b.WithConst(ir.Add, bits, 0x7fff), odd), ir.Float)
+}
+
+// widening leaves the work to the load.
+func widening(_ *ir.Builder, _ kind, left, _ []*ir.Node) []*ir.Node { return left }
+
+func narrowing(b *ir.Builder, k kind, left, _ []*ir.Node) []*ir.Node {
+	x := left[0]
+	if k.element.Storage != ir.UpperHalf {
+		return left
+	}
+	const quiet = 1 << 22
+	nan := b.Bitcast(b.WithConst(ir.Or, b.Bitcast(x, ir.Uint), quiet), ir.Float)
+	return []*ir.Node{b.Select(b.Compare(ir.Equal, x, x), roundToUpperHalf(b, x), nan)}
 }
 
 func product(b *ir.Builder, k kind, left, right []*ir.Node) []*ir.Node {

@@ -19,7 +19,9 @@ var (
 		scalar(ir.Int, 1, 0), scalar(ir.Int, 2, 0), scalar(ir.Int, 4, 0), scalar(ir.Int, 8, 0),
 		scalar(ir.Uint, 1, 0), scalar(ir.Uint, 2, 0), scalar(ir.Uint, 4, 0), scalar(ir.Uint, 8, 0),
 	}
-	floats         = []kind{scalar(ir.Float, 4, 0xff<<23), scalar(ir.Float, 8, 0x7ff<<52)}
+	floats         = append([]kind{single, scalar(ir.Float, 8, 0x7ff<<52)}, halves...)
+	single         = scalar(ir.Float, 4, 0xff<<23)
+	halves         = []kind{half("Float16", ir.Binary16, 0x1f<<10), half("BFloat16", ir.UpperHalf, 0xff<<7)}
 	complexAddends = []kind{complexOf(4), complexOf(8)}
 	complexFactors = []kind{inDoublePrecision(complexOf(4)), complexOf(8)}
 )
@@ -27,6 +29,13 @@ var (
 func scalar(class ir.Kind, size int, infinity uint64) kind {
 	t := ir.Type{Kind: class, Size: size}
 	return kind{strings.ToUpper(t.String()[:1]) + t.String()[1:], ir.Scalar(t), infinity}
+}
+
+// half computes in float32, which is wide enough that rounding twice equals rounding once.
+func half(name string, storage ir.Storage, infinity uint64) kind {
+	element := ir.Scalar(ir.Type{Kind: ir.Float, Size: 4})
+	element.GoType, element.Storage = "uint16", storage
+	return kind{name, element, infinity}
 }
 
 func complexOf(size int) kind {

@@ -34,6 +34,8 @@ var families = []family{
 	{"Xor", integers, eachField(ir.Xor), true},
 	{"MaxLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Max), false},
 	{"MinLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Min), false},
+	{"Widen", halves, widening, false},
+	{"Narrow", halves, narrowing, false},
 }
 
 func main() {
@@ -58,6 +60,12 @@ func (f family) op(k kind) ir.Op {
 		name = strings.Replace(name, "Int", "Uint", 1)
 	}
 	op := ir.Op{Name: strings.ToLower(f.name[:1]) + f.name[1:] + name, In: k.element, Out: k.element}
+	switch f.name {
+	case "Widen":
+		op.Out = single.element
+	case "Narrow":
+		op.In = single.element
+	}
 	b := new(ir.Builder)
 	op.Results = f.formula(b, k, b.Inputs(ir.Left, op.In), b.Inputs(ir.Right, op.In))
 	return op

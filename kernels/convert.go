@@ -1,0 +1,57 @@
+package kernels
+
+import (
+	"cmp"
+
+	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// Widen sets dst[i] to src[i], exactly. The lengths must be equal.
+func Widen[H Half](dst []float32, src []H) error {
+	return WidenView(dtype.Slice(dst), dtype.Slice(src))
+}
+
+// Narrow sets dst[i] to src[i], rounded to nearest even. The lengths must be equal.
+func Narrow[H Half](dst []H, src []float32) error {
+	return NarrowView(dtype.Slice(dst), dtype.Slice(src))
+}
+
+// WidenView is [Widen] over views.
+func WidenView[H Half](dst dtype.View[float32], src dtype.View[H]) error {
+	return convert(&asm.Widen[kindOf[H]()], dst, src)
+}
+
+// NarrowView is [Narrow] over views.
+func NarrowView[H Half](dst dtype.View[H], src dtype.View[float32]) error {
+	return convert(&asm.Narrow[kindOf[H]()], dst, src)
+}
+
+// convert runs kernels that ignore their right operand.
+func convert[D, S any](entry *asm.Kernels, dst dtype.View[D], src dtype.View[S]) error {
+	if err := cmp.Or(errISA, dst.Writable(), src.Err()); err != nil {
+		return err
+	}
+	if dst.Len() != src.Len() {
+		return badArgument("dst has %d elements and src %d; the lengths must be equal", dst.Len(), src.Len())
+	}
+	const most = chunkBytes / 4
+	d, s := dst.Cursor(0), src.Cursor(0)
+	for x, y := d.Run(), s.Run(); x.Count > 0; x, y = d.Run(), s.Run() {
+		block := min(x.Block, y.Block, most)
+		x, y = x.Cut(block), y.Cut(block)
+		count := min(x.Count, y.Count, most/block)
+		for i := 0; i < count && (isa == generic || raceEnabled); i++ {
+			reportAccess(blockOf(x, i), block*sizeOf[D](), blockOf(y, i), blockOf(y, i), block*sizeOf[S]())
+			if isa == generic {
+				entry.Portable(blockOf(x, i), blockOf(y, i), blockOf(y, i), block)
+			}
+		}
+		if isa != generic {
+			entry.Strided(blockOf(x, 0), blockOf(y, 0), blockOf(y, 0), count, block, x.Stride, y.Stride, y.Stride)
+		}
+		d.Advance(count * block)
+		s.Advance(count * block)
+	}
+	return nil
+}
