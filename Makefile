@@ -14,10 +14,12 @@ test:
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	for m in $(MODULES); do (cd $$m && go vet ./... && $(STATICCHECK) ./...) || exit 1; done
-	GOARCH=arm64 go vet ./kernels/...
+	GOARCH=arm64 go vet ./kernels/... ./gen/internal/fixture/... ./coll/examples/...
 
 generate:
 	go run ./gen/internal/builtin kernels/asm
+	go generate ./...
+	cd bench && go generate ./...
 
 bench:
 	cd bench && go run ./cmd/compare $(addprefix -mpi ,$(MPI)) $(BENCHFLAGS)
@@ -29,5 +31,6 @@ model:
 	cd bench/model && go run .
 
 fuzz:
+	go test ./gen/cmd/opgen -run RandomFunctions -seed $$(date +%s)
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
 		go test $$p -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) || exit 1; done; done

@@ -13,10 +13,10 @@
 #define LEAST_BATCH_SECONDS 0.01
 #define WORLD MPI_COMM_WORLD
 
-static int rank, size, n, *shares;
+static int rank, size, n, user_count, *shares;
 static double *src, *dst;
 static MPI_Datatype spaced, layout;
-static MPI_Op spaced_sum;
+static MPI_Op spaced_sum, user_op;
 
 /* MPI_SUM is not defined on derived types. */
 static void add_spaced(void *from, void *to, int *count, MPI_Datatype *unused) {
@@ -24,6 +24,37 @@ static void add_spaced(void *from, void *to, int *count, MPI_Datatype *unused) {
     double *restrict y = to;
     const long end = 2L * *count;
     for (long i = 0; i < end; i += 2) y[i] += x[i];
+}
+
+/* The ops of package ops. MPI's result replaces the right operand. */
+typedef struct { double a, b; } affine;
+typedef struct { float a, b, c, d; } matrix;
+
+#define USER_OP(name, T, result)                                               \
+    static void name(void *from, void *to, int *count, MPI_Datatype *unused) { \
+        const T *restrict left = from;                                         \
+        T *restrict right = to;                                                \
+        for (long i = 0, end = *count; i < end; i++) {                         \
+            const T l = left[i], r = right[i];                                 \
+            right[i] = result;                                                 \
+        }                                                                      \
+    }
+USER_OP(compose, affine, ((affine){l.a * r.a, l.a * r.b + l.b}))
+USER_OP(multiply, matrix, ((matrix){l.a * r.a + l.b * r.c, l.a * r.b + l.b * r.d, l.c * r.a + l.d * r.c, l.c * r.b + l.d * r.d}))
+USER_OP(last_nonzero, int, r != 0 ? r : l)
+
+/* Identities keep repeated reductions from overflowing. */
+static void prepare_user_op(const char *which) {
+    const int is_affine = strcmp(which, "op-affine") == 0, is_matrix = strcmp(which, "op-matrix") == 0;
+    MPI_Op_create(is_affine ? compose : is_matrix ? multiply : last_nonzero, 0, &user_op);
+    const int element = is_affine || is_matrix ? 16 : 4;
+    MPI_Type_contiguous(element, MPI_BYTE, &layout);
+    MPI_Type_commit(&layout);
+    user_count = n * sizeof(double) / element;
+    for (int i = 0; i < user_count; i++) {
+        if (is_affine) ((affine *)src)[i] = ((affine *)dst)[i] = (affine){1, 0};
+        if (is_matrix) ((matrix *)src)[i] = ((matrix *)dst)[i] = (matrix){1, 0, 0, 1};
+    }
 }
 
 /* Four layouts for MPI_Pack, of about n elements each. They match package layouts. */
@@ -64,6 +95,7 @@ static double batch(const char *which, long calls) {
     TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("scatter", MPI_Scatter(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, 0, WORLD))
     TIME("bcast", MPI_Bcast(src, n, MPI_DOUBLE, 0, WORLD))
+    if (strncmp(which, "op-", 3) == 0) TIME(which, MPI_Reduce_local(src, dst, user_count, layout, user_op))
     int position;
     if (strncmp(which, "pack-", 5) == 0)
         TIME(which, MPI_Pack(src, 1, layout, dst, n * sizeof(double), (position = 0, &position), WORLD))
@@ -112,6 +144,7 @@ int main(int argc, char **argv) {
         if (strncmp(argv[1], "pack-", 5) == 0) layout = packed_layout(argv[1], &length);
         src = new_input(length);
         dst = new_input(length);
+        if (strncmp(argv[1], "op-", 3) == 0) prepare_user_op(argv[1]);
         const double seconds = median_call(argv[1]);
         if (rank == 0) printf("%s %.2f\n", argv[i], seconds * 1e9);
         free(src);
