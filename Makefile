@@ -2,6 +2,8 @@
 MPI ?= mpicc,mpiexec
 # How long "make fuzz" runs each target.
 FUZZTIME ?= 10m
+# Build tags for "make lint". With mpi it needs CC=mpicc.
+TAGS ?=
 
 MODULES := . bench bench/model
 STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
@@ -13,7 +15,7 @@ test:
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
-	for m in $(MODULES); do (cd $$m && go vet ./... && $(STATICCHECK) ./...) || exit 1; done
+	for m in $(MODULES); do (cd $$m && go vet -tags '$(TAGS)' ./... && $(STATICCHECK) -tags '$(TAGS)' ./...) || exit 1; done
 	GOARCH=arm64 go vet ./kernels/... ./gen/internal/fixture/... ./coll/examples/...
 
 generate:

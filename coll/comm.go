@@ -9,6 +9,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/post"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/coll/internal/shm"
 )
 
 // A Comm is one rank's end of a communicator: a group of ranks that make
@@ -21,6 +22,7 @@ type Comm struct {
 	world    *world
 	box      *post.Box
 	board    *board.Board // nil unless the ranks share memory
+	segment  *shm.Segment // behind the board of processes
 	executor *executor.Executor
 
 	rank, size, remoteSize int
@@ -118,7 +120,7 @@ func (c *Comm) Local() *Comm {
 
 // Close ends this rank's use of c. It is local, and may be called again or on
 // nil. Pending requests fail; messages that were sent are still delivered;
-// communicators derived from c stay open.
+// communicators derived from c stay open. Under [Join], closing the last one leaves the job.
 func (c *Comm) Close() error {
 	if !c.valid() || c.owned {
 		return nil

@@ -1,6 +1,7 @@
 // Package coll is MPI's collective communication for Go.
 //
-// [Run] starts ranks as goroutines. Each gets a [Comm], and all of them make
+// [Run] starts ranks as goroutines, and [Join] makes a process one rank of a job.
+// Each gets a [Comm], and all of them make
 // the same calls on it in the same order:
 //
 //	err := coll.Allreduce(ctx, c, dst, src, kernels.Sum[float64]())

@@ -88,10 +88,7 @@ func (x *exchange) begin(ctx context.Context) error {
 	c, src := x.comm, x.src
 	if x.inPlace {
 		x.saved = buffer.Borrow(src.Bytes())
-		src = x.element.Over(x.saved.Bytes, src.Len())
-		if err := buffer.Copy(src, x.src); err != nil {
-			return err
-		}
+		src = src.PackInto(x.saved.Bytes)
 	}
 	if err := c.box.Hold(); err != nil {
 		return err

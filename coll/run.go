@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/board"
+	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/post"
 )
@@ -21,8 +22,8 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	switch {
 	case ctx == nil:
 		return errNilContext
-	case n < 1 || n > maxRanks:
-		return fault.BadArgument("n is %d; want 1 to %d ranks", n, maxRanks)
+	case n < 1 || n > boot.MaxRanks:
+		return fault.BadArgument("n is %d; want 1 to %d ranks", n, boot.MaxRanks)
 	case rank == nil:
 		return fault.BadArgument("the rank function is nil")
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/allfold/allfold/coll/internal/post"
 )
 
-// maxRanks bounds a world, so that a wrong count is an error and not a crash.
-const maxRanks = 1 << 20
-
 // A WorldOption configures a world of ranks. All ranks must pass the same. The zero WorldOption changes nothing.
 type WorldOption config.Option
 

@@ -15,6 +15,9 @@ func TestMain(m *testing.M) {
 	flag.Set("rapid.seed", "1")
 	flag.Set("rapid.checks", "2000")
 	flag.Set("rapid.nofailfile", "true")
+	if name := os.Getenv("TEST_ROLE"); name != "" {
+		os.Exit(playRole(name))
+	}
 	os.Exit(m.Run())
 }
 

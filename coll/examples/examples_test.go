@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -9,13 +10,24 @@ import (
 
 func TestExamplesVerifyThemselves(t *testing.T) {
 	dir := t.TempDir()
-	if out, err := exec.Command("go", "build", "-o", dir, "./...").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", dir, "./...", "../cmd/allfoldrun").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	for _, name := range []string{"ep", "cg", "training", "coupled", "stats"} {
-		out, err := exec.Command(filepath.Join(dir, name), "-n", "3").CombinedOutput()
-		if err != nil || strings.Count(string(out), ": verified") != 1 {
-			t.Errorf("%s: %v\n%s", name, err, out)
+	for _, launcher := range []string{"", filepath.Join(dir, "allfoldrun") + " -n 3", "mpiexec.hydra -launcher fork -iface lo -n 3"} {
+		words := strings.Fields(launcher)
+		if _, err := exec.LookPath("mpiexec.hydra"); err != nil && strings.HasPrefix(launcher, "mpiexec") && os.Getenv("CI") == "" {
+			t.Skip("mpiexec.hydra is not installed")
+		}
+		for _, name := range []string{"ep", "cg", "training", "coupled", "stats"} {
+			verifies(t, append(words, filepath.Join(dir, name), "-n", "3")...)
 		}
 	}
+}
+
+func verifies(t *testing.T, command ...string) string {
+	out, err := exec.Command(command[0], command[1:]...).CombinedOutput()
+	if err != nil || strings.Count(string(out), ": verified") != 1 {
+		t.Errorf("%v: %v\n%s", command, err, out)
+	}
+	return string(out)
 }

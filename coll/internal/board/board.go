@@ -26,6 +26,8 @@ type Board struct {
 
 	calls   uint64
 	stamp   uint64
+	steps   uint64 // round the ring so far, the same on all members
+	free    uint64 // a step that all are known to have consumed
 	waiting flag
 	scratch [2][]byte
 }
@@ -38,7 +40,9 @@ func (r *Room) Seat(member int, box *post.Box, wake func(member int)) *Board {
 }
 
 // Runs reports whether Run can take a job. All members get the same answer.
-func (b *Board) Runs(job *call.Job) bool { return true }
+func (b *Board) Runs(job *call.Job) bool {
+	return b.rings == nil || !job.Collective.Irregular() && job.Element.Size*len(b.desks) <= leastStepBytes
+}
 
 // Run carries out a job, which every member must run here too.
 func (b *Board) Run(ctx context.Context, job *call.Job) error {
@@ -47,6 +51,10 @@ func (b *Board) Run(ctx context.Context, job *call.Job) error {
 	switch c := job.Collective; {
 	case !c.Irregular() && b.longestSrc(job)*job.Element.Size <= b.shortBytes:
 		return b.short(ctx, job)
+	case b.rings != nil && c == call.Allreduce && len(b.desks) > 2:
+		return b.relayShares(ctx, job)
+	case b.rings != nil:
+		return b.relay(ctx, job)
 	case c == call.Barrier || c.Reduces() && c != call.ReduceScatter:
 		return b.share(ctx, job)
 	}

@@ -15,6 +15,9 @@ const (
 	cellBytes   = 1024
 	// Longer data starts on a line of its own.
 	inlineAt, dataAt = 0, inlineBytes
+
+	// A process stages long data in a ring of slots, which stays in the second-level cache.
+	slots, slotBytes = 4, 64 << 10
 )
 
 type cell struct {
@@ -30,11 +33,20 @@ type counter struct {
 }
 
 type desk struct {
-	cells  [2]cell
-	done   counter // the last call whose share this member has finished
-	closed counter // member 0's only: the last call that all have finished
+	cells [2]cell
+
+	// Goroutines count calls:
+	done   counter // the last whose share this member has finished
+	closed counter // member 0's only: the last that all have finished
 	pinned counter // 1 while this member touches the buffers of others
+
+	// Processes count steps round the ring:
+	staged   counter // the last whose slot this member has filled
+	reduced  counter // the last whose slot also holds its part of the result
+	consumed counter // the last for which it is done with the slots of all
 }
+
+type ring [slots][slotBytes]byte
 
 // A Room is the memory that the members of one communicator share.
 type Room struct {
@@ -45,19 +57,41 @@ type Room struct {
 	shortBytes int // the most that a call may post in a cell; negative if none may
 	quickSpins int
 
-	loans   []loan
+	rings []ring // of processes
+
+	loans   []loan      // of goroutines
 	revoked atomic.Bool // a call has failed, and its buffers are the user's again
 }
 
+func roomBytes(members int) int { return members * int(unsafe.Sizeof(desk{})+8) }
+
+// SharedBytes returns the memory that NewSharedRoom needs.
+func SharedBytes(members int) int { return members*slots*slotBytes + roomBytes(members) }
+
 // NewRoom returns a room for goroutines.
 func NewRoom(members int, crowded bool) *Room {
-	memory := buffer.Allocate(members * int(unsafe.Sizeof(desk{})+8))
-	r := &Room{loans: make([]loan, members), quickSpins: 1, shortBytes: cellBytes}
-	r.desks, memory = carve[desk](memory, members)
-	r.asleepOn, memory = carve[atomic.Int32](memory, members)
-	r.sleepers, _ = carve[atomic.Int32](memory, members)
+	r := furnish(buffer.Allocate(roomBytes(members)), members, crowded)
+	if r.loans = make([]loan, members); !crowded {
+		r.shortBytes = min(r.shortBytes, 128) // beyond this, a second meeting costs less than the copies
+	}
+	return r
+}
+
+// NewSharedRoom returns a process's view of a room in memory that started as zeros.
+func NewSharedRoom(memory []byte, members int, crowded bool) *Room {
+	rings, memory := buffer.Carve[ring](memory, members)
+	r := furnish(memory, members, crowded)
+	r.rings = rings
+	return r
+}
+
+func furnish(memory []byte, members int, crowded bool) *Room {
+	r := &Room{quickSpins: 1, shortBytes: cellBytes}
+	r.desks, memory = buffer.Carve[desk](memory, members)
+	r.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
+	r.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
 	if !crowded {
-		r.quickSpins, r.shortBytes = 2000, 128
+		r.quickSpins = 4000
 	}
 	// On the short path every member reads every cell, which is quadratic work.
 	switch {
@@ -67,10 +101,4 @@ func NewRoom(members int, crowded bool) *Room {
 		r.shortBytes = inlineBytes
 	}
 	return r
-}
-
-// carve takes n values off the front of memory.
-func carve[T any](memory []byte, n int) (values []T, rest []byte) {
-	rest = memory[n*int(unsafe.Sizeof(*new(T))):]
-	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n), rest
 }

@@ -103,7 +103,28 @@ func (b Buffer) Err(written bool) error {
 	return b.element.typed.err(b, written)
 }
 
-func (b Buffer) bytes() []byte { return unsafe.Slice((*byte)(b.data), b.n*b.element.Size) }
+// Memory returns the bytes of a packed buffer.
+func (b Buffer) Memory() []byte { return unsafe.Slice((*byte)(b.data), b.Bytes()) }
+
+// PackInto copies b, which has been checked, to the start of memory that is not the user's.
+func (b Buffer) PackInto(memory []byte) Buffer {
+	packed := b.element.Over(memory, b.n)
+	_ = Copy(packed, b) // nothing is left that it could refuse
+	return packed
+}
+
+// UnpackFrom is the reverse of PackInto.
+func (b Buffer) UnpackFrom(memory []byte) {
+	if b.n > 0 {
+		_ = Copy(b, b.element.Over(memory, b.n))
+	}
+}
+
+// Carve takes n values off the front of memory. T must be free of pointers.
+func Carve[T any](memory []byte, n int) (values []T, rest []byte) {
+	rest = memory[n*int(unsafe.Sizeof(*new(T))):]
+	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n), rest
+}
 
 // shortCopy bytes need no point at which the runtime can preempt the copy.
 const shortCopy = 1 << 20
@@ -113,7 +134,7 @@ func Copy(dst, src Buffer) error {
 	switch {
 	case dst.n == 0 || dst == src:
 	case dst.Packed() && src.Packed() && dst.n*dst.element.Size <= shortCopy:
-		copy(dst.bytes(), src.bytes())
+		copy(dst.Memory(), src.Memory())
 	default:
 		return dst.element.typed.copy(dst, src)
 	}

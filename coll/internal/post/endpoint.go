@@ -26,7 +26,7 @@ type Network interface {
 	// Withdraw returns once a send and its buffer are left alone.
 	Withdraw(*Transfer)
 	// Poll takes in what has arrived. Waiters call it while they spin.
-	Poll()
+	Poll() (moved bool)
 	// Yield offers the CPU to other ranks.
 	Yield()
 	// Asleep reports that a waiter stops polling, or starts again.
@@ -40,6 +40,7 @@ const remembered = 8
 type Endpoint struct {
 	Rank    int
 	Network Network
+	Patient bool // parking costs two wake-ups through the kernel, so spin for longer
 	Crowded bool // ranks outnumber CPUs, so spinning would only delay them
 
 	mu      sync.Mutex
@@ -47,13 +48,14 @@ type Endpoint struct {
 	closed  []*Box
 	nextBox uint64
 	died    bool
+	lost    map[int]departure // by rank
 }
 
 // NewBox opens a box. The first one of every rank has the same number.
 func (e *Endpoint) NewBox() *Box {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	b := &Box{endpoint: e, id: e.nextBox}
+	b := &Box{endpoint: e, id: e.nextBox, departed: maps.Clone(e.lost)}
 	b.idle.L = &b.mu
 	if e.boxes == nil {
 		e.boxes = map[uint64]*Box{}
@@ -105,5 +107,41 @@ func (e *Endpoint) Leave(died bool) {
 func (e *Endpoint) Wake(box uint64) {
 	if b := e.find(box); b != nil {
 		b.wake()
+	}
+}
+
+// WakeAll makes every waiter look again.
+func (e *Endpoint) WakeAll() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, b := range e.boxes {
+		if b.asleep.Load() > 0 {
+			b.wake()
+		}
+	}
+}
+
+// Lose records that nothing more will come from a rank.
+func (e *Endpoint) Lose(rank int, reason string, died bool) {
+	e.mu.Lock()
+	if e.lost == nil {
+		e.lost = map[int]departure{}
+	}
+	e.lost[rank] = departure{reason, died}
+	e.mu.Unlock()
+	for _, b := range e.openBoxes() {
+		b.depart(rank, departure{reason, died})
+	}
+}
+
+// Farewell sends a rank the notes of the boxes that were closed last, since it can no longer ask for them.
+func (e *Endpoint) Farewell(rank int) {
+	e.mu.Lock()
+	closed := slices.Clone(e.closed)
+	e.mu.Unlock()
+	for _, b := range closed {
+		if i := slices.IndexFunc(b.members, func(m Address) bool { return m.Rank == rank }); i >= 0 {
+			b.tell(b.members[i], Notice{Notes: e.notesOf(b)})
+		}
 	}
 }

@@ -25,7 +25,7 @@ func NewGoroutines(n int) *Goroutines {
 func (g *Goroutines) Tell(rank int, n *Notice) { g.Endpoints[rank].Hear(n) }
 func (g *Goroutines) Send(t *Transfer)         { g.Endpoints[t.To.Rank].SendHere(t) }
 func (g *Goroutines) Withdraw(t *Transfer)     { g.Endpoints[t.To.Rank].WithdrawHere(t) }
-func (*Goroutines) Poll()                      {}
+func (*Goroutines) Poll() bool                 { return false }
 func (*Goroutines) Yield()                     { runtime.Gosched() }
 func (*Goroutines) Asleep(bool)                {}
 

@@ -39,9 +39,11 @@ func (a *Awaited) all(yield func(int) bool) {
 }
 
 const (
-	spinsPerYield = 256
-	spinTime      = 100 * time.Microsecond
-	crowdedYields = 32
+	spinsPerYield        = 256
+	spinTime             = 100 * time.Microsecond
+	patientSpinsPerYield = 32
+	patientSpinTime      = time.Millisecond
+	crowdedYields        = 32
 
 	// A wait that grows long asks the awaited ranks for their notes, ever more rarely.
 	firstAsk   = 20 * time.Millisecond
@@ -51,7 +53,7 @@ const (
 // Wait returns nil once c is met. It fails if b breaks, ctx ends or an awaited
 // rank is lost, and leaves it to the caller to break b. It spins, then yields, then parks.
 func (b *Box) Wait(ctx context.Context, c Condition) error {
-	if b.spin(c) {
+	if b.spin(ctx, c) {
 		return nil
 	}
 	s := b.fallAsleep()
@@ -92,27 +94,37 @@ func (b *Box) Wait(ctx context.Context, c Condition) error {
 	}
 }
 
-func (b *Box) spin(c Condition) bool {
-	network, spins := b.endpoint.Network, spinsPerYield
-	if b.endpoint.Crowded {
+// spin reports whether c was met before things went quiet for too long.
+func (b *Box) spin(ctx context.Context, c Condition) bool {
+	network, spins, limit := b.endpoint.Network, spinsPerYield, spinTime
+	switch {
+	case b.endpoint.Crowded:
 		spins = 1
+	case b.endpoint.Patient:
+		spins, limit = patientSpinsPerYield, patientSpinTime
 	}
 	var since time.Time
-	for round := 0; b.Broken() == nil; round++ {
+	for quiet := 0; b.Broken() == nil; quiet++ {
 		for range spins {
 			if c.Met() {
 				return true
 			}
-			network.Poll()
+			if network.Poll() {
+				quiet = 0
+			}
 		}
 		switch {
+		case c.Met():
+			return true
+		case ctx.Err() != nil:
+			return false
 		case b.endpoint.Crowded:
-			if round == crowdedYields {
+			if quiet == crowdedYields {
 				return false
 			}
-		case round == 0:
+		case quiet == 0:
 			since = time.Now()
-		case time.Since(since) > spinTime:
+		case time.Since(since) > limit:
 			return false
 		}
 		network.Yield()

@@ -1,0 +1,20 @@
+//go:build !linux
+
+package shm
+
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+)
+
+// Other systems have no segments, so their ranks use TCP, and the rest is never called.
+
+func Create(int) (*Segment, error)       { return nil, errors.ErrUnsupported }
+func Open(Handle, int) (*Segment, error) { return nil, errors.ErrUnsupported }
+func (*Segment) Close() error            { return nil }
+func (*Segment) occupy(int) error        { return errors.ErrUnsupported }
+func (*Segment) occupied(int) bool       { return false }
+
+func futexWait(*atomic.Uint32, uint32, time.Duration) {}
+func futexWake(*atomic.Uint32)                        {}

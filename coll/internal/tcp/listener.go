@@ -1,0 +1,100 @@
+package tcp
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"sync"
+	"time"
+)
+
+// A Listener accepts connections that prove the job's token.
+type Listener struct {
+	net.Listener
+	security *Security
+	handlers sync.WaitGroup
+
+	mu       sync.Mutex
+	unproven []net.Conn // a ring: strangers can only push out the oldest
+	next     int
+}
+
+// Listen opens a port for a job of so many ranks.
+func (s *Security) Listen(address string, ranks int) (*Listener, error) {
+	const strangers = 256
+	l, err := net.Listen("tcp", address)
+	return &Listener{Listener: l, security: s, unproven: make([]net.Conn, ranks+strangers)}, err
+}
+
+// Serve reads the first message of each proven connection, and then hands both to a function.
+func Serve[T any](l *Listener, handle func(net.Conn, T)) {
+	l.handlers.Go(func() {
+		for {
+			plain, err := l.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				l.closeUnproven()
+				return
+			}
+			if err != nil { // out of descriptors, perhaps
+				time.Sleep(10 * time.Millisecond)
+				continue
+			}
+			place := l.admit(plain)
+			l.handlers.Go(func() {
+				var first T
+				conn, err := l.prove(plain)
+				if err == nil {
+					first, err = Get[T](conn)
+				}
+				if !l.release(place, plain) || err != nil {
+					plain.Close()
+					return
+				}
+				conn.SetDeadline(time.Time{})
+				handle(conn, first)
+			})
+		}
+	})
+}
+
+func (l *Listener) prove(conn net.Conn) (net.Conn, error) {
+	conn.SetDeadline(time.Now().Add(handshakeTime))
+	if l.security.watch(conn); l.security.TLS != nil {
+		conn = tls.Server(conn, l.security.TLS)
+	}
+	return conn, l.security.challenge(conn)
+}
+
+func (l *Listener) admit(conn net.Conn) (place int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	place, l.next = l.next, (l.next+1)%len(l.unproven)
+	if oldest := l.unproven[place]; oldest != nil {
+		oldest.Close()
+	}
+	l.unproven[place] = conn
+	return place
+}
+
+// release reports whether conn still had its place.
+func (l *Listener) release(place int, conn net.Conn) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	kept := l.unproven[place] == conn
+	if kept {
+		l.unproven[place] = nil
+	}
+	return kept
+}
+
+func (l *Listener) closeUnproven() {
+	for range l.unproven {
+		l.admit(nil)
+	}
+}
+
+// Close stops listening, and waits for the handlers.
+func (l *Listener) Close() error {
+	defer l.handlers.Wait()
+	return l.Listener.Close()
+}

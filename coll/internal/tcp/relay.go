@@ -1,0 +1,103 @@
+package tcp
+
+import (
+	"bytes"
+	"crypto/tls"
+	"net"
+	"sync"
+)
+
+const relayBytes = 128 << 10
+
+// A relay makes a wire.Stream of a connection that can only block, as one with
+// TLS does. A goroutine for each direction works through a bounded buffer.
+type relay struct {
+	conn            net.Conn
+	filled, drained chan struct{} // out has bytes; in has room
+	closed          chan struct{}
+
+	mu      sync.Mutex
+	in, out bytes.Buffer
+	err     error // of reading
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func newRelay(conn net.Conn, workers *sync.WaitGroup, news func()) *relay {
+	r := &relay{conn: conn, filled: make(chan struct{}, 1), drained: make(chan struct{}, 1), closed: make(chan struct{})}
+	workers.Go(func() { r.receive(news) })
+	workers.Go(func() { r.transmit(news) })
+	return r
+}
+
+func (r *relay) await(c chan struct{}) (open bool) {
+	select {
+	case <-c:
+		return true
+	case <-r.closed:
+		return false
+	}
+}
+
+func (r *relay) receive(news func()) {
+	for p := make([]byte, relayBytes); ; {
+		n, err := r.conn.Read(p)
+		r.mu.Lock()
+		r.in.Write(p[:n])
+		full := r.in.Len() >= relayBytes
+		r.err = err
+		r.mu.Unlock()
+		if news(); err != nil || full && !r.await(r.drained) {
+			return
+		}
+	}
+}
+
+func (r *relay) transmit(news func()) {
+	for p := make([]byte, relayBytes); r.await(r.filled); {
+		r.mu.Lock()
+		n, _ := r.out.Read(p)
+		r.mu.Unlock()
+		news()
+		if _, err := r.conn.Write(p[:n]); err != nil {
+			return
+		}
+	}
+}
+
+func (r *relay) Read(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.in.Len() == 0 {
+		return 0, r.err
+	}
+	if r.in.Len()-len(p) < relayBytes {
+		signal(r.drained)
+	}
+	return r.in.Read(p)
+}
+
+func (r *relay) Write(head, body []byte) (n int, _ error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, p := range [...][]byte{head, body} {
+		some, _ := r.out.Write(p[:min(len(p), relayBytes-r.out.Len())])
+		n += some
+	}
+	signal(r.filled)
+	return n, nil
+}
+
+func (r *relay) Close() {
+	close(r.closed)
+	if secure, ok := r.conn.(*tls.Conn); ok { // its own Close could block
+		secure.NetConn().Close()
+		return
+	}
+	r.conn.Close()
+}

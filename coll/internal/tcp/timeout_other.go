@@ -1,0 +1,11 @@
+//go:build !linux
+
+package tcp
+
+import (
+	"net"
+	"time"
+)
+
+// limitUnacknowledged leaves that to the system's own limit on retransmission.
+func limitUnacknowledged(*net.TCPConn, time.Duration) {}

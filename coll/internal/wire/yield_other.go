@@ -1,0 +1,7 @@
+//go:build !linux
+
+package wire
+
+import "runtime"
+
+func yieldCPU() { runtime.Gosched() }

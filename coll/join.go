@@ -1,0 +1,155 @@
+package coll
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/board"
+	"github.com/allfold/allfold/coll/internal/boot"
+	"github.com/allfold/allfold/coll/internal/config"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/shm"
+	"github.com/allfold/allfold/coll/internal/wire"
+	"github.com/allfold/allfold/kernels"
+)
+
+// mostBoards bounds a process's shared memory. Further communicators use messages.
+const mostBoards = 8
+
+// WithTLS encrypts the TCP connections of [Join]. Every rank is both a client and a
+// server. Without a ServerName, certificates must be valid for the ranks' addresses.
+func WithTLS(c *tls.Config) WorldOption { return func(cfg *config.Config) { cfg.TLS = c } }
+
+// Join makes this process one rank of the job that launched it, or a world of one
+// if nothing did. It waits for all the ranks. ctx governs only that wait.
+//
+// Launchers are allfoldrun, MPICH's mpiexec, srun --mpi=pmi2, and any other that
+// sets ALLFOLD_RANK, ALLFOLD_SIZE, ALLFOLD_ADDR and ALLFOLD_TOKEN. Ranks on one
+// Linux host share memory, and others use TCP.
+//
+// Close every communicator before the process exits. The last Close delivers
+// what was sent, and leaves the job.
+func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
+	if ctx == nil {
+		return nil, errNilContext
+	}
+	cfg, settings, err := configure(opts)
+	if err != nil {
+		return nil, err
+	}
+	job, err := meet(ctx, cfg, fmt.Sprint(settings.changed, " and WithNodes ", cfg.Nodes))
+	if err != nil {
+		return nil, err
+	}
+	endpoint := &post.Endpoint{Rank: job.Rank, Crowded: job.Crowded, Patient: true}
+	box := endpoint.NewBox()
+	p := newProcesses(job, endpoint)
+	w := &world{settings: settings, nodes: job.Hosts, endpoint: endpoint, fabric: p}
+	if err := checkNodes(cfg.Nodes, len(job.Hosts)); err != nil {
+		return nil, errors.Join(err, p.leave())
+	}
+	if cfg.Nodes != nil {
+		w.nodes = cfg.Nodes
+	}
+	return p.open(ctx, w, box, firstBoxes(len(job.Hosts)), 0), nil
+}
+
+func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, error) {
+	if cfg.Meet != nil {
+		return cfg.Meet(settings)
+	}
+	launch, err := boot.ReadLaunch(cfg.Environ)
+	if err != nil {
+		return nil, err
+	}
+	job, err := launch.Join(ctx, cfg.TLS, settings)
+	if err != nil {
+		return nil, errorOf(fault.At(launch.Rank, "Join", err))
+	}
+	return job, nil
+}
+
+// processes is the fabric of Join.
+type processes struct {
+	job           *boot.Job
+	network       *wire.Network
+	comms, boards atomic.Int32 // that are open
+}
+
+func newProcesses(job *boot.Job, endpoint *post.Endpoint) *processes {
+	var transports []wire.Transport
+	if job.Local != nil {
+		transports = append(transports, job.Local)
+	}
+	if job.Remote != nil {
+		transports = append(transports, job.Remote)
+	}
+	return &processes{job: job, network: wire.NewNetwork(endpoint, len(job.Hosts), transports, func(rank int) wire.Transport {
+		if job.Local.Reaches(rank) {
+			return job.Local
+		}
+		return job.Remote
+	})}
+}
+
+func (p *processes) open(ctx context.Context, w *world, box *post.Box, members []post.Address, boundary int) *Comm {
+	p.comms.Add(1)
+	g := w.newGroup(members, boundary)
+	c := w.newComm(box, g, g.memberOf(p.job.Rank))
+	apart := func(m post.Address) bool { return m.Rank != p.job.Rank && !p.job.Local.Reaches(m.Rank) }
+	switch {
+	case len(members) == 1:
+		c.board = board.NewRoom(1, false).Seat(0, box, nil)
+	case g.onOneNode() && !slices.ContainsFunc(members, apart):
+		p.shareBoard(ctx, c)
+	}
+	return c
+}
+
+// shareBoard gives c a board if every member can map one. If a member is lost
+// meanwhile, c is broken, and its first call says so.
+func (p *processes) shareBoard(ctx context.Context, c *Comm) {
+	affordable, bytes := p.boards.Add(1) <= mostBoards, board.SharedBytes(c.size)
+	handle := make([]shm.Handle, 1)
+	if affordable && c.rank == 0 {
+		if c.segment, _ = shm.Create(bytes); c.segment != nil {
+			handle[0] = c.segment.Handle
+		}
+	}
+	setup := serving("setting up a communicator")
+	if Bcast(ctx, c, handle, 0, setup) == nil && affordable && c.rank > 0 {
+		c.segment, _ = shm.Open(handle[0], bytes)
+	}
+	if all, _ := AllreduceValue(ctx, c, c.segment != nil, kernels.And[bool](), setup); !all {
+		c.segment.Close()
+		c.segment = nil
+		p.boards.Add(-1)
+		return
+	}
+	room := board.NewSharedRoom(c.segment.Memory, c.size, c.world.endpoint.Crowded)
+	c.board = room.Seat(c.rank, c.box, func(member int) { p.job.Local.Wake(c.members[member].Rank) })
+}
+
+func (p *processes) release(c *Comm) error {
+	if c.segment != nil {
+		p.boards.Add(-1)
+	}
+	err := c.segment.Close()
+	if p.comms.Add(-1) > 0 {
+		return err
+	}
+	return errors.Join(err, p.leave())
+}
+
+func (p *processes) leave() error {
+	err := p.network.Close()
+	if p.job.Finalize != nil {
+		err = errors.Join(err, p.job.Finalize())
+	}
+	return err
+}

@@ -1,0 +1,13 @@
+// Package mpi runs allfold over a site's MPI library, and so over its InfiniBand
+// or Slingshot. MPI only moves packed bytes: the kernels and schedules are allfold's.
+//
+// It needs cgo and the build tag mpi:
+//
+//	CC=mpicc go build -tags mpi
+//
+// MPI's own failure handling takes some guarantees away. When a rank dies the
+// launcher usually ends the job, so there is no ErrPeerLost to shrink from;
+// partitions are for MPI to notice; Join cannot be cancelled; and the last Close
+// waits for all ranks, because it finalizes MPI. Mismatches, bad arguments and
+// deadlines are reported as on any other transport.
+package mpi

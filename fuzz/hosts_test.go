@@ -1,0 +1,68 @@
+package fuzz
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// A cluster is hosts made of network namespaces. Their switch has one of its own, so nothing can leave.
+type cluster struct {
+	*testing.T
+	ip, prefix string
+}
+
+func (c cluster) run(format string, args ...any) {
+	c.Helper()
+	line := strings.ReplaceAll(fmt.Sprintf(format, args...), "@", c.prefix)
+	if out, err := exec.Command(c.ip, strings.Fields(line)...).CombinedOutput(); err != nil {
+		c.Fatalf("ip %s: %v\n%s", line, err, out)
+	}
+}
+
+func newCluster(t *testing.T, hosts int) cluster {
+	needsProcesses(t)
+	c := cluster{t, tool(t, "ip"), fmt.Sprint("allfold", os.Getpid(), "-")}
+	if exec.Command(c.ip, "netns", "add", c.prefix+"switch").Run() != nil {
+		if os.Getenv("CI") != "" {
+			t.Fatal("cannot make a network namespace")
+		}
+		t.Skip("network namespaces need root")
+	}
+	t.Cleanup(func() { c.run("netns delete @switch") })
+	c.run("-n @switch link add bridge0 up type bridge")
+	for host := range hosts {
+		c.run("netns add @%d", host)
+		t.Cleanup(func() { c.run("netns delete @%d", host) })
+		// The first interface leads nowhere, and has one address on all hosts.
+		c.run("-n @%d link add docker0 up type bridge", host)
+		c.run("-n @%d address add 172.17.0.1/16 dev docker0", host)
+		c.run("-n @switch link add port%d up master bridge0 type veth peer name eth0 netns @%[1]d", host)
+		c.run("-n @%d address add 10.9.0.%d/24 dev eth0", host, host+1)
+		c.run("-n @%d link set eth0 up", host)
+		c.run("-n @%d link set lo up", host)
+	}
+	return c
+}
+
+func (c cluster) start(role string, ranks, perHost int, env ...string) []*process {
+	j := newJob(c, role, ranks, append(env, "ALLFOLD_ADDR=10.9.0.1:7000")...)
+	return numbered(ranks, func(rank int) *process {
+		return j.start(rank, c.ip, "netns", "exec", fmt.Sprint(c.prefix, rank/perHost))
+	})
+}
+
+func TestThreeHosts(t *testing.T) {
+	c := newCluster(t, 3)
+	succeed(t, c.start("conformance", 6, 2, "TEST_ALGORITHM=hierarchical")...)
+
+	// Under PMI nobody says where rank 0 is.
+	script := fmt.Sprintf(`exec %s netns exec %s$((PMI_RANK / 2)) "$0"`, c.ip, c.prefix)
+	cmd := exec.Command(tool(t, "mpiexec.hydra"), "-launcher", "fork", "-iface", "lo", "-n", "6", "sh", "-c", script, os.Args[0])
+	cmd.Env = append(os.Environ(), "TEST_ROLE=barrier")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}

@@ -1,0 +1,117 @@
+package fuzz
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/allfold/allfold/coll"
+)
+
+// roles are what this binary does instead of testing, when TEST_ROLE names one.
+var roles = map[string]func(context.Context) error{}
+
+func playRole(name string) (status int) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if err := roles[name](ctx); err != nil {
+		fmt.Println("failed:", err)
+		return 1
+	}
+	return 0
+}
+
+// joined makes a role of a rank function.
+func joined(rank func(context.Context, *coll.Comm) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		opts, err := tlsOptions()
+		if err != nil {
+			return err
+		}
+		c, err := coll.Join(ctx, opts...)
+		if err != nil {
+			return err
+		}
+		return errors.Join(rank(ctx, c), c.Close())
+	}
+}
+
+// A job starts ranks as processes of this binary.
+type job struct {
+	fatal
+	env []string
+}
+
+var addresses atomic.Uint32
+
+// freeAddress returns a port below those that the kernel hands out, so no connection can take it meanwhile.
+func freeAddress() string {
+	for {
+		address := fmt.Sprint("127.0.0.1:", 20000+(uint32(os.Getpid())*97+addresses.Add(1))%12000)
+		if probe, err := net.Listen("tcp", address); err == nil {
+			probe.Close()
+			return address
+		}
+	}
+}
+
+func newJob(t fatal, role string, size int, env ...string) job {
+	return job{t, slices.Concat(os.Environ(), []string{"TEST_ROLE=" + role, fmt.Sprint("ALLFOLD_SIZE=", size), "ALLFOLD_ADDR=" + freeAddress(), "ALLFOLD_TOKEN=secret"}, env)}
+}
+
+func (j job) with(env ...string) job { return job{j.fatal, slices.Concat(j.env, env)} }
+
+type process struct {
+	*exec.Cmd
+	output bytes.Buffer
+}
+
+// start runs a rank, perhaps through a command that takes another.
+func (j job) start(rank int, through ...string) *process {
+	words := append(through, os.Args[0])
+	p := &process{Cmd: exec.Command(words[0], words[1:]...)}
+	p.Env, p.Stdout, p.Stderr = append(slices.Clip(j.env), fmt.Sprint("ALLFOLD_RANK=", rank)), &p.output, &p.output
+	if err := p.Start(); err != nil {
+		j.Fatalf("%v", err)
+	}
+	return p
+}
+
+// startAll starts rank 0 last.
+func (j job) startAll(size int) []*process {
+	ranks := numbered(size, func(i int) *process { return j.start(size - 1 - i) })
+	slices.Reverse(ranks)
+	return ranks
+}
+
+func succeed(t *testing.T, ranks ...*process) {
+	t.Helper()
+	for i, p := range ranks {
+		if err := p.Wait(); err != nil {
+			t.Errorf("process %d: %v\n%s", i, err, &p.output)
+		}
+	}
+}
+
+func failWith(t *testing.T, text string, ranks ...*process) {
+	t.Helper()
+	for i, p := range ranks {
+		if err := p.Wait(); err == nil || !bytes.Contains(p.output.Bytes(), []byte(text)) {
+			t.Errorf("process %d: got %v, want a failure with %q\n%s", i, err, text, &p.output)
+		}
+	}
+}
+
+// needsProcesses skips a test where this binary cannot start itself.
+func needsProcesses(t *testing.T) {
+	if os.Getenv("TEST_EMULATED") != "" {
+		t.Skip("under an emulator")
+	}
+}

@@ -1,0 +1,73 @@
+//go:build mpi
+
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/coll/mpi"
+	"github.com/allfold/allfold/fuzz/internal/reference"
+)
+
+func init() {
+	roles["over MPI"] = func(ctx context.Context) error {
+		c, err := mpi.Join(ctx)
+		if err != nil {
+			return err
+		}
+		return errors.Join(conformance(ctx, c), c.Close())
+	}
+	roles["beside MPI"] = func(ctx context.Context) error {
+		reference.Init()
+		c, err := mpi.Join(ctx)
+		if err == nil {
+			err = cmp.Or(compareWithMPI(ctx, c, 0), compareWithMPI(ctx, c, 1), c.Close())
+		}
+		if err == nil {
+			reference.Finalize()
+		}
+		return err
+	}
+}
+
+func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
+	c, side, err := twoGroups(ctx, world, sideZero)
+	if err != nil {
+		return err
+	}
+	if reference.Choose(sideZero); sideZero > 0 {
+		defer c.Close()
+	}
+	t, lens := seeded(nil, 1), func(b buffer) int { return b.n }
+	for _, o := range allOperations(sideZero > 0) {
+		o = o.vary(t, cmp.Or(sideZero, c.Size()), 2, 33, 5000)
+		o.Ordered, o.InPlace, o.Form = false, 0, shortForm
+		p := o.on(c, side)
+		theirs := reference.Run(o.Name, each(p.dsts, lens), slices.Clone(p.src.slice()), each(p.srcs, lens), p.counts, p.root)
+		if err := p.call(ctx); err != nil || theirs == nil || !slices.Equal(p.dst.slice(), theirs) {
+			return fmt.Errorf("%+v differs from MPI: %v", o, err)
+		}
+	}
+	return nil
+}
+
+// MPIEXEC is the launcher of the library that this test was built with, and its flags.
+func TestOverMPI(t *testing.T) {
+	for _, role := range []string{"over MPI", "beside MPI"} {
+		words := append(strings.Fields(cmp.Or(os.Getenv("MPIEXEC"), "mpiexec")), "-n", "3", os.Args[0])
+		cmd := exec.Command(words[0], words[1:]...)
+		cmd.Env = append(os.Environ(), "TEST_ROLE="+role)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", role, err, out)
+		}
+	}
+}

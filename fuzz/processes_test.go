@@ -1,0 +1,157 @@
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels"
+)
+
+func init() {
+	roles["conformance"] = joined(conformance)
+	roles["barrier"] = joined(func(ctx context.Context, c *coll.Comm) error { return coll.Barrier(ctx, c) })
+	roles["allocations"] = joined(countAllocations)
+}
+
+// conformance is the whole suite, for a world of at least two.
+func conformance(ctx context.Context, c *coll.Comm) error {
+	none := dtype.View[int]{}
+	if got, want := coll.PlanAllreduce(c, none, none, kernels.Sum[int]()).Algorithm(), os.Getenv("TEST_ALGORITHM"); want != "" && string(got) != want {
+		return fmt.Errorf("Allreduce runs %s, want %s", got, want)
+	}
+	return cmp.Or(conform(ctx, c, 0, 4, 0, 1, 2, 7, 100), conform(ctx, c, 0, 2, 700, 9001, 70_001), conform(ctx, c, c.Size()/2, 2, 0, 3, 20_001), flood(ctx, c))
+}
+
+// flood has several goroutines send more than the receiver will buffer, in order, and then close.
+func flood(ctx context.Context, world *coll.Comm) error {
+	c, err := world.Dup(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	message := func(tag, i int) []uint64 {
+		return numbered([]int{0, 3, 20_000, 100_000}[i%4], func(k int) uint64 { return word(tag, i, k) })
+	}
+	errs := make([]error, 3)
+	var tags sync.WaitGroup
+	for tag := range errs {
+		tags.Go(func() {
+			for i := 0; i < 40 && errs[tag] == nil && c.Rank() < 2; i++ {
+				if c.Rank() == 0 {
+					errs[tag] = coll.Send(ctx, c, message(tag, i), 1, tag)
+					continue
+				}
+				room := make([]uint64, 100_001)
+				status, err := coll.Recv(ctx, c, room, coll.AnySource, tag)
+				if err != nil || !slices.Equal(room[:status.Len], message(tag, i)) {
+					errs[tag] = fmt.Errorf("message %d of tag %d: %+v, %v", i, tag, status, err)
+				}
+			}
+		})
+	}
+	tags.Wait()
+	return errors.Join(errs...)
+}
+
+func countAllocations(ctx context.Context, c *coll.Comm) (err error) {
+	x := make([]float64, 100_000)
+	allocs := testing.AllocsPerRun(100, func() {
+		err = cmp.Or(err, coll.Allreduce(ctx, c, x, x, kernels.Sum[float64]()), coll.Bcast(ctx, c, x[:3], 1),
+			coll.Allreduce(ctx, c, x, x, kernels.Sum[float64](), coll.WithAlgorithm(coll.Ring)))
+	})
+	if allocs > 0 {
+		return fmt.Errorf("%v allocations a call", allocs)
+	}
+	return err
+}
+
+func TestConformanceOnProcesses(t *testing.T) {
+	needsProcesses(t)
+	shared := "TEST_ALGORITHM=device"
+	if runtime.GOOS != "linux" {
+		shared = "TEST_ALGORITHM="
+	}
+	for _, test := range []struct {
+		size int
+		env  []string
+	}{
+		{2, []string{shared}}, {5, []string{shared}},
+		{4, []string{"ALLFOLD_TRANSPORT= TCP", "TEST_ALGORITHM=recursive_doubling"}},
+		{2, []string{"ALLFOLD_TRANSPORT=tcp", "ALLFOLD_SEGMENT_SIZE=100000000"}},
+		{3, []string{"ALLFOLD_TRANSPORT=tcp", "TEST_TLS=a"}},
+	} {
+		t.Run(fmt.Sprint(test), func(t *testing.T) {
+			succeed(t, newJob(t, "conformance", test.size, test.env...).startAll(test.size)...)
+		})
+	}
+	if !testing.Short() {
+		succeed(t, newJob(t, "allocations", 2).startAll(2)...)
+	}
+}
+
+func TestWithoutRoomForSharedMemory(t *testing.T) {
+	needsProcesses(t)
+	j := newJob(t, "conformance", 2, "TEST_ALGORITHM=recursive_doubling")
+	succeed(t, j.start(0, tool(t, "prlimit"), "--fsize=4096"), j.start(1))
+}
+
+func TestUnderHydra(t *testing.T) {
+	needsProcesses(t)
+	cmd := exec.Command(tool(t, "mpiexec.hydra"), "-launcher", "fork", "-iface", "lo", "-n", "3", os.Args[0])
+	cmd.Env = append(os.Environ(), "TEST_ROLE=conformance", "TEST_ALGORITHM=device")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestRanksThatDoNotFit(t *testing.T) {
+	needsProcesses(t)
+	j := newJob(t, "barrier", 3)
+	failWith(t, "duplicate rank: two processes say that they are rank 1", j.start(1), j.start(1), j.start(0))
+	failWith(t, "size is 2, and rank 0 that it is 3", j.with("ALLFOLD_SIZE=2").start(1), j.start(0))
+	failWith(t, "rank 2 has the settings [ALLFOLD_SEGMENT_SIZE=9]", j.with("ALLFOLD_SEGMENT_SIZE=9").start(2), j.start(1), j.start(0))
+	failWith(t, "rank 2 never arrived", j.with("ALLFOLD_JOIN_TIMEOUT=1s").start(1), j.start(0))
+
+	j = j.with("TEST_TLS=ours")
+	first := j.start(0)
+	failWith(t, "refused the handshake", j.with("ALLFOLD_TOKEN=another").start(1), j.with("TEST_TLS=theirs").start(1))
+	succeed(t, first, j.start(1), j.start(2))
+}
+
+func TestLauncherVariables(t *testing.T) {
+	for variables, want := range map[string]string{
+		"":                                     "",
+		"SLURM_NTASKS=4 ALLFOLD_SIZE=1":        "",
+		"SLURM_PROCID=1 SLURM_NTASKS=4":        "no way to meet",
+		"OMPI_COMM_WORLD_SIZE=2":               "nothing says which rank",
+		"JOB_COMPLETION_INDEX=0":               "set ALLFOLD_SIZE",
+		"ALLFOLD_SIZE=2 ALLFOLD_RANK=2":        "want a number from 0 to 1",
+		"ALLFOLD_TRANSPORT=udp":                "want auto or tcp",
+		"ALLFOLD_INTERFACE=nothing9":           "no interface of that name",
+		"ALLFOLD_PEER_TIMEOUT=5":               "with its unit",
+		"PMI_SIZE=2 PMI_RANK=0 ALLFOLD_ADDR=a": "HOST:PORT",
+	} {
+		t.Run(variables, func(t *testing.T) {
+			for entry := range strings.FieldsSeq(variables) {
+				name, value, _ := strings.Cut(entry, "=")
+				t.Setenv(name, value)
+			}
+			c, err := coll.Join(t.Context())
+			if want == "" && (c.Size() != 1 || cmp.Or(coll.Barrier(t.Context(), c), c.Close()) != nil) ||
+				want != "" && (!errors.Is(err, coll.ErrArgument) || !strings.Contains(err.Error(), want)) {
+				t.Errorf("got %v, want %q", err, want)
+			}
+		})
+	}
+}
