@@ -2,7 +2,7 @@
  *
  *     mpiexec -n RANKS peer CASE BYTES...
  *
- * prints "BYTES NANOSECONDS" for each size. BYTES is a rank's float64 input.
+ * prints a line in benchstat's format for each size. BYTES is a rank's float64 input.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -146,7 +146,7 @@ int main(int argc, char **argv) {
         dst = new_input(length);
         if (strncmp(argv[1], "op-", 3) == 0) prepare_user_op(argv[1]);
         const double seconds = median_call(argv[1]);
-        if (rank == 0) printf("%s %.2f\n", argv[i], seconds * 1e9);
+        if (rank == 0) printf("BenchmarkPeer/of=%s/bytes=%s 1 %.2f ns/op\n", argv[1], argv[i], seconds * 1e9);
         free(src);
         free(dst);
     }

@@ -1,64 +1,125 @@
-// Command collbench times a collective over a range of sizes.
+// Command collbench times a collective over a range of sizes, in the manner of
+// the OSU micro-benchmarks, and checks its result.
+//
+// It runs on goroutines, or as processes under any launcher:
+//
+//	collbench -collective alltoall -sizes 1K,1M
+//	allfoldrun -n 4 collbench -type float16 -layout stride2 -format benchstat
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/allfold/allfold/bench/internal/layouts"
 	"github.com/allfold/allfold/coll"
-	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
-func main() {
-	ranks := flag.Int("n", 2, "goroutine ranks")
-	collective := flag.String("collective", "allreduce", "allreduce, or local for kernels.Reduce")
-	opName := flag.String("op", "sum", "sum or max")
-	sizes := flag.String("sizes", "16,1024,32768", "bytes of input on a rank")
-	layout := flag.String("layout", "contiguous", "how the elements lie in memory")
-	flag.Parse()
-	op := map[string]kernels.Op[float64]{"sum": kernels.Sum[float64](), "max": kernels.Max[float64]()}[*opName]
-	err := coll.Run(context.Background(), *ranks, func(ctx context.Context, c *coll.Comm) error {
-		for size := range strings.SplitSeq(*sizes, ",") {
-			bytes, err := strconv.ParseUint(size, 10, 40)
-			if err != nil {
-				return err
-			}
-			dst, src := make([]float64, bytes/8), make([]float64, bytes/8)
-			for i := range src {
-				dst[i], src[i] = 1, float64((i+c.Rank())%7)
-			}
-			call := func() error { return coll.Allreduce(ctx, c, dst, src, op) }
-			if *collective == "local" {
-				call = func() error { return kernels.Reduce(dst, src, dst, op) }
-			}
-			if *layout != "contiguous" {
-				l := layouts.ByName[*layout](len(src))
-				view := func() dtype.View[float64] { return dtype.NewView(slices.Repeat([]float64{1}, l.Extent()), 0, 1, l) }
-				from := view()
-				plan, packed := coll.PlanAllreduce(c, view(), from, op), dtype.Slice(dst[:l.Size()])
-				call = func() error { return plan.Run(ctx) }
-				if *collective == "pack" {
-					call = func() error { return dtype.Copy(packed, from) }
-				}
-			}
-			ns, err := medianCall(ctx, c, call)
-			if err != nil {
-				return err
-			}
-			if c.Rank() == 0 {
-				fmt.Printf("%d %.2f\n", bytes, ns)
-			}
+// options is the command line.
+type options struct {
+	collective, elem, op, layout, algorithm, format string
+	sizes                                           []int
+	ranks, offset                                   int
+	inPlace, rewrite                                bool
+}
+
+const mostBytes = 1 << 36
+
+func choice(into *string, name, standard, usage string, known ...string) {
+	*into = standard
+	flag.Func(name, fmt.Sprintf("%s: %s (default %s)", usage, strings.Join(known, ", "), standard), func(s string) error {
+		if *into = strings.ToLower(strings.TrimSpace(s)); !slices.Contains(known, *into) {
+			return fmt.Errorf("want one of %s", strings.Join(known, ", "))
 		}
 		return nil
 	})
-	if err != nil {
+}
+
+func parseSizes(list string) (sizes []int, err error) {
+	for word := range strings.SplitSeq(strings.ToUpper(list), ",") {
+		word = strings.TrimSpace(word)
+		digits := strings.TrimRight(word, "KMGIB ")
+		shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30}[strings.Trim(word[len(digits):], "IB ")]
+		n, err := strconv.Atoi(digits)
+		if err != nil || !known || n < 0 || n > mostBytes>>shift {
+			return nil, fmt.Errorf("%q is not a size such as 16, 32K or 1M, up to 64G", word)
+		}
+		sizes = append(sizes, n<<shift)
+	}
+	return sizes, nil
+}
+
+func parseOptions() (o options) {
+	choice(&o.collective, "collective", "allreduce", "what to time; local is kernels.Reduce and pack is dtype.Copy", collectives...)
+	choice(&o.elem, "type", "float64", "the element type; those that start with op- have one generated op each", slices.Sorted(maps.Keys(benches))...)
+	choice(&o.op, "op", "sum", "the op", "sum", "prod", "max", "min")
+	choice(&o.layout, "layout", "contiguous", "how the elements lie in memory", slices.Sorted(maps.Keys(layouts.ByName))...)
+	choice(&o.format, "format", "table", "the output", "table", "benchstat")
+	flag.StringVar(&o.algorithm, "algorithm", "", "force an algorithm")
+	flag.IntVar(&o.ranks, "n", 2, "goroutine ranks, without a launcher")
+	flag.IntVar(&o.offset, "offset", 0, "start the buffers so many elements into their allocations")
+	flag.BoolVar(&o.inPlace, "inplace", false, "run allreduce, scan or alltoall in place")
+	flag.BoolVar(&o.rewrite, "rewrite", false, "write the input before every call, and count that time")
+	o.sizes, _ = parseSizes("16,128,1K,8K,64K,512K,4M,32M")
+	flag.Func("sizes", "`bytes` in a rank's larger buffer, such as 16,32K,1M (default 16 B to 32 MiB)", func(s string) (err error) {
+		o.sizes, err = parseSizes(s)
+		return err
+	})
+	switch flag.Parse(); {
+	case flag.NArg() > 0:
+		log.Fatalf("unexpected argument %q", flag.Arg(0))
+	case o.offset < 0 || o.offset > 1<<20:
+		log.Fatalf("-offset is %d; want 0 to %d", o.offset, 1<<20)
+	case o.inPlace && !slices.Contains([]string{"allreduce", "scan", "alltoall"}, o.collective):
+		log.Fatalf("-inplace does not apply to %s", o.collective)
+	}
+	return o
+}
+
+func main() {
+	log.SetFlags(0)
+	o, ctx := parseOptions(), context.Background()
+	world, err := coll.Join(ctx)
+	switch {
+	case err != nil:
+	case world.Size() > 1:
+		err = o.sweep(ctx, world)
+	default:
+		err = coll.Run(ctx, o.ranks, o.sweep)
+	}
+	if err := errors.Join(err, world.Close()); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func (o options) sweep(ctx context.Context, c *coll.Comm) error {
+	speaks := c.Rank() == 0
+	if speaks && o.format == "table" {
+		fmt.Printf("# %s of %s, %s, on %d ranks with %s kernels\n%12s %12s %9s  %s\n", o.collective, o.elem, o.layout, c.Size(), kernels.ISA(), "bytes", "µs", "GB/s", "algorithm")
+	}
+	for i, bytes := range o.sizes {
+		if speaks {
+			fmt.Fprintf(os.Stderr, "[%d/%d]\r", i+1, len(o.sizes))
+		}
+		m, err := benches[o.elem](ctx, c, o, bytes)
+		switch {
+		case err != nil:
+			return err
+		case !speaks:
+		case o.format == "table":
+			fmt.Printf("%12d %12.3f %9.2f  %s\n", m.bytes, m.ns/1000, float64(m.bytes)/m.ns, m.algorithm)
+		default:
+			fmt.Printf("BenchmarkCollective/of=%s/type=%s/layout=%s/bytes=%d 1 %.2f ns/op\n", o.collective, o.elem, o.layout, bytes, m.ns)
+		}
+	}
+	return nil
 }

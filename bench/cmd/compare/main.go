@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -24,13 +23,14 @@ func main() {
 	})
 	rounds := flag.Int("rounds", 5, "runs of each program")
 	only := flag.String("rows", "", "a `regexp` for the rows to run")
+	chartDir := flag.String("charts", ".", "the `directory` for the SVG charts")
 	flag.Parse()
-	if err := compare(mpis, *rounds, *only); err != nil {
+	if err := compare(mpis, *rounds, *only, *chartDir); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func compare(mpis []string, rounds int, only string) error {
+func compare(mpis []string, rounds int, only, chartDir string) error {
 	wanted, err := regexp.Compile(only)
 	if err != nil {
 		return err
@@ -43,7 +43,7 @@ func compare(mpis []string, rounds int, only string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if _, err := output(nil, "go", "build", "-o", dir, "./cmd/collbench"); err != nil {
+	if _, err := output(nil, "go", "build", "-o", dir, "./cmd/collbench", "github.com/allfold/allfold/coll/cmd/allfoldrun"); err != nil {
 		return err
 	}
 	peers := make([]peer, len(mpis))
@@ -57,7 +57,7 @@ func compare(mpis []string, rounds int, only string) error {
 		if !wanted.MatchString(r.id) {
 			continue
 		}
-		res := result{row: r, series: []series{{name: "allfold", command: r.command(filepath.Join(dir, "collbench"))}}}
+		res := result{row: r, series: []series{{name: "allfold", command: r.command(dir)}}}
 		for _, p := range peers {
 			// MPICH spins without yielding, and takes milliseconds a call when ranks outnumber CPUs.
 			if p.openMPI || r.ranks <= runtime.NumCPU() {
@@ -74,7 +74,7 @@ func compare(mpis []string, rounds int, only string) error {
 		results = append(results, res)
 	}
 	printSummary(results)
-	return nil
+	return drawCharts(chartDir, results)
 }
 
 // A series is one program's times for a row.
@@ -118,7 +118,8 @@ func (s *series) sample(sizes []int) error {
 	for line := range strings.Lines(text) {
 		var size int
 		var ns float64
-		if _, err := fmt.Sscan(line, &size, &ns); err == nil {
+		_, tail, _ := strings.Cut(line, "/bytes=")
+		if _, err := fmt.Sscanf(tail, "%d 1 %f ns/op", &size, &ns); err == nil {
 			s.samples[size] = append(s.samples[size], ns)
 			found++
 		}

@@ -48,11 +48,11 @@ func newPeer(commands, dir string) (peer, error) {
 func (p peer) command(r row) []string {
 	var flags string
 	switch {
-	case p.openMPI && r.tcp:
+	case p.openMPI && r.medium == processesOverTCP:
 		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
 	case p.openMPI:
 		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader"
-	case r.tcp:
+	case r.medium == processesOverTCP:
 		flags = "-launcher fork -iface lo -genv MPIR_CVAR_NOLOCAL 1 -genv UCX_TLS self,tcp -genv UCX_NET_DEVICES lo"
 	default:
 		flags = "-launcher fork -iface lo -genv UCX_TLS self,sm"

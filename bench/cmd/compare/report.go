@@ -67,7 +67,8 @@ func printSummary(results []result) {
 		if mean < r.mean || least < r.least {
 			verdict = "missed"
 		}
-		cells := []string{r.title, fmt.Sprintf("%.2f", mean), fmt.Sprintf("%.2f", least), fmt.Sprint(r.mean, " / ", r.least), verdict}
+		target := strings.TrimSuffix(fmt.Sprint(r.mean, " / ", r.least), " / 0")
+		cells := []string{r.title, fmt.Sprintf("%.2f", mean), fmt.Sprintf("%.2f", least), target, verdict}
 		fmt.Println("|", strings.Join(cells, " | "), "|")
 	}
 }

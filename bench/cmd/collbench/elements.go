@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+
+	"github.com/allfold/allfold/bench/internal/ops"
+	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/kernels"
+)
+
+// A bench checks and times one size, for one element type.
+type bench func(ctx context.Context, c *coll.Comm, o options, bytes int) (measurement, error)
+
+var benches = map[string]bench{
+	"float64":  builtin(plain[float64]),
+	"float32":  builtin(plain[float32]),
+	"int64":    builtin(plain[int64]),
+	"int32":    builtin(plain[int32]),
+	"uint8":    builtin(plain[uint8]),
+	"float16":  builtin(func(x int) kernels.Float16 { return kernels.NewFloat16(float32(x)) }),
+	"bfloat16": builtin(func(x int) kernels.BFloat16 { return kernels.NewBFloat16(float32(x)) }),
+
+	// These inputs do not overflow when they are applied again and again.
+	"op-affine":  with(ops.ComposeOp(), func(x int) ops.Affine { return ops.Affine{A: 1, B: float64(x)} }),
+	"op-matrix":  with(ops.MultiplyOp(), func(x int) ops.Matrix { return ops.Matrix{A: 1, B: float32(x), D: 1} }),
+	"op-nonzero": with(ops.LastNonzeroOp(), plain[int32]),
+}
+
+func plain[T float64 | float32 | int64 | int32 | uint8](x int) T { return T(x) }
+
+func with[T comparable](op kernels.Op[T], value func(int) T) bench {
+	return func(ctx context.Context, c *coll.Comm, o options, bytes int) (measurement, error) {
+		return (&trial[T]{options: o, c: c, op: op, value: value}).measure(ctx, bytes)
+	}
+}
+
+func builtin[T interface {
+	kernels.Real
+	comparable
+}](value func(int) T) bench {
+	byName := map[string]kernels.Op[T]{"sum": kernels.Sum[T](), "prod": kernels.Prod[T](), "max": kernels.Max[T](), "min": kernels.Min[T]()}
+	return func(ctx context.Context, c *coll.Comm, o options, bytes int) (measurement, error) {
+		return with(byName[o.op], value)(ctx, c, o, bytes)
+	}
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"image/color"
+	"path/filepath"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// charts lists the rows of each file.
+var charts = map[string][]string{
+	"allreduce.svg":   {"goroutines", "processes", "tcp"},
+	"collectives.svg": {"reducescatter", "alltoall", "scatter", "bcast"},
+}
+
+var (
+	colors = []color.RGBA{{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}}
+	glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}}
+)
+
+// drawCharts writes those charts whose rows have all been measured.
+func drawCharts(dir string, results []result) error {
+	for file, ids := range charts {
+		shown := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return !slices.Contains(ids, r.id) })
+		if len(shown) == len(ids) {
+			if err := drawChart(filepath.Join(dir, file), shown); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func drawChart(path string, results []result) error {
+	p := plot.New()
+	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = "Speed against the faster of the MPI libraries, on two ranks", "float64 input on a rank", "times as fast"
+	p.Legend.Top, p.Legend.Left = true, true
+	level := plotter.NewFunction(func(float64) float64 { return 1 })
+	level.Dashes = []vg.Length{4, 3}
+	p.Add(plotter.NewGrid(), level)
+	for i, r := range results {
+		var points plotter.XYs
+		for x, ratio := range r.ratios() {
+			points = append(points, plotter.XY{X: float64(x), Y: ratio})
+		}
+		line, marks, err := plotter.NewLinePoints(points)
+		if err != nil {
+			return err
+		}
+		line.Color, line.Width, marks.Color, marks.Shape, marks.Radius = colors[i], 2, colors[i], glyphs[i], 3.5
+		p.Add(line, marks)
+		p.Legend.Add(r.title, line, marks)
+	}
+	p.Legend.Add("MPI", level)
+	var names []string
+	for _, size := range results[0].sizes {
+		names = append(names, sizeName(size))
+	}
+	p.NominalX(names...)
+	p.Y.Min, p.Y.Max = 0, 1.3*p.Y.Max // room for the legend
+	return p.Save(7*vg.Inch, 3.6*vg.Inch, path)
+}
