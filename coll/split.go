@@ -67,7 +67,7 @@ func (c *Comm) side() int64 {
 type application struct {
 	Color, Side, Key int64
 	Rank             int64 // in the world
-	Boxes            [2]uint64
+	Boxes            post.Ticket
 }
 
 // applicant is a rank's boxes for a communicator and, if that is an inter one, for its Local.
@@ -75,7 +75,7 @@ type applicant [2]*post.Box
 
 func (c *Comm) apply(mine *application) applicant {
 	boxes := applicant{c.world.endpoint.NewBox(), c.world.endpoint.NewBox()}
-	mine.Rank, mine.Boxes = int64(c.WorldRank()), [2]uint64{boxes[0].Address().Box, boxes[1].Address().Box}
+	mine.Rank, mine.Boxes = int64(c.WorldRank()), post.Ticket{boxes[0].Address().Box, boxes[1].Address().Box}
 	return boxes
 }
 

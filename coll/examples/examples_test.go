@@ -13,6 +13,11 @@ func TestExamplesVerifyThemselves(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-o", dir, "./...", "../cmd/allfoldrun").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	for _, launcher := range [][]string{nil, {filepath.Join(dir, "allfoldrun"), "-keep-going", "-n", "4"}} {
+		if out := verifies(t, append(launcher, filepath.Join(dir, "training"), "-kill", "0")...); !strings.Contains(out, "on 3 ranks") {
+			t.Errorf("training did not shrink:\n%s", out)
+		}
+	}
 	for _, launcher := range []string{"", filepath.Join(dir, "allfoldrun") + " -n 3", "mpiexec.hydra -launcher fork -iface lo -n 3"} {
 		words := strings.Fields(launcher)
 		if _, err := exec.LookPath("mpiexec.hydra"); err != nil && strings.HasPrefix(launcher, "mpiexec") && os.Getenv("CI") == "" {

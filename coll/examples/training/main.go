@@ -1,9 +1,15 @@
 // Command training fits a linear model by data-parallel gradient descent. Each
 // bucket of the gradient is on its way while the rank computes the next.
+//
+// When a worker dies the others shrink the job and go on. To see that:
+//
+//	allfoldrun -keep-going -n 4 training -kill 0
 package main
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -19,6 +25,8 @@ const (
 	samples, steps      = 1024, 150
 	learningRate        = 0.5
 )
+
+var victim = flag.Int("kill", -1, "the `rank` that dies halfway")
 
 func main() { launch.Main(rank) }
 
@@ -58,6 +66,9 @@ func (m *model) train(ctx context.Context, c *coll.Comm) error {
 	}
 	misses, requests := make([]float64, len(data)), make([]*coll.Request, len(buckets))
 	for ; m.step < steps; m.step++ {
+		if m.step == steps/2 && c.WorldRank() == *victim {
+			launch.Die()
+		}
 		for i, s := range data {
 			misses[i] = -s.y
 			for f, w := range m.weights {
@@ -83,9 +94,31 @@ func (m *model) train(ctx context.Context, c *coll.Comm) error {
 	return nil
 }
 
+// resume gives all ranks the model of the one that has got furthest: a failure may have struck between two of them.
+func (m *model) resume(ctx context.Context, c *coll.Comm) error {
+	furthest, err := coll.AllreduceValue(ctx, c, kernels.Loc[int]{Value: m.step, Index: c.Rank()}, kernels.MaxLoc[int]())
+	shared := []model{*m}
+	if err == nil {
+		err = coll.Bcast(ctx, c, shared, furthest.Index)
+	}
+	if err != nil {
+		return err
+	}
+	*m = shared[0]
+	return m.train(ctx, c)
+}
+
 func rank(ctx context.Context, c *coll.Comm) error {
 	var m model
-	if err := m.train(ctx, c); err != nil {
+	err := m.train(ctx, c)
+	for errors.Is(err, coll.ErrPeerLost) {
+		if c, err = c.Shrink(ctx); err != nil {
+			return err
+		}
+		defer c.Close()
+		err = m.resume(ctx, c)
+	}
+	if err != nil {
 		return err
 	}
 	for f, w := range m.weights {

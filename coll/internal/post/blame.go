@@ -59,7 +59,7 @@ func (b *Box) nobodyLeft(members []Address) error {
 	return fault.New(fault.PeerLost, gone, "nobody is left to send: %s returned or closed the communicator", fault.List(gone))
 }
 
-func (d departure) fault(rank int) error {
+func (d departure) fault(rank int) *fault.Fault {
 	return fault.New(fault.PeerLost, []int{rank}, "rank %d %s", rank, d.reason)
 }
 

@@ -7,6 +7,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
+var errClosed = fault.BadArgument("the communicator is closed")
+
 // The parts of Box.state.
 const (
 	running = 1 << iota
@@ -36,6 +38,8 @@ type Box struct {
 	departed map[int]departure // by rank
 	passed   map[int]uint64    // by rank: a call that it ended too long ago to have notes of
 	arrivals map[int]uint64    // answers to a roll call
+	agreeing bool
+	views    map[int]*View // by rank
 	sleepers []*sleeper
 	spare    []*sleeper
 }
@@ -124,9 +128,10 @@ func (b *Box) breakHere(f *fault.Fault) (first bool) {
 
 // Close fails b's calls and waits until they have ended. Members that wait for b find it gone.
 func (b *Box) Close() (first bool) {
-	b.breakHere(fault.At(b.endpoint.Rank, "a call", fault.BadArgument("the communicator is closed")))
+	b.breakHere(fault.At(b.endpoint.Rank, "a call", errClosed))
 	b.mu.Lock()
 	first, b.closed = !b.closed, true
+	b.ringBells()
 	for b.state.Or(closing)&running != 0 || b.held > 0 {
 		b.idle.Wait()
 	}

@@ -12,6 +12,7 @@ type Notice struct {
 	Ask   bool         // please send your Notes
 	Notes *Notes       // the answer
 	Break *fault.Fault // the communicator has failed
+	View  *View        // in an agreement on who has survived
 }
 
 // Notes say where a box stands.
@@ -55,6 +56,8 @@ func (e *Endpoint) Hear(n *Notice) {
 		b.compare(n.From.Rank, n.Notes)
 	case n.Break != nil:
 		b.breakHere(n.Break)
+	case n.View != nil:
+		b.hearView(n.From.Rank, n.View)
 	}
 }
 

@@ -85,13 +85,19 @@ func (b *Box) Wait(ctx context.Context, c Condition) error {
 		case <-s.bell:
 		case <-ctx.Done():
 		case <-s.timer.C:
-			for member := range s.awaited.all {
-				b.tell(b.members[member], Notice{Ask: true})
-			}
-			interval = min(2*interval, longestAsk)
-			s.timer.Reset(interval)
+			interval = b.ask(s, &s.awaited, interval)
 		}
 	}
+}
+
+// ask requests the notes of the awaited, sets the timer for the next time, and returns its interval.
+func (b *Box) ask(s *sleeper, a *Awaited, interval time.Duration) time.Duration {
+	for member := range a.all {
+		b.tell(b.members[member], Notice{Ask: true})
+	}
+	interval = min(2*interval, longestAsk)
+	s.timer.Reset(interval)
+	return interval
 }
 
 // spin reports whether c was met before things went quiet for too long.
@@ -165,6 +171,11 @@ func (b *Box) wakeUp(s *sleeper) {
 func (b *Box) wake() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.ringBells()
+}
+
+// ringBells is wake with b.mu held.
+func (b *Box) ringBells() {
 	for _, s := range b.sleepers {
 		select {
 		case s.bell <- struct{}{}:

@@ -2,7 +2,6 @@ package tcp
 
 import (
 	"bytes"
-	"crypto/tls"
 	"net"
 	"sync"
 )
@@ -95,9 +94,5 @@ func (r *relay) Write(head, body []byte) (n int, _ error) {
 
 func (r *relay) Close() {
 	close(r.closed)
-	if secure, ok := r.conn.(*tls.Conn); ok { // its own Close could block
-		secure.NetConn().Close()
-		return
-	}
-	r.conn.Close()
+	underlying(r.conn).Close() // TLS's own Close could block
 }

@@ -15,7 +15,8 @@ type watcher struct{ news chan struct{} }
 
 func newWatcher() (*watcher, error) { return &watcher{make(chan struct{}, 1)}, nil }
 
-func (*watcher) close() {}
+func (*watcher) close()                   {}
+func (*watcher) eachDescriptor(func(int)) {}
 
 func (w *watcher) Interrupt() { signal(w.news) }
 

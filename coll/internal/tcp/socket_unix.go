@@ -26,6 +26,7 @@ type watcher struct {
 
 	mu      sync.Mutex
 	sockets []*socket
+	relayed []syscall.RawConn
 	set     []unix.PollFd
 }
 
@@ -75,22 +76,33 @@ func (w *watcher) Watch(look func(), atMost time.Duration) {
 }
 
 func (w *watcher) adopt(conn net.Conn, workers *sync.WaitGroup) (wire.Stream, error) {
-	plain, ok := conn.(*net.TCPConn)
-	if !ok {
-		return newRelay(conn, workers, w.Interrupt), nil
-	}
-	raw, err := plain.SyscallConn()
+	raw, err := underlying(conn).SyscallConn()
 	if err != nil {
 		return nil, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, plain := conn.(*net.TCPConn); !plain {
+		w.relayed = append(w.relayed, raw)
+		return newRelay(conn, workers, w.Interrupt), nil
 	}
 	s := &socket{watcher: w}
 	if err := errors.Join(raw.Control(func(fd uintptr) { s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }), err); err != nil {
 		return nil, err
 	}
+	w.sockets = append(w.sockets, s)
+	return s, conn.Close()
+}
+
+func (w *watcher) eachDescriptor(do func(fd int)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sockets = append(w.sockets, s)
-	return s, plain.Close()
+	for _, s := range w.sockets {
+		do(s.fd)
+	}
+	for _, raw := range w.relayed {
+		raw.Control(func(fd uintptr) { do(int(fd)) })
+	}
 }
 
 // A socket reads and writes straight to and from the caller's memory.

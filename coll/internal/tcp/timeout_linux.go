@@ -15,3 +15,17 @@ func limitUnacknowledged(conn *net.TCPConn, limit time.Duration) {
 		})
 	}
 }
+
+// hangUpIfSilent shuts a connection whose host has acknowledged nothing for too long.
+// It takes over from limitUnacknowledged after the handshake, because the kernel's
+// own limit would also end a connection to a live rank that has stopped reading.
+func hangUpIfSilent(fd int, limit time.Duration) {
+	const roundTrip = 100 // ms that an answer may take
+	info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
+	if err != nil || time.Duration(info.Last_ack_recv)*time.Millisecond < limit {
+		return
+	}
+	if info.Probes > 1 || info.Retransmits > 1 && roundTrip < info.Last_data_sent && info.Last_data_sent < info.Last_ack_recv {
+		unix.Shutdown(fd, unix.SHUT_RDWR)
+	}
+}

@@ -9,3 +9,5 @@ import (
 
 // limitUnacknowledged leaves that to the system's own limit on retransmission.
 func limitUnacknowledged(*net.TCPConn, time.Duration) {}
+
+func hangUpIfSilent(int, time.Duration) {}

@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -18,6 +19,7 @@ type Transport struct {
 	rank      int
 	addresses []string // by rank
 	host      wire.Host
+	checked   time.Time
 
 	ctx     context.Context
 	stop    func()
@@ -72,6 +74,7 @@ func (t *Transport) accept(conn net.Conn, h hello) {
 func (t *Transport) attach(rank int, conn net.Conn, err error) {
 	var s wire.Stream
 	if err == nil {
+		limitUnacknowledged(underlying(conn), 0)
 		s, err = t.adopt(conn, &t.workers)
 	}
 	if err != nil {
@@ -114,8 +117,9 @@ func (t *Transport) Connect(rank int) {
 
 // dial goes on until it has a connection, or the peer's has won, or the peer is gone.
 func (t *Transport) dial(rank int) (net.Conn, error) {
-	for deadline := time.Now().Add(t.security.PeerTimeout); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if !t.advance(rank, dialing, dialing) {
+	const pause = 5 * time.Millisecond
+	for paused := time.Duration(0); paused < t.security.PeerTimeout; paused += pause {
+		if time.Sleep(min(paused, pause)); !t.advance(rank, dialing, dialing) {
 			break
 		}
 		conn, err := t.security.Dial(t.ctx, t.addresses[rank])
@@ -138,7 +142,19 @@ func (t *Transport) dial(rank int) (net.Conn, error) {
 	return nil, errors.New("it accepted no connection")
 }
 
-func (*Transport) Check() {}
+func (t *Transport) Check() {
+	if time.Since(t.checked) > t.security.PeerTimeout/8 {
+		t.checked = time.Now()
+		t.eachDescriptor(func(fd int) { hangUpIfSilent(fd, t.security.PeerTimeout) })
+	}
+}
+
+func underlying(conn net.Conn) *net.TCPConn {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	return conn.(*net.TCPConn)
+}
 
 func (t *Transport) Close() error {
 	t.stop()

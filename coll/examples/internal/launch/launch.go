@@ -6,9 +6,21 @@ import (
 	"errors"
 	"flag"
 	"log"
+	"os"
+	"runtime"
 
 	"github.com/allfold/allfold/coll"
 )
+
+var onGoroutines bool
+
+// Die ends the calling rank on the spot.
+func Die() {
+	if self, err := os.FindProcess(os.Getpid()); err == nil && !onGoroutines {
+		self.Kill()
+	}
+	runtime.Goexit()
+}
 
 // Main runs rank as one process of a job if a launcher started several, and else on -n goroutines.
 func Main(rank func(context.Context, *coll.Comm) error) {
@@ -21,7 +33,16 @@ func Main(rank func(context.Context, *coll.Comm) error) {
 	case world.Size() > 1:
 		err = rank(ctx, world)
 	default:
-		err = coll.Run(ctx, *n, rank)
+		onGoroutines = true
+		err = coll.Run(ctx, *n, func(ctx context.Context, c *coll.Comm) (err error) {
+			done := make(chan struct{})
+			go func() { // so that Die ends the rank without failing the run
+				defer close(done)
+				err = rank(ctx, c)
+			}()
+			<-done
+			return err
+		})
 	}
 	if err := errors.Join(err, world.Close()); err != nil {
 		log.Fatal(err)
