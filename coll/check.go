@@ -118,14 +118,19 @@ func (c *Comm) checkBlocks(t *task, sends, receives bool) (err error) {
 
 // setCounts keeps ReduceScatter's counts for checkCounts, which turns them into offsets.
 func (t *task) setCounts(counts []int) {
-	if t.Offsets = t.Offsets[:0]; counts != nil {
-		t.Offsets = append(append(t.Offsets, 0), counts...)
+	if counts != nil {
+		t.Offsets = append(append(t.Offsets[:0], 0), counts...)
 	}
+	if counts != nil || t.hasCounts {
+		t.checkedDst = buffer.Nowhere
+	}
+	t.hasCounts = counts != nil
 }
 
 func (c *Comm) checkCounts(t *task) error {
 	t.Len, t.SrcBlock, t.DstBlock = t.Src.Len(), 0, 0
-	if len(t.Offsets) == 0 {
+	if !t.hasCounts {
+		t.Offsets = t.Offsets[:0]
 		if t.Len%c.size != 0 {
 			return fault.BadArgument("src has %d elements, which %d ranks cannot share equally; pass counts", t.Len, c.size)
 		}

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -92,7 +93,7 @@ func anyOverlap(all []buffer.Buffer, written int) bool {
 	}
 	byAddress := func(list []buffer.Buffer) []buffer.Buffer {
 		list = slices.DeleteFunc(list, func(b buffer.Buffer) bool { return b.Bytes() == 0 })
-		slices.SortFunc(list, buffer.Compare)
+		slices.SortFunc(list, func(a, b buffer.Buffer) int { return cmp.Compare(a.Place().Start, b.Place().Start) })
 		return list
 	}
 	dsts, srcs := byAddress(all[:written]), byAddress(all[written:])
@@ -101,7 +102,7 @@ func anyOverlap(all []buffer.Buffer, written int) bool {
 			return true
 		}
 		// A src that starts before this dst ends, and misses it, misses the later ones too.
-		for ; len(srcs) > 0 && srcs[0].End()-uintptr(srcs[0].Bytes()) < dst.End(); srcs = srcs[1:] {
+		for ; len(srcs) > 0 && srcs[0].Place().Start < dst.Place().Start+uintptr(dst.Bytes()); srcs = srcs[1:] {
 			if buffer.Overlap(dst, srcs[0]) != dtype.Disjoint {
 				return true
 			}

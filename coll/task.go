@@ -12,10 +12,15 @@ import (
 // A task is a collective call on its way: filled in, then checked, chosen for, and executed.
 type task struct {
 	call.Job
-	root   int // as the user passed it
-	option Option
+	root      int // as the user passed it
+	option    Option
+	hasCounts bool
 	// spanning runs it over both groups of an intercommunicator, as if they were one.
 	spanning bool
+
+	// A call that is repeated on the same memory needs no second check.
+	checkedDst, checkedSrc buffer.Place
+	usedDst, usedSrc       int // elements that the check left of them
 
 	algorithm Algorithm
 	route     executor.Route  // unless it runs on the board
@@ -36,7 +41,7 @@ func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, 
 		t.Collective, t.root, t.Digest = collective, root, 0
 		t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
 	}
-	if len(opts) > 0 || t.option != (Option{}) {
+	if len(opts) > 0 || t.option.algorithm != "" || t.option.reproducible {
 		if option := merge(opts); option != t.option {
 			t.option, t.Digest = option, 0
 		}
@@ -94,7 +99,13 @@ func (c *Comm) follow(ctx context.Context, collective call.Collective, seq uint6
 
 // finish checks the task that enter returned, and executes it.
 func (c *Comm) finish(ctx context.Context, t *task) error {
-	if err := c.prepare(t); err != nil {
+	if dst, src := t.Dst.Place(), t.Src.Place(); t.Digest != 0 && dst == t.checkedDst && src == t.checkedSrc && !t.Collective.Irregular() {
+		if t.usedDst+t.usedSrc != dst.Len+src.Len {
+			t.Dst, t.Src = t.Dst.Sub(0, t.usedDst), t.Src.Sub(0, t.usedSrc)
+		}
+	} else if err := c.prepare(t); err == nil {
+		t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
+	} else {
 		err, t.Digest = c.refuse(t.Collective, err), 0
 		c.exit(t)
 		return err

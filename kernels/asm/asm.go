@@ -1,5 +1,5 @@
 // Package asm holds the generated kernels of the built-in ops. They check
-// nothing. It serves package kernels and is not covered by the compatibility
+// nothing. It serves packages kernels and coll, and is not covered by the compatibility
 // promise.
 package asm
 
@@ -52,6 +52,10 @@ type Kernels struct {
 
 // A Table holds an op's kernels by kind.
 type Table [Kinds]Kernels
+
+// StreamLines copies n > 0 lines of 64 bytes to an aligned dst, past the caches.
+// It needs AVX2, and is nil in a build without that.
+var StreamLines func(dst, src unsafe.Pointer, n int)
 
 // loc has the layout of kernels.Loc.
 type loc[T any] struct {

@@ -4,12 +4,13 @@
 // Each member owns a desk, which only it writes. A call starts with the member
 // posting a cell there: the call's number and stamp, and its data if that is
 // short. Nobody reads a member's data before its stamp has matched.
-// Two cells take turns: whoever posts call k+2 knows that all have posted k+1,
-// so they are done with k.
+// The cells take turns: a member reuses one only when it knows that all have
+// posted a later call, and so are done with it.
 package board
 
 import (
 	"context"
+	"math"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -26,8 +27,11 @@ type Board struct {
 
 	calls   uint64
 	stamp   uint64
-	steps   uint64 // round the ring so far, the same on all members
-	free    uint64 // a step that all are known to have consumed
+	steps   uint64                             // round the ring so far, the same on all members
+	free    uint64                             // a step that all are known to have consumed
+	met     uint64                             // a call that all are known to have posted, once the running one has ended
+	streams bool                               // the running call's results go past the caches,
+	put     func(dst, src buffer.Buffer) error // by this
 	waiting flag
 	scratch [2][]byte
 }
@@ -47,11 +51,22 @@ func (b *Board) Runs(job *call.Job) bool {
 // Run carries out a job, which every member must run here too.
 func (b *Board) Run(ctx context.Context, job *call.Job) error {
 	b.calls++
+	repeated := job.Stamp() == b.stamp+1
+	if b.calls-b.met >= cells {
+		if err := b.catchUp(ctx); err != nil {
+			return err
+		}
+	}
 	b.stamp = job.Stamp()
+	if bytes := b.longestSrc(job) * job.Element.Size; bytes <= b.shortBytes && !job.Collective.Irregular() {
+		return b.short(ctx, job, bytes, repeated)
+	}
+	b.met, b.put = b.calls, buffer.Copy
+	if b.streams = buffer.Outgrows(b.footprint(job)); b.streams {
+		b.put = buffer.Stream
+	}
 	switch c := job.Collective; {
-	case !c.Irregular() && b.longestSrc(job)*job.Element.Size <= b.shortBytes:
-		return b.short(ctx, job)
-	case b.rings != nil && c == call.Allreduce && len(b.desks) > 2:
+	case b.rings != nil && c == call.Allreduce && (len(b.desks) > 2 || job.Src.Bytes() > sharesBytes):
 		return b.relayShares(ctx, job)
 	case b.rings != nil:
 		return b.relay(ctx, job)
@@ -67,7 +82,24 @@ func (b *Board) longestSrc(job *call.Job) int {
 	return from + n
 }
 
-func (b *Board) cell(member int) *cell { return &b.desks[member].cells[b.calls%2] }
+// footprint returns about how many bytes all members touch. Results in place are in the cache already.
+func (b *Board) footprint(job *call.Job) int {
+	if job.InPlace {
+		return 0
+	}
+	return min(job.Dst.Bytes()+job.Src.Bytes(), math.MaxInt/len(b.desks)) * len(b.desks)
+}
+
+// catchUp has a member that has run ahead wait until the others are halfway there.
+func (b *Board) catchUp(ctx context.Context) (err error) {
+	b.met = b.calls - cells/2
+	for member := 0; member < len(b.desks) && err == nil; member++ {
+		err = b.await(ctx, member, &b.desks[member].cells[b.met%cells].call, b.met)
+	}
+	return err
+}
+
+func (b *Board) cell(member int) *cell { return &b.desks[member].cells[b.calls%cells] }
 
 // announce posts this member's cell.
 func (b *Board) announce() {

@@ -91,7 +91,7 @@ func (b *Board) copyBlock(ctx context.Context, job *call.Job, member int) error 
 	case src.Len() != dst.Len():
 		return b.box.LengthMismatch(member, src.Len(), dst.Len())
 	case !swapped:
-		return b.inTiles(ctx, job, dst.Len(), func(at, n int) error { return buffer.Copy(dst.Sub(at, n), src.Sub(at, n)) })
+		return b.inTiles(ctx, job, dst.Len(), func(at, n int) error { return b.put(dst.Sub(at, n), src.Sub(at, n)) })
 	case (b.me < member) == ((b.me+member)%2 == 0) || theirDst.Len() != mySrc.Len(): // then the other reports it
 		return nil
 	}

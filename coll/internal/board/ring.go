@@ -13,9 +13,11 @@ import (
 // steps, and a member fills its next slot while the others empty its last.
 
 const (
-	// A call aims at so many steps, so that even a short one overlaps its copies.
+	// A call aims at so many steps, which overlap its copies, unless they would be too short to pay for their flags.
 	leastSteps     = 4
-	leastStepBytes = 8 << 10
+	leastStepBytes = 32 << 10
+	// Two members reduce the whole of so many bytes each, rather than meet twice.
+	sharesBytes = 8 << 10
 )
 
 // A pipeline cuts a call into steps. Each step has a part for each block of the src.
@@ -115,12 +117,19 @@ func (b *Board) relay(ctx context.Context, job *call.Job) (err error) {
 		at := min(length, (step-1)*p.width)
 		if n := min(p.width, length-at); n > 0 && err == nil {
 			if err = b.awaitEach(ctx, first, end, p.first+uint64(step-1), staged); err == nil {
-				err = b.take(job, at, n, job.Dst.Window(at, n), func(member int) buffer.Buffer {
+				result, streamed := job.Dst.Window(at, n), b.streams && job.Collective.Reduces() && job.Dst.Len() > 0
+				if streamed {
+					result = b.temporary(0, job, n)
+				}
+				err = b.take(job, at, n, result, func(member int) buffer.Buffer {
 					if member == b.me && !stageOwn {
 						return own.Sub(at, n)
 					}
 					return b.part(job, &p, member, step-1, myPart, n)
 				})
+				if streamed && err == nil {
+					err = b.put(job.Dst.Sub(at, n), result)
+				}
 			}
 		}
 		if err == nil {
@@ -162,14 +171,14 @@ func (b *Board) relayShares(ctx context.Context, job *call.Job) (err error) {
 				return err
 			}
 			own := share(job.Src, ready, b.me)
-			result := b.part(job, &p, b.me, ready, b.me, own.Len())
+			result := b.part(job, &p, holder(b.me), ready, b.me, own.Len())
 			err = b.take(job, 0, 0, result, func(member int) buffer.Buffer {
 				if member == b.me {
 					return own
 				}
 				return b.part(job, &p, member, ready, b.me, own.Len())
 			})
-			if err = cmp.Or(err, buffer.Copy(share(job.Dst, ready, b.me), result)); err != nil {
+			if err = cmp.Or(err, b.put(share(job.Dst, ready, b.me), result)); err != nil {
 				return err
 			}
 			b.advance(&p, ready, reduced)
@@ -178,7 +187,7 @@ func (b *Board) relayShares(ctx context.Context, job *call.Job) (err error) {
 			err = b.awaitEach(ctx, 0, members, p.first+uint64(done), reduced)
 			for member := 0; member < members && err == nil; member++ {
 				if into := share(job.Dst, done, member); member != b.me {
-					err = buffer.Copy(into, b.part(job, &p, member, done, member, into.Len()))
+					err = b.put(into, b.part(job, &p, holder(member), done, member, into.Len()))
 				}
 			}
 			b.advance(&p, done, consumed)
@@ -186,3 +195,8 @@ func (b *Board) relayShares(ctx context.Context, job *call.Job) (err error) {
 	}
 	return err
 }
+
+// holder returns the member in whose slot another puts its share of the result.
+// That overwrites one of the first two operands, whose cache lines the reduction
+// has just pulled over, and so halves the traffic between the cores.
+func holder(member int) int { return max(0, 1-member) }

@@ -16,8 +16,11 @@ const (
 	// Longer data starts on a line of its own.
 	inlineAt, dataAt = 0, inlineBytes
 
+	// cells is how far a root may run ahead.
+	cells = 8
+
 	// A process stages long data in a ring of slots, which stays in the second-level cache.
-	slots, slotBytes = 4, 64 << 10
+	slots, slotBytes = 4, 128 << 10
 )
 
 type cell struct {
@@ -33,7 +36,7 @@ type counter struct {
 }
 
 type desk struct {
-	cells [2]cell
+	cells [cells]cell
 
 	// Goroutines count calls:
 	done   counter // the last whose share this member has finished
@@ -42,7 +45,7 @@ type desk struct {
 
 	// Processes count steps round the ring:
 	staged   counter // the last whose slot this member has filled
-	reduced  counter // the last whose slot also holds its part of the result
+	reduced  counter // the last for which its share of the result is in a slot
 	consumed counter // the last for which it is done with the slots of all
 }
 

@@ -53,8 +53,8 @@ func (b *Board) foldTile(job *call.Job, at, n int) error {
 		first, end, home = job.Root, job.Root+1, job.Root
 	}
 	result := b.loans[home].dst.Sub(at, n)
-	// In place, a src is still to be read. And packed partial results are faster.
-	if b.loans[home].inPlace && home > 1 || len(b.loans) > 2 && !result.Packed() {
+	// In place, a src is still to be read. Packed partial results are faster. And streaming needs a source.
+	if b.loans[home].inPlace && home > 1 || len(b.loans) > 2 && !result.Packed() || b.streams && result.Packed() {
 		result = b.temporary(0, job, n)
 	}
 	partial := b.loans[0].src.Sub(at, n)
@@ -64,7 +64,7 @@ func (b *Board) foldTile(job *call.Job, at, n int) error {
 		}
 	}
 	for member := first; member < end; member++ {
-		if err := buffer.Copy(b.loans[member].dst.Sub(at, n), partial); err != nil {
+		if err := b.put(b.loans[member].dst.Sub(at, n), partial); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@
 package buffer
 
 import (
-	"cmp"
 	"unsafe"
 
 	"github.com/allfold/allfold/dtype"
@@ -13,7 +12,7 @@ import (
 // A Buffer is a sequence of elements. The zero value is empty.
 type Buffer struct {
 	element *Element
-	data    unsafe.Pointer // the first element, or a *dtype.View[T]
+	data    unsafe.Pointer // the first element, or a *keptView[T]
 	n       int
 	start   int // 0 if the elements are adjacent, else one more than the index in the view of the first
 }
@@ -28,8 +27,8 @@ func OfView[T any](e *Element, v dtype.View[T]) Buffer {
 	if s, ok := v.Contiguous(); ok {
 		return OfSlice(e, s)
 	}
-	kept := v
-	return Buffer{element: e, data: unsafe.Pointer(&kept), n: v.Len(), start: 1}
+	kept := keep(v)
+	return Buffer{element: e, data: unsafe.Pointer(kept), n: v.Len(), start: 1}
 }
 
 // Over returns the first n elements that fit in memory, which must be aligned for them.
@@ -109,14 +108,27 @@ func (b Buffer) Memory() []byte { return unsafe.Slice((*byte)(b.data), b.Bytes()
 // PackInto copies b, which has been checked, to the start of memory that is not the user's.
 func (b Buffer) PackInto(memory []byte) Buffer {
 	packed := b.element.Over(memory, b.n)
-	_ = Copy(packed, b) // nothing is left that it could refuse
+	if bytes := b.n * b.element.Size; b.Packed() && bytes <= shortCopy {
+		copy(memory, unsafe.Slice((*byte)(b.data), bytes))
+	} else {
+		copyChecked(packed, b)
+	}
 	return packed
 }
 
 // UnpackFrom is the reverse of PackInto.
 func (b Buffer) UnpackFrom(memory []byte) {
 	if b.n > 0 {
-		_ = Copy(b, b.element.Over(memory, b.n))
+		copyChecked(b, b.element.Over(memory, b.n))
+	}
+}
+
+func copyChecked(dst, src Buffer) {
+	const few = 64
+	if dst.n <= few && dst.start|src.start != 0 {
+		_ = dst.element.typed.copyFew(dst, src)
+	} else {
+		_ = Copy(dst, src) // nothing is left that it could refuse
 	}
 }
 
@@ -149,11 +161,17 @@ func (e *Element) Reduce(dst, left, right Buffer, op Op) error {
 	return e.typed.reduce(dst, left, right, op)
 }
 
-// Compare orders packed buffers by address.
-func Compare(a, b Buffer) int { return cmp.Compare(uintptr(a.data), uintptr(b.data)) }
+// A Place is where a packed buffer lies. It does not keep the memory alive.
+type Place struct {
+	Start uintptr
+	Len   int
+}
 
-// End returns the address just past a packed buffer.
-func (b Buffer) End() uintptr { return uintptr(b.data) + uintptr(b.Bytes()) }
+// Nowhere is the Place of no buffer.
+var Nowhere = Place{Len: -1}
+
+// Place returns where b, which is packed, lies.
+func (b Buffer) Place() Place { return Place{uintptr(b.data), b.n} }
 
 // Overlap reports what memory a and b share.
 func Overlap(a, b Buffer) dtype.Sharing {

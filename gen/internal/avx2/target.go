@@ -42,6 +42,10 @@ func Assemble(ops []ir.Op) (string, error) {
 	for _, op := range ops {
 		vector.Compile(t, op)
 	}
+	return t.print()
+}
+
+func (t *target) print() (string, error) {
 	file, err := t.asm.Result()
 	if err != nil {
 		return "", err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/allfold/allfold/gen/internal/avx2"
 	"github.com/allfold/allfold/gen/internal/emit"
 	"github.com/allfold/allfold/gen/internal/ir"
 	"github.com/allfold/allfold/gen/internal/portable"
@@ -49,9 +50,20 @@ func main() {
 			log.Fatal(err)
 		}
 	}
+	if err := addStream(pkg); err != nil {
+		log.Fatal(err)
+	}
 	if err := pkg.Write(os.Args[1]); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// addStream serves amd64 alone: Arm cores detect by themselves that whole lines are overwritten.
+func addStream(pkg *emit.Package) error {
+	text, err := avx2.AssembleStream("streamLines")
+	pkg.AddAssemblyText("stream_amd64.s", text)
+	const stub = "func init() { StreamLines = streamLines }\n\n//go:noescape\nfunc streamLines(dst, left unsafe.Pointer, n int)\n"
+	return errors.Join(err, pkg.AddGo("stream_amd64.go", "!purego", map[string]string{"unsafe": "unsafe"}, stub))
 }
 
 func (f family) op(k kind) ir.Op {

@@ -77,10 +77,13 @@ func usesPackage(code, name string) bool {
 // AddAssembly adds stem_amd64.s and stem_arm64.s.
 func (p *Package) AddAssembly(stem string, ops []ir.Op) error {
 	amd64, err := avx2.Assemble(ops)
-	p.Files[stem+"_amd64.s"] = []byte(p.top("!purego") + amd64)
-	p.Files[stem+"_arm64.s"] = []byte(p.top("!purego") + neon.Assemble(ops))
+	p.AddAssemblyText(stem+"_amd64.s", amd64)
+	p.AddAssemblyText(stem+"_arm64.s", neon.Assemble(ops))
 	return err
 }
+
+// AddAssemblyText adds one file of assembly.
+func (p *Package) AddAssemblyText(file, text string) { p.Files[file] = []byte(p.top("!purego") + text) }
 
 // Stubs declares op's assembly functions, with the given type for their pointers.
 func Stubs(op ir.Op, pointer string) string {
