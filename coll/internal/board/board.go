@@ -1,6 +1,9 @@
 // Package board runs collectives through memory that all members share, with no
 // messages. MPICH calls these device collectives.
 //
+// Short data goes through the cells (short.go). For long data, goroutines work on
+// each other's buffers (share.go, pull.go), and processes go through rings (ring.go).
+//
 // Each member owns a desk, which only it writes. A call starts with the member
 // posting a cell there: the call's number and stamp, and its data if that is
 // short. Nobody reads a member's data before its stamp has matched.

@@ -16,7 +16,7 @@ const (
 	tilesPerLook = 64
 	// keptBytes is the most memory that a finished loan keeps from the collector.
 	// A small loan stays in place, since repeating it then moves no cache line.
-	keptBytes = 64 << 10
+	keptBytes = 8 << 10
 )
 
 // A loan is a goroutine's buffers, lent to the other members for one call.
