@@ -34,6 +34,7 @@ model:
 
 fuzz:
 	go test ./gen/cmd/opgen -run RandomFunctions -seed $$(date +%s)
+	go test ./coll -run Beyond -huge
 	go test ./fuzz -run Campaign -trials 10000 -timeout 0 -v
 	go test ./fuzz -run Soak -soak $(FUZZTIME) -timeout 0 -v
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \

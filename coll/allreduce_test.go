@@ -1,9 +1,12 @@
 package coll_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -106,4 +109,56 @@ func TestPlanOverDifferentLayouts(t *testing.T) {
 			return errors.Join(dtype.Copy(v, src), coll.PlanAllreduce(c, v, v, composeOp).Run(ctx), equal(memory, expected))
 		})
 	}
+}
+
+func TestFarOffsetNeedsNoLargeTemporary(t *testing.T) {
+	const far = 1 << 17
+	lone := dtype.HIndexed([]int{1}, []int{far}, dtype.Elem())
+	memory := series(3, func(int) []float64 { return make([]float64, far+1) })
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	run(t, 3, func(ctx context.Context, c *coll.Comm) (err error) {
+		x := memory[c.Rank()]
+		x[far] = 1
+		for _, l := range []dtype.Layout{lone, dtype.Resized(lone, 0, far+1)} {
+			v := dtype.NewView(x, 0, 1, l)
+			err = errors.Join(err, coll.PlanAllreduce(c, v, v, sum).Run(ctx), coll.PlanAllreduce(c, v, v, sum, coll.WithAlgorithm(coll.Ring)).Run(ctx))
+		}
+		return errors.Join(err, equal(x[far-1:], []float64{0, 81}))
+	})
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 8*far/2 {
+		t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
+	}
+}
+
+// Results this long bypass the caches, in a way that depends on their alignment.
+func TestResultsBeyondTheCaches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under emulation")
+	}
+	const n = 40<<20 + 77
+	input := func(rank, i int) uint8 { return uint8(i*(2*rank+1) + i>>8) }
+	run(t, 2, func(ctx context.Context, c *coll.Comm) error {
+		src, dst := series(n, func(i int) uint8 { return input(c.Rank(), i) }), make([]uint8, n+20)
+		want := append(append(make([]uint8, 13), series(n, func(i int) uint8 { return input(0, i) + input(1, i) })...), make([]uint8, 7)...)
+		return errors.Join(coll.Allreduce(ctx, c, dst[13:][:n], src, kernels.Sum[uint8]()), equal(dst, want))
+	})
+}
+
+var huge = flag.Bool("huge", false, "run the test that needs 6 GiB")
+
+func TestCountsBeyond32Bits(t *testing.T) {
+	if !*huge {
+		t.Skip("needs -huge")
+	}
+	count := 1 << 30
+	run(t, 2, func(ctx context.Context, c *coll.Comm) (err error) {
+		src, dst := bytes.Repeat([]byte{1}, 2*count), make([]byte, count)
+		for _, algorithm := range []coll.Algorithm{coll.Device, coll.Pairwise, coll.RecursiveHalving} {
+			clear(dst)
+			err = errors.Join(err, coll.ReduceScatter(ctx, c, dst, src, []int{count, count}, kernels.Sum[byte](), coll.WithAlgorithm(algorithm)),
+				equal([]int{bytes.Count(dst, []byte{2})}, []int{count}))
+		}
+		return err
+	})
 }

@@ -2,10 +2,12 @@ package coll_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 
 	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -33,4 +35,58 @@ func ExampleError() {
 	})
 	fmt.Println(err)
 	// Output: ranks disagree: rank 1: Allreduce of 9 float64 with Sum; rank 0: Allreduce of 8 float64 with Sum
+}
+
+func ExampleJoin() {
+	ctx := context.Background()
+	c, err := coll.Join(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer c.Close()
+	ranks, err := coll.AllreduceValue(ctx, c, 1, kernels.Sum[int]())
+	fmt.Println(ranks, err) // without a launcher, a world of one
+	// Output: 1 <nil>
+}
+
+func ExamplePlan() {
+	type particle struct {
+		name  string
+		force [2]float64
+	}
+	err := coll.Run(context.Background(), 3, func(ctx context.Context, c *coll.Comm) error {
+		particles := []particle{{"a", [2]float64{1, 2}}, {"b", [2]float64{3, 4}}}
+		forces := dtype.ArrayField(particles, func(p *particle) []float64 { return p.force[:] })
+		request := coll.PlanAllreduce(c, forces, forces, kernels.Sum[float64]()).Start(ctx)
+		// Other work can go here.
+		err := request.Wait()
+		if c.Rank() == 0 {
+			fmt.Println(particles)
+		}
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: [{a [3 6]} {b [9 12]}]
+}
+
+func ExampleComm_Shrink() {
+	err := coll.Run(context.Background(), 3, func(ctx context.Context, c *coll.Comm) error {
+		if c.Rank() == 0 {
+			return nil // the others did not expect that
+		}
+		if err := coll.Barrier(ctx, c); !errors.Is(err, coll.ErrPeerLost) {
+			return err
+		}
+		left, err := c.Shrink(ctx)
+		if left.Rank() == 0 {
+			fmt.Println("world rank", left.WorldRank(), "now leads", left.Size())
+		}
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: world rank 1 now leads 2
 }

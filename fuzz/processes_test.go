@@ -21,6 +21,7 @@ import (
 func init() {
 	roles["conformance"] = joined(conformance)
 	roles["barrier"] = joined(func(ctx context.Context, c *coll.Comm) error { return coll.Barrier(ctx, c) })
+	roles["long"] = joined(beyondTheCaches)
 	roles["allocations"] = joined(countAllocations)
 }
 
@@ -64,6 +65,20 @@ func flood(ctx context.Context, world *coll.Comm) error {
 	return errors.Join(errs...)
 }
 
+// beyondTheCaches has results that are written past them, and a root that runs ahead.
+func beyondTheCaches(ctx context.Context, c *coll.Comm) (err error) {
+	for _, name := range []string{"Allreduce", "ReduceScatter", "Alltoall", "Bcast"} {
+		err = cmp.Or(err, perform(ctx, c, 0, operation{Name: name, Len: 3_000_001}))
+	}
+	for i := 0; i < 10_000 && err == nil; i++ {
+		x := []int{i * (1 - c.Rank())}
+		if err = coll.Bcast(ctx, c, x, 0); err == nil && x[0] != i {
+			err = fmt.Errorf("Bcast %d brought %d", i, x[0])
+		}
+	}
+	return err
+}
+
 func countAllocations(ctx context.Context, c *coll.Comm) (err error) {
 	x := make([]float64, 100_000)
 	allocs := testing.AllocsPerRun(100, func() {
@@ -97,6 +112,7 @@ func TestConformanceOnProcesses(t *testing.T) {
 	}
 	if !testing.Short() {
 		succeed(t, newJob(t, "allocations", 2).startAll(2)...)
+		succeed(t, newJob(t, "long", 2).startAll(2)...)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -36,4 +37,18 @@ func ExampleNewOp() {
 	}
 	fmt.Println(maps)
 	// Output: [{4 5}]
+}
+
+func ExampleReduceView() {
+	matrix := []float64{
+		1, 2,
+		3, 4,
+	}
+	column := dtype.Vector(2, 1, 2, dtype.Elem())
+	first, second := dtype.NewView(matrix, 0, 1, column), dtype.NewView(matrix, 1, 1, column)
+	if err := kernels.ReduceView(first, first, second, kernels.Prod[float64]()); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(matrix)
+	// Output: [2 2 12 4]
 }

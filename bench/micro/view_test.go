@@ -60,10 +60,10 @@ func BenchmarkReduceView(b *testing.B) {
 	})
 
 	type particle struct {
-		position, force [3]float64
-		mass            float64
+		Position, Force [3]float64
+		Mass            float64
 	}
-	force := func(p *particle) []float64 { return p.force[:] }
+	force := func(p *particle) []float64 { return p.Force[:] }
 	for _, n := range []int{256, 1024, 4096} {
 		dst, src, sum := make([]particle, n), make([]particle, n), kernels.Sum[float64]()
 		d, s := dtype.ArrayField(dst, force), dtype.ArrayField(src, force)
@@ -71,7 +71,7 @@ func BenchmarkReduceView(b *testing.B) {
 			contender{"loop", func() {
 				for i := range dst {
 					for k := range 3 {
-						dst[i].force[k] += src[i].force[k]
+						dst[i].Force[k] += src[i].Force[k]
 					}
 				}
 			}},
