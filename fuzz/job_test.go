@@ -3,6 +3,7 @@ package fuzz
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -63,7 +64,7 @@ func freeAddress() string {
 }
 
 func newJob(t fatal, role string, size int, env ...string) job {
-	return job{t, slices.Concat(os.Environ(), []string{"TEST_ROLE=" + role, fmt.Sprint("ALLFOLD_SIZE=", size), "ALLFOLD_ADDR=" + freeAddress(), "ALLFOLD_TOKEN=secret"}, env)}
+	return job{t, slices.Concat(os.Environ(), []string{"TEST_ROLE=" + role, fmt.Sprint("ALLFOLD_SIZE=", size), "ALLFOLD_ADDR=" + freeAddress(), "ALLFOLD_TOKEN=" + rand.Text()}, env)}
 }
 
 func (j job) with(env ...string) job { return job{j.fatal, slices.Concat(j.env, env)} }

@@ -9,7 +9,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -20,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/allfold/allfold/bench/internal/layouts"
+	"github.com/allfold/allfold/bench/internal/start"
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/kernels"
 )
@@ -87,21 +87,11 @@ func parseOptions() (o options) {
 
 func main() {
 	log.SetFlags(0)
-	o, ctx := parseOptions(), context.Background()
-	world, err := coll.Join(ctx)
-	switch {
-	case err != nil:
-	case world.Size() > 1:
-		err = o.sweep(ctx, world)
-	default:
-		err = coll.Run(ctx, o.ranks, o.sweep)
-	}
-	if err := errors.Join(err, world.Close()); err != nil {
-		log.Fatal(err)
-	}
+	o := parseOptions()
+	start.Ranks(o.ranks, o.sweep)
 }
 
-func (o options) sweep(ctx context.Context, c *coll.Comm) error {
+func (o options) sweep(ctx context.Context, c *coll.Comm, _ int) error {
 	speaks := c.Rank() == 0
 	if speaks && o.format == "table" {
 		fmt.Printf("# %s of %s, %s, on %d ranks with %s kernels\n%12s %12s %9s  %s\n", o.collective, o.elem, o.layout, c.Size(), kernels.ISA(), "bytes", "µs", "GB/s", "algorithm")

@@ -1,0 +1,27 @@
+// Package start runs a benchmark's ranks.
+package start
+
+import (
+	"context"
+	"errors"
+	"log"
+
+	"github.com/allfold/allfold/coll"
+)
+
+// Ranks runs this process's rank if a launcher started several, and else so many
+// goroutines. It tells each how many ranks its process has, and exits if one fails.
+func Ranks(goroutines int, rank func(ctx context.Context, c *coll.Comm, here int) error) {
+	ctx := context.Background()
+	world, err := coll.Join(ctx)
+	switch {
+	case err != nil:
+	case world.Size() > 1:
+		err = rank(ctx, world, 1)
+	default:
+		err = coll.Run(ctx, goroutines, func(ctx context.Context, c *coll.Comm) error { return rank(ctx, c, goroutines) })
+	}
+	if err := errors.Join(err, world.Close()); err != nil {
+		log.Fatal(err)
+	}
+}
