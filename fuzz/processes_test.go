@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/dtype"
@@ -21,6 +22,7 @@ import (
 func init() {
 	roles["conformance"] = joined(conformance)
 	roles["barrier"] = joined(func(ctx context.Context, c *coll.Comm) error { return coll.Barrier(ctx, c) })
+	roles["idle worker"] = joined(idleWorker)
 	roles["long"] = joined(beyondTheCaches)
 	roles["allocations"] = joined(countAllocations)
 }
@@ -63,6 +65,24 @@ func flood(ctx context.Context, world *coll.Comm) error {
 	}
 	tags.Wait()
 	return errors.Join(errs...)
+}
+
+// idleWorker has rank 1 leave without a word, while rank 0 waits for anyone.
+func idleWorker(ctx context.Context, c *coll.Comm) error {
+	switch c.Rank() {
+	case 0:
+		_, err := coll.Recv(ctx, c, make([]int, 1), coll.AnySource, 0)
+		return err
+	case 2:
+		time.Sleep(300 * time.Millisecond) // long enough for rank 0 to look for rank 1
+		return coll.Send(ctx, c, []int{1}, 0, 0)
+	}
+	return nil
+}
+
+func TestLeavingIsNotDying(t *testing.T) {
+	needsProcesses(t)
+	succeed(t, slices.Concat(newJob(t, "idle worker", 3).startAll(3), newJob(t, "idle worker", 3, "ALLFOLD_TRANSPORT=tcp").startAll(3))...)
 }
 
 // beyondTheCaches has results that are written past them, and a root that runs ahead.

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 )
@@ -40,6 +41,9 @@ func (l *link) attach(s Stream) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ended || l.stream != nil || l.network.closed.Load() {
+		var last [headerBytes]byte // or the peer would take this rank for dead
+		(&header{kind: goodbye}).encode(&last)
+		s.Write(last[:], nil)
 		s.Close()
 		return
 	}
@@ -84,7 +88,7 @@ func (l *link) end(cause error) {
 	if l.stream != nil {
 		l.stream.Close()
 	}
-	already := l.ended
+	already, neverMet := l.ended, l.stream == nil
 	l.stream, l.ended, l.out = nil, true, writer{}
 	l.backlog.Store(false)
 	l.mu.Unlock()
@@ -92,6 +96,8 @@ func (l *link) end(cause error) {
 	case already:
 	case cause == nil:
 		l.network.endpoint.Lose(l.rank, "has closed its communicators", false)
+	case neverMet && !os.IsTimeout(cause): // a rank says goodbye only to those it has met
+		l.network.endpoint.Lose(l.rank, "has died or left: "+cause.Error(), false)
 	case errors.Is(cause, io.EOF):
 		l.network.endpoint.Lose(l.rank, "has died, or its connection has", true)
 	default:

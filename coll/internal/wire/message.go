@@ -36,7 +36,7 @@ func (m *message) Accept(t *post.Transfer) {
 	}
 	room, err := m.next(m.payload)
 	if err != nil {
-		l.shut(err)
+		go l.shut(err) // this may be the reader itself
 		return
 	}
 	room.UnpackFrom(early.Bytes)

@@ -203,6 +203,7 @@ func (n *Network) Close() (err error) {
 	}
 	n.sentinels.Wait()
 	for _, l := range *n.active.Load() {
+		l.leave()
 		l.shut(nil)
 	}
 	for _, t := range n.transports {
