@@ -43,12 +43,17 @@ func (p *packer[T]) withinItem(s *shape, from, n int) {
 		p.whole(&shape{offset: s.offset + from*size, count: 1, block: n})
 		return
 	}
-	for i, within := s.body.find(from); n > 0; i, within = i+1, 0 {
-		if within == 0 {
-			if i, n = p.shortParts(s, i, n); n == 0 {
-				return
-			}
+	if offsets := s.body.offsets; offsets != nil {
+		item, packed := unsafe.Add(p.spread, s.offset), unsafe.Slice(element[T](p.packed, p.done), n)
+		if p.unpack {
+			scatter(offsets[from:], item, packed)
+		} else {
+			gather(offsets[from:], item, packed)
 		}
+		p.done += n * size
+		return
+	}
+	for i, within := s.body.find(from); n > 0; i, within = i+1, 0 {
 		part := s.inBytes(i, size)
 		some := min(n, part.size()-within)
 		p.walk(&part, within, some)
@@ -56,40 +61,16 @@ func (p *packer[T]) withinItem(s *shape, from, n int) {
 	}
 }
 
-// shortParts copies parts of s's body from i on, with no call for each, while
-// they are short blocks that lie within the next n elements.
-func (p *packer[T]) shortParts(s *shape, i, n int) (next, left int) {
-	item, packed := unsafe.Add(p.spread, s.offset), unsafe.Slice(element[T](p.packed, p.done), n)
-	var parts, elements int
-	if p.unpack {
-		parts, elements = scatter(s.body.parts[i:], item, packed)
-	} else {
-		parts, elements = gather(s.body.parts[i:], item, packed)
+func gather[T any](offsets []int, item unsafe.Pointer, packed []T) {
+	for i, at := range offsets[:len(packed)] {
+		packed[i] = *(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0]))))
 	}
-	p.done += elements * sizeOf[T]()
-	return i + parts, n - elements
 }
 
-const shortBlock = 8
-
-// gather and scatter are two loops so that each keeps all it needs in registers.
-
-func gather[T any](parts []shape, item unsafe.Pointer, packed []T) (i, done int) {
-	for ; i < len(parts) && parts[i].dense() && parts[i].block <= min(shortBlock, len(packed)-done); i++ {
-		for at, end := parts[i].offset, done+parts[i].block; done < end; at, done = at+1, done+1 {
-			packed[done] = *(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0]))))
-		}
+func scatter[T any](offsets []int, item unsafe.Pointer, packed []T) {
+	for i, at := range offsets[:len(packed)] {
+		*(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0])))) = packed[i]
 	}
-	return i, done
-}
-
-func scatter[T any](parts []shape, item unsafe.Pointer, packed []T) (i, done int) {
-	for ; i < len(parts) && parts[i].dense() && parts[i].block <= min(shortBlock, len(packed)-done); i++ {
-		for at, end := parts[i].offset, done+parts[i].block; done < end; at, done = at+1, done+1 {
-			*(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0])))) = packed[done]
-		}
-	}
-	return i, done
 }
 
 func (p *packer[T]) whole(s *shape) {

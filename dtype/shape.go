@@ -15,12 +15,17 @@ type shape struct {
 type list struct {
 	parts    []shape
 	ends     []int // ends[i] counts the elements up to and with parts[i]
+	offsets  []int // of every element, if the parts are too short to pay for a call each
 	span     interval
 	verdicts verdicts
 }
 
-// leastRun is how many evenly spaced parts it takes to become one shape.
-const leastRun = 16
+const (
+	// leastRun is how many evenly spaced parts it takes to become one shape.
+	leastRun = 16
+	// shortPart is the elements in an average part up to which a list has offsets.
+	shortPart = 12
+)
 
 func (s *shape) size() int { return s.count * s.block }
 
@@ -68,7 +73,26 @@ func wrap(parts []shape) shape {
 		size += parts[i].size()
 		l.ends[i], l.span = size, l.span.union(parts[i].span())
 	}
+	if size <= shortPart*len(parts) {
+		l.offsets = appendOffsets(make([]int, 0, size), parts, 0)
+	}
 	return shape{offset: origin, count: 1, block: size, body: l}
+}
+
+func appendOffsets(offsets []int, parts []shape, origin int) []int {
+	for _, p := range parts {
+		for i := range p.count {
+			item := origin + p.offset + i*p.stride
+			if p.body != nil {
+				offsets = appendOffsets(offsets, p.body.parts, item)
+				continue
+			}
+			for k := range p.block {
+				offsets = append(offsets, item+k)
+			}
+		}
+	}
+	return offsets
 }
 
 // concatenate joins parts, which it takes over, into as few loops as it can.
