@@ -1,6 +1,8 @@
 package post
 
 import (
+	"errors"
+
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
@@ -19,6 +21,7 @@ type Notice struct {
 type Notes struct {
 	Started uint64
 	Calls   []Streak
+	Broken  *fault.Fault // in case the news of it did not get through
 	Closed  bool
 	Died    bool // the rank did not end in good order
 }
@@ -71,6 +74,9 @@ func (e *Endpoint) notesOf(b *Box) *Notes {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	notes.Started, notes.Calls, notes.Closed = b.Started(), b.streaks(), b.closed
+	if f := b.Broken(); f != nil && !errors.Is(f, errClosed) {
+		notes.Broken = f
+	}
 	return notes
 }
 
@@ -78,6 +84,9 @@ func (e *Endpoint) notesOf(b *Box) *Notes {
 func (b *Box) compare(rank int, theirs *Notes) {
 	if f := b.firstDifference(rank, theirs.Calls); f != nil {
 		b.Break(f)
+	}
+	if theirs.Broken != nil {
+		b.breakHere(theirs.Broken)
 	}
 	b.mu.Lock()
 	if len(theirs.Calls) > 0 && theirs.Calls[0].First > b.Ended()+1 {
