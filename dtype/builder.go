@@ -66,7 +66,9 @@ func (b *builder) repeat(l layout, count, stride int) layout {
 	if l.shape.size() > 0 {
 		b.mul(l.shape.size(), count)
 		span := b.sweep(l.shape.span(), count, stride)
-		b.sub(span.hi, span.lo)
+		if b.sub(span.hi, span.lo); b.overflow { // a size that has wrapped must not size anything
+			return layout{}
+		}
 		l.shape = l.shape.repeat(count, stride)
 	}
 	return l

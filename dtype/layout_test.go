@@ -156,6 +156,7 @@ func TestErrors(t *testing.T) {
 		"blockLens has 1 entries and of 0":     dtype.Struct([]int{1}, []int{1}, nil).Err(),
 		"subsize 3 from start 2":               dtype.Subarray([]int{4}, []int{3}, []int{2}, e).Err(),
 		"overflows":                            dtype.Contiguous(math.MaxInt/2+1, dtype.Contiguous(4, e)).Err(),
+		"Vector: its size or an offset":        dtype.Vector(math.MaxInt/2, math.MaxInt, -3, dtype.Resized(dtype.Vector(math.MaxInt, 1, 0, e), 0, 1)).Err(),
 		"nested 1025 deep; the limit is 1024":  deep.Err(),
 		"need data[0:9], but data has 8":       dtype.NewView(data, 0, 1, dtype.Vector(5, 1, 2, e)).Err(),
 		"need data[-1:1]":                      dtype.Copy(dtype.Slice(data), dtype.NewView(data, 0, 1, dtype.Vector(2, 1, -1, e))),
