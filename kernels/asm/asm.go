@@ -53,9 +53,13 @@ type Kernels struct {
 // A Table holds an op's kernels by kind.
 type Table [Kinds]Kernels
 
-// StreamLines copies n > 0 lines of 64 bytes to an aligned dst, past the caches.
-// It needs AVX2, and is nil in a build without that.
-var StreamLines func(dst, src unsafe.Pointer, n int)
+// These copy lines of 64 bytes to an aligned dst, for n > 0. They need AVX2, and are nil in a build without it.
+var (
+	// StreamLines copies n lines past the caches.
+	StreamLines func(dst, src unsafe.Pointer, n int)
+	// CopyLinePairs copies 2n lines, taking turns between the halves.
+	CopyLinePairs func(dst, src unsafe.Pointer, n int)
+)
 
 // loc has the layout of kernels.Loc.
 type loc[T any] struct {

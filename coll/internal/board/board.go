@@ -28,15 +28,16 @@ type Board struct {
 	box  *post.Box
 	wake func(member int)
 
-	calls   uint64
-	stamp   uint64
-	steps   uint64                             // round the ring so far, the same on all members
-	free    uint64                             // a step that all are known to have consumed
-	met     uint64                             // a call that all are known to have posted, once the running one has ended
-	streams bool                               // the running call's results go past the caches,
-	put     func(dst, src buffer.Buffer) error // by this
-	waiting flag
-	scratch [2][]byte
+	calls    uint64
+	stamp    uint64
+	steps    uint64                             // round the ring so far, the same on all members
+	free     uint64                             // a step that all are known to have consumed
+	met      uint64                             // a call that all are known to have posted, once the running one has ended
+	streams  bool                               // the running call's results go past the caches,
+	put      func(dst, src buffer.Buffer) error // by this
+	farVotes int                                // positive while the other processes seem further away than memory
+	waiting  flag
+	scratch  [2][]byte
 }
 
 // Seat returns a member's handle on r. wake makes another member's box look again.
@@ -65,6 +66,9 @@ func (b *Board) Run(ctx context.Context, job *call.Job) error {
 		return b.short(ctx, job, bytes, repeated)
 	}
 	b.met, b.put = b.calls, buffer.Copy
+	if b.rings != nil {
+		b.put = buffer.Fetch
+	}
 	if b.streams = buffer.Outgrows(b.footprint(job)); b.streams {
 		b.put = buffer.Stream
 	}
@@ -188,8 +192,12 @@ func (f *flag) Asleep(asleep bool) {
 
 // temporary returns room for n of the job's elements. There are two.
 func (b *Board) temporary(which int, job *call.Job, n int) buffer.Buffer {
-	if bytes := n * job.Element.Size; bytes >= len(b.scratch[which]) {
+	return job.Element.Over(b.scratchBytes(which, n*job.Element.Size), n)
+}
+
+func (b *Board) scratchBytes(which, bytes int) []byte {
+	if bytes >= len(b.scratch[which]) {
 		b.scratch[which] = buffer.Allocate(bytes + 1)
 	}
-	return job.Element.Over(b.scratch[which], n)
+	return b.scratch[which][:bytes]
 }

@@ -49,7 +49,10 @@ type desk struct {
 	consumed counter // the last for which it is done with the slots of all
 }
 
-type ring [slots][slotBytes]byte
+type ring struct {
+	slots  [slots][slotBytes]byte
+	beacon beacon
+}
 
 // A Room is the memory that the members of one communicator share.
 type Room struct {
@@ -69,7 +72,7 @@ type Room struct {
 func roomBytes(members int) int { return members * int(unsafe.Sizeof(desk{})+8) }
 
 // SharedBytes returns the memory that NewSharedRoom needs.
-func SharedBytes(members int) int { return members*slots*slotBytes + roomBytes(members) }
+func SharedBytes(members int) int { return members*int(unsafe.Sizeof(ring{})) + roomBytes(members) }
 
 // NewRoom returns a room for goroutines.
 func NewRoom(members int, crowded bool) *Room {

@@ -10,23 +10,33 @@ import (
 	"github.com/allfold/allfold/kernels/asm"
 )
 
+// CanStream reports whether Stream and Fetch are more than Copy. The race detector would not see their accesses.
+var CanStream = kernels.ISA() == "avx2" && !raceEnabled
+
 // cacheBytes is the size of the last cache, or a guess at it.
 var cacheBytes = cmp.Or(max(0, cpuid.CPU.Cache.L3), 32<<20)
 
 // Outgrows reports whether a call that touches so many bytes should write with Stream.
-// The race detector would not see those writes.
-func Outgrows(bytes int) bool { return bytes > cacheBytes && kernels.ISA() == "avx2" && !raceEnabled }
+func Outgrows(bytes int) bool { return bytes > cacheBytes && CanStream }
 
-// Stream is Copy for a tile of a dst that Outgrows the caches. It saves fetching the lines that it overwrites.
-func Stream(dst, src Buffer) error {
-	const line = 64
-	if !dst.Packed() || !src.Packed() || dst.Bytes() < 4*line || dst.Bytes() > shortCopy || dst == src {
+const line = 64
+
+// Stream is Copy past the caches. It saves fetching the lines that it overwrites.
+func Stream(dst, src Buffer) error { return copyLines(dst, src, asm.StreamLines, line, 4*line) }
+
+// Fetch is Copy for memory that is not in this core's caches. It works at two
+// places, so that one prefetcher runs while the other starts again on a new page.
+func Fetch(dst, src Buffer) error { return copyLines(dst, src, asm.CopyLinePairs, 2*line, 8<<10) }
+
+// copyLines gives kernel the aligned units of a copy of least bytes or more.
+func copyLines(dst, src Buffer, kernel func(dst, src unsafe.Pointer, n int), unit, least int) error {
+	if !CanStream || !dst.Packed() || !src.Packed() || dst.Bytes() < least || dst.Bytes() > shortCopy || dst == src {
 		return Copy(dst, src)
 	}
 	to, from := dst.Memory(), src.Memory()
 	head := copy(to[:-uintptr(dst.data)%line], from)
-	lines := (len(to) - head) / line
-	asm.StreamLines(unsafe.Pointer(&to[head]), unsafe.Pointer(&from[head]), lines)
-	copy(to[head+lines*line:], from[head+lines*line:])
+	units := (len(to) - head) / unit
+	kernel(unsafe.Pointer(&to[head]), unsafe.Pointer(&from[head]), units)
+	copy(to[head+units*unit:], from[head+units*unit:])
 	return nil
 }

@@ -50,7 +50,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := addStream(pkg); err != nil {
+	if err := addLineCopies(pkg); err != nil {
 		log.Fatal(err)
 	}
 	if err := pkg.Write(os.Args[1]); err != nil {
@@ -58,12 +58,19 @@ func main() {
 	}
 }
 
-// addStream serves amd64 alone: Arm cores detect by themselves that whole lines are overwritten.
-func addStream(pkg *emit.Package) error {
-	text, err := avx2.AssembleStream("streamLines")
-	pkg.AddAssemblyText("stream_amd64.s", text)
-	const stub = "func init() { StreamLines = streamLines }\n\n//go:noescape\nfunc streamLines(dst, left unsafe.Pointer, n int)\n"
-	return errors.Join(err, pkg.AddGo("stream_amd64.go", "!purego", map[string]string{"unsafe": "unsafe"}, stub))
+// addLineCopies serves amd64 alone: Arm cores detect by themselves that whole lines are overwritten.
+func addLineCopies(pkg *emit.Package) error {
+	text, err := avx2.AssembleLineCopies()
+	pkg.AddAssemblyText("lines_amd64.s", text)
+	const stubs = `func init() { StreamLines, CopyLinePairs = streamLines, copyLinePairs }
+
+//go:noescape
+func streamLines(dst, left unsafe.Pointer, n int)
+
+//go:noescape
+func copyLinePairs(dst, left unsafe.Pointer, n int)
+`
+	return errors.Join(err, pkg.AddGo("lines_amd64.go", "!purego", map[string]string{"unsafe": "unsafe"}, stubs))
 }
 
 func (f family) op(k kind) ir.Op {

@@ -8,7 +8,10 @@ import (
 	"unsafe"
 )
 
-func init() { StreamLines = streamLines }
+func init() { StreamLines, CopyLinePairs = streamLines, copyLinePairs }
 
 //go:noescape
 func streamLines(dst, left unsafe.Pointer, n int)
+
+//go:noescape
+func copyLinePairs(dst, left unsafe.Pointer, n int)
