@@ -84,8 +84,10 @@ func (p *Plan) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.task.Seq = seq
-	return p.comm.executeAsChosen(ctx, p.task)
+	if p.task.Seq = seq; p.task.algorithm == Nonblocking {
+		return p.comm.startAndWait(ctx, p.task)
+	}
+	return p.comm.execute(ctx, p.task)
 }
 
 // Start begins the call and returns at once. The call advances by itself, under

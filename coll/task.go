@@ -31,12 +31,17 @@ type task struct {
 //
 // The task is that of the last call. Whatever changes its signature clears its
 // Digest; a call that repeats the last one skips describing and choosing.
-func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, opts []Option) (*task, error) {
-	seq, err := c.takeTurn(ctx, collective)
-	if err != nil {
-		return nil, err
+func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, opts []Option) (t *task, err error) {
+	var seq uint64
+	if c.valid() && ctx != nil && ctx.Err() == nil && c.lastRequest.Load() == nil { // as a rule, all that takeTurn does
+		seq = c.box.Enter()
 	}
-	t := &c.task
+	if seq == 0 {
+		if seq, err = c.takeTurn(ctx, collective); err != nil {
+			return nil, err
+		}
+	}
+	t = &c.task
 	if t.Collective != collective || t.root != root {
 		t.Collective, t.root, t.Digest = collective, root, 0
 		t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
@@ -60,8 +65,12 @@ func (c *Comm) takeTurn(ctx context.Context, collective call.Collective) (seq ui
 		c.box.Queue(1)
 		return c.follow(ctx, collective, c.box.Started(), last)
 	}
-	if seq, err = c.box.Enter(); err != nil {
-		return 0, c.refuse(collective, err)
+	return c.claim(collective)
+}
+
+func (c *Comm) claim(collective call.Collective) (seq uint64, err error) {
+	if seq = c.box.Enter(); seq == 0 {
+		return 0, c.refuse(collective, c.box.Refusal())
 	}
 	return seq, nil
 }
@@ -91,10 +100,7 @@ func (c *Comm) follow(ctx context.Context, collective call.Collective, seq uint6
 			return 0, err
 		}
 	}
-	if seq, err = c.box.Enter(); err != nil {
-		return 0, c.refuse(collective, err)
-	}
-	return seq, nil
+	return c.claim(collective)
 }
 
 // finish checks the task that enter returned, and executes it.
@@ -107,17 +113,18 @@ func (c *Comm) finish(ctx context.Context, t *task) error {
 		t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
 	} else {
 		err, t.Digest = c.refuse(t.Collective, err), 0
-		c.exit(t)
+		t.Release()
+		c.box.Exit()
 		return err
 	}
-	return c.executeAsChosen(ctx, t)
-}
-
-func (c *Comm) executeAsChosen(ctx context.Context, t *task) error {
 	if t.algorithm == Nonblocking {
-		return start(func(*Request) error { return c.execute(ctx, t) }).Wait()
+		return c.startAndWait(ctx, t)
 	}
 	return c.execute(ctx, t)
+}
+
+func (c *Comm) startAndWait(ctx context.Context, t *task) error {
+	return start(func(*Request) error { return c.execute(ctx, t) }).Wait()
 }
 
 // execute runs a prepared task that has the box. Any failure breaks the communicator.
@@ -130,7 +137,10 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 		if err != nil {
 			err = c.fail(t.Signature.String(), t.Seq, err)
 		}
-		c.exit(t)
+		if t == &c.task {
+			t.Release()
+		}
+		c.box.Exit()
 	}()
 	if f := c.box.Broken(); f != nil {
 		err = f
@@ -141,13 +151,6 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 	}
 	returned = true
 	return err
-}
-
-func (c *Comm) exit(t *task) {
-	if t == &c.task {
-		t.Release()
-	}
-	c.box.Exit()
 }
 
 // fail breaks the communicator, and returns the first cause.

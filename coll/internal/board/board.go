@@ -24,25 +24,27 @@ import (
 // A Board is one member's handle on its communicator's shared memory.
 type Board struct {
 	*Room
-	me   int
-	box  *post.Box
-	wake func(member int)
+	me         int
+	box        *post.Box
+	wake       func(member int)
+	mySleepers *atomic.Int32
 
-	calls    uint64
-	stamp    uint64
-	steps    uint64                             // round the ring so far, the same on all members
-	free     uint64                             // a step that all are known to have consumed
-	met      uint64                             // a call that all are known to have posted, once the running one has ended
-	streams  bool                               // the running call's results go past the caches,
-	put      func(dst, src buffer.Buffer) error // by this
-	farVotes int                                // positive while the other processes seem further away than memory
-	waiting  flag
-	scratch  [2][]byte
+	calls     uint64
+	stamp     uint64
+	steps     uint64                             // round the ring so far, the same on all members
+	free      uint64                             // a step that all are known to have consumed
+	met       uint64                             // a call that all are known to have posted, once the running one has ended
+	streams   bool                               // the running call's results go past the caches,
+	put       func(dst, src buffer.Buffer) error // by this
+	farVotes  int                                // positive while the other processes seem further away than memory
+	shortCall shortCall
+	waiting   flag
+	scratch   [2][]byte
 }
 
 // Seat returns a member's handle on r. wake makes another member's box look again.
 func (r *Room) Seat(member int, box *post.Box, wake func(member int)) *Board {
-	b := &Board{Room: r, me: member, box: box, wake: wake}
+	b := &Board{Room: r, me: member, box: box, wake: wake, mySleepers: &r.sleepers[member]}
 	b.waiting.board = b
 	return b
 }
@@ -55,16 +57,24 @@ func (b *Board) Runs(job *call.Job) bool {
 // Run carries out a job, which every member must run here too.
 func (b *Board) Run(ctx context.Context, job *call.Job) error {
 	b.calls++
-	repeated := job.Stamp() == b.stamp+1
 	if b.calls-b.met >= cells {
 		if err := b.catchUp(ctx); err != nil {
 			return err
 		}
 	}
-	b.stamp = job.Stamp()
-	if bytes := b.longestSrc(job) * job.Element.Size; bytes <= b.shortBytes && !job.Collective.Irregular() {
-		return b.short(ctx, job, bytes, repeated)
+	if b.stamp++; b.stamp == job.Stamp() {
+		b.shortCall.runsAhead = b.shortCall.mayRun
+	} else {
+		b.stamp = job.Stamp()
+		b.describeShort(job)
 	}
+	if b.shortCall.fits {
+		return b.short(ctx, job)
+	}
+	return b.long(ctx, job)
+}
+
+func (b *Board) long(ctx context.Context, job *call.Job) error {
 	b.met, b.put = b.calls, buffer.Copy
 	if b.rings != nil {
 		b.put = buffer.Fetch
@@ -81,12 +91,6 @@ func (b *Board) Run(ctx context.Context, job *call.Job) error {
 		return b.share(ctx, job)
 	}
 	return b.pull(ctx, job)
-}
-
-// longestSrc returns the length of the src of those members that have one.
-func (b *Board) longestSrc(job *call.Job) int {
-	from, n := job.SrcRange(len(b.desks) - 1)
-	return from + n
 }
 
 // footprint returns about how many bytes all members touch. Results in place are in the cache already.
@@ -148,10 +152,13 @@ func (b *Board) awaitDone(ctx context.Context, count int) (err error) {
 
 // publish advances one of this member's counters.
 func (b *Board) publish(counter *atomic.Uint64, value uint64) {
-	counter.Store(value)
-	if b.sleepers[b.me].Load() == 0 {
-		return
+	if counter.Store(value); b.mySleepers.Load() != 0 {
+		b.wakeSleepers()
 	}
+}
+
+//go:noinline
+func (b *Board) wakeSleepers() {
 	for member := range b.asleepOn {
 		if b.asleepOn[member].Load() == int32(b.me)+1 {
 			b.wake(member)
@@ -159,12 +166,20 @@ func (b *Board) publish(counter *atomic.Uint64, value uint64) {
 	}
 }
 
-// await waits until a member's counter has reached value.
-func (b *Board) await(ctx context.Context, member int, counter *atomic.Uint64, value uint64) error {
+// soon reports whether a counter reaches value within a brief spin.
+func (b *Board) soon(counter *atomic.Uint64, value uint64) bool {
 	for range b.quickSpins {
 		if counter.Load() >= value {
-			return nil
+			return true
 		}
+	}
+	return false
+}
+
+// await waits until a member's counter has reached value.
+func (b *Board) await(ctx context.Context, member int, counter *atomic.Uint64, value uint64) error {
+	if b.soon(counter, value) {
+		return nil
 	}
 	b.waiting.member, b.waiting.counter, b.waiting.value = member, counter, value
 	return b.box.Wait(ctx, &b.waiting)

@@ -7,81 +7,91 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
+// A shortCall is what a signature means on the short path. It is kept while the call repeats.
+type shortCall struct {
+	fits       bool
+	at         int // where the data starts in a cell
+	from, n    int // the elements of each src that are for this member
+	first, end int // the members whose src it needs
+	stride     int // elements from one block of dst to the next
+
+	// The root of a repeated Bcast or Scatter does not wait. If another member has
+	// changed its call meanwhile, that one waits, and sees the difference.
+	runsAhead bool
+	mayRun    bool
+}
+
+func (b *Board) describeShort(job *call.Job) {
+	s, members := &b.shortCall, len(b.desks)
+	*s = shortCall{}
+	if job.Collective.Irregular() {
+		return
+	}
+	from, n := job.SrcRange(members - 1)
+	bytes := (from + n) * job.Element.Size
+	if s.fits, s.at = bytes <= b.shortBytes, inlineAt; bytes > inlineBytes {
+		s.at = dataAt
+	}
+	s.from, s.n = job.SrcRange(b.me)
+	s.first, s.end = job.Sources(b.me, members)
+	if job.Collective.Collects() {
+		s.stride = job.DstBlock
+	}
+	s.mayRun = b.rings != nil && job.Root == b.me && (job.Collective == call.Bcast || job.Collective == call.Scatter)
+}
+
 // short has each member post its src in its cell, and take what it needs from
 // the cells of all. That is one transfer of a cache line from core to core.
-//
-// The root of a repeated Bcast or Scatter does not wait. If another member has
-// changed its call meanwhile, that one waits, and sees the difference.
-func (b *Board) short(ctx context.Context, job *call.Job, bytes int, repeated bool) error {
-	at := inlineAt
-	if bytes > inlineBytes {
-		at = dataAt
+// It calls little, since the calls would cost more than the transfer.
+func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
+	s, turn, size := &b.shortCall, b.calls%cells, job.Element.Size
+	mine := &b.desks[b.me].cells[turn]
+	own := mine.data[s.at:]
+	if !job.Src.Packed() {
+		job.Src.PackInto(own)
+	} else if src := job.Src.Memory(); len(src) > 0 {
+		// A line that another core has read may have left this one's cache, so src stands in for the cell.
+		if copy(own, src); !job.InPlace || b.me < 2 && !job.Collective.Deals() {
+			own = src
+		}
 	}
-	src, e := job.Src, job.Element
-	if src.Len() > 0 {
-		src = src.PackInto(b.cell(b.me).data[at:])
-	}
-	b.announce()
-	if !repeated || b.rings == nil || job.Root != b.me || job.Collective != call.Bcast && job.Collective != call.Scatter {
-		if err := b.meetAll(ctx); err != nil {
-			return err
+	mine.stamp = b.stamp
+	b.publish(&mine.call, b.calls)
+	if !s.runsAhead {
+		for member := range b.desks {
+			if c := &b.desks[member].cells[turn]; member != b.me && (!b.soon(&c.call, b.calls) || c.stamp != b.stamp) {
+				if err := b.meet(ctx, member); err != nil {
+					return err
+				}
+			}
 		}
 		b.met = b.calls
 	}
 	if job.Dst.Len() == 0 {
 		return nil
 	}
-	// A line that another core has read may have left this one's cache, so src stands in for the own cell.
-	if job.Src.Packed() && (!job.InPlace || b.me < 2 && !job.Collective.Deals()) {
-		src = job.Src
-	}
-	from, n := job.SrcRange(b.me)
-	if len(b.desks) == 2 && job.Collective == call.Allreduce && job.Dst.Packed() { // the call whose latency matters most
-		left, right := src, e.Over(b.cell(1 - b.me).data[at:], n)
-		if b.me == 1 {
-			left, right = right, left
-		}
-		return e.Reduce(job.Dst, left, right, job.Reducer)
-	}
+
 	result := job.Dst
-	if !result.Packed() && job.Collective.Reduces() {
-		result = b.temporary(0, job, n)
+	if !result.Packed() {
+		result = b.temporary(0, job, result.Len())
 	}
-	b.put = buffer.Copy
-	err := b.take(job, 0, n, result, func(member int) buffer.Buffer {
-		if member == b.me {
-			return src.Sub(from, n)
+	var partial buffer.Buffer
+	for member := s.first; member < s.end && err == nil; member++ {
+		data := own
+		if member != b.me {
+			data = b.desks[member].cells[turn].data[s.at:]
 		}
-		return e.Over(b.cell(member).data[at+from*e.Size:], n)
-	})
-	if result != job.Dst {
+		switch data = data[s.from*size:][:s.n*size]; {
+		case !job.Collective.Reduces() || s.end == 1:
+			copy(result.Memory()[member*s.stride*size:], data)
+		case member == 0:
+			partial = job.Element.Over(data, s.n)
+		default:
+			err, partial = job.Element.Reduce(result, partial, job.Element.Over(data, s.n), job.Reducer), result
+		}
+	}
+	if !job.Dst.Packed() {
 		job.Dst.UnpackFrom(result.Memory())
 	}
 	return err
-}
-
-// take fills n elements from at on of each block of this member's dst, from what
-// the members have for it. A reduction goes to result instead.
-func (b *Board) take(job *call.Job, at, n int, result buffer.Buffer, has func(member int) buffer.Buffer) error {
-	first, end := job.Sources(b.me, len(b.desks))
-	if !job.Collective.Reduces() {
-		for member := first; member < end; member++ {
-			if err := b.put(job.DstFor(member).Sub(at, n), has(member)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if end <= 1 {
-		if end == 0 {
-			return nil
-		}
-		return buffer.Copy(result, has(0))
-	}
-	for member, partial := 1, has(0); member < end; member, partial = member+1, result {
-		if err := job.Element.Reduce(result, partial, has(member), job.Reducer); err != nil {
-			return err
-		}
-	}
-	return nil
 }

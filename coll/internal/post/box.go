@@ -57,25 +57,35 @@ func (b *Box) Connect(members []Address) {
 // Members returns the slice given to Connect.
 func (b *Box) Members() []Address { return b.members }
 
-// Enter claims b for a collective and returns its number. Unless it fails, Exit must follow.
-func (b *Box) Enter() (seq uint64, err error) {
+// Enter claims b for a collective and returns its number. Exit must follow.
+// It returns 0 if b is busy or closed.
+func (b *Box) Enter() (seq uint64) {
 	state := b.state.Load() &^ (running | closing)
 	if b.state.CompareAndSwap(state, state|running) {
-		return state/oneCall + 1, nil
+		return state/oneCall + 1
 	}
+	return 0
+}
+
+// Refusal returns why Enter failed.
+func (b *Box) Refusal() error {
 	if f := b.Broken(); f != nil {
-		return 0, f
+		return f
 	}
-	return 0, fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup")
+	return fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup")
 }
 
 // Exit ends the collective that Enter began.
 func (b *Box) Exit() {
 	if b.state.Add(oneCall-running)&closing != 0 {
-		b.mu.Lock()
-		b.idle.Broadcast()
-		b.mu.Unlock()
+		b.signalIdle()
 	}
+}
+
+func (b *Box) signalIdle() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.idle.Broadcast()
 }
 
 // Queue counts a collective as started, or no longer, while it waits to Enter.
