@@ -53,12 +53,16 @@ type Kernels struct {
 // A Table holds an op's kernels by kind.
 type Table [Kinds]Kernels
 
-// These copy lines of 64 bytes to an aligned dst, for n > 0. They need AVX2, and are nil in a build without it.
+// These work on cache lines of 64 bytes, for n > 0. They need AVX2, and are nil in a build without it.
 var (
-	// StreamLines copies n lines past the caches.
+	// StreamLines copies n lines to an aligned dst, past the caches.
 	StreamLines func(dst, src unsafe.Pointer, n int)
 	// CopyLinePairs copies 2n lines, taking turns between the halves.
 	CopyLinePairs func(dst, src unsafe.Pointer, n int)
+	// PrefetchLine starts fetching a line to be read.
+	PrefetchLine func(p unsafe.Pointer)
+	// ClaimLines starts fetching n lines to be written.
+	ClaimLines func(p unsafe.Pointer, n int)
 )
 
 // loc has the layout of kernels.Loc.

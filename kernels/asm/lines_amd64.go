@@ -8,10 +8,18 @@ import (
 	"unsafe"
 )
 
-func init() { StreamLines, CopyLinePairs = streamLines, copyLinePairs }
+func init() {
+	StreamLines, CopyLinePairs, PrefetchLine, ClaimLines = streamLines, copyLinePairs, prefetchLine, claimLines
+}
 
 //go:noescape
 func streamLines(dst, left unsafe.Pointer, n int)
 
 //go:noescape
 func copyLinePairs(dst, left unsafe.Pointer, n int)
+
+//go:noescape
+func prefetchLine(dst unsafe.Pointer)
+
+//go:noescape
+func claimLines(dst unsafe.Pointer, n int)

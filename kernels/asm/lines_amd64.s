@@ -49,3 +49,29 @@ line:
 	JGE     line
 	VZEROUPPER
 	RET
+
+// func prefetchLine(dst *byte)
+// Requires: AVX, MMX+
+TEXT ·prefetchLine(SB), NOSPLIT, $0-8
+	MOVQ       dst+0(FP), DI
+	PREFETCHT0 (DI)
+	VZEROUPPER
+	RET
+
+// func claimLines(dst *byte, n int)
+// Requires: AVX
+TEXT ·claimLines(SB), NOSPLIT, $0-16
+	MOVQ dst+0(FP), DI
+	MOVQ n+8(FP), CX
+
+line:
+	// PREFETCHW (DI), which Go's assembler lacks
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x0f
+	ADDQ $+64, DI
+	ADDQ $-1, CX
+	CMPQ CX, $+1
+	JGE  line
+	VZEROUPPER
+	RET

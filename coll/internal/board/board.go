@@ -4,8 +4,8 @@
 // Short data goes through the cells (short.go). For long data, goroutines work on
 // each other's buffers (share.go, pull.go), and processes go through rings (ring.go).
 //
-// Each member owns a desk, which only it writes. A call starts with the member
-// posting a cell there: the call's number and stamp, and its data if that is
+// Each member owns a desk and some cells, which only it writes. A call starts with the member
+// posting a cell: the call's number and stamp, and its data if that is
 // short. Nobody reads a member's data before its stamp has matched.
 // The cells take turns: a member reuses one only when it knows that all have
 // posted a later call, and so are done with it.
@@ -57,13 +57,13 @@ func (b *Board) Runs(job *call.Job) bool {
 // Run carries out a job, which every member must run here too.
 func (b *Board) Run(ctx context.Context, job *call.Job) error {
 	b.calls++
-	if b.calls-b.met >= cells {
+	if b.calls-b.met >= b.depth {
 		if err := b.catchUp(ctx); err != nil {
 			return err
 		}
 	}
 	if b.stamp++; b.stamp == job.Stamp() {
-		b.shortCall.runsAhead = b.shortCall.mayRun
+		b.shortCall.pipelined = b.shortCall.oneWay
 	} else {
 		b.stamp = job.Stamp()
 		b.describeShort(job)
@@ -103,25 +103,27 @@ func (b *Board) footprint(job *call.Job) int {
 
 // catchUp has a member that has run ahead wait until the others are halfway there.
 func (b *Board) catchUp(ctx context.Context) (err error) {
-	b.met = b.calls - cells/2
+	b.met = b.calls - b.depth/2
 	for member := 0; member < len(b.desks) && err == nil; member++ {
-		err = b.await(ctx, member, &b.desks[member].cells[b.met%cells].call, b.met)
+		err = b.await(ctx, member, &b.cell(member, b.met).call, b.met)
 	}
 	return err
 }
 
-func (b *Board) cell(member int) *cell { return &b.desks[member].cells[b.calls%cells] }
+func (r *Room) cell(member int, call uint64) *cell {
+	return &r.cells[uint64(member)*r.depth+call&(r.depth-1)]
+}
 
 // announce posts this member's cell.
 func (b *Board) announce() {
-	c := b.cell(b.me)
+	c := b.cell(b.me, b.calls)
 	c.stamp = b.stamp
 	b.publish(&c.call, b.calls)
 }
 
 // meet waits for a member's cell, and checks that it is for the same call.
 func (b *Board) meet(ctx context.Context, member int) error {
-	c := b.cell(member)
+	c := b.cell(member, b.calls)
 	if err := b.await(ctx, member, &c.call, b.calls); err != nil {
 		return err
 	}

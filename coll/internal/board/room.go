@@ -16,8 +16,8 @@ const (
 	// Longer data starts on a line of its own.
 	inlineAt, dataAt = 0, inlineBytes
 
-	// cells is how far a root may run ahead.
-	cells = 8
+	// A member's cells take turns. Those of a process also say how far it may run ahead, as a root.
+	goroutineCells, processCells = 4, 32
 
 	// A process stages long data in a ring of slots, which stays in the second-level cache.
 	slots, slotBytes = 4, 128 << 10
@@ -36,8 +36,6 @@ type counter struct {
 }
 
 type desk struct {
-	cells [cells]cell
-
 	// Goroutines count calls:
 	done   counter // the last whose share this member has finished
 	closed counter // member 0's only: the last that all have finished
@@ -57,6 +55,8 @@ type ring struct {
 // A Room is the memory that the members of one communicator share.
 type Room struct {
 	desks    []desk
+	cells    []cell         // depth for each member
+	depth    uint64         // a power of two
 	asleepOn []atomic.Int32 // by member: whom it is parked on, plus one
 	sleepers []atomic.Int32 // by member: how many are parked on it
 
@@ -69,14 +69,18 @@ type Room struct {
 	revoked atomic.Bool // a call has failed, and its buffers are the user's again
 }
 
-func roomBytes(members int) int { return members * int(unsafe.Sizeof(desk{})+8) }
+func roomBytes(members, depth int) int {
+	return members * (int(unsafe.Sizeof(desk{})) + depth*int(unsafe.Sizeof(cell{})) + 8)
+}
 
 // SharedBytes returns the memory that NewSharedRoom needs.
-func SharedBytes(members int) int { return members*int(unsafe.Sizeof(ring{})) + roomBytes(members) }
+func SharedBytes(members int) int {
+	return members*int(unsafe.Sizeof(ring{})) + roomBytes(members, processCells)
+}
 
 // NewRoom returns a room for goroutines.
 func NewRoom(members int, crowded bool) *Room {
-	r := furnish(buffer.Allocate(roomBytes(members)), members, crowded)
+	r := furnish(buffer.Allocate(roomBytes(members, goroutineCells)), members, goroutineCells, crowded)
 	if r.loans = make([]loan, members); !crowded {
 		r.shortBytes = min(r.shortBytes, 128) // beyond this, a second meeting costs less than the copies
 	}
@@ -86,14 +90,15 @@ func NewRoom(members int, crowded bool) *Room {
 // NewSharedRoom returns a process's view of a room in memory that started as zeros.
 func NewSharedRoom(memory []byte, members int, crowded bool) *Room {
 	rings, memory := buffer.Carve[ring](memory, members)
-	r := furnish(memory, members, crowded)
+	r := furnish(memory, members, processCells, crowded)
 	r.rings = rings
 	return r
 }
 
-func furnish(memory []byte, members int, crowded bool) *Room {
-	r := &Room{quickSpins: 1, shortBytes: cellBytes}
+func furnish(memory []byte, members, depth int, crowded bool) *Room {
+	r := &Room{depth: uint64(depth), quickSpins: 1, shortBytes: cellBytes}
 	r.desks, memory = buffer.Carve[desk](memory, members)
+	r.cells, memory = buffer.Carve[cell](memory, members*depth)
 	r.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
 	r.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
 	if !crowded {

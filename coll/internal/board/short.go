@@ -15,10 +15,8 @@ type shortCall struct {
 	first, end int // the members whose src it needs
 	stride     int // elements from one block of dst to the next
 
-	// The root of a repeated Bcast or Scatter does not wait. If another member has
-	// changed its call meanwhile, that one waits, and sees the difference.
-	runsAhead bool
-	mayRun    bool
+	oneWay    bool // a Bcast or Scatter between processes
+	pipelined bool // and a repeat
 }
 
 func (b *Board) describeShort(job *call.Job) {
@@ -37,15 +35,14 @@ func (b *Board) describeShort(job *call.Job) {
 	if job.Collective.Collects() {
 		s.stride = job.DstBlock
 	}
-	s.mayRun = b.rings != nil && job.Root == b.me && (job.Collective == call.Bcast || job.Collective == call.Scatter)
+	s.oneWay = b.rings != nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
 }
 
 // short has each member post its src in its cell, and take what it needs from
 // the cells of all. That is one transfer of a cache line from core to core.
 // It calls little, since the calls would cost more than the transfer.
 func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
-	s, turn, size := &b.shortCall, b.calls%cells, job.Element.Size
-	mine := &b.desks[b.me].cells[turn]
+	s, mine, size := &b.shortCall, b.cell(b.me, b.calls), job.Element.Size
 	own := mine.data[s.at:]
 	if !job.Src.Packed() {
 		job.Src.PackInto(own)
@@ -57,9 +54,14 @@ func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
 	}
 	mine.stamp = b.stamp
 	b.publish(&mine.call, b.calls)
-	if !s.runsAhead {
+	if s.pipelined {
+		b.lookAhead(job)
+	}
+	// The root of a pipelined call does not wait. If another member has changed
+	// its call meanwhile, that one waits, and sees the difference.
+	if !s.pipelined || b.me != job.Root {
 		for member := range b.desks {
-			if c := &b.desks[member].cells[turn]; member != b.me && (!b.soon(&c.call, b.calls) || c.stamp != b.stamp) {
+			if c := b.cell(member, b.calls); member != b.me && (!b.soon(&c.call, b.calls) || c.stamp != b.stamp) {
 				if err := b.meet(ctx, member); err != nil {
 					return err
 				}
@@ -79,7 +81,7 @@ func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
 	for member := s.first; member < s.end && err == nil; member++ {
 		data := own
 		if member != b.me {
-			data = b.desks[member].cells[turn].data[s.at:]
+			data = b.cell(member, b.calls).data[s.at:]
 		}
 		switch data = data[s.from*size:][:s.n*size]; {
 		case !job.Collective.Reduces() || s.end == 1:
@@ -94,4 +96,15 @@ func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
 		job.Dst.UnpackFrom(result.Memory())
 	}
 	return err
+}
+
+// lookAhead starts moving the root's cell for a later call to this core.
+func (b *Board) lookAhead(job *call.Job) {
+	const distance = 2
+	switch later := b.cell(job.Root, b.calls+distance); {
+	case b.me != job.Root:
+		buffer.WillRead(later.data[:1])
+	case b.calls+distance-b.met < b.depth:
+		buffer.WillWrite(later.data[:b.shortCall.at+job.Src.Bytes()])
+	}
 }

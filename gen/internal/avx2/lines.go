@@ -2,6 +2,7 @@ package avx2
 
 import (
 	"github.com/mmcloughlin/avo/build"
+	avoir "github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 
 	"github.com/allfold/allfold/gen/internal/vector"
@@ -9,37 +10,54 @@ import (
 
 const lineBytes = 2 * vectorBytes
 
-// AssembleLineCopies returns two kernels of type func(dst, left unsafe.Pointer, n int)
-// that copy cache lines to an aligned dst. streamLines copies n without fetching
-// dst. copyLinePairs copies 2n, from both halves at once.
-func AssembleLineCopies() (string, error) {
+// AssembleLines returns the kernels over cache lines, which package asm describes.
+func AssembleLines() (string, error) {
 	t := &target{asm: build.NewContext()}
 	params := []vector.Scalar{vector.Dst, vector.Left, vector.N}
 	dst, src := operand.Mem{Base: scalars[vector.Dst]}, operand.Mem{Base: scalars[vector.Left]}
 
 	t.Begin("streamLines", params)
-	t.eachLine(func() { t.moveLine(t.asm.VMOVNTDQ, dst, src) })
+	t.eachLine(params, func() { t.moveLine(t.asm.VMOVNTDQ, dst, src) })
 	t.asm.SFENCE() // later stores, such as a flag, must not overtake these
 	t.Return()
 	t.End()
 
 	t.Begin("copyLinePairs", params)
 	t.Scale(vector.Block, vector.N, lineBytes)
-	t.eachLine(func() {
+	t.eachLine(params, func() {
 		half := scalars[vector.Block]
 		t.moveLine(t.asm.VMOVDQU, dst, src)
 		t.moveLine(t.asm.VMOVDQU, dst.Idx(half, 1), src.Idx(half, 1))
 	})
 	t.Return()
 	t.End()
+
+	t.Begin("prefetchLine", params[:1])
+	t.asm.PREFETCHT0(dst)
+	t.Return()
+	t.End()
+
+	params = []vector.Scalar{vector.Dst, vector.N}
+	t.Begin("claimLines", params)
+	t.eachLine(params, func() {
+		t.asm.Comment("PREFETCHW (DI), which Go's assembler lacks")
+		for _, b := range []operand.U8{0x0f, 0x0d, 0x0f} {
+			t.asm.Instruction(&avoir.Instruction{Opcode: "BYTE", Operands: []operand.Op{b}})
+		}
+	})
+	t.Return()
+	t.End()
 	return t.print()
 }
 
-func (t *target) eachLine(body func()) {
+func (t *target) eachLine(params []vector.Scalar, body func()) {
 	t.Label("line")
 	body()
-	t.AddConst(vector.Dst, lineBytes)
-	t.AddConst(vector.Left, lineBytes)
+	for _, p := range params {
+		if p.IsPointer() {
+			t.AddConst(p, lineBytes)
+		}
+	}
 	t.AddConst(vector.N, -1)
 	t.JumpIf(vector.N, vector.AtLeast, 1, "line")
 }

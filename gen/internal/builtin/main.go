@@ -50,7 +50,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := addLineCopies(pkg); err != nil {
+	if err := addLines(pkg); err != nil {
 		log.Fatal(err)
 	}
 	if err := pkg.Write(os.Args[1]); err != nil {
@@ -58,17 +58,25 @@ func main() {
 	}
 }
 
-// addLineCopies serves amd64 alone: Arm cores detect by themselves that whole lines are overwritten.
-func addLineCopies(pkg *emit.Package) error {
-	text, err := avx2.AssembleLineCopies()
+// addLines serves amd64 alone: Arm cores detect by themselves that whole lines are overwritten.
+func addLines(pkg *emit.Package) error {
+	text, err := avx2.AssembleLines()
 	pkg.AddAssemblyText("lines_amd64.s", text)
-	const stubs = `func init() { StreamLines, CopyLinePairs = streamLines, copyLinePairs }
+	const stubs = `func init() {
+	StreamLines, CopyLinePairs, PrefetchLine, ClaimLines = streamLines, copyLinePairs, prefetchLine, claimLines
+}
 
 //go:noescape
 func streamLines(dst, left unsafe.Pointer, n int)
 
 //go:noescape
 func copyLinePairs(dst, left unsafe.Pointer, n int)
+
+//go:noescape
+func prefetchLine(dst unsafe.Pointer)
+
+//go:noescape
+func claimLines(dst unsafe.Pointer, n int)
 `
 	return errors.Join(err, pkg.AddGo("lines_amd64.go", "!purego", map[string]string{"unsafe": "unsafe"}, stubs))
 }

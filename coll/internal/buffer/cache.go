@@ -10,7 +10,7 @@ import (
 	"github.com/allfold/allfold/kernels/asm"
 )
 
-// CanStream reports whether Stream and Fetch are more than Copy. The race detector would not see their accesses.
+// CanStream reports whether this file has its assembly, whose accesses the race detector would not see.
 var CanStream = kernels.ISA() == "avx2" && !raceEnabled
 
 // cacheBytes is the size of the last cache, or a guess at it.
@@ -39,4 +39,18 @@ func copyLines(dst, src Buffer, kernel func(dst, src unsafe.Pointer, n int), uni
 	kernel(unsafe.Pointer(&to[head]), unsafe.Pointer(&from[head]), units)
 	copy(to[head+units*unit:], from[head+units*unit:])
 	return nil
+}
+
+// WillRead hints that this core is about to read the first cache line of memory.
+func WillRead(memory []byte) {
+	if CanStream {
+		asm.PrefetchLine(unsafe.Pointer(unsafe.SliceData(memory)))
+	}
+}
+
+// WillWrite hints that this core is about to write memory.
+func WillWrite(memory []byte) {
+	if CanStream {
+		asm.ClaimLines(unsafe.Pointer(unsafe.SliceData(memory)), len(memory)/line+1)
+	}
 }
