@@ -1,6 +1,10 @@
 package kernels
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/allfold/allfold/kernels/asm"
+)
 
 // An Impl is the kernels that opgen has made of a function. Use keyed fields: more may come.
 type Impl[T any] struct {
@@ -29,11 +33,8 @@ func NewGeneratedOp[T any](impl Impl[T]) Op[T] {
 	case impl.Size != k.size:
 		k.err = badArgument("op %s was generated for elements of %d bytes, but they now have %d; run go generate", impl.Name, impl.Size, k.size)
 	default:
-		k.accelerate(func(dst, left, right unsafe.Pointer, n int) {
-			impl.Contiguous((*T)(dst), (*T)(left), (*T)(right), n)
-		}, func(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int) {
-			impl.Strided((*T)(dst), (*T)(left), (*T)(right), count, block, dstStride, leftStride, rightStride)
-		})
+		// The types differ only in what their pointers point to. An adapter would cost a call.
+		k.accelerate(*(*asm.Contiguous)(unsafe.Pointer(&impl.Contiguous)), *(*asm.Strided)(unsafe.Pointer(&impl.Strided)))
 	}
 	return op
 }

@@ -24,6 +24,7 @@ type oracle[T any] struct {
 type subject interface {
 	name() string
 	checkContiguous(*testing.T)
+	checkLong(*testing.T)
 	checkStrided(*testing.T)
 }
 
@@ -143,12 +144,11 @@ func booleans[T ~bool]() []subject {
 
 // arena returns at least n random elements between guard pages. Their padding is random too.
 func (o oracle[T]) arena(t *testing.T, rng *rand.Rand, n int) []T {
-	size := int(unsafe.Sizeof(*new(T)))
-	memory := guarded(t, n*size)
+	elements := guardedElements[T](t, n)
+	memory := bytesOf(elements)
 	for i := range memory {
 		memory[i] = byte(rng.Uint32())
 	}
-	elements := unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), len(memory)/size)
 	for i := range elements {
 		into, from := reflect.ValueOf(&elements[i]).Elem(), reflect.ValueOf(o.random(rng))
 		if into.Kind() == reflect.Struct && into.NumField() == 2 {
@@ -159,6 +159,12 @@ func (o oracle[T]) arena(t *testing.T, rng *rand.Rand, n int) []T {
 		}
 	}
 	return elements
+}
+
+func guardedElements[T any](t *testing.T, n int) []T {
+	size := int(unsafe.Sizeof(*new(T)))
+	memory := guarded(t, n*size)
+	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), len(memory)/size)
 }
 
 func bytesOf[T any](s []T) []byte {

@@ -22,10 +22,10 @@ func TestBuiltinsEqualGo(t *testing.T) {
 	eachSubject(t, subject.checkContiguous)
 }
 
-// checkContiguous tries every length up to two unrolled loops of bytes, at
+// checkContiguous tries every length up to a turn of each loop over bytes, at
 // every offset from both guard pages, apart and in place.
 func (o oracle[T]) checkContiguous(t *testing.T) {
-	const longest, offsets = 260, 16
+	const longest, offsets = 450, 16
 	rng := rand.New(rand.NewPCG(1, 2))
 	dst, left, right := o.arena(t, rng, longest+offsets), o.arena(t, rng, longest+offsets), o.arena(t, rng, longest+offsets)
 	before := slices.Clone(dst)
@@ -52,6 +52,34 @@ func (o oracle[T]) checkContiguous(t *testing.T) {
 					t.Fatalf("%d elements at %d: wrote outside dst", n, at)
 				}
 			}
+		}
+	}
+}
+
+func TestLongInputs(t *testing.T) { eachSubject(t, subject.checkLong) }
+
+// checkLong reaches the loop that works at two places, in a whole chunk and at the end of the memory.
+func (o oracle[T]) checkLong(t *testing.T) {
+	const period = 1021 // a prime, so that a misplaced element shows
+	rng := rand.New(rand.NewPCG(3, 4))
+	var left, right, want [period]T
+	for i := range want {
+		left[i], right[i] = o.random(rng), o.random(rng)
+		want[i] = o.want(left[i], right[i])
+	}
+	n := (256 + 252) << 10 / len(bytesOf(want[:1]))
+	dst, other := guardedElements[T](t, n), guardedElements[T](t, n)
+	dst, other = dst[len(dst)-n:], other[len(other)-n:]
+	for at := 0; at < n; at += period {
+		copy(dst[at:], left[:])
+		copy(other[at:], right[:])
+	}
+	if err := kernels.Reduce(dst, dst, other, o.op); err != nil {
+		t.Fatal(err)
+	}
+	for i, got := range dst {
+		if !o.same(got, want[i%period]) {
+			t.Fatalf("element %d is %v, want %v", i, got, want[i%period])
 		}
 	}
 }

@@ -37,6 +37,26 @@ func Check[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin
 			checkKernels(t, op, want, left, right)
 		}
 	}
+	checkLong(t, op, twin, draw[T](rng, period, moderate, 0), draw[T](rng, period, moderate, 1))
+}
+
+// period is a prime, so that a misplaced element shows.
+const period = 251
+
+// checkLong reaches the loops for inputs that outgrow a cache.
+func checkLong[T any](t testing.TB, op kernels.Op[T], twin func(dst, left, right []T), left, right []T) {
+	t.Helper()
+	want, times := make([]T, period), 1+300<<10/period/len(bytesOf(&left[0]))
+	twin(want, left, right)
+	dst := slices.Repeat(left, times)
+	if err := kernels.Reduce(dst, dst, slices.Repeat(right, times), op); err != nil {
+		t.Fatal(err)
+	}
+	for i, got := range dst {
+		if !same(got, want[i%period]) {
+			t.Fatalf("%s on %s: element %d of %d is %v, want %v", op.Name(), kernels.ISA(), i, len(dst), got, want[i%period])
+		}
+	}
 }
 
 func checkKernels[T any](t testing.TB, op kernels.Op[T], want, left, right []T) {

@@ -818,63 +818,256 @@ each1_done:
 // func maxLocInt64Vector(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·maxLocInt64Vector(SB), NOSPLIT, $0-32
-	MOVQ           dst+0(FP), DI
-	MOVQ           left+8(FP), SI
-	MOVQ           right+16(FP), DX
-	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant1<>+0(SB), Y15
-	VBROADCASTI128 constant2<>+0(SB), Y14
-	CMPQ           CX, $+8
-	JLT            unrolled_done
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ right+16(FP), DX
+	MOVQ n+24(FP), CX
+	CMPQ CX, $+16
+	JLT  wide_done
+	CMPQ CX, $+16128
+	JLT  halves_done
 
-unrolled:
-	VMOVDQU   (DX), Y0
-	VPSHUFB   Y15, Y0, Y1
-	VMOVDQU   (SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+8064, BX
+
+pair:
+	VMOVDQU   129024(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   129024(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 129024(DI)
+	VMOVDQU   129056(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   129056(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 129056(DI)
+	VMOVDQU   (DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   (SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, (DI)
 	VMOVDQU   32(DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   32(SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 32(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-4, BX
+	CMPQ      BX, $+4
+	JGE       pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-16128, CX
+	CMPQ CX, $+16128
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+16
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU   (DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   (SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, (DI)
+	VMOVDQU   32(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   32(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, 32(DI)
 	VMOVDQU   64(DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   64(SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, 64(DI)
 	VMOVDQU   96(DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   96(SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 96(DI)
+	VMOVDQU   128(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   128(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 128(DI)
+	VMOVDQU   160(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   160(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 160(DI)
+	VMOVDQU   192(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   192(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 192(DI)
+	VMOVDQU   224(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   224(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 224(DI)
+	ADDQ      $+256, DI
+	ADDQ      $+256, SI
+	ADDQ      $+256, DX
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       wide
+
+wide_done:
+	CMPQ CX, $+8
+	JLT  unrolled_done
+
+unrolled:
+	VMOVDQU   (DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   (SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, (DI)
+	VMOVDQU   32(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   32(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 32(DI)
+	VMOVDQU   64(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   64(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y2, Y0, Y1
+	VMOVDQU   Y1, 64(DI)
+	VMOVDQU   96(DX), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   96(SI), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -893,13 +1086,13 @@ unrolled_done:
 
 vector:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -916,13 +1109,13 @@ vector_done:
 	TESTQ     $+1, CX
 	JEQ       tail1_done
 	VMOVDQU   (DX), X0
-	VPSHUFB   X15, X0, X1
+	VPSHUFD   $0x44, X0, X1
 	VMOVDQU   (SI), X2
-	VPSHUFB   X15, X2, X3
+	VPSHUFD   $0x44, X2, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X14, X2, X1
-	VPSHUFB   X14, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -936,43 +1129,33 @@ tail1_done:
 	VZEROUPPER
 	RET
 
-DATA constant1<>+0(SB)/8, $0x0706050403020100
-DATA constant1<>+8(SB)/8, $0x0706050403020100
-GLOBL constant1<>(SB), RODATA|NOPTR, $16
-
-DATA constant2<>+0(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constant2<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL constant2<>(SB), RODATA|NOPTR, $16
-
 // func maxLocInt64Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
 TEXT ·maxLocInt64Strided(SB), NOSPLIT, $0-64
-	MOVQ           dst+0(FP), DI
-	MOVQ           left+8(FP), SI
-	MOVQ           right+16(FP), DX
-	MOVQ           count+24(FP), BX
-	MOVQ           block+32(FP), AX
-	MOVQ           dstStride+40(FP), R8
-	MOVQ           leftStride+48(FP), R9
-	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant1<>+0(SB), Y15
-	VBROADCASTI128 constant2<>+0(SB), Y14
-	CMPQ           AX, $+1
-	JEQ            block1
-	CMPQ           AX, $+2
-	JEQ            block2
-	CMPQ           AX, $+3
-	JEQ            block3
-	CMPQ           AX, $+4
-	JEQ            block4
-	IMUL3Q         $-16, AX, CX
-	ADDQ           CX, R8
-	IMUL3Q         $-16, AX, CX
-	ADDQ           CX, R9
-	IMUL3Q         $-16, AX, CX
-	ADDQ           CX, R10
-	CMPQ           BX, $+1
-	JLT            blocks_done
+	MOVQ   dst+0(FP), DI
+	MOVQ   left+8(FP), SI
+	MOVQ   right+16(FP), DX
+	MOVQ   count+24(FP), BX
+	MOVQ   block+32(FP), AX
+	MOVQ   dstStride+40(FP), R8
+	MOVQ   leftStride+48(FP), R9
+	MOVQ   rightStride+56(FP), R10
+	CMPQ   AX, $+1
+	JEQ    block1
+	CMPQ   AX, $+2
+	JEQ    block2
+	CMPQ   AX, $+3
+	JEQ    block3
+	CMPQ   AX, $+4
+	JEQ    block4
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, R8
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, R9
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, R10
+	CMPQ   BX, $+1
+	JLT    blocks_done
 
 blocks:
 	MOVQ AX, CX
@@ -981,52 +1164,52 @@ blocks:
 
 unrolled:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, (DI)
 	VMOVDQU   32(DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   32(SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, 32(DI)
 	VMOVDQU   64(DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   64(SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, 64(DI)
 	VMOVDQU   96(DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   96(SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -1045,13 +1228,13 @@ unrolled_done:
 
 vector:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -1068,13 +1251,13 @@ vector_done:
 	TESTQ     $+1, CX
 	JEQ       tail1_done
 	VMOVDQU   (DX), X0
-	VPSHUFB   X15, X0, X1
+	VPSHUFD   $0x44, X0, X1
 	VMOVDQU   (SI), X2
-	VPSHUFB   X15, X2, X3
+	VPSHUFD   $0x44, X2, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X14, X2, X1
-	VPSHUFB   X14, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -1102,13 +1285,13 @@ block1:
 
 each1:
 	VMOVDQU   (DX), X0
-	VPSHUFB   X15, X0, X1
+	VPSHUFD   $0x44, X0, X1
 	VMOVDQU   (SI), X2
-	VPSHUFB   X15, X2, X3
+	VPSHUFD   $0x44, X2, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X14, X2, X1
-	VPSHUFB   X14, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -1131,13 +1314,13 @@ block2:
 
 each2:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -1160,26 +1343,26 @@ block3:
 
 each3:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, (DI)
 	VMOVDQU   32(DX), X0
-	VPSHUFB   X15, X0, X1
+	VPSHUFD   $0x44, X0, X1
 	VMOVDQU   32(SI), X2
-	VPSHUFB   X15, X2, X3
+	VPSHUFD   $0x44, X2, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X14, X2, X1
-	VPSHUFB   X14, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -1202,26 +1385,26 @@ block4:
 
 each4:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, (DI)
 	VMOVDQU   32(DX), Y0
-	VPSHUFB   Y15, Y0, Y1
+	VPSHUFD   $0x44, Y0, Y1
 	VMOVDQU   32(SI), Y2
-	VPSHUFB   Y15, Y2, Y3
+	VPSHUFD   $0x44, Y2, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y14, Y2, Y1
-	VPSHUFB   Y14, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -1245,7 +1428,7 @@ TEXT ·maxLocUint8Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant3<>+0(SB), Y15
+	VBROADCASTI128 constant1<>+0(SB), Y15
 	VBROADCASTI128 constant0<>+0(SB), Y14
 	CMPQ           CX, $+4
 	JLT            vector_done
@@ -1318,9 +1501,9 @@ tail_done:
 	VZEROUPPER
 	RET
 
-DATA constant3<>+0(SB)/8, $0x8080808080808080
-DATA constant3<>+8(SB)/8, $0x8080808080808080
-GLOBL constant3<>(SB), RODATA|NOPTR, $16
+DATA constant1<>+0(SB)/8, $0x8080808080808080
+DATA constant1<>+8(SB)/8, $0x8080808080808080
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
 
 // func maxLocUint8Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -1333,7 +1516,7 @@ TEXT ·maxLocUint8Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant3<>+0(SB), Y15
+	VBROADCASTI128 constant1<>+0(SB), Y15
 	VBROADCASTI128 constant0<>+0(SB), Y14
 	CMPQ           AX, $+1
 	JEQ            block1
@@ -1534,7 +1717,7 @@ TEXT ·maxLocUint16Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant4<>+0(SB), Y15
+	VBROADCASTI128 constant2<>+0(SB), Y15
 	VBROADCASTI128 constant0<>+0(SB), Y14
 	CMPQ           CX, $+4
 	JLT            vector_done
@@ -1607,9 +1790,9 @@ tail_done:
 	VZEROUPPER
 	RET
 
-DATA constant4<>+0(SB)/8, $0x8000800080008000
-DATA constant4<>+8(SB)/8, $0x8000800080008000
-GLOBL constant4<>(SB), RODATA|NOPTR, $16
+DATA constant2<>+0(SB)/8, $0x8000800080008000
+DATA constant2<>+8(SB)/8, $0x8000800080008000
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
 
 // func maxLocUint16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -1622,7 +1805,7 @@ TEXT ·maxLocUint16Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant4<>+0(SB), Y15
+	VBROADCASTI128 constant2<>+0(SB), Y15
 	VBROADCASTI128 constant0<>+0(SB), Y14
 	CMPQ           AX, $+1
 	JEQ            block1
@@ -1823,7 +2006,7 @@ TEXT ·maxLocUint32Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant5<>+0(SB), Y15
+	VBROADCASTI128 constant3<>+0(SB), Y15
 	VBROADCASTI128 constant0<>+0(SB), Y14
 	CMPQ           CX, $+4
 	JLT            vector_done
@@ -1896,9 +2079,9 @@ tail_done:
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/8, $0x8000000080000000
-DATA constant5<>+8(SB)/8, $0x8000000080000000
-GLOBL constant5<>(SB), RODATA|NOPTR, $16
+DATA constant3<>+0(SB)/8, $0x8000000080000000
+DATA constant3<>+8(SB)/8, $0x8000000080000000
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
 
 // func maxLocUint32Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -1911,7 +2094,7 @@ TEXT ·maxLocUint32Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant5<>+0(SB), Y15
+	VBROADCASTI128 constant3<>+0(SB), Y15
 	VBROADCASTI128 constant0<>+0(SB), Y14
 	CMPQ           AX, $+1
 	JEQ            block1
@@ -2112,7 +2295,7 @@ TEXT ·maxLocUint64Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant6<>+0(SB), Y15
+	VBROADCASTI128 constant4<>+0(SB), Y15
 	CMPQ           CX, $+4
 	JLT            vector_done
 
@@ -2176,9 +2359,9 @@ tail_done:
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/8, $0x8000000000000000
-DATA constant6<>+8(SB)/8, $0x8000000000000000
-GLOBL constant6<>(SB), RODATA|NOPTR, $16
+DATA constant4<>+0(SB)/8, $0x8000000000000000
+DATA constant4<>+8(SB)/8, $0x8000000000000000
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
 
 // func maxLocUint64Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -2191,7 +2374,7 @@ TEXT ·maxLocUint64Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant6<>+0(SB), Y15
+	VBROADCASTI128 constant4<>+0(SB), Y15
 	CMPQ           AX, $+1
 	JEQ            block1
 	IMUL3Q         $-16, AX, CX
@@ -2371,8 +2554,8 @@ TEXT ·maxLocFloat32Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant7<>+0(SB), Y15
-	VBROADCASTI128 constant8<>+0(SB), Y14
+	VBROADCASTI128 constant5<>+0(SB), Y15
+	VBROADCASTI128 constant6<>+0(SB), Y14
 	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           CX, $+4
 	JLT            vector_done
@@ -2465,13 +2648,13 @@ tail_done:
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/8, $0x7f8000007f800000
-DATA constant7<>+8(SB)/8, $0x7f8000007f800000
-GLOBL constant7<>(SB), RODATA|NOPTR, $16
+DATA constant5<>+0(SB)/8, $0x7f8000007f800000
+DATA constant5<>+8(SB)/8, $0x7f8000007f800000
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
 
-DATA constant8<>+0(SB)/8, $0x7fffffff7fffffff
-DATA constant8<>+8(SB)/8, $0x7fffffff7fffffff
-GLOBL constant8<>(SB), RODATA|NOPTR, $16
+DATA constant6<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant6<>+8(SB)/8, $0x7fffffff7fffffff
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
 
 // func maxLocFloat32Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -2484,8 +2667,8 @@ TEXT ·maxLocFloat32Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant7<>+0(SB), Y15
-	VBROADCASTI128 constant8<>+0(SB), Y14
+	VBROADCASTI128 constant5<>+0(SB), Y15
+	VBROADCASTI128 constant6<>+0(SB), Y14
 	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           AX, $+1
 	JEQ            block1
@@ -2736,35 +2919,33 @@ TEXT ·maxLocFloat64Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant9<>+0(SB), Y15
-	VBROADCASTI128 constant1<>+0(SB), Y14
-	VBROADCASTI128 constant10<>+0(SB), Y13
-	VBROADCASTI128 constant0<>+0(SB), Y12
-	VBROADCASTI128 constant2<>+0(SB), Y11
+	VBROADCASTI128 constant7<>+0(SB), Y15
+	VBROADCASTI128 constant8<>+0(SB), Y14
+	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           CX, $+2
 	JLT            vector_done
 
 vector:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y14, Y0, Y1
-	VPAND     Y13, Y1, Y2
+	VPSHUFD   $0x44, Y0, Y1
+	VPAND     Y14, Y1, Y2
 	VPCMPGTQ  Y15, Y2, Y3
-	VPCMPGTQ  Y1, Y12, Y2
-	VPXOR     Y13, Y1, Y4
+	VPCMPGTQ  Y1, Y13, Y2
+	VPXOR     Y14, Y1, Y4
 	VPBLENDVB Y2, Y4, Y1, Y5
-	VPBLENDVB Y3, Y13, Y5, Y1
+	VPBLENDVB Y3, Y14, Y5, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y14, Y2, Y3
-	VPAND     Y13, Y3, Y4
+	VPSHUFD   $0x44, Y2, Y3
+	VPAND     Y14, Y3, Y4
 	VPCMPGTQ  Y15, Y4, Y5
-	VPCMPGTQ  Y3, Y12, Y4
-	VPXOR     Y13, Y3, Y6
+	VPCMPGTQ  Y3, Y13, Y4
+	VPXOR     Y14, Y3, Y6
 	VPBLENDVB Y4, Y6, Y3, Y7
-	VPBLENDVB Y5, Y13, Y7, Y3
+	VPBLENDVB Y5, Y14, Y7, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y11, Y2, Y1
-	VPSHUFB   Y11, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -2781,25 +2962,25 @@ vector_done:
 	TESTQ     $+1, CX
 	JEQ       tail1_done
 	VMOVDQU   (DX), X0
-	VPSHUFB   X14, X0, X1
-	VPAND     X13, X1, X2
+	VPSHUFD   $0x44, X0, X1
+	VPAND     X14, X1, X2
 	VPCMPGTQ  X15, X2, X3
-	VPCMPGTQ  X1, X12, X2
-	VPXOR     X13, X1, X4
+	VPCMPGTQ  X1, X13, X2
+	VPXOR     X14, X1, X4
 	VPBLENDVB X2, X4, X1, X5
-	VPBLENDVB X3, X13, X5, X1
+	VPBLENDVB X3, X14, X5, X1
 	VMOVDQU   (SI), X2
-	VPSHUFB   X14, X2, X3
-	VPAND     X13, X3, X4
+	VPSHUFD   $0x44, X2, X3
+	VPAND     X14, X3, X4
 	VPCMPGTQ  X15, X4, X5
-	VPCMPGTQ  X3, X12, X4
-	VPXOR     X13, X3, X6
+	VPCMPGTQ  X3, X13, X4
+	VPXOR     X14, X3, X6
 	VPBLENDVB X4, X6, X3, X7
-	VPBLENDVB X5, X13, X7, X3
+	VPBLENDVB X5, X14, X7, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X11, X2, X1
-	VPSHUFB   X11, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -2813,13 +2994,13 @@ tail1_done:
 	VZEROUPPER
 	RET
 
-DATA constant9<>+0(SB)/8, $0x7ff0000000000000
-DATA constant9<>+8(SB)/8, $0x7ff0000000000000
-GLOBL constant9<>(SB), RODATA|NOPTR, $16
+DATA constant7<>+0(SB)/8, $0x7ff0000000000000
+DATA constant7<>+8(SB)/8, $0x7ff0000000000000
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
 
-DATA constant10<>+0(SB)/8, $0x7fffffffffffffff
-DATA constant10<>+8(SB)/8, $0x7fffffffffffffff
-GLOBL constant10<>(SB), RODATA|NOPTR, $16
+DATA constant8<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant8<>+8(SB)/8, $0x7fffffffffffffff
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
 
 // func maxLocFloat64Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -2832,11 +3013,9 @@ TEXT ·maxLocFloat64Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant9<>+0(SB), Y15
-	VBROADCASTI128 constant1<>+0(SB), Y14
-	VBROADCASTI128 constant10<>+0(SB), Y13
-	VBROADCASTI128 constant0<>+0(SB), Y12
-	VBROADCASTI128 constant2<>+0(SB), Y11
+	VBROADCASTI128 constant7<>+0(SB), Y15
+	VBROADCASTI128 constant8<>+0(SB), Y14
+	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2
@@ -2861,25 +3040,25 @@ blocks:
 
 vector:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y14, Y0, Y1
-	VPAND     Y13, Y1, Y2
+	VPSHUFD   $0x44, Y0, Y1
+	VPAND     Y14, Y1, Y2
 	VPCMPGTQ  Y15, Y2, Y3
-	VPCMPGTQ  Y1, Y12, Y2
-	VPXOR     Y13, Y1, Y4
+	VPCMPGTQ  Y1, Y13, Y2
+	VPXOR     Y14, Y1, Y4
 	VPBLENDVB Y2, Y4, Y1, Y5
-	VPBLENDVB Y3, Y13, Y5, Y1
+	VPBLENDVB Y3, Y14, Y5, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y14, Y2, Y3
-	VPAND     Y13, Y3, Y4
+	VPSHUFD   $0x44, Y2, Y3
+	VPAND     Y14, Y3, Y4
 	VPCMPGTQ  Y15, Y4, Y5
-	VPCMPGTQ  Y3, Y12, Y4
-	VPXOR     Y13, Y3, Y6
+	VPCMPGTQ  Y3, Y13, Y4
+	VPXOR     Y14, Y3, Y6
 	VPBLENDVB Y4, Y6, Y3, Y7
-	VPBLENDVB Y5, Y13, Y7, Y3
+	VPBLENDVB Y5, Y14, Y7, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y11, Y2, Y1
-	VPSHUFB   Y11, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -2896,25 +3075,25 @@ vector_done:
 	TESTQ     $+1, CX
 	JEQ       tail1_done
 	VMOVDQU   (DX), X0
-	VPSHUFB   X14, X0, X1
-	VPAND     X13, X1, X2
+	VPSHUFD   $0x44, X0, X1
+	VPAND     X14, X1, X2
 	VPCMPGTQ  X15, X2, X3
-	VPCMPGTQ  X1, X12, X2
-	VPXOR     X13, X1, X4
+	VPCMPGTQ  X1, X13, X2
+	VPXOR     X14, X1, X4
 	VPBLENDVB X2, X4, X1, X5
-	VPBLENDVB X3, X13, X5, X1
+	VPBLENDVB X3, X14, X5, X1
 	VMOVDQU   (SI), X2
-	VPSHUFB   X14, X2, X3
-	VPAND     X13, X3, X4
+	VPSHUFD   $0x44, X2, X3
+	VPAND     X14, X3, X4
 	VPCMPGTQ  X15, X4, X5
-	VPCMPGTQ  X3, X12, X4
-	VPXOR     X13, X3, X6
+	VPCMPGTQ  X3, X13, X4
+	VPXOR     X14, X3, X6
 	VPBLENDVB X4, X6, X3, X7
-	VPBLENDVB X5, X13, X7, X3
+	VPBLENDVB X5, X14, X7, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X11, X2, X1
-	VPSHUFB   X11, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -2942,25 +3121,25 @@ block1:
 
 each1:
 	VMOVDQU   (DX), X0
-	VPSHUFB   X14, X0, X1
-	VPAND     X13, X1, X2
+	VPSHUFD   $0x44, X0, X1
+	VPAND     X14, X1, X2
 	VPCMPGTQ  X15, X2, X3
-	VPCMPGTQ  X1, X12, X2
-	VPXOR     X13, X1, X4
+	VPCMPGTQ  X1, X13, X2
+	VPXOR     X14, X1, X4
 	VPBLENDVB X2, X4, X1, X5
-	VPBLENDVB X3, X13, X5, X1
+	VPBLENDVB X3, X14, X5, X1
 	VMOVDQU   (SI), X2
-	VPSHUFB   X14, X2, X3
-	VPAND     X13, X3, X4
+	VPSHUFD   $0x44, X2, X3
+	VPAND     X14, X3, X4
 	VPCMPGTQ  X15, X4, X5
-	VPCMPGTQ  X3, X12, X4
-	VPXOR     X13, X3, X6
+	VPCMPGTQ  X3, X13, X4
+	VPXOR     X14, X3, X6
 	VPBLENDVB X4, X6, X3, X7
-	VPBLENDVB X5, X13, X7, X3
+	VPBLENDVB X5, X14, X7, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X11, X2, X1
-	VPSHUFB   X11, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -2983,25 +3162,25 @@ block2:
 
 each2:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y14, Y0, Y1
-	VPAND     Y13, Y1, Y2
+	VPSHUFD   $0x44, Y0, Y1
+	VPAND     Y14, Y1, Y2
 	VPCMPGTQ  Y15, Y2, Y3
-	VPCMPGTQ  Y1, Y12, Y2
-	VPXOR     Y13, Y1, Y4
+	VPCMPGTQ  Y1, Y13, Y2
+	VPXOR     Y14, Y1, Y4
 	VPBLENDVB Y2, Y4, Y1, Y5
-	VPBLENDVB Y3, Y13, Y5, Y1
+	VPBLENDVB Y3, Y14, Y5, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y14, Y2, Y3
-	VPAND     Y13, Y3, Y4
+	VPSHUFD   $0x44, Y2, Y3
+	VPAND     Y14, Y3, Y4
 	VPCMPGTQ  Y15, Y4, Y5
-	VPCMPGTQ  Y3, Y12, Y4
-	VPXOR     Y13, Y3, Y6
+	VPCMPGTQ  Y3, Y13, Y4
+	VPXOR     Y14, Y3, Y6
 	VPBLENDVB Y4, Y6, Y3, Y7
-	VPBLENDVB Y5, Y13, Y7, Y3
+	VPBLENDVB Y5, Y14, Y7, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y11, Y2, Y1
-	VPSHUFB   Y11, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -3024,50 +3203,50 @@ block3:
 
 each3:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y14, Y0, Y1
-	VPAND     Y13, Y1, Y2
+	VPSHUFD   $0x44, Y0, Y1
+	VPAND     Y14, Y1, Y2
 	VPCMPGTQ  Y15, Y2, Y3
-	VPCMPGTQ  Y1, Y12, Y2
-	VPXOR     Y13, Y1, Y4
+	VPCMPGTQ  Y1, Y13, Y2
+	VPXOR     Y14, Y1, Y4
 	VPBLENDVB Y2, Y4, Y1, Y5
-	VPBLENDVB Y3, Y13, Y5, Y1
+	VPBLENDVB Y3, Y14, Y5, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y14, Y2, Y3
-	VPAND     Y13, Y3, Y4
+	VPSHUFD   $0x44, Y2, Y3
+	VPAND     Y14, Y3, Y4
 	VPCMPGTQ  Y15, Y4, Y5
-	VPCMPGTQ  Y3, Y12, Y4
-	VPXOR     Y13, Y3, Y6
+	VPCMPGTQ  Y3, Y13, Y4
+	VPXOR     Y14, Y3, Y6
 	VPBLENDVB Y4, Y6, Y3, Y7
-	VPBLENDVB Y5, Y13, Y7, Y3
+	VPBLENDVB Y5, Y14, Y7, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y11, Y2, Y1
-	VPSHUFB   Y11, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, (DI)
 	VMOVDQU   32(DX), X0
-	VPSHUFB   X14, X0, X1
-	VPAND     X13, X1, X2
+	VPSHUFD   $0x44, X0, X1
+	VPAND     X14, X1, X2
 	VPCMPGTQ  X15, X2, X3
-	VPCMPGTQ  X1, X12, X2
-	VPXOR     X13, X1, X4
+	VPCMPGTQ  X1, X13, X2
+	VPXOR     X14, X1, X4
 	VPBLENDVB X2, X4, X1, X5
-	VPBLENDVB X3, X13, X5, X1
+	VPBLENDVB X3, X14, X5, X1
 	VMOVDQU   32(SI), X2
-	VPSHUFB   X14, X2, X3
-	VPAND     X13, X3, X4
+	VPSHUFD   $0x44, X2, X3
+	VPAND     X14, X3, X4
 	VPCMPGTQ  X15, X4, X5
-	VPCMPGTQ  X3, X12, X4
-	VPXOR     X13, X3, X6
+	VPCMPGTQ  X3, X13, X4
+	VPXOR     X14, X3, X6
 	VPBLENDVB X4, X6, X3, X7
-	VPBLENDVB X5, X13, X7, X3
+	VPBLENDVB X5, X14, X7, X3
 	VPCMPGTQ  X1, X3, X4
 	VPCMPEQQ  X3, X1, X5
-	VPSHUFB   X11, X2, X1
-	VPSHUFB   X11, X0, X3
+	VPSHUFD   $0xee, X2, X1
+	VPSHUFD   $0xee, X0, X3
 	VPCMPGTQ  X1, X3, X6
 	VPAND     X6, X5, X1
 	VPOR      X1, X4, X3
@@ -3090,50 +3269,50 @@ block4:
 
 each4:
 	VMOVDQU   (DX), Y0
-	VPSHUFB   Y14, Y0, Y1
-	VPAND     Y13, Y1, Y2
+	VPSHUFD   $0x44, Y0, Y1
+	VPAND     Y14, Y1, Y2
 	VPCMPGTQ  Y15, Y2, Y3
-	VPCMPGTQ  Y1, Y12, Y2
-	VPXOR     Y13, Y1, Y4
+	VPCMPGTQ  Y1, Y13, Y2
+	VPXOR     Y14, Y1, Y4
 	VPBLENDVB Y2, Y4, Y1, Y5
-	VPBLENDVB Y3, Y13, Y5, Y1
+	VPBLENDVB Y3, Y14, Y5, Y1
 	VMOVDQU   (SI), Y2
-	VPSHUFB   Y14, Y2, Y3
-	VPAND     Y13, Y3, Y4
+	VPSHUFD   $0x44, Y2, Y3
+	VPAND     Y14, Y3, Y4
 	VPCMPGTQ  Y15, Y4, Y5
-	VPCMPGTQ  Y3, Y12, Y4
-	VPXOR     Y13, Y3, Y6
+	VPCMPGTQ  Y3, Y13, Y4
+	VPXOR     Y14, Y3, Y6
 	VPBLENDVB Y4, Y6, Y3, Y7
-	VPBLENDVB Y5, Y13, Y7, Y3
+	VPBLENDVB Y5, Y14, Y7, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y11, Y2, Y1
-	VPSHUFB   Y11, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
 	VPBLENDVB Y3, Y2, Y0, Y1
 	VMOVDQU   Y1, (DI)
 	VMOVDQU   32(DX), Y0
-	VPSHUFB   Y14, Y0, Y1
-	VPAND     Y13, Y1, Y2
+	VPSHUFD   $0x44, Y0, Y1
+	VPAND     Y14, Y1, Y2
 	VPCMPGTQ  Y15, Y2, Y3
-	VPCMPGTQ  Y1, Y12, Y2
-	VPXOR     Y13, Y1, Y4
+	VPCMPGTQ  Y1, Y13, Y2
+	VPXOR     Y14, Y1, Y4
 	VPBLENDVB Y2, Y4, Y1, Y5
-	VPBLENDVB Y3, Y13, Y5, Y1
+	VPBLENDVB Y3, Y14, Y5, Y1
 	VMOVDQU   32(SI), Y2
-	VPSHUFB   Y14, Y2, Y3
-	VPAND     Y13, Y3, Y4
+	VPSHUFD   $0x44, Y2, Y3
+	VPAND     Y14, Y3, Y4
 	VPCMPGTQ  Y15, Y4, Y5
-	VPCMPGTQ  Y3, Y12, Y4
-	VPXOR     Y13, Y3, Y6
+	VPCMPGTQ  Y3, Y13, Y4
+	VPXOR     Y14, Y3, Y6
 	VPBLENDVB Y4, Y6, Y3, Y7
-	VPBLENDVB Y5, Y13, Y7, Y3
+	VPBLENDVB Y5, Y14, Y7, Y3
 	VPCMPGTQ  Y1, Y3, Y4
 	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFB   Y11, Y2, Y1
-	VPSHUFB   Y11, Y0, Y3
+	VPSHUFD   $0xee, Y2, Y1
+	VPSHUFD   $0xee, Y0, Y3
 	VPCMPGTQ  Y1, Y3, Y6
 	VPAND     Y6, Y5, Y1
 	VPOR      Y1, Y4, Y3
@@ -3157,8 +3336,8 @@ TEXT ·maxLocFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant11<>+0(SB), Y15
-	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant9<>+0(SB), Y15
+	VBROADCASTI128 constant10<>+0(SB), Y14
 	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           CX, $+4
 	JLT            vector_done
@@ -3251,13 +3430,13 @@ tail_done:
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/8, $0x7c007c007c007c00
-DATA constant11<>+8(SB)/8, $0x7c007c007c007c00
-GLOBL constant11<>(SB), RODATA|NOPTR, $16
+DATA constant9<>+0(SB)/8, $0x7c007c007c007c00
+DATA constant9<>+8(SB)/8, $0x7c007c007c007c00
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
 
-DATA constant12<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA constant12<>+8(SB)/8, $0x7fff7fff7fff7fff
-GLOBL constant12<>(SB), RODATA|NOPTR, $16
+DATA constant10<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA constant10<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
 
 // func maxLocFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -3270,8 +3449,8 @@ TEXT ·maxLocFloat16Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant11<>+0(SB), Y15
-	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant9<>+0(SB), Y15
+	VBROADCASTI128 constant10<>+0(SB), Y14
 	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           AX, $+1
 	JEQ            block1
@@ -3522,8 +3701,8 @@ TEXT ·maxLocBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant13<>+0(SB), Y15
-	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant11<>+0(SB), Y15
+	VBROADCASTI128 constant10<>+0(SB), Y14
 	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           CX, $+4
 	JLT            vector_done
@@ -3616,9 +3795,9 @@ tail_done:
 	VZEROUPPER
 	RET
 
-DATA constant13<>+0(SB)/8, $0x7f807f807f807f80
-DATA constant13<>+8(SB)/8, $0x7f807f807f807f80
-GLOBL constant13<>(SB), RODATA|NOPTR, $16
+DATA constant11<>+0(SB)/8, $0x7f807f807f807f80
+DATA constant11<>+8(SB)/8, $0x7f807f807f807f80
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
 
 // func maxLocBFloat16Strided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -3631,8 +3810,8 @@ TEXT ·maxLocBFloat16Strided(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant13<>+0(SB), Y15
-	VBROADCASTI128 constant12<>+0(SB), Y14
+	VBROADCASTI128 constant11<>+0(SB), Y15
+	VBROADCASTI128 constant10<>+0(SB), Y14
 	VBROADCASTI128 constant0<>+0(SB), Y13
 	CMPQ           AX, $+1
 	JEQ            block1

@@ -11,6 +11,81 @@ TEXT ·narrowFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
+	CMPQ CX, $+64
+	JLT  wide_done
+	CMPQ CX, $+64512
+	JLT  halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+32256, BX
+
+pair:
+	VMOVDQU   129024(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 64512(DI)
+	VMOVDQU   129056(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 64528(DI)
+	VMOVDQU   (SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	VMOVDQU   32(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 16(DI)
+	ADDQ      $+32, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-16, BX
+	CMPQ      BX, $+16
+	JGE       pair
+
+pair_done:
+	ADDQ $+64512, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-64512, CX
+	CMPQ CX, $+64512
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+64
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU   (SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	VMOVDQU   32(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 16(DI)
+	VMOVDQU   64(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 32(DI)
+	VMOVDQU   96(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 48(DI)
+	VMOVDQU   128(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 64(DI)
+	VMOVDQU   160(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 80(DI)
+	VMOVDQU   192(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 96(DI)
+	VMOVDQU   224(SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, 112(DI)
+	ADDQ      $+128, DI
+	ADDQ      $+256, SI
+	ADDQ      $+256, DX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       wide
+
+wide_done:
 	CMPQ CX, $+32
 	JLT  unrolled_done
 
@@ -307,8 +382,179 @@ TEXT ·narrowBFloat16Vector(SB), NOSPLIT, $0-32
 	VBROADCASTI128 constant1<>+0(SB), Y14
 	VBROADCASTI128 constant2<>+0(SB), Y13
 	VBROADCASTI128 constant3<>+0(SB), Y12
-	CMPQ           CX, $+32
-	JLT            unrolled_done
+	CMPQ           CX, $+64
+	JLT            wide_done
+	CMPQ           CX, $+64512
+	JLT            halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+32256, BX
+
+pair:
+	VMOVDQU   129024(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 64512(DI)
+	VMOVDQU   129056(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 64528(DI)
+	VMOVDQU   (SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	VMOVDQU   32(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 16(DI)
+	ADDQ      $+32, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-16, BX
+	CMPQ      BX, $+16
+	JGE       pair
+
+pair_done:
+	ADDQ $+64512, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-64512, CX
+	CMPQ CX, $+64512
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+64
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU   (SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	VMOVDQU   32(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 16(DI)
+	VMOVDQU   64(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 32(DI)
+	VMOVDQU   96(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 48(DI)
+	VMOVDQU   128(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 64(DI)
+	VMOVDQU   160(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 80(DI)
+	VMOVDQU   192(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 96(DI)
+	VMOVDQU   224(SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, 112(DI)
+	ADDQ      $+128, DI
+	ADDQ      $+256, SI
+	ADDQ      $+256, DX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       wide
+
+wide_done:
+	CMPQ CX, $+32
+	JLT  unrolled_done
 
 unrolled:
 	VMOVDQU   (SI), Y0

@@ -11,26 +11,97 @@ TEXT ·orUint8Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
+	CMPQ CX, $+256
+	JLT  wide_done
+	CMPQ CX, $+258048
+	JLT  halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+129024, BX
+
+pair:
+	VMOVDQU 129024(SI), Y0
+	VPOR    129024(DX), Y0, Y1
+	VMOVDQU Y1, 129024(DI)
+	VMOVDQU 129056(SI), Y0
+	VPOR    129056(DX), Y0, Y1
+	VMOVDQU Y1, 129056(DI)
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $+64, DX
+	ADDQ    $-64, BX
+	CMPQ    BX, $+64
+	JGE     pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-258048, CX
+	CMPQ CX, $+258048
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+256
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	VMOVDQU 64(SI), Y0
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
+	VMOVDQU 96(SI), Y0
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
+	VMOVDQU 128(SI), Y0
+	VPOR    128(DX), Y0, Y1
+	VMOVDQU Y1, 128(DI)
+	VMOVDQU 160(SI), Y0
+	VPOR    160(DX), Y0, Y1
+	VMOVDQU Y1, 160(DI)
+	VMOVDQU 192(SI), Y0
+	VPOR    192(DX), Y0, Y1
+	VMOVDQU Y1, 192(DI)
+	VMOVDQU 224(SI), Y0
+	VPOR    224(DX), Y0, Y1
+	VMOVDQU Y1, 224(DI)
+	ADDQ    $+256, DI
+	ADDQ    $+256, SI
+	ADDQ    $+256, DX
+	ADDQ    $-256, CX
+	CMPQ    CX, $+256
+	JGE     wide
+
+wide_done:
 	CMPQ CX, $+128
 	JLT  unrolled_done
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -44,9 +115,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -148,21 +218,17 @@ blocks:
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -176,9 +242,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -372,26 +437,97 @@ TEXT ·orUint16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
+	CMPQ CX, $+128
+	JLT  wide_done
+	CMPQ CX, $+129024
+	JLT  halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+64512, BX
+
+pair:
+	VMOVDQU 129024(SI), Y0
+	VPOR    129024(DX), Y0, Y1
+	VMOVDQU Y1, 129024(DI)
+	VMOVDQU 129056(SI), Y0
+	VPOR    129056(DX), Y0, Y1
+	VMOVDQU Y1, 129056(DI)
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $+64, DX
+	ADDQ    $-32, BX
+	CMPQ    BX, $+32
+	JGE     pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-129024, CX
+	CMPQ CX, $+129024
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+128
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	VMOVDQU 64(SI), Y0
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
+	VMOVDQU 96(SI), Y0
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
+	VMOVDQU 128(SI), Y0
+	VPOR    128(DX), Y0, Y1
+	VMOVDQU Y1, 128(DI)
+	VMOVDQU 160(SI), Y0
+	VPOR    160(DX), Y0, Y1
+	VMOVDQU Y1, 160(DI)
+	VMOVDQU 192(SI), Y0
+	VPOR    192(DX), Y0, Y1
+	VMOVDQU Y1, 192(DI)
+	VMOVDQU 224(SI), Y0
+	VPOR    224(DX), Y0, Y1
+	VMOVDQU Y1, 224(DI)
+	ADDQ    $+256, DI
+	ADDQ    $+256, SI
+	ADDQ    $+256, DX
+	ADDQ    $-128, CX
+	CMPQ    CX, $+128
+	JGE     wide
+
+wide_done:
 	CMPQ CX, $+64
 	JLT  unrolled_done
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -405,9 +541,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -498,21 +633,17 @@ blocks:
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -526,9 +657,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -711,26 +841,97 @@ TEXT ·orUint32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
+	CMPQ CX, $+64
+	JLT  wide_done
+	CMPQ CX, $+64512
+	JLT  halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+32256, BX
+
+pair:
+	VMOVDQU 129024(SI), Y0
+	VPOR    129024(DX), Y0, Y1
+	VMOVDQU Y1, 129024(DI)
+	VMOVDQU 129056(SI), Y0
+	VPOR    129056(DX), Y0, Y1
+	VMOVDQU Y1, 129056(DI)
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $+64, DX
+	ADDQ    $-16, BX
+	CMPQ    BX, $+16
+	JGE     pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-64512, CX
+	CMPQ CX, $+64512
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+64
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	VMOVDQU 64(SI), Y0
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
+	VMOVDQU 96(SI), Y0
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
+	VMOVDQU 128(SI), Y0
+	VPOR    128(DX), Y0, Y1
+	VMOVDQU Y1, 128(DI)
+	VMOVDQU 160(SI), Y0
+	VPOR    160(DX), Y0, Y1
+	VMOVDQU Y1, 160(DI)
+	VMOVDQU 192(SI), Y0
+	VPOR    192(DX), Y0, Y1
+	VMOVDQU Y1, 192(DI)
+	VMOVDQU 224(SI), Y0
+	VPOR    224(DX), Y0, Y1
+	VMOVDQU Y1, 224(DI)
+	ADDQ    $+256, DI
+	ADDQ    $+256, SI
+	ADDQ    $+256, DX
+	ADDQ    $-64, CX
+	CMPQ    CX, $+64
+	JGE     wide
+
+wide_done:
 	CMPQ CX, $+32
 	JLT  unrolled_done
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -744,9 +945,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -826,21 +1026,17 @@ blocks:
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -854,9 +1050,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -1028,26 +1223,97 @@ TEXT ·orUint64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
+	CMPQ CX, $+32
+	JLT  wide_done
+	CMPQ CX, $+32256
+	JLT  halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+16128, BX
+
+pair:
+	VMOVDQU 129024(SI), Y0
+	VPOR    129024(DX), Y0, Y1
+	VMOVDQU Y1, 129024(DI)
+	VMOVDQU 129056(SI), Y0
+	VPOR    129056(DX), Y0, Y1
+	VMOVDQU Y1, 129056(DI)
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $+64, DX
+	ADDQ    $-8, BX
+	CMPQ    BX, $+8
+	JGE     pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-32256, CX
+	CMPQ CX, $+32256
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+32
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(SI), Y0
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	VMOVDQU 64(SI), Y0
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
+	VMOVDQU 96(SI), Y0
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
+	VMOVDQU 128(SI), Y0
+	VPOR    128(DX), Y0, Y1
+	VMOVDQU Y1, 128(DI)
+	VMOVDQU 160(SI), Y0
+	VPOR    160(DX), Y0, Y1
+	VMOVDQU Y1, 160(DI)
+	VMOVDQU 192(SI), Y0
+	VPOR    192(DX), Y0, Y1
+	VMOVDQU Y1, 192(DI)
+	VMOVDQU 224(SI), Y0
+	VPOR    224(DX), Y0, Y1
+	VMOVDQU Y1, 224(DI)
+	ADDQ    $+256, DI
+	ADDQ    $+256, SI
+	ADDQ    $+256, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     wide
+
+wide_done:
 	CMPQ CX, $+16
 	JLT  unrolled_done
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -1061,9 +1327,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -1132,21 +1397,17 @@ blocks:
 
 unrolled:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	VMOVDQU 32(SI), Y0
-	VMOVDQU 32(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 32(DI)
+	VPOR    32(DX), Y0, Y1
+	VMOVDQU Y1, 32(DI)
 	VMOVDQU 64(SI), Y0
-	VMOVDQU 64(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 64(DI)
+	VPOR    64(DX), Y0, Y1
+	VMOVDQU Y1, 64(DI)
 	VMOVDQU 96(SI), Y0
-	VMOVDQU 96(DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, 96(DI)
+	VPOR    96(DX), Y0, Y1
+	VMOVDQU Y1, 96(DI)
 	ADDQ    $+128, DI
 	ADDQ    $+128, SI
 	ADDQ    $+128, DX
@@ -1160,9 +1421,8 @@ unrolled_done:
 
 vector:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, SI
 	ADDQ    $+32, DX
@@ -1303,9 +1563,8 @@ block4:
 
 each4:
 	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPOR    Y1, Y0, Y2
-	VMOVDQU Y2, (DI)
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
 	ADDQ    R8, DI
 	ADDQ    R9, SI
 	ADDQ    R10, DX

@@ -11,6 +11,81 @@ TEXT ·widenFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
+	CMPQ CX, $+64
+	JLT  wide_done
+	CMPQ CX, $+64512
+	JLT  halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+32256, BX
+
+pair:
+	VMOVDQU   64512(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 129024(DI)
+	VMOVDQU   64528(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 129056(DI)
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, (DI)
+	VMOVDQU   16(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 32(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-16, BX
+	CMPQ      BX, $+16
+	JGE       pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+64512, SI
+	ADDQ $+64512, DX
+	ADDQ $-64512, CX
+	CMPQ CX, $+64512
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+64
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, (DI)
+	VMOVDQU   16(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 32(DI)
+	VMOVDQU   32(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 64(DI)
+	VMOVDQU   48(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 96(DI)
+	VMOVDQU   64(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 128(DI)
+	VMOVDQU   80(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 160(DI)
+	VMOVDQU   96(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 192(DI)
+	VMOVDQU   112(SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, 224(DI)
+	ADDQ      $+256, DI
+	ADDQ      $+128, SI
+	ADDQ      $+128, DX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       wide
+
+wide_done:
 	CMPQ CX, $+32
 	JLT  unrolled_done
 
@@ -303,6 +378,93 @@ TEXT ·widenBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
+	CMPQ CX, $+64
+	JLT  wide_done
+	CMPQ CX, $+64512
+	JLT  halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+32256, BX
+
+pair:
+	VMOVDQU   64512(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 129024(DI)
+	VMOVDQU   64528(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 129056(DI)
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, (DI)
+	VMOVDQU   16(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 32(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-16, BX
+	CMPQ      BX, $+16
+	JGE       pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+64512, SI
+	ADDQ $+64512, DX
+	ADDQ $-64512, CX
+	CMPQ CX, $+64512
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+64
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, (DI)
+	VMOVDQU   16(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 32(DI)
+	VMOVDQU   32(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 64(DI)
+	VMOVDQU   48(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 96(DI)
+	VMOVDQU   64(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 128(DI)
+	VMOVDQU   80(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 160(DI)
+	VMOVDQU   96(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 192(DI)
+	VMOVDQU   112(SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, 224(DI)
+	ADDQ      $+256, DI
+	ADDQ      $+128, SI
+	ADDQ      $+128, DX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       wide
+
+wide_done:
 	CMPQ CX, $+32
 	JLT  unrolled_done
 

@@ -24,13 +24,11 @@ func opgenLastNonzeroOpPortable(dst []int32, left, right []int32) {
 		v0 := right[i]
 		v1 := int32(0)
 		v2 := v0 == v1
-		v3 := true
-		v4 := v2 != v3
-		v5 := left[i]
-		v6 := v5
-		if v4 {
-			v6 = v0
+		v3 := left[i]
+		v4 := v0
+		if v2 {
+			v4 = v3
 		}
-		dst[i] = v6
+		dst[i] = v4
 	}
 }

@@ -12,35 +12,113 @@ TEXT ·opgenLastNonzeroOpVector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant0<>+0(SB), Y15
-	VBROADCASTI128 constant1<>+0(SB), Y14
-	CMPQ           CX, $+32
-	JLT            unrolled_done
+	CMPQ           CX, $+64
+	JLT            wide_done
+	CMPQ           CX, $+64512
+	JLT            halves_done
+
+halves:
+	IMUL3Q $+0, CX, BX
+	ADDQ   $+32256, BX
+
+pair:
+	VMOVDQU   129024(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 129024(SI), Y0, Y2
+	VMOVDQU   Y2, 129024(DI)
+	VMOVDQU   129056(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 129056(SI), Y0, Y2
+	VMOVDQU   Y2, 129056(DI)
+	VMOVDQU   (DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
+	VMOVDQU   32(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 32(SI), Y0, Y2
+	VMOVDQU   Y2, 32(DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $+64, DX
+	ADDQ      $-16, BX
+	CMPQ      BX, $+16
+	JGE       pair
+
+pair_done:
+	ADDQ $+129024, DI
+	ADDQ $+129024, SI
+	ADDQ $+129024, DX
+	ADDQ $-64512, CX
+	CMPQ CX, $+64512
+	JGE  halves
+
+halves_done:
+	CMPQ    CX, $+64
+	JLT     wide_done
+	PCALIGN $0x40
+
+wide:
+	VMOVDQU   (DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
+	VMOVDQU   32(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 32(SI), Y0, Y2
+	VMOVDQU   Y2, 32(DI)
+	VMOVDQU   64(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 64(SI), Y0, Y2
+	VMOVDQU   Y2, 64(DI)
+	VMOVDQU   96(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 96(SI), Y0, Y2
+	VMOVDQU   Y2, 96(DI)
+	VMOVDQU   128(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 128(SI), Y0, Y2
+	VMOVDQU   Y2, 128(DI)
+	VMOVDQU   160(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 160(SI), Y0, Y2
+	VMOVDQU   Y2, 160(DI)
+	VMOVDQU   192(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 192(SI), Y0, Y2
+	VMOVDQU   Y2, 192(DI)
+	VMOVDQU   224(DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, 224(SI), Y0, Y2
+	VMOVDQU   Y2, 224(DI)
+	ADDQ      $+256, DI
+	ADDQ      $+256, SI
+	ADDQ      $+256, DX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       wide
+
+wide_done:
+	CMPQ CX, $+32
+	JLT  unrolled_done
 
 unrolled:
 	VMOVDQU   (DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   (SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, (DI)
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
 	VMOVDQU   32(DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   32(SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, 32(DI)
+	VPBLENDVB Y1, 32(SI), Y0, Y2
+	VMOVDQU   Y2, 32(DI)
 	VMOVDQU   64(DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   64(SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, 64(DI)
+	VPBLENDVB Y1, 64(SI), Y0, Y2
+	VMOVDQU   Y2, 64(DI)
 	VMOVDQU   96(DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   96(SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, 96(DI)
+	VPBLENDVB Y1, 96(SI), Y0, Y2
+	VMOVDQU   Y2, 96(DI)
 	ADDQ      $+128, DI
 	ADDQ      $+128, SI
 	ADDQ      $+128, DX
@@ -55,10 +133,8 @@ unrolled_done:
 vector:
 	VMOVDQU   (DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   (SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, (DI)
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
 	ADDQ      $+32, DI
 	ADDQ      $+32, SI
 	ADDQ      $+32, DX
@@ -71,9 +147,8 @@ vector_done:
 	JEQ       tail4_done
 	VMOVDQU   (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVDQU   (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVDQU   (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVDQU   X3, (DI)
 	ADDQ      $+16, DI
 	ADDQ      $+16, SI
@@ -84,9 +159,8 @@ tail4_done:
 	JEQ       tail2_done
 	VMOVQ     (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVQ     (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVQ     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVQ     X3, (DI)
 	ADDQ      $+8, DI
 	ADDQ      $+8, SI
@@ -97,9 +171,8 @@ tail2_done:
 	JEQ       tail1_done
 	VMOVD     (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVD     (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVD     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVD     X3, (DI)
 	ADDQ      $+4, DI
 	ADDQ      $+4, SI
@@ -113,10 +186,6 @@ DATA constant0<>+0(SB)/8, $0x0000000000000000
 DATA constant0<>+8(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $16
 
-DATA constant1<>+0(SB)/8, $0xffffffffffffffff
-DATA constant1<>+8(SB)/8, $0xffffffffffffffff
-GLOBL constant1<>(SB), RODATA|NOPTR, $16
-
 // func opgenLastNonzeroOpStrided(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
 TEXT ·opgenLastNonzeroOpStrided(SB), NOSPLIT, $0-64
@@ -129,7 +198,6 @@ TEXT ·opgenLastNonzeroOpStrided(SB), NOSPLIT, $0-64
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
 	VBROADCASTI128 constant0<>+0(SB), Y15
-	VBROADCASTI128 constant1<>+0(SB), Y14
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2
@@ -155,28 +223,20 @@ blocks:
 unrolled:
 	VMOVDQU   (DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   (SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, (DI)
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
 	VMOVDQU   32(DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   32(SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, 32(DI)
+	VPBLENDVB Y1, 32(SI), Y0, Y2
+	VMOVDQU   Y2, 32(DI)
 	VMOVDQU   64(DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   64(SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, 64(DI)
+	VPBLENDVB Y1, 64(SI), Y0, Y2
+	VMOVDQU   Y2, 64(DI)
 	VMOVDQU   96(DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   96(SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, 96(DI)
+	VPBLENDVB Y1, 96(SI), Y0, Y2
+	VMOVDQU   Y2, 96(DI)
 	ADDQ      $+128, DI
 	ADDQ      $+128, SI
 	ADDQ      $+128, DX
@@ -191,10 +251,8 @@ unrolled_done:
 vector:
 	VMOVDQU   (DX), Y0
 	VPCMPEQD  Y15, Y0, Y1
-	VPXOR     Y14, Y1, Y2
-	VMOVDQU   (SI), Y1
-	VPBLENDVB Y2, Y0, Y1, Y3
-	VMOVDQU   Y3, (DI)
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
 	ADDQ      $+32, DI
 	ADDQ      $+32, SI
 	ADDQ      $+32, DX
@@ -207,9 +265,8 @@ vector_done:
 	JEQ       tail4_done
 	VMOVDQU   (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVDQU   (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVDQU   (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVDQU   X3, (DI)
 	ADDQ      $+16, DI
 	ADDQ      $+16, SI
@@ -220,9 +277,8 @@ tail4_done:
 	JEQ       tail2_done
 	VMOVQ     (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVQ     (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVQ     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVQ     X3, (DI)
 	ADDQ      $+8, DI
 	ADDQ      $+8, SI
@@ -233,9 +289,8 @@ tail2_done:
 	JEQ       tail1_done
 	VMOVD     (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVD     (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVD     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVD     X3, (DI)
 	ADDQ      $+4, DI
 	ADDQ      $+4, SI
@@ -266,12 +321,11 @@ spaced:
 	VPINSRD   $0x02, (DX)(R10*2), X0, X0
 	VPINSRD   $0x03, (DX)(R13*1), X0, X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVD     (SI), X1
-	VPINSRD   $0x01, (SI)(R9*1), X1, X1
-	VPINSRD   $0x02, (SI)(R9*2), X1, X1
-	VPINSRD   $0x03, (SI)(R12*1), X1, X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVD     (SI), X2
+	VPINSRD   $0x01, (SI)(R9*1), X2, X2
+	VPINSRD   $0x02, (SI)(R9*2), X2, X2
+	VPINSRD   $0x03, (SI)(R12*1), X2, X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVD     X3, (DI)
 	VPEXTRD   $0x01, X3, (DI)(R8*1)
 	VPEXTRD   $0x02, X3, (DI)(R8*2)
@@ -290,9 +344,8 @@ spaced_done:
 each1:
 	VMOVD     (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVD     (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVD     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVD     X3, (DI)
 	ADDQ      R8, DI
 	ADDQ      R9, SI
@@ -312,9 +365,8 @@ block2:
 each2:
 	VMOVQ     (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVQ     (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVQ     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVQ     X3, (DI)
 	ADDQ      R8, DI
 	ADDQ      R9, SI
@@ -334,15 +386,13 @@ block3:
 each3:
 	VMOVQ     (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVQ     (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVQ     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVQ     X3, (DI)
 	VMOVD     8(DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVD     8(SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVD     8(SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVD     X3, 8(DI)
 	ADDQ      R8, DI
 	ADDQ      R9, SI
@@ -362,9 +412,8 @@ block4:
 each4:
 	VMOVDQU   (DX), X0
 	VPCMPEQD  X15, X0, X1
-	VPXOR     X14, X1, X2
-	VMOVDQU   (SI), X1
-	VPBLENDVB X2, X0, X1, X3
+	VMOVDQU   (SI), X2
+	VPBLENDVB X1, X2, X0, X3
 	VMOVDQU   X3, (DI)
 	ADDQ      R8, DI
 	ADDQ      R9, SI

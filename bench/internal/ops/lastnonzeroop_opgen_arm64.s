@@ -11,39 +11,33 @@ TEXT ·opgenLastNonzeroOpVector(SB), NOSPLIT, $0-32
 	MOVD n+24(FP), R8
 	MOVD $constant0<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant1<>(SB), R9
-	FMOVQ (R9), F26
 	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
 	FMOVQ 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 0(R0)
 	FMOVQ 16(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 16(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 16(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 16(R0)
 	FMOVQ 32(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 32(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 32(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 32(R0)
 	FMOVQ 48(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 48(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 48(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 48(R0)
 	ADD $64, R0
 	ADD $64, R1
@@ -59,10 +53,9 @@ unrolled_done:
 vector:
 	FMOVQ 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -75,10 +68,9 @@ vector_done:
 	TBZ $1, R8, tail2_done
 	FMOVD 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVD 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVD F3, 0(R0)
 	ADD $8, R0
 	ADD $8, R1
@@ -88,10 +80,9 @@ tail2_done:
 	TBZ $0, R8, tail1_done
 	FMOVS 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVS 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVS 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVS F3, 0(R0)
 	ADD $4, R0
 	ADD $4, R1
@@ -111,8 +102,6 @@ TEXT ·opgenLastNonzeroOpStrided(SB), NOSPLIT, $0-64
 	MOVD rightStride+56(FP), R7
 	MOVD $constant0<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant1<>(SB), R9
-	FMOVQ (R9), F26
 	CMP $1, R4
 	BEQ block1
 	CMP $2, R4
@@ -141,31 +130,27 @@ blocks:
 unrolled:
 	FMOVQ 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 0(R0)
 	FMOVQ 16(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 16(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 16(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 16(R0)
 	FMOVQ 32(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 32(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 32(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 32(R0)
 	FMOVQ 48(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 48(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 48(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 48(R0)
 	ADD $64, R0
 	ADD $64, R1
@@ -181,10 +166,9 @@ unrolled_done:
 vector:
 	FMOVQ 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -197,10 +181,9 @@ vector_done:
 	TBZ $1, R8, tail2_done
 	FMOVD 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVD 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVD F3, 0(R0)
 	ADD $8, R0
 	ADD $8, R1
@@ -210,10 +193,9 @@ tail2_done:
 	TBZ $0, R8, tail1_done
 	FMOVS 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVS 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVS 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVS F3, 0(R0)
 	ADD $4, R0
 	ADD $4, R1
@@ -241,14 +223,13 @@ spaced:
 	VLD1.P (R9)(R7), V0.S[2]
 	VLD1.P (R9)(R7), V0.S[3]
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
 	ADD $0, R1, R9
-	VLD1.P (R9)(R6), V1.S[0]
-	VLD1.P (R9)(R6), V1.S[1]
-	VLD1.P (R9)(R6), V1.S[2]
-	VLD1.P (R9)(R6), V1.S[3]
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VLD1.P (R9)(R6), V2.S[0]
+	VLD1.P (R9)(R6), V2.S[1]
+	VLD1.P (R9)(R6), V2.S[2]
+	VLD1.P (R9)(R6), V2.S[3]
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	ADD $0, R0, R9
 	VST1.P V3.S[0], (R9)(R5)
 	VST1.P V3.S[1], (R9)(R5)
@@ -268,10 +249,9 @@ spaced_done:
 each1:
 	FMOVS 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVS 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVS 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVS F3, 0(R0)
 	ADD R5<<0, R0
 	ADD R6<<0, R1
@@ -290,10 +270,9 @@ block2:
 each2:
 	FMOVD 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVD 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVD F3, 0(R0)
 	ADD R5<<0, R0
 	ADD R6<<0, R1
@@ -312,17 +291,15 @@ block3:
 each3:
 	FMOVD 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVD 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVD F3, 0(R0)
 	FMOVS 8(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVS 8(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVS 8(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVS F3, 8(R0)
 	ADD R5<<0, R0
 	ADD R6<<0, R1
@@ -341,10 +318,9 @@ block4:
 each4:
 	FMOVQ 0(R2), F0
 	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	WORD $0x6e3a1c22 // eor v2.16b, v1.16b, v26.16b
-	FMOVQ 0(R1), F1
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	FMOVQ F3, 0(R0)
 	ADD R5<<0, R0
 	ADD R6<<0, R1
@@ -359,7 +335,3 @@ each4_done:
 DATA constant0<>+0(SB)/8, $0x0000000000000000
 DATA constant0<>+8(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $16
-
-DATA constant1<>+0(SB)/8, $0xffffffffffffffff
-DATA constant1<>+8(SB)/8, $0xffffffffffffffff
-GLOBL constant1<>(SB), RODATA|NOPTR, $16

@@ -26,7 +26,7 @@ func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
 	case ir.Select:
 		return s.choose(args[0], args[1], args[2])
 	case ir.Permute:
-		return s.shuffle(x, vector.PermuteIndices(n))
+		return s.permute(x, n)
 	case ir.Spread:
 		return s.less(ir.Type{Kind: ir.Int, Size: 8}, s.do(with(64-lane.Bits(), s.VPSLLQ), x), s.splat(8, 0))
 	case ir.ShiftLeft:
@@ -42,8 +42,9 @@ func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
 
 func (s step) float(code ir.Code, size int, x, y value) value {
 	compare := byPrecision(size, s.VCMPPS, s.VCMPPD)
-	// VMIN and VMAX yield their second operand for a NaN or two zeros. Taking
-	// both orders and merging the bits gives Go's rules.
+	// VMIN and VMAX yield their second operand for a NaN or two zeros. For Go's
+	// rules Min merges the bits of both orders. Max clears the sign unless x has
+	// it, and is NaN if x is.
 	switch code {
 	case ir.Sqrt:
 		return s.do(byPrecision(size, s.VSQRTPS, s.VSQRTPD), x)
@@ -51,10 +52,10 @@ func (s step) float(code ir.Code, size int, x, y value) value {
 		least := byPrecision(size, s.VMINPS, s.VMINPD)
 		return s.or(s.do(least, x, y), s.do(least, y, x))
 	case ir.Max:
-		most := byPrecision(size, s.VMAXPS, s.VMAXPD)
-		return s.or(s.and(s.do(most, x, y), s.do(most, y, x)), s.do(with(unordered, compare), x, y))
+		most, magnitude := s.read(byPrecision(size, s.VMAXPS, s.VMAXPD), x, y), s.splat(size, 1<<(8*size-1)-1)
+		return s.or(s.and(most, s.or(x, magnitude)), s.do(with(unordered, compare), x, x))
 	}
-	return s.do(map[ir.Code]instruction{
+	return s.read(map[ir.Code]instruction{
 		ir.Add:         byPrecision(size, s.VADDPS, s.VADDPD),
 		ir.Sub:         byPrecision(size, s.VSUBPS, s.VSUBPD),
 		ir.Mul:         byPrecision(size, s.VMULPS, s.VMULPD),
@@ -68,11 +69,11 @@ func (s step) float(code ir.Code, size int, x, y value) value {
 func (s step) integer(code ir.Code, t ir.Type, x, y value) value {
 	switch code {
 	case ir.Add:
-		return s.do(bySize(t.Size, s.VPADDB, s.VPADDW, s.VPADDD, s.VPADDQ), x, y)
+		return s.read(bySize(t.Size, s.VPADDB, s.VPADDW, s.VPADDD, s.VPADDQ), x, y)
 	case ir.Sub:
-		return s.do(bySize(t.Size, s.VPSUBB, s.VPSUBW, s.VPSUBD, s.VPSUBQ), x, y)
+		return s.read(bySize(t.Size, s.VPSUBB, s.VPSUBW, s.VPSUBD, s.VPSUBQ), x, y)
 	case ir.Equal:
-		return s.do(bySize(t.Size, s.VPCMPEQB, s.VPCMPEQW, s.VPCMPEQD, s.VPCMPEQQ), x, y)
+		return s.read(bySize(t.Size, s.VPCMPEQB, s.VPCMPEQW, s.VPCMPEQD, s.VPCMPEQQ), x, y)
 	case ir.Less:
 		return s.less(t, x, y)
 	case ir.Mul:
@@ -86,7 +87,7 @@ func (s step) less(t ir.Type, x, y value) value {
 		sign := s.splat(t.Size, t.SignBit())
 		x, y = s.xor(x, sign), s.xor(y, sign)
 	}
-	return s.do(bySize(t.Size, s.VPCMPGTB, s.VPCMPGTW, s.VPCMPGTD, s.VPCMPGTQ), y, x)
+	return s.read(bySize(t.Size, s.VPCMPGTB, s.VPCMPGTW, s.VPCMPGTD, s.VPCMPGTQ), y, x)
 }
 
 // extreme is Min or Max.
@@ -97,13 +98,13 @@ func (s step) extreme(code ir.Code, t ir.Type, x, y value) value {
 	case t.Size == 8:
 		return s.choose(s.less(t, x, y), y, x)
 	case t.Kind == ir.Int && code == ir.Min:
-		return s.do(bySize(t.Size, s.VPMINSB, s.VPMINSW, s.VPMINSD), x, y)
+		return s.read(bySize(t.Size, s.VPMINSB, s.VPMINSW, s.VPMINSD), x, y)
 	case t.Kind == ir.Int:
-		return s.do(bySize(t.Size, s.VPMAXSB, s.VPMAXSW, s.VPMAXSD), x, y)
+		return s.read(bySize(t.Size, s.VPMAXSB, s.VPMAXSW, s.VPMAXSD), x, y)
 	case code == ir.Min:
-		return s.do(bySize(t.Size, s.VPMINUB, s.VPMINUW, s.VPMINUD), x, y)
+		return s.read(bySize(t.Size, s.VPMINUB, s.VPMINUW, s.VPMINUD), x, y)
 	}
-	return s.do(bySize(t.Size, s.VPMAXUB, s.VPMAXUW, s.VPMAXUD), x, y)
+	return s.read(bySize(t.Size, s.VPMAXUB, s.VPMAXUW, s.VPMAXUD), x, y)
 }
 
 func (s step) multiply(size int, x, y value) value {
@@ -117,7 +118,7 @@ func (s step) multiply(size int, x, y value) value {
 		cross := s.do(s.VPADDQ, s.do(s.VPMULUDQ, s.do(high, x), y), s.do(s.VPMULUDQ, x, s.do(high, y)))
 		return s.do(s.VPADDQ, s.do(s.VPMULUDQ, x, y), s.do(with(32, s.VPSLLQ), cross))
 	}
-	return s.do(bySize(size, nil, s.VPMULLW, s.VPMULLD), x, y)
+	return s.read(bySize(size, nil, s.VPMULLW, s.VPMULLD), x, y)
 }
 
 // Bytes shift as words, and then drop the bits that came from their neighbour.

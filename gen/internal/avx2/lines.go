@@ -2,7 +2,6 @@ package avx2
 
 import (
 	"github.com/mmcloughlin/avo/build"
-	avoir "github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 
 	"github.com/allfold/allfold/gen/internal/vector"
@@ -42,7 +41,7 @@ func AssembleLines() (string, error) {
 	t.eachLine(params, func() {
 		t.asm.Comment("PREFETCHW (DI), which Go's assembler lacks")
 		for _, b := range []operand.U8{0x0f, 0x0d, 0x0f} {
-			t.asm.Instruction(&avoir.Instruction{Opcode: "BYTE", Operands: []operand.Op{b}})
+			t.directive("BYTE", b)
 		}
 	})
 	t.Return()

@@ -22,6 +22,9 @@ func (t *target) Load(p *vector.Program, a vector.Access) []value {
 				s.loadPiece(size, m, out, lane)
 			}
 		})
+		if size == vectorBytes {
+			p.Holds(x, a)
+		}
 		fields = append(fields, s.widen(a.Element.Storage, x))
 	}
 	return fields

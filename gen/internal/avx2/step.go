@@ -7,6 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 
+	"github.com/allfold/allfold/gen/internal/ir"
 	"github.com/allfold/allfold/gen/internal/vector"
 )
 
@@ -50,13 +51,28 @@ func (s step) register(r vector.Reg) operand.Op {
 
 // do applies an instruction to sources in Intel's order, so do(VPSUBB, x, y) is x-y.
 func (s step) do(f instruction, sources ...value) value {
-	return s.program.Op(func(out vector.Reg, in []vector.Reg) {
-		var operands []operand.Op
-		for _, r := range slices.Backward(in) {
-			operands = append(operands, s.register(r))
-		}
-		f(append(operands, s.register(out))...)
-	}, sources...)
+	return s.program.Op(func(out vector.Reg, in []vector.Reg) { s.issue(f, out, s.registers(in)) }, sources...)
+}
+
+// read is do for an instruction whose second source, or only one, may be memory.
+func (s step) read(f instruction, sources ...value) value {
+	result, input := s.do(f, sources...), min(1, len(sources)-1)
+	s.program.MayFuse(input, func(out vector.Reg, others []vector.Reg, memory vector.Access) {
+		s.issue(f, out, slices.Insert(s.registers(others), input, operand.Op(start(memory))))
+	})
+	return result
+}
+
+func (s step) registers(list []vector.Reg) (operands []operand.Op) {
+	for _, r := range list {
+		operands = append(operands, s.register(r))
+	}
+	return operands
+}
+
+func (s step) issue(f instruction, out vector.Reg, sources []operand.Op) {
+	slices.Reverse(sources)
+	f(append(sources, s.register(out))...)
 }
 
 // with binds an instruction's immediate.
@@ -66,12 +82,25 @@ func with(imm int, f instruction) instruction {
 
 func (s step) splat(size int, bits uint64) value { return s.program.Constant(vector.Splat(size, bits)) }
 
-func (s step) and(x, y value) value { return s.do(arity3(s.VPAND), x, y) }
-func (s step) or(x, y value) value  { return s.do(arity3(s.VPOR), x, y) }
-func (s step) xor(x, y value) value { return s.do(arity3(s.VPXOR), x, y) }
+func (s step) and(x, y value) value { return s.read(arity3(s.VPAND), x, y) }
+func (s step) or(x, y value) value  { return s.read(arity3(s.VPOR), x, y) }
+func (s step) xor(x, y value) value { return s.read(arity3(s.VPXOR), x, y) }
 
-func (s step) choose(mask, yes, no value) value { return s.do(arity4(s.VPBLENDVB), no, yes, mask) }
+func (s step) choose(mask, yes, no value) value { return s.read(arity4(s.VPBLENDVB), no, yes, mask) }
 
 func (s step) shuffle(x value, indices vector.Constant) value {
 	return s.do(s.VPSHUFB, x, s.program.Constant(indices))
+}
+
+// permute carries out an ir.Permute, without a table if it moves whole doublewords.
+func (s step) permute(x value, n *ir.Node) value {
+	indices := vector.PermuteIndices(n)
+	if n.Type.Size < 4 {
+		return s.shuffle(x, indices)
+	}
+	order := 0
+	for i := range 4 {
+		order |= int(indices[4*i]) / 4 << (2 * i)
+	}
+	return s.read(with(order, s.VPSHUFD), x)
 }

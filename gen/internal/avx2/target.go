@@ -9,6 +9,7 @@ import (
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	avoir "github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -60,6 +61,7 @@ func (t *target) print() (string, error) {
 	return body, err
 }
 
+func (*target) ReachesFar() bool { return true }
 func (*target) Registers() int   { return 16 }
 func (*target) VectorBytes() int { return vectorBytes }
 
@@ -92,6 +94,12 @@ func (t *target) End() {
 }
 
 func (t *target) Label(name string) { t.asm.Label(name) }
+
+func (t *target) AlignLoop() { t.directive("PCALIGN", 64) }
+
+func (t *target) directive(name string, value operand.U8) {
+	t.asm.Instruction(&avoir.Instruction{Opcode: name, Operands: []operand.Op{value}})
+}
 
 func (t *target) JumpIf(s vector.Scalar, cond vector.Cond, value int, label string) {
 	if cond == vector.LacksBit {

@@ -70,6 +70,9 @@ func (b *Builder) Select(mask, yes, no *Node) *Node {
 	if yes == no {
 		return yes
 	}
+	if mask.Code == Xor && mask.Args[1].Code == Const && mask.Args[1].Imm == mask.Type.Ones() {
+		return b.Select(mask.Args[0], no, yes)
+	}
 	return b.intern(Node{Code: Select, Type: yes.Type, Args: [3]*Node{b.spread(mask, yes.Type), yes, no}})
 }
 

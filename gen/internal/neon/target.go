@@ -49,6 +49,8 @@ func (t *target) line(format string, args ...any) { fmt.Fprintf(&t.body, "\t"+fo
 
 func scalar(s vector.Scalar) string { return fmt.Sprint("R", int(s)) }
 
+func (*target) ReachesFar() bool { return false }
+func (*target) AlignLoop()       {}
 func (*target) Registers() int   { return int(firstTransfer) }
 func (*target) VectorBytes() int { return vectorBytes }
 

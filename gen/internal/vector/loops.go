@@ -23,6 +23,7 @@ const (
 	unrollFactor      = 4
 	longestFixedBlock = 4 // blocks up to this length get a loop of their own
 	spacedBytes       = 16
+	pairedBytes       = 252 << 10 // just under a chunk of package kernels, and out of step with the pages
 )
 
 // A kernel writes the loops of one function.
@@ -52,7 +53,7 @@ func Compile(t Target, op ir.Op) {
 		k.Return()
 		k.End()
 	}
-	function(ContiguousName(op), ContiguousParams, N, k.adjacent)
+	function(ContiguousName(op), ContiguousParams, N, k.contiguous)
 	function(StridedName(op), StridedParams, Block, k.strided)
 }
 
@@ -61,11 +62,45 @@ func (k *kernel) step(at Access) { emit(k, lower(k, k.op, at), k.pinned) }
 // loop writes: for counter >= n { body; counter -= n }.
 func (k *kernel) loop(name string, counter Scalar, n int, body func()) {
 	k.JumpIf(counter, Below, n, name+"_done")
+	k.repeat(name, counter, n, body)
+}
+
+// repeat is loop, with the first turn certain.
+func (k *kernel) repeat(name string, counter Scalar, n int, body func()) {
 	k.Label(name)
 	body()
 	k.AddConst(counter, -n)
 	k.JumpIf(counter, AtLeast, n, name)
 	k.Label(name + "_done")
+}
+
+// contiguous is adjacent, after the loops that pay only for long inputs.
+func (k *kernel) contiguous() {
+	if k.unroll > 1 && k.ReachesFar() {
+		wide := 2 * k.unroll * k.lanes
+		k.JumpIf(N, Below, wide, "wide_done")
+		k.pairs()
+		k.JumpIf(N, Below, wide, "wide_done")
+		k.AlignLoop()
+		k.repeat("wide", N, wide, func() { k.consume(wide) })
+	}
+	k.adjacent()
+}
+
+// pairs works at two places of an input that is too long for the caches of a core.
+// One prefetcher then runs while the other starts again on a new page.
+func (k *kernel) pairs() {
+	width := 2 * k.lanes
+	half := pairedBytes / 2 / max(k.op.In.Size(), k.op.Out.Size()) / width * width
+	k.loop("halves", N, 2*half, func() {
+		k.Scale(Count, N, 0)
+		k.AddConst(Count, half)
+		k.repeat("pair", Count, width, func() {
+			k.cover(half, width)
+			k.consume(width)
+		})
+		k.skip(half)
+	})
 }
 
 // adjacent handles N adjacent elements and leaves the pointers behind them.
@@ -87,18 +122,22 @@ func (k *kernel) adjacent() {
 	}
 }
 
-// cover writes the fewest steps that handle n adjacent elements.
-func (k *kernel) cover(n int) {
+// cover writes the fewest steps that handle n adjacent elements, from an offset on.
+func (k *kernel) cover(offset, n int) {
 	for done, width := 0, k.lanes; done < n; done += width {
 		for width > n-done {
 			width /= 2
 		}
-		k.step(Access{Offset: done, Count: width})
+		k.step(Access{Offset: offset + done, Count: width})
 	}
 }
 
 func (k *kernel) consume(n int) {
-	k.cover(n)
+	k.cover(0, n)
+	k.skip(n)
+}
+
+func (k *kernel) skip(n int) {
 	for p := Dst; p <= Right; p++ {
 		k.AddConst(p, n*k.elementSize(p))
 	}
@@ -145,7 +184,7 @@ func (k *kernel) anyBlocks() {
 
 func (k *kernel) fixedBlocks(n int) {
 	k.loop(fmt.Sprint("each", n), Count, 1, func() {
-		k.cover(n)
+		k.cover(0, n)
 		k.nextBlocks(1)
 	})
 }

@@ -42,11 +42,13 @@ type Program struct {
 	insts     []inst
 	values    int
 	constants map[Value]Constant
+	loaded    map[Value]Access
 }
 
 type inst struct {
 	out, in []Value
 	emit    func(out, in []Reg)
+	fusion  *fusion
 }
 
 // Append adds machine code that reads in and yields new values. It is emitted
@@ -56,7 +58,7 @@ func (p *Program) Append(outputs int, in []Value, emit func(out, in []Reg)) []Va
 	for i := range out {
 		out[i] = p.newValue()
 	}
-	p.insts = append(p.insts, inst{out, in, emit})
+	p.insts = append(p.insts, inst{out: out, in: in, emit: emit})
 	return out
 }
 
@@ -94,7 +96,7 @@ type Access struct {
 // lower builds the step that applies op to the elements that at describes.
 // Every load comes before every store, because dst may be an operand.
 func lower(t Target, op ir.Op, at Access) *Program {
-	p := &Program{Full: at.Count*op.In.Lane == t.VectorBytes(), constants: map[Value]Constant{}}
+	p := &Program{Full: at.Count*op.In.Lane == t.VectorBytes(), constants: map[Value]Constant{}, loaded: map[Value]Access{}}
 	operands := map[ir.Code][]Value{}
 	values := map[*ir.Node]Value{}
 	valuesOf := func(nodes []*ir.Node) (list []Value) {
@@ -121,5 +123,6 @@ func lower(t Target, op ir.Op, at Access) *Program {
 	}
 	at.Pointer, at.Element = Dst, op.Out
 	t.Store(p, at, valuesOf(op.Results))
+	p.fuseLoads()
 	return p
 }

@@ -47,6 +47,8 @@ const SpacedGroup = 4
 type Target interface {
 	Registers() int
 	VectorBytes() int
+	// ReachesFar reports whether an Access may have any Offset.
+	ReachesFar() bool
 
 	// Begin opens a function and loads its parameters. End closes it.
 	Begin(name string, params []Scalar)
@@ -54,6 +56,7 @@ type Target interface {
 	End()
 
 	Label(name string)
+	AlignLoop()
 	JumpIf(s Scalar, cond Cond, value int, label string)
 	Scale(dst, src Scalar, factor int) // dst = src*factor
 	AddConst(dst Scalar, value int)
