@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"image/color"
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -36,9 +38,10 @@ func drawCharts(dir string, results []result) error {
 }
 
 func drawChart(path string, results []result) error {
+	plot.DefaultFont.Variant = "Sans"
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = "Speed against the faster of the MPI libraries, on two ranks", "float64 input on a rank", "times as fast"
-	p.Legend.Top, p.Legend.Left = true, true
+	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.Padding = true, true, 8, 3
 	level := plotter.NewFunction(func(float64) float64 { return 1 })
 	level.Dashes = []vg.Length{4, 3}
 	p.Add(plotter.NewGrid(), level)
@@ -61,6 +64,16 @@ func drawChart(path string, results []result) error {
 		names = append(names, sizeName(size))
 	}
 	p.NominalX(names...)
-	p.Y.Min, p.Y.Max = 0, 1.3*p.Y.Max // room for the legend
-	return p.Save(7*vg.Inch, 3.6*vg.Inch, path)
+	p.X.Min, p.X.Max = p.X.Min-0.3, p.X.Max+0.3
+	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(doublings)
+	p.Y.Min = min(0.5, p.Y.Min)
+	p.Y.Max *= math.Sqrt(p.Y.Max / p.Y.Min) // room for the legend
+	return p.Save(7*vg.Inch, 4*vg.Inch, path)
+}
+
+func doublings(from, to float64) (ticks []plot.Tick) {
+	for y := math.Exp2(math.Ceil(math.Log2(from))); y <= to; y *= 2 {
+		ticks = append(ticks, plot.Tick{Value: y, Label: fmt.Sprint(y, "x")})
+	}
+	return ticks
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 )
 
@@ -21,7 +20,7 @@ func main() {
 		mpis = append(mpis, s)
 		return nil
 	})
-	rounds := flag.Int("rounds", 5, "runs of each program")
+	rounds := flag.Int("rounds", 9, "runs of each program")
 	only := flag.String("rows", "", "a `regexp` for the rows to run")
 	chartDir := flag.String("charts", ".", "the `directory` for the SVG charts")
 	flag.Parse()
@@ -81,11 +80,7 @@ func compare(mpis []string, rounds int, only, chartDir string) error {
 type series struct {
 	name    string
 	command []string
-	samples map[int][]float64 // nanoseconds, by size
-}
-
-func (s series) median(size int) float64 {
-	return slices.Sorted(slices.Values(s.samples[size]))[len(s.samples[size])/2]
+	samples map[int][]float64 // nanoseconds in each round, by size
 }
 
 // A result has allfold's series first.

@@ -8,17 +8,24 @@ import (
 	"strings"
 )
 
-// ratios returns the faster peer's time over ours, for each size.
+// ratios returns the faster peer's time over ours, for each size. It divides within
+// each round before it takes the median, because the machine drifts between rounds.
 func (r result) ratios() (ratios []float64) {
 	for _, size := range r.sizes {
 		best := math.Inf(1)
 		for _, s := range r.series[1:] {
-			best = min(best, s.median(size))
+			byRound := slices.Clone(s.samples[size])
+			for round, ours := range r.series[0].samples[size] {
+				byRound[round] /= ours
+			}
+			best = min(best, median(byRound))
 		}
-		ratios = append(ratios, best/r.series[0].median(size))
+		ratios = append(ratios, best)
 	}
 	return ratios
 }
+
+func median(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(xs)/2] }
 
 func geometricMean(xs []float64) float64 {
 	product := 1.0
@@ -54,7 +61,7 @@ func (r result) printTimes() {
 	line(r.title+", µs", func(_, size int) string { return sizeName(size) })
 	line("---", func(int, int) string { return "--:" })
 	for _, s := range r.series {
-		line(s.name, func(_, size int) string { return threeDigits(s.median(size) / 1000) })
+		line(s.name, func(_, size int) string { return threeDigits(median(s.samples[size]) / 1000) })
 	}
 	line("ratio", func(i, _ int) string { return fmt.Sprintf("%.2f", r.ratios()[i]) })
 	fmt.Println()
