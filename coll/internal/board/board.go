@@ -83,7 +83,7 @@ func (b *Board) long(ctx context.Context, job *call.Job) error {
 		b.put = buffer.Stream
 	}
 	switch c := job.Collective; {
-	case b.rings != nil && c == call.Allreduce && (len(b.desks) > 2 || job.Src.Bytes() > sharesBytes):
+	case b.rings != nil && (c == call.Allreduce || c == call.Reduce) && (len(b.desks) > 2 || job.Src.Bytes() > sharesBytes):
 		return b.relayShares(ctx, job)
 	case b.rings != nil:
 		return b.relay(ctx, job)

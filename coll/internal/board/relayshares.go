@@ -1,7 +1,6 @@
 package board
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -11,9 +10,9 @@ import (
 // Two members reduce the whole of so many bytes each, rather than meet twice.
 const sharesBytes = 8 << 10
 
-// relayShares is Allreduce with each member reducing one part of each step, so
-// that the traffic does not grow with the members. Staging, reducing and
-// collecting are a step apart.
+// relayShares is Allreduce or Reduce with each member reducing one part of each
+// step, so that no member's traffic grows with their number. Staging, reducing
+// and collecting are a step apart.
 func (b *Board) relayShares(ctx context.Context, job *call.Job) (err error) {
 	members := len(b.desks)
 	p := b.plan(job, members, (job.Len+members-1)/members)
@@ -21,48 +20,58 @@ func (b *Board) relayShares(ctx context.Context, job *call.Job) (err error) {
 		return of.Window((step*members+member)*p.width, p.width)
 	}
 
-	b.announce()
+	stage := func(step int) error {
+		err := b.claim(ctx, &p, step)
+		for member := 0; member < members && err == nil; member++ {
+			if data := share(job.Src, step, member); member != b.me {
+				err = buffer.Fetch(b.part(job, &p, b.me, step, member, data.Len()), data)
+			}
+		}
+		if err == nil {
+			b.offer(&p, step)
+		}
+		return err
+	}
+	reduce := func(step int) error {
+		if err := b.awaitOffers(ctx, &p, step, 0, members); err != nil {
+			return err
+		}
+		own := share(job.Src, step, b.me)
+		result := b.part(job, &p, holder(b.me), step, b.me, own.Len())
+		err := fold(job, result, members, func(member int) buffer.Buffer {
+			if member == b.me {
+				return own
+			}
+			return b.part(job, &p, member, step, b.me, own.Len())
+		})
+		if err != nil {
+			return err
+		}
+		b.advance(&p, step, reduced)
+		return b.put(share(job.Dst, step, b.me), result)
+	}
+	collect := func(step int) error {
+		err := b.awaitEach(ctx, 0, members, p.first+uint64(step), reduced)
+		for member := 0; member < members && err == nil; member++ {
+			if into := share(job.Dst, step, member); member != b.me {
+				err = b.put(into, b.part(job, &p, holder(member), step, member, into.Len()))
+			}
+		}
+		if err == nil {
+			b.finish(&p, step)
+		}
+		return err
+	}
+
 	for step := 0; step < p.steps+2 && err == nil; step++ {
 		if step < p.steps {
-			err = b.claim(ctx, &p, step)
-			for member := 0; member < members && err == nil; member++ {
-				if data := share(job.Src, step, member); member != b.me {
-					err = buffer.Fetch(b.part(job, &p, b.me, step, member, data.Len()), data)
-				}
-			}
-			if err != nil {
-				return err
-			}
-			b.advance(&p, step, staged)
+			err = stage(step)
 		}
-		if step == 1 {
-			err = b.meetAll(ctx)
+		if 1 <= step && step <= p.steps && err == nil {
+			err = reduce(step - 1)
 		}
-		if ready := step - 1; ready >= 0 && ready < p.steps && err == nil {
-			if err = b.awaitEach(ctx, 0, members, p.first+uint64(ready), staged); err != nil {
-				return err
-			}
-			own := share(job.Src, ready, b.me)
-			result := b.part(job, &p, holder(b.me), ready, b.me, own.Len())
-			err = b.take(job, 0, 0, result, func(member int) buffer.Buffer {
-				if member == b.me {
-					return own
-				}
-				return b.part(job, &p, member, ready, b.me, own.Len())
-			})
-			if err = cmp.Or(err, b.put(share(job.Dst, ready, b.me), result)); err != nil {
-				return err
-			}
-			b.advance(&p, ready, reduced)
-		}
-		if done := step - 2; done >= 0 && err == nil {
-			err = b.awaitEach(ctx, 0, members, p.first+uint64(done), reduced)
-			for member := 0; member < members && err == nil; member++ {
-				if into := share(job.Dst, done, member); member != b.me {
-					err = b.put(into, b.part(job, &p, holder(member), done, member, into.Len()))
-				}
-			}
-			b.finish(&p, done)
+		if 2 <= step && err == nil {
+			err = collect(step - 2)
 		}
 	}
 	return err

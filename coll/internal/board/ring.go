@@ -62,16 +62,34 @@ func (b *Board) claim(ctx context.Context, p *pipeline, step int) error {
 	if step%tilesPerLook == tilesPerLook-1 && ctx.Err() != nil {
 		return fault.Ended(ctx)
 	}
-	if number := p.first + uint64(step); number > b.free+slots {
-		b.free = number - slots
-		if err := b.awaitEach(ctx, 0, len(b.desks), b.free, consumed); err != nil {
+	lastUse := max(p.first+uint64(step), slots) - slots
+	if lastUse > b.free {
+		if err := b.awaitEach(ctx, 0, len(b.desks), lastUse, consumed); err != nil {
 			return err
 		}
-		if hasBeacon(b.free) {
-			b.sightBeacon()
-		}
+	}
+	if hasBeacon(lastUse) {
+		b.sightBeacon()
 	}
 	return nil
+}
+
+// offer tells the others that this member's slot for a step is filled. For the first step its cell says so.
+func (b *Board) offer(p *pipeline, step int) {
+	if step == 0 {
+		b.announce()
+	} else {
+		b.advance(p, step, staged)
+	}
+}
+
+// awaitOffers waits for the slots of a range of members. The first step meets them all.
+func (b *Board) awaitOffers(ctx context.Context, p *pipeline, step, first, end int) error {
+	if step > 0 {
+		return b.awaitEach(ctx, first, end, p.first+uint64(step), staged)
+	}
+	b.free = p.first - 1 // whoever is in this call has finished the last
+	return b.meetAll(ctx)
 }
 
 func (b *Board) advance(p *pipeline, step int, which func(*desk) *counter) {

@@ -81,9 +81,7 @@ func SharedBytes(members int) int {
 // NewRoom returns a room for goroutines.
 func NewRoom(members int, crowded bool) *Room {
 	r := furnish(buffer.Allocate(roomBytes(members, goroutineCells)), members, goroutineCells, crowded)
-	if r.loans = make([]loan, members); !crowded {
-		r.shortBytes = min(r.shortBytes, 128) // beyond this, a second meeting costs less than the copies
-	}
+	r.loans = make([]loan, members)
 	return r
 }
 

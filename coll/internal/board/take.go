@@ -17,6 +17,11 @@ func (b *Board) take(job *call.Job, at, n int, result buffer.Buffer, has func(me
 		}
 		return nil
 	}
+	return fold(job, result, end, has)
+}
+
+// fold reduces what the members below end have, in their order.
+func fold(job *call.Job, result buffer.Buffer, end int, has func(member int) buffer.Buffer) error {
 	if end <= 1 {
 		if end == 0 {
 			return nil

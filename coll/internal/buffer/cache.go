@@ -17,7 +17,8 @@ var CanStream = kernels.ISA() == "avx2" && !raceEnabled
 var cacheBytes = cmp.Or(max(0, cpuid.CPU.Cache.L3), 32<<20)
 
 // Outgrows reports whether a call that touches so many bytes should write with Stream.
-func Outgrows(bytes int) bool { return bytes > cacheBytes && CanStream }
+// That pays from half the cache on, since the call does not have it all to itself.
+func Outgrows(bytes int) bool { return bytes > cacheBytes/2 && CanStream }
 
 const line = 64
 
