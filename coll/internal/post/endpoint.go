@@ -42,6 +42,7 @@ type Endpoint struct {
 	Network Network
 	Patient bool // parking costs two wake-ups through the kernel, so spin for longer
 	Crowded bool // ranks outnumber CPUs, so spinning would only delay them
+	rivals  rivals
 
 	mu      sync.Mutex
 	boxes   map[uint64]*Box

@@ -38,14 +38,8 @@ func (a *Awaited) all(yield func(int) bool) {
 	}
 }
 
+// A wait that grows long asks the awaited ranks for their notes, ever more rarely.
 const (
-	spinsPerYield        = 256
-	spinTime             = 100 * time.Microsecond
-	patientSpinsPerYield = 32
-	patientSpinTime      = time.Millisecond
-	crowdedYields        = 32
-
-	// A wait that grows long asks the awaited ranks for their notes, ever more rarely.
 	firstAsk   = 20 * time.Millisecond
 	longestAsk = 500 * time.Millisecond
 )
@@ -98,44 +92,6 @@ func (b *Box) ask(s *sleeper, a *Awaited, interval time.Duration) time.Duration 
 	interval = min(2*interval, longestAsk)
 	s.timer.Reset(interval)
 	return interval
-}
-
-// spin reports whether c was met before things went quiet for too long.
-func (b *Box) spin(ctx context.Context, c Condition) bool {
-	network, spins, limit := b.endpoint.Network, spinsPerYield, spinTime
-	switch {
-	case b.endpoint.Crowded:
-		spins = 1
-	case b.endpoint.Patient:
-		spins, limit = patientSpinsPerYield, patientSpinTime
-	}
-	var since time.Time
-	for quiet := 0; b.Broken() == nil; quiet++ {
-		for range spins {
-			if c.Met() {
-				return true
-			}
-			if network.Poll() {
-				quiet = 0
-			}
-		}
-		switch {
-		case c.Met():
-			return true
-		case ctx.Err() != nil:
-			return false
-		case b.endpoint.Crowded:
-			if quiet == crowdedYields {
-				return false
-			}
-		case quiet == 0:
-			since = time.Now()
-		case time.Since(since) > limit:
-			return false
-		}
-		network.Yield()
-	}
-	return false
 }
 
 // A sleeper is what a parked goroutine needs. They are reused, so parking allocates nothing.
