@@ -24,21 +24,23 @@ type Facts struct {
 	LongReduceScatter        int // bytes
 }
 
-// The crossovers, in bytes.
+// The crossovers, in bytes. docs/performance.md has the measurements behind them.
 const (
 	// LongVector is where halving a vector starts to pay for twice the rounds.
-	LongVector = 32 << 10
-	// longPart is where a ring's p rounds cost less than a tree's extra traffic.
-	longPart = 4 << 10
+	LongVector = 64 << 10
+	// longPair is the same for two ranks, where halving saves arithmetic but no traffic.
+	longPair = 1 << 20
+	// From longWhole in all, and longPart for each rank, a ring's p rounds cost less than a tree's extra traffic.
+	longWhole, longPart = 512 << 10, 4 << 10
 	// longLink is the bytes for each rank at which enough segments fill a chain.
 	longLink = 128 << 10
 	// shortBlock is where a message's latency stops mattering more than forwarding it.
-	shortBlock     = 1 << 10
+	shortBlock     = 4 << 10
 	shortInterRoot = 2048
 )
 
-func shortVector(f Facts) bool { return f.Bytes < LongVector }
-func longParts(f Facts) bool   { return f.Size > 2 && f.Bytes/f.Size >= longPart }
+func shortVector(f Facts) bool { return f.Bytes < LongVector || f.Size == 2 && f.Bytes < longPair }
+func longParts(f Facts) bool   { return f.Size > 2 && f.Bytes >= longWhole && f.Bytes/f.Size >= longPart }
 func shortChain(f Facts) bool  { return f.Bytes/f.Size < longLink }
 func shortBlocks(f Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlock }
 func shortTotal(f Facts) bool  { return f.Bytes < shortInterRoot }
