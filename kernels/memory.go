@@ -19,10 +19,13 @@ func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
 func base[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }
 
-// straddle reports whether two stretches of one length overlap without being the same.
-func straddle(a, b unsafe.Pointer, bytes int) bool {
-	return a != b && uintptr(a)-uintptr(b)+uintptr(bytes)-1 < 2*uintptr(bytes)-1 && bytes > 0
+// gap returns one less than the distance from a to b, or the most possible if there is none.
+func gap(a, b unsafe.Pointer) uintptr {
+	return min(uintptr(a)-uintptr(b)-1, uintptr(b)-uintptr(a)-1)
 }
+
+// straddle reports whether two stretches of one length overlap without being the same.
+func straddle(a, b unsafe.Pointer, bytes int) bool { return bytes > 0 && gap(a, b) < uintptr(bytes)-1 }
 
 func (k *kernel) checkAndReduce(dst, left, right unsafe.Pointer, n, leftLen, rightLen int) error {
 	switch {

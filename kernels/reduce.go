@@ -13,14 +13,13 @@ import (
 // lengths differ, Reduce returns an error and writes nothing.
 func Reduce[T any](dst, left, right []T, op Op[T]) error {
 	k, d, l, r, n := op.untyped(), base(dst), base(left), base(right), len(dst)
-	bytes := n * sizeOf[T]()
-	// Short calls feel every instruction, so all that is unusual happens elsewhere.
-	if k == nil || k.err != nil || len(left) != n || len(right) != n ||
-		bytes > chunkBytes || straddle(d, l, bytes) || straddle(d, r, bytes) || raceEnabled {
-		return k.checkAndReduce(d, l, r, n, len(left), len(right))
+	// Short calls feel every branch, so all that is unusual happens elsewhere.
+	last := uintptr(n*sizeOf[T]()) - 1
+	if k != nil && k.err == nil && (len(left)^n)|(len(right)^n) == 0 && last <= min(gap(d, l), gap(d, r), chunkBytes-1) && !raceEnabled {
+		k.contiguous(d, l, r, n)
+		return nil
 	}
-	k.contiguous(d, l, r, n)
-	return nil
+	return k.checkAndReduce(d, l, r, n, len(left), len(right))
 }
 
 func lengthError(dst, left, right int) error {
