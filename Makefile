@@ -38,4 +38,4 @@ fuzz:
 	go test ./fuzz -run Campaign -trials 10000 -timeout 0 -v
 	go test ./fuzz -run Soak -soak $(FUZZTIME) -timeout 0 -v
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
-		go test $$p -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) || exit 1; done; done
+		go test $$p -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit 1; done; done

@@ -253,7 +253,6 @@ func (s scenario) judge(reports []string) (problem string) {
 }
 
 func TestCampaign(t *testing.T) {
-	needsProcesses(t)
 	if testing.Short() {
 		*trials = 36
 	}

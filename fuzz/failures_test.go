@@ -135,7 +135,6 @@ func TestFailuresOnEveryTransport(t *testing.T) {
 		t.Setenv("ALLFOLD_DEVICE_COLLECTIVES", device)
 		runRanks(t, 4, failures)
 	}
-	needsProcesses(t)
 	succeed(t, slices.Concat(
 		newJob(t, "failures", 4, "ALLFOLD_DEVICE_COLLECTIVES=true").startAll(4), newJob(t, "failures", 4).startAll(4),
 		newJob(t, "failures", 4, "ALLFOLD_TRANSPORT=tcp").startAll(4))...)
@@ -162,7 +161,6 @@ func report(t *testing.T, want string, ranks ...*process) {
 
 // A stopped rank stands for one that computes and cannot answer. It is not lost; a killed one is.
 func TestStoppedThenKilled(t *testing.T) {
-	needsProcesses(t)
 	for _, transport := range []string{"auto", "tcp"} {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
@@ -189,7 +187,6 @@ func TestPartition(t *testing.T) {
 }
 
 func TestStrangersDoNotDisturbJoin(t *testing.T) {
-	needsProcesses(t)
 	j := newJob(t, "barrier", 3, "ALLFOLD_TRANSPORT=tcp")
 	address := strings.TrimPrefix(j.env[slices.IndexFunc(j.env, func(e string) bool { return strings.HasPrefix(e, "ALLFOLD_ADDR=") })], "ALLFOLD_ADDR=")
 	root := j.start(0)

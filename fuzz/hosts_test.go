@@ -23,7 +23,6 @@ func (c cluster) run(format string, args ...any) {
 }
 
 func newCluster(t *testing.T, hosts int) cluster {
-	needsProcesses(t)
 	c := cluster{t, tool(t, "ip"), fmt.Sprint("allfold", os.Getpid(), "-")}
 	if exec.Command(c.ip, "netns", "add", c.prefix+"switch").Run() != nil {
 		if os.Getenv("CI") != "" {

@@ -109,10 +109,3 @@ func failWith(t *testing.T, text string, ranks ...*process) {
 		}
 	}
 }
-
-// needsProcesses skips a test where this binary cannot start itself.
-func needsProcesses(t *testing.T) {
-	if os.Getenv("TEST_EMULATED") != "" {
-		t.Skip("under an emulator")
-	}
-}

@@ -81,7 +81,6 @@ func idleWorker(ctx context.Context, c *coll.Comm) error {
 }
 
 func TestLeavingIsNotDying(t *testing.T) {
-	needsProcesses(t)
 	succeed(t, slices.Concat(newJob(t, "idle worker", 3).startAll(3), newJob(t, "idle worker", 3, "ALLFOLD_TRANSPORT=tcp").startAll(3))...)
 }
 
@@ -112,7 +111,6 @@ func countAllocations(ctx context.Context, c *coll.Comm) (err error) {
 }
 
 func TestConformanceOnProcesses(t *testing.T) {
-	needsProcesses(t)
 	shared := "TEST_ALGORITHM=device"
 	if runtime.GOOS != "linux" {
 		shared = "TEST_ALGORITHM="
@@ -137,13 +135,11 @@ func TestConformanceOnProcesses(t *testing.T) {
 }
 
 func TestWithoutRoomForSharedMemory(t *testing.T) {
-	needsProcesses(t)
 	j := newJob(t, "conformance", 2, "TEST_ALGORITHM=recursive_doubling")
 	succeed(t, j.start(0, tool(t, "prlimit"), "--fsize=4096"), j.start(1))
 }
 
 func TestUnderHydra(t *testing.T) {
-	needsProcesses(t)
 	cmd := exec.Command(tool(t, "mpiexec.hydra"), "-launcher", "fork", "-iface", "lo", "-n", "3", os.Args[0])
 	cmd.Env = append(os.Environ(), "TEST_ROLE=conformance", "TEST_ALGORITHM=device")
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -152,7 +148,6 @@ func TestUnderHydra(t *testing.T) {
 }
 
 func TestRanksThatDoNotFit(t *testing.T) {
-	needsProcesses(t)
 	j := newJob(t, "barrier", 3)
 	failWith(t, "duplicate rank: two processes say that they are rank 1", j.start(1), j.start(1), j.start(0))
 	failWith(t, "size is 2, and rank 0 that it is 3", j.with("ALLFOLD_SIZE=2").start(1), j.start(0))

@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.
-const Version = 1
+const Version = 2
 
 const (
 	headerBytes = 64
