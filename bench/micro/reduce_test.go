@@ -3,6 +3,7 @@ package micro
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/tphakala/simd/f64"
 	"github.com/viterin/vek"
@@ -18,6 +19,10 @@ type contender struct {
 }
 
 func race(b *testing.B, label string, bytes int, contenders ...contender) {
+	// The last cache takes many passes to fill, which would count against the first contender.
+	for start := time.Now(); time.Since(start) < 50*time.Millisecond; {
+		contenders[0].run()
+	}
 	for _, c := range contenders {
 		b.Run(label+"/by="+c.name, func(b *testing.B) {
 			b.SetBytes(int64(bytes))

@@ -14,16 +14,28 @@ const (
 	leastBatch = 10 * time.Millisecond
 )
 
+// A loop makes so many calls.
+type loop func(calls int) error
+
+func loopOf(call func() error) loop {
+	return func(calls int) (err error) {
+		for ; calls > 0 && err == nil; calls-- {
+			err = call()
+		}
+		return err
+	}
+}
+
 // medianCall returns the nanoseconds that a call takes on the slowest rank, in the median batch.
-func medianCall(ctx context.Context, c *coll.Comm, call func() error) (float64, error) {
+func medianCall(ctx context.Context, c *coll.Comm, run loop) (float64, error) {
 	var err error
 	batch := func(calls int) (elapsed time.Duration) {
 		if err == nil {
 			err = coll.Barrier(ctx, c)
 		}
 		start := time.Now()
-		for i := 0; i < calls && err == nil; i++ {
-			err = call()
+		if err == nil {
+			err = run(calls)
 		}
 		if err == nil {
 			elapsed, err = coll.AllreduceValue(ctx, c, time.Since(start), kernels.Max[time.Duration]())

@@ -77,8 +77,8 @@ func (t *trial[T]) allocate(bytes int) {
 	}
 }
 
-// call returns the short form for contiguous data, and else a plan's Run.
-func (t *trial[T]) call(ctx context.Context) (func() error, coll.Algorithm) {
+// calls returns what is timed: the short form for contiguous data, and else a plan's Run.
+func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 	c, op, dst, src := t.c, t.op, t.dst, t.src
 	d, _ := dst.Contiguous()
 	s, _ := src.Contiguous()
@@ -90,12 +90,17 @@ func (t *trial[T]) call(ctx context.Context) (func() error, coll.Algorithm) {
 	var plan *coll.Plan
 	switch t.collective {
 	case "pack":
-		return func() error { return dtype.Copy(dst, src) }, ""
+		return loopOf(func() error { return dtype.Copy(dst, src) }), ""
 	case "local":
 		if t.layout != "contiguous" {
-			return func() error { return kernels.ReduceView(dst, src, dst, op) }, ""
+			return loopOf(func() error { return kernels.ReduceView(dst, src, dst, op) }), ""
 		}
-		return func() error { return kernels.Reduce(d, s, d, op) }, ""
+		return func(calls int) (err error) { // as in peer.c, since a closure would be a good part of the time
+			for ; calls > 0 && err == nil; calls-- {
+				err = kernels.Reduce(d, s, d, op)
+			}
+			return err
+		}, ""
 	case "allreduce":
 		short, plan = func() error { return coll.Allreduce(ctx, c, d, s, op, opts...) }, coll.PlanAllreduce(c, dst, src, op, opts...)
 	case "reduce":
@@ -118,9 +123,9 @@ func (t *trial[T]) call(ctx context.Context) (func() error, coll.Algorithm) {
 		short, plan = func() error { return coll.Barrier(ctx, c, opts...) }, coll.PlanBarrier(c, opts...)
 	}
 	if t.layout != "contiguous" {
-		return func() error { return plan.Run(ctx) }, plan.Algorithm()
+		return loopOf(func() error { return plan.Run(ctx) }), plan.Algorithm()
 	}
-	return short, plan.Algorithm()
+	return loopOf(short), plan.Algorithm()
 }
 
 // check compares dst, after the first call, with what the serial loop gives.
@@ -165,18 +170,18 @@ func (t *trial[T]) check() error {
 func (t *trial[T]) measure(ctx context.Context, bytes int) (m measurement, err error) {
 	t.allocate(bytes)
 	pattern := t.pattern(t.c.Rank())
-	call, algorithm := t.call(ctx)
-	if err := cmp.Or(fill(t.dst, pattern), fill(t.src, pattern), call()); err != nil {
+	run, algorithm := t.calls(ctx)
+	if err := cmp.Or(fill(t.dst, pattern), fill(t.src, pattern), run(1)); err != nil {
 		return m, err
 	}
 	if err := t.check(); err != nil {
 		return m, err
 	}
-	if once := call; t.rewrite {
-		call = func() error { return cmp.Or(fill(t.src, pattern), once()) }
+	if plain := run; t.rewrite {
+		run = loopOf(func() error { return cmp.Or(fill(t.src, pattern), plain(1)) })
 	}
 	debug.FreeOSMemory() // now, so that the runtime has nothing to do in the background
 	m = measurement{bytes: max(t.dst.Len(), t.src.Len()) * int(reflect.TypeFor[T]().Size()), algorithm: algorithm}
-	m.ns, err = medianCall(ctx, t.c, call)
+	m.ns, err = medianCall(ctx, t.c, run)
 	return m, err
 }
