@@ -11,12 +11,20 @@ import (
 	"github.com/allfold/allfold/kernels"
 )
 
-// BenchmarkMachine measures the limits: one core's copying, and two cores swapping a flag.
+// BenchmarkMachine measures the limits: copying on one core and on two, and two cores swapping a flag.
 func BenchmarkMachine(b *testing.B) {
 	for _, bytes := range sizes[2:] {
 		dst, src := ramp(bytes/8), ramp(bytes/8)
 		race(b, fmt.Sprint("copy=", bytes), bytes, contender{"memmove", func() { copy(dst, src) }})
 	}
+	longest := sizes[len(sizes)-1]
+	buffers := [...][]float64{ramp(longest / 8), ramp(longest / 8), ramp(longest / 8), ramp(longest / 8)}
+	race(b, fmt.Sprint("two-copies=", longest), 2*longest, contender{"memmove", func() {
+		var other sync.WaitGroup
+		other.Go(func() { copy(buffers[0], buffers[1]) })
+		copy(buffers[2], buffers[3])
+		other.Wait()
+	}})
 	b.Run("swap", func(b *testing.B) {
 		var flags [2]struct {
 			atomic.Int64

@@ -11,8 +11,90 @@ TEXT ·maxInt8Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+256
-	JLT  wide_done
+	CMPQ CX, $+128
+	JGE  long
+
+short:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMAXSB (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+16, CX
+	JEQ     tail16_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMAXSB X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail16_done:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMAXSB X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMAXSB X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail4_done:
+	TESTQ        $+2, CX
+	JEQ          tail2_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMAXSB      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X0
+	VPBROADCASTB (DX), X1
+	VPMAXSB      X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+	ADDQ         $+1, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+258048
 	JLT  halves_done
 
@@ -110,76 +192,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+32
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMAXSB (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-32, CX
-	CMPQ    CX, $+32
-	JGE     vector
-
-vector_done:
-	TESTQ   $+16, CX
-	JEQ     tail16_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMAXSB X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail16_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMAXSB X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMAXSB X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail4_done:
-	TESTQ        $+2, CX
-	JEQ          tail2_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMAXSB      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTB (SI), X0
-	VPBROADCASTB (DX), X1
-	VPMAXSB      X1, X0, X2
-	VPEXTRB      $0x00, X2, (DI)
-	ADDQ         $+1, DI
-	ADDQ         $+1, SI
-	ADDQ         $+1, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -437,8 +451,79 @@ TEXT ·maxInt16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+128
-	JLT  wide_done
+	CMPQ CX, $+64
+	JGE  long
+
+short:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMAXSW (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMAXSW X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMAXSW X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMAXSW X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMAXSW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -536,65 +621,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+16
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMAXSW (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-16, CX
-	CMPQ    CX, $+16
-	JGE     vector
-
-vector_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMAXSW X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMAXSW X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMAXSW X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMAXSW      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -841,8 +869,68 @@ TEXT ·maxInt32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMAXSD (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMAXSD X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMAXSD X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMAXSD X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -940,54 +1028,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMAXSD (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMAXSD X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMAXSD X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail2_done:
-	TESTQ   $+1, CX
-	JEQ     tail1_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMAXSD X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1223,8 +1265,61 @@ TEXT ·maxInt64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), Y0
+	VMOVDQU   (DX), Y1
+	VPCMPGTQ  Y0, Y1, Y2
+	VPBLENDVB Y2, Y1, Y0, Y3
+	VMOVDQU   Y3, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-4, CX
+	CMPQ      CX, $+4
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVDQU   (SI), X0
+	VMOVDQU   (DX), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X1, X0, X3
+	VMOVDQU   X3, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVQ     (SI), X0
+	VMOVQ     (DX), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X1, X0, X3
+	VMOVQ     X3, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -1354,47 +1449,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), Y0
-	VMOVDQU   (DX), Y1
-	VPCMPGTQ  Y0, Y1, Y2
-	VPBLENDVB Y2, Y1, Y0, Y3
-	VMOVDQU   Y3, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-4, CX
-	CMPQ      CX, $+4
-	JGE       vector
-
-vector_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVDQU   (SI), X0
-	VMOVDQU   (DX), X1
-	VPCMPGTQ  X0, X1, X2
-	VPBLENDVB X2, X1, X0, X3
-	VMOVDQU   X3, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail2_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVQ     (SI), X0
-	VMOVQ     (DX), X1
-	VPCMPGTQ  X0, X1, X2
-	VPBLENDVB X2, X1, X0, X3
-	VMOVQ     X3, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1639,8 +1695,90 @@ TEXT ·maxUint8Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+256
-	JLT  wide_done
+	CMPQ CX, $+128
+	JGE  long
+
+short:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMAXUB (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+16, CX
+	JEQ     tail16_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMAXUB X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail16_done:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMAXUB X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMAXUB X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail4_done:
+	TESTQ        $+2, CX
+	JEQ          tail2_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMAXUB      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X0
+	VPBROADCASTB (DX), X1
+	VPMAXUB      X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+	ADDQ         $+1, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+258048
 	JLT  halves_done
 
@@ -1738,76 +1876,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+32
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMAXUB (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-32, CX
-	CMPQ    CX, $+32
-	JGE     vector
-
-vector_done:
-	TESTQ   $+16, CX
-	JEQ     tail16_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMAXUB X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail16_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMAXUB X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMAXUB X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail4_done:
-	TESTQ        $+2, CX
-	JEQ          tail2_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMAXUB      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTB (SI), X0
-	VPBROADCASTB (DX), X1
-	VPMAXUB      X1, X0, X2
-	VPEXTRB      $0x00, X2, (DI)
-	ADDQ         $+1, DI
-	ADDQ         $+1, SI
-	ADDQ         $+1, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2065,8 +2135,79 @@ TEXT ·maxUint16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+128
-	JLT  wide_done
+	CMPQ CX, $+64
+	JGE  long
+
+short:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMAXUW (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMAXUW X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMAXUW X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMAXUW X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMAXUW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -2164,65 +2305,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+16
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMAXUW (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-16, CX
-	CMPQ    CX, $+16
-	JGE     vector
-
-vector_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMAXUW X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMAXUW X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMAXUW X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMAXUW      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2469,8 +2553,68 @@ TEXT ·maxUint32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMAXUD (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMAXUD X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMAXUD X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMAXUD X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -2568,54 +2712,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMAXUD (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMAXUD X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMAXUD X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail2_done:
-	TESTQ   $+1, CX
-	JEQ     tail1_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMAXUD X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2852,10 +2950,69 @@ TEXT ·maxUint64Vector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant0<>+0(SB), Y15
-	CMPQ           CX, $+32
-	JLT            wide_done
-	CMPQ           CX, $+32256
-	JLT            halves_done
+	CMPQ           CX, $+16
+	JGE            long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), Y0
+	VMOVDQU   (DX), Y1
+	VPXOR     Y15, Y0, Y2
+	VPXOR     Y15, Y1, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VPBLENDVB Y4, Y1, Y0, Y2
+	VMOVDQU   Y2, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-4, CX
+	CMPQ      CX, $+4
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVDQU   (SI), X0
+	VMOVDQU   (DX), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X1, X0, X2
+	VMOVDQU   X2, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVQ     (SI), X0
+	VMOVQ     (DX), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X1, X0, X2
+	VMOVQ     X2, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+32256
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -3015,53 +3172,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), Y0
-	VMOVDQU   (DX), Y1
-	VPXOR     Y15, Y0, Y2
-	VPXOR     Y15, Y1, Y3
-	VPCMPGTQ  Y2, Y3, Y4
-	VPBLENDVB Y4, Y1, Y0, Y2
-	VMOVDQU   Y2, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-4, CX
-	CMPQ      CX, $+4
-	JGE       vector
-
-vector_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVDQU   (SI), X0
-	VMOVDQU   (DX), X1
-	VPXOR     X15, X0, X2
-	VPXOR     X15, X1, X3
-	VPCMPGTQ  X2, X3, X4
-	VPBLENDVB X4, X1, X0, X2
-	VMOVDQU   X2, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail2_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVQ     (SI), X0
-	VMOVQ     (DX), X1
-	VPXOR     X15, X0, X2
-	VPXOR     X15, X1, X3
-	VPCMPGTQ  X2, X3, X4
-	VPBLENDVB X4, X1, X0, X2
-	VMOVQ     X2, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -3340,10 +3452,86 @@ TEXT ·maxFloat32Vector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant1<>+0(SB), Y15
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+64512
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VMAXPS  (DX), Y0, Y1
+	VPOR    Y15, Y0, Y2
+	VPAND   Y2, Y1, Y3
+	VCMPPS  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y3, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VMAXPS  X1, X0, X2
+	VPOR    X15, X0, X1
+	VPAND   X1, X2, X3
+	VCMPPS  $0x03, X0, X0, X1
+	VPOR    X1, X3, X0
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMAXPS X1, X0, X2
+	VPOR   X15, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPS $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	VMOVQ  X0, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VMAXPS X1, X0, X2
+	VPOR   X15, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPS $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	VMOVD  X0, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+64512
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -3503,70 +3691,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VMAXPS  (DX), Y0, Y1
-	VPOR    Y15, Y0, Y2
-	VPAND   Y2, Y1, Y3
-	VCMPPS  $0x03, Y0, Y0, Y1
-	VPOR    Y1, Y3, Y0
-	VMOVDQU Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VMAXPS  X1, X0, X2
-	VPOR    X15, X0, X1
-	VPAND   X1, X2, X3
-	VCMPPS  $0x03, X0, X0, X1
-	VPOR    X1, X3, X0
-	VMOVDQU X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ  $+2, CX
-	JEQ    tail2_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VMAXPS X1, X0, X2
-	VPOR   X15, X0, X1
-	VPAND  X1, X2, X3
-	VCMPPS $0x03, X0, X0, X1
-	VPOR   X1, X3, X0
-	VMOVQ  X0, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VMAXPS X1, X0, X2
-	VPOR   X15, X0, X1
-	VPAND  X1, X2, X3
-	VCMPPS $0x03, X0, X0, X1
-	VPOR   X1, X3, X0
-	VMOVD  X0, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -3864,10 +3990,71 @@ TEXT ·maxFloat64Vector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant2<>+0(SB), Y15
-	CMPQ           CX, $+32
-	JLT            wide_done
-	CMPQ           CX, $+32256
-	JLT            halves_done
+	CMPQ           CX, $+16
+	JGE            long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VMAXPD  (DX), Y0, Y1
+	VPOR    Y15, Y0, Y2
+	VPAND   Y2, Y1, Y3
+	VCMPPD  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y3, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VMAXPD  X1, X0, X2
+	VPOR    X15, X0, X1
+	VPAND   X1, X2, X3
+	VCMPPD  $0x03, X0, X0, X1
+	VPOR    X1, X3, X0
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMAXPD X1, X0, X2
+	VPOR   X15, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPD $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	VMOVQ  X0, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+32256
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -4027,55 +4214,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VMAXPD  (DX), Y0, Y1
-	VPOR    Y15, Y0, Y2
-	VPAND   Y2, Y1, Y3
-	VCMPPD  $0x03, Y0, Y0, Y1
-	VPOR    Y1, Y3, Y0
-	VMOVDQU Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     vector
-
-vector_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VMAXPD  X1, X0, X2
-	VPOR    X15, X0, X1
-	VPAND   X1, X2, X3
-	VCMPPD  $0x03, X0, X0, X1
-	VPOR    X1, X3, X0
-	VMOVDQU X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VMAXPD X1, X0, X2
-	VPOR   X15, X0, X1
-	VPAND  X1, X2, X3
-	VCMPPD $0x03, X0, X0, X1
-	VPOR   X1, X3, X0
-	VMOVQ  X0, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -4362,10 +4502,99 @@ TEXT ·maxFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant1<>+0(SB), Y15
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+129024
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMAXPS    Y2, Y1, Y0
+	VPOR      Y15, Y1, Y2
+	VPAND     Y2, Y0, Y3
+	VCMPPS    $0x03, Y1, Y1, Y0
+	VPOR      Y0, Y3, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VPOR      X15, X1, X2
+	VPAND     X2, X0, X3
+	VCMPPS    $0x03, X1, X1, X0
+	VPOR      X0, X3, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMAXPS    X2, X1, X0
+	VPOR      X15, X1, X2
+	VPAND     X2, X0, X3
+	VCMPPS    $0x03, X1, X1, X0
+	VPOR      X0, X3, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMAXPS       X2, X1, X0
+	VPOR         X15, X1, X2
+	VPAND        X2, X0, X3
+	VCMPPS       $0x03, X1, X1, X0
+	VPOR         X0, X3, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+129024
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -4589,83 +4818,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VCVTPH2PS X0, Y1
-	VMOVDQU   (DX), X0
-	VCVTPH2PS X0, Y2
-	VMAXPS    Y2, Y1, Y0
-	VPOR      Y15, Y1, Y2
-	VPAND     Y2, Y0, Y3
-	VCMPPS    $0x03, Y1, Y1, Y0
-	VPOR      Y0, Y3, Y1
-	VCVTPS2PH $0x00, Y1, X0
-	VMOVDQU   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVQ     (DX), X0
-	VCVTPH2PS X0, X2
-	VMAXPS    X2, X1, X0
-	VPOR      X15, X1, X2
-	VPAND     X2, X0, X3
-	VCMPPS    $0x03, X1, X1, X0
-	VPOR      X0, X3, X1
-	VCVTPS2PH $0x00, X1, X0
-	VMOVQ     X0, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVD     (DX), X0
-	VCVTPH2PS X0, X2
-	VMAXPS    X2, X1, X0
-	VPOR      X15, X1, X2
-	VPAND     X2, X0, X3
-	VCMPPS    $0x03, X1, X1, X0
-	VPOR      X0, X3, X1
-	VCVTPS2PH $0x00, X1, X0
-	VMOVD     X0, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VCVTPH2PS    X0, X1
-	VPBROADCASTW (DX), X0
-	VCVTPH2PS    X0, X2
-	VMAXPS       X2, X1, X0
-	VPOR         X15, X1, X2
-	VPAND        X2, X0, X3
-	VCMPPS       $0x03, X1, X1, X0
-	VPOR         X0, X3, X1
-	VCVTPS2PH    $0x00, X1, X0
-	VPEXTRW      $0x00, X0, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -5007,10 +5161,108 @@ TEXT ·maxBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant1<>+0(SB), Y15
 	VBROADCASTI128 constant3<>+0(SB), Y14
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+129024
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VPOR      Y15, Y0, Y1
+	VPAND     Y1, Y2, Y3
+	VCMPPS    $0x03, Y0, Y0, Y1
+	VPOR      Y1, Y3, Y0
+	VPSHUFB   Y14, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VPOR      X15, X0, X1
+	VPAND     X1, X2, X3
+	VCMPPS    $0x03, X0, X0, X1
+	VPOR      X1, X3, X0
+	VPSHUFB   X14, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMAXPS    X1, X0, X2
+	VPOR      X15, X0, X1
+	VPAND     X1, X2, X3
+	VCMPPS    $0x03, X0, X0, X1
+	VPOR      X1, X3, X0
+	VPSHUFB   X14, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMAXPS       X1, X0, X2
+	VPOR         X15, X0, X1
+	VPAND        X1, X2, X3
+	VCMPPS       $0x03, X0, X0, X1
+	VPOR         X1, X3, X0
+	VPSHUFB      X14, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+129024
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -5282,92 +5534,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VPMOVZXWD X0, Y1
-	VPSLLD    $0x10, Y1, Y0
-	VMOVDQU   (DX), X1
-	VPMOVZXWD X1, Y2
-	VPSLLD    $0x10, Y2, Y1
-	VMAXPS    Y1, Y0, Y2
-	VPOR      Y15, Y0, Y1
-	VPAND     Y1, Y2, Y3
-	VCMPPS    $0x03, Y0, Y0, Y1
-	VPOR      Y1, Y3, Y0
-	VPSHUFB   Y14, Y0, Y1
-	VPERMQ    $0x08, Y1, Y0
-	VMOVDQU   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVQ     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VMAXPS    X1, X0, X2
-	VPOR      X15, X0, X1
-	VPAND     X1, X2, X3
-	VCMPPS    $0x03, X0, X0, X1
-	VPOR      X1, X3, X0
-	VPSHUFB   X14, X0, X1
-	VMOVQ     X1, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVD     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VMAXPS    X1, X0, X2
-	VPOR      X15, X0, X1
-	VPAND     X1, X2, X3
-	VCMPPS    $0x03, X0, X0, X1
-	VPOR      X1, X3, X0
-	VPSHUFB   X14, X0, X1
-	VMOVD     X1, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPMOVZXWD    X0, X1
-	VPSLLD       $0x10, X1, X0
-	VPBROADCASTW (DX), X1
-	VPMOVZXWD    X1, X2
-	VPSLLD       $0x10, X2, X1
-	VMAXPS       X1, X0, X2
-	VPOR         X15, X0, X1
-	VPAND        X1, X2, X3
-	VCMPPS       $0x03, X0, X0, X1
-	VPOR         X1, X3, X0
-	VPSHUFB      X14, X0, X1
-	VPEXTRW      $0x00, X1, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

@@ -11,8 +11,90 @@ TEXT ·minInt8Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+256
-	JLT  wide_done
+	CMPQ CX, $+128
+	JGE  long
+
+short:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMINSB (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+16, CX
+	JEQ     tail16_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMINSB X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail16_done:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMINSB X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMINSB X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail4_done:
+	TESTQ        $+2, CX
+	JEQ          tail2_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMINSB      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X0
+	VPBROADCASTB (DX), X1
+	VPMINSB      X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+	ADDQ         $+1, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+258048
 	JLT  halves_done
 
@@ -110,76 +192,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+32
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMINSB (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-32, CX
-	CMPQ    CX, $+32
-	JGE     vector
-
-vector_done:
-	TESTQ   $+16, CX
-	JEQ     tail16_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMINSB X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail16_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMINSB X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMINSB X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail4_done:
-	TESTQ        $+2, CX
-	JEQ          tail2_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMINSB      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTB (SI), X0
-	VPBROADCASTB (DX), X1
-	VPMINSB      X1, X0, X2
-	VPEXTRB      $0x00, X2, (DI)
-	ADDQ         $+1, DI
-	ADDQ         $+1, SI
-	ADDQ         $+1, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -437,8 +451,79 @@ TEXT ·minInt16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+128
-	JLT  wide_done
+	CMPQ CX, $+64
+	JGE  long
+
+short:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMINSW (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMINSW X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMINSW X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMINSW X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMINSW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -536,65 +621,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+16
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMINSW (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-16, CX
-	CMPQ    CX, $+16
-	JGE     vector
-
-vector_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMINSW X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMINSW X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMINSW X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMINSW      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -841,8 +869,68 @@ TEXT ·minInt32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMINSD (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMINSD X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMINSD X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMINSD X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -940,54 +1028,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMINSD (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMINSD X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMINSD X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail2_done:
-	TESTQ   $+1, CX
-	JEQ     tail1_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMINSD X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1223,8 +1265,60 @@ TEXT ·minInt64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (DX), Y0
+	VPCMPGTQ  (SI), Y0, Y1
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-4, CX
+	CMPQ      CX, $+4
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVDQU   (SI), X0
+	VMOVDQU   (DX), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X0, X1, X3
+	VMOVDQU   X3, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVQ     (SI), X0
+	VMOVQ     (DX), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X0, X1, X3
+	VMOVQ     X3, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -1338,46 +1432,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (DX), Y0
-	VPCMPGTQ  (SI), Y0, Y1
-	VPBLENDVB Y1, (SI), Y0, Y2
-	VMOVDQU   Y2, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-4, CX
-	CMPQ      CX, $+4
-	JGE       vector
-
-vector_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVDQU   (SI), X0
-	VMOVDQU   (DX), X1
-	VPCMPGTQ  X0, X1, X2
-	VPBLENDVB X2, X0, X1, X3
-	VMOVDQU   X3, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail2_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVQ     (SI), X0
-	VMOVQ     (DX), X1
-	VPCMPGTQ  X0, X1, X2
-	VPBLENDVB X2, X0, X1, X3
-	VMOVQ     X3, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1616,8 +1672,90 @@ TEXT ·minUint8Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+256
-	JLT  wide_done
+	CMPQ CX, $+128
+	JGE  long
+
+short:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMINUB (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+16, CX
+	JEQ     tail16_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMINUB X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail16_done:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMINUB X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMINUB X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail4_done:
+	TESTQ        $+2, CX
+	JEQ          tail2_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMINUB      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X0
+	VPBROADCASTB (DX), X1
+	VPMINUB      X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+	ADDQ         $+1, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+258048
 	JLT  halves_done
 
@@ -1715,76 +1853,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+32
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMINUB (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-32, CX
-	CMPQ    CX, $+32
-	JGE     vector
-
-vector_done:
-	TESTQ   $+16, CX
-	JEQ     tail16_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMINUB X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail16_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMINUB X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMINUB X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail4_done:
-	TESTQ        $+2, CX
-	JEQ          tail2_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMINUB      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTB (SI), X0
-	VPBROADCASTB (DX), X1
-	VPMINUB      X1, X0, X2
-	VPEXTRB      $0x00, X2, (DI)
-	ADDQ         $+1, DI
-	ADDQ         $+1, SI
-	ADDQ         $+1, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2042,8 +2112,79 @@ TEXT ·minUint16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+128
-	JLT  wide_done
+	CMPQ CX, $+64
+	JGE  long
+
+short:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMINUW (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMINUW X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMINUW X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMINUW X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMINUW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -2141,65 +2282,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+16
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMINUW (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-16, CX
-	CMPQ    CX, $+16
-	JGE     vector
-
-vector_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMINUW X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMINUW X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMINUW X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMINUW      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2446,8 +2530,68 @@ TEXT ·minUint32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMINUD (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMINUD X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMINUD X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMINUD X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -2545,54 +2689,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMINUD (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMINUD X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMINUD X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail2_done:
-	TESTQ   $+1, CX
-	JEQ     tail1_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMINUD X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2829,10 +2927,69 @@ TEXT ·minUint64Vector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant0<>+0(SB), Y15
-	CMPQ           CX, $+32
-	JLT            wide_done
-	CMPQ           CX, $+32256
-	JLT            halves_done
+	CMPQ           CX, $+16
+	JGE            long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), Y0
+	VMOVDQU   (DX), Y1
+	VPXOR     Y15, Y0, Y2
+	VPXOR     Y15, Y1, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VPBLENDVB Y4, Y0, Y1, Y2
+	VMOVDQU   Y2, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-4, CX
+	CMPQ      CX, $+4
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVDQU   (SI), X0
+	VMOVDQU   (DX), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X0, X1, X2
+	VMOVDQU   X2, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVQ     (SI), X0
+	VMOVQ     (DX), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X0, X1, X2
+	VMOVQ     X2, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+32256
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -2992,53 +3149,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), Y0
-	VMOVDQU   (DX), Y1
-	VPXOR     Y15, Y0, Y2
-	VPXOR     Y15, Y1, Y3
-	VPCMPGTQ  Y2, Y3, Y4
-	VPBLENDVB Y4, Y0, Y1, Y2
-	VMOVDQU   Y2, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-4, CX
-	CMPQ      CX, $+4
-	JGE       vector
-
-vector_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVDQU   (SI), X0
-	VMOVDQU   (DX), X1
-	VPXOR     X15, X0, X2
-	VPXOR     X15, X1, X3
-	VPCMPGTQ  X2, X3, X4
-	VPBLENDVB X4, X0, X1, X2
-	VMOVDQU   X2, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail2_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVQ     (SI), X0
-	VMOVQ     (DX), X1
-	VPXOR     X15, X0, X2
-	VPXOR     X15, X1, X3
-	VPCMPGTQ  X2, X3, X4
-	VPBLENDVB X4, X0, X1, X2
-	VMOVQ     X2, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -3316,8 +3428,77 @@ TEXT ·minFloat32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VMOVDQU (DX), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y3
+	VPOR    Y3, Y2, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VMINPS  X1, X0, X2
+	VMINPS  X0, X1, X3
+	VPOR    X3, X2, X0
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMINPS X1, X0, X2
+	VMINPS X0, X1, X3
+	VPOR   X3, X2, X0
+	VMOVQ  X0, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VMINPS X1, X0, X2
+	VMINPS X0, X1, X3
+	VPOR   X3, X2, X0
+	VMOVD  X0, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -3463,63 +3644,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VMINPS  Y1, Y0, Y2
-	VMINPS  Y0, Y1, Y3
-	VPOR    Y3, Y2, Y0
-	VMOVDQU Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VMINPS  X1, X0, X2
-	VMINPS  X0, X1, X3
-	VPOR    X3, X2, X0
-	VMOVDQU X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ  $+2, CX
-	JEQ    tail2_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VMINPS X1, X0, X2
-	VMINPS X0, X1, X3
-	VPOR   X3, X2, X0
-	VMOVQ  X0, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VMINPS X1, X0, X2
-	VMINPS X0, X1, X3
-	VPOR   X3, X2, X0
-	VMOVD  X0, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -3788,8 +3914,64 @@ TEXT ·minFloat64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VMOVDQU (DX), Y1
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y3
+	VPOR    Y3, Y2, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VMINPD  X1, X0, X2
+	VMINPD  X0, X1, X3
+	VPOR    X3, X2, X0
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMINPD X1, X0, X2
+	VMINPD X0, X1, X3
+	VPOR   X3, X2, X0
+	VMOVQ  X0, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -3935,50 +4117,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VMINPD  Y1, Y0, Y2
-	VMINPD  Y0, Y1, Y3
-	VPOR    Y3, Y2, Y0
-	VMOVDQU Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     vector
-
-vector_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VMINPD  X1, X0, X2
-	VMINPD  X0, X1, X3
-	VPOR    X3, X2, X0
-	VMOVDQU X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VMINPD X1, X0, X2
-	VMINPD X0, X1, X3
-	VPOR   X3, X2, X0
-	VMOVQ  X0, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -4237,8 +4377,89 @@ TEXT ·minFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMINPS    Y2, Y1, Y0
+	VMINPS    Y1, Y2, Y3
+	VPOR      Y3, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMINPS    X2, X1, X0
+	VMINPS    X1, X2, X3
+	VPOR      X3, X0, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMINPS    X2, X1, X0
+	VMINPS    X1, X2, X3
+	VPOR      X3, X0, X1
+	VCVTPS2PH $0x00, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMINPS       X2, X1, X0
+	VMINPS       X1, X2, X3
+	VPOR         X3, X0, X1
+	VCVTPS2PH    $0x00, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -4432,75 +4653,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VCVTPH2PS X0, Y1
-	VMOVDQU   (DX), X0
-	VCVTPH2PS X0, Y2
-	VMINPS    Y2, Y1, Y0
-	VMINPS    Y1, Y2, Y3
-	VPOR      Y3, Y0, Y1
-	VCVTPS2PH $0x00, Y1, X0
-	VMOVDQU   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVQ     (DX), X0
-	VCVTPH2PS X0, X2
-	VMINPS    X2, X1, X0
-	VMINPS    X1, X2, X3
-	VPOR      X3, X0, X1
-	VCVTPS2PH $0x00, X1, X0
-	VMOVQ     X0, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVD     (DX), X0
-	VCVTPH2PS X0, X2
-	VMINPS    X2, X1, X0
-	VMINPS    X1, X2, X3
-	VPOR      X3, X0, X1
-	VCVTPS2PH $0x00, X1, X0
-	VMOVD     X0, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VCVTPH2PS    X0, X1
-	VPBROADCASTW (DX), X0
-	VCVTPH2PS    X0, X2
-	VMINPS       X2, X1, X0
-	VMINPS       X1, X2, X3
-	VPOR         X3, X0, X1
-	VCVTPS2PH    $0x00, X1, X0
-	VPEXTRW      $0x00, X0, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -4812,10 +4966,100 @@ TEXT ·minBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant1<>+0(SB), Y15
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+129024
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMINPS    Y1, Y0, Y2
+	VMINPS    Y0, Y1, Y3
+	VPOR      Y3, Y2, Y0
+	VPSHUFB   Y15, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMINPS    X1, X0, X2
+	VMINPS    X0, X1, X3
+	VPOR      X3, X2, X0
+	VPSHUFB   X15, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMINPS    X1, X0, X2
+	VMINPS    X0, X1, X3
+	VPOR      X3, X2, X0
+	VPSHUFB   X15, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMINPS       X1, X0, X2
+	VMINPS       X0, X1, X3
+	VPOR         X3, X2, X0
+	VPSHUFB      X15, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+129024
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -5055,84 +5299,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VPMOVZXWD X0, Y1
-	VPSLLD    $0x10, Y1, Y0
-	VMOVDQU   (DX), X1
-	VPMOVZXWD X1, Y2
-	VPSLLD    $0x10, Y2, Y1
-	VMINPS    Y1, Y0, Y2
-	VMINPS    Y0, Y1, Y3
-	VPOR      Y3, Y2, Y0
-	VPSHUFB   Y15, Y0, Y1
-	VPERMQ    $0x08, Y1, Y0
-	VMOVDQU   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVQ     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VMINPS    X1, X0, X2
-	VMINPS    X0, X1, X3
-	VPOR      X3, X2, X0
-	VPSHUFB   X15, X0, X1
-	VMOVQ     X1, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVD     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VMINPS    X1, X0, X2
-	VMINPS    X0, X1, X3
-	VPOR      X3, X2, X0
-	VPSHUFB   X15, X0, X1
-	VMOVD     X1, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPMOVZXWD    X0, X1
-	VPSLLD       $0x10, X1, X0
-	VPBROADCASTW (DX), X1
-	VPMOVZXWD    X1, X2
-	VPSLLD       $0x10, X2, X1
-	VMINPS       X1, X0, X2
-	VMINPS       X0, X1, X3
-	VPOR         X3, X2, X0
-	VPSHUFB      X15, X0, X1
-	VPEXTRW      $0x00, X1, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

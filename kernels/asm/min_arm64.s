@@ -10,33 +10,9 @@ TEXT ·minInt8Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $64, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $64, R8
-	CMP $64, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $16, R8
 	BLT vector_done
 
@@ -53,6 +29,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $3, R8, tail8_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -93,6 +74,39 @@ tail2_done:
 	ADD $1, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $64, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $64, R8
+	CMP $64, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minInt8Strided(SB), NOSPLIT, $0-64
@@ -337,33 +351,9 @@ TEXT ·minInt16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $32, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $32, R8
-	CMP $32, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $8, R8
 	BLT vector_done
 
@@ -380,6 +370,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $2, R8, tail4_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -410,6 +405,39 @@ tail2_done:
 	ADD $2, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $32, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $32, R8
+	CMP $32, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minInt16Strided(SB), NOSPLIT, $0-64
@@ -644,6 +672,54 @@ TEXT ·minInt32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -671,42 +747,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minInt32Strided(SB), NOSPLIT, $0-64
@@ -928,6 +970,48 @@ TEXT ·minInt64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ F3, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD F3, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -963,36 +1047,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
-	FMOVD F3, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minInt64Strided(SB), NOSPLIT, $0-64
@@ -1243,33 +1299,9 @@ TEXT ·minUint8Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $64, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $64, R8
-	CMP $64, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $16, R8
 	BLT vector_done
 
@@ -1286,6 +1318,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $3, R8, tail8_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -1326,6 +1363,39 @@ tail2_done:
 	ADD $1, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $64, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $64, R8
+	CMP $64, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minUint8Strided(SB), NOSPLIT, $0-64
@@ -1570,33 +1640,9 @@ TEXT ·minUint16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $32, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $32, R8
-	CMP $32, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $8, R8
 	BLT vector_done
 
@@ -1613,6 +1659,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $2, R8, tail4_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -1643,6 +1694,39 @@ tail2_done:
 	ADD $2, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $32, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $32, R8
+	CMP $32, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minUint16Strided(SB), NOSPLIT, $0-64
@@ -1877,6 +1961,54 @@ TEXT ·minUint32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6ea16c02 // umin v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x6ea16c02 // umin v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x6ea16c02 // umin v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1904,42 +2036,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6ea16c02 // umin v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x6ea16c02 // umin v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x6ea16c02 // umin v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minUint32Strided(SB), NOSPLIT, $0-64
@@ -2161,6 +2259,48 @@ TEXT ·minUint64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ F3, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD F3, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2196,36 +2336,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	VMOV V2.B16, V3.B16
-	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
-	FMOVD F3, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minUint64Strided(SB), NOSPLIT, $0-64
@@ -2476,6 +2588,54 @@ TEXT ·minFloat32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2503,42 +2663,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minFloat32Strided(SB), NOSPLIT, $0-64
@@ -2760,6 +2886,44 @@ TEXT ·minFloat64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2787,32 +2951,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minFloat64Strided(SB), NOSPLIT, $0-64
@@ -3035,6 +3175,63 @@ TEXT ·minFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	VLD1 (R2), V0.H[0]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -3074,51 +3271,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVD 0(R2), F0
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVS 0(R2), F0
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	VLD1 (R2), V0.H[0]
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	VST1 V1.H[0], (R0)
-	ADD $2, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minFloat16Strided(SB), NOSPLIT, $0-64
@@ -3382,6 +3536,63 @@ TEXT ·minBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
+	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
+	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	VLD1 (R2), V0.H[0]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
+	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -3421,51 +3632,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVD 0(R2), F0
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
-	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVS 0(R2), F0
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
-	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	VLD1 (R2), V0.H[0]
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x4ea2f420 // fmin v0.4s, v1.4s, v2.4s
-	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
-	VST1 V1.H[0], (R0)
-	ADD $2, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·minBFloat16Strided(SB), NOSPLIT, $0-64

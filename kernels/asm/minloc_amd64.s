@@ -822,8 +822,65 @@ TEXT ·minLocInt64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+16
-	JLT  wide_done
+	CMPQ CX, $+8
+	JGE  long
+
+short:
+	CMPQ CX, $+2
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), Y0
+	VPSHUFD   $0x44, Y0, Y1
+	VMOVDQU   (DX), Y2
+	VPSHUFD   $0x44, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPCMPEQQ  Y3, Y1, Y5
+	VPSHUFD   $0xee, Y0, Y1
+	VPSHUFD   $0xee, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y6
+	VPAND     Y6, Y5, Y1
+	VPOR      Y1, Y4, Y3
+	VPBLENDVB Y3, Y0, Y2, Y1
+	VMOVDQU   Y1, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-2, CX
+	CMPQ      CX, $+2
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVDQU   (SI), X0
+	VPSHUFD   $0x44, X0, X1
+	VMOVDQU   (DX), X2
+	VPSHUFD   $0x44, X2, X3
+	VPCMPGTQ  X1, X3, X4
+	VPCMPEQQ  X3, X1, X5
+	VPSHUFD   $0xee, X0, X1
+	VPSHUFD   $0xee, X2, X3
+	VPCMPGTQ  X1, X3, X6
+	VPAND     X6, X5, X1
+	VPOR      X1, X4, X3
+	VPBLENDVB X3, X0, X2, X1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+16128
 	JLT  halves_done
 
@@ -1081,51 +1138,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+2
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), Y0
-	VPSHUFD   $0x44, Y0, Y1
-	VMOVDQU   (DX), Y2
-	VPSHUFD   $0x44, Y2, Y3
-	VPCMPGTQ  Y1, Y3, Y4
-	VPCMPEQQ  Y3, Y1, Y5
-	VPSHUFD   $0xee, Y0, Y1
-	VPSHUFD   $0xee, Y2, Y3
-	VPCMPGTQ  Y1, Y3, Y6
-	VPAND     Y6, Y5, Y1
-	VPOR      Y1, Y4, Y3
-	VPBLENDVB Y3, Y0, Y2, Y1
-	VMOVDQU   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-2, CX
-	CMPQ      CX, $+2
-	JGE       vector
-
-vector_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVDQU   (SI), X0
-	VPSHUFD   $0x44, X0, X1
-	VMOVDQU   (DX), X2
-	VPSHUFD   $0x44, X2, X3
-	VPCMPGTQ  X1, X3, X4
-	VPCMPEQQ  X3, X1, X5
-	VPSHUFD   $0xee, X0, X1
-	VPSHUFD   $0xee, X2, X3
-	VPCMPGTQ  X1, X3, X6
-	VPAND     X6, X5, X1
-	VPOR      X1, X4, X3
-	VPBLENDVB X3, X0, X2, X1
-	VMOVDQU   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

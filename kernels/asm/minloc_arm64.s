@@ -10,6 +10,83 @@ TEXT ·minLocInt8Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
+	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
+	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
+	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
+	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -118,71 +195,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
-	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
-	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·minLocInt8Strided(SB), NOSPLIT, $0-64
@@ -514,6 +528,83 @@ TEXT ·minLocInt16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x4e603444 // cmgt v4.8h, v2.8h, v0.8h
+	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
+	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x4e603444 // cmgt v4.8h, v2.8h, v0.8h
+	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
+	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -622,71 +713,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x4e603444 // cmgt v4.8h, v2.8h, v0.8h
-	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
-	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x4e603444 // cmgt v4.8h, v2.8h, v0.8h
-	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
-	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·minLocInt16Strided(SB), NOSPLIT, $0-64
@@ -1018,6 +1046,83 @@ TEXT ·minLocInt32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x4ea03444 // cmgt v4.4s, v2.4s, v0.4s
+	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
+	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x4ea03444 // cmgt v4.4s, v2.4s, v0.4s
+	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
+	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1126,71 +1231,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x4ea03444 // cmgt v4.4s, v2.4s, v0.4s
-	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
-	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x4ea03444 // cmgt v4.4s, v2.4s, v0.4s
-	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
-	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·minLocInt32Strided(SB), NOSPLIT, $0-64
@@ -1526,6 +1568,44 @@ TEXT ·minLocInt64Vector(SB), NOSPLIT, $0-32
 	MOVD $constant1<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $4, R8
+	BGE long
+
+short:
+	CMP $1, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	WORD $0x4e1b0001 // tbl v1.16b, {v0.16b}, v27.16b
+	FMOVQ 0(R2), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x4ee13464 // cmgt v4.2d, v3.2d, v1.2d
+	WORD $0x6ee38c25 // cmeq v5.2d, v1.2d, v3.2d
+	WORD $0x4e1a0001 // tbl v1.16b, {v0.16b}, v26.16b
+	WORD $0x4e1a0043 // tbl v3.16b, {v2.16b}, v26.16b
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca1 // and v1.16b, v5.16b, v6.16b
+	WORD $0x4ea11c83 // orr v3.16b, v4.16b, v1.16b
+	VMOV V3.B16, V1.B16
+	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	RET
+
+long:
+	CMP $4, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1594,31 +1674,7 @@ unrolled:
 
 unrolled_done:
 	CMP $1, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	WORD $0x4e1b0001 // tbl v1.16b, {v0.16b}, v27.16b
-	FMOVQ 0(R2), F2
-	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
-	WORD $0x4ee13464 // cmgt v4.2d, v3.2d, v1.2d
-	WORD $0x6ee38c25 // cmeq v5.2d, v1.2d, v3.2d
-	WORD $0x4e1a0001 // tbl v1.16b, {v0.16b}, v26.16b
-	WORD $0x4e1a0043 // tbl v3.16b, {v2.16b}, v26.16b
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca1 // and v1.16b, v5.16b, v6.16b
-	WORD $0x4ea11c83 // orr v3.16b, v4.16b, v1.16b
-	VMOV V3.B16, V1.B16
-	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE vector
-
-vector_done:
+	BGE short
 	RET
 
 TEXT ·minLocInt64Strided(SB), NOSPLIT, $0-64
@@ -1966,6 +2022,83 @@ TEXT ·minLocUint8Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x6e203444 // cmhi v4.16b, v2.16b, v0.16b
+	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
+	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x6e203444 // cmhi v4.16b, v2.16b, v0.16b
+	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
+	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2074,71 +2207,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x6e203444 // cmhi v4.16b, v2.16b, v0.16b
-	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
-	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x6e203444 // cmhi v4.16b, v2.16b, v0.16b
-	WORD $0x4f785485 // shl v5.2d, v4.2d, #56
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e228c05 // cmeq v5.16b, v0.16b, v2.16b
-	WORD $0x4f7854a6 // shl v6.2d, v5.2d, #56
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·minLocUint8Strided(SB), NOSPLIT, $0-64
@@ -2470,6 +2540,83 @@ TEXT ·minLocUint16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x6e603444 // cmhi v4.8h, v2.8h, v0.8h
+	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
+	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x6e603444 // cmhi v4.8h, v2.8h, v0.8h
+	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
+	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2578,71 +2725,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x6e603444 // cmhi v4.8h, v2.8h, v0.8h
-	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
-	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x6e603444 // cmhi v4.8h, v2.8h, v0.8h
-	WORD $0x4f705485 // shl v5.2d, v4.2d, #48
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6e628c05 // cmeq v5.8h, v0.8h, v2.8h
-	WORD $0x4f7054a6 // shl v6.2d, v5.2d, #48
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·minLocUint16Strided(SB), NOSPLIT, $0-64
@@ -2974,6 +3058,83 @@ TEXT ·minLocUint32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x6ea03444 // cmhi v4.4s, v2.4s, v0.4s
+	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
+	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x6ea03444 // cmhi v4.4s, v2.4s, v0.4s
+	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
+	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
+	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
+	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
+	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -3082,71 +3243,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x6ea03444 // cmhi v4.4s, v2.4s, v0.4s
-	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
-	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x6ea03444 // cmhi v4.4s, v2.4s, v0.4s
-	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
-	WORD $0x4f4104a4 // sshr v4.2d, v5.2d, #63
-	WORD $0x6ea28c05 // cmeq v5.4s, v0.4s, v2.4s
-	WORD $0x4f6054a6 // shl v6.2d, v5.2d, #32
-	WORD $0x4f4104c5 // sshr v5.2d, v6.2d, #63
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·minLocUint32Strided(SB), NOSPLIT, $0-64
@@ -3478,6 +3576,75 @@ TEXT ·minLocUint64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
+	WORD $0x6ee28c05 // cmeq v5.2d, v0.2d, v2.2d
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
+	WORD $0x6ee28c05 // cmeq v5.2d, v0.2d, v2.2d
+	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
+	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
+	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
+	VMOV V5.B16, V4.B16
+	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -3570,63 +3737,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
-	WORD $0x6ee28c05 // cmeq v5.2d, v0.2d, v2.2d
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
-	WORD $0x6ee28c05 // cmeq v5.2d, v0.2d, v2.2d
-	WORD $0x4ee13466 // cmgt v6.2d, v3.2d, v1.2d
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4ea71c85 // orr v5.16b, v4.16b, v7.16b
-	VMOV V5.B16, V4.B16
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	VMOV V5.B16, V0.B16
-	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·minLocUint64Strided(SB), NOSPLIT, $0-64

@@ -11,8 +11,65 @@ TEXT ·narrowFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVDQU   (SI), X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVQ     (SI), X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVD     (SI), X0
+	VCVTPS2PH $0x00, X0, X1
+	VPEXTRW   $0x00, X1, (DI)
+	ADDQ      $+2, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -110,51 +167,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), Y0
-	VCVTPS2PH $0x00, Y0, X1
-	VMOVDQU   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVDQU   (SI), X0
-	VCVTPS2PH $0x00, X0, X1
-	VMOVQ     X1, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVQ     (SI), X0
-	VCVTPS2PH $0x00, X0, X1
-	VMOVD     X1, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail2_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVD     (SI), X0
-	VCVTPS2PH $0x00, X0, X1
-	VPEXTRW   $0x00, X1, (DI)
-	ADDQ      $+2, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -382,10 +396,96 @@ TEXT ·narrowBFloat16Vector(SB), NOSPLIT, $0-32
 	VBROADCASTI128 constant1<>+0(SB), Y14
 	VBROADCASTI128 constant2<>+0(SB), Y13
 	VBROADCASTI128 constant3<>+0(SB), Y12
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+64512
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), Y0
+	VCMPPS    $0x00, Y0, Y0, Y1
+	VPADDD    Y15, Y0, Y2
+	VPSRLD    $0x10, Y0, Y3
+	VPAND     Y14, Y3, Y4
+	VPADDD    Y4, Y2, Y3
+	VPOR      Y13, Y0, Y2
+	VPBLENDVB Y1, Y3, Y2, Y0
+	VPSHUFB   Y12, Y0, Y1
+	VPERMQ    $0x08, Y1, Y0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVDQU   (SI), X0
+	VCMPPS    $0x00, X0, X0, X1
+	VPADDD    X15, X0, X2
+	VPSRLD    $0x10, X0, X3
+	VPAND     X14, X3, X4
+	VPADDD    X4, X2, X3
+	VPOR      X13, X0, X2
+	VPBLENDVB X1, X3, X2, X0
+	VPSHUFB   X12, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVQ     (SI), X0
+	VCMPPS    $0x00, X0, X0, X1
+	VPADDD    X15, X0, X2
+	VPSRLD    $0x10, X0, X3
+	VPAND     X14, X3, X4
+	VPADDD    X4, X2, X3
+	VPOR      X13, X0, X2
+	VPBLENDVB X1, X3, X2, X0
+	VPSHUFB   X12, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVD     (SI), X0
+	VCMPPS    $0x00, X0, X0, X1
+	VPADDD    X15, X0, X2
+	VPSRLD    $0x10, X0, X3
+	VPAND     X14, X3, X4
+	VPADDD    X4, X2, X3
+	VPOR      X13, X0, X2
+	VPBLENDVB X1, X3, X2, X0
+	VPSHUFB   X12, X0, X1
+	VPEXTRW   $0x00, X1, (DI)
+	ADDQ      $+2, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+64512
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -609,80 +709,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), Y0
-	VCMPPS    $0x00, Y0, Y0, Y1
-	VPADDD    Y15, Y0, Y2
-	VPSRLD    $0x10, Y0, Y3
-	VPAND     Y14, Y3, Y4
-	VPADDD    Y4, Y2, Y3
-	VPOR      Y13, Y0, Y2
-	VPBLENDVB Y1, Y3, Y2, Y0
-	VPSHUFB   Y12, Y0, Y1
-	VPERMQ    $0x08, Y1, Y0
-	VMOVDQU   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVDQU   (SI), X0
-	VCMPPS    $0x00, X0, X0, X1
-	VPADDD    X15, X0, X2
-	VPSRLD    $0x10, X0, X3
-	VPAND     X14, X3, X4
-	VPADDD    X4, X2, X3
-	VPOR      X13, X0, X2
-	VPBLENDVB X1, X3, X2, X0
-	VPSHUFB   X12, X0, X1
-	VMOVQ     X1, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVQ     (SI), X0
-	VCMPPS    $0x00, X0, X0, X1
-	VPADDD    X15, X0, X2
-	VPSRLD    $0x10, X0, X3
-	VPAND     X14, X3, X4
-	VPADDD    X4, X2, X3
-	VPOR      X13, X0, X2
-	VPBLENDVB X1, X3, X2, X0
-	VPSHUFB   X12, X0, X1
-	VMOVD     X1, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail2_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVD     (SI), X0
-	VCMPPS    $0x00, X0, X0, X1
-	VPADDD    X15, X0, X2
-	VPSRLD    $0x10, X0, X3
-	VPAND     X14, X3, X4
-	VPADDD    X4, X2, X3
-	VPOR      X13, X0, X2
-	VPBLENDVB X1, X3, X2, X0
-	VPSHUFB   X12, X0, X1
-	VPEXTRW   $0x00, X1, (DI)
-	ADDQ      $+2, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

@@ -10,6 +10,51 @@ TEXT ·narrowFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -33,39 +78,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	VST1 V1.H[0], (R0)
-	ADD $2, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·narrowFloat16Strided(SB), NOSPLIT, $0-64
@@ -277,6 +291,75 @@ TEXT ·narrowBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD $constant2<>(SB), R9
 	FMOVQ (R9), F25
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	WORD $0x4ebb8402 // add v2.4s, v0.4s, v27.4s
+	WORD $0x6f300403 // ushr v3.4s, v0.4s, #16
+	WORD $0x4e3a1c64 // and v4.16b, v3.16b, v26.16b
+	WORD $0x4ea48443 // add v3.4s, v2.4s, v4.4s
+	WORD $0x4eb91c02 // orr v2.16b, v0.16b, v25.16b
+	VMOV V1.B16, V0.B16
+	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	WORD $0x4ebb8402 // add v2.4s, v0.4s, v27.4s
+	WORD $0x6f300403 // ushr v3.4s, v0.4s, #16
+	WORD $0x4e3a1c64 // and v4.16b, v3.16b, v26.16b
+	WORD $0x4ea48443 // add v3.4s, v2.4s, v4.4s
+	WORD $0x4eb91c02 // orr v2.16b, v0.16b, v25.16b
+	VMOV V1.B16, V0.B16
+	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	WORD $0x4ebb8402 // add v2.4s, v0.4s, v27.4s
+	WORD $0x6f300403 // ushr v3.4s, v0.4s, #16
+	WORD $0x4e3a1c64 // and v4.16b, v3.16b, v26.16b
+	WORD $0x4ea48443 // add v3.4s, v2.4s, v4.4s
+	WORD $0x4eb91c02 // orr v2.16b, v0.16b, v25.16b
+	VMOV V1.B16, V0.B16
+	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -332,63 +415,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	WORD $0x4ebb8402 // add v2.4s, v0.4s, v27.4s
-	WORD $0x6f300403 // ushr v3.4s, v0.4s, #16
-	WORD $0x4e3a1c64 // and v4.16b, v3.16b, v26.16b
-	WORD $0x4ea48443 // add v3.4s, v2.4s, v4.4s
-	WORD $0x4eb91c02 // orr v2.16b, v0.16b, v25.16b
-	VMOV V1.B16, V0.B16
-	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
-	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	WORD $0x4ebb8402 // add v2.4s, v0.4s, v27.4s
-	WORD $0x6f300403 // ushr v3.4s, v0.4s, #16
-	WORD $0x4e3a1c64 // and v4.16b, v3.16b, v26.16b
-	WORD $0x4ea48443 // add v3.4s, v2.4s, v4.4s
-	WORD $0x4eb91c02 // orr v2.16b, v0.16b, v25.16b
-	VMOV V1.B16, V0.B16
-	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
-	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	WORD $0x4ebb8402 // add v2.4s, v0.4s, v27.4s
-	WORD $0x6f300403 // ushr v3.4s, v0.4s, #16
-	WORD $0x4e3a1c64 // and v4.16b, v3.16b, v26.16b
-	WORD $0x4ea48443 // add v3.4s, v2.4s, v4.4s
-	WORD $0x4eb91c02 // orr v2.16b, v0.16b, v25.16b
-	VMOV V1.B16, V0.B16
-	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
-	WORD $0x0f108401 // shrn v1.4h, v0.4s, #16
-	VST1 V1.H[0], (R0)
-	ADD $2, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·narrowBFloat16Strided(SB), NOSPLIT, $0-64

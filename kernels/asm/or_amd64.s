@@ -11,8 +11,90 @@ TEXT ·orUint8Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+256
-	JLT  wide_done
+	CMPQ CX, $+128
+	JGE  long
+
+short:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+16, CX
+	JEQ     tail16_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPOR    X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail16_done:
+	TESTQ $+8, CX
+	JEQ   tail8_done
+	VMOVQ (SI), X0
+	VMOVQ (DX), X1
+	VPOR  X1, X0, X2
+	VMOVQ X2, (DI)
+	ADDQ  $+8, DI
+	ADDQ  $+8, SI
+	ADDQ  $+8, DX
+
+tail8_done:
+	TESTQ $+4, CX
+	JEQ   tail4_done
+	VMOVD (SI), X0
+	VMOVD (DX), X1
+	VPOR  X1, X0, X2
+	VMOVD X2, (DI)
+	ADDQ  $+4, DI
+	ADDQ  $+4, SI
+	ADDQ  $+4, DX
+
+tail4_done:
+	TESTQ        $+2, CX
+	JEQ          tail2_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPOR         X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X0
+	VPBROADCASTB (DX), X1
+	VPOR         X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+	ADDQ         $+1, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+258048
 	JLT  halves_done
 
@@ -110,76 +192,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+32
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPOR    (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-32, CX
-	CMPQ    CX, $+32
-	JGE     vector
-
-vector_done:
-	TESTQ   $+16, CX
-	JEQ     tail16_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPOR    X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail16_done:
-	TESTQ $+8, CX
-	JEQ   tail8_done
-	VMOVQ (SI), X0
-	VMOVQ (DX), X1
-	VPOR  X1, X0, X2
-	VMOVQ X2, (DI)
-	ADDQ  $+8, DI
-	ADDQ  $+8, SI
-	ADDQ  $+8, DX
-
-tail8_done:
-	TESTQ $+4, CX
-	JEQ   tail4_done
-	VMOVD (SI), X0
-	VMOVD (DX), X1
-	VPOR  X1, X0, X2
-	VMOVD X2, (DI)
-	ADDQ  $+4, DI
-	ADDQ  $+4, SI
-	ADDQ  $+4, DX
-
-tail4_done:
-	TESTQ        $+2, CX
-	JEQ          tail2_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPOR         X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTB (SI), X0
-	VPBROADCASTB (DX), X1
-	VPOR         X1, X0, X2
-	VPEXTRB      $0x00, X2, (DI)
-	ADDQ         $+1, DI
-	ADDQ         $+1, SI
-	ADDQ         $+1, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -437,8 +451,79 @@ TEXT ·orUint16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+128
-	JLT  wide_done
+	CMPQ CX, $+64
+	JGE  long
+
+short:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPOR    X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail8_done:
+	TESTQ $+4, CX
+	JEQ   tail4_done
+	VMOVQ (SI), X0
+	VMOVQ (DX), X1
+	VPOR  X1, X0, X2
+	VMOVQ X2, (DI)
+	ADDQ  $+8, DI
+	ADDQ  $+8, SI
+	ADDQ  $+8, DX
+
+tail4_done:
+	TESTQ $+2, CX
+	JEQ   tail2_done
+	VMOVD (SI), X0
+	VMOVD (DX), X1
+	VPOR  X1, X0, X2
+	VMOVD X2, (DI)
+	ADDQ  $+4, DI
+	ADDQ  $+4, SI
+	ADDQ  $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPOR         X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -536,65 +621,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+16
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPOR    (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-16, CX
-	CMPQ    CX, $+16
-	JGE     vector
-
-vector_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPOR    X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail8_done:
-	TESTQ $+4, CX
-	JEQ   tail4_done
-	VMOVQ (SI), X0
-	VMOVQ (DX), X1
-	VPOR  X1, X0, X2
-	VMOVQ X2, (DI)
-	ADDQ  $+8, DI
-	ADDQ  $+8, SI
-	ADDQ  $+8, DX
-
-tail4_done:
-	TESTQ $+2, CX
-	JEQ   tail2_done
-	VMOVD (SI), X0
-	VMOVD (DX), X1
-	VPOR  X1, X0, X2
-	VMOVD X2, (DI)
-	ADDQ  $+4, DI
-	ADDQ  $+4, SI
-	ADDQ  $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPOR         X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -841,8 +869,68 @@ TEXT ·orUint32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPOR    X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ $+2, CX
+	JEQ   tail2_done
+	VMOVQ (SI), X0
+	VMOVQ (DX), X1
+	VPOR  X1, X0, X2
+	VMOVQ X2, (DI)
+	ADDQ  $+8, DI
+	ADDQ  $+8, SI
+	ADDQ  $+8, DX
+
+tail2_done:
+	TESTQ $+1, CX
+	JEQ   tail1_done
+	VMOVD (SI), X0
+	VMOVD (DX), X1
+	VPOR  X1, X0, X2
+	VMOVD X2, (DI)
+	ADDQ  $+4, DI
+	ADDQ  $+4, SI
+	ADDQ  $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -940,54 +1028,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPOR    (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPOR    X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ $+2, CX
-	JEQ   tail2_done
-	VMOVQ (SI), X0
-	VMOVQ (DX), X1
-	VPOR  X1, X0, X2
-	VMOVQ X2, (DI)
-	ADDQ  $+8, DI
-	ADDQ  $+8, SI
-	ADDQ  $+8, DX
-
-tail2_done:
-	TESTQ $+1, CX
-	JEQ   tail1_done
-	VMOVD (SI), X0
-	VMOVD (DX), X1
-	VPOR  X1, X0, X2
-	VMOVD X2, (DI)
-	ADDQ  $+4, DI
-	ADDQ  $+4, SI
-	ADDQ  $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1223,8 +1265,57 @@ TEXT ·orUint64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPOR    (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPOR    X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail2_done:
+	TESTQ $+1, CX
+	JEQ   tail1_done
+	VMOVQ (SI), X0
+	VMOVQ (DX), X1
+	VPOR  X1, X0, X2
+	VMOVQ X2, (DI)
+	ADDQ  $+8, DI
+	ADDQ  $+8, SI
+	ADDQ  $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -1322,43 +1413,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPOR    (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     vector
-
-vector_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPOR    X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail2_done:
-	TESTQ $+1, CX
-	JEQ   tail1_done
-	VMOVQ (SI), X0
-	VMOVQ (DX), X1
-	VPOR  X1, X0, X2
-	VMOVQ X2, (DI)
-	ADDQ  $+8, DI
-	ADDQ  $+8, SI
-	ADDQ  $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

@@ -13,10 +13,123 @@ TEXT ·prodUint8Vector(SB), NOSPLIT, $0-32
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant0<>+0(SB), Y15
 	VBROADCASTI128 constant1<>+0(SB), Y14
-	CMPQ           CX, $+256
-	JLT            wide_done
-	CMPQ           CX, $+258048
-	JLT            halves_done
+	CMPQ           CX, $+128
+	JGE            long
+
+short:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VMOVDQU (DX), Y1
+	VPMULLW Y1, Y0, Y2
+	VPAND   Y15, Y2, Y3
+	VPSRLW  $0x08, Y0, Y2
+	VPAND   Y14, Y1, Y0
+	VPMULLW Y0, Y2, Y1
+	VPOR    Y1, Y3, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+16, CX
+	JEQ     tail16_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMULLW X1, X0, X2
+	VPAND   X15, X2, X3
+	VPSRLW  $0x08, X0, X2
+	VPAND   X14, X1, X0
+	VPMULLW X0, X2, X1
+	VPOR    X1, X3, X0
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail16_done:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMULLW X1, X0, X2
+	VPAND   X15, X2, X3
+	VPSRLW  $0x08, X0, X2
+	VPAND   X14, X1, X0
+	VPMULLW X0, X2, X1
+	VPOR    X1, X3, X0
+	VMOVQ   X0, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMULLW X1, X0, X2
+	VPAND   X15, X2, X3
+	VPSRLW  $0x08, X0, X2
+	VPAND   X14, X1, X0
+	VPMULLW X0, X2, X1
+	VPOR    X1, X3, X0
+	VMOVD   X0, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail4_done:
+	TESTQ        $+2, CX
+	JEQ          tail2_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMULLW      X1, X0, X2
+	VPAND        X15, X2, X3
+	VPSRLW       $0x08, X0, X2
+	VPAND        X14, X1, X0
+	VPMULLW      X0, X2, X1
+	VPOR         X1, X3, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X0
+	VPBROADCASTB (DX), X1
+	VPMULLW      X1, X0, X2
+	VPAND        X15, X2, X3
+	VPSRLW       $0x08, X0, X2
+	VPAND        X14, X1, X0
+	VPMULLW      X0, X2, X1
+	VPOR         X1, X3, X0
+	VPEXTRB      $0x00, X0, (DI)
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+	ADDQ         $+1, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+258048
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -208,107 +321,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+32
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VMOVDQU (DX), Y1
-	VPMULLW Y1, Y0, Y2
-	VPAND   Y15, Y2, Y3
-	VPSRLW  $0x08, Y0, Y2
-	VPAND   Y14, Y1, Y0
-	VPMULLW Y0, Y2, Y1
-	VPOR    Y1, Y3, Y0
-	VMOVDQU Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-32, CX
-	CMPQ    CX, $+32
-	JGE     vector
-
-vector_done:
-	TESTQ   $+16, CX
-	JEQ     tail16_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMULLW X1, X0, X2
-	VPAND   X15, X2, X3
-	VPSRLW  $0x08, X0, X2
-	VPAND   X14, X1, X0
-	VPMULLW X0, X2, X1
-	VPOR    X1, X3, X0
-	VMOVDQU X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail16_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMULLW X1, X0, X2
-	VPAND   X15, X2, X3
-	VPSRLW  $0x08, X0, X2
-	VPAND   X14, X1, X0
-	VPMULLW X0, X2, X1
-	VPOR    X1, X3, X0
-	VMOVQ   X0, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMULLW X1, X0, X2
-	VPAND   X15, X2, X3
-	VPSRLW  $0x08, X0, X2
-	VPAND   X14, X1, X0
-	VPMULLW X0, X2, X1
-	VPOR    X1, X3, X0
-	VMOVD   X0, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail4_done:
-	TESTQ        $+2, CX
-	JEQ          tail2_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMULLW      X1, X0, X2
-	VPAND        X15, X2, X3
-	VPSRLW       $0x08, X0, X2
-	VPAND        X14, X1, X0
-	VPMULLW      X0, X2, X1
-	VPOR         X1, X3, X0
-	VPEXTRW      $0x00, X0, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTB (SI), X0
-	VPBROADCASTB (DX), X1
-	VPMULLW      X1, X0, X2
-	VPAND        X15, X2, X3
-	VPSRLW       $0x08, X0, X2
-	VPAND        X14, X1, X0
-	VPMULLW      X0, X2, X1
-	VPOR         X1, X3, X0
-	VPEXTRB      $0x00, X0, (DI)
-	ADDQ         $+1, DI
-	ADDQ         $+1, SI
-	ADDQ         $+1, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -661,8 +675,79 @@ TEXT ·prodUint16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+128
-	JLT  wide_done
+	CMPQ CX, $+64
+	JGE  long
+
+short:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMULLW (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMULLW X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail8_done:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMULLW X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMULLW X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPMULLW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -760,65 +845,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+16
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMULLW (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-16, CX
-	CMPQ    CX, $+16
-	JGE     vector
-
-vector_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMULLW X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail8_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMULLW X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMULLW X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPMULLW      X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1065,8 +1093,68 @@ TEXT ·prodUint32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPMULLD (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPMULLD X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVQ   (SI), X0
+	VMOVQ   (DX), X1
+	VPMULLD X1, X0, X2
+	VMOVQ   X2, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $+8, SI
+	ADDQ    $+8, DX
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X0
+	VMOVD   (DX), X1
+	VPMULLD X1, X0, X2
+	VMOVD   X2, (DI)
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+	ADDQ    $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -1164,54 +1252,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPMULLD (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPMULLD X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVQ   (SI), X0
-	VMOVQ   (DX), X1
-	VPMULLD X1, X0, X2
-	VMOVQ   X2, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $+8, SI
-	ADDQ    $+8, DX
-
-tail2_done:
-	TESTQ   $+1, CX
-	JEQ     tail1_done
-	VMOVD   (SI), X0
-	VMOVD   (DX), X1
-	VPMULLD X1, X0, X2
-	VMOVD   X2, (DI)
-	ADDQ    $+4, DI
-	ADDQ    $+4, SI
-	ADDQ    $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1447,8 +1489,79 @@ TEXT ·prodUint64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU  (SI), Y0
+	VMOVDQU  (DX), Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y3
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y2, Y0, Y4
+	VPADDQ   Y4, Y3, Y2
+	VPMULUDQ Y1, Y0, Y3
+	VPSLLQ   $0x20, Y2, Y0
+	VPADDQ   Y0, Y3, Y1
+	VMOVDQU  Y1, (DI)
+	ADDQ     $+32, DI
+	ADDQ     $+32, SI
+	ADDQ     $+32, DX
+	ADDQ     $-4, CX
+	CMPQ     CX, $+4
+	JGE      vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ    $+2, CX
+	JEQ      tail2_done
+	VMOVDQU  (SI), X0
+	VMOVDQU  (DX), X1
+	VPSRLQ   $0x20, X0, X2
+	VPMULUDQ X1, X2, X3
+	VPSRLQ   $0x20, X1, X2
+	VPMULUDQ X2, X0, X4
+	VPADDQ   X4, X3, X2
+	VPMULUDQ X1, X0, X3
+	VPSLLQ   $0x20, X2, X0
+	VPADDQ   X0, X3, X1
+	VMOVDQU  X1, (DI)
+	ADDQ     $+16, DI
+	ADDQ     $+16, SI
+	ADDQ     $+16, DX
+
+tail2_done:
+	TESTQ    $+1, CX
+	JEQ      tail1_done
+	VMOVQ    (SI), X0
+	VMOVQ    (DX), X1
+	VPSRLQ   $0x20, X0, X2
+	VPMULUDQ X1, X2, X3
+	VPSRLQ   $0x20, X1, X2
+	VPMULUDQ X2, X0, X4
+	VPADDQ   X4, X3, X2
+	VPMULUDQ X1, X0, X3
+	VPSLLQ   $0x20, X2, X0
+	VPADDQ   X0, X3, X1
+	VMOVQ    X1, (DI)
+	ADDQ     $+8, DI
+	ADDQ     $+8, SI
+	ADDQ     $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -1674,65 +1787,8 @@ unrolled:
 	JGE      unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU  (SI), Y0
-	VMOVDQU  (DX), Y1
-	VPSRLQ   $0x20, Y0, Y2
-	VPMULUDQ Y1, Y2, Y3
-	VPSRLQ   $0x20, Y1, Y2
-	VPMULUDQ Y2, Y0, Y4
-	VPADDQ   Y4, Y3, Y2
-	VPMULUDQ Y1, Y0, Y3
-	VPSLLQ   $0x20, Y2, Y0
-	VPADDQ   Y0, Y3, Y1
-	VMOVDQU  Y1, (DI)
-	ADDQ     $+32, DI
-	ADDQ     $+32, SI
-	ADDQ     $+32, DX
-	ADDQ     $-4, CX
-	CMPQ     CX, $+4
-	JGE      vector
-
-vector_done:
-	TESTQ    $+2, CX
-	JEQ      tail2_done
-	VMOVDQU  (SI), X0
-	VMOVDQU  (DX), X1
-	VPSRLQ   $0x20, X0, X2
-	VPMULUDQ X1, X2, X3
-	VPSRLQ   $0x20, X1, X2
-	VPMULUDQ X2, X0, X4
-	VPADDQ   X4, X3, X2
-	VPMULUDQ X1, X0, X3
-	VPSLLQ   $0x20, X2, X0
-	VPADDQ   X0, X3, X1
-	VMOVDQU  X1, (DI)
-	ADDQ     $+16, DI
-	ADDQ     $+16, SI
-	ADDQ     $+16, DX
-
-tail2_done:
-	TESTQ    $+1, CX
-	JEQ      tail1_done
-	VMOVQ    (SI), X0
-	VMOVQ    (DX), X1
-	VPSRLQ   $0x20, X0, X2
-	VPMULUDQ X1, X2, X3
-	VPSRLQ   $0x20, X1, X2
-	VPMULUDQ X2, X0, X4
-	VPADDQ   X4, X3, X2
-	VPMULUDQ X1, X0, X3
-	VPSLLQ   $0x20, X2, X0
-	VPADDQ   X0, X3, X1
-	VMOVQ    X1, (DI)
-	ADDQ     $+8, DI
-	ADDQ     $+8, SI
-	ADDQ     $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2061,8 +2117,68 @@ TEXT ·prodFloat32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VMULPS  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VMULPS  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMULPS X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VMULPS X1, X0, X2
+	VMOVD  X2, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -2160,54 +2276,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VMULPS  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VMULPS  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ  $+2, CX
-	JEQ    tail2_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VMULPS X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VMULPS X1, X0, X2
-	VMOVD  X2, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2443,8 +2513,57 @@ TEXT ·prodFloat64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VMULPD  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VMULPD  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMULPD X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -2542,43 +2661,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VMULPD  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     vector
-
-vector_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VMULPD  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VMULPD X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2803,8 +2887,81 @@ TEXT ·prodFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VMULPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VMULPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VMULPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -2966,67 +3123,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VCVTPH2PS X0, Y1
-	VMOVDQU   (DX), X0
-	VCVTPH2PS X0, Y2
-	VMULPS    Y2, Y1, Y0
-	VCVTPS2PH $0x00, Y0, X1
-	VMOVDQU   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVQ     (DX), X0
-	VCVTPH2PS X0, X2
-	VMULPS    X2, X1, X0
-	VCVTPS2PH $0x00, X0, X1
-	VMOVQ     X1, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVD     (DX), X0
-	VCVTPH2PS X0, X2
-	VMULPS    X2, X1, X0
-	VCVTPS2PH $0x00, X0, X1
-	VMOVD     X1, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VCVTPH2PS    X0, X1
-	VPBROADCASTW (DX), X0
-	VCVTPH2PS    X0, X2
-	VMULPS       X2, X1, X0
-	VCVTPS2PH    $0x00, X0, X1
-	VPEXTRW      $0x00, X1, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -3312,10 +3410,108 @@ TEXT ·prodBFloat16Vector(SB), NOSPLIT, $0-32
 	VBROADCASTI128 constant2<>+0(SB), Y15
 	VBROADCASTI128 constant3<>+0(SB), Y14
 	VBROADCASTI128 constant4<>+0(SB), Y13
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+129024
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VMULPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VMULPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VMULPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+129024
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -3587,92 +3783,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VPMOVZXWD X0, Y1
-	VPSLLD    $0x10, Y1, Y0
-	VMOVDQU   (DX), X1
-	VPMOVZXWD X1, Y2
-	VPSLLD    $0x10, Y2, Y1
-	VMULPS    Y1, Y0, Y2
-	VPADDD    Y15, Y2, Y0
-	VPSRLD    $0x10, Y2, Y1
-	VPAND     Y14, Y1, Y2
-	VPADDD    Y2, Y0, Y1
-	VPSHUFB   Y13, Y1, Y0
-	VPERMQ    $0x08, Y0, Y1
-	VMOVDQU   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVQ     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VMULPS    X1, X0, X2
-	VPADDD    X15, X2, X0
-	VPSRLD    $0x10, X2, X1
-	VPAND     X14, X1, X2
-	VPADDD    X2, X0, X1
-	VPSHUFB   X13, X1, X0
-	VMOVQ     X0, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVD     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VMULPS    X1, X0, X2
-	VPADDD    X15, X2, X0
-	VPSRLD    $0x10, X2, X1
-	VPAND     X14, X1, X2
-	VPADDD    X2, X0, X1
-	VPSHUFB   X13, X1, X0
-	VMOVD     X0, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPMOVZXWD    X0, X1
-	VPSLLD       $0x10, X1, X0
-	VPBROADCASTW (DX), X1
-	VPMOVZXWD    X1, X2
-	VPSLLD       $0x10, X2, X1
-	VMULPS       X1, X0, X2
-	VPADDD       X15, X2, X0
-	VPSRLD       $0x10, X2, X1
-	VPAND        X14, X1, X2
-	VPADDD       X2, X0, X1
-	VPSHUFB      X13, X1, X0
-	VPEXTRW      $0x00, X0, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

@@ -10,33 +10,9 @@ TEXT ·prodUint8Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $64, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $64, R8
-	CMP $64, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $16, R8
 	BLT vector_done
 
@@ -53,6 +29,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $3, R8, tail8_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -93,6 +74,39 @@ tail2_done:
 	ADD $1, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $64, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $64, R8
+	CMP $64, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodUint8Strided(SB), NOSPLIT, $0-64
@@ -337,33 +351,9 @@ TEXT ·prodUint16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $32, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $32, R8
-	CMP $32, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $8, R8
 	BLT vector_done
 
@@ -380,6 +370,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $2, R8, tail4_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -410,6 +405,39 @@ tail2_done:
 	ADD $2, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $32, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $32, R8
+	CMP $32, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodUint16Strided(SB), NOSPLIT, $0-64
@@ -644,6 +672,54 @@ TEXT ·prodUint32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -671,42 +747,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodUint32Strided(SB), NOSPLIT, $0-64
@@ -928,6 +970,58 @@ TEXT ·prodUint64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
+	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12820 // xtn v0.2s, v1.2d
+	WORD $0x2ea0c041 // umull v1.2d, v2.2s, v0.2s
+	WORD $0x4ee18460 // add v0.2d, v3.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
+	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12820 // xtn v0.2s, v1.2d
+	WORD $0x2ea0c041 // umull v1.2d, v2.2s, v0.2s
+	WORD $0x4ee18460 // add v0.2d, v3.2d, v1.2d
+	FMOVD F0, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -983,46 +1077,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
-	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
-	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
-	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
-	WORD $0x0ea12802 // xtn v2.2s, v0.2d
-	WORD $0x0ea12820 // xtn v0.2s, v1.2d
-	WORD $0x2ea0c041 // umull v1.2d, v2.2s, v0.2s
-	WORD $0x4ee18460 // add v0.2d, v3.2d, v1.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
-	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
-	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
-	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
-	WORD $0x0ea12802 // xtn v2.2s, v0.2d
-	WORD $0x0ea12820 // xtn v0.2s, v1.2d
-	WORD $0x2ea0c041 // umull v1.2d, v2.2s, v0.2s
-	WORD $0x4ee18460 // add v0.2d, v3.2d, v1.2d
-	FMOVD F0, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodUint64Strided(SB), NOSPLIT, $0-64
@@ -1343,6 +1399,54 @@ TEXT ·prodFloat32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1370,42 +1474,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodFloat32Strided(SB), NOSPLIT, $0-64
@@ -1627,6 +1697,44 @@ TEXT ·prodFloat64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1654,32 +1762,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodFloat64Strided(SB), NOSPLIT, $0-64
@@ -1902,6 +1986,63 @@ TEXT ·prodFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	VLD1 (R2), V0.H[0]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1941,51 +2082,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVD 0(R2), F0
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVS 0(R2), F0
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	VLD1 (R2), V0.H[0]
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	VST1 V1.H[0], (R0)
-	ADD $2, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodFloat16Strided(SB), NOSPLIT, $0-64
@@ -2253,6 +2351,75 @@ TEXT ·prodBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD $constant1<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	VLD1 (R2), V0.H[0]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	VST1 V0.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2308,63 +2475,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVD 0(R2), F0
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
-	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
-	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
-	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
-	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
-	FMOVD F0, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVS 0(R2), F0
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
-	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
-	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
-	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
-	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
-	FMOVS F0, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	VLD1 (R2), V0.H[0]
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
-	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
-	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
-	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
-	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
-	VST1 V0.H[0], (R0)
-	ADD $2, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·prodBFloat16Strided(SB), NOSPLIT, $0-64
@@ -2684,6 +2796,81 @@ TEXT ·prodComplex64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.S2, V29.S2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
+	VLD2 (R2), [V28.S2, V29.S2]
+	VMOV V28.B16, V1.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	VMOV V1.B16, V28.B16
+	VMOV V2.B16, V29.B16
+	VST2 [V28.S2, V29.S2], (R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVS 0(R1), F0
+	FMOVS 4(R1), F1
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
+	FMOVS 0(R2), F1
+	FMOVS 4(R2), F3
+	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
+	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
+	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
+	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
+	FMOVS F1, 0(R0)
+	FMOVS F2, 4(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2788,69 +2975,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.S2, V29.S2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
-	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
-	VLD2 (R2), [V28.S2, V29.S2]
-	VMOV V28.B16, V1.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
-	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
-	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
-	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
-	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
-	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
-	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
-	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
-	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
-	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
-	VMOV V1.B16, V28.B16
-	VMOV V2.B16, V29.B16
-	VST2 [V28.S2, V29.S2], (R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVS 0(R1), F0
-	FMOVS 4(R1), F1
-	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
-	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
-	FMOVS 0(R2), F1
-	FMOVS 4(R2), F3
-	WORD $0x0e617824 // fcvtl v4.2d, v1.2s
-	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
-	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
-	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
-	WORD $0x4ee5d466 // fsub v6.2d, v3.2d, v5.2d
-	WORD $0x6e61dc43 // fmul v3.2d, v2.2d, v1.2d
-	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
-	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
-	WORD $0x0e6168c1 // fcvtn v1.2s, v6.2d
-	WORD $0x0e616802 // fcvtn v2.2s, v0.2d
-	FMOVS F1, 0(R0)
-	FMOVS F2, 4(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·prodComplex64Strided(SB), NOSPLIT, $0-64
@@ -3173,6 +3299,69 @@ TEXT ·prodComplex128Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
+	WORD $0x6e63dc25 // fmul v5.2d, v1.2d, v3.2d
+	WORD $0x4ee5d486 // fsub v6.2d, v4.2d, v5.2d
+	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
+	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
+	WORD $0x4e60d481 // fadd v1.2d, v4.2d, v0.2d
+	VMOV V6.B16, V28.B16
+	VMOV V1.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R1), F0
+	FMOVD 8(R1), F1
+	FMOVD 0(R2), F2
+	FMOVD 8(R2), F3
+	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
+	WORD $0x6e63dc25 // fmul v5.2d, v1.2d, v3.2d
+	WORD $0x4ee5d486 // fsub v6.2d, v4.2d, v5.2d
+	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
+	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
+	WORD $0x4e60d481 // fadd v1.2d, v4.2d, v0.2d
+	FMOVD F6, 0(R0)
+	FMOVD F1, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -3253,57 +3442,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc25 // fmul v5.2d, v1.2d, v3.2d
-	WORD $0x4ee5d486 // fsub v6.2d, v4.2d, v5.2d
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d481 // fadd v1.2d, v4.2d, v0.2d
-	VMOV V6.B16, V28.B16
-	VMOV V1.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 0(R2), F2
-	FMOVD 8(R2), F3
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc25 // fmul v5.2d, v1.2d, v3.2d
-	WORD $0x4ee5d486 // fsub v6.2d, v4.2d, v5.2d
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0x4e60d481 // fadd v1.2d, v4.2d, v0.2d
-	FMOVD F6, 0(R0)
-	FMOVD F1, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·prodComplex128Strided(SB), NOSPLIT, $0-64

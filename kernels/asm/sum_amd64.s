@@ -11,8 +11,90 @@ TEXT ·sumUint8Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+256
-	JLT  wide_done
+	CMPQ CX, $+128
+	JGE  long
+
+short:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPADDB  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+16, CX
+	JEQ     tail16_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPADDB  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail16_done:
+	TESTQ  $+8, CX
+	JEQ    tail8_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VPADDB X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail8_done:
+	TESTQ  $+4, CX
+	JEQ    tail4_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VPADDB X1, X0, X2
+	VMOVD  X2, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail4_done:
+	TESTQ        $+2, CX
+	JEQ          tail2_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPADDB       X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X0
+	VPBROADCASTB (DX), X1
+	VPADDB       X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+	ADDQ         $+1, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+258048
 	JLT  halves_done
 
@@ -110,76 +192,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+32
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPADDB  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-32, CX
-	CMPQ    CX, $+32
-	JGE     vector
-
-vector_done:
-	TESTQ   $+16, CX
-	JEQ     tail16_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPADDB  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail16_done:
-	TESTQ  $+8, CX
-	JEQ    tail8_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VPADDB X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail8_done:
-	TESTQ  $+4, CX
-	JEQ    tail4_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VPADDB X1, X0, X2
-	VMOVD  X2, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail4_done:
-	TESTQ        $+2, CX
-	JEQ          tail2_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPADDB       X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTB (SI), X0
-	VPBROADCASTB (DX), X1
-	VPADDB       X1, X0, X2
-	VPEXTRB      $0x00, X2, (DI)
-	ADDQ         $+1, DI
-	ADDQ         $+1, SI
-	ADDQ         $+1, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -437,8 +451,79 @@ TEXT ·sumUint16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+128
-	JLT  wide_done
+	CMPQ CX, $+64
+	JGE  long
+
+short:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPADDW  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPADDW  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail8_done:
+	TESTQ  $+4, CX
+	JEQ    tail4_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VPADDW X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VPADDW X1, X0, X2
+	VMOVD  X2, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPBROADCASTW (DX), X1
+	VPADDW       X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -536,65 +621,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+16
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPADDW  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-16, CX
-	CMPQ    CX, $+16
-	JGE     vector
-
-vector_done:
-	TESTQ   $+8, CX
-	JEQ     tail8_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPADDW  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail8_done:
-	TESTQ  $+4, CX
-	JEQ    tail4_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VPADDW X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail4_done:
-	TESTQ  $+2, CX
-	JEQ    tail2_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VPADDW X1, X0, X2
-	VMOVD  X2, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPBROADCASTW (DX), X1
-	VPADDW       X1, X0, X2
-	VPEXTRW      $0x00, X2, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -841,8 +869,68 @@ TEXT ·sumUint32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPADDD  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPADDD  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VPADDD X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VPADDD X1, X0, X2
+	VMOVD  X2, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -940,54 +1028,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPADDD  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPADDD  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ  $+2, CX
-	JEQ    tail2_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VPADDD X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VPADDD X1, X0, X2
-	VMOVD  X2, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1223,8 +1265,57 @@ TEXT ·sumUint64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VPADDQ  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VPADDQ  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VPADDQ X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -1322,43 +1413,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VPADDQ  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     vector
-
-vector_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VPADDQ  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VPADDQ X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1583,8 +1639,68 @@ TEXT ·sumFloat32Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VADDPS  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VADDPS  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VADDPS X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VADDPS X1, X0, X2
+	VMOVD  X2, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -1682,54 +1798,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VADDPS  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VADDPS  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ  $+2, CX
-	JEQ    tail2_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VADDPS X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VADDPS X1, X0, X2
-	VMOVD  X2, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -1965,8 +2035,57 @@ TEXT ·sumFloat64Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VADDPD  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VADDPD  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+32256
 	JLT  halves_done
 
@@ -2064,43 +2183,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VADDPD  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     vector
-
-vector_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VADDPD  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VADDPD X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2325,8 +2409,81 @@ TEXT ·sumFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   (DX), X0
+	VCVTPH2PS X0, Y2
+	VADDPS    Y2, Y1, Y0
+	VCVTPS2PH $0x00, Y0, X1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     (DX), X0
+	VCVTPH2PS X0, X2
+	VADDPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVD     (DX), X0
+	VCVTPH2PS X0, X2
+	VADDPS    X2, X1, X0
+	VCVTPS2PH $0x00, X0, X1
+	VMOVD     X1, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VPBROADCASTW (DX), X0
+	VCVTPH2PS    X0, X2
+	VADDPS       X2, X1, X0
+	VCVTPS2PH    $0x00, X0, X1
+	VPEXTRW      $0x00, X1, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+129024
 	JLT  halves_done
 
@@ -2488,67 +2645,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VCVTPH2PS X0, Y1
-	VMOVDQU   (DX), X0
-	VCVTPH2PS X0, Y2
-	VADDPS    Y2, Y1, Y0
-	VCVTPS2PH $0x00, Y0, X1
-	VMOVDQU   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVQ     (DX), X0
-	VCVTPH2PS X0, X2
-	VADDPS    X2, X1, X0
-	VCVTPS2PH $0x00, X0, X1
-	VMOVQ     X1, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVD     (DX), X0
-	VCVTPH2PS X0, X2
-	VADDPS    X2, X1, X0
-	VCVTPS2PH $0x00, X0, X1
-	VMOVD     X1, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VCVTPH2PS    X0, X1
-	VPBROADCASTW (DX), X0
-	VCVTPH2PS    X0, X2
-	VADDPS       X2, X1, X0
-	VCVTPS2PH    $0x00, X0, X1
-	VPEXTRW      $0x00, X1, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -2834,10 +2932,108 @@ TEXT ·sumBFloat16Vector(SB), NOSPLIT, $0-32
 	VBROADCASTI128 constant0<>+0(SB), Y15
 	VBROADCASTI128 constant1<>+0(SB), Y14
 	VBROADCASTI128 constant2<>+0(SB), Y13
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+129024
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   (DX), X1
+	VPMOVZXWD X1, Y2
+	VPSLLD    $0x10, Y2, Y1
+	VADDPS    Y1, Y0, Y2
+	VPADDD    Y15, Y2, Y0
+	VPSRLD    $0x10, Y2, Y1
+	VPAND     Y14, Y1, Y2
+	VPADDD    Y2, Y0, Y1
+	VPSHUFB   Y13, Y1, Y0
+	VPERMQ    $0x08, Y0, Y1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VADDPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVD     (DX), X1
+	VPMOVZXWD X1, X2
+	VPSLLD    $0x10, X2, X1
+	VADDPS    X1, X0, X2
+	VPADDD    X15, X2, X0
+	VPSRLD    $0x10, X2, X1
+	VPAND     X14, X1, X2
+	VPADDD    X2, X0, X1
+	VPSHUFB   X13, X1, X0
+	VMOVD     X0, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VPBROADCASTW (DX), X1
+	VPMOVZXWD    X1, X2
+	VPSLLD       $0x10, X2, X1
+	VADDPS       X1, X0, X2
+	VPADDD       X15, X2, X0
+	VPSRLD       $0x10, X2, X1
+	VPAND        X14, X1, X2
+	VPADDD       X2, X0, X1
+	VPSHUFB      X13, X1, X0
+	VPEXTRW      $0x00, X0, (DI)
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+129024
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -3109,92 +3305,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VPMOVZXWD X0, Y1
-	VPSLLD    $0x10, Y1, Y0
-	VMOVDQU   (DX), X1
-	VPMOVZXWD X1, Y2
-	VPSLLD    $0x10, Y2, Y1
-	VADDPS    Y1, Y0, Y2
-	VPADDD    Y15, Y2, Y0
-	VPSRLD    $0x10, Y2, Y1
-	VPAND     Y14, Y1, Y2
-	VPADDD    Y2, Y0, Y1
-	VPSHUFB   Y13, Y1, Y0
-	VPERMQ    $0x08, Y0, Y1
-	VMOVDQU   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVQ     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VADDPS    X1, X0, X2
-	VPADDD    X15, X2, X0
-	VPSRLD    $0x10, X2, X1
-	VPAND     X14, X1, X2
-	VPADDD    X2, X0, X1
-	VPSHUFB   X13, X1, X0
-	VMOVQ     X0, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVD     (DX), X1
-	VPMOVZXWD X1, X2
-	VPSLLD    $0x10, X2, X1
-	VADDPS    X1, X0, X2
-	VPADDD    X15, X2, X0
-	VPSRLD    $0x10, X2, X1
-	VPAND     X14, X1, X2
-	VPADDD    X2, X0, X1
-	VPSHUFB   X13, X1, X0
-	VMOVD     X0, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPMOVZXWD    X0, X1
-	VPSLLD       $0x10, X1, X0
-	VPBROADCASTW (DX), X1
-	VPMOVZXWD    X1, X2
-	VPSLLD       $0x10, X2, X1
-	VADDPS       X1, X0, X2
-	VPADDD       X15, X2, X0
-	VPSRLD       $0x10, X2, X1
-	VPAND        X14, X1, X2
-	VPADDD       X2, X0, X1
-	VPSHUFB      X13, X1, X0
-	VPEXTRW      $0x00, X0, (DI)
-	ADDQ         $+2, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -3582,10 +3694,70 @@ TEXT ·sumComplex64Vector(SB), NOSPLIT, $0-32
 	MOVQ   right+16(FP), DX
 	MOVQ   n+24(FP), CX
 	IMUL3Q $+2, CX, CX
-	CMPQ   CX, $+64
-	JLT    wide_done
-	CMPQ   CX, $+64512
-	JLT    halves_done
+	CMPQ   CX, $+32
+	JGE    long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VADDPS  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VADDPS  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VADDPS X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X0
+	VMOVD  (DX), X1
+	VADDPS X1, X0, X2
+	VMOVD  X2, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+	ADDQ   $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+64512
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -3681,54 +3853,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VADDPS  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-8, CX
-	CMPQ    CX, $+8
-	JGE     vector
-
-vector_done:
-	TESTQ   $+4, CX
-	JEQ     tail4_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VADDPS  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail4_done:
-	TESTQ  $+2, CX
-	JEQ    tail2_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VADDPS X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVD  (SI), X0
-	VMOVD  (DX), X1
-	VADDPS X1, X0, X2
-	VMOVD  X2, (DI)
-	ADDQ   $+4, DI
-	ADDQ   $+4, SI
-	ADDQ   $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -3966,10 +4092,59 @@ TEXT ·sumComplex128Vector(SB), NOSPLIT, $0-32
 	MOVQ   right+16(FP), DX
 	MOVQ   n+24(FP), CX
 	IMUL3Q $+2, CX, CX
-	CMPQ   CX, $+32
-	JLT    wide_done
-	CMPQ   CX, $+32256
-	JLT    halves_done
+	CMPQ   CX, $+16
+	JGE    long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y0
+	VADDPD  (DX), Y0, Y1
+	VMOVDQU Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+2, CX
+	JEQ     tail2_done
+	VMOVDQU (SI), X0
+	VMOVDQU (DX), X1
+	VADDPD  X1, X0, X2
+	VMOVDQU X2, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+	ADDQ   $+8, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+32256
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -4065,43 +4240,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU (SI), Y0
-	VADDPD  (DX), Y0, Y1
-	VMOVDQU Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     vector
-
-vector_done:
-	TESTQ   $+2, CX
-	JEQ     tail2_done
-	VMOVDQU (SI), X0
-	VMOVDQU (DX), X1
-	VADDPD  X1, X0, X2
-	VMOVDQU X2, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail2_done:
-	TESTQ  $+1, CX
-	JEQ    tail1_done
-	VMOVQ  (SI), X0
-	VMOVQ  (DX), X1
-	VADDPD X1, X0, X2
-	VMOVQ  X2, (DI)
-	ADDQ   $+8, DI
-	ADDQ   $+8, SI
-	ADDQ   $+8, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

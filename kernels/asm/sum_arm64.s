@@ -10,33 +10,9 @@ TEXT ·sumUint8Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $64, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $64, R8
-	CMP $64, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $16, R8
 	BLT vector_done
 
@@ -53,6 +29,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $3, R8, tail8_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -93,6 +74,39 @@ tail2_done:
 	ADD $1, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $64, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $64, R8
+	CMP $64, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumUint8Strided(SB), NOSPLIT, $0-64
@@ -337,33 +351,9 @@ TEXT ·sumUint16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $32, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $32, R8
-	CMP $32, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $8, R8
 	BLT vector_done
 
@@ -380,6 +370,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $2, R8, tail4_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -410,6 +405,39 @@ tail2_done:
 	ADD $2, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $32, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $32, R8
+	CMP $32, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumUint16Strided(SB), NOSPLIT, $0-64
@@ -644,6 +672,54 @@ TEXT ·sumUint32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -671,42 +747,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumUint32Strided(SB), NOSPLIT, $0-64
@@ -928,6 +970,44 @@ TEXT ·sumUint64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ee18402 // add v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4ee18402 // add v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -955,32 +1035,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4ee18402 // add v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4ee18402 // add v2.2d, v0.2d, v1.2d
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumUint64Strided(SB), NOSPLIT, $0-64
@@ -1203,6 +1259,54 @@ TEXT ·sumFloat32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1230,42 +1334,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumFloat32Strided(SB), NOSPLIT, $0-64
@@ -1487,6 +1557,44 @@ TEXT ·sumFloat64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1514,32 +1622,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumFloat64Strided(SB), NOSPLIT, $0-64
@@ -1762,6 +1846,63 @@ TEXT ·sumFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS 0(R2), F0
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	VLD1 (R2), V0.H[0]
+	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
+	VST1 V1.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -1801,51 +1942,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVD 0(R2), F0
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVS 0(R2), F0
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	VLD1 (R2), V0.H[0]
-	WORD $0x0e217802 // fcvtl v2.4s, v0.4h
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x0e216801 // fcvtn v1.4h, v0.4s
-	VST1 V1.H[0], (R0)
-	ADD $2, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumFloat16Strided(SB), NOSPLIT, $0-64
@@ -2113,6 +2211,75 @@ TEXT ·sumBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD $constant1<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVD F0, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS 0(R2), F0
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	VLD1 (R2), V0.H[0]
+	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
+	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
+	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
+	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
+	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
+	VST1 V0.H[0], (R0)
+	ADD $2, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2168,63 +2335,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVD 0(R2), F0
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
-	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
-	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
-	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
-	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
-	FMOVD F0, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVS 0(R2), F0
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
-	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
-	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
-	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
-	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
-	FMOVS F0, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	VLD1 (R2), V0.H[0]
-	WORD $0x2e613802 // shll v2.4s, v0.4h, #16
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x4ebb8401 // add v1.4s, v0.4s, v27.4s
-	WORD $0x6f300402 // ushr v2.4s, v0.4s, #16
-	WORD $0x4e3a1c40 // and v0.16b, v2.16b, v26.16b
-	WORD $0x4ea08422 // add v2.4s, v1.4s, v0.4s
-	WORD $0x0f108440 // shrn v0.4h, v2.4s, #16
-	VST1 V0.H[0], (R0)
-	ADD $2, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumBFloat16Strided(SB), NOSPLIT, $0-64
@@ -2546,6 +2658,54 @@ TEXT ·sumComplex64Vector(SB), NOSPLIT, $0-32
 	MOVD $2, R9
 	MUL R9, R8, R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2573,42 +2733,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumComplex64Strided(SB), NOSPLIT, $0-64
@@ -2834,6 +2960,44 @@ TEXT ·sumComplex128Vector(SB), NOSPLIT, $0-32
 	MOVD $2, R9
 	MUL R9, R8, R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -2861,32 +3025,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·sumComplex128Strided(SB), NOSPLIT, $0-64

@@ -11,8 +11,65 @@ TEXT ·widenFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VCVTPH2PS X0, Y1
+	VMOVDQU   Y1, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVDQU   X1, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VCVTPH2PS X0, X1
+	VMOVQ     X1, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VCVTPH2PS    X0, X1
+	VMOVD        X1, (DI)
+	ADDQ         $+4, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -110,51 +167,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VCVTPH2PS X0, Y1
-	VMOVDQU   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVDQU   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VCVTPH2PS X0, X1
-	VMOVQ     X1, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VCVTPH2PS    X0, X1
-	VMOVD        X1, (DI)
-	ADDQ         $+4, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 
@@ -378,8 +392,69 @@ TEXT ·widenBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+64
-	JLT  wide_done
+	CMPQ CX, $+32
+	JGE  long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (SI), X0
+	VPMOVZXWD X0, Y1
+	VPSLLD    $0x10, Y1, Y0
+	VMOVDQU   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVQ     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVDQU   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVD     (SI), X0
+	VPMOVZXWD X0, X1
+	VPSLLD    $0x10, X1, X0
+	VMOVQ     X0, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X0
+	VPMOVZXWD    X0, X1
+	VPSLLD       $0x10, X1, X0
+	VMOVD        X0, (DI)
+	ADDQ         $+4, DI
+	ADDQ         $+2, SI
+	ADDQ         $+2, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+64512
 	JLT  halves_done
 
@@ -493,55 +568,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (SI), X0
-	VPMOVZXWD X0, Y1
-	VPSLLD    $0x10, Y1, Y0
-	VMOVDQU   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVQ     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVDQU   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVD     (SI), X0
-	VPMOVZXWD X0, X1
-	VPSLLD    $0x10, X1, X0
-	VMOVQ     X0, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail2_done:
-	TESTQ        $+1, CX
-	JEQ          tail1_done
-	VPBROADCASTW (SI), X0
-	VPMOVZXWD    X0, X1
-	VPSLLD       $0x10, X1, X0
-	VMOVD        X0, (DI)
-	ADDQ         $+4, DI
-	ADDQ         $+2, SI
-	ADDQ         $+2, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

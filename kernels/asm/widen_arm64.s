@@ -10,6 +10,51 @@ TEXT ·widenFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -33,39 +78,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x0e217801 // fcvtl v1.4s, v0.4h
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·widenFloat16Strided(SB), NOSPLIT, $0-64
@@ -271,6 +285,51 @@ TEXT ·widenBFloat16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVD 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $8, R1
+	ADD $8, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F0
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V0.H[0]
+	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
+	FMOVS F1, 0(R0)
+	ADD $4, R0
+	ADD $2, R1
+	ADD $2, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -294,39 +353,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVD 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
-	ADD $8, R1
-	ADD $8, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVS 0(R1), F0
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVD F1, 0(R0)
-	ADD $8, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	VLD1 (R1), V0.H[0]
-	WORD $0x2e613801 // shll v1.4s, v0.4h, #16
-	FMOVS F1, 0(R0)
-	ADD $4, R0
-	ADD $2, R1
-	ADD $2, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·widenBFloat16Strided(SB), NOSPLIT, $0-64

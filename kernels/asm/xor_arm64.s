@@ -10,33 +10,9 @@ TEXT ·xorUint8Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $64, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $64, R8
-	CMP $64, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $16, R8
 	BLT vector_done
 
@@ -53,6 +29,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $3, R8, tail8_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -93,6 +74,39 @@ tail2_done:
 	ADD $1, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $64, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $64, R8
+	CMP $64, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·xorUint8Strided(SB), NOSPLIT, $0-64
@@ -337,33 +351,9 @@ TEXT ·xorUint16Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $32, R8
-	BLT unrolled_done
+	BGE long
 
-unrolled:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $32, R8
-	CMP $32, R8
-	BGE unrolled
-
-unrolled_done:
+short:
 	CMP $8, R8
 	BLT vector_done
 
@@ -380,6 +370,11 @@ vector:
 	BGE vector
 
 vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
 	TBZ $2, R8, tail4_done
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
@@ -410,6 +405,39 @@ tail2_done:
 	ADD $2, R2
 
 tail1_done:
+	RET
+
+long:
+	CMP $32, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $32, R8
+	CMP $32, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·xorUint16Strided(SB), NOSPLIT, $0-64
@@ -644,6 +672,54 @@ TEXT ·xorUint32Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVS F2, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -671,42 +747,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R1), F0
-	FMOVS 0(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVS F2, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·xorUint32Strided(SB), NOSPLIT, $0-64
@@ -928,6 +970,44 @@ TEXT ·xorUint64Vector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
+	FMOVD F2, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -955,32 +1035,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
-	TBZ $0, R8, tail1_done
-	FMOVD 0(R1), F0
-	FMOVD 0(R2), F1
-	WORD $0x6e211c02 // eor v2.16b, v0.16b, v1.16b
-	FMOVD F2, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·xorUint64Strided(SB), NOSPLIT, $0-64

@@ -12,10 +12,74 @@ TEXT ·opgenLastNonzeroOpVector(SB), NOSPLIT, $0-32
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
 	VBROADCASTI128 constant0<>+0(SB), Y15
-	CMPQ           CX, $+64
-	JLT            wide_done
-	CMPQ           CX, $+64512
-	JLT            halves_done
+	CMPQ           CX, $+32
+	JGE            long
+
+short:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU   (DX), Y0
+	VPCMPEQD  Y15, Y0, Y1
+	VPBLENDVB Y1, (SI), Y0, Y2
+	VMOVDQU   Y2, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+	ADDQ      $+32, DX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVDQU   (DX), X0
+	VPCMPEQD  X15, X0, X1
+	VMOVDQU   (SI), X2
+	VPBLENDVB X1, X2, X0, X3
+	VMOVDQU   X3, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $+16, SI
+	ADDQ      $+16, DX
+
+tail4_done:
+	TESTQ     $+2, CX
+	JEQ       tail2_done
+	VMOVQ     (DX), X0
+	VPCMPEQD  X15, X0, X1
+	VMOVQ     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
+	VMOVQ     X3, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+	ADDQ      $+8, DX
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVD     (DX), X0
+	VPCMPEQD  X15, X0, X1
+	VMOVD     (SI), X2
+	VPBLENDVB X1, X2, X0, X3
+	VMOVD     X3, (DI)
+	ADDQ      $+4, DI
+	ADDQ      $+4, SI
+	ADDQ      $+4, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ CX, $+64512
+	JLT  halves_done
 
 halves:
 	IMUL3Q $+0, CX, BX
@@ -127,58 +191,8 @@ unrolled:
 	JGE       unrolled
 
 unrolled_done:
-	CMPQ CX, $+8
-	JLT  vector_done
-
-vector:
-	VMOVDQU   (DX), Y0
-	VPCMPEQD  Y15, Y0, Y1
-	VPBLENDVB Y1, (SI), Y0, Y2
-	VMOVDQU   Y2, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, SI
-	ADDQ      $+32, DX
-	ADDQ      $-8, CX
-	CMPQ      CX, $+8
-	JGE       vector
-
-vector_done:
-	TESTQ     $+4, CX
-	JEQ       tail4_done
-	VMOVDQU   (DX), X0
-	VPCMPEQD  X15, X0, X1
-	VMOVDQU   (SI), X2
-	VPBLENDVB X1, X2, X0, X3
-	VMOVDQU   X3, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $+16, SI
-	ADDQ      $+16, DX
-
-tail4_done:
-	TESTQ     $+2, CX
-	JEQ       tail2_done
-	VMOVQ     (DX), X0
-	VPCMPEQD  X15, X0, X1
-	VMOVQ     (SI), X2
-	VPBLENDVB X1, X2, X0, X3
-	VMOVQ     X3, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $+8, SI
-	ADDQ      $+8, DX
-
-tail2_done:
-	TESTQ     $+1, CX
-	JEQ       tail1_done
-	VMOVD     (DX), X0
-	VPCMPEQD  X15, X0, X1
-	VMOVD     (SI), X2
-	VPBLENDVB X1, X2, X0, X3
-	VMOVD     X3, (DI)
-	ADDQ      $+4, DI
-	ADDQ      $+4, SI
-	ADDQ      $+4, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

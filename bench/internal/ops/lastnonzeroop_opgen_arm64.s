@@ -12,6 +12,60 @@ TEXT ·opgenLastNonzeroOpVector(SB), NOSPLIT, $0-32
 	MOVD $constant0<>(SB), R9
 	FMOVQ (R9), F27
 	CMP $16, R8
+	BGE long
+
+short:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R2), F0
+	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
+	FMOVQ 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	FMOVQ F3, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R2), F0
+	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
+	FMOVD 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	FMOVD F3, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	ADD $8, R2
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R2), F0
+	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
+	FMOVS 0(R1), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	FMOVS F3, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+
+tail1_done:
+	RET
+
+long:
+	CMP $16, R8
 	BLT unrolled_done
 
 unrolled:
@@ -47,48 +101,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $4, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R2), F0
-	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	FMOVQ 0(R1), F2
-	VMOV V1.B16, V3.B16
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE vector
-
-vector_done:
-	TBZ $1, R8, tail2_done
-	FMOVD 0(R2), F0
-	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	FMOVD 0(R1), F2
-	VMOV V1.B16, V3.B16
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	FMOVD F3, 0(R0)
-	ADD $8, R0
-	ADD $8, R1
-	ADD $8, R2
-
-tail2_done:
-	TBZ $0, R8, tail1_done
-	FMOVS 0(R2), F0
-	WORD $0x6ebb8c01 // cmeq v1.4s, v0.4s, v27.4s
-	FMOVS 0(R1), F2
-	VMOV V1.B16, V3.B16
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	FMOVS F3, 0(R0)
-	ADD $4, R0
-	ADD $4, R1
-	ADD $4, R2
-
-tail1_done:
+	CMP $1, R8
+	BGE short
 	RET
 
 TEXT ·opgenLastNonzeroOpStrided(SB), NOSPLIT, $0-64

@@ -11,8 +11,57 @@ TEXT ·opgenMultiplyOpVector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+16
-	JLT  wide_done
+	CMPQ CX, $+8
+	JGE  long
+
+short:
+	CMPQ CX, $+2
+	JLT  vector_done
+
+vector:
+	VPSHUFD $0xa0, (SI), Y0
+	VPSHUFD $0x44, (DX), Y1
+	VMULPS  Y1, Y0, Y2
+	VPSHUFD $0xf5, (SI), Y0
+	VPSHUFD $0xee, (DX), Y1
+	VMULPS  Y1, Y0, Y3
+	VADDPS  Y3, Y2, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $+32, DX
+	ADDQ    $-2, CX
+	CMPQ    CX, $+2
+	JGE     vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVDQU (SI), X0
+	VPSHUFD $0xa0, X0, X1
+	VMOVDQU (DX), X2
+	VPSHUFD $0x44, X2, X3
+	VMULPS  X3, X1, X4
+	VPSHUFD $0xf5, X0, X1
+	VPSHUFD $0xee, X2, X0
+	VMULPS  X0, X1, X2
+	VADDPS  X2, X4, X0
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+	ADDQ    $+16, DX
+
+tail1_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+16128
 	JLT  halves_done
 
@@ -190,43 +239,8 @@ unrolled:
 	JGE     unrolled
 
 unrolled_done:
-	CMPQ CX, $+2
-	JLT  vector_done
-
-vector:
-	VPSHUFD $0xa0, (SI), Y0
-	VPSHUFD $0x44, (DX), Y1
-	VMULPS  Y1, Y0, Y2
-	VPSHUFD $0xf5, (SI), Y0
-	VPSHUFD $0xee, (DX), Y1
-	VMULPS  Y1, Y0, Y3
-	VADDPS  Y3, Y2, Y0
-	VMOVDQU Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, SI
-	ADDQ    $+32, DX
-	ADDQ    $-2, CX
-	CMPQ    CX, $+2
-	JGE     vector
-
-vector_done:
-	TESTQ   $+1, CX
-	JEQ     tail1_done
-	VMOVDQU (SI), X0
-	VPSHUFD $0xa0, X0, X1
-	VMOVDQU (DX), X2
-	VPSHUFD $0x44, X2, X3
-	VMULPS  X3, X1, X4
-	VPSHUFD $0xf5, X0, X1
-	VPSHUFD $0xee, X2, X0
-	VMULPS  X0, X1, X2
-	VADDPS  X2, X4, X0
-	VMOVDQU X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $+16, SI
-	ADDQ    $+16, DX
-
-tail1_done:
+	CMPQ CX, $+1
+	JGE  short
 	VZEROUPPER
 	RET
 

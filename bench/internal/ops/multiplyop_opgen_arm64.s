@@ -18,6 +18,40 @@ TEXT ·opgenMultiplyOpVector(SB), NOSPLIT, $0-32
 	MOVD $constant3<>(SB), R9
 	FMOVQ (R9), F24
 	CMP $4, R8
+	BGE long
+
+short:
+	CMP $1, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F0
+	WORD $0x4e1b0001 // tbl v1.16b, {v0.16b}, v27.16b
+	FMOVQ 0(R2), F2
+	WORD $0x4e1a0043 // tbl v3.16b, {v2.16b}, v26.16b
+	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
+	WORD $0x4e190001 // tbl v1.16b, {v0.16b}, v25.16b
+	WORD $0x4e180040 // tbl v0.16b, {v2.16b}, v24.16b
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	WORD $0x4e22d480 // fadd v0.4s, v4.4s, v2.4s
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	RET
+
+long:
+	CMP $4, R8
 	BLT unrolled_done
 
 unrolled:
@@ -70,27 +104,7 @@ unrolled:
 
 unrolled_done:
 	CMP $1, R8
-	BLT vector_done
-
-vector:
-	FMOVQ 0(R1), F0
-	WORD $0x4e1b0001 // tbl v1.16b, {v0.16b}, v27.16b
-	FMOVQ 0(R2), F2
-	WORD $0x4e1a0043 // tbl v3.16b, {v2.16b}, v26.16b
-	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
-	WORD $0x4e190001 // tbl v1.16b, {v0.16b}, v25.16b
-	WORD $0x4e180040 // tbl v0.16b, {v2.16b}, v24.16b
-	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x4e22d480 // fadd v0.4s, v4.4s, v2.4s
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE vector
-
-vector_done:
+	BGE short
 	RET
 
 TEXT ·opgenMultiplyOpStrided(SB), NOSPLIT, $0-64

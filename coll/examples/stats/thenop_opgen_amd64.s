@@ -11,8 +11,68 @@ TEXT ·opgenThenOpVector(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), SI
 	MOVQ right+16(FP), DX
 	MOVQ n+24(FP), CX
-	CMPQ CX, $+32
-	JLT  wide_done
+	CMPQ CX, $+16
+	JGE  long
+
+short:
+	CMPQ CX, $+4
+	JLT  vector_done
+
+vector:
+	VMOVDQU     (DX), Y0
+	VMOVDQU     32(DX), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y3
+	VMOVDQU     (SI), Y0
+	VMOVDQU     32(SI), Y1
+	VPUNPCKLQDQ Y1, Y0, Y4
+	VPUNPCKHQDQ Y1, Y0, Y5
+	VMULPD      Y4, Y2, Y0
+	VMULPD      Y5, Y2, Y1
+	VADDPD      Y3, Y1, Y2
+	VPUNPCKLQDQ Y2, Y0, Y1
+	VPUNPCKHQDQ Y2, Y0, Y3
+	VMOVDQU     Y1, (DI)
+	VMOVDQU     Y3, 32(DI)
+	ADDQ        $+64, DI
+	ADDQ        $+64, SI
+	ADDQ        $+64, DX
+	ADDQ        $-4, CX
+	CMPQ        CX, $+4
+	JGE         vector
+
+vector_done:
+	CMPQ CX, $+1
+	JGE  rest
+	VZEROUPPER
+	RET
+
+rest:
+	CMPQ CX, $+1
+	JLT  tail_done
+
+tail:
+	VMOVQ  (DX), X0
+	VMOVQ  8(DX), X1
+	VMOVQ  (SI), X2
+	VMOVQ  8(SI), X3
+	VMULPD X2, X0, X4
+	VMULPD X3, X0, X2
+	VADDPD X1, X2, X0
+	VMOVQ  X4, (DI)
+	VMOVQ  X0, 8(DI)
+	ADDQ   $+16, DI
+	ADDQ   $+16, SI
+	ADDQ   $+16, DX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    tail
+
+tail_done:
+	VZEROUPPER
+	RET
+
+long:
 	CMPQ CX, $+16128
 	JLT  halves_done
 
@@ -302,54 +362,8 @@ unrolled:
 	JGE         unrolled
 
 unrolled_done:
-	CMPQ CX, $+4
-	JLT  vector_done
-
-vector:
-	VMOVDQU     (DX), Y0
-	VMOVDQU     32(DX), Y1
-	VPUNPCKLQDQ Y1, Y0, Y2
-	VPUNPCKHQDQ Y1, Y0, Y3
-	VMOVDQU     (SI), Y0
-	VMOVDQU     32(SI), Y1
-	VPUNPCKLQDQ Y1, Y0, Y4
-	VPUNPCKHQDQ Y1, Y0, Y5
-	VMULPD      Y4, Y2, Y0
-	VMULPD      Y5, Y2, Y1
-	VADDPD      Y3, Y1, Y2
-	VPUNPCKLQDQ Y2, Y0, Y1
-	VPUNPCKHQDQ Y2, Y0, Y3
-	VMOVDQU     Y1, (DI)
-	VMOVDQU     Y3, 32(DI)
-	ADDQ        $+64, DI
-	ADDQ        $+64, SI
-	ADDQ        $+64, DX
-	ADDQ        $-4, CX
-	CMPQ        CX, $+4
-	JGE         vector
-
-vector_done:
 	CMPQ CX, $+1
-	JLT  tail_done
-
-tail:
-	VMOVQ  (DX), X0
-	VMOVQ  8(DX), X1
-	VMOVQ  (SI), X2
-	VMOVQ  8(SI), X3
-	VMULPD X2, X0, X4
-	VMULPD X3, X0, X2
-	VADDPD X1, X2, X0
-	VMOVQ  X4, (DI)
-	VMOVQ  X0, 8(DI)
-	ADDQ   $+16, DI
-	ADDQ   $+16, SI
-	ADDQ   $+16, DX
-	ADDQ   $-1, CX
-	CMPQ   CX, $+1
-	JGE    tail
-
-tail_done:
+	JGE  short
 	VZEROUPPER
 	RET
 

@@ -10,6 +10,63 @@ TEXT ·opgenThenOpVector(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
 	CMP $8, R8
+	BGE long
+
+short:
+	CMP $2, R8
+	BLT vector_done
+
+vector:
+	VLD2 (R2), [V28.D2, V29.D2]
+	VMOV V28.B16, V0.B16
+	VMOV V29.B16, V1.B16
+	VLD2 (R1), [V28.D2, V29.D2]
+	VMOV V28.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
+	WORD $0x6e63dc02 // fmul v2.2d, v0.2d, v3.2d
+	WORD $0x4e61d440 // fadd v0.2d, v2.2d, v1.2d
+	VMOV V4.B16, V28.B16
+	VMOV V0.B16, V29.B16
+	VST2 [V28.D2, V29.D2], (R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE vector
+
+vector_done:
+	CMP $1, R8
+	BGE rest
+	RET
+
+rest:
+	CMP $1, R8
+	BLT tail_done
+
+tail:
+	FMOVD 0(R2), F0
+	FMOVD 8(R2), F1
+	FMOVD 0(R1), F2
+	FMOVD 8(R1), F3
+	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
+	WORD $0x6e63dc02 // fmul v2.2d, v0.2d, v3.2d
+	WORD $0x4e61d440 // fadd v0.2d, v2.2d, v1.2d
+	FMOVD F4, 0(R0)
+	FMOVD F0, 8(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE tail
+
+tail_done:
+	RET
+
+long:
+	CMP $8, R8
 	BLT unrolled_done
 
 unrolled:
@@ -78,51 +135,8 @@ unrolled:
 	BGE unrolled
 
 unrolled_done:
-	CMP $2, R8
-	BLT vector_done
-
-vector:
-	VLD2 (R2), [V28.D2, V29.D2]
-	VMOV V28.B16, V0.B16
-	VMOV V29.B16, V1.B16
-	VLD2 (R1), [V28.D2, V29.D2]
-	VMOV V28.B16, V2.B16
-	VMOV V29.B16, V3.B16
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc02 // fmul v2.2d, v0.2d, v3.2d
-	WORD $0x4e61d440 // fadd v0.2d, v2.2d, v1.2d
-	VMOV V4.B16, V28.B16
-	VMOV V0.B16, V29.B16
-	VST2 [V28.D2, V29.D2], (R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE vector
-
-vector_done:
 	CMP $1, R8
-	BLT tail_done
-
-tail:
-	FMOVD 0(R2), F0
-	FMOVD 8(R2), F1
-	FMOVD 0(R1), F2
-	FMOVD 8(R1), F3
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc02 // fmul v2.2d, v0.2d, v3.2d
-	WORD $0x4e61d440 // fadd v0.2d, v2.2d, v1.2d
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tail
-
-tail_done:
+	BGE short
 	RET
 
 TEXT ·opgenThenOpStrided(SB), NOSPLIT, $0-64

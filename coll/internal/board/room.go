@@ -81,7 +81,9 @@ func SharedBytes(members int) int {
 // NewRoom returns a room for goroutines.
 func NewRoom(members int, crowded bool) *Room {
 	r := furnish(buffer.Allocate(roomBytes(members, goroutineCells)), members, goroutineCells, crowded)
-	r.loans = make([]loan, members)
+	if r.loans = make([]loan, members); !crowded {
+		r.shortBytes = min(r.shortBytes, 4*cellBytes/members) // beyond this, a second meeting costs less than reading every cell
+	}
 	return r
 }
 

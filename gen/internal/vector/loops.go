@@ -74,18 +74,35 @@ func (k *kernel) repeat(name string, counter Scalar, n int, body func()) {
 	k.Label(name + "_done")
 }
 
-// contiguous is adjacent, after the loops that pay only for long inputs.
+// contiguous is adjacent, laid out so that a short input takes few branches, and with more loops for a long one.
 func (k *kernel) contiguous() {
-	if k.unroll > 1 && k.ReachesFar() {
-		wide := 2 * k.unroll * k.lanes
-		k.JumpIf(N, Below, wide, "wide_done")
-		k.pairs()
-		k.JumpIf(N, Below, wide, "wide_done")
-		k.AlignLoop()
-		k.repeat("wide", N, wide, func() { k.consume(wide) })
+	if k.unroll == 1 {
+		k.adjacent()
+		return
 	}
-	k.adjacent()
+	unrolled := k.unroll * k.lanes
+	k.JumpIf(N, AtLeast, unrolled, "long")
+	k.Label("short")
+	k.steps("vector", k.lanes)
+	k.JumpIf(N, AtLeast, 1, "rest")
+	k.Return()
+	k.Label("rest")
+	k.tail()
+	k.Return()
+
+	k.Label("long")
+	if k.ReachesFar() {
+		k.pairs()
+		k.JumpIf(N, Below, 2*unrolled, "wide_done")
+		k.AlignLoop()
+		k.repeat("wide", N, 2*unrolled, func() { k.consume(2 * unrolled) })
+	}
+	k.steps("unrolled", unrolled)
+	k.JumpIf(N, AtLeast, 1, "short")
 }
+
+// steps takes n elements off N for as long as it has so many.
+func (k *kernel) steps(name string, n int) { k.loop(name, N, n, func() { k.consume(n) }) }
 
 // pairs works at two places of an input that is too long for the caches of a core.
 // One prefetcher then runs while the other starts again on a new page.
@@ -104,14 +121,18 @@ func (k *kernel) pairs() {
 }
 
 // adjacent handles N adjacent elements and leaves the pointers behind them.
-// The tail shrinks its steps: one overlapping the last would count twice in place.
 func (k *kernel) adjacent() {
 	if k.unroll > 1 {
-		k.loop("unrolled", N, k.unroll*k.lanes, func() { k.consume(k.unroll * k.lanes) })
+		k.steps("unrolled", k.unroll*k.lanes)
 	}
-	k.loop("vector", N, k.lanes, func() { k.consume(k.lanes) })
+	k.steps("vector", k.lanes)
+	k.tail()
+}
+
+// tail shrinks its steps: one overlapping the last would count twice in place.
+func (k *kernel) tail() {
 	if len(k.op.In.Fields) > 1 {
-		k.loop("tail", N, 1, func() { k.consume(1) })
+		k.steps("tail", 1)
 		return
 	}
 	for n := k.lanes / 2; n > 0; n /= 2 {
