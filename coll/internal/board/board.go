@@ -2,10 +2,11 @@
 // messages. MPICH calls these device collectives.
 //
 // Short data goes through the cells (short.go). For long data, goroutines work on
-// each other's buffers (share.go, pull.go), and processes go through rings (ring.go).
+// each other's buffers (share.go, pull.go), and processes go through rings
+// (relay.go, relayshares.go).
 //
-// Each member owns a desk and some cells, which only it writes. A call starts with the member
-// posting a cell: the call's number and stamp, and its data if that is
+// Each member owns a desk and some cells, which only it writes. A call starts with
+// the member posting a cell: the call's number and stamp, and its data if that is
 // short. Nobody reads a member's data before its stamp has matched.
 // The cells take turns: a member reuses one only when it knows that all have
 // posted a later call, and so are done with it.
@@ -62,7 +63,7 @@ func (b *Board) Run(ctx context.Context, job *call.Job) error {
 			return err
 		}
 	}
-	if b.stamp++; b.stamp == job.Stamp() {
+	if b.stamp++; b.stamp == job.Stamp() { // the last call again
 		b.shortCall.pipelined = b.shortCall.oneWay
 	} else {
 		b.stamp = job.Stamp()
@@ -150,61 +151,6 @@ func (b *Board) awaitDone(ctx context.Context, count int) (err error) {
 		}
 	}
 	return err
-}
-
-// publish advances one of this member's counters.
-func (b *Board) publish(counter *atomic.Uint64, value uint64) {
-	if counter.Store(value); b.mySleepers.Load() != 0 {
-		b.wakeSleepers()
-	}
-}
-
-//go:noinline
-func (b *Board) wakeSleepers() {
-	for member := range b.asleepOn {
-		if b.asleepOn[member].Load() == int32(b.me)+1 {
-			b.wake(member)
-		}
-	}
-}
-
-// soon reports whether a counter reaches value within a brief spin.
-func (b *Board) soon(counter *atomic.Uint64, value uint64) bool {
-	for range b.quickSpins {
-		if counter.Load() >= value {
-			return true
-		}
-	}
-	return false
-}
-
-// await waits until a member's counter has reached value.
-func (b *Board) await(ctx context.Context, member int, counter *atomic.Uint64, value uint64) error {
-	if b.soon(counter, value) {
-		return nil
-	}
-	b.waiting.member, b.waiting.counter, b.waiting.value = member, counter, value
-	return b.box.Wait(ctx, &b.waiting)
-}
-
-// A flag is the post.Condition of await.
-type flag struct {
-	board   *Board
-	member  int
-	counter *atomic.Uint64
-	value   uint64
-}
-
-func (f *flag) Met() bool               { return f.counter.Load() >= f.value }
-func (f *flag) Awaited(a *post.Awaited) { a.Members, a.Collective = append(a.Members, f.member), true }
-
-func (f *flag) Asleep(asleep bool) {
-	on, change := int32(0), int32(-1)
-	if asleep {
-		on, change = int32(f.member)+1, 1
-	}
-	f.board.asleepOn[f.board.me].Store(on)
-	f.board.sleepers[f.member].Add(change)
 }
 
 // temporary returns room for n of the job's elements. There are two.

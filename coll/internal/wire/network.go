@@ -43,6 +43,8 @@ type Transport interface {
 const (
 	// tick is how often a sentinel looks, unless something wakes it.
 	tick = 40 * time.Millisecond
+	// While a wait lasts it looks ever more rarely, down to this. A death can go unseen for so long.
+	longestWatch = 8 * tick
 	// lingerTime bounds Close's wait for its peers to take what was sent.
 	lingerTime = 5 * time.Second
 	// All peers together may send this much unasked, but each at least a little and at most a few chunks.
@@ -169,15 +171,17 @@ func (n *Network) sentinel(t Transport, kick chan struct{}) {
 		runtime.Gosched() // let them run before this thread blocks
 	}
 	timer, checked := time.NewTimer(tick), time.Now()
-	for !n.closed.Load() {
+	for watch := tick; !n.closed.Load(); {
 		if time.Since(checked) >= tick {
 			t.Check()
 			checked = time.Now()
 		}
 		if n.sleepers.Load() > 0 {
-			t.Watch(look, 2*tick)
+			t.Watch(look, watch)
+			watch = min(watch+tick, longestWatch)
 			continue
 		}
+		watch = tick
 		timer.Reset(tick)
 		select {
 		case <-kick:
