@@ -57,6 +57,8 @@ type Table [Kinds]Kernels
 var (
 	// StreamLines copies n lines to an aligned dst, past the caches.
 	StreamLines func(dst, src unsafe.Pointer, n int)
+	// FenceLines keeps later stores from overtaking those of StreamLines.
+	FenceLines func()
 	// CopyLinePairs copies 2n lines, taking turns between the halves.
 	CopyLinePairs func(dst, src unsafe.Pointer, n int)
 	// PrefetchLine starts fetching a line to be read.

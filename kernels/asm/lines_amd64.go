@@ -9,11 +9,14 @@ import (
 )
 
 func init() {
-	StreamLines, CopyLinePairs, PrefetchLine, ClaimLines = streamLines, copyLinePairs, prefetchLine, claimLines
+	StreamLines, FenceLines, CopyLinePairs = streamLines, fenceLines, copyLinePairs
+	PrefetchLine, ClaimLines = prefetchLine, claimLines
 }
 
 //go:noescape
 func streamLines(dst, left unsafe.Pointer, n int)
+
+func fenceLines()
 
 //go:noescape
 func copyLinePairs(dst, left unsafe.Pointer, n int)

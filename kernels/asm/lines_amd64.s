@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func streamLines(dst *byte, left *byte, n int)
-// Requires: AVX, MMX+
+// Requires: AVX
 TEXT ·streamLines(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), DI
 	MOVQ left+8(FP), SI
@@ -21,6 +21,12 @@ line:
 	ADDQ     $-1, CX
 	CMPQ     CX, $+1
 	JGE      line
+	VZEROUPPER
+	RET
+
+// func fenceLines()
+// Requires: AVX, MMX+
+TEXT ·fenceLines(SB), NOSPLIT, $0
 	SFENCE
 	VZEROUPPER
 	RET

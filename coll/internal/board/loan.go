@@ -12,8 +12,8 @@ import (
 const (
 	// tileBytes of a result stay in the first-level cache until every dst has them.
 	tileBytes = 8 << 10
-	// tilesPerLook is how often a long call looks at its context.
-	tilesPerLook = 64
+	// A pin lasts for pinBytes, and a long call looks at its context once in pinsPerLook.
+	pinBytes, pinsPerLook = 64 << 10, 8
 	// keptBytes is the most memory that a finished loan keeps from the collector.
 	// A small loan stays in place, since repeating it then moves no cache line.
 	keptBytes = 8 << 10
@@ -21,7 +21,7 @@ const (
 
 // A loan is a goroutine's buffers, lent to the other members for one call.
 //
-// A member pins the loans before each tile that it touches. A call that fails
+// A member pins the loans for each few tiles that it touches. A call that fails
 // revokes them all and waits for the pins, so nobody touches its buffers once
 // it has returned.
 type loan struct {
@@ -84,7 +84,12 @@ func (b *Board) pin(ctx context.Context) error {
 	return nil
 }
 
-func (b *Board) unpin() { b.desks[b.me].pinned.Store(0) }
+func (b *Board) unpin() {
+	if b.streams {
+		buffer.Fence()
+	}
+	b.desks[b.me].pinned.Store(0)
+}
 
 // inTiles calls work, pinned, for each tile of so many elements.
 func (b *Board) inTiles(ctx context.Context, job *call.Job, length int, work func(at, n int) error) error {
@@ -92,15 +97,17 @@ func (b *Board) inTiles(ctx context.Context, job *call.Job, length int, work fun
 	if length*job.Element.Size > tileBytes {
 		step = max(1, tileBytes/job.Element.Size)
 	}
-	for at, tiles := 0, 1; at < length; at, tiles = at+step, tiles+1 {
-		if tiles%tilesPerLook == 0 && ctx.Err() != nil {
+	for at, pins := 0, 1; at < length; pins++ {
+		if pins%pinsPerLook == 0 && ctx.Err() != nil {
 			return fault.Ended(ctx)
 		}
 		if err := b.pin(ctx); err != nil {
 			return err
 		}
-		if err := work(at, min(step, length-at)); err != nil {
-			return err
+		for from := at; at < length && (at-from)*job.Element.Size < pinBytes; at += step {
+			if err := work(at, min(step, length-at)); err != nil {
+				return err
+			}
 		}
 		b.unpin()
 	}

@@ -15,6 +15,8 @@ const (
 	// A call aims at so many steps, which overlap its copies, unless they would be too short to pay for their flags.
 	leastSteps     = 4
 	leastStepBytes = 32 << 10
+	// stepsPerLook is how often a long call looks at its context.
+	stepsPerLook = 64
 )
 
 // A pipeline cuts a call into steps. Each step has a part for each block of the src.
@@ -59,7 +61,7 @@ func consumed(d *desk) *counter { return &d.consumed }
 
 // claim waits until this member's slot for a step is free.
 func (b *Board) claim(ctx context.Context, p *pipeline, step int) error {
-	if step%tilesPerLook == tilesPerLook-1 && ctx.Err() != nil {
+	if step%stepsPerLook == stepsPerLook-1 && ctx.Err() != nil {
 		return fault.Ended(ctx)
 	}
 	lastUse := max(p.first+uint64(step), slots) - slots
@@ -77,6 +79,7 @@ func (b *Board) claim(ctx context.Context, p *pipeline, step int) error {
 // offer tells the others that this member's slot for a step is filled. For the first step its cell says so.
 func (b *Board) offer(p *pipeline, step int) {
 	if step == 0 {
+		buffer.Fence()
 		b.announce()
 	} else {
 		b.advance(p, step, staged)
@@ -93,6 +96,7 @@ func (b *Board) awaitOffers(ctx context.Context, p *pipeline, step, first, end i
 }
 
 func (b *Board) advance(p *pipeline, step int, which func(*desk) *counter) {
+	buffer.Fence()
 	b.publish(&which(&b.desks[b.me]).Uint64, p.first+uint64(step))
 }
 

@@ -23,7 +23,15 @@ func Outgrows(bytes int) bool { return bytes > cacheBytes/2 && CanStream }
 const line = 64
 
 // Stream is Copy past the caches. It saves fetching the lines that it overwrites.
+// Fence must come before another core is told.
 func Stream(dst, src Buffer) error { return copyLines(dst, src, asm.StreamLines, line, 4*line) }
+
+// Fence orders what Stream has written before all later stores.
+func Fence() {
+	if CanStream {
+		asm.FenceLines()
+	}
+}
 
 // Fetch is Copy for memory that is not in this core's caches. It works at two
 // places, so that one prefetcher runs while the other starts again on a new page.

@@ -17,7 +17,11 @@ func AssembleLines() (string, error) {
 
 	t.Begin("streamLines", params)
 	t.eachLine(params, func() { t.moveLine(t.asm.VMOVNTDQ, dst, src) })
-	t.asm.SFENCE() // later stores, such as a flag, must not overtake these
+	t.Return()
+	t.End()
+
+	t.Begin("fenceLines", nil)
+	t.asm.SFENCE()
 	t.Return()
 	t.End()
 

@@ -63,11 +63,14 @@ func addLines(pkg *emit.Package) error {
 	text, err := avx2.AssembleLines()
 	pkg.AddAssemblyText("lines_amd64.s", text)
 	const stubs = `func init() {
-	StreamLines, CopyLinePairs, PrefetchLine, ClaimLines = streamLines, copyLinePairs, prefetchLine, claimLines
+	StreamLines, FenceLines, CopyLinePairs = streamLines, fenceLines, copyLinePairs
+	PrefetchLine, ClaimLines = prefetchLine, claimLines
 }
 
 //go:noescape
 func streamLines(dst, left unsafe.Pointer, n int)
+
+func fenceLines()
 
 //go:noescape
 func copyLinePairs(dst, left unsafe.Pointer, n int)
