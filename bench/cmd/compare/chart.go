@@ -41,7 +41,7 @@ func drawChart(path string, results []result) error {
 	plot.DefaultFont.Variant = "Sans"
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = "Speed against the faster of the MPI libraries, on two ranks", "float64 input on a rank", "times as fast"
-	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.Padding = true, true, 8, 3
+	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.Padding, p.Title.Padding = true, true, 8, 3, 8
 	level := plotter.NewFunction(func(float64) float64 { return 1 })
 	level.Dashes = []vg.Length{4, 3}
 	p.Add(plotter.NewGrid(), level)

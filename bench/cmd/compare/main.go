@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -56,11 +57,11 @@ func compare(mpis []string, rounds int, only, chartDir string) error {
 		if !wanted.MatchString(r.id) {
 			continue
 		}
-		res := result{row: r, series: []series{{name: "allfold", command: r.command(dir)}}}
+		res := result{row: r, series: []series{{name: "allfold", command: func(r row) []string { return r.command(dir) }}}}
 		for _, p := range peers {
 			// MPICH spins without yielding, and takes milliseconds a call when ranks outnumber CPUs.
 			if p.openMPI || r.ranks <= runtime.NumCPU() {
-				res.series = append(res.series, series{name: p.name, command: p.command(r)})
+				res.series = append(res.series, series{name: p.name, command: p.command})
 			}
 		}
 		if len(res.series) == 1 {
@@ -79,7 +80,7 @@ func compare(mpis []string, rounds int, only, chartDir string) error {
 // A series is one program's times for a row.
 type series struct {
 	name    string
-	command []string
+	command func(row) []string
 	samples map[int][]float64 // nanoseconds in each round, by size
 }
 
@@ -92,17 +93,21 @@ type result struct {
 func (r result) measure(rounds int) error {
 	for round := range rounds {
 		log.Printf("%s: round %d of %d", r.id, round+1, rounds)
-		for i := range r.series {
-			if err := r.series[i].sample(r.sizes); err != nil {
-				return err
+		// Few sizes at a time keep the times that are compared close together.
+		part := r.row
+		for part.sizes = range slices.Chunk(r.sizes, 2) {
+			for i := range r.series {
+				if err := r.series[i].sample(part); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return nil
 }
 
-func (s *series) sample(sizes []int) error {
-	text, err := output(nil, s.command...)
+func (s *series) sample(r row) error {
+	text, err := output(nil, s.command(r)...)
 	if err != nil {
 		return err
 	}
@@ -119,8 +124,8 @@ func (s *series) sample(sizes []int) error {
 			found++
 		}
 	}
-	if found != len(sizes) {
-		return fmt.Errorf("%s printed %d times for %d sizes:\n%s", s.name, found, len(sizes), text)
+	if found != len(r.sizes) {
+		return fmt.Errorf("%s printed %d times for %d sizes:\n%s", s.name, found, len(r.sizes), text)
 	}
 	return nil
 }
