@@ -53,7 +53,12 @@ func Slice[T any](data []T) (v View[T]) {
 // the first or after the last.
 func NewView[T any](data []T, origin, count int, l Layout) View[T] {
 	b := builder{name: "NewView"}
-	loop := b.shift(b.repeat(layout{shape: b.child(l).shape}, b.nonNegative("count", count), l.Extent()), origin).shape
+	// Only the elements' places may overflow. So origin comes first, and each step starts without bounds.
+	item := b.child(l).shape
+	if count > 0 {
+		item = b.shift(layout{shape: item}, origin).shape
+	}
+	loop := b.repeat(layout{shape: item}, b.nonNegative("count", count), l.Extent()).shape
 	if b.overflow {
 		b.fail("%d items of %v from origin %d overflow an int", count, l, origin)
 	}
