@@ -4,12 +4,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/allfold/allfold/coll/internal/board"
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/executor"
-	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/node"
+	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
-	"github.com/allfold/allfold/coll/internal/shm"
+	"github.com/allfold/allfold/coll/internal/transport/shm"
 )
 
 // A Comm is one rank's end of a communicator: a group of ranks that make
@@ -20,8 +20,8 @@ import (
 type Comm struct {
 	*group
 	world    *world
-	box      *post.Box
-	board    *board.Board // nil unless the ranks share memory
+	box      *progress.Box
+	board    *node.Board  // nil unless the ranks share memory
 	segment  *shm.Segment // behind the board of processes
 	executor *executor.Executor
 
@@ -38,14 +38,14 @@ type Comm struct {
 
 // A group is what all ranks of a communicator know alike. Goroutine ranks share one.
 type group struct {
-	members  []post.Address // of an intercommunicator: side 0, then side 1
-	boundary int            // the size of side 0; 0 for an intracommunicator
+	members  []progress.Address // of an intercommunicator: side 0, then side 1
+	boundary int                // the size of side 0; 0 for an intracommunicator
 	nodes    *sched.Nodes
-	room     *board.Room
+	room     *node.Room
 	memberOf func(worldRank int) int
 }
 
-func (w *world) newGroup(members []post.Address, boundary int) *group {
+func (w *world) newGroup(members []progress.Address, boundary int) *group {
 	labels := make([]int, len(members))
 	for i, m := range members {
 		labels[i] = w.nodeOf(m.Rank)
@@ -63,7 +63,7 @@ func (w *world) newGroup(members []post.Address, boundary int) *group {
 // onOneNode reports whether the group could use a board.
 func (g *group) onOneNode() bool { return g.boundary == 0 && len(g.nodes.Leaders) == 1 }
 
-func (w *world) newComm(box *post.Box, g *group, member int) *Comm {
+func (w *world) newComm(box *progress.Box, g *group, member int) *Comm {
 	box.Connect(g.members)
 	c := &Comm{group: g, world: w, box: box, executor: executor.New(box, w.segmentBytes), rank: member, size: len(g.members)}
 	switch {

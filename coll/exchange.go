@@ -7,7 +7,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
 )
 
@@ -24,8 +24,8 @@ type endpoints struct {
 type exchange struct {
 	endpoints
 	inPlace bool
-	batch   post.Batch
-	receive *post.Transfer
+	batch   progress.Batch
+	receive *progress.Transfer
 	saved   *buffer.Scratch // src, if dst is the same memory
 }
 
@@ -95,11 +95,11 @@ func (x *exchange) begin(ctx context.Context) error {
 	}
 	first := c.firstPeer()
 	x.batch.Box, x.batch.Anyone, x.receive = c.box, [2]int{first, first + cmp.Or(c.remoteSize, c.size)}, nil
-	envelope := post.Envelope{Tag: x.tag, Stamp: x.element.Shape}
+	envelope := progress.Envelope{Tag: x.tag, Stamp: x.element.Shape}
 	switch x.from {
 	case ProcNull:
 	case AnySource:
-		x.receive = x.batch.Recv(post.Any, envelope, x.dst)
+		x.receive = x.batch.Recv(progress.Any, envelope, x.dst)
 	default:
 		x.receive = x.batch.Recv(first+x.from, envelope, x.dst)
 	}

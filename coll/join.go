@@ -8,13 +8,13 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/allfold/allfold/coll/internal/board"
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/config"
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/post"
-	"github.com/allfold/allfold/coll/internal/shm"
-	"github.com/allfold/allfold/coll/internal/wire"
+	"github.com/allfold/allfold/coll/internal/node"
+	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/transport/shm"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -46,7 +46,7 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	endpoint := &post.Endpoint{Rank: job.Rank, Crowded: job.Crowded, Patient: true}
+	endpoint := &progress.Endpoint{Rank: job.Rank, Crowded: job.Crowded, Patient: true}
 	box := endpoint.NewBox()
 	p := newProcesses(job, endpoint)
 	w := &world{settings: settings, nodes: job.Hosts, endpoint: endpoint, fabric: p}
@@ -81,7 +81,7 @@ type processes struct {
 	comms, boards atomic.Int32 // that are open
 }
 
-func newProcesses(job *boot.Job, endpoint *post.Endpoint) *processes {
+func newProcesses(job *boot.Job, endpoint *progress.Endpoint) *processes {
 	var transports []wire.Transport
 	if job.Local != nil {
 		transports = append(transports, job.Local)
@@ -97,14 +97,14 @@ func newProcesses(job *boot.Job, endpoint *post.Endpoint) *processes {
 	})}
 }
 
-func (p *processes) open(ctx context.Context, w *world, box *post.Box, members []post.Address, boundary int) *Comm {
+func (p *processes) open(ctx context.Context, w *world, box *progress.Box, members []progress.Address, boundary int) *Comm {
 	p.comms.Add(1)
 	g := w.newGroup(members, boundary)
 	c := w.newComm(box, g, g.memberOf(p.job.Rank))
-	apart := func(m post.Address) bool { return m.Rank != p.job.Rank && !p.job.Local.Reaches(m.Rank) }
+	apart := func(m progress.Address) bool { return m.Rank != p.job.Rank && !p.job.Local.Reaches(m.Rank) }
 	switch {
 	case len(members) == 1:
-		c.board = board.NewRoom(1, false).Seat(0, box, nil)
+		c.board = node.NewRoom(1, false).Seat(0, box, nil)
 	case g.onOneNode() && !slices.ContainsFunc(members, apart):
 		p.shareBoard(ctx, c)
 	}
@@ -114,7 +114,7 @@ func (p *processes) open(ctx context.Context, w *world, box *post.Box, members [
 // shareBoard gives c a board if every member can map one. If a member is lost
 // meanwhile, c is broken, and its first call says so.
 func (p *processes) shareBoard(ctx context.Context, c *Comm) {
-	affordable, bytes := p.boards.Add(1) <= mostBoards, board.SharedBytes(c.size)
+	affordable, bytes := p.boards.Add(1) <= mostBoards, node.SharedBytes(c.size)
 	handle := make([]shm.Handle, 1)
 	if affordable && c.rank == 0 {
 		if c.segment, _ = shm.Create(bytes); c.segment != nil {
@@ -131,7 +131,7 @@ func (p *processes) shareBoard(ctx context.Context, c *Comm) {
 		p.boards.Add(-1)
 		return
 	}
-	room := board.NewSharedRoom(c.segment.Memory, c.size, c.world.endpoint.Crowded)
+	room := node.NewSharedRoom(c.segment.Memory, c.size, c.world.endpoint.Crowded)
 	c.board = room.Seat(c.rank, c.box, func(member int) { p.job.Local.Wake(c.members[member].Rank) })
 }
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/allfold/allfold/coll/internal/board"
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/node"
+	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 // Run calls rank on n goroutines, each with its own end of one communicator, and
@@ -34,7 +34,7 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	if err := checkNodes(cfg.Nodes, n); err != nil {
 		return err
 	}
-	shared := &goroutines{network: post.NewGoroutines(n), forming: map[post.Address]*forming{}}
+	shared := &goroutines{network: progress.NewGoroutines(n), forming: map[progress.Address]*forming{}}
 	members, comms := firstBoxes(n), make([]*Comm, n)
 	for r, endpoint := range shared.network.Endpoints {
 		w := &world{settings: settings, nodes: cfg.Nodes, endpoint: endpoint, fabric: shared}
@@ -81,10 +81,10 @@ func rankError(rank int, err error) error {
 
 // goroutines is the fabric of Run.
 type goroutines struct {
-	network *post.Goroutines
+	network *progress.Goroutines
 
 	mu      sync.Mutex
-	forming map[post.Address]*forming // by first member
+	forming map[progress.Address]*forming // by first member
 }
 
 // forming is a group that some members have yet to pick up.
@@ -93,13 +93,13 @@ type forming struct {
 	missing int
 }
 
-func (g *goroutines) open(_ context.Context, w *world, box *post.Box, members []post.Address, boundary int) *Comm {
+func (g *goroutines) open(_ context.Context, w *world, box *progress.Box, members []progress.Address, boundary int) *Comm {
 	g.mu.Lock()
 	f := g.forming[members[0]]
 	if f == nil {
 		f = &forming{w.newGroup(members, boundary), len(members)}
 		if g.forming[members[0]] = f; f.onOneNode() {
-			f.room = board.NewRoom(len(members), w.endpoint.Crowded)
+			f.room = node.NewRoom(len(members), w.endpoint.Crowded)
 		}
 	}
 	if f.missing--; f.missing == 0 {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
 )
 
@@ -67,15 +67,15 @@ func (c *Comm) side() int64 {
 type application struct {
 	Color, Side, Key int64
 	Rank             int64 // in the world
-	Boxes            post.Ticket
+	Boxes            progress.Ticket
 }
 
 // applicant is a rank's boxes for a communicator and, if that is an inter one, for its Local.
-type applicant [2]*post.Box
+type applicant [2]*progress.Box
 
 func (c *Comm) apply(mine *application) applicant {
 	boxes := applicant{c.world.endpoint.NewBox(), c.world.endpoint.NewBox()}
-	mine.Rank, mine.Boxes = int64(c.WorldRank()), post.Ticket{boxes[0].Address().Box, boxes[1].Address().Box}
+	mine.Rank, mine.Boxes = int64(c.WorldRank()), progress.Ticket{boxes[0].Address().Box, boxes[1].Address().Box}
 	return boxes
 }
 
@@ -114,10 +114,10 @@ func (c *Comm) derive(ctx context.Context, purpose string, mine application, int
 // admit makes a communicator of some applicants, this rank among them. It returns nil if a side is empty.
 func (w *world) admit(ctx context.Context, boxes applicant, all []application, inter bool) *Comm {
 	slices.SortStableFunc(all, func(a, b application) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
-	addresses := func(which int, applications []application) []post.Address {
-		members := make([]post.Address, len(applications))
+	addresses := func(which int, applications []application) []progress.Address {
+		members := make([]progress.Address, len(applications))
 		for i, a := range applications {
-			members[i] = post.Address{Rank: int(a.Rank), Box: a.Boxes[which]}
+			members[i] = progress.Address{Rank: int(a.Rank), Box: a.Boxes[which]}
 		}
 		return members
 	}

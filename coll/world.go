@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/allfold/allfold/coll/internal/config"
-	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 // A WorldOption configures a world of ranks. All ranks must pass the same. The zero WorldOption changes nothing.
@@ -22,14 +22,14 @@ func WithNodes(nodeOfRank []int) WorldOption {
 type world struct {
 	*settings
 	nodes    []int // by rank; nil if all are on one
-	endpoint *post.Endpoint
+	endpoint *progress.Endpoint
 	fabric   fabric
 }
 
-// A fabric is what differs between goroutines and processes, beyond their post.Network.
+// A fabric is what differs between goroutines and processes, beyond their progress.Network.
 type fabric interface {
 	// open makes a communicator of some members, who all call it.
-	open(ctx context.Context, w *world, box *post.Box, members []post.Address, boundary int) *Comm
+	open(ctx context.Context, w *world, box *progress.Box, members []progress.Address, boundary int) *Comm
 	// release follows the first Close of a communicator.
 	release(*Comm) error
 }
@@ -60,8 +60,8 @@ func (w *world) nodeOf(rank int) int {
 }
 
 // firstBoxes returns the members of the communicator that a world starts with.
-func firstBoxes(size int) []post.Address {
-	members := make([]post.Address, size)
+func firstBoxes(size int) []progress.Address {
+	members := make([]progress.Address, size)
 	for rank := range members {
 		members[rank].Rank = rank
 	}

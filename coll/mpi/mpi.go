@@ -13,7 +13,7 @@ import (
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/config"
-	"github.com/allfold/allfold/coll/internal/wire"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 	"github.com/allfold/allfold/coll/mpi/internal/native"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allfold/allfold/coll/internal/wire"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 	"github.com/allfold/allfold/coll/mpi/internal/native"
 )
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/shm"
-	"github.com/allfold/allfold/coll/internal/tcp"
-	"github.com/allfold/allfold/coll/internal/wire"
+	"github.com/allfold/allfold/coll/internal/transport/shm"
+	"github.com/allfold/allfold/coll/internal/transport/tcp"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 // A Job is this process's place among the others.

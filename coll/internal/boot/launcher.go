@@ -13,7 +13,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/pmi"
-	"github.com/allfold/allfold/coll/internal/tcp"
+	"github.com/allfold/allfold/coll/internal/transport/tcp"
 )
 
 // mostCandidates keeps rank 0's addresses within one PMI value.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/shm"
-	"github.com/allfold/allfold/coll/internal/tcp"
-	"github.com/allfold/allfold/coll/internal/wire"
+	"github.com/allfold/allfold/coll/internal/transport/shm"
+	"github.com/allfold/allfold/coll/internal/transport/tcp"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 // A card is what a rank tells all the others.

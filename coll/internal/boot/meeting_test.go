@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/tcp"
-	"github.com/allfold/allfold/coll/internal/wire"
+	"github.com/allfold/allfold/coll/internal/transport/tcp"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 func TestGuestThatFailsTheMeeting(t *testing.T) {

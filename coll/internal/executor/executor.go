@@ -11,21 +11,21 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/post"
+	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // An Executor runs one communicator's schedules, one at a time.
 type Executor struct {
-	batch        post.Batch
+	batch        progress.Batch
 	segmentBytes int
 	cache        []*cached // most recently used first
 	pass         pass
 }
 
 // New returns an executor whose messages are at most about segmentBytes a block.
-func New(box *post.Box, segmentBytes int) *Executor {
-	return &Executor{batch: post.Batch{Box: box}, segmentBytes: segmentBytes}
+func New(box *progress.Box, segmentBytes int) *Executor {
+	return &Executor{batch: progress.Batch{Box: box}, segmentBytes: segmentBytes}
 }
 
 // A Route is an algorithm with its parameters, and where its peers are among the members.
@@ -118,7 +118,7 @@ func (x *Executor) act(r *Route, s *sched.Step) error {
 	if data.Len() == 0 && !first {
 		return nil
 	}
-	member, envelope := r.FirstLocal+int(s.Peer), post.Envelope{Tag: post.CollectiveTag, Stamp: job.Stamp(), Total: p.blockLen(span.Area, int(span.First))}
+	member, envelope := r.FirstLocal+int(s.Peer), progress.Envelope{Tag: progress.CollectiveTag, Stamp: job.Stamp(), Total: p.blockLen(span.Area, int(span.First))}
 	if int(s.Peer) >= r.Size {
 		member, envelope.Stamp = r.FirstRemote+int(s.Peer)-r.Size, job.RemoteStamp()
 	}

@@ -1,0 +1,108 @@
+package node
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/kernels"
+)
+
+const members, root = 3, 1
+
+// asProcesses runs goroutines on a room that is laid out for processes.
+func asProcesses(work func(*Board)) {
+	network, room := progress.NewGoroutines(members), NewSharedRoom(buffer.Allocate(SharedBytes(members)), members, true)
+	var boxes []*progress.Box
+	var addresses []progress.Address
+	for _, e := range network.Endpoints {
+		boxes = append(boxes, e.NewBox())
+		addresses = append(addresses, boxes[e.Rank].Address())
+	}
+	var running sync.WaitGroup
+	for member, box := range boxes {
+		box.Connect(addresses)
+		b := room.Seat(member, box, func(other int) { network.Endpoints[other].Wake(addresses[other].Box) })
+		running.Go(func() { work(b) })
+	}
+	running.Wait()
+}
+
+func input(seq uint64, member, i int) int64 { return int64(seq)<<40 + int64(member)<<32 + int64(i) }
+
+// exercise makes one call with blocks of n elements, and checks this member's result.
+func exercise(t *testing.T, b *Board, c call.Collective, n int) {
+	e, seq := buffer.ElementOf[int64](), b.box.Enter()
+	defer b.box.Exit()
+	src, dst, from := make([]int64, n), make([]int64, n), 0
+	if c.Deals() {
+		src, from = make([]int64, members*n), b.me*n
+	}
+	switch {
+	case c.Collects():
+		dst = make([]int64, members*n)
+	case c == call.Reduce && b.me != root, c == call.Bcast && b.me == root:
+		dst = nil
+	case (c == call.Bcast || c == call.Scatter) && b.me != root:
+		src = nil
+	}
+	for i := range src {
+		src[i] = input(seq, b.me, i)
+	}
+	job := call.Job{
+		Signature: call.Signature{Collective: c, Len: n, Root: root}, Seq: seq, Element: e, Reducer: kernels.Sum[int64](),
+		Dst: buffer.OfSlice(e, dst), Src: buffer.OfSlice(e, src), SrcBlock: n, DstBlock: n,
+	}
+	job.Digest = job.Checksum()
+	b.box.Record(&job)
+	if err := b.Run(t.Context(), &job); err != nil {
+		t.Errorf("%v of %d: %v", c, n, err)
+	}
+	for i, got := range dst {
+		want := input(seq, root, from+i)
+		if c.Collects() {
+			want = input(seq, i/n, from+i%n)
+		} else if c.Reduces() {
+			want = input(seq, 0, i) + input(seq, 1, i) + input(seq, 2, i)
+		}
+		if got != want {
+			t.Errorf("%v of %d, call %d: member %d has %#x at %d, want %#x", c, n, seq, b.me, got, i, want)
+			return
+		}
+	}
+}
+
+// Which way a member fills its slots depends on the machine, so this sets it, and differently on each.
+func TestEitherWayOfFillingSlots(t *testing.T) {
+	asProcesses(func(b *Board) {
+		for round, n := range []int{129, 4099, 70_001, 70_001, 1021, 150_001} {
+			for _, c := range []call.Collective{call.Alltoall, call.Bcast, call.Reduce, call.Scatter, call.Allreduce, call.Allgather} {
+				b.farVotes = mostVotes * ((b.me + round) % 2)
+				exercise(t, b, c, n)
+			}
+		}
+		if b.steps < 2*beaconPeriod {
+			t.Errorf("%d steps pass too few beacons", b.steps)
+		}
+	})
+}
+
+func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
+	var ahead sync.WaitGroup
+	ahead.Add(1)
+	asProcesses(func(b *Board) {
+		exercise(t, b, call.Scatter, 2)
+		if b.me != root {
+			ahead.Wait()
+		}
+		for i := range 10 * processCells {
+			if i == processCells-1 && b.me == root { // all of its cells are taken
+				ahead.Done()
+			}
+			exercise(t, b, call.Scatter, 2)
+		}
+		exercise(t, b, call.Bcast, 1000)
+	})
+}

@@ -1,0 +1,59 @@
+package node
+
+import (
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+)
+
+// Cores that share no cache pass data faster through memory than from cache to
+// cache. No table says which cores a process has, least of all in a virtual
+// machine, so members measure it. Only the way of writing a slot depends on the
+// answer, and they need not agree.
+
+const (
+	beaconBytes = 8 << 10
+	// A member lights its beacon, and sights another, once in so many steps.
+	beaconPeriod = 64
+	// Single timings are noisy. It takes so many in a row to overturn a firm answer.
+	mostVotes = 3
+)
+
+// A beacon is a sample of each way to fill a slot.
+type beacon struct{ cached, streamed [beaconBytes]byte }
+
+var octet = buffer.ElementOf[byte]()
+
+func hasBeacon(step uint64) bool { return step%beaconPeriod == 1 && buffer.CanStream }
+
+func (b *Board) lightBeacon() {
+	mine, sample := &b.rings[b.me].beacon, octet.Over(b.scratchBytes(1, beaconBytes), beaconBytes)
+	copy(mine.cached[:], sample.Memory())
+	_ = buffer.Stream(octet.Over(mine.streamed[:], beaconBytes), sample) // packed, so it cannot fail
+}
+
+// sightBeacon times the samples of the member that is likely to be furthest away.
+func (b *Board) sightBeacon() {
+	theirs, into := &b.rings[(b.me+len(b.rings)/2)%len(b.rings)].beacon, b.scratchBytes(1, beaconBytes)
+	clear(into)
+	timed := func(sample []byte) time.Duration {
+		into[0] = sample[0] // the page is looked up before the clock starts
+		start := time.Now()
+		copy(into, sample)
+		return time.Since(start)
+	}
+	// A far cache is slow to write over too, so it has to be clearly the faster to read.
+	if 4*timed(theirs.cached[:]) > 3*timed(theirs.streamed[:]) {
+		b.farVotes = min(b.farVotes+1, mostVotes)
+	} else {
+		b.farVotes = max(b.farVotes-1, 1-mostVotes)
+	}
+}
+
+// fill writes data into a slot, for other members to read once.
+func (b *Board) fill(slot, data buffer.Buffer) error {
+	if b.farVotes > 0 {
+		return buffer.Stream(slot, data)
+	}
+	return buffer.Fetch(slot, data)
+}

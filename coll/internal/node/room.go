@@ -1,0 +1,115 @@
+package node
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+)
+
+const (
+	// line keeps counters apart. CPUs fetch 64-byte lines in pairs.
+	line = 128
+	// inlineBytes of data share the cache line of a cell's header.
+	inlineBytes = 48
+	cellBytes   = 1024
+	// Longer data starts on a line of its own.
+	inlineAt, dataAt = 0, inlineBytes
+
+	// A member's cells take turns. Those of a process also say how far it may run ahead, as a root.
+	goroutineCells, processCells = 4, 32
+
+	// A process stages long data in a ring of slots, which stays in the second-level cache.
+	slots, slotBytes = 4, 128 << 10
+)
+
+type cell struct {
+	call  atomic.Uint64
+	stamp uint64
+	data  [inlineBytes + cellBytes]byte
+	_     [line - 64]byte
+}
+
+type counter struct {
+	atomic.Uint64
+	_ [line - 8]byte
+}
+
+type desk struct {
+	// Goroutines count calls:
+	done   counter // the last whose share this member has finished
+	closed counter // member 0's only: the last that all have finished
+	pinned counter // 1 while this member touches the buffers of others
+
+	// Processes count steps round the ring:
+	staged   counter // the last whose slot this member has filled
+	reduced  counter // the last for which its share of the result is in a slot
+	consumed counter // the last for which it is done with the slots of all
+}
+
+type ring struct {
+	slots  [slots][slotBytes]byte
+	beacon beacon
+}
+
+// A Room is the memory that the members of one communicator share.
+type Room struct {
+	desks    []desk
+	cells    []cell         // depth for each member
+	depth    uint64         // a power of two
+	asleepOn []atomic.Int32 // by member: whom it is parked on, plus one
+	sleepers []atomic.Int32 // by member: how many are parked on it
+
+	shortBytes int // the most that a call may post in a cell; negative if none may
+	quickSpins int
+
+	rings []ring // of processes
+
+	loans   []loan      // of goroutines
+	revoked atomic.Bool // a call has failed, and its buffers are the user's again
+}
+
+func roomBytes(members, depth int) int {
+	return members * (int(unsafe.Sizeof(desk{})) + depth*int(unsafe.Sizeof(cell{})) + 8)
+}
+
+// SharedBytes returns the memory that NewSharedRoom needs.
+func SharedBytes(members int) int {
+	return members*int(unsafe.Sizeof(ring{})) + roomBytes(members, processCells)
+}
+
+// NewRoom returns a room for goroutines.
+func NewRoom(members int, crowded bool) *Room {
+	r := furnish(buffer.Allocate(roomBytes(members, goroutineCells)), members, goroutineCells, crowded)
+	if r.loans = make([]loan, members); !crowded {
+		r.shortBytes = min(r.shortBytes, 4*cellBytes/members) // beyond this, a second meeting costs less than reading every cell
+	}
+	return r
+}
+
+// NewSharedRoom returns a process's view of a room in memory that started as zeros.
+func NewSharedRoom(memory []byte, members int, crowded bool) *Room {
+	rings, memory := buffer.Carve[ring](memory, members)
+	r := furnish(memory, members, processCells, crowded)
+	r.rings = rings
+	return r
+}
+
+func furnish(memory []byte, members, depth int, crowded bool) *Room {
+	r := &Room{depth: uint64(depth), quickSpins: 1, shortBytes: cellBytes}
+	r.desks, memory = buffer.Carve[desk](memory, members)
+	r.cells, memory = buffer.Carve[cell](memory, members*depth)
+	r.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
+	r.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
+	if !crowded {
+		r.quickSpins = 4000
+	}
+	// On the short path every member reads every cell, which is quadratic work.
+	switch {
+	case members > 64:
+		r.shortBytes = -1
+	case members > 16:
+		r.shortBytes = inlineBytes
+	}
+	return r
+}

@@ -1,0 +1,23 @@
+package progress
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// The rank that broke a communicator may die, or lose a connection, before it has told everyone.
+func TestBreakReachesThoseWhoWereNotTold(t *testing.T) {
+	g := NewGoroutines(2)
+	waiter, told := g.Endpoints[0].NewBox(), g.Endpoints[1].NewBox()
+	waiter.Connect([]Address{waiter.Address(), told.Address()})
+	g.Tell(1, &Notice{Break: fault.New(fault.PeerLost, []int{2}, "rank 2 failed")})
+
+	batch := Batch{Box: waiter}
+	batch.Recv(1, Envelope{}, buffer.Buffer{})
+	if err := batch.Wait(t.Context()); !errors.Is(err, fault.ErrPeerLost) {
+		t.Errorf("got %v", err)
+	}
+}

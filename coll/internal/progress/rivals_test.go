@@ -1,0 +1,31 @@
+package progress
+
+import (
+	"testing"
+	"time"
+)
+
+func TestRivals(t *testing.T) {
+	const slow, quick = time.Millisecond, time.Microsecond
+	for _, c := range []struct {
+		name  string
+		waits []time.Duration // their slowest yields, over and over
+		want  bool
+	}{
+		{"an idle machine", []time.Duration{quick, 0}, false},
+		{"a rank that is late now and then", []time.Duration{slow, quick, quick, quick, quick, quick}, false},
+		{"a busy program", []time.Duration{slow, quick, 0, 0, 0, 0}, true},
+	} {
+		var r rivals
+		start := time.Since(epoch)
+		for i := range 100 {
+			r.weigh(c.waits[i%len(c.waits)])
+		}
+		if got := r.present(start); got != c.want {
+			t.Errorf("%s: present is %v", c.name, got)
+		}
+		if r.present(time.Since(epoch) + shyTime) {
+			t.Errorf("%s: yields are never tried again", c.name)
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package tcp
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/transport/wire"
+)
+
+// A Transport connects to a peer when there is first something to say to it.
+type Transport struct {
+	*watcher
+	security  *Security
+	listener  *Listener
+	rank      int
+	addresses []string // by rank
+	host      wire.Host
+	checked   time.Time
+
+	ctx     context.Context
+	stop    func()
+	workers sync.WaitGroup
+
+	mu    sync.Mutex
+	peers map[int]state
+}
+
+type state int
+
+const (
+	dialing state = iota + 1
+	connected
+)
+
+// A hello opens a connection between two ranks. The answer is whether to keep it.
+type hello struct{ From, To int }
+
+// NewTransport takes over a listener, whose address is addresses[rank].
+func NewTransport(listener *Listener, rank int, addresses []string) (*Transport, error) {
+	w, err := newWatcher()
+	if err != nil {
+		return nil, err
+	}
+	t := &Transport{watcher: w, security: listener.security, listener: listener, rank: rank, addresses: addresses, peers: map[int]state{}}
+	t.ctx, t.stop = context.WithCancel(context.Background())
+	return t, nil
+}
+
+func (t *Transport) Start(host wire.Host) {
+	t.host = host
+	Serve(t.listener, t.accept)
+}
+
+// When two ranks dial each other at once, the lower one's connection stays.
+func (t *Transport) accept(conn net.Conn, h hello) {
+	t.mu.Lock()
+	known := h.To == t.rank && h.From >= 0 && h.From < len(t.addresses) && h.From != t.rank
+	keep := known && (t.peers[h.From] == 0 || t.peers[h.From] == dialing && h.From < t.rank)
+	if keep {
+		t.peers[h.From] = connected
+	}
+	t.mu.Unlock()
+	if err := Put(conn, keep); keep {
+		t.attach(h.From, conn, err)
+	} else {
+		conn.Close()
+	}
+}
+
+func (t *Transport) attach(rank int, conn net.Conn, err error) {
+	var s wire.Stream
+	if err == nil {
+		limitUnacknowledged(underlying(conn), 0)
+		s, err = t.adopt(conn, &t.workers)
+	}
+	if err != nil {
+		conn.Close()
+		t.host.Unreachable(rank, err)
+		return
+	}
+	t.host.Attach(rank, s)
+	t.Interrupt()
+}
+
+// advance moves a peer from one state to the next, if it is in the first.
+func (t *Transport) advance(rank int, from, to state) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.peers[rank] != from {
+		return false
+	}
+	t.peers[rank] = to
+	return true
+}
+
+func (t *Transport) Connect(rank int) {
+	if t.advance(rank, 0, dialing) {
+		t.workers.Go(func() {
+			conn, err := t.dial(rank)
+			switch {
+			case !t.advance(rank, dialing, connected):
+				if err == nil {
+					conn.Close()
+				}
+			case err != nil:
+				t.host.Unreachable(rank, err)
+			default:
+				t.attach(rank, conn, nil)
+			}
+		})
+	}
+}
+
+// dial goes on until it has a connection, or the peer's has won, or the peer is gone.
+func (t *Transport) dial(rank int) (net.Conn, error) {
+	const pause = 5 * time.Millisecond
+	for paused := time.Duration(0); paused < t.security.PeerTimeout; paused += pause {
+		if time.Sleep(min(paused, pause)); !t.advance(rank, dialing, dialing) {
+			break
+		}
+		conn, err := t.security.Dial(t.ctx, t.addresses[rank])
+		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" || errors.Is(err, ErrRefused) {
+			return nil, err
+		}
+		if err != nil { // pushed out by strangers, or the peer is just closing
+			continue
+		}
+		stop := context.AfterFunc(t.ctx, func() { conn.Close() })
+		keep := false
+		if Put(conn, hello{t.rank, rank}) == nil {
+			keep, _ = Get[bool](conn)
+		}
+		if stop() && keep {
+			return conn, nil
+		}
+		conn.Close()
+	}
+	return nil, errors.New("it accepted no connection")
+}
+
+func (t *Transport) Check() {
+	if time.Since(t.checked) > t.security.PeerTimeout/8 {
+		t.checked = time.Now()
+		t.eachDescriptor(func(fd int) { hangUpIfSilent(fd, t.security.PeerTimeout) })
+	}
+}
+
+func underlying(conn net.Conn) *net.TCPConn {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	return conn.(*net.TCPConn)
+}
+
+func (t *Transport) Close() error {
+	t.stop()
+	err := t.listener.Close()
+	t.workers.Wait()
+	t.watcher.close()
+	return err
+}
