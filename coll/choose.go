@@ -69,12 +69,12 @@ func (c *Comm) describe(t *task) error {
 func (c *Comm) choose(t *task) (err error) {
 	forced := Algorithm(t.Signature.Algorithm)
 	free := forced == "" || forced == Nonblocking
-	onBoard := c.board != nil && c.board.Runs(&t.Job)
+	onNode := c.node != nil && c.node.Runs(&t.Job)
 	switch t.route.Algorithm, t.algorithm = nil, forced; {
-	case forced == Device && !onBoard:
+	case forced == Device && !onNode:
 		return fault.BadArgument("algorithm device needs one group of ranks that share memory, and is not available for this call")
 	case forced == Device:
-	case free && onBoard && !c.world.noDevice[t.Collective]:
+	case free && onNode && !c.world.noDevice[t.Collective]:
 		t.algorithm = cmp.Or(forced, Device)
 	case free:
 		err = c.route(t, "")

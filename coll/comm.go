@@ -20,9 +20,9 @@ import (
 type Comm struct {
 	*group
 	world    *world
-	box      *progress.Box
-	board    *node.Board  // nil unless the ranks share memory
-	segment  *shm.Segment // behind the board of processes
+	box      *progress.Context
+	node     *node.Comm   // nil unless the ranks share memory
+	mapping  *shm.Segment // behind the board of processes
 	executor *executor.Executor
 
 	rank, size, remoteSize int
@@ -41,7 +41,7 @@ type group struct {
 	members  []progress.Address // of an intercommunicator: side 0, then side 1
 	boundary int                // the size of side 0; 0 for an intracommunicator
 	nodes    *sched.Nodes
-	room     *node.Room
+	segment  *node.Segment
 	memberOf func(worldRank int) int
 }
 
@@ -63,7 +63,7 @@ func (w *world) newGroup(members []progress.Address, boundary int) *group {
 // onOneNode reports whether the group could use a board.
 func (g *group) onOneNode() bool { return g.boundary == 0 && len(g.nodes.Leaders) == 1 }
 
-func (w *world) newComm(box *progress.Box, g *group, member int) *Comm {
+func (w *world) newComm(box *progress.Context, g *group, member int) *Comm {
 	box.Connect(g.members)
 	c := &Comm{group: g, world: w, box: box, executor: executor.New(box, w.segmentBytes), rank: member, size: len(g.members)}
 	switch {

@@ -94,8 +94,8 @@ func (x *exchange) begin(ctx context.Context) error {
 		return err
 	}
 	first := c.firstPeer()
-	x.batch.Box, x.batch.Anyone, x.receive = c.box, [2]int{first, first + cmp.Or(c.remoteSize, c.size)}, nil
-	envelope := progress.Envelope{Tag: x.tag, Stamp: x.element.Shape}
+	x.batch.Context, x.batch.Anyone, x.receive = c.box, [2]int{first, first + cmp.Or(c.remoteSize, c.size)}, nil
+	envelope := progress.Envelope{Tag: x.tag, Hash: x.element.Shape}
 	switch x.from {
 	case ProcNull:
 	case AnySource:
@@ -120,7 +120,7 @@ func (x *exchange) finish(ctx context.Context) (Status, error) {
 		f := c.box.BlameAwaited(x.name, err)
 		// Nobody waits for a message to a lost rank.
 		if clean := x.batch.Cancel(); !clean && (!errors.Is(f, ErrPeerLost) || x.receive != nil) {
-			f = c.box.Break(f)
+			f = c.box.Revoke(f)
 		}
 		return Status{}, errorOf(f)
 	}

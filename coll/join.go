@@ -18,8 +18,8 @@ import (
 	"github.com/allfold/allfold/kernels"
 )
 
-// mostBoards bounds a process's shared memory. Further communicators use messages.
-const mostBoards = 8
+// mostNodeSegments bounds a process's shared memory. Further communicators use messages.
+const mostNodeSegments = 8
 
 // WithTLS encrypts the TCP connections of [Join]. Every rank is both a client and a
 // server. Without a ServerName, certificates must be valid for the ranks' addresses.
@@ -46,8 +46,8 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	endpoint := &progress.Endpoint{Rank: job.Rank, Crowded: job.Crowded, Patient: true}
-	box := endpoint.NewBox()
+	endpoint := &progress.Endpoint{Rank: job.Rank, Oversubscribed: job.Oversubscribed, Patient: true}
+	box := endpoint.NewContext()
 	p := newProcesses(job, endpoint)
 	w := &world{settings: settings, nodes: job.Hosts, endpoint: endpoint, fabric: p}
 	if err := checkNodes(cfg.Nodes, len(job.Hosts)); err != nil {
@@ -56,7 +56,7 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if cfg.Nodes != nil {
 		w.nodes = cfg.Nodes
 	}
-	return p.open(ctx, w, box, firstBoxes(len(job.Hosts)), 0), nil
+	return p.open(ctx, w, box, worldMembers(len(job.Hosts)), 0), nil
 }
 
 func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, error) {
@@ -76,9 +76,9 @@ func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, 
 
 // processes is the fabric of Join.
 type processes struct {
-	job           *boot.Job
-	network       *wire.Network
-	comms, boards atomic.Int32 // that are open
+	job             *boot.Job
+	network         *wire.Network
+	comms, segments atomic.Int32 // that are open
 }
 
 func newProcesses(job *boot.Job, endpoint *progress.Endpoint) *processes {
@@ -97,49 +97,49 @@ func newProcesses(job *boot.Job, endpoint *progress.Endpoint) *processes {
 	})}
 }
 
-func (p *processes) open(ctx context.Context, w *world, box *progress.Box, members []progress.Address, boundary int) *Comm {
+func (p *processes) open(ctx context.Context, w *world, box *progress.Context, members []progress.Address, boundary int) *Comm {
 	p.comms.Add(1)
 	g := w.newGroup(members, boundary)
 	c := w.newComm(box, g, g.memberOf(p.job.Rank))
 	apart := func(m progress.Address) bool { return m.Rank != p.job.Rank && !p.job.Local.Reaches(m.Rank) }
 	switch {
 	case len(members) == 1:
-		c.board = node.NewRoom(1, false).Seat(0, box, nil)
+		c.node = node.NewSegment(1, false).Attach(0, box, nil)
 	case g.onOneNode() && !slices.ContainsFunc(members, apart):
-		p.shareBoard(ctx, c)
+		p.shareSegment(ctx, c)
 	}
 	return c
 }
 
-// shareBoard gives c a board if every member can map one. If a member is lost
+// shareSegment gives c a board if every member can map one. If a member is lost
 // meanwhile, c is broken, and its first call says so.
-func (p *processes) shareBoard(ctx context.Context, c *Comm) {
-	affordable, bytes := p.boards.Add(1) <= mostBoards, node.SharedBytes(c.size)
+func (p *processes) shareSegment(ctx context.Context, c *Comm) {
+	affordable, bytes := p.segments.Add(1) <= mostNodeSegments, node.SharedBytes(c.size)
 	handle := make([]shm.Handle, 1)
 	if affordable && c.rank == 0 {
-		if c.segment, _ = shm.Create(bytes); c.segment != nil {
-			handle[0] = c.segment.Handle
+		if c.mapping, _ = shm.Create(bytes); c.mapping != nil {
+			handle[0] = c.mapping.Handle
 		}
 	}
 	setup := serving("setting up a communicator")
 	if Bcast(ctx, c, handle, 0, setup) == nil && affordable && c.rank > 0 {
-		c.segment, _ = shm.Open(handle[0], bytes)
+		c.mapping, _ = shm.Open(handle[0], bytes)
 	}
-	if all, _ := AllreduceValue(ctx, c, c.segment != nil, kernels.And[bool](), setup); !all {
-		c.segment.Close()
-		c.segment = nil
-		p.boards.Add(-1)
+	if all, _ := AllreduceValue(ctx, c, c.mapping != nil, kernels.And[bool](), setup); !all {
+		c.mapping.Close()
+		c.mapping = nil
+		p.segments.Add(-1)
 		return
 	}
-	room := node.NewSharedRoom(c.segment.Memory, c.size, c.world.endpoint.Crowded)
-	c.board = room.Seat(c.rank, c.box, func(member int) { p.job.Local.Wake(c.members[member].Rank) })
+	segment := node.NewSharedSegment(c.mapping.Memory, c.size, c.world.endpoint.Oversubscribed)
+	c.node = segment.Attach(c.rank, c.box, func(member int) { p.job.Local.Wake(c.members[member].Rank) })
 }
 
 func (p *processes) release(c *Comm) error {
-	if c.segment != nil {
-		p.boards.Add(-1)
+	if c.mapping != nil {
+		p.segments.Add(-1)
 	}
-	err := c.segment.Close()
+	err := c.mapping.Close()
 	if p.comms.Add(-1) > 0 {
 		return err
 	}

@@ -35,10 +35,10 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 		return err
 	}
 	shared := &goroutines{network: progress.NewGoroutines(n), forming: map[progress.Address]*forming{}}
-	members, comms := firstBoxes(n), make([]*Comm, n)
+	members, comms := worldMembers(n), make([]*Comm, n)
 	for r, endpoint := range shared.network.Endpoints {
 		w := &world{settings: settings, nodes: cfg.Nodes, endpoint: endpoint, fabric: shared}
-		comms[r] = shared.open(ctx, w, endpoint.NewBox(), members, 0)
+		comms[r] = shared.open(ctx, w, endpoint.NewContext(), members, 0)
 	}
 
 	var running sync.WaitGroup
@@ -93,13 +93,13 @@ type forming struct {
 	missing int
 }
 
-func (g *goroutines) open(_ context.Context, w *world, box *progress.Box, members []progress.Address, boundary int) *Comm {
+func (g *goroutines) open(_ context.Context, w *world, box *progress.Context, members []progress.Address, boundary int) *Comm {
 	g.mu.Lock()
 	f := g.forming[members[0]]
 	if f == nil {
 		f = &forming{w.newGroup(members, boundary), len(members)}
 		if g.forming[members[0]] = f; f.onOneNode() {
-			f.room = node.NewRoom(len(members), w.endpoint.Crowded)
+			f.segment = node.NewSegment(len(members), w.endpoint.Oversubscribed)
 		}
 	}
 	if f.missing--; f.missing == 0 {
@@ -108,8 +108,8 @@ func (g *goroutines) open(_ context.Context, w *world, box *progress.Box, member
 	g.mu.Unlock()
 
 	c := w.newComm(box, f.group, f.memberOf(w.endpoint.Rank))
-	if c.room != nil {
-		c.board = c.room.Seat(c.rank, box, func(member int) { g.network.Endpoints[c.members[member].Rank].Wake(c.members[member].Box) })
+	if c.segment != nil {
+		c.node = c.segment.Attach(c.rank, box, func(member int) { g.network.Endpoints[c.members[member].Rank].Wake(c.members[member].Context) })
 	}
 	return c
 }

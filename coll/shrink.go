@@ -22,18 +22,18 @@ func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
 	case ctx == nil:
 		return nil, errNilContext
 	}
-	var mine application
-	boxes := c.apply(&mine)
-	defer boxes.closeUnused()
-	survivors, err := c.box.Agree(ctx, mine.Boxes)
+	var mine candidate
+	contexts := c.openContexts(&mine)
+	defer contexts.closeUnused()
+	survivors, err := c.box.Agree(ctx, mine.Contexts)
 	if err != nil {
 		return nil, errorOf(c.box.BlameAwaited("Shrink", err))
 	}
-	var all []application
+	var all []candidate
 	var lost []int
 	for member, m := range c.members {
-		ticket, alive := survivors[m.Rank]
-		switch a := (application{Rank: int64(m.Rank), Boxes: ticket}); {
+		ids, alive := survivors[m.Rank]
+		switch a := (candidate{Rank: int64(m.Rank), Contexts: ids}); {
 		case !alive:
 			lost = append(lost, m.Rank)
 		case member >= c.boundary:
@@ -43,7 +43,7 @@ func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
 			all = append(all, a)
 		}
 	}
-	if shrunk := c.world.admit(ctx, boxes, all, c.remoteSize > 0); shrunk != nil {
+	if shrunk := c.world.admit(ctx, contexts, all, c.remoteSize > 0); shrunk != nil {
 		return shrunk, nil
 	}
 	return nil, errorOf(fault.New(fault.PeerLost, lost, "Shrink: nobody is left in the other group"))

@@ -13,7 +13,7 @@ import (
 
 // Dup returns a new communicator of the same ranks, whose calls never meet c's. It is collective.
 func (c *Comm) Dup(ctx context.Context) (*Comm, error) {
-	return c.derive(ctx, "Dup", application{Side: c.side()}, c.RemoteSize() > 0, nil)
+	return c.derive(ctx, "Dup", candidate{Side: c.side()}, c.RemoteSize() > 0, nil)
 }
 
 // Split returns a communicator of the ranks that pass the same color, ordered by
@@ -26,14 +26,14 @@ func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
 	if color < 0 && color != Undefined {
 		bad = fault.BadArgument("color is %d; it must not be negative, or else coll.Undefined", color)
 	}
-	return c.derive(ctx, "Split", application{Color: int64(color), Side: c.side(), Key: int64(key)}, c.RemoteSize() > 0, bad)
+	return c.derive(ctx, "Split", candidate{Color: int64(color), Side: c.side(), Key: int64(key)}, c.RemoteSize() > 0, bad)
 }
 
 // SplitInter returns an intercommunicator between the ranks that pass side 0 and
 // those that pass side 1, each ordered by key and then by rank. It is
 // collective. Side [Undefined] gives nil.
 func (c *Comm) SplitInter(ctx context.Context, side, key int) (*Comm, error) {
-	mine := application{Side: int64(side), Key: int64(key)}
+	mine := candidate{Side: int64(side), Key: int64(key)}
 	var bad error
 	switch {
 	case c.RemoteSize() > 0:
@@ -52,7 +52,7 @@ func (c *Comm) Merge(ctx context.Context) (*Comm, error) {
 	if c.RemoteSize() == 0 {
 		bad = fault.BadArgument("the communicator is not an intercommunicator")
 	}
-	return c.derive(ctx, "Merge", application{}, false, bad)
+	return c.derive(ctx, "Merge", candidate{}, false, bad)
 }
 
 func (c *Comm) side() int64 {
@@ -62,25 +62,25 @@ func (c *Comm) side() int64 {
 	return int64(min(1, c.firstLocal))
 }
 
-// An application is a rank's wish to be in a new communicator. It opens its boxes
+// An candidate is a rank's wish to be in a new communicator. It opens its contexts
 // before it applies, so that a message can never arrive before its box exists.
-type application struct {
+type candidate struct {
 	Color, Side, Key int64
 	Rank             int64 // in the world
-	Boxes            progress.Ticket
+	Contexts         progress.ContextIDs
 }
 
-// applicant is a rank's boxes for a communicator and, if that is an inter one, for its Local.
-type applicant [2]*progress.Box
+// contextPair is a rank's contexts for a communicator and, if that is an inter one, for its Local.
+type contextPair [2]*progress.Context
 
-func (c *Comm) apply(mine *application) applicant {
-	boxes := applicant{c.world.endpoint.NewBox(), c.world.endpoint.NewBox()}
-	mine.Rank, mine.Boxes = int64(c.WorldRank()), progress.Ticket{boxes[0].Address().Box, boxes[1].Address().Box}
-	return boxes
+func (c *Comm) openContexts(mine *candidate) contextPair {
+	contexts := contextPair{c.world.endpoint.NewContext(), c.world.endpoint.NewContext()}
+	mine.Rank, mine.Contexts = int64(c.WorldRank()), progress.ContextIDs{contexts[0].Address().Context, contexts[1].Address().Context}
+	return contexts
 }
 
-// closeUnused closes the boxes that no communicator has taken.
-func (a applicant) closeUnused() {
+// closeUnused closes the contexts that no communicator has taken.
+func (a contextPair) closeUnused() {
 	for _, box := range a {
 		if box.Members() == nil {
 			box.Close()
@@ -88,23 +88,23 @@ func (a applicant) closeUnused() {
 	}
 }
 
-func (c *Comm) derive(ctx context.Context, purpose string, mine application, inter bool, bad error) (*Comm, error) {
+func (c *Comm) derive(ctx context.Context, purpose string, mine candidate, inter bool, bad error) (*Comm, error) {
 	if !c.valid() {
 		return nil, errNilComm
 	}
 	if bad != nil {
 		return nil, c.refuseAs(purpose, bad)
 	}
-	boxes := c.apply(&mine)
-	defer boxes.closeUnused()
-	all := make([]application, len(c.members))
-	t := viewTask(call.Allgather, dtype.Slice(all), dtype.Slice([]application{mine}), nil, 0, []Option{serving(purpose)})
+	contexts := c.openContexts(&mine)
+	defer contexts.closeUnused()
+	all := make([]candidate, len(c.members))
+	t := viewTask(call.Allgather, dtype.Slice(all), dtype.Slice([]candidate{mine}), nil, 0, []Option{serving(purpose)})
 	t.spanning = true
 	if err := c.plan(t).Run(ctx); err != nil || mine.Color == Undefined {
 		return nil, err
 	}
-	all = slices.DeleteFunc(all, func(a application) bool { return a.Color != mine.Color })
-	derived := c.world.admit(ctx, boxes, all, inter)
+	all = slices.DeleteFunc(all, func(a candidate) bool { return a.Color != mine.Color })
+	derived := c.world.admit(ctx, contexts, all, inter)
 	if derived == nil && c.remoteSize == 0 {
 		return nil, c.refuseAs(purpose, fault.BadArgument("no rank passed side %d", 1-mine.Side))
 	}
@@ -112,24 +112,24 @@ func (c *Comm) derive(ctx context.Context, purpose string, mine application, int
 }
 
 // admit makes a communicator of some applicants, this rank among them. It returns nil if a side is empty.
-func (w *world) admit(ctx context.Context, boxes applicant, all []application, inter bool) *Comm {
-	slices.SortStableFunc(all, func(a, b application) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
-	addresses := func(which int, applications []application) []progress.Address {
-		members := make([]progress.Address, len(applications))
-		for i, a := range applications {
-			members[i] = progress.Address{Rank: int(a.Rank), Box: a.Boxes[which]}
+func (w *world) admit(ctx context.Context, contexts contextPair, all []candidate, inter bool) *Comm {
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
+	addresses := func(which int, candidates []candidate) []progress.Address {
+		members := make([]progress.Address, len(candidates))
+		for i, a := range candidates {
+			members[i] = progress.Address{Rank: int(a.Rank), Context: a.Contexts[which]}
 		}
 		return members
 	}
 	if !inter {
-		return w.fabric.open(ctx, w, boxes[0], addresses(0, all), 0)
+		return w.fabric.open(ctx, w, contexts[0], addresses(0, all), 0)
 	}
-	boundary := slices.IndexFunc(all, func(a application) bool { return a.Side == 1 })
+	boundary := slices.IndexFunc(all, func(a candidate) bool { return a.Side == 1 })
 	if boundary <= 0 {
 		return nil
 	}
-	c := w.fabric.open(ctx, w, boxes[0], addresses(0, all), boundary)
-	c.local = w.fabric.open(ctx, w, boxes[1], addresses(1, all[c.firstLocal:][:c.size]), 0)
+	c := w.fabric.open(ctx, w, contexts[0], addresses(0, all), boundary)
+	c.local = w.fabric.open(ctx, w, contexts[1], addresses(1, all[c.firstLocal:][:c.size]), 0)
 	c.local.owned = true
 	return c
 }

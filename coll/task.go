@@ -142,10 +142,10 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 		}
 		c.box.Exit()
 	}()
-	if f := c.box.Broken(); f != nil {
+	if f := c.box.Revoked(); f != nil {
 		err = f
 	} else if c.box.Record(&t.Job); t.route.Algorithm == nil {
-		err = c.board.Run(ctx, &t.Job)
+		err = c.node.Run(ctx, &t.Job)
 	} else {
 		err = c.executor.Run(ctx, &t.Job, &t.route)
 	}
@@ -155,7 +155,7 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 
 // fail breaks the communicator, and returns the first cause.
 func (c *Comm) fail(doing string, seq uint64, err error) error {
-	return errorOf(c.box.Break(c.box.Blame(doing, seq, err)))
+	return errorOf(c.box.Revoke(c.box.Blame(doing, seq, err)))
 }
 
 // refuse breaks the communicator over a bad argument, and returns that rather than an earlier cause.
@@ -165,6 +165,6 @@ func (c *Comm) refuse(collective call.Collective, err error) error {
 
 func (c *Comm) refuseAs(doing string, err error) error {
 	f := fault.At(c.WorldRank(), doing, err)
-	c.box.Break(f)
+	c.box.Revoke(f)
 	return errorOf(f)
 }

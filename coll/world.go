@@ -29,7 +29,7 @@ type world struct {
 // A fabric is what differs between goroutines and processes, beyond their progress.Network.
 type fabric interface {
 	// open makes a communicator of some members, who all call it.
-	open(ctx context.Context, w *world, box *progress.Box, members []progress.Address, boundary int) *Comm
+	open(ctx context.Context, w *world, box *progress.Context, members []progress.Address, boundary int) *Comm
 	// release follows the first Close of a communicator.
 	release(*Comm) error
 }
@@ -59,8 +59,8 @@ func (w *world) nodeOf(rank int) int {
 	return w.nodes[rank]
 }
 
-// firstBoxes returns the members of the communicator that a world starts with.
-func firstBoxes(size int) []progress.Address {
+// worldMembers returns the members of the communicator that a world starts with.
+func worldMembers(size int) []progress.Address {
 	members := make([]progress.Address, size)
 	for rank := range members {
 		members[rank].Rank = rank

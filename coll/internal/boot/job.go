@@ -17,11 +17,11 @@ import (
 
 // A Job is this process's place among the others.
 type Job struct {
-	Rank    int
-	Hosts   []int          // by rank: the first rank on its host
-	Crowded bool           // more ranks may run on its CPUs than there are of those
-	Local   *shm.Transport // to the ranks that it Reaches; may be nil
-	Remote  wire.Transport // to all others; nil if there are none
+	Rank           int
+	Hosts          []int          // by rank: the first rank on its host
+	Oversubscribed bool           // more ranks may run on its CPUs than there are of those
+	Local          *shm.Transport // to the ranks that it Reaches; may be nil
+	Remote         wire.Transport // to all others; nil if there are none
 	// Finalize, unless it is nil, follows the closing of the transports.
 	Finalize func() error
 }
@@ -35,9 +35,9 @@ type Profile struct {
 // Describe returns this process's profile. settings is text that all ranks must have alike.
 func Describe(settings string) Profile { return Profile{hostID(), affinity(), settings} }
 
-// Place checks that all ranks have the same settings, and sets Hosts and Crowded.
+// Place checks that all ranks have the same settings, and sets Hosts and Oversubscribed.
 func (j *Job) Place(profiles []Profile) error {
-	first, rivals := map[string]int{}, 0
+	first, sharing := map[string]int{}, 0
 	j.Hosts = nil
 	for rank, p := range profiles {
 		if p.Settings != profiles[0].Settings {
@@ -47,10 +47,10 @@ func (j *Job) Place(profiles []Profile) error {
 			first[p.Host] = rank
 		}
 		if j.Hosts = append(j.Hosts, first[p.Host]); p == profiles[j.Rank] {
-			rivals++
+			sharing++
 		}
 	}
-	j.Crowded = rivals > runtime.NumCPU()
+	j.Oversubscribed = sharing > runtime.NumCPU()
 	return nil
 }
 
@@ -81,11 +81,11 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 		return job, nil
 	}
 
-	var m meeting
-	mine := card{Profile: Describe(settings)}
+	var m exchange
+	mine := record{Profile: Describe(settings)}
 	ownIP := l.interfaceIP
 	if l.Rank > 0 {
-		g, err := attend(ctx, l, security, addresses)
+		g, err := dialRoot(ctx, l, security, addresses)
 		if err != nil {
 			return nil, err
 		}
@@ -98,19 +98,19 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 				return nil, fault.BadArgument("rank 0 cannot listen at ALLFOLD_ADDR; is this its host, and is there a duplicate rank 0? %w", err)
 			}
 		}
-		m = newChair(listener, l.Size)
+		m = newRoot(listener, l.Size)
 	}
 	defer m.close()
 	return job, l.connect(ctx, job, m, security, mine, ownIP)
 }
 
-// connect holds the three rounds of the meeting.
-func (l *Launch) connect(ctx context.Context, job *Job, m meeting, security *tcp.Security, mine card, ownIP net.IP) (err error) {
-	cards, err := m.swap(ctx, mine)
+// connect holds the three rounds of the exchange.
+func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tcp.Security, mine record, ownIP net.IP) (err error) {
+	records, err := m.allgather(ctx, mine)
 	if err != nil {
 		return err
 	}
-	if err := job.Place(column(cards, func(c card) Profile { return c.Profile })); err != nil {
+	if err := job.Place(column(records, func(c record) Profile { return c.Profile })); err != nil {
 		return err
 	}
 	// Rank 0's host advertises the address that other hosts have reached it at.
@@ -118,7 +118,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m meeting, security *tcp
 	case abroad < 0:
 		ownIP = loopback
 	case job.Hosts[l.Rank] == 0 && l.interfaceIP == nil:
-		ownIP = cards[abroad].RootIP
+		ownIP = records[abroad].RootIP
 	}
 	listener, err := security.Listen(net.JoinHostPort(ownIP.String(), "0"), l.Size)
 	if err != nil {
@@ -132,12 +132,12 @@ func (l *Launch) connect(ctx context.Context, job *Job, m meeting, security *tcp
 			job.Local.Close()
 		}
 	}()
-	if cards, err = l.shareMemory(ctx, job, m, listener.Addr().String()); err != nil {
+	if records, err = l.shareMemory(ctx, job, m, listener.Addr().String()); err != nil {
 		return err
 	}
-	for rank := range cards {
+	for rank := range records {
 		if rank != l.Rank && !job.Local.Reaches(rank) {
-			remote, err := tcp.NewTransport(listener, l.Rank, column(cards, func(c card) string { return c.Address }))
+			remote, err := tcp.NewTransport(listener, l.Rank, column(records, func(c record) string { return c.Address }))
 			if err == nil {
 				job.Remote = remote
 			}
@@ -147,17 +147,17 @@ func (l *Launch) connect(ctx context.Context, job *Job, m meeting, security *tcp
 	return nil
 }
 
-// shareMemory sets job.Local, if it can, and returns the cards with all the addresses.
+// shareMemory sets job.Local, if it can, and returns the records with all the addresses.
 // A rank that cannot map its host's segment uses TCP.
-func (l *Launch) shareMemory(ctx context.Context, job *Job, m meeting, address string) ([]card, error) {
+func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address string) ([]record, error) {
 	var neighbours []int
 	for rank, host := range job.Hosts {
 		if host == job.Hosts[l.Rank] {
 			neighbours = append(neighbours, rank)
 		}
 	}
-	wanted, bytes, mine := len(neighbours) > 1 && !l.tcpOnly, shm.TransportBytes(len(neighbours)), card{Address: address}
-	sit := func(segment *shm.Segment, err error) {
+	wanted, bytes, mine := len(neighbours) > 1 && !l.tcpOnly, shm.TransportBytes(len(neighbours)), record{Address: address}
+	attach := func(segment *shm.Segment, err error) {
 		if err == nil {
 			if job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), len(neighbours)); err == nil {
 				mine.Segment = &segment.Handle
@@ -165,26 +165,26 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m meeting, address s
 		}
 	}
 	if wanted && l.Rank == neighbours[0] {
-		sit(shm.Create(bytes))
+		attach(shm.Create(bytes))
 	}
-	cards, err := m.swap(ctx, mine)
+	records, err := m.allgather(ctx, mine)
 	if err != nil {
 		return nil, err
 	}
-	if handle := cards[neighbours[0]].Segment; wanted && l.Rank != neighbours[0] && handle != nil {
-		sit(shm.Open(*handle, bytes))
+	if handle := records[neighbours[0]].Segment; wanted && l.Rank != neighbours[0] && handle != nil {
+		attach(shm.Open(*handle, bytes))
 	}
-	outcomes, err := m.swap(ctx, card{Mapped: job.Local != nil})
-	for seat, rank := range neighbours {
+	outcomes, err := m.allgather(ctx, record{Mapped: job.Local != nil})
+	for localRank, rank := range neighbours {
 		if err == nil && job.Local != nil && rank != l.Rank && outcomes[rank].Mapped {
-			job.Local.Add(rank, seat)
+			job.Local.Add(rank, localRank)
 		}
 	}
-	return cards, err
+	return records, err
 }
 
-func column[T any](cards []card, field func(card) T) (values []T) {
-	for _, c := range cards {
+func column[T any](records []record, field func(record) T) (values []T) {
+	for _, c := range records {
 		values = append(values, field(c))
 	}
 	return values

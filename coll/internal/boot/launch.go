@@ -1,7 +1,7 @@
 // Package boot finds the other processes of a job, and the ways to reach them.
 //
 // The ranks first meet at rank 0, whose address comes from the environment or
-// through PMI. There they swap cards, three times: who is on which host; where
+// through PMI. There they allgather a record three times: who is on which host; where
 // each listens; and who could map its host's shared memory.
 package boot
 

@@ -21,12 +21,12 @@ type Job struct {
 	Offsets []int
 }
 
-// Stamp is what the job's headers carry: two members of a group have the same
+// Hash is what the job's headers carry: two members of a group have the same
 // only if they make the same call at the same point.
-func (j *Job) Stamp() uint64 { return j.RemoteStamp() + j.Counts }
+func (j *Job) Hash() uint64 { return j.RemoteHash() + j.Counts }
 
-// RemoteStamp is the Stamp for the other group of an intercommunicator.
-func (j *Job) RemoteStamp() uint64 { return j.Digest + j.Seq }
+// RemoteHash is the Hash for the other group of an intercommunicator.
+func (j *Job) RemoteHash() uint64 { return j.Digest + j.Seq }
 
 // SrcRange returns the part of a src that is meant for a rank. The collective is not Irregular.
 func (j *Job) SrcRange(rank int) (from, n int) {

@@ -24,8 +24,8 @@ type Executor struct {
 }
 
 // New returns an executor whose messages are at most about segmentBytes a block.
-func New(box *progress.Box, segmentBytes int) *Executor {
-	return &Executor{batch: progress.Batch{Box: box}, segmentBytes: segmentBytes}
+func New(box *progress.Context, segmentBytes int) *Executor {
+	return &Executor{batch: progress.Batch{Context: box}, segmentBytes: segmentBytes}
 }
 
 // A Route is an algorithm with its parameters, and where its peers are among the members.
@@ -118,9 +118,9 @@ func (x *Executor) act(r *Route, s *sched.Step) error {
 	if data.Len() == 0 && !first {
 		return nil
 	}
-	member, envelope := r.FirstLocal+int(s.Peer), progress.Envelope{Tag: progress.CollectiveTag, Stamp: job.Stamp(), Total: p.blockLen(span.Area, int(span.First))}
+	member, envelope := r.FirstLocal+int(s.Peer), progress.Envelope{Tag: progress.CollectiveTag, Hash: job.Hash(), Total: p.blockLen(span.Area, int(span.First))}
 	if int(s.Peer) >= r.Size {
-		member, envelope.Stamp = r.FirstRemote+int(s.Peer)-r.Size, job.RemoteStamp()
+		member, envelope.Hash = r.FirstRemote+int(s.Peer)-r.Size, job.RemoteHash()
 	}
 	if s.Kind == sched.Recv {
 		x.batch.Recv(member, envelope, data)

@@ -8,7 +8,7 @@ import (
 )
 
 // publish advances one of this member's counters.
-func (b *Board) publish(counter *atomic.Uint64, value uint64) {
+func (b *Comm) publish(counter *atomic.Uint64, value uint64) {
 	if counter.Store(value); b.mySleepers.Load() != 0 {
 		b.wakeSleepers()
 	}
@@ -17,7 +17,7 @@ func (b *Board) publish(counter *atomic.Uint64, value uint64) {
 // wakeSleepers stays a call, so that publish need not be one.
 //
 //go:noinline
-func (b *Board) wakeSleepers() {
+func (b *Comm) wakeSleepers() {
 	for member := range b.asleepOn {
 		if b.asleepOn[member].Load() == int32(b.me)+1 {
 			b.wake(member)
@@ -26,7 +26,7 @@ func (b *Board) wakeSleepers() {
 }
 
 // soon reports whether a counter reaches value within a brief spin.
-func (b *Board) soon(counter *atomic.Uint64, value uint64) bool {
+func (b *Comm) soon(counter *atomic.Uint64, value uint64) bool {
 	for range b.quickSpins {
 		if counter.Load() >= value {
 			return true
@@ -36,7 +36,7 @@ func (b *Board) soon(counter *atomic.Uint64, value uint64) bool {
 }
 
 // await waits until a member's counter has reached value.
-func (b *Board) await(ctx context.Context, member int, counter *atomic.Uint64, value uint64) error {
+func (b *Comm) await(ctx context.Context, member int, counter *atomic.Uint64, value uint64) error {
 	if b.soon(counter, value) {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (b *Board) await(ctx context.Context, member int, counter *atomic.Uint64, v
 
 // A flag is the progress.Condition of await.
 type flag struct {
-	board   *Board
+	comm    *Comm
 	member  int
 	counter *atomic.Uint64
 	value   uint64
@@ -62,6 +62,6 @@ func (f *flag) Asleep(asleep bool) {
 	if asleep {
 		on, change = int32(f.member)+1, 1
 	}
-	f.board.asleepOn[f.board.me].Store(on)
-	f.board.sleepers[f.member].Add(change)
+	f.comm.asleepOn[f.comm.me].Store(on)
+	f.comm.sleepers[f.member].Add(change)
 }

@@ -19,8 +19,8 @@ type shortCall struct {
 	pipelined bool // and a repeat
 }
 
-func (b *Board) describeShort(job *call.Job) {
-	s, members := &b.shortCall, len(b.desks)
+func (b *Comm) describeShort(job *call.Job) {
+	s, members := &b.shortCall, len(b.flags)
 	*s = shortCall{}
 	if job.Collective.Irregular() {
 		return
@@ -41,7 +41,7 @@ func (b *Board) describeShort(job *call.Job) {
 // short has each member post its src in its cell, and take what it needs from
 // the cells of all. That is one transfer of a cache line from core to core.
 // It calls little, since the calls would cost more than the transfer.
-func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
+func (b *Comm) short(ctx context.Context, job *call.Job) (err error) {
 	s, mine, size := &b.shortCall, b.cell(b.me, b.calls), job.Element.Size
 	own := mine.data[s.at:]
 	if !job.Src.Packed() {
@@ -52,7 +52,7 @@ func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
 			own = src
 		}
 	}
-	mine.stamp = b.stamp
+	mine.hash = b.hash
 	b.publish(&mine.call, b.calls)
 	if s.pipelined {
 		b.lookAhead(job)
@@ -60,8 +60,8 @@ func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
 	// The root of a pipelined call does not wait. If another member has changed
 	// its call meanwhile, that one waits, and sees the difference.
 	if !s.pipelined || b.me != job.Root {
-		for member := range b.desks {
-			if c := b.cell(member, b.calls); member != b.me && (!b.soon(&c.call, b.calls) || c.stamp != b.stamp) {
+		for member := range b.flags {
+			if c := b.cell(member, b.calls); member != b.me && (!b.soon(&c.call, b.calls) || c.hash != b.hash) {
 				if err := b.meet(ctx, member); err != nil {
 					return err
 				}
@@ -99,7 +99,7 @@ func (b *Board) short(ctx context.Context, job *call.Job) (err error) {
 }
 
 // lookAhead starts moving the root's cell for a later call to this core.
-func (b *Board) lookAhead(job *call.Job) {
+func (b *Comm) lookAhead(job *call.Job) {
 	const distance = 2
 	switch later := b.cell(job.Root, b.calls+distance); {
 	case b.me != job.Root:

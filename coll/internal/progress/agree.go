@@ -8,15 +8,15 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-// A Ticket is the boxes that a rank has opened for the communicator to come.
-type Ticket [2]uint64
+// A ContextIDs is the boxes that a rank has opened for the communicator to come.
+type ContextIDs [2]uint64
 
 // A View is a rank's opinion on who has survived.
 type View struct {
-	Dead   []int // ranks, ascending
-	Ticket Ticket
+	Dead       []int // ranks, ascending
+	ContextIDs ContextIDs
 	// Survivors, by rank, is set once the sender has decided.
-	Survivors map[int]Ticket
+	Survivors map[int]ContextIDs
 }
 
 // Agree returns the surviving members of b, the same on all of them.
@@ -27,7 +27,7 @@ type View struct {
 // decision on before it returns. Nothing from a rank in the set is heeded. So
 // there is no leader to lose, and two ranks can decide differently only if one
 // holds the other dead.
-func (b *Box) Agree(ctx context.Context, mine Ticket) (map[int]Ticket, error) {
+func (b *Context) Agree(ctx context.Context, mine ContextIDs) (map[int]ContextIDs, error) {
 	if err := b.beginAgreement(); err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (b *Box) Agree(ctx context.Context, mine Ticket) (map[int]Ticket, error) {
 }
 
 // beginAgreement breaks b, if nothing has, so that no member stays in a call.
-func (b *Box) beginAgreement() error {
+func (b *Context) beginAgreement() error {
 	b.mu.Lock()
 	if b.closed || b.agreeing {
 		b.mu.Unlock()
@@ -70,12 +70,12 @@ func (b *Box) beginAgreement() error {
 		}
 	}
 	b.mu.Unlock()
-	b.Break(cause)
+	b.Revoke(cause)
 	return nil
 }
 
 // tally adds to the dead, and returns either the decision or the members that it still waits for.
-func (b *Box) tally(dead map[int]bool, mine Ticket) (survivors map[int]Ticket, silent []int, err error) {
+func (b *Context) tally(dead map[int]bool, mine ContextIDs) (survivors map[int]ContextIDs, silent []int, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	me := b.endpoint.Rank
@@ -106,14 +106,14 @@ func (b *Box) tally(dead map[int]bool, mine Ticket) (survivors map[int]Ticket, s
 			dead[m.Rank] = true
 		}
 	}
-	survivors = map[int]Ticket{me: mine}
+	survivors = map[int]ContextIDs{me: mine}
 	for member, m := range b.members {
 		switch view := b.views[m.Rank]; {
 		case m.Rank == me || dead[m.Rank]:
 		case view == nil || len(view.Dead) != len(dead):
 			silent = append(silent, member)
 		default:
-			survivors[m.Rank] = view.Ticket
+			survivors[m.Rank] = view.ContextIDs
 		}
 	}
 	if silent != nil {
@@ -122,7 +122,7 @@ func (b *Box) tally(dead map[int]bool, mine Ticket) (survivors map[int]Ticket, s
 	return survivors, silent, nil
 }
 
-func (b *Box) hearView(rank int, view *View) {
+func (b *Context) hearView(rank int, view *View) {
 	b.mu.Lock()
 	if b.views == nil {
 		b.views = map[int]*View{}

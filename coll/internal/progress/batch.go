@@ -11,7 +11,7 @@ import (
 // A Batch is transfers that one goroutine begins and then waits for together.
 // It reuses their memory.
 type Batch struct {
-	Box *Box
+	Context *Context
 	// Anyone is the range of members that a receive from Any may hear from.
 	Anyone [2]int
 
@@ -27,7 +27,7 @@ func (b *Batch) next(member int, e Envelope, data buffer.Buffer) *Transfer {
 	t := b.transfers[b.open]
 	b.open++
 	e.Len = data.Len()
-	t.Envelope, t.Buffer, t.box, t.member = e, data, b.Box, member
+	t.Envelope, t.Buffer, t.box, t.member = e, data, b.Context, member
 	t.state.Store(waiting)
 	return t
 }
@@ -35,23 +35,23 @@ func (b *Batch) next(member int, e Envelope, data buffer.Buffer) *Transfer {
 // Send begins a send. It fills in the envelope's From and Len.
 func (b *Batch) Send(member int, e Envelope, data buffer.Buffer, confirm bool) {
 	t := b.next(member, e, data)
-	t.isSend, t.From, t.To, t.Confirm = true, b.Box.endpoint.Rank, b.Box.members[member], confirm
-	b.Box.endpoint.Network.Send(t)
+	t.isSend, t.From, t.To, t.Confirm = true, b.Context.endpoint.Rank, b.Context.members[member], confirm
+	b.Context.endpoint.Network.Send(t)
 }
 
 // Recv begins a receive from a member, or from Any. The transfer's Got holds until the batch is used again.
 func (b *Batch) Recv(member int, e Envelope, room buffer.Buffer) *Transfer {
 	t := b.next(member, e, room)
 	if t.isSend, t.From = false, Any; member != Any {
-		t.From = b.Box.members[member].Rank
+		t.From = b.Context.members[member].Rank
 	}
-	b.Box.receive(t)
+	b.Context.receive(t)
 	return t
 }
 
 // Wait waits for all the transfers. If it fails, Cancel must follow.
 func (b *Batch) Wait(ctx context.Context) error {
-	if err := b.Box.Wait(ctx, (*batchCondition)(b)); err != nil {
+	if err := b.Context.Wait(ctx, (*batchCondition)(b)); err != nil {
 		return err
 	}
 	for _, t := range b.transfers[b.settled:b.open] {
@@ -80,18 +80,18 @@ func (t *Transfer) explain() error {
 	me, sender := t.box.endpoint.Rank, t.Got.From
 	describe := func(format string, args ...any) text { return text(fmt.Sprintf(format, args...)) }
 	switch {
-	case t.Tag == CollectiveTag && t.Got.Stamp != t.Stamp:
+	case t.Tag == CollectiveTag && t.Got.Hash != t.Hash:
 		return t.box.Mismatch(t.member)
 	case t.Tag == CollectiveTag:
 		return t.box.LengthMismatch(t.member, t.Got.Total, t.Total)
-	case t.Got.Stamp != t.Stamp:
+	case t.Got.Hash != t.Hash:
 		return Disagreement(sender, describe("Send of %d elements of another type, tag %d", t.Got.Len, t.Got.Tag), me, describe("Recv of %s", t.Buffer.Type()))
 	}
 	return Disagreement(sender, describe("Send of %d %s, tag %d", t.Got.Len, t.Buffer.Type(), t.Got.Tag), me, describe("Recv of at most %d", t.Len))
 }
 
 // LengthMismatch explains a block from a member that has another length than the running call expects.
-func (b *Box) LengthMismatch(member, sent, expected int) *fault.Fault {
+func (b *Context) LengthMismatch(member, sent, expected int) *fault.Fault {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	running, me, sender := &b.history.newest().Signature, b.endpoint.Rank, b.members[member].Rank

@@ -17,10 +17,10 @@ const (
 )
 
 // trouble returns why the awaited members will never act, or nil.
-func (b *Box) trouble(a *Awaited) error {
+func (b *Context) trouble(a *Awaited) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if f := b.Broken(); f != nil {
+	if f := b.Revoked(); f != nil {
 		return f
 	}
 	for _, member := range a.Members {
@@ -37,7 +37,7 @@ func (b *Box) trouble(a *Awaited) error {
 
 // nobodyLeft fails a receive from any of some members once all others have
 // left, or one has died: it may have been the one to send. b.mu is held.
-func (b *Box) nobodyLeft(members []Address) error {
+func (b *Context) nobodyLeft(members []Address) error {
 	if len(b.departed) == 0 {
 		return nil
 	}
@@ -64,7 +64,7 @@ func (d departure) fault(rank int) *fault.Fault {
 }
 
 // gaveUp explains a wait that its context ended.
-func (b *Box) gaveUp(ctx context.Context, a *Awaited) error {
+func (b *Context) gaveUp(ctx context.Context, a *Awaited) error {
 	var ranks []int
 	for _, member := range a.Members {
 		ranks = append(ranks, b.members[member].Rank)
@@ -83,7 +83,7 @@ func (g *GaveUp) Unwrap() error { return g.error }
 
 // Blame turns the failure of something that this rank was doing into a fault.
 // At a deadline it names the ranks that have not started collective seq.
-func (b *Box) Blame(doing string, seq uint64, err error) *fault.Fault {
+func (b *Context) Blame(doing string, seq uint64, err error) *fault.Fault {
 	if _, known := err.(*fault.Fault); known || !errors.Is(err, context.DeadlineExceeded) {
 		return fault.At(b.endpoint.Rank, doing, err)
 	}
@@ -94,22 +94,22 @@ func (b *Box) Blame(doing string, seq uint64, err error) *fault.Fault {
 }
 
 // BlameAwaited is Blame for a call that only the awaited ranks had a part in.
-func (b *Box) BlameAwaited(doing string, err error) *fault.Fault {
+func (b *Context) BlameAwaited(doing string, err error) *fault.Fault {
 	if wait, ok := err.(*GaveUp); ok && len(wait.Awaited) > 0 && errors.Is(err, context.DeadlineExceeded) {
 		return b.blameRanks(doing, err, wait.Awaited, "had yet to act")
 	}
 	return fault.At(b.endpoint.Rank, doing, err)
 }
 
-func (b *Box) blameRanks(doing string, err error, ranks []int, what string) *fault.Fault {
+func (b *Context) blameRanks(doing string, err error, ranks []int, what string) *fault.Fault {
 	f := fault.At(b.endpoint.Rank, doing, fmt.Errorf("%w: %s %s", err, fault.List(ranks), what))
 	f.Ranks = ranks
 	return f
 }
 
 // rollCall returns the ranks that have not started collective seq, or do not answer.
-func (b *Box) rollCall(seq uint64) (missing []int) {
-	if b.Broken() != nil {
+func (b *Context) rollCall(seq uint64) (missing []int) {
+	if b.Revoked() != nil {
 		return nil
 	}
 	arrivals := map[int]uint64{b.endpoint.Rank: seq}
@@ -135,14 +135,14 @@ func (b *Box) rollCall(seq uint64) (missing []int) {
 }
 
 // Mismatch explains a header from a member that does not fit the running call.
-func (b *Box) Mismatch(member int) error {
+func (b *Context) Mismatch(member int) error {
 	peer := b.members[member]
 	b.reveal()
 	b.tell(peer, Notice{Ask: true})
 	b.linger(func() bool { return false })
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if f := b.Broken(); f != nil {
+	if f := b.Revoked(); f != nil {
 		return f
 	}
 	return Disagreement(b.endpoint.Rank, &b.history.newest().Signature, peer.Rank, text("a different call"))
@@ -153,8 +153,8 @@ type text string
 func (t text) String() string { return string(t) }
 
 // linger gives answers a moment to come in.
-func (b *Box) linger(enough func() bool) {
-	for start := time.Now(); !enough() && b.Broken() == nil && time.Since(start) < answerTime; {
+func (b *Context) linger(enough func() bool) {
+	for start := time.Now(); !enough() && b.Revoked() == nil && time.Since(start) < answerTime; {
 		time.Sleep(answerPoll)
 		b.endpoint.Network.Poll()
 	}

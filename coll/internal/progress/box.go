@@ -9,15 +9,15 @@ import (
 
 var errClosed = fault.BadArgument("the communicator is closed")
 
-// The parts of Box.state.
+// The parts of Context.state.
 const (
 	running = 1 << iota
 	closing
 	oneCall // the rest counts the collectives that have ended; 62 bits never wrap
 )
 
-// A Box is one rank's end of one communicator. It runs one collective at a time.
-type Box struct {
+// A Context is one rank's end of one communicator. It runs one collective at a time.
+type Context struct {
 	endpoint *Endpoint
 	id       uint64
 
@@ -45,21 +45,21 @@ type Box struct {
 }
 
 // Address returns where other ranks reach b.
-func (b *Box) Address() Address { return Address{b.endpoint.Rank, b.id} }
+func (b *Context) Address() Address { return Address{b.endpoint.Rank, b.id} }
 
 // Connect tells b who its members are. It keeps the slice.
-func (b *Box) Connect(members []Address) {
+func (b *Context) Connect(members []Address) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.members = members
 }
 
 // Members returns the slice given to Connect.
-func (b *Box) Members() []Address { return b.members }
+func (b *Context) Members() []Address { return b.members }
 
 // Enter claims b for a collective and returns its number. Exit must follow.
 // It returns 0 if b is busy or closed.
-func (b *Box) Enter() (seq uint64) {
+func (b *Context) Enter() (seq uint64) {
 	state := b.state.Load() &^ (running | closing)
 	if b.state.CompareAndSwap(state, state|running) {
 		return state/oneCall + 1
@@ -68,34 +68,34 @@ func (b *Box) Enter() (seq uint64) {
 }
 
 // Refusal returns why Enter failed.
-func (b *Box) Refusal() error {
-	if f := b.Broken(); f != nil {
+func (b *Context) Refusal() error {
+	if f := b.Revoked(); f != nil {
 		return f
 	}
 	return fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup")
 }
 
 // Exit ends the collective that Enter began.
-func (b *Box) Exit() {
+func (b *Context) Exit() {
 	if b.state.Add(oneCall-running)&closing != 0 {
 		b.signalIdle()
 	}
 }
 
-func (b *Box) signalIdle() {
+func (b *Context) signalIdle() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.idle.Broadcast()
 }
 
 // Queue counts a collective as started, or no longer, while it waits to Enter.
-func (b *Box) Queue(change int64) { b.queued.Add(change) }
+func (b *Context) Queue(change int64) { b.queued.Add(change) }
 
 // Hold begins a point-to-point call. Unless it fails, Release must follow.
-func (b *Box) Hold() error {
+func (b *Context) Hold() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if f := b.Broken(); f != nil {
+	if f := b.Revoked(); f != nil {
 		return f
 	}
 	b.held++
@@ -103,7 +103,7 @@ func (b *Box) Hold() error {
 }
 
 // Release ends the call that Hold began.
-func (b *Box) Release() {
+func (b *Context) Release() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.held--
@@ -111,33 +111,33 @@ func (b *Box) Release() {
 }
 
 // Started returns how many collectives have been started.
-func (b *Box) Started() uint64 {
+func (b *Context) Started() uint64 {
 	queued, state := b.queued.Load(), b.state.Load()
 	return state/oneCall + state&running + uint64(queued)
 }
 
 // Ended returns how many collectives have ended.
-func (b *Box) Ended() uint64 { return b.state.Load() / oneCall }
+func (b *Context) Ended() uint64 { return b.state.Load() / oneCall }
 
-// Broken returns the first cause of failure that b has learnt, or nil.
-func (b *Box) Broken() *fault.Fault { return b.broken.Load() }
+// Revoked returns the first cause of failure that b has learnt, or nil.
+func (b *Context) Revoked() *fault.Fault { return b.broken.Load() }
 
-// Break makes every member's calls fail. It returns the first cause, which need not be f.
-func (b *Box) Break(f *fault.Fault) *fault.Fault {
+// Revoke makes every member's calls fail. It returns the first cause, which need not be f.
+func (b *Context) Revoke(f *fault.Fault) *fault.Fault {
 	if b.breakHere(f) {
-		b.tellAll(Notice{Break: f})
+		b.tellAll(Notice{Revoke: f})
 	}
-	return b.Broken()
+	return b.Revoked()
 }
 
-func (b *Box) breakHere(f *fault.Fault) (first bool) {
+func (b *Context) breakHere(f *fault.Fault) (first bool) {
 	first = b.broken.CompareAndSwap(nil, f)
 	b.wake()
 	return first
 }
 
 // Close fails b's calls and waits until they have ended. Members that wait for b find it gone.
-func (b *Box) Close() (first bool) {
+func (b *Context) Close() (first bool) {
 	b.breakHere(fault.At(b.endpoint.Rank, "a call", errClosed))
 	b.mu.Lock()
 	first, b.closed = !b.closed, true

@@ -1,7 +1,7 @@
 // Package progress is a rank's contact with the others: it matches their messages, waits
 // for them, compares notes with them, and tells them when a call has failed.
 //
-// A rank has one Endpoint, and in it one Box for each of its communicators.
+// A rank has one Endpoint, and in it one Context for each of its communicators.
 // A "rank" here is a world rank; a "member" is a position in a communicator.
 package progress
 
@@ -11,10 +11,10 @@ import (
 	"sync"
 )
 
-// An Address names one rank's Box.
+// An Address names one rank's Context.
 type Address struct {
-	Rank int
-	Box  uint64
+	Rank    int
+	Context uint64
 }
 
 // A Network carries an Endpoint's traffic. None of its methods waits for another rank.
@@ -38,28 +38,28 @@ const remembered = 8
 
 // An Endpoint is one rank.
 type Endpoint struct {
-	Rank    int
-	Network Network
-	Patient bool // parking costs two wake-ups through the kernel, so spin for longer
-	Crowded bool // ranks outnumber CPUs, so spinning would only delay them
-	rivals  rivals
+	Rank           int
+	Network        Network
+	Patient        bool // parking costs two wake-ups through the kernel, so spin for longer
+	Oversubscribed bool // ranks outnumber CPUs, so spinning would only delay them
+	rivals         rivals
 
 	mu      sync.Mutex
-	boxes   map[uint64]*Box
-	closed  []*Box
+	boxes   map[uint64]*Context
+	closed  []*Context
 	nextBox uint64
 	died    bool
 	lost    map[int]departure // by rank
 }
 
-// NewBox opens a box. The first one of every rank has the same number.
-func (e *Endpoint) NewBox() *Box {
+// NewContext opens a box. The first one of every rank has the same number.
+func (e *Endpoint) NewContext() *Context {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	b := &Box{endpoint: e, id: e.nextBox, departed: maps.Clone(e.lost)}
+	b := &Context{endpoint: e, id: e.nextBox, departed: maps.Clone(e.lost)}
 	b.idle.L = &b.mu
 	if e.boxes == nil {
-		e.boxes = map[uint64]*Box{}
+		e.boxes = map[uint64]*Context{}
 	}
 	e.boxes[b.id] = b
 	e.nextBox++
@@ -67,19 +67,19 @@ func (e *Endpoint) NewBox() *Box {
 }
 
 // find returns an open or a lately closed box, or nil.
-func (e *Endpoint) find(id uint64) *Box {
+func (e *Endpoint) find(id uint64) *Context {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if b := e.boxes[id]; b != nil {
 		return b
 	}
-	if i := slices.IndexFunc(e.closed, func(b *Box) bool { return b.id == id }); i >= 0 {
+	if i := slices.IndexFunc(e.closed, func(b *Context) bool { return b.id == id }); i >= 0 {
 		return e.closed[i]
 	}
 	return nil
 }
 
-func (e *Endpoint) retire(b *Box) {
+func (e *Endpoint) retire(b *Context) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.boxes, b.id)
@@ -88,7 +88,7 @@ func (e *Endpoint) retire(b *Box) {
 	}
 }
 
-func (e *Endpoint) openBoxes() []*Box {
+func (e *Endpoint) openBoxes() []*Context {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Collect(maps.Values(e.boxes))

@@ -15,9 +15,9 @@ type Goroutines struct {
 // NewGoroutines connects n ranks.
 func NewGoroutines(n int) *Goroutines {
 	g := &Goroutines{make([]*Endpoint, n)}
-	crowded := n > min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	oversubscribed := n > min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for rank := range n {
-		g.Endpoints[rank] = &Endpoint{Rank: rank, Network: g, Crowded: crowded}
+		g.Endpoints[rank] = &Endpoint{Rank: rank, Network: g, Oversubscribed: oversubscribed}
 	}
 	return g
 }
@@ -33,12 +33,12 @@ func (*Goroutines) Asleep(bool)                {}
 // copies straight from buffer to buffer.
 func (e *Endpoint) SendHere(t *Transfer) {
 	t.state.Store(matched) // as far as WithdrawHere knows, unless it finds the offer
-	e.Offer(t.To.Box, (*localSend)(t), true)
+	e.Offer(t.To.Context, (*localSend)(t), true)
 }
 
 // WithdrawHere undoes SendHere, or waits for its copy to end.
 func (e *Endpoint) WithdrawHere(t *Transfer) {
-	if !e.retract(t.To.Box, (*localSend)(t)) {
+	if !e.retract(t.To.Context, (*localSend)(t)) {
 		t.AwaitRelease()
 	}
 }

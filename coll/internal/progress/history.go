@@ -23,13 +23,13 @@ type history []Streak
 func (h history) newest() *Streak { return &h[len(h)-1] }
 
 // Record notes the running call, once its signature is complete.
-func (b *Box) Record(job *call.Job) {
+func (b *Context) Record(job *call.Job) {
 	if job.Digest+job.Counts != b.recorded {
 		b.beginStreak(job)
 	}
 }
 
-func (b *Box) beginStreak(job *call.Job) {
+func (b *Context) beginStreak(job *call.Job) {
 	b.recorded = job.Digest + job.Counts
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -43,14 +43,14 @@ func (b *Box) beginStreak(job *call.Job) {
 }
 
 // reveal makes sure that b's notes include the running call. A call does so before it parks.
-func (b *Box) reveal() {
+func (b *Context) reveal() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.history.newest().Last = b.Ended() + 1
 }
 
 // streaks returns a copy of the history that is up to date. b.mu is held.
-func (b *Box) streaks() history {
+func (b *Context) streaks() history {
 	h := slices.Clone(b.history)
 	if len(h) > 0 {
 		h.newest().Last = max(h.newest().Last, b.Ended())
@@ -58,7 +58,7 @@ func (b *Box) streaks() history {
 	return h
 }
 
-func (b *Box) firstDifference(rank int, theirs history) *fault.Fault {
+func (b *Context) firstDifference(rank int, theirs history) *fault.Fault {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, mine := range b.streaks() {

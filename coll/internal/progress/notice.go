@@ -11,17 +11,17 @@ type Notice struct {
 	From Address
 	To   uint64
 
-	Ask   bool         // please send your Notes
-	Notes *Notes       // the answer
-	Break *fault.Fault // the communicator has failed
-	View  *View        // in an agreement on who has survived
+	Ask    bool         // please send your Notes
+	Notes  *Notes       // the answer
+	Revoke *fault.Fault // the communicator has failed
+	View   *View        // in an agreement on who has survived
 }
 
 // Notes say where a box stands.
 type Notes struct {
 	Started uint64
 	Calls   []Streak
-	Broken  *fault.Fault // in case the news of it did not get through
+	Revoked *fault.Fault // in case the news of it did not get through
 	Closed  bool
 	Died    bool // the rank did not end in good order
 }
@@ -32,12 +32,12 @@ type departure struct {
 	died   bool
 }
 
-func (b *Box) tell(to Address, n Notice) {
-	n.From, n.To = b.Address(), to.Box
+func (b *Context) tell(to Address, n Notice) {
+	n.From, n.To = b.Address(), to.Context
 	b.endpoint.Network.Tell(to.Rank, &n)
 }
 
-func (b *Box) tellAll(n Notice) {
+func (b *Context) tellAll(n Notice) {
 	b.mu.Lock()
 	members := b.members
 	b.mu.Unlock()
@@ -53,18 +53,18 @@ func (e *Endpoint) Hear(n *Notice) {
 	b := e.find(n.To)
 	switch {
 	case n.Ask:
-		e.Network.Tell(n.From.Rank, &Notice{From: Address{e.Rank, n.To}, To: n.From.Box, Notes: e.notesOf(b)})
+		e.Network.Tell(n.From.Rank, &Notice{From: Address{e.Rank, n.To}, To: n.From.Context, Notes: e.notesOf(b)})
 	case b == nil:
 	case n.Notes != nil:
 		b.compare(n.From.Rank, n.Notes)
-	case n.Break != nil:
-		b.breakHere(n.Break)
+	case n.Revoke != nil:
+		b.breakHere(n.Revoke)
 	case n.View != nil:
 		b.hearView(n.From.Rank, n.View)
 	}
 }
 
-func (e *Endpoint) notesOf(b *Box) *Notes {
+func (e *Endpoint) notesOf(b *Context) *Notes {
 	e.mu.Lock()
 	notes := &Notes{Closed: true, Died: e.died}
 	e.mu.Unlock()
@@ -74,19 +74,19 @@ func (e *Endpoint) notesOf(b *Box) *Notes {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	notes.Started, notes.Calls, notes.Closed = b.Started(), b.streaks(), b.closed
-	if f := b.Broken(); f != nil && !errors.Is(f, errClosed) {
-		notes.Broken = f
+	if f := b.Revoked(); f != nil && !errors.Is(f, errClosed) {
+		notes.Revoked = f
 	}
 	return notes
 }
 
 // compare breaks b if a rank's notes show that the two have made different calls.
-func (b *Box) compare(rank int, theirs *Notes) {
+func (b *Context) compare(rank int, theirs *Notes) {
 	if f := b.firstDifference(rank, theirs.Calls); f != nil {
-		b.Break(f)
+		b.Revoke(f)
 	}
-	if theirs.Broken != nil {
-		b.breakHere(theirs.Broken)
+	if theirs.Revoked != nil {
+		b.breakHere(theirs.Revoked)
 	}
 	b.mu.Lock()
 	if len(theirs.Calls) > 0 && theirs.Calls[0].First > b.Ended()+1 {
@@ -107,7 +107,7 @@ func (b *Box) compare(rank int, theirs *Notes) {
 	}
 }
 
-func (b *Box) depart(rank int, d departure) {
+func (b *Context) depart(rank int, d departure) {
 	b.mu.Lock()
 	if b.departed == nil {
 		b.departed = map[int]departure{}

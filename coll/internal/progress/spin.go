@@ -15,17 +15,17 @@ const (
 )
 
 // spin reports whether c was met before things went quiet for too long.
-func (b *Box) spin(ctx context.Context, c Condition) bool {
+func (b *Context) spin(ctx context.Context, c Condition) bool {
 	e, spins, limit := b.endpoint, spinsPerYield, spinTime
 	switch {
-	case e.Crowded:
+	case e.Oversubscribed:
 		spins = 1
 	case e.Patient:
 		spins, limit = patientSpinsPerYield, patientSpinTime
 	}
 	var since, now, slowestYield time.Duration
 	defer func() { e.rivals.weigh(slowestYield) }()
-	for quiet := 0; b.Broken() == nil; quiet++ {
+	for quiet := 0; b.Revoked() == nil; quiet++ {
 		for range spins {
 			if c.Met() {
 				return true
@@ -37,14 +37,14 @@ func (b *Box) spin(ctx context.Context, c Condition) bool {
 		if c.Met() {
 			return true
 		}
-		if e.Patient || !e.Crowded {
+		if e.Patient || !e.Oversubscribed {
 			now = time.Since(epoch)
 		}
 		if quiet == 0 {
 			since = now
 		}
 		switch shy := e.rivals.present(now); {
-		case ctx.Err() != nil, e.Crowded && (shy || quiet == crowdedYields), !e.Crowded && now-since > limit, shy && now-since > shySpinTime:
+		case ctx.Err() != nil, e.Oversubscribed && (shy || quiet == crowdedYields), !e.Oversubscribed && now-since > limit, shy && now-since > shySpinTime:
 			return false
 		case !shy:
 			if e.Network.Yield(); e.Patient {

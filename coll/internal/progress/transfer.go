@@ -17,7 +17,7 @@ const (
 type Envelope struct {
 	From  int // a rank
 	Tag   int
-	Stamp uint64 // of a collective's job, or else the structure of the element type
+	Hash  uint64 // of a collective's job, or else the structure of the element type
 	Len   int    // elements
 	Total int    // elements in the block that this is a segment of
 }
@@ -50,7 +50,7 @@ type Transfer struct {
 	Confirm bool
 	Got     Envelope
 
-	box    *Box
+	box    *Context
 	member int // the peer, or Any
 	isSend bool
 	state  atomic.Uint32
@@ -75,7 +75,7 @@ func (t *Transfer) wants(e *Envelope) bool {
 // stays open until the receiver breaks the communicator.
 func (t *Transfer) fit(o Offer) {
 	t.Got = *o.Header()
-	if t.Got.Stamp != t.Stamp || t.Got.Total != t.Total || t.Got.Len > t.Len || t.Tag == CollectiveTag && t.Got.Len != t.Len {
+	if t.Got.Hash != t.Hash || t.Got.Total != t.Total || t.Got.Len > t.Len || t.Tag == CollectiveTag && t.Got.Len != t.Len {
 		o.Discard()
 		t.finish(unfit)
 		return
@@ -133,7 +133,7 @@ func (e *Endpoint) retract(box uint64, o Offer) bool {
 	return i >= 0
 }
 
-func (b *Box) receive(t *Transfer) {
+func (b *Context) receive(t *Transfer) {
 	b.mu.Lock()
 	i := slices.IndexFunc(b.offers, func(o Offer) bool { return t.wants(o.Header()) })
 	if i < 0 {

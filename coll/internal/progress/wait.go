@@ -46,7 +46,7 @@ const (
 
 // Wait returns nil once c is met. It fails if b breaks, ctx ends or an awaited
 // rank is lost, and leaves it to the caller to break b. It spins, then yields, then parks.
-func (b *Box) Wait(ctx context.Context, c Condition) error {
+func (b *Context) Wait(ctx context.Context, c Condition) error {
 	if b.spin(ctx, c) {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (b *Box) Wait(ctx context.Context, c Condition) error {
 		switch {
 		case c.Met():
 			return nil
-		case ended && b.Broken() == nil:
+		case ended && b.Revoked() == nil:
 			return b.gaveUp(ctx, &s.awaited)
 		case trouble != nil && troubled:
 			return trouble
@@ -85,7 +85,7 @@ func (b *Box) Wait(ctx context.Context, c Condition) error {
 }
 
 // ask requests the notes of the awaited, sets the timer for the next time, and returns its interval.
-func (b *Box) ask(s *sleeper, a *Awaited, interval time.Duration) time.Duration {
+func (b *Context) ask(s *sleeper, a *Awaited, interval time.Duration) time.Duration {
 	for member := range a.all {
 		b.tell(b.members[member], Notice{Ask: true})
 	}
@@ -101,7 +101,7 @@ type sleeper struct {
 	awaited Awaited
 }
 
-func (b *Box) fallAsleep() *sleeper {
+func (b *Context) fallAsleep() *sleeper {
 	b.endpoint.Network.Asleep(true)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -114,7 +114,7 @@ func (b *Box) fallAsleep() *sleeper {
 	return s
 }
 
-func (b *Box) wakeUp(s *sleeper) {
+func (b *Context) wakeUp(s *sleeper) {
 	b.endpoint.Network.Asleep(false)
 	s.timer.Stop()
 	b.mu.Lock()
@@ -124,14 +124,14 @@ func (b *Box) wakeUp(s *sleeper) {
 	b.asleep.Add(-1)
 }
 
-func (b *Box) wake() {
+func (b *Context) wake() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.ringBells()
 }
 
 // ringBells is wake with b.mu held.
-func (b *Box) ringBells() {
+func (b *Context) ringBells() {
 	for _, s := range b.sleepers {
 		select {
 		case s.bell <- struct{}{}:

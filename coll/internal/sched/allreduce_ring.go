@@ -11,7 +11,7 @@ func allreduceRing(b *Builder) {
 		incoming := block(Src, mod(b.Rank-round-2, b.Size))
 		theirs := incoming.in(TempB).alone()
 		b.recv(mod(b.Rank-1, b.Size), theirs)
-		b.put(mod(b.Rank+1, b.Size), block(held, mod(b.Rank-round-1, b.Size)))
+		b.sendWait(mod(b.Rank+1, b.Size), block(held, mod(b.Rank-round-1, b.Size)))
 		b.merge(incoming.in(Dst), incoming, theirs, true)
 		held = Dst
 	}

@@ -21,7 +21,7 @@ func alltoallBruck(b *Builder) {
 		}
 		n := moving(0, func(spread, packed Span) { b.copy(packed, spread) })
 		b.recv(mod(b.Rank-distance, p), blocks(TempB, n, 2*n))
-		b.put(mod(b.Rank+distance, p), blocks(TempB, 0, n))
+		b.sendWait(mod(b.Rank+distance, p), blocks(TempB, 0, n))
 		moving(n, b.copy)
 	}
 	for k := range p {

@@ -7,6 +7,6 @@ func barrierDissemination(b *Builder) {
 	b.vector(1)
 	for distance := 1; distance < b.Size; distance *= 2 {
 		b.recv(mod(b.Rank-distance, b.Size), b.whole(TempA))
-		b.put(mod(b.Rank+distance, b.Size), b.whole(Src))
+		b.sendWait(mod(b.Rank+distance, b.Size), b.whole(Src))
 	}
 }

@@ -6,11 +6,11 @@ package sched
 func interRemoteSendLocalBcast(b *Builder) {
 	b.vector(1)
 	if b.Root == IsRoot {
-		b.put(b.remote(0), b.whole(Src))
+		b.sendWait(b.remote(0), b.whole(Src))
 		return
 	}
 	if b.Rank == 0 {
-		b.get(b.remote(b.Root), b.whole(Dst))
+		b.recvWait(b.remote(b.Root), b.whole(Dst))
 	}
 	b.bcastTree(b.everyone(), 0, Dst)
 }

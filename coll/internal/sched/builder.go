@@ -63,13 +63,13 @@ func (b *Builder) wait() {
 	}
 }
 
-// put and get are a send and a receive that complete.
-func (b *Builder) put(peer int, s Span) { b.send(peer, s); b.wait() }
-func (b *Builder) get(peer int, s Span) { b.recv(peer, s); b.wait() }
+// sendWait and recvWait are a send and a receive that complete.
+func (b *Builder) sendWait(peer int, s Span) { b.send(peer, s); b.wait() }
+func (b *Builder) recvWait(peer int, s Span) { b.recv(peer, s); b.wait() }
 
 func (b *Builder) swap(peer int, out, in Span) {
 	b.recv(peer, in)
-	b.put(peer, out)
+	b.sendWait(peer, out)
 }
 
 func (b *Builder) copy(dst, src Span) {

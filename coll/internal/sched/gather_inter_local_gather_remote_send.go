@@ -6,11 +6,11 @@ package sched
 func interLocalGatherRemoteSend(b *Builder) {
 	if b.Root == IsRoot {
 		b.Blocks = b.Remote
-		b.get(b.remote(0), b.whole(Dst))
+		b.recvWait(b.remote(0), b.whole(Dst))
 		return
 	}
 	b.Blocks = b.Size
 	if b.gatherTree(b.everyone(), 0, TempA); b.Rank == 0 {
-		b.put(b.remote(b.Root), b.whole(TempA))
+		b.sendWait(b.remote(b.Root), b.whole(TempA))
 	}
 }

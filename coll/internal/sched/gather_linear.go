@@ -7,7 +7,7 @@ package sched
 func gatherLinear(b *Builder) {
 	first, count, isRoot := b.rootsPeers()
 	if !isRoot {
-		b.put(first, block(Src, 0))
+		b.sendWait(first, block(Src, 0))
 		return
 	}
 	for i := range count {

@@ -6,12 +6,12 @@ package sched
 func (b *Builder) chain() Area {
 	held := Src
 	if b.Rank > 0 {
-		b.get(b.Rank-1, b.whole(TempB))
+		b.recvWait(b.Rank-1, b.whole(TempB))
 		b.merge(b.whole(TempA), b.whole(Src), b.whole(TempB), true)
 		held = TempA
 	}
 	if b.Rank < b.Size-1 {
-		b.put(b.Rank+1, b.whole(held))
+		b.sendWait(b.Rank+1, b.whole(held))
 	}
 	return held
 }
@@ -22,9 +22,9 @@ func (b *Builder) chainTo(root int) Area {
 	switch {
 	case root == last:
 	case b.Rank == last:
-		b.put(root, b.whole(held))
+		b.sendWait(root, b.whole(held))
 	case b.Rank == root:
-		b.get(last, b.whole(TempA))
+		b.recvWait(last, b.whole(TempA))
 		return TempA
 	}
 	return held

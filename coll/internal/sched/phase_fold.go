@@ -11,10 +11,10 @@ func (b *Builder) foldIn(g group, held, into Area) (core group, now Area) {
 		core.me = g.me - core.paired
 	case g.me%2 == 0:
 		core.me = -1
-		b.put(g.peer(g.me+1), b.whole(held))
+		b.sendWait(g.peer(g.me+1), b.whole(held))
 	default:
 		core.me = g.me / 2
-		b.get(g.peer(g.me-1), b.whole(TempB))
+		b.recvWait(g.peer(g.me-1), b.whole(TempB))
 		b.merge(b.whole(into), b.whole(held), b.whole(TempB), true)
 		held = into
 	}
@@ -25,9 +25,9 @@ func (b *Builder) foldIn(g group, held, into Area) (core group, now Area) {
 func (b *Builder) foldOut(g, core group) {
 	switch {
 	case core.me < 0:
-		b.get(g.peer(g.me+1), b.whole(Dst))
+		b.recvWait(g.peer(g.me+1), b.whole(Dst))
 	case core.me < core.paired:
-		b.put(g.peer(g.me-1), b.whole(Dst))
+		b.sendWait(g.peer(g.me-1), b.whole(Dst))
 	}
 }
 

@@ -45,7 +45,7 @@ func (b *Builder) bcastTree(g group, root int, held Area) {
 	t := binomialTree(g, root)
 	if !t.isRoot {
 		held = Dst
-		b.get(t.parent.peer, b.whole(Dst))
+		b.recvWait(t.parent.peer, b.whole(Dst))
 	}
 	for i := t.children - 1; i >= 0; i-- {
 		b.send(t.edges[i].peer, b.whole(held))
@@ -57,12 +57,12 @@ func (b *Builder) bcastTree(g group, root int, held Area) {
 func (b *Builder) reduceTree(g group, root int, into Area) Area {
 	t, held := binomialTree(g, root), Src
 	for _, child := range t.edges[:t.children] {
-		b.get(child.peer, b.whole(TempB))
+		b.recvWait(child.peer, b.whole(TempB))
 		b.merge(b.whole(into), b.whole(held), b.whole(TempB), child.first < g.me)
 		held = into
 	}
 	if !t.isRoot {
-		b.put(t.parent.peer, b.whole(held))
+		b.sendWait(t.parent.peer, b.whole(held))
 	}
 	return held
 }
@@ -72,7 +72,7 @@ func (b *Builder) scatterTree(g group, root int, held, via Area) Span {
 	t, base := binomialTree(g, root), 0
 	if !t.isRoot {
 		held, base = via, g.me
-		b.get(t.parent.peer, t.parent.blocks(held).from(base))
+		b.recvWait(t.parent.peer, t.parent.blocks(held).from(base))
 	}
 	for i := t.children - 1; i >= 0; i-- {
 		b.send(t.edges[i].peer, t.edges[i].blocks(held).from(base))
@@ -86,7 +86,7 @@ func (b *Builder) gatherTree(g group, root int, into Area) {
 	t, base := binomialTree(g, root), 0
 	if !t.isRoot {
 		if t.children == 0 {
-			b.put(t.parent.peer, block(Src, 0))
+			b.sendWait(t.parent.peer, block(Src, 0))
 			return
 		}
 		into, base = TempA, g.me
@@ -97,6 +97,6 @@ func (b *Builder) gatherTree(g group, root int, into Area) {
 	b.copy(block(into, g.me).from(base), block(Src, 0))
 	b.wait()
 	if !t.isRoot {
-		b.put(t.parent.peer, t.parent.blocks(into).from(base))
+		b.sendWait(t.parent.peer, t.parent.blocks(into).from(base))
 	}
 }

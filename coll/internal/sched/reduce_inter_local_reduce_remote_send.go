@@ -6,8 +6,8 @@ package sched
 func interLocalReduceRemoteSend(b *Builder) {
 	b.vector(1)
 	if b.Root == IsRoot {
-		b.get(b.remote(0), b.whole(Dst))
+		b.recvWait(b.remote(0), b.whole(Dst))
 	} else if held := b.reduceLocally(); b.Rank == 0 {
-		b.put(b.remote(b.Root), b.whole(held))
+		b.sendWait(b.remote(b.Root), b.whole(held))
 	}
 }

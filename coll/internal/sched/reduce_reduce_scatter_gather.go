@@ -13,7 +13,7 @@ func reduceReduceScatterGather(b *Builder) {
 	core, held := b.foldIn(b.everyone(), Src, work)
 	if core.me < 0 {
 		if b.Rank == b.Root {
-			b.get(b.Root+1, b.whole(Dst))
+			b.recvWait(b.Root+1, b.whole(Dst))
 		}
 		return
 	}
@@ -23,12 +23,12 @@ func reduceReduceScatterGather(b *Builder) {
 	for distance := core.size / 2; distance > 0; distance /= 2 {
 		have, lack := halves(core, distance)
 		if (core.me^collector)&distance != 0 {
-			b.put(core.peer(core.me^distance), have.in(work))
+			b.sendWait(core.peer(core.me^distance), have.in(work))
 			return
 		}
-		b.get(core.peer(core.me^distance), lack.in(work))
+		b.recvWait(core.peer(core.me^distance), lack.in(work))
 	}
 	if b.Rank != b.Root {
-		b.put(b.Root, b.whole(work))
+		b.sendWait(b.Root, b.whole(work))
 	}
 }

@@ -13,7 +13,7 @@ func reduceScatterPairwise(b *Builder) {
 	for round := 1; round < b.Size; round++ {
 		to := mod(b.Rank+round, b.Size)
 		b.recv(mod(b.Rank-round, b.Size), theirs)
-		b.put(to, block(Src, to))
+		b.sendWait(to, block(Src, to))
 		b.merge(partial, mine, theirs, true)
 		mine = partial
 	}

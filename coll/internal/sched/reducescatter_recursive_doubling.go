@@ -9,7 +9,7 @@ func reduceScatterRecursiveDoubling(b *Builder) {
 	b.Blocks = b.Size
 	core, held := b.foldIn(b.everyone(), Src, TempA)
 	if core.me < 0 {
-		b.get(b.Rank+1, block(Dst, b.Rank))
+		b.recvWait(b.Rank+1, block(Dst, b.Rank))
 		return
 	}
 	for distance := 1; distance < core.size; distance *= 2 {

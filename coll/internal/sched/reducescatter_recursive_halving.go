@@ -8,7 +8,7 @@ func reduceScatterRecursiveHalving(b *Builder) {
 	b.Blocks = b.Size
 	core, held := b.foldIn(b.everyone(), Src, TempA)
 	if core.me < 0 {
-		b.get(b.Rank+1, block(Dst, b.Rank))
+		b.recvWait(b.Rank+1, block(Dst, b.Rank))
 		return
 	}
 	for distance := core.size / 2; distance > 0; distance /= 2 {

@@ -7,11 +7,11 @@ package sched
 func interRemoteSendLocalScatter(b *Builder) {
 	if b.Root == IsRoot {
 		b.Blocks = b.Remote
-		b.put(b.remote(0), b.whole(Src))
+		b.sendWait(b.remote(0), b.whole(Src))
 		return
 	}
 	if b.Blocks = b.Size; b.Rank == 0 {
-		b.get(b.remote(b.Root), b.whole(TempA))
+		b.recvWait(b.remote(b.Root), b.whole(TempA))
 	}
 	b.copy(block(Dst, 0), b.scatterTree(b.everyone(), 0, TempA, TempA))
 }

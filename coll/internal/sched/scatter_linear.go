@@ -7,7 +7,7 @@ package sched
 func scatterLinear(b *Builder) {
 	first, count, isRoot := b.rootsPeers()
 	if !isRoot {
-		b.get(first, block(Dst, 0))
+		b.recvWait(first, block(Dst, 0))
 		return
 	}
 	for i := range count {

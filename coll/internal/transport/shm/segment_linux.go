@@ -67,12 +67,12 @@ func (s *Segment) Close() error {
 }
 
 // occupy locks a byte of the file until this process closes it or dies. A stopped process keeps it.
-func (s *Segment) occupy(seat int) error {
-	return unix.FcntlFlock(s.file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(seat), Len: 1})
+func (s *Segment) occupy(localRank int) error {
+	return unix.FcntlFlock(s.file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(localRank), Len: 1})
 }
 
-func (s *Segment) occupied(seat int) bool {
-	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(seat), Len: 1}
+func (s *Segment) occupied(localRank int) bool {
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(localRank), Len: 1}
 	return unix.FcntlFlock(s.file.Fd(), unix.F_OFD_GETLK, &lock) != nil || lock.Type != unix.F_UNLCK
 }
 

@@ -38,12 +38,14 @@ type gauge struct {
 	_       [line - 8]byte
 }
 
-func ringBytes(seats int) int {
-	return min(mostRing, max(leastRing, inboundBytes>>bits.Len(uint(seats-1))))
+func ringBytes(localRanks int) int {
+	return min(mostRing, max(leastRing, inboundBytes>>bits.Len(uint(localRanks-1))))
 }
 
 // TransportBytes returns the size of the segment for so many processes.
-func TransportBytes(seats int) int { return seats*line + seats*seats*(2*line+ringBytes(seats)) }
+func TransportBytes(localRanks int) int {
+	return localRanks*line + localRanks*localRanks*(2*line+ringBytes(localRanks))
+}
 
 // A Transport has a ring for each direction between any two processes of a host.
 type Transport struct {
@@ -55,26 +57,26 @@ type Transport struct {
 	streams map[int]*stream // by rank
 }
 
-// NewTransport takes a seat in a segment of TransportBytes(seats), which it then owns.
-func NewTransport(segment *Segment, seat, seats int) (*Transport, error) {
-	if err := segment.occupy(seat); err != nil {
+// NewTransport takes a localRank in a segment of TransportBytes(localRanks), which it then owns.
+func NewTransport(segment *Segment, localRank, localRanks int) (*Transport, error) {
+	if err := segment.occupy(localRank); err != nil {
 		segment.Close()
 		return nil, err
 	}
-	t := &Transport{segment: segment, me: seat, streams: map[int]*stream{}}
-	t.bells, t.rings = buffer.Carve[doorbell](segment.Memory, seats)
-	t.gauges, t.rings = buffer.Carve[gauge](t.rings, seats*seats)
+	t := &Transport{segment: segment, me: localRank, streams: map[int]*stream{}}
+	t.bells, t.rings = buffer.Carve[doorbell](segment.Memory, localRanks)
+	t.gauges, t.rings = buffer.Carve[gauge](t.rings, localRanks*localRanks)
 	return t, nil
 }
 
-// Add makes known, before Start, a rank that has taken its seat.
-func (t *Transport) Add(rank, seat int) {
-	seats := len(t.bells)
+// Add makes known, before Start, a rank that has taken its localRank.
+func (t *Transport) Add(rank, localRank int) {
+	localRanks := len(t.bells)
 	between := func(from, to int) ring {
-		i, size := from*seats+to, ringBytes(seats)
+		i, size := from*localRanks+to, ringBytes(localRanks)
 		return ring{&t.gauges[i], t.rings[i*size:][:size]}
 	}
-	t.streams[rank] = &stream{seat: seat, in: between(seat, t.me), out: between(t.me, seat), bell: &t.bells[seat]}
+	t.streams[rank] = &stream{localRank: localRank, in: between(localRank, t.me), out: between(t.me, localRank), bell: &t.bells[localRank]}
 }
 
 // Reaches reports whether a rank was added. t may be nil.
@@ -104,7 +106,7 @@ func (t *Transport) Watch(look func(), atMost time.Duration) {
 
 func (t *Transport) Check() {
 	for _, s := range t.streams {
-		if !s.dead.Load() && !t.segment.occupied(s.seat) {
+		if !s.dead.Load() && !t.segment.occupied(s.localRank) {
 			s.dead.Store(true)
 		}
 	}
@@ -119,10 +121,10 @@ type ring struct {
 func (r ring) from(count uint64) []byte { return r.bytes[count&uint64(len(r.bytes)-1):] }
 
 type stream struct {
-	seat    int
-	in, out ring
-	bell    *doorbell
-	dead    atomic.Bool
+	localRank int
+	in, out   ring
+	bell      *doorbell
+	dead      atomic.Bool
 }
 
 func (s *stream) notify() {

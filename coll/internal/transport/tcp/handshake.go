@@ -128,8 +128,8 @@ func (s *Security) watch(conn net.Conn) {
 	limitUnacknowledged(conn.(*net.TCPConn), s.PeerTimeout)
 }
 
-// Put writes a value as JSON behind its length.
-func Put[T any](conn io.Writer, value T) error {
+// SendJSON writes a value as JSON behind its length.
+func SendJSON[T any](conn io.Writer, value T) error {
 	text, err := json.Marshal(value)
 	if err == nil {
 		_, err = conn.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), text...))
@@ -137,8 +137,8 @@ func Put[T any](conn io.Writer, value T) error {
 	return err
 }
 
-// Get reads what Put wrote, and not a byte more. Its memory follows what has really arrived.
-func Get[T any](conn io.Reader) (value T, err error) {
+// ReceiveJSON reads what SendJSON wrote, and not a byte more. Its memory follows what has really arrived.
+func ReceiveJSON[T any](conn io.Reader) (value T, err error) {
 	prefix, err := readExactly(conn, 4)
 	if err != nil {
 		return value, err

@@ -26,7 +26,7 @@ func FuzzHandshake(f *testing.F) {
 		if security.answer(recording{bytes.NewReader(input), io.Discard}) == nil {
 			t.Error("the dialer accepted a stranger")
 		}
-		if _, err := Get[hello](bytes.NewReader(input)); err == nil && len(input) < 6 {
+		if _, err := ReceiveJSON[hello](bytes.NewReader(input)); err == nil && len(input) < 6 {
 			t.Error("a hello from nothing")
 		}
 	})

@@ -44,7 +44,7 @@ func Serve[T any](l *Listener, handle func(net.Conn, T)) {
 				var first T
 				conn, err := l.prove(plain)
 				if err == nil {
-					first, err = Get[T](conn)
+					first, err = ReceiveJSON[T](conn)
 				}
 				if !l.release(place, plain) || err != nil {
 					plain.Close()

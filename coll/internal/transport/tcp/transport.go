@@ -64,7 +64,7 @@ func (t *Transport) accept(conn net.Conn, h hello) {
 		t.peers[h.From] = connected
 	}
 	t.mu.Unlock()
-	if err := Put(conn, keep); keep {
+	if err := SendJSON(conn, keep); keep {
 		t.attach(h.From, conn, err)
 	} else {
 		conn.Close()
@@ -131,8 +131,8 @@ func (t *Transport) dial(rank int) (net.Conn, error) {
 		}
 		stop := context.AfterFunc(t.ctx, func() { conn.Close() })
 		keep := false
-		if Put(conn, hello{t.rank, rank}) == nil {
-			keep, _ = Get[bool](conn)
+		if SendJSON(conn, hello{t.rank, rank}) == nil {
+			keep, _ = ReceiveJSON[bool](conn)
 		}
 		if stop() && keep {
 			return conn, nil

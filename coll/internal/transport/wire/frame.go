@@ -2,9 +2,9 @@
 // transport that offers a stream of bytes to each peer.
 //
 // A short message travels with its envelope, as long as the sender has credit;
-// that bounds what a receiver buffers. Any other is announced, and follows in
+// that bounds what a receiver buffers. Any other is pendingRTS, and follows in
 // chunks once the receiver has cleared it. Nothing here blocks: whoever waits
-// for a transfer moves the bytes, and a sentinel goroutine stands in when nobody does.
+// for a transfer moves the bytes, and a watch goroutine stands in when nobody does.
 package wire
 
 import (
@@ -27,13 +27,13 @@ const (
 type kind uint8
 
 const (
-	eager    kind = iota + 1 // an envelope and all the data
-	announce                 // an envelope alone
-	cleared                  // the receiver has accepted message id
-	chunk                    // more of message id
-	notice                   // a progress.Notice, in JSON
-	credit                   // nothing but the credit that any frame may carry
-	goodbye                  // the last frame
+	eager   kind = iota + 1 // an envelope and all the data
+	rts                     // an envelope alone
+	cts                     // the receiver has accepted message id
+	chunk                   // more of message id
+	notice                  // a progress.Notice, in JSON
+	credit                  // nothing but the credit that any frame may carry
+	goodbye                 // the last frame
 )
 
 type header struct {
@@ -57,7 +57,7 @@ func (h *header) encode(b *[headerBytes]byte) {
 	order.PutUint32(b[8:], uint32(h.credit))
 	order.PutUint32(b[12:], h.id)
 	e := &h.envelope
-	for i, word := range [...]uint64{h.box, e.Stamp, uint64(e.Tag), uint64(e.Len), uint64(e.Total)} {
+	for i, word := range [...]uint64{h.box, e.Hash, uint64(e.Tag), uint64(e.Len), uint64(e.Total)} {
 		order.PutUint64(b[16+8*i:], word)
 	}
 }
@@ -67,7 +67,7 @@ func (h *header) decode(b []byte) error {
 	tag, length, total := int64(order.Uint64(b[32:])), order.Uint64(b[40:]), order.Uint64(b[48:])
 	*h = header{
 		kind: kind(b[0]), confirm: b[1] != 0, payload: int(payload), credit: int(returned), id: order.Uint32(b[12:]), box: order.Uint64(b[16:]),
-		envelope: progress.Envelope{Stamp: order.Uint64(b[24:]), Tag: int(tag), Len: int(length), Total: int(total)},
+		envelope: progress.Envelope{Hash: order.Uint64(b[24:]), Tag: int(tag), Len: int(length), Total: int(total)},
 	}
 	most := uint32(0)
 	switch h.kind {
@@ -77,7 +77,7 @@ func (h *header) decode(b []byte) error {
 		most = math.MaxInt32 // the receive that it fills has the last word
 	case notice:
 		most = noticeBytes
-	case announce, cleared, credit, goodbye:
+	case rts, cts, credit, goodbye:
 	default:
 		return fmt.Errorf("a frame of unknown kind %d", h.kind)
 	}

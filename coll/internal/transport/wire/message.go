@@ -8,7 +8,7 @@ import (
 )
 
 // A message is a peer's send, as the progress.Offer that this rank sees. It takes one of three ways:
-// eager to a receive that was waiting; eager to a buffer, and offered when whole; or announced.
+// eager to a receive that was waiting; eager to a buffer, and offered when whole; or pendingRTS.
 type message struct {
 	link *link
 	header
@@ -23,11 +23,11 @@ func (m *message) Header() *progress.Envelope { return &m.envelope }
 func (m *message) Accept(t *progress.Transfer) {
 	l := m.link
 	l.mu.Lock()
-	if m.receive = t; m.kind == announce {
+	if m.receive = t; m.kind == rts {
 		l.incoming[m.id] = m
 	}
-	if (m.kind == announce || m.confirm) && !l.ended {
-		l.enqueue(sending{header: header{kind: cleared, id: m.id}})
+	if (m.kind == rts || m.confirm) && !l.ended {
+		l.enqueue(sending{header: header{kind: cts, id: m.id}})
 	}
 	early := m.early
 	l.mu.Unlock()
@@ -46,7 +46,7 @@ func (m *message) Accept(t *progress.Transfer) {
 // next returns the part of the receive that a payload of so many bytes fills.
 func (m *message) next(bytes int) (buffer.Buffer, error) {
 	rest := m.receive.Buffer.Sub(m.filled, m.envelope.Len-m.filled)
-	if m.kind == announce && bytes < rest.Bytes() {
+	if m.kind == rts && bytes < rest.Bytes() {
 		rest = rest.Sub(0, bytes/(rest.Bytes()/rest.Len()))
 	}
 	if rest.Bytes() != bytes || bytes > chunkBytes && rest.Len() > 1 {
@@ -106,8 +106,8 @@ func (m *message) finish() {
 	if m.receive != nil {
 		m.receive.Complete()
 	}
-	if m.kind == announce {
-		l.in.announced--
+	if m.kind == rts {
+		l.in.pendingRTS--
 		if l.incoming[m.id] == m {
 			delete(l.incoming, m.id)
 		}

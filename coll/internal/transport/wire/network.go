@@ -41,7 +41,7 @@ type Transport interface {
 }
 
 const (
-	// tick is how often a sentinel looks, unless something wakes it.
+	// tick is how often a watch looks, unless something wakes it.
 	tick = 40 * time.Millisecond
 	// While a wait lasts it looks ever more rarely, down to this. A death can go unseen for so long.
 	longestWatch = 8 * tick
@@ -62,10 +62,10 @@ type Network struct {
 	links  []atomic.Pointer[link] // by rank
 	active atomic.Pointer[[]*link]
 
-	sleepers  atomic.Int32
-	kicks     []chan struct{}
-	closed    atomic.Bool
-	sentinels sync.WaitGroup
+	sleepers atomic.Int32
+	kicks    []chan struct{}
+	closed   atomic.Bool
+	watchers sync.WaitGroup
 }
 
 // NewNetwork becomes the endpoint's network. route says which of the transports reaches a rank.
@@ -81,7 +81,7 @@ func NewNetwork(endpoint *progress.Endpoint, size int, transports []Transport, r
 		t.Start(n)
 	}
 	for i, t := range transports {
-		n.sentinels.Go(func() { n.sentinel(t, n.kicks[i]) })
+		n.watchers.Go(func() { n.watch(t, n.kicks[i]) })
 	}
 	return n
 }
@@ -161,9 +161,9 @@ func (n *Network) kick() {
 	}
 }
 
-// sentinel watches a transport while some waiter is parked. Otherwise it only
+// watch watches a transport while some waiter is parked. Otherwise it only
 // looks in now and then: waking for every message would take a core from the ranks.
-func (n *Network) sentinel(t Transport, kick chan struct{}) {
+func (n *Network) watch(t Transport, kick chan struct{}) {
 	look := func() {
 		for n.Poll() && n.sleepers.Load() > 0 {
 		}
@@ -205,7 +205,7 @@ func (n *Network) Close() (err error) {
 	for _, t := range n.transports {
 		t.Interrupt()
 	}
-	n.sentinels.Wait()
+	n.watchers.Wait()
 	for _, l := range *n.active.Load() {
 		l.leave()
 		l.shut(nil)

@@ -28,7 +28,7 @@ type reader struct {
 	scratch *buffer.Scratch
 	text    []byte // of a notice; it grows as it arrives
 
-	early, announced int // what the peer has sent that is not yet received; guarded by the link's mu
+	early, pendingRTS int // what the peer has sent that is not yet received; guarded by the link's mu
 }
 
 // read takes in what has arrived, up to the end of a message. l.reading is held.
@@ -95,7 +95,7 @@ func (l *link) beginFrame() error {
 		return err
 	}
 	switch endpoint := l.network.endpoint; {
-	case r.kind == announce:
+	case r.kind == rts:
 		endpoint.Offer(r.box, m, true)
 		return nil
 	case r.kind == eager && !endpoint.Offer(r.box, m, false):
@@ -128,12 +128,12 @@ func (l *link) account() (m *message, err error) {
 		return l.incoming[r.id], nil
 	case eager:
 		r.early += r.payload + headerBytes
-	case announce:
-		r.announced++
+	case rts:
+		r.pendingRTS++
 	default:
 		return nil, nil
 	}
-	if r.early > l.network.window || r.announced > mostAnnounced {
+	if r.early > l.network.window || r.pendingRTS > mostAnnounced {
 		return nil, errors.New("it sent more than this rank had agreed to buffer")
 	}
 	if len(l.spare) == 0 {
@@ -150,8 +150,8 @@ func (l *link) endFrame() error {
 		if m != nil {
 			m.arrived(r)
 		}
-	case cleared:
-		l.cleared(r.id)
+	case cts:
+		l.clearToSend(r.id)
 	case notice:
 		var n progress.Notice
 		if err := json.Unmarshal(r.text, &n); err != nil {

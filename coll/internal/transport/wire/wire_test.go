@@ -30,10 +30,10 @@ func frame(k kind, tag, elements, payload int, data string) []byte {
 
 // hear plays input to a rank that has posted a strided receive, with tag 1, into the odd places of memory.
 func hear(t *testing.T, input []byte, sip int) (memory [9]uint16, err error) {
-	endpoint := &progress.Endpoint{Crowded: true}
-	box, n := endpoint.NewBox(), NewNetwork(endpoint, 2, nil, nil)
+	endpoint := &progress.Endpoint{Oversubscribed: true}
+	box, n := endpoint.NewContext(), NewNetwork(endpoint, 2, nil, nil)
 	box.Connect([]progress.Address{{Rank: 0}, {Rank: 1}})
-	batch := progress.Batch{Box: box}
+	batch := progress.Batch{Context: box}
 	batch.Recv(1, progress.Envelope{Tag: 1}, buffer.OfView(buffer.ElementOf[uint16](), dtype.NewView(memory[:], 1, 4, dtype.Resized(dtype.Elem(), 0, 2))))
 	for n.Attach(1, recording{bytes.NewReader(input), sip}); n.Poll(); {
 	}
@@ -44,9 +44,9 @@ func hear(t *testing.T, input []byte, sip int) (memory [9]uint16, err error) {
 }
 
 var samples = map[string][]byte{
-	"":                        slices.Concat(frame(eager, 2, 1, 2, "zz"), frame(announce, 1, 2, 0, ""), frame(chunk, 0, 0, 2, "aa"), frame(chunk, 0, 0, 2, "bb")),
+	"":                        slices.Concat(frame(eager, 2, 1, 2, "zz"), frame(rts, 1, 2, 0, ""), frame(chunk, 0, 0, 2, "aa"), frame(chunk, 0, 0, 2, "bb")),
 	"has died":                frame(eager, 1, 2, 4, "aab"),
-	"do not fit":              slices.Concat(frame(announce, 1, 2, 0, ""), frame(chunk, 0, 0, 1<<30, "aa")),
+	"do not fit":              slices.Concat(frame(rts, 1, 2, 0, ""), frame(chunk, 0, 0, 1<<30, "aa")),
 	"out of range":            frame(eager, 1, 2, 1<<30, ""),
 	"unknown kind":            frame(77, 0, 0, 0, ""),
 	"agreed to buffer":        bytes.Repeat(frame(eager, 5, 1, chunkBytes, strings.Repeat("x", chunkBytes)), 5),

@@ -60,7 +60,7 @@ func (l *link) send(t *progress.Transfer) {
 	defer l.mu.Unlock()
 	if !l.ended {
 		l.out.lastID++
-		l.enqueue(sending{header: header{kind: eager, confirm: t.Confirm, id: l.out.lastID, box: t.To.Box, envelope: t.Envelope}, transfer: t})
+		l.enqueue(sending{header: header{kind: eager, confirm: t.Confirm, id: l.out.lastID, box: t.To.Context, envelope: t.Envelope}, transfer: t})
 	}
 }
 
@@ -98,9 +98,9 @@ func (w *writer) beginFrame(s *sending) {
 			w.carry(t.Buffer)
 			w.credit, s.sent = w.credit-bytes-headerBytes, t.Len
 		default:
-			s.kind = announce
+			s.kind = rts
 		}
-		if s.kind == announce || s.kind == eager && s.confirm {
+		if s.kind == rts || s.kind == eager && s.confirm {
 			w.awaiting[s.id] = s
 		}
 	}
@@ -141,7 +141,7 @@ func (w *writer) retire(s *sending) {
 }
 
 // cleared handles the receiver's acceptance of a message.
-func (l *link) cleared(id uint32) {
+func (l *link) clearToSend(id uint32) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.out

@@ -14,24 +14,24 @@ const (
 	tileBytes = 8 << 10
 	// A pin lasts for pinBytes, and a long call looks at its context once in pinsPerLook.
 	pinBytes, pinsPerLook = 64 << 10, 8
-	// keptBytes is the most memory that a finished loan keeps from the collector.
-	// A small loan stays in place, since repeating it then moves no cache line.
+	// keptBytes is the most memory that a finished exposure keeps from the collector.
+	// A small exposure stays in place, since repeating it then moves no cache line.
 	keptBytes = 8 << 10
 )
 
-// A loan is a goroutine's buffers, lent to the other members for one call.
+// A exposure is a goroutine's buffers, lent to the other members for one call.
 //
-// A member pins the loans for each few tiles that it touches. A call that fails
+// A member pins the exposed for each few tiles that it touches. A call that fails
 // revokes them all and waits for the pins, so nobody touches its buffers once
 // it has returned.
-type loan struct {
+type exposure struct {
 	dst, src   buffer.Buffer
 	inPlace    bool
 	dsts, srcs []buffer.Buffer
 	_          [line]byte
 }
 
-func (l *loan) blockFor(job *call.Job, member int) buffer.Buffer {
+func (l *exposure) blockFor(job *call.Job, member int) buffer.Buffer {
 	switch {
 	case !job.Collective.Deals():
 		return l.src
@@ -42,57 +42,57 @@ func (l *loan) blockFor(job *call.Job, member int) buffer.Buffer {
 }
 
 // blockFrom serves Alltoall and Alltoallv only.
-func (l *loan) blockFrom(job *call.Job, member int) buffer.Buffer {
+func (l *exposure) blockFrom(job *call.Job, member int) buffer.Buffer {
 	if job.Collective.Irregular() {
 		return l.dsts[member]
 	}
 	return l.dst.Sub(job.SrcRange(member))
 }
 
-// lend offers the job's buffers and posts its cell. settle must follow.
-func (b *Board) lend(job *call.Job) {
-	if l := &b.loans[b.me]; l.dst != job.Dst || l.src != job.Src || l.inPlace != job.InPlace || job.Collective.Irregular() {
+// expose offers the job's buffers and posts its cell. withdraw must follow.
+func (b *Comm) expose(job *call.Job) {
+	if l := &b.exposed[b.me]; l.dst != job.Dst || l.src != job.Src || l.inPlace != job.InPlace || job.Collective.Irregular() {
 		l.dst, l.src, l.inPlace, l.dsts, l.srcs = job.Dst, job.Src, job.InPlace, job.Dsts, job.Srcs
 	}
-	b.announce()
+	b.post()
 }
 
-// settle ends this member's loan.
-func (b *Board) settle(succeeded *bool) {
+// withdraw ends this member's exposure.
+func (b *Comm) withdraw(succeeded *bool) {
 	if !*succeeded {
 		b.unpin()
 		b.revoked.Store(true)
-		for member := range b.desks {
-			progress.Until(func() bool { return b.desks[member].pinned.Load() == 0 })
+		for member := range b.flags {
+			progress.Until(func() bool { return b.flags[member].pinned.Load() == 0 })
 		}
 	}
-	if l := &b.loans[b.me]; max(l.src.Bytes(), l.dst.Bytes()) > keptBytes || l.dsts != nil || l.srcs != nil {
-		*l = loan{}
+	if l := &b.exposed[b.me]; max(l.src.Bytes(), l.dst.Bytes()) > keptBytes || l.dsts != nil || l.srcs != nil {
+		*l = exposure{}
 	}
 }
 
-// pin allows this member to use the loans until unpin or settle.
-func (b *Board) pin(ctx context.Context) error {
-	b.desks[b.me].pinned.Store(1)
-	if f := b.box.Broken(); f != nil {
+// pin allows this member to use the exposed until unpin or withdraw.
+func (b *Comm) pin(ctx context.Context) error {
+	b.flags[b.me].pinned.Store(1)
+	if f := b.box.Revoked(); f != nil {
 		return f
 	}
 	if b.revoked.Load() {
 		b.unpin()
-		return b.box.Wait(ctx, &everyone{len(b.desks)}) // for the cause, which is on its way
+		return b.box.Wait(ctx, &everyone{len(b.flags)}) // for the cause, which is on its way
 	}
 	return nil
 }
 
-func (b *Board) unpin() {
+func (b *Comm) unpin() {
 	if b.streams {
 		buffer.Fence()
 	}
-	b.desks[b.me].pinned.Store(0)
+	b.flags[b.me].pinned.Store(0)
 }
 
 // inTiles calls work, pinned, for each tile of so many elements.
-func (b *Board) inTiles(ctx context.Context, job *call.Job, length int, work func(at, n int) error) error {
+func (b *Comm) inTiles(ctx context.Context, job *call.Job, length int, work func(at, n int) error) error {
 	step := length
 	if length*job.Element.Size > tileBytes {
 		step = max(1, tileBytes/job.Element.Size)

@@ -27,7 +27,7 @@ type pipeline struct {
 }
 
 // plan numbers the steps for so many parts, the longest of which has length elements.
-func (b *Board) plan(job *call.Job, parts, length int) pipeline {
+func (b *Comm) plan(job *call.Job, parts, length int) pipeline {
 	size := max(1, job.Element.Size)
 	bytes := min(slotBytes, max(leastStepBytes, length*size/leastSteps*parts)) / parts
 	if bytes >= line {
@@ -40,54 +40,54 @@ func (b *Board) plan(job *call.Job, parts, length int) pipeline {
 }
 
 // part returns the first n elements of a part of a member's slot.
-func (b *Board) part(job *call.Job, p *pipeline, member, step, part, n int) buffer.Buffer {
+func (b *Comm) part(job *call.Job, p *pipeline, member, step, part, n int) buffer.Buffer {
 	slot := &b.rings[member].slots[(p.first+uint64(step))%slots]
 	return job.Element.Over(slot[part*p.width*job.Element.Size:], n)
 }
 
 // awaitEach waits until a counter of each other member in a range has reached a step.
-func (b *Board) awaitEach(ctx context.Context, first, end int, step uint64, which func(*desk) *counter) (err error) {
+func (b *Comm) awaitEach(ctx context.Context, first, end int, step uint64, which func(*flags) *counter) (err error) {
 	for member := first; member < end && err == nil; member++ {
 		if member != b.me {
-			err = b.await(ctx, member, &which(&b.desks[member]).Uint64, step)
+			err = b.await(ctx, member, &which(&b.flags[member]).Uint64, step)
 		}
 	}
 	return err
 }
 
-func staged(d *desk) *counter   { return &d.staged }
-func reduced(d *desk) *counter  { return &d.reduced }
-func consumed(d *desk) *counter { return &d.consumed }
+func staged(d *flags) *counter   { return &d.staged }
+func reduced(d *flags) *counter  { return &d.reduced }
+func consumed(d *flags) *counter { return &d.consumed }
 
 // claim waits until this member's slot for a step is free.
-func (b *Board) claim(ctx context.Context, p *pipeline, step int) error {
+func (b *Comm) claim(ctx context.Context, p *pipeline, step int) error {
 	if step%stepsPerLook == stepsPerLook-1 && ctx.Err() != nil {
 		return fault.Ended(ctx)
 	}
 	lastUse := max(p.first+uint64(step), slots) - slots
 	if lastUse > b.free {
-		if err := b.awaitEach(ctx, 0, len(b.desks), lastUse, consumed); err != nil {
+		if err := b.awaitEach(ctx, 0, len(b.flags), lastUse, consumed); err != nil {
 			return err
 		}
 	}
-	if hasBeacon(lastUse) {
-		b.sightBeacon()
+	if hasProbe(lastUse) {
+		b.timeProbe()
 	}
 	return nil
 }
 
 // offer tells the others that this member's slot for a step is filled. For the first step its cell says so.
-func (b *Board) offer(p *pipeline, step int) {
+func (b *Comm) offer(p *pipeline, step int) {
 	if step == 0 {
 		buffer.Fence()
-		b.announce()
+		b.post()
 	} else {
 		b.advance(p, step, staged)
 	}
 }
 
 // awaitOffers waits for the slots of a range of members. The first step meets them all.
-func (b *Board) awaitOffers(ctx context.Context, p *pipeline, step, first, end int) error {
+func (b *Comm) awaitOffers(ctx context.Context, p *pipeline, step, first, end int) error {
 	if step > 0 {
 		return b.awaitEach(ctx, first, end, p.first+uint64(step), staged)
 	}
@@ -95,15 +95,15 @@ func (b *Board) awaitOffers(ctx context.Context, p *pipeline, step, first, end i
 	return b.meetAll(ctx)
 }
 
-func (b *Board) advance(p *pipeline, step int, which func(*desk) *counter) {
+func (b *Comm) advance(p *pipeline, step int, which func(*flags) *counter) {
 	buffer.Fence()
-	b.publish(&which(&b.desks[b.me]).Uint64, p.first+uint64(step))
+	b.publish(&which(&b.flags[b.me]).Uint64, p.first+uint64(step))
 }
 
 // finish tells the others that this member is done with their slots for a step.
-func (b *Board) finish(p *pipeline, step int) {
-	if hasBeacon(p.first + uint64(step)) {
-		b.lightBeacon()
+func (b *Comm) finish(p *pipeline, step int) {
+	if hasProbe(p.first + uint64(step)) {
+		b.writeProbe()
 	}
 	b.advance(p, step, consumed)
 }

@@ -3,11 +3,11 @@
 //
 // Short data goes through the cells (short.go). For long data, goroutines work on
 // each other's buffers (share.go, pull.go), and processes go through rings
-// (relay.go, relayshares.go).
+// (stagedBlocks.go, relayshares.go).
 //
-// Each member owns a desk and some cells, which only it writes. A call starts with
-// the member posting a cell: the call's number and stamp, and its data if that is
-// short. Nobody reads a member's data before its stamp has matched.
+// Each member owns a flags and some cells, which only it writes. A call starts with
+// the member posting a cell: the call's number and hash, and its data if that is
+// short. Nobody reads a member's data before its hash has matched.
 // The cells take turns: a member reuses one only when it knows that all have
 // posted a later call, and so are done with it.
 package node
@@ -22,51 +22,51 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-// A Board is one member's handle on its communicator's shared memory.
-type Board struct {
-	*Room
+// A Comm is one member's handle on its communicator's shared memory.
+type Comm struct {
+	*Segment
 	me         int
-	box        *progress.Box
+	box        *progress.Context
 	wake       func(member int)
 	mySleepers *atomic.Int32
 
 	calls     uint64
-	stamp     uint64
+	hash      uint64
 	steps     uint64                             // round the ring so far, the same on all members
 	free      uint64                             // a step that all are known to have consumed
 	met       uint64                             // a call that all are known to have posted, once the running one has ended
 	streams   bool                               // the running call's results go past the caches,
-	put       func(dst, src buffer.Buffer) error // by this
+	store     func(dst, src buffer.Buffer) error // by this
 	farVotes  int                                // positive while the other processes seem further away than memory
 	shortCall shortCall
 	waiting   flag
 	scratch   [2][]byte
 }
 
-// Seat returns a member's handle on r. wake makes another member's box look again.
-func (r *Room) Seat(member int, box *progress.Box, wake func(member int)) *Board {
-	b := &Board{Room: r, me: member, box: box, wake: wake, mySleepers: &r.sleepers[member]}
-	b.waiting.board = b
+// Attach returns a member's handle on r. wake makes another member's box look again.
+func (r *Segment) Attach(member int, box *progress.Context, wake func(member int)) *Comm {
+	b := &Comm{Segment: r, me: member, box: box, wake: wake, mySleepers: &r.sleepers[member]}
+	b.waiting.comm = b
 	return b
 }
 
 // Runs reports whether Run can take a job. All members get the same answer.
-func (b *Board) Runs(job *call.Job) bool {
-	return b.rings == nil || !job.Collective.Irregular() && job.Element.Size*len(b.desks) <= leastStepBytes
+func (b *Comm) Runs(job *call.Job) bool {
+	return b.rings == nil || !job.Collective.Irregular() && job.Element.Size*len(b.flags) <= leastStepBytes
 }
 
 // Run carries out a job, which every member must run here too.
-func (b *Board) Run(ctx context.Context, job *call.Job) error {
+func (b *Comm) Run(ctx context.Context, job *call.Job) error {
 	b.calls++
 	if b.calls-b.met >= b.depth {
 		if err := b.catchUp(ctx); err != nil {
 			return err
 		}
 	}
-	if b.stamp++; b.stamp == job.Stamp() { // the last call again
+	if b.hash++; b.hash == job.Hash() { // the last call again
 		b.shortCall.pipelined = b.shortCall.oneWay
 	} else {
-		b.stamp = job.Stamp()
+		b.hash = job.Hash()
 		b.describeShort(job)
 	}
 	if b.shortCall.fits {
@@ -75,19 +75,19 @@ func (b *Board) Run(ctx context.Context, job *call.Job) error {
 	return b.long(ctx, job)
 }
 
-func (b *Board) long(ctx context.Context, job *call.Job) error {
-	b.met, b.put = b.calls, buffer.Copy
+func (b *Comm) long(ctx context.Context, job *call.Job) error {
+	b.met, b.store = b.calls, buffer.Copy
 	if b.rings != nil {
-		b.put = buffer.Fetch
+		b.store = buffer.Fetch
 	}
 	if b.streams = buffer.Outgrows(b.footprint(job)); b.streams {
-		b.put = buffer.Stream
+		b.store = buffer.Stream
 	}
 	switch c := job.Collective; {
-	case b.rings != nil && (c == call.Allreduce || c == call.Reduce) && (len(b.desks) > 2 || job.Src.Bytes() > sharesBytes):
-		return b.relayShares(ctx, job)
+	case b.rings != nil && (c == call.Allreduce || c == call.Reduce) && (len(b.flags) > 2 || job.Src.Bytes() > sharesBytes):
+		return b.stagedShares(ctx, job)
 	case b.rings != nil:
-		return b.relay(ctx, job)
+		return b.stagedBlocks(ctx, job)
 	case c == call.Barrier || c.Reduces() && c != call.ReduceScatter:
 		return b.share(ctx, job)
 	}
@@ -95,47 +95,47 @@ func (b *Board) long(ctx context.Context, job *call.Job) error {
 }
 
 // footprint returns about how many bytes all members touch. Results in place are in the cache already.
-func (b *Board) footprint(job *call.Job) int {
+func (b *Comm) footprint(job *call.Job) int {
 	if job.InPlace {
 		return 0
 	}
-	return min(job.Dst.Bytes()+job.Src.Bytes(), math.MaxInt/len(b.desks)) * len(b.desks)
+	return min(job.Dst.Bytes()+job.Src.Bytes(), math.MaxInt/len(b.flags)) * len(b.flags)
 }
 
 // catchUp has a member that has run ahead wait until the others are halfway there.
-func (b *Board) catchUp(ctx context.Context) (err error) {
+func (b *Comm) catchUp(ctx context.Context) (err error) {
 	b.met = b.calls - b.depth/2
-	for member := 0; member < len(b.desks) && err == nil; member++ {
+	for member := 0; member < len(b.flags) && err == nil; member++ {
 		err = b.await(ctx, member, &b.cell(member, b.met).call, b.met)
 	}
 	return err
 }
 
-func (r *Room) cell(member int, call uint64) *cell {
+func (r *Segment) cell(member int, call uint64) *cell {
 	return &r.cells[uint64(member)*r.depth+call&(r.depth-1)]
 }
 
-// announce posts this member's cell.
-func (b *Board) announce() {
+// post posts this member's cell.
+func (b *Comm) post() {
 	c := b.cell(b.me, b.calls)
-	c.stamp = b.stamp
+	c.hash = b.hash
 	b.publish(&c.call, b.calls)
 }
 
 // meet waits for a member's cell, and checks that it is for the same call.
-func (b *Board) meet(ctx context.Context, member int) error {
+func (b *Comm) meet(ctx context.Context, member int) error {
 	c := b.cell(member, b.calls)
 	if err := b.await(ctx, member, &c.call, b.calls); err != nil {
 		return err
 	}
-	if c.stamp != b.stamp {
+	if c.hash != b.hash {
 		return b.box.Mismatch(member)
 	}
 	return nil
 }
 
-func (b *Board) meetAll(ctx context.Context) (err error) {
-	for member := 0; member < len(b.desks) && err == nil; member++ {
+func (b *Comm) meetAll(ctx context.Context) (err error) {
+	for member := 0; member < len(b.flags) && err == nil; member++ {
 		if member != b.me {
 			err = b.meet(ctx, member)
 		}
@@ -144,21 +144,21 @@ func (b *Board) meetAll(ctx context.Context) (err error) {
 }
 
 // awaitDone waits until the other members below count have done their part of the call.
-func (b *Board) awaitDone(ctx context.Context, count int) (err error) {
+func (b *Comm) awaitDone(ctx context.Context, count int) (err error) {
 	for member := 0; member < count && err == nil; member++ {
 		if member != b.me {
-			err = b.await(ctx, member, &b.desks[member].done.Uint64, b.calls)
+			err = b.await(ctx, member, &b.flags[member].done.Uint64, b.calls)
 		}
 	}
 	return err
 }
 
 // temporary returns room for n of the job's elements. There are two.
-func (b *Board) temporary(which int, job *call.Job, n int) buffer.Buffer {
+func (b *Comm) temporary(which int, job *call.Job, n int) buffer.Buffer {
 	return job.Element.Over(b.scratchBytes(which, n*job.Element.Size), n)
 }
 
-func (b *Board) scratchBytes(which, bytes int) []byte {
+func (b *Comm) scratchBytes(which, bytes int) []byte {
 	if bytes >= len(b.scratch[which]) {
 		b.scratch[which] = buffer.Allocate(bytes + 1)
 	}

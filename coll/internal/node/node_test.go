@@ -13,18 +13,18 @@ import (
 const members, root = 3, 1
 
 // asProcesses runs goroutines on a room that is laid out for processes.
-func asProcesses(work func(*Board)) {
-	network, room := progress.NewGoroutines(members), NewSharedRoom(buffer.Allocate(SharedBytes(members)), members, true)
-	var boxes []*progress.Box
+func asProcesses(work func(*Comm)) {
+	network, room := progress.NewGoroutines(members), NewSharedSegment(buffer.Allocate(SharedBytes(members)), members, true)
+	var boxes []*progress.Context
 	var addresses []progress.Address
 	for _, e := range network.Endpoints {
-		boxes = append(boxes, e.NewBox())
+		boxes = append(boxes, e.NewContext())
 		addresses = append(addresses, boxes[e.Rank].Address())
 	}
 	var running sync.WaitGroup
 	for member, box := range boxes {
 		box.Connect(addresses)
-		b := room.Seat(member, box, func(other int) { network.Endpoints[other].Wake(addresses[other].Box) })
+		b := room.Attach(member, box, func(other int) { network.Endpoints[other].Wake(addresses[other].Context) })
 		running.Go(func() { work(b) })
 	}
 	running.Wait()
@@ -33,7 +33,7 @@ func asProcesses(work func(*Board)) {
 func input(seq uint64, member, i int) int64 { return int64(seq)<<40 + int64(member)<<32 + int64(i) }
 
 // exercise makes one call with blocks of n elements, and checks this member's result.
-func exercise(t *testing.T, b *Board, c call.Collective, n int) {
+func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 	e, seq := buffer.ElementOf[int64](), b.box.Enter()
 	defer b.box.Exit()
 	src, dst, from := make([]int64, n), make([]int64, n), 0
@@ -76,15 +76,15 @@ func exercise(t *testing.T, b *Board, c call.Collective, n int) {
 
 // Which way a member fills its slots depends on the machine, so this sets it, and differently on each.
 func TestEitherWayOfFillingSlots(t *testing.T) {
-	asProcesses(func(b *Board) {
+	asProcesses(func(b *Comm) {
 		for round, n := range []int{129, 4099, 70_001, 70_001, 1021, 150_001} {
 			for _, c := range []call.Collective{call.Alltoall, call.Bcast, call.Reduce, call.Scatter, call.Allreduce, call.Allgather} {
 				b.farVotes = mostVotes * ((b.me + round) % 2)
 				exercise(t, b, c, n)
 			}
 		}
-		if b.steps < 2*beaconPeriod {
-			t.Errorf("%d steps pass too few beacons", b.steps)
+		if b.steps < 2*probeInterval {
+			t.Errorf("%d steps pass too few probe", b.steps)
 		}
 	})
 }
@@ -92,7 +92,7 @@ func TestEitherWayOfFillingSlots(t *testing.T) {
 func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
 	var ahead sync.WaitGroup
 	ahead.Add(1)
-	asProcesses(func(b *Board) {
+	asProcesses(func(b *Comm) {
 		exercise(t, b, call.Scatter, 2)
 		if b.me != root {
 			ahead.Wait()

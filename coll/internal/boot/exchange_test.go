@@ -11,7 +11,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
-func TestGuestThatFailsTheMeeting(t *testing.T) {
+func TestClientThatFailsTheExchange(t *testing.T) {
 	for text, test := range map[string]struct {
 		version int
 		kind    error
@@ -21,12 +21,12 @@ func TestGuestThatFailsTheMeeting(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		root, address := newChair(listener, 3), listener.Addr().String()
+		root, address := newRoot(listener, 3), listener.Addr().String()
 		conn, err := security.Dial(t.Context(), address)
-		if err != nil || errors.Join(tcp.Put(conn, greeting{test.version, 2, 3}), conn.Close()) != nil {
+		if err != nil || errors.Join(tcp.SendJSON(conn, greeting{test.version, 2, 3}), conn.Close()) != nil {
 			t.Fatal(err)
 		}
-		if _, err := root.swap(t.Context(), card{}); !errors.Is(err, test.kind) || !strings.Contains(err.Error(), text) {
+		if _, err := root.allgather(t.Context(), record{}); !errors.Is(err, test.kind) || !strings.Contains(err.Error(), text) {
 			t.Errorf("got %v, want %q", err, text)
 		}
 		root.close()

@@ -12,12 +12,12 @@ const leastShare = 64
 
 // share has each worker fold its share of the vector straight from every src
 // into every dst. No byte is staged, and the members meet twice.
-func (b *Board) share(ctx context.Context, job *call.Job) error {
+func (b *Comm) share(ctx context.Context, job *call.Job) error {
 	succeeded := false
-	defer b.settle(&succeeded)
-	b.lend(job)
+	defer b.withdraw(&succeeded)
+	b.expose(job)
 
-	members := len(b.desks)
+	members := len(b.flags)
 	workers := min(members, max(1, job.Len*job.Element.Size/(leastShare*members)))
 	if b.me < workers {
 		if err := b.meetAll(ctx); err != nil {
@@ -27,9 +27,9 @@ func (b *Board) share(ctx context.Context, job *call.Job) error {
 		if err := b.inTiles(ctx, job, to-from, func(at, n int) error { return b.foldTile(job, from+at, n) }); err != nil {
 			return err
 		}
-		b.publish(&b.desks[b.me].done.Uint64, b.calls)
+		b.publish(&b.flags[b.me].done.Uint64, b.calls)
 	}
-	// A worker that is done has checked every stamp.
+	// A worker that is done has checked every hash.
 	err := b.awaitDone(ctx, workers)
 	succeeded = err == nil
 	return err
@@ -44,27 +44,27 @@ func shareStart(job *call.Job, worker, workers int) int {
 	return job.Len / workers * worker / grain * grain
 }
 
-func (b *Board) foldTile(job *call.Job, at, n int) error {
+func (b *Comm) foldTile(job *call.Job, at, n int) error {
 	if job.Collective == call.Scan || job.Collective == call.Exscan {
 		return b.scanTile(job, at, n)
 	}
-	first, end, home := 0, len(b.loans), b.me // who gets the result, and who first
+	first, end, home := 0, len(b.exposed), b.me // who gets the result, and who first
 	if job.Collective == call.Reduce {
 		first, end, home = job.Root, job.Root+1, job.Root
 	}
-	result := b.loans[home].dst.Sub(at, n)
+	result := b.exposed[home].dst.Sub(at, n)
 	// In place, a src is still to be read. Packed partial results are faster. And streaming needs a source.
-	if b.loans[home].inPlace && home > 1 || len(b.loans) > 2 && !result.Packed() || b.streams && result.Packed() {
+	if b.exposed[home].inPlace && home > 1 || len(b.exposed) > 2 && !result.Packed() || b.streams && result.Packed() {
 		result = b.temporary(0, job, n)
 	}
-	partial := b.loans[0].src.Sub(at, n)
-	for member := 1; member < len(b.loans); member, partial = member+1, result {
-		if err := job.Element.Reduce(result, partial, b.loans[member].src.Sub(at, n), job.Reducer); err != nil {
+	partial := b.exposed[0].src.Sub(at, n)
+	for member := 1; member < len(b.exposed); member, partial = member+1, result {
+		if err := job.Element.Reduce(result, partial, b.exposed[member].src.Sub(at, n), job.Reducer); err != nil {
 			return err
 		}
 	}
 	for member := first; member < end; member++ {
-		if err := b.put(b.loans[member].dst.Sub(at, n), partial); err != nil {
+		if err := b.store(b.exposed[member].dst.Sub(at, n), partial); err != nil {
 			return err
 		}
 	}
@@ -72,10 +72,10 @@ func (b *Board) foldTile(job *call.Job, at, n int) error {
 }
 
 // scanTile reads each member's src before it writes its dst.
-func (b *Board) scanTile(job *call.Job, at, n int) (err error) {
+func (b *Comm) scanTile(job *call.Job, at, n int) (err error) {
 	var before buffer.Buffer
-	for member := 0; member < len(b.loans) && err == nil; member++ {
-		l, prefix := &b.loans[member], b.temporary(member%2, job, n)
+	for member := 0; member < len(b.exposed) && err == nil; member++ {
+		l, prefix := &b.exposed[member], b.temporary(member%2, job, n)
 		if member == 0 {
 			err = buffer.Copy(prefix, l.src.Sub(at, n))
 		} else {

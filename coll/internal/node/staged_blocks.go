@@ -8,11 +8,11 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// relay has each member stage its src, and take what it needs from the slots of the others a step later.
-func (b *Board) relay(ctx context.Context, job *call.Job) error {
+// stagedBlocks has each member stage its src, and take what it needs from the slots of the others a step later.
+func (b *Comm) stagedBlocks(ctx context.Context, job *call.Job) error {
 	parts, myPart, longest := 1, 0, job.SrcBlock
 	if job.Collective.Deals() {
-		parts, myPart = len(b.desks), b.me
+		parts, myPart = len(b.flags), b.me
 		for member := range parts {
 			_, n := job.SrcRange(member)
 			longest = max(longest, n)
@@ -23,7 +23,7 @@ func (b *Board) relay(ctx context.Context, job *call.Job) error {
 	own := job.Src.Window(from, length)
 	// In place, a reduction can overwrite this member's operand before its turn.
 	stageOwn := job.InPlace && job.Collective.Reduces() && (b.me > 1 || job.Dst != own)
-	first, end := job.Sources(b.me, len(b.desks))
+	first, end := job.Sources(b.me, len(b.flags))
 
 	stage := func(step int) (err error) {
 		if job.Src.Len() == 0 {
@@ -54,7 +54,7 @@ func (b *Board) relay(ctx context.Context, job *call.Job) error {
 			return b.take(job, at, n, job.Dst.Window(at, n), has)
 		}
 		result := b.temporary(0, job, n)
-		return cmp.Or(b.take(job, at, n, result, has), b.put(job.Dst.Sub(at, n), result))
+		return cmp.Or(b.take(job, at, n, result, has), b.store(job.Dst.Sub(at, n), result))
 	}
 
 	for step := range p.steps + 1 {

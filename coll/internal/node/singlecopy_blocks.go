@@ -10,10 +10,10 @@ import (
 
 // pull has each member fill its dst straight from the src of the others.
 // Member 0 then tells all that their buffers are free.
-func (b *Board) pull(ctx context.Context, job *call.Job) (err error) {
+func (b *Comm) pull(ctx context.Context, job *call.Job) (err error) {
 	succeeded := false
-	defer b.settle(&succeeded)
-	b.lend(job)
+	defer b.withdraw(&succeeded)
+	b.expose(job)
 	if b.me == 0 || job.Collective == call.ReduceScatter {
 		if err := b.meetAll(ctx); err != nil {
 			return err
@@ -27,17 +27,17 @@ func (b *Board) pull(ctx context.Context, job *call.Job) (err error) {
 	if err != nil {
 		return err
 	}
-	b.publish(&b.desks[b.me].done.Uint64, b.calls)
+	b.publish(&b.flags[b.me].done.Uint64, b.calls)
 	if b.me > 0 {
-		err = b.await(ctx, 0, &b.desks[0].closed.Uint64, b.calls)
-	} else if err = b.awaitDone(ctx, len(b.desks)); err == nil {
-		b.publish(&b.desks[0].closed.Uint64, b.calls)
+		err = b.await(ctx, 0, &b.flags[0].closed.Uint64, b.calls)
+	} else if err = b.awaitDone(ctx, len(b.flags)); err == nil {
+		b.publish(&b.flags[0].closed.Uint64, b.calls)
 	}
 	succeeded = err == nil
 	return err
 }
 
-func (b *Board) foldOwnBlock(ctx context.Context, job *call.Job) error {
+func (b *Comm) foldOwnBlock(ctx context.Context, job *call.Job) error {
 	from, length := job.SrcRange(b.me)
 	if job.InPlace && job.Dst != job.Src.Sub(from, length) {
 		// dst is the start of src, which lower members have to read first.
@@ -54,13 +54,13 @@ func (b *Board) foldOwnBlock(ctx context.Context, job *call.Job) error {
 		if job.InPlace {
 			result = b.temporary(0, job, n)
 		}
-		err := b.take(job, at, n, result, func(member int) buffer.Buffer { return b.loans[member].src.Sub(from+at, n) })
+		err := b.take(job, at, n, result, func(member int) buffer.Buffer { return b.exposed[member].src.Sub(from+at, n) })
 		return cmp.Or(err, buffer.Copy(job.Dst.Sub(at, n), result))
 	})
 }
 
-func (b *Board) copyBlocks(ctx context.Context, job *call.Job) error {
-	first, end := job.Sources(b.me, len(b.desks))
+func (b *Comm) copyBlocks(ctx context.Context, job *call.Job) error {
+	first, end := job.Sources(b.me, len(b.flags))
 	for i := range end - first {
 		member := first + (b.me+i)%(end-first) // not all at the same member at once
 		if err := b.meet(ctx, member); err != nil {
@@ -73,11 +73,11 @@ func (b *Board) copyBlocks(ctx context.Context, job *call.Job) error {
 	return nil
 }
 
-func (b *Board) copyBlock(ctx context.Context, job *call.Job, member int) error {
+func (b *Comm) copyBlock(ctx context.Context, job *call.Job, member int) error {
 	if err := b.pin(ctx); err != nil {
 		return err
 	}
-	mine, theirs := &b.loans[b.me], &b.loans[member]
+	mine, theirs := &b.exposed[b.me], &b.exposed[member]
 	dst, src := job.DstFor(member), theirs.blockFor(job, b.me)
 	// In place, a block must be read before it is overwritten, so one member of the pair moves both.
 	swapped := (mine.inPlace || theirs.inPlace) && job.Collective.Deals() && job.Collective.Collects() && member != b.me
@@ -91,7 +91,7 @@ func (b *Board) copyBlock(ctx context.Context, job *call.Job, member int) error 
 	case src.Len() != dst.Len():
 		return b.box.LengthMismatch(member, src.Len(), dst.Len())
 	case !swapped:
-		return b.inTiles(ctx, job, dst.Len(), func(at, n int) error { return b.put(dst.Sub(at, n), src.Sub(at, n)) })
+		return b.inTiles(ctx, job, dst.Len(), func(at, n int) error { return b.store(dst.Sub(at, n), src.Sub(at, n)) })
 	case (b.me < member) == ((b.me+member)%2 == 0) || theirDst.Len() != mySrc.Len(): // then the other reports it
 		return nil
 	}

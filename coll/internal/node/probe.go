@@ -12,29 +12,29 @@ import (
 // answer, and they need not agree.
 
 const (
-	beaconBytes = 8 << 10
-	// A member lights its beacon, and sights another, once in so many steps.
-	beaconPeriod = 64
+	probeBytes = 8 << 10
+	// A member lights its probe, and sights another, once in so many steps.
+	probeInterval = 64
 	// Single timings are noisy. It takes so many in a row to overturn a firm answer.
 	mostVotes = 3
 )
 
-// A beacon is a sample of each way to fill a slot.
-type beacon struct{ cached, streamed [beaconBytes]byte }
+// A probe is a sample of each way to fill a slot.
+type probe struct{ cached, streamed [probeBytes]byte }
 
 var octet = buffer.ElementOf[byte]()
 
-func hasBeacon(step uint64) bool { return step%beaconPeriod == 1 && buffer.CanStream }
+func hasProbe(step uint64) bool { return step%probeInterval == 1 && buffer.CanStream }
 
-func (b *Board) lightBeacon() {
-	mine, sample := &b.rings[b.me].beacon, octet.Over(b.scratchBytes(1, beaconBytes), beaconBytes)
+func (b *Comm) writeProbe() {
+	mine, sample := &b.rings[b.me].probe, octet.Over(b.scratchBytes(1, probeBytes), probeBytes)
 	copy(mine.cached[:], sample.Memory())
-	_ = buffer.Stream(octet.Over(mine.streamed[:], beaconBytes), sample) // packed, so it cannot fail
+	_ = buffer.Stream(octet.Over(mine.streamed[:], probeBytes), sample) // packed, so it cannot fail
 }
 
-// sightBeacon times the samples of the member that is likely to be furthest away.
-func (b *Board) sightBeacon() {
-	theirs, into := &b.rings[(b.me+len(b.rings)/2)%len(b.rings)].beacon, b.scratchBytes(1, beaconBytes)
+// timeProbe times the samples of the member that is likely to be furthest away.
+func (b *Comm) timeProbe() {
+	theirs, into := &b.rings[(b.me+len(b.rings)/2)%len(b.rings)].probe, b.scratchBytes(1, probeBytes)
 	clear(into)
 	timed := func(sample []byte) time.Duration {
 		into[0] = sample[0] // the page is looked up before the clock starts
@@ -51,7 +51,7 @@ func (b *Board) sightBeacon() {
 }
 
 // fill writes data into a slot, for other members to read once.
-func (b *Board) fill(slot, data buffer.Buffer) error {
+func (b *Comm) fill(slot, data buffer.Buffer) error {
 	if b.farVotes > 0 {
 		return buffer.Stream(slot, data)
 	}

@@ -24,10 +24,10 @@ const (
 )
 
 type cell struct {
-	call  atomic.Uint64
-	stamp uint64
-	data  [inlineBytes + cellBytes]byte
-	_     [line - 64]byte
+	call atomic.Uint64
+	hash uint64
+	data [inlineBytes + cellBytes]byte
+	_    [line - 64]byte
 }
 
 type counter struct {
@@ -35,7 +35,7 @@ type counter struct {
 	_ [line - 8]byte
 }
 
-type desk struct {
+type flags struct {
 	// Goroutines count calls:
 	done   counter // the last whose share this member has finished
 	closed counter // member 0's only: the last that all have finished
@@ -48,13 +48,13 @@ type desk struct {
 }
 
 type ring struct {
-	slots  [slots][slotBytes]byte
-	beacon beacon
+	slots [slots][slotBytes]byte
+	probe probe
 }
 
-// A Room is the memory that the members of one communicator share.
-type Room struct {
-	desks    []desk
+// A Segment is the memory that the members of one communicator share.
+type Segment struct {
+	flags    []flags
 	cells    []cell         // depth for each member
 	depth    uint64         // a power of two
 	asleepOn []atomic.Int32 // by member: whom it is parked on, plus one
@@ -65,43 +65,43 @@ type Room struct {
 
 	rings []ring // of processes
 
-	loans   []loan      // of goroutines
+	exposed []exposure  // of goroutines
 	revoked atomic.Bool // a call has failed, and its buffers are the user's again
 }
 
-func roomBytes(members, depth int) int {
-	return members * (int(unsafe.Sizeof(desk{})) + depth*int(unsafe.Sizeof(cell{})) + 8)
+func segmentBytes(members, depth int) int {
+	return members * (int(unsafe.Sizeof(flags{})) + depth*int(unsafe.Sizeof(cell{})) + 8)
 }
 
-// SharedBytes returns the memory that NewSharedRoom needs.
+// SharedBytes returns the memory that NewSharedSegment needs.
 func SharedBytes(members int) int {
-	return members*int(unsafe.Sizeof(ring{})) + roomBytes(members, processCells)
+	return members*int(unsafe.Sizeof(ring{})) + segmentBytes(members, processCells)
 }
 
-// NewRoom returns a room for goroutines.
-func NewRoom(members int, crowded bool) *Room {
-	r := furnish(buffer.Allocate(roomBytes(members, goroutineCells)), members, goroutineCells, crowded)
-	if r.loans = make([]loan, members); !crowded {
+// NewSegment returns a room for goroutines.
+func NewSegment(members int, oversubscribed bool) *Segment {
+	r := layOut(buffer.Allocate(segmentBytes(members, goroutineCells)), members, goroutineCells, oversubscribed)
+	if r.exposed = make([]exposure, members); !oversubscribed {
 		r.shortBytes = min(r.shortBytes, 4*cellBytes/members) // beyond this, a second meeting costs less than reading every cell
 	}
 	return r
 }
 
-// NewSharedRoom returns a process's view of a room in memory that started as zeros.
-func NewSharedRoom(memory []byte, members int, crowded bool) *Room {
+// NewSharedSegment returns a process's view of a room in memory that started as zeros.
+func NewSharedSegment(memory []byte, members int, oversubscribed bool) *Segment {
 	rings, memory := buffer.Carve[ring](memory, members)
-	r := furnish(memory, members, processCells, crowded)
+	r := layOut(memory, members, processCells, oversubscribed)
 	r.rings = rings
 	return r
 }
 
-func furnish(memory []byte, members, depth int, crowded bool) *Room {
-	r := &Room{depth: uint64(depth), quickSpins: 1, shortBytes: cellBytes}
-	r.desks, memory = buffer.Carve[desk](memory, members)
+func layOut(memory []byte, members, depth int, oversubscribed bool) *Segment {
+	r := &Segment{depth: uint64(depth), quickSpins: 1, shortBytes: cellBytes}
+	r.flags, memory = buffer.Carve[flags](memory, members)
 	r.cells, memory = buffer.Carve[cell](memory, members*depth)
 	r.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
 	r.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
-	if !crowded {
+	if !oversubscribed {
 		r.quickSpins = 4000
 	}
 	// On the short path every member reads every cell, which is quadratic work.

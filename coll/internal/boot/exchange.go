@@ -14,8 +14,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
-// A card is what a rank tells all the others.
-type card struct {
+// A record is what a rank tells all the others.
+type record struct {
 	Profile Profile     `json:",omitzero"`
 	RootIP  net.IP      `json:",omitempty"` // where it reached rank 0
 	Address string      `json:",omitempty"`
@@ -23,33 +23,33 @@ type card struct {
 	Mapped  bool        `json:",omitempty"`
 }
 
-// A meeting gives each rank the cards of all.
-type meeting interface {
-	swap(context.Context, card) ([]card, error)
+// An exchange gives each rank the records of all.
+type exchange interface {
+	allgather(context.Context, record) ([]record, error)
 	close()
 }
 
-// A greeting is a guest's first message.
+// A greeting is a client's first message.
 type greeting struct{ Version, Rank, Size int }
 
-// A note is any later one: a guest's card, the cards of all, or why the meeting has failed.
+// A note is any later one: a client's record, the records of all, or why the exchange has failed.
 type note struct {
-	Cards []card
-	Fault *fault.Fault
+	Records []record
+	Fault   *fault.Fault
 }
 
-const lastWords = 500 * time.Millisecond
+const replyTime = 500 * time.Millisecond
 
-// A chair is rank 0's side of the meeting.
-type chair struct {
+// A root is rank 0's side of the exchange.
+type root struct {
 	listener *tcp.Listener
-	guests   []net.Conn // by rank
+	clients  []net.Conn // by rank
 	events   chan event
 	over     context.Context
 	end      func()
 }
 
-// An event is a guest's arrival, or else its note or the end of its connection.
+// An event is a client's arrival, or else its note or the end of its connection.
 type event struct {
 	greeting
 	arrival net.Conn
@@ -57,8 +57,8 @@ type event struct {
 	err error
 }
 
-func newChair(listener *tcp.Listener, size int) *chair {
-	c := &chair{listener: listener, guests: make([]net.Conn, size), events: make(chan event)}
+func newRoot(listener *tcp.Listener, size int) *root {
+	c := &root{listener: listener, clients: make([]net.Conn, size), events: make(chan event)}
 	c.over, c.end = context.WithCancel(context.Background())
 	tcp.Serve(listener, func(conn net.Conn, g greeting) {
 		context.AfterFunc(c.over, func() { conn.Close() })
@@ -73,38 +73,38 @@ func newChair(listener *tcp.Listener, size int) *chair {
 				return
 			}
 			e.arrival = nil
-			e.note, e.err = tcp.Get[note](conn)
+			e.note, e.err = tcp.ReceiveJSON[note](conn)
 		}
 	})
 	return c
 }
 
-func (c *chair) swap(ctx context.Context, mine card) ([]card, error) {
-	cards, have := make([]card, len(c.guests)), map[int]bool{0: true}
-	cards[0] = mine
+func (c *root) allgather(ctx context.Context, mine record) ([]record, error) {
+	records, have := make([]record, len(c.clients)), map[int]bool{0: true}
+	records[0] = mine
 	var f *fault.Fault
-	for f == nil && len(have) < len(cards) {
+	for f == nil && len(have) < len(records) {
 		select {
 		case <-ctx.Done():
 			f = fault.At(0, "Join", fault.Ended(ctx))
 		case e := <-c.events:
 			if f = c.judge(e); f == nil && e.arrival == nil {
-				cards[e.Rank], have[e.Rank] = e.Cards[0], true
+				records[e.Rank], have[e.Rank] = e.Records[0], true
 			}
 		}
 	}
 	if f != nil && f.Kind == fault.Deadline {
-		f = blameMissing(f, have, len(cards))
+		f = blameMissing(f, have, len(records))
 	}
-	for _, guest := range c.guests {
-		if guest != nil {
-			tcp.Put(guest, note{cards, f}) // a guest that is gone shows in the next round, or at the first call
+	for _, client := range c.clients {
+		if client != nil {
+			tcp.SendJSON(client, note{records, f}) // a client that is gone shows in the next round, or at the first call
 		}
 	}
 	if f != nil {
 		return nil, f
 	}
-	return cards, nil
+	return records, nil
 }
 
 func blameMissing(f *fault.Fault, have map[int]bool, size int) *fault.Fault {
@@ -117,12 +117,12 @@ func blameMissing(f *fault.Fault, have map[int]bool, size int) *fault.Fault {
 	return fault.New(f.Kind, missing, "Join: %s never arrived", fault.List(missing))
 }
 
-func (c *chair) judge(e event) (f *fault.Fault) {
-	culprit, size := []int{e.Rank}, len(c.guests)
+func (c *root) judge(e event) (f *fault.Fault) {
+	culprit, size := []int{e.Rank}, len(c.clients)
 	switch {
 	case e.arrival == nil && e.Fault != nil:
 		return e.Fault
-	case e.arrival == nil && (e.err != nil || len(e.Cards) != 1):
+	case e.arrival == nil && (e.err != nil || len(e.Records) != 1):
 		return fault.New(fault.PeerLost, culprit, "rank %d left during Join", e.Rank)
 	case e.arrival == nil:
 		return nil
@@ -130,30 +130,30 @@ func (c *chair) judge(e event) (f *fault.Fault) {
 		f = fault.New(fault.Mismatch, culprit, "rank %d has wire version %d, and rank 0 has %d", e.Rank, e.Version, wire.Version)
 	case e.Size != size || e.Rank < 0 || e.Rank >= size:
 		f = fault.New(fault.Mismatch, culprit, "rank %d says that the job's size is %d, and rank 0 that it is %d", e.Rank, e.Size, size)
-	case e.Rank == 0 || c.guests[e.Rank] != nil:
+	case e.Rank == 0 || c.clients[e.Rank] != nil:
 		f = fault.New(fault.Mismatch, culprit, "duplicate rank: two processes say that they are rank %d", e.Rank)
 	default:
-		c.guests[e.Rank] = e.arrival
+		c.clients[e.Rank] = e.arrival
 		return nil
 	}
-	tcp.Put(e.arrival, note{Fault: f})
+	tcp.SendJSON(e.arrival, note{Fault: f})
 	return f
 }
 
-func (c *chair) close() {
+func (c *root) close() {
 	c.end()
 	c.listener.Close()
 }
 
-// A guest is any other rank's side.
-type guest struct {
+// A client is any other rank's side.
+type client struct {
 	conn net.Conn
 	rank int
 }
 
-// attend tries all of rank 0's addresses at once, and again until it is there.
+// dialRoot tries all of rank 0's addresses at once, and again until it is there.
 // The one that answers with the job's token is the routed one.
-func attend(ctx context.Context, l *Launch, security *tcp.Security, addresses []string) (*guest, error) {
+func dialRoot(ctx context.Context, l *Launch, security *tcp.Security, addresses []string) (*client, error) {
 	search, stop := context.WithCancel(ctx)
 	defer stop()
 	var tries sync.WaitGroup
@@ -182,7 +182,7 @@ func attend(ctx context.Context, l *Launch, security *tcp.Security, addresses []
 	}
 	switch {
 	case conn != nil:
-		return &guest{conn, l.Rank}, tcp.Put(conn, greeting{wire.Version, l.Rank, l.Size})
+		return &client{conn, l.Rank}, tcp.SendJSON(conn, greeting{wire.Version, l.Rank, l.Size})
 	case ctx.Err() == nil:
 		return nil, fault.BadArgument("rank 0 is not at %w", errors.Join(errs...))
 	}
@@ -191,13 +191,13 @@ func attend(ctx context.Context, l *Launch, security *tcp.Security, addresses []
 	return nil, f
 }
 
-func (g *guest) swap(ctx context.Context, mine card) ([]card, error) {
-	err := tcp.Put(g.conn, note{Cards: []card{mine}})
+func (g *client) allgather(ctx context.Context, mine record) ([]record, error) {
+	err := tcp.SendJSON(g.conn, note{Records: []record{mine}})
 	defer context.AfterFunc(ctx, func() { // rank 0 knows who is missing
-		g.conn.SetDeadline(time.Now().Add(lastWords))
-		tcp.Put(g.conn, note{Fault: fault.At(g.rank, "Join", fault.Ended(ctx))})
+		g.conn.SetDeadline(time.Now().Add(replyTime))
+		tcp.SendJSON(g.conn, note{Fault: fault.At(g.rank, "Join", fault.Ended(ctx))})
 	})()
-	reply, readErr := tcp.Get[note](g.conn)
+	reply, readErr := tcp.ReceiveJSON[note](g.conn)
 	switch {
 	case reply.Fault != nil:
 		return nil, reply.Fault
@@ -206,7 +206,7 @@ func (g *guest) swap(ctx context.Context, mine card) ([]card, error) {
 	case readErr != nil:
 		return nil, fault.New(fault.PeerLost, []int{0}, "rank 0 left during Join: %v", errors.Join(err, readErr))
 	}
-	return reply.Cards, nil
+	return reply.Records, nil
 }
 
-func (g *guest) close() { g.conn.Close() }
+func (g *client) close() { g.conn.Close() }

@@ -10,11 +10,11 @@ import (
 // Two members reduce the whole of so many bytes each, rather than meet twice.
 const sharesBytes = 8 << 10
 
-// relayShares is Allreduce or Reduce with each member reducing one part of each
+// stagedShares is Allreduce or Reduce with each member reducing one part of each
 // step, so that no member's traffic grows with their number. Staging, reducing
 // and collecting are a step apart.
-func (b *Board) relayShares(ctx context.Context, job *call.Job) (err error) {
-	members := len(b.desks)
+func (b *Comm) stagedShares(ctx context.Context, job *call.Job) (err error) {
+	members := len(b.flags)
 	p := b.plan(job, members, (job.Len+members-1)/members)
 	share := func(of buffer.Buffer, step, member int) buffer.Buffer {
 		return of.Window((step*members+member)*p.width, p.width)
@@ -48,13 +48,13 @@ func (b *Board) relayShares(ctx context.Context, job *call.Job) (err error) {
 			return err
 		}
 		b.advance(&p, step, reduced)
-		return b.put(share(job.Dst, step, b.me), result)
+		return b.store(share(job.Dst, step, b.me), result)
 	}
 	collect := func(step int) error {
 		err := b.awaitEach(ctx, 0, members, p.first+uint64(step), reduced)
 		for member := 0; member < members && err == nil; member++ {
 			if into := share(job.Dst, step, member); member != b.me {
-				err = b.put(into, b.part(job, &p, holder(member), step, member, into.Len()))
+				err = b.store(into, b.part(job, &p, holder(member), step, member, into.Len()))
 			}
 		}
 		if err == nil {
