@@ -38,7 +38,7 @@ func (c *Comm) check(t *task) error {
 		return c.checkIrregular(t, sends, receives)
 	case collective == call.ReduceScatter:
 		err = c.checkCounts(t)
-	case collective.Deals() || collective.Collects():
+	case collective.Scatters() || collective.Gathers():
 		err = c.checkBlocks(t, sends, receives)
 	case sends && receives && t.Dst.Len() != t.Src.Len():
 		err = fault.BadArgument("dst has %d elements and src %d; the lengths must be equal", t.Dst.Len(), t.Src.Len())
@@ -56,9 +56,9 @@ func (c *Comm) check(t *task) error {
 func (c *Comm) role(t *task) (sends, receives bool, err error) {
 	inter := c.between(t)
 	switch {
-	case !t.Collective.Rooted() && inter:
+	case t.Collective.Prefix() && inter:
 		return false, false, fault.BadArgument("it is not defined on an intercommunicator")
-	case !t.Collective.Rooted():
+	case t.Collective.Prefix():
 		return true, t.Collective == call.Scan || c.rank > 0, nil
 	case inter && t.root == ProcNull:
 		return false, false, nil
@@ -68,10 +68,10 @@ func (c *Comm) role(t *task) (sends, receives bool, err error) {
 		return false, false, fault.BadArgument("root is %d; want 0 to %d", t.root, c.size-1)
 	}
 	isRoot := t.root == Root || !inter && t.root == c.rank
-	switch t.Collective {
-	case call.Bcast:
+	switch {
+	case t.Collective == call.Bcast:
 		return isRoot, !isRoot, nil
-	case call.Scatter, call.Scatterv:
+	case t.Collective.FromRoot():
 		return isRoot, !isRoot || !inter, nil
 	}
 	return !isRoot || !inter, isRoot, nil
@@ -100,7 +100,7 @@ func (c *Comm) checkBlocks(t *task, sends, receives bool) (err error) {
 		}
 		return b.Len() / c.peers(t)
 	}
-	t.SrcBlock, t.DstBlock = block("src", t.Src, t.Collective.Deals()), block("dst", t.Dst, t.Collective.Collects())
+	t.SrcBlock, t.DstBlock = block("src", t.Src, t.Collective.Scatters()), block("dst", t.Dst, t.Collective.Gathers())
 	switch {
 	case err != nil:
 		return err
@@ -183,7 +183,7 @@ func (c *Comm) checkIrregular(t *task, sends, receives bool) error {
 		}
 		return nil
 	}
-	if err := cmp.Or(list("dsts", t.Dsts, receives && t.Collective.Collects(), true), list("srcs", t.Srcs, sends && t.Collective.Deals(), false)); err != nil {
+	if err := cmp.Or(list("dsts", t.Dsts, receives && t.Collective.Gathers(), true), list("srcs", t.Srcs, sends && t.Collective.Scatters(), false)); err != nil {
 		return err
 	}
 	t.Len, t.SrcBlock, t.DstBlock = call.Varies, t.Src.Len(), t.Dst.Len()

@@ -25,36 +25,73 @@ const (
 	Collectives // how many there are
 )
 
-var names = [Collectives]string{
-	"Barrier", "Allreduce", "Reduce", "ReduceScatter", "Scan", "Exscan", "Bcast",
-	"Scatter", "Gather", "Allgather", "Alltoall", "Scatterv", "Gatherv", "Allgatherv", "Alltoallv",
+// traits is a set of properties. The method of the same name describes each.
+type traits uint8
+
+const (
+	reduces traits = 1 << iota
+	fromRoot
+	toRoot
+	prefix
+	scatters
+	gathers
+	irregular
+)
+
+var table = [Collectives]struct {
+	name string
+	traits
+}{
+	Barrier:       {"Barrier", 0},
+	Allreduce:     {"Allreduce", reduces},
+	Reduce:        {"Reduce", reduces | toRoot},
+	ReduceScatter: {"ReduceScatter", reduces | scatters},
+	Scan:          {"Scan", reduces | prefix},
+	Exscan:        {"Exscan", reduces | prefix},
+	Bcast:         {"Bcast", fromRoot},
+	Scatter:       {"Scatter", scatters | fromRoot},
+	Gather:        {"Gather", gathers | toRoot},
+	Allgather:     {"Allgather", gathers},
+	Alltoall:      {"Alltoall", scatters | gathers},
+	Scatterv:      {"Scatterv", irregular | scatters | fromRoot},
+	Gatherv:       {"Gatherv", irregular | gathers | toRoot},
+	Allgatherv:    {"Allgatherv", irregular | gathers},
+	Alltoallv:     {"Alltoallv", irregular | scatters | gathers},
 }
 
 func (c Collective) String() string {
 	if c >= Collectives {
 		return "an unknown collective"
 	}
-	return names[c]
+	return table[c].name
 }
+
+// has allows for any value of c, which may have come from another process.
+func (c Collective) has(some traits) bool { return c < Collectives && table[c].traits&some != 0 }
 
 // Reduces reports whether c takes an op.
-func (c Collective) Reduces() bool { return c >= Allreduce && c <= Exscan }
+func (c Collective) Reduces() bool { return c.has(reduces) }
+
+// FromRoot reports whether only the root of c has a src.
+func (c Collective) FromRoot() bool { return c.has(fromRoot) }
+
+// ToRoot reports whether only the root of c has a dst.
+func (c Collective) ToRoot() bool { return c.has(toRoot) }
 
 // Rooted reports whether c takes a root.
-func (c Collective) Rooted() bool {
-	return c == Reduce || c == Bcast || c == Scatter || c == Gather || c == Scatterv || c == Gatherv
-}
+func (c Collective) Rooted() bool { return c.has(fromRoot | toRoot) }
+
+// Prefix reports whether a rank's result depends on no higher rank.
+func (c Collective) Prefix() bool { return c.has(prefix) }
 
 // OneWay reports whether a rank can have its result without hearing from all the others.
-func (c Collective) OneWay() bool { return c.Rooted() || c == Scan || c == Exscan }
+func (c Collective) OneWay() bool { return c.has(fromRoot | toRoot | prefix) }
+
+// Scatters reports whether a src of c has a block for each rank.
+func (c Collective) Scatters() bool { return c.has(scatters) }
+
+// Gathers reports whether a dst of c has a block from each rank.
+func (c Collective) Gathers() bool { return c.has(gathers) }
 
 // Irregular reports whether each block of c is a buffer of its own.
-func (c Collective) Irregular() bool { return c >= Scatterv }
-
-// Deals reports whether a src of c has a block for each rank.
-func (c Collective) Deals() bool {
-	return c == ReduceScatter || c == Scatter || c == Alltoall || c == Scatterv || c == Alltoallv
-}
-
-// Collects reports whether a dst of c has a block from each rank.
-func (c Collective) Collects() bool { return c >= Gather && c != Scatterv }
+func (c Collective) Irregular() bool { return c.has(irregular) }

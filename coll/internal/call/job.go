@@ -33,7 +33,7 @@ func (j *Job) SrcRange(rank int) (from, n int) {
 	switch {
 	case j.Collective == ReduceScatter:
 		return j.Offsets[rank], j.Offsets[rank+1] - j.Offsets[rank]
-	case j.Collective.Deals():
+	case j.Collective.Scatters():
 		return rank * j.SrcBlock, j.SrcBlock
 	}
 	return 0, j.SrcBlock
@@ -42,7 +42,7 @@ func (j *Job) SrcRange(rank int) (from, n int) {
 // DstFor returns the part of this rank's dst that a rank's data goes to.
 func (j *Job) DstFor(rank int) buffer.Buffer {
 	switch {
-	case !j.Collective.Collects():
+	case !j.Collective.Gathers():
 		return j.Dst
 	case j.Collective.Irregular():
 		return j.Dsts[rank]
@@ -52,22 +52,15 @@ func (j *Job) DstFor(rank int) buffer.Buffer {
 
 // Sources returns the range of ranks whose data a rank of an intracommunicator needs.
 func (j *Job) Sources(rank, size int) (first, end int) {
-	switch j.Collective {
-	case Barrier:
+	switch c := j.Collective; {
+	case c == Barrier, c == Bcast && rank == j.Root, c.ToRoot() && rank != j.Root:
 		return 0, 0
-	case Scan:
+	case c == Scan:
 		return 0, rank + 1
-	case Exscan:
+	case c == Exscan:
 		return 0, rank
-	case Bcast, Scatter, Scatterv:
-		if rank == j.Root && j.Collective == Bcast {
-			return 0, 0
-		}
+	case c.FromRoot():
 		return j.Root, j.Root + 1
-	case Reduce, Gather, Gatherv:
-		if rank != j.Root {
-			return 0, 0
-		}
 	}
 	return 0, size
 }

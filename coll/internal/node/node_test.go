@@ -37,11 +37,11 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 	e, seq := buffer.ElementOf[int64](), b.box.Enter()
 	defer b.box.Exit()
 	src, dst, from := make([]int64, n), make([]int64, n), 0
-	if c.Deals() {
+	if c.Scatters() {
 		src, from = make([]int64, members*n), b.me*n
 	}
 	switch {
-	case c.Collects():
+	case c.Gathers():
 		dst = make([]int64, members*n)
 	case c == call.Reduce && b.me != root, c == call.Bcast && b.me == root:
 		dst = nil
@@ -62,7 +62,7 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 	}
 	for i, got := range dst {
 		want := input(seq, root, from+i)
-		if c.Collects() {
+		if c.Gathers() {
 			want = input(seq, i/n, from+i%n)
 		} else if c.Reduces() {
 			want = input(seq, 0, i) + input(seq, 1, i) + input(seq, 2, i)

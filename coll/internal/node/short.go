@@ -32,7 +32,7 @@ func (b *Comm) describeShort(job *call.Job) {
 	}
 	s.from, s.n = job.SrcRange(b.me)
 	s.first, s.end = job.Sources(b.me, members)
-	if job.Collective.Collects() {
+	if job.Collective.Gathers() {
 		s.stride = job.DstBlock
 	}
 	s.oneWay = b.rings != nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
@@ -48,7 +48,7 @@ func (b *Comm) short(ctx context.Context, job *call.Job) (err error) {
 		job.Src.PackInto(own)
 	} else if src := job.Src.Memory(); len(src) > 0 {
 		// A line that another core has read may have left this one's cache, so src stands in for the cell.
-		if copy(own, src); !job.InPlace || b.me < 2 && !job.Collective.Deals() {
+		if copy(own, src); !job.InPlace || b.me < 2 && !job.Collective.Scatters() {
 			own = src
 		}
 	}

@@ -33,7 +33,7 @@ type exposure struct {
 
 func (l *exposure) blockFor(job *call.Job, member int) buffer.Buffer {
 	switch {
-	case !job.Collective.Deals():
+	case !job.Collective.Scatters():
 		return l.src
 	case job.Collective.Irregular():
 		return l.srcs[member]

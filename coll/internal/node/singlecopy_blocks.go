@@ -80,7 +80,7 @@ func (b *Comm) copyBlock(ctx context.Context, job *call.Job, member int) error {
 	mine, theirs := &b.exposed[b.me], &b.exposed[member]
 	dst, src := job.DstFor(member), theirs.blockFor(job, b.me)
 	// In place, a block must be read before it is overwritten, so one member of the pair moves both.
-	swapped := (mine.inPlace || theirs.inPlace) && job.Collective.Deals() && job.Collective.Collects() && member != b.me
+	swapped := (mine.inPlace || theirs.inPlace) && job.Collective.Scatters() && job.Collective.Gathers() && member != b.me
 	var theirDst, mySrc buffer.Buffer
 	if swapped {
 		theirDst, mySrc = theirs.blockFrom(job, b.me), mine.blockFor(job, member)

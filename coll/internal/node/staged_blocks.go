@@ -11,7 +11,7 @@ import (
 // stagedBlocks has each member stage its src, and take what it needs from the slots of the others a step later.
 func (b *Comm) stagedBlocks(ctx context.Context, job *call.Job) error {
 	parts, myPart, longest := 1, 0, job.SrcBlock
-	if job.Collective.Deals() {
+	if job.Collective.Scatters() {
 		parts, myPart = len(b.flags), b.me
 		for member := range parts {
 			_, n := job.SrcRange(member)

@@ -72,8 +72,10 @@ func (s setup) verify(c call.Collective, machines []*machine, ordered bool) (err
 			first, count = m.remote, m.Remote
 		}
 		all := input(first, 0)
-		if c == call.Scan || c == call.Exscan {
-			count = m.Rank + int(call.Exscan-c)
+		if c == call.Scan {
+			count = m.Rank + 1
+		} else if c == call.Exscan {
+			count = m.Rank
 		}
 		for rank := first + 1; rank < first+count && c.Reduces(); rank++ {
 			all = combine(all, input(rank, 0))
