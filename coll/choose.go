@@ -3,10 +3,8 @@ package coll
 import (
 	"cmp"
 	"log/slog"
-	"strings"
 
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/kernels"
@@ -66,59 +64,33 @@ func (c *Comm) describe(t *task) error {
 	return nil
 }
 
-func (c *Comm) choose(t *task) (err error) {
-	forced := Algorithm(t.Signature.Algorithm)
-	free := forced == "" || forced == Nonblocking
-	onNode := c.node != nil && c.node.Runs(&t.Job)
-	switch t.route.Algorithm, t.algorithm = nil, forced; {
-	case forced == Device && !onNode:
-		return fault.BadArgument("algorithm device needs one group of ranks that share memory, and is not available for this call")
-	case forced == Device:
-	case free && onNode && !c.world.noDevice[t.Collective]:
-		t.algorithm = cmp.Or(forced, Device)
-	case free:
-		err = c.route(t, "")
-		t.algorithm = cmp.Or(forced, Algorithm(t.route.Algorithm.Name))
-	default:
-		err = c.route(t, string(forced))
-	}
-	if c.world.debug && err == nil {
-		slog.Info("allfold: chose an algorithm", "rank", c.WorldRank(), "ranks", len(c.members), "call", t.Signature.String(), "algorithm", t.algorithm)
-	}
-	return err
-}
-
-// route finds the named schedule, or the selection table's.
-func (c *Comm) route(t *task, name string) error {
-	r := executor.Route{Params: sched.Params{Rank: c.member(), Size: len(c.members), Nodes: c.nodes}}
+// choose gives package sched the facts of a task, and keeps its choice.
+func (c *Comm) choose(t *task) error {
+	f, r := &t.facts, &t.route
+	r.Params, r.FirstLocal, r.FirstRemote = sched.Params{Rank: c.member(), Size: len(c.members), Nodes: c.nodes, Serial: t.Reproducible}, 0, 0
 	if c.between(t) {
 		r.Rank, r.Size, r.Remote, r.FirstLocal, r.FirstRemote = c.rank, c.size, c.remoteSize, c.firstLocal, c.firstPeer()
 	}
-	blocks := max(r.Size, r.Remote)
 	switch {
 	case !t.Collective.Rooted():
 	case t.root == Root:
-		r.Root, blocks = sched.IsRoot, r.Remote
+		r.Root = sched.IsRoot
 	case t.root == ProcNull:
 		r.Root = sched.Bystander
 	default:
-		r.Root, blocks = t.root, r.Size
+		r.Root = t.root
 	}
-	bytes := max(0, t.Len) * t.Element.Size
-	if !t.Collective.Reduces() && !t.Collective.Irregular() && t.Collective != call.Bcast {
-		bytes *= blocks
-	}
-	r.Serial, r.Long = t.Reproducible, bytes >= sched.LongVector
-	facts := sched.Facts{Params: r.Params, Bytes: bytes, Commutative: t.Commutative, EqualCounts: t.Counts == 0, LongReduceScatter: c.world.longReduceScatter}
+	f.Params, f.Commutative, f.EqualCounts, f.LongReduceScatter = r.Params, t.Commutative, t.Counts == 0, c.world.longReduceScatter
+	f.Sharing, f.Oversubscribed, f.NoDevice = c.node.Sharing(), c.world.endpoint.Oversubscribed, c.world.noDevice[t.Collective]
+	f.SetLength(t.Collective, t.Len, t.Element.Size)
 
-	var err error
-	switch r.Algorithm, err = sched.Select(t.Collective, name, facts); {
-	case err != nil:
+	choice, err := sched.Select(t.Collective, cmp.Or(t.Signature.Algorithm, sched.Auto), f)
+	if err != nil {
 		return fault.BadArgument("%w", err)
-	case r.Algorithm == nil:
-		kind := map[bool]string{false: "an intracommunicator", true: "an intercommunicator"}[r.Remote > 0]
-		return fault.BadArgument("algorithm %q is not one of %v's on %s: %s", name, t.Collective, kind, strings.Join(algorithmNames(t.Collective, r.Remote > 0), ", "))
 	}
-	t.route = r
+	r.Algorithm, r.Long, t.onNode = choice.Algorithm, f.Long, choice.Node
+	if t.algorithm = Algorithm(cmp.Or(t.Signature.Algorithm, choice.Name())); c.world.debug {
+		slog.Info("allfold: chose an algorithm", "rank", c.WorldRank(), "ranks", len(c.members), "call", t.Signature.String(), "algorithm", t.algorithm)
+	}
 	return nil
 }

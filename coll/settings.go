@@ -99,23 +99,12 @@ func byteCount(into *int, least int) variable {
 
 func (s *settings) algorithmChoice(c call.Collective, inter bool) variable {
 	return variable{string(Auto), func(value string) (string, error) {
-		if known := algorithmNames(c, inter); !slices.Contains(known, value) {
+		if known := sched.Names(c, inter); !slices.Contains(known, value) {
 			return "", fmt.Errorf("want one of %s", strings.Join(known, ", "))
 		}
 		*s.forcedFor(c, inter) = Algorithm(value)
 		return value, nil
 	}}
-}
-
-func algorithmNames(c call.Collective, inter bool) []string {
-	names := []string{string(Auto), string(Nonblocking)}
-	if !inter {
-		names = append(names, string(Device))
-	}
-	for a := range sched.Algorithms(c, inter) {
-		names = append(names, a.Name)
-	}
-	return names
 }
 
 func (s *settings) forcedFor(c call.Collective, inter bool) *Algorithm {

@@ -7,6 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // A task is a collective call on its way: filled in, then checked, chosen for, and executed.
@@ -23,7 +24,9 @@ type task struct {
 	usedDst, usedSrc       int // elements that the check left of them
 
 	algorithm Algorithm
-	route     executor.Route  // unless it runs on the board
+	facts     sched.Facts
+	onNode    sched.NodeAlgorithm
+	route     executor.Route  // unless it runs on the node
 	sorted    []buffer.Buffer // scratch for the overlap check
 }
 
@@ -145,7 +148,7 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 	if f := c.box.Revoked(); f != nil {
 		err = f
 	} else if c.box.Record(&t.Job); t.route.Algorithm == nil {
-		err = c.node.Run(ctx, &t.Job)
+		err = c.node.Run(ctx, &t.Job, t.onNode)
 	} else {
 		err = c.executor.Run(ctx, &t.Job, &t.route)
 	}

@@ -62,7 +62,7 @@ func main() {
 			for rank := range labels {
 				labels[rank] = rank / ranksPerNode
 			}
-			facts := sched.Facts{Params: sched.Params{Size: ranks, Nodes: sched.NewNodes(labels)}, Commutative: true, EqualCounts: true, LongReduceScatter: 512 << 10}
+			facts := &sched.Facts{Params: sched.Params{Size: ranks, Nodes: sched.NewNodes(labels)}, Commutative: true, EqualCounts: true, LongReduceScatter: 512 << 10}
 			plans := map[key]*plan{}
 			fmt.Printf("| %v | %d |", c, ranks)
 			for _, facts.Bytes = range sizes {
@@ -75,11 +75,12 @@ func main() {
 }
 
 // judge names the table's choice and, if another algorithm is over a tenth faster, that one.
-func judge(c call.Collective, f sched.Facts, plans map[key]*plan) string {
-	chosen, err := sched.Select(c, "", f)
+func judge(c call.Collective, f *sched.Facts, plans map[key]*plan) string {
+	choice, err := sched.Select(c, sched.Auto, f)
 	if err != nil {
 		log.Fatal(err)
 	}
+	chosen := choice.Algorithm
 	var best *sched.Algorithm
 	var chosenCost float64
 	bestCost := math.Inf(1)

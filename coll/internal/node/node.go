@@ -20,6 +20,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // A Comm is one member's handle on its communicator's shared memory.
@@ -50,13 +51,19 @@ func (r *Segment) Attach(member int, box *progress.Context, wake func(member int
 	return b
 }
 
-// Runs reports whether Run can take a job. All members get the same answer.
-func (b *Comm) Runs(job *call.Job) bool {
-	return b.rings == nil || !job.Collective.Irregular() && job.Element.Size*len(b.flags) <= leastStepBytes
+// Sharing returns what the members share. b may be nil.
+func (b *Comm) Sharing() sched.Sharing {
+	switch {
+	case b == nil:
+		return sched.Nothing
+	case b.rings == nil:
+		return sched.AddressSpace
+	}
+	return sched.Segment
 }
 
 // Run carries out a job, which every member must run here too.
-func (b *Comm) Run(ctx context.Context, job *call.Job) error {
+func (b *Comm) Run(ctx context.Context, job *call.Job, algorithm sched.NodeAlgorithm) error {
 	b.calls++
 	if b.calls-b.met >= b.depth {
 		if err := b.catchUp(ctx); err != nil {
@@ -67,15 +74,17 @@ func (b *Comm) Run(ctx context.Context, job *call.Job) error {
 		b.shortCall.pipelined = b.shortCall.oneWay
 	} else {
 		b.hash = job.Hash()
-		b.describeShort(job)
+		if algorithm == sched.Short {
+			b.describeShort(job)
+		}
 	}
-	if b.shortCall.fits {
+	if algorithm == sched.Short {
 		return b.short(ctx, job)
 	}
-	return b.long(ctx, job)
+	return b.long(ctx, job, algorithm)
 }
 
-func (b *Comm) long(ctx context.Context, job *call.Job) error {
+func (b *Comm) long(ctx context.Context, job *call.Job, algorithm sched.NodeAlgorithm) error {
 	b.met, b.store = b.calls, buffer.Copy
 	if b.rings != nil {
 		b.store = buffer.Fetch
@@ -83,12 +92,12 @@ func (b *Comm) long(ctx context.Context, job *call.Job) error {
 	if b.streams = buffer.Outgrows(b.footprint(job)); b.streams {
 		b.store = buffer.Stream
 	}
-	switch c := job.Collective; {
-	case b.rings != nil && (c == call.Allreduce || c == call.Reduce) && (len(b.flags) > 2 || job.Src.Bytes() > sharesBytes):
+	switch algorithm {
+	case sched.StagedShares:
 		return b.stagedShares(ctx, job)
-	case b.rings != nil:
+	case sched.StagedBlocks:
 		return b.stagedBlocks(ctx, job)
-	case c == call.Barrier || c.Reduces() && c != call.ReduceScatter:
+	case sched.SingleCopyShares:
 		return b.share(ctx, job)
 	}
 	return b.pull(ctx, job)

@@ -7,6 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -57,7 +58,10 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 	}
 	job.Digest = job.Checksum()
 	b.box.Record(&job)
-	if err := b.Run(t.Context(), &job); err != nil {
+	facts := sched.Facts{Params: sched.Params{Size: members}, Sharing: sched.Segment}
+	facts.SetLength(c, n, e.Size)
+	choice, _ := sched.Select(c, sched.Device, &facts)
+	if err := b.Run(t.Context(), &job, choice.Node); err != nil {
 		t.Errorf("%v of %d: %v", c, n, err)
 	}
 	for i, got := range dst {

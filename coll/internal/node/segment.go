@@ -5,14 +5,15 @@ import (
 	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 const (
 	// line keeps counters apart. CPUs fetch 64-byte lines in pairs.
 	line = 128
 	// inlineBytes of data share the cache line of a cell's header.
-	inlineBytes = 48
-	cellBytes   = 1024
+	inlineBytes = sched.InlineBytes
+	cellBytes   = sched.CellBytes
 	// Longer data starts on a line of its own.
 	inlineAt, dataAt = 0, inlineBytes
 
@@ -60,7 +61,6 @@ type Segment struct {
 	asleepOn []atomic.Int32 // by member: whom it is parked on, plus one
 	sleepers []atomic.Int32 // by member: how many are parked on it
 
-	shortBytes int // the most that a call may post in a cell; negative if none may
 	quickSpins int
 
 	rings []ring // of processes
@@ -81,9 +81,7 @@ func SharedBytes(members int) int {
 // NewSegment returns a room for goroutines.
 func NewSegment(members int, oversubscribed bool) *Segment {
 	r := layOut(buffer.Allocate(segmentBytes(members, goroutineCells)), members, goroutineCells, oversubscribed)
-	if r.exposed = make([]exposure, members); !oversubscribed {
-		r.shortBytes = min(r.shortBytes, 4*cellBytes/members) // beyond this, a second meeting costs less than reading every cell
-	}
+	r.exposed = make([]exposure, members)
 	return r
 }
 
@@ -96,20 +94,13 @@ func NewSharedSegment(memory []byte, members int, oversubscribed bool) *Segment 
 }
 
 func layOut(memory []byte, members, depth int, oversubscribed bool) *Segment {
-	r := &Segment{depth: uint64(depth), quickSpins: 1, shortBytes: cellBytes}
+	r := &Segment{depth: uint64(depth), quickSpins: 1}
 	r.flags, memory = buffer.Carve[flags](memory, members)
 	r.cells, memory = buffer.Carve[cell](memory, members*depth)
 	r.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
 	r.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
 	if !oversubscribed {
 		r.quickSpins = 4000
-	}
-	// On the short path every member reads every cell, which is quadratic work.
-	switch {
-	case members > 64:
-		r.shortBytes = -1
-	case members > 16:
-		r.shortBytes = inlineBytes
 	}
 	return r
 }

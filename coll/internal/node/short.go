@@ -9,7 +9,6 @@ import (
 
 // A shortCall is what a signature means on the short path. It is kept while the call repeats.
 type shortCall struct {
-	fits       bool
 	at         int // where the data starts in a cell
 	from, n    int // the elements of each src that are for this member
 	first, end int // the members whose src it needs
@@ -22,12 +21,9 @@ type shortCall struct {
 func (b *Comm) describeShort(job *call.Job) {
 	s, members := &b.shortCall, len(b.flags)
 	*s = shortCall{}
-	if job.Collective.Irregular() {
-		return
-	}
 	from, n := job.SrcRange(members - 1)
 	bytes := (from + n) * job.Element.Size
-	if s.fits, s.at = bytes <= b.shortBytes, inlineAt; bytes > inlineBytes {
+	if s.at = inlineAt; bytes > inlineBytes {
 		s.at = dataAt
 	}
 	s.from, s.n = job.SrcRange(b.me)

@@ -6,6 +6,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // Processes cannot see each other's buffers. Long data goes through the rings in
@@ -14,7 +15,7 @@ import (
 const (
 	// A call aims at so many steps, which overlap its copies, unless they would be too short to pay for their flags.
 	leastSteps     = 4
-	leastStepBytes = 32 << 10
+	leastStepBytes = sched.LeastStepBytes
 	// stepsPerLook is how often a long call looks at its context.
 	stepsPerLook = 64
 )

@@ -7,9 +7,6 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// Two members reduce the whole of so many bytes each, rather than meet twice.
-const sharesBytes = 8 << 10
-
 // stagedShares is Allreduce or Reduce with each member reducing one part of each
 // step, so that no member's traffic grows with their number. Staging, reducing
 // and collecting are a step apart.

@@ -32,7 +32,7 @@ func (s setup) check(a *Algorithm) error {
 		labels[rank] = s.nodeOf(rank)
 	}
 	nodes, width := NewNodes(labels), max(s.sizes[0], s.sizes[1])
-	facts := Facts{Params: s.params(0, 0, nodes), Commutative: true, EqualCounts: true}
+	facts := &Facts{Params: s.params(0, 0, nodes), Commutative: true, EqualCounts: true}
 	if a.Unmet(facts) != "" {
 		return nil
 	}

@@ -1,7 +1,9 @@
 package sched
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/allfold/allfold/coll/internal/call"
 )
@@ -10,7 +12,7 @@ import (
 type conditions uint8
 
 const (
-	regrouping conditions = 1 << iota // leave to group the operands as it likes
+	regrouping conditions = 1 << iota // freedom to group the operands as it likes
 	commutativeOp
 	orderedNodes
 	powerOfTwo
@@ -18,7 +20,7 @@ const (
 )
 
 // Unmet returns the condition that keeps a from running, or "".
-func (a *Algorithm) Unmet(f Facts) string {
+func (a *Algorithm) Unmet(f *Facts) string {
 	switch {
 	case a.needs&regrouping != 0 && f.Serial:
 		return "regroups the operands, which Reproducible forbids"
@@ -34,19 +36,59 @@ func (a *Algorithm) Unmet(f Facts) string {
 	return ""
 }
 
-// Select returns the named algorithm, or the table's choice if name is "".
-// It returns nil, nil if the collective has none of that name.
-func Select(c call.Collective, name string, f Facts) (*Algorithm, error) {
+// The names that stand for no schedule.
+const (
+	Auto        = "auto"
+	Nonblocking = "nb"
+	Device      = "device"
+)
+
+// A Choice is a schedule's algorithm, or else a node algorithm.
+type Choice struct {
+	Algorithm *Algorithm
+	Node      NodeAlgorithm
+}
+
+// Name returns what the user calls c.
+func (c Choice) Name() string {
+	if c.Algorithm == nil {
+		return Device
+	}
+	return c.Algorithm.Name
+}
+
+// Select returns the named algorithm. For Auto and Nonblocking, that is a node
+// algorithm if there is one, and else the first row of the table that applies.
+func Select(c call.Collective, name string, f *Facts) (Choice, error) {
+	free := name == Auto || name == Nonblocking
+	switch node := selectOnNode(c, f); {
+	case node != NotOnNode && (name == Device || free && !f.NoDevice):
+		return Choice{Node: node}, nil
+	case name == Device:
+		return Choice{}, errors.New("algorithm device needs one group of ranks that share memory, and is not available for this call")
+	}
 	for a := range Algorithms(c, f.Remote > 0) {
-		if name == "" && a.Unmet(f) == "" && (a.when == nil || a.when(f)) {
-			return a, nil
-		}
-		if name == a.Name {
-			if condition := a.Unmet(f); condition != "" {
-				return nil, fmt.Errorf("algorithm %s %s", name, condition)
-			}
-			return a, nil
+		switch {
+		case free && a.Unmet(f) == "" && (a.when == nil || a.when(f)):
+			return Choice{Algorithm: a}, nil
+		case name == a.Name && a.Unmet(f) != "":
+			return Choice{}, fmt.Errorf("algorithm %s %s", name, a.Unmet(f))
+		case name == a.Name:
+			return Choice{Algorithm: a}, nil
 		}
 	}
-	return nil, nil
+	kind := map[bool]string{false: "an intracommunicator", true: "an intercommunicator"}[f.Remote > 0]
+	return Choice{}, fmt.Errorf("algorithm %q is not one of %v's on %s: %s", name, c, kind, strings.Join(Names(c, f.Remote > 0), ", "))
+}
+
+// Names lists all that Select takes for a collective.
+func Names(c call.Collective, inter bool) []string {
+	names := []string{Auto, Nonblocking}
+	if !inter {
+		names = append(names, Device)
+	}
+	for a := range Algorithms(c, inter) {
+		names = append(names, a.Name)
+	}
+	return names
 }

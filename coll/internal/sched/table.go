@@ -13,7 +13,7 @@ type Algorithm struct {
 	Name       string
 	build      func(*Builder)
 	needs      conditions
-	when       func(Facts) bool // whether auto takes it; nil for always
+	when       func(*Facts) bool // whether auto takes it; nil for always
 }
 
 // Facts is what selection looks at. They are the same on every rank, whatever its layout.
@@ -22,6 +22,29 @@ type Facts struct {
 	Bytes                    int // packed: of the vector, or of all the blocks
 	Commutative, EqualCounts bool
 	LongReduceScatter        int // bytes
+
+	// These choose among the node algorithms.
+	Sharing                  Sharing
+	SrcBytes, ElementBytes   int
+	Oversubscribed, NoDevice bool
+}
+
+// SetLength records a call's size. length is its Signature's Len.
+func (f *Facts) SetLength(c call.Collective, length, elementBytes int) {
+	f.ElementBytes, f.Bytes = elementBytes, max(0, length)*elementBytes
+	f.SrcBytes = f.Bytes
+	if (c.Scatters() || c.Gathers()) && !c.Reduces() && !c.Irregular() {
+		blocks := max(f.Size, f.Remote)
+		if c.Rooted() && f.Root == IsRoot {
+			blocks = f.Remote
+		} else if c.Rooted() && f.Root != Bystander {
+			blocks = f.Size
+		}
+		if f.Bytes *= blocks; c.Scatters() {
+			f.SrcBytes = f.Bytes
+		}
+	}
+	f.Long = f.Bytes >= LongVector
 }
 
 // The crossovers, in bytes. docs/performance.md has the measurements behind them.
@@ -39,14 +62,16 @@ const (
 	shortInterRoot = 2048
 )
 
-func shortVector(f Facts) bool { return f.Bytes < LongVector || f.Size == 2 && f.Bytes < longPair }
-func longParts(f Facts) bool   { return f.Size > 2 && f.Bytes >= longWhole && f.Bytes/f.Size >= longPart }
-func shortChain(f Facts) bool  { return f.Bytes/f.Size < longLink }
-func shortBlocks(f Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlock }
-func shortTotal(f Facts) bool  { return f.Bytes < shortInterRoot }
-func ringPays(f Facts) bool    { return longParts(f) && f.Size != floorPow2(f.Size) }
+func shortVector(f *Facts) bool { return f.Bytes < LongVector || f.Size == 2 && f.Bytes < longPair }
+func longParts(f *Facts) bool {
+	return f.Size > 2 && f.Bytes >= longWhole && f.Bytes/f.Size >= longPart
+}
+func shortChain(f *Facts) bool  { return f.Bytes/f.Size < longLink }
+func shortBlocks(f *Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlock }
+func shortTotal(f *Facts) bool  { return f.Bytes < shortInterRoot }
+func ringPays(f *Facts) bool    { return longParts(f) && f.Size != floorPow2(f.Size) }
 
-func sharedNodes(f Facts) bool { return 1 < len(f.Nodes.Leaders) && len(f.Nodes.Leaders) < f.Size }
+func sharedNodes(f *Facts) bool { return 1 < len(f.Nodes.Leaders) && len(f.Nodes.Leaders) < f.Size }
 
 const intra, inter = false, true
 
@@ -62,12 +87,12 @@ var table = []Algorithm{
 	{call.Allreduce, intra, "chain", allreduceChain, 0, nil},
 	{call.Allreduce, inter, "reduce_exchange_bcast", interReduceExchangeBcast, 0, nil},
 
-	{call.Reduce, intra, "binomial", reduceBinomial, regrouping, func(f Facts) bool { return shortVector(f) || f.Size < 4 }},
+	{call.Reduce, intra, "binomial", reduceBinomial, regrouping, func(f *Facts) bool { return shortVector(f) || f.Size < 4 }},
 	{call.Reduce, intra, "reduce_scatter_gather", reduceReduceScatterGather, regrouping, nil},
 	{call.Reduce, intra, "chain", reduceChain, 0, nil},
 	{call.Reduce, inter, "local_reduce_remote_send", interLocalReduceRemoteSend, 0, nil},
 
-	{call.ReduceScatter, intra, "recursive_halving", reduceScatterRecursiveHalving, regrouping | commutativeOp, func(f Facts) bool { return f.Bytes < f.LongReduceScatter }},
+	{call.ReduceScatter, intra, "recursive_halving", reduceScatterRecursiveHalving, regrouping | commutativeOp, func(f *Facts) bool { return f.Bytes < f.LongReduceScatter }},
 	{call.ReduceScatter, intra, "pairwise", reduceScatterPairwise, regrouping | commutativeOp, nil},
 	{call.ReduceScatter, intra, "noncommutative", reduceScatterNoncommutative, regrouping | powerOfTwo | equalCounts, nil},
 	{call.ReduceScatter, intra, "recursive_doubling", reduceScatterRecursiveDoubling, regrouping, nil},
