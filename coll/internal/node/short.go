@@ -73,19 +73,17 @@ func (b *Comm) short(ctx context.Context, job *call.Job) (err error) {
 	if !result.Packed() {
 		result = b.temporary(0, job, result.Len())
 	}
-	var partial buffer.Buffer
-	for member := s.first; member < s.end && err == nil; member++ {
-		data := own
-		if member != b.me {
-			data = b.cell(member, b.calls).data[s.at:]
+	data := func(member int) []byte {
+		if member == b.me {
+			return own[s.from*size:][:s.n*size]
 		}
-		switch data = data[s.from*size:][:s.n*size]; {
-		case !job.Collective.Reduces() || s.end == 1:
-			copy(result.Memory()[member*s.stride*size:], data)
-		case member == 0:
-			partial = job.Element.Over(data, s.n)
-		default:
-			err, partial = job.Element.Reduce(result, partial, job.Element.Over(data, s.n), job.Reducer), result
+		return b.cell(member, b.calls).data[s.at:][s.from*size:][:s.n*size]
+	}
+	if job.Collective.Reduces() {
+		err = fold(job, result, s.end, func(member int) buffer.Buffer { return job.Element.Over(data(member), s.n) })
+	} else {
+		for member := s.first; member < s.end; member++ {
+			copy(result.Memory()[member*s.stride*size:], data(member))
 		}
 	}
 	if !job.Dst.Packed() {

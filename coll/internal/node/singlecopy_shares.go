@@ -57,14 +57,11 @@ func (b *Comm) foldTile(job *call.Job, at, n int) error {
 	if b.exposed[home].inPlace && home > 1 || len(b.exposed) > 2 && !result.Packed() || b.streams && result.Packed() {
 		result = b.temporary(0, job, n)
 	}
-	partial := b.exposed[0].src.Sub(at, n)
-	for member := 1; member < len(b.exposed); member, partial = member+1, result {
-		if err := job.Element.Reduce(result, partial, b.exposed[member].src.Sub(at, n), job.Reducer); err != nil {
-			return err
-		}
+	if err := fold(job, result, len(b.exposed), func(member int) buffer.Buffer { return b.exposed[member].src.Sub(at, n) }); err != nil {
+		return err
 	}
 	for member := first; member < end; member++ {
-		if err := b.store(b.exposed[member].dst.Sub(at, n), partial); err != nil {
+		if err := b.store(b.exposed[member].dst.Sub(at, n), result); err != nil {
 			return err
 		}
 	}
