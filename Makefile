@@ -7,8 +7,10 @@ TAGS ?=
 
 MODULES := . bench bench/model
 STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
+# The last release, whose API "make apidiff" holds this tree to.
+RELEASE := 0ab0f35
 
-.PHONY: test lint generate bench microbench model fuzz
+.PHONY: test lint apidiff generate bench microbench model fuzz
 
 test:
 	go test ./...
@@ -17,6 +19,9 @@ lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	for m in $(MODULES); do (cd $$m && go vet -tags '$(TAGS)' ./... && $(STATICCHECK) -tags '$(TAGS)' ./...) || exit 1; done
 	GOARCH=arm64 go vet ./kernels/... ./gen/internal/fixture/... ./coll/examples/...
+
+apidiff:
+	.ci/apidiff $(RELEASE)
 
 generate:
 	go run ./gen/internal/builtin kernels/asm
