@@ -1,0 +1,163 @@
+// Package match holds a communicator's posted receives and unexpected messages,
+// and pairs them by MPI's rule: the oldest that fits. Every operation takes
+// constant time, with wildcards too. Nothing here locks.
+package match
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Special tags and sources. The user's tags are not negative.
+const (
+	Any           = -1
+	CollectiveTag = -2 // Any does not match it
+)
+
+// An Envelope describes a message.
+type Envelope struct {
+	From  int // a world rank
+	Tag   int
+	Hash  uint64 // a collective's signature hash, or else the structure of the element type
+	Len   int    // elements
+	Total int    // of a collective: elements in the block that this is a segment of
+}
+
+// wildcards returns the other keys that match a message of the user's.
+func wildcards(from, tag int) [3]key { return [...]key{{Any, tag}, {from, Any}, {Any, Any}} }
+
+// A Receive is a place among the Posted, for an owner of type T.
+type Receive[T any] struct {
+	node  node[Receive[T]]
+	owner *T
+	order uint64
+}
+
+// IsPosted reports whether r waits for a message.
+func (r *Receive[T]) IsPosted() bool { return r.node.next != nil }
+
+func (r *Receive[T]) isWild() bool { return r.node.from == Any || r.node.tag == Any }
+
+// Posted is the receives that wait for a message.
+type Posted[T any] struct {
+	table table[Receive[T]]
+	count uint64
+	wild  int
+}
+
+// Post adds a receive.
+func (p *Posted[T]) Post(r *Receive[T], owner *T, from, tag int) {
+	p.count++
+	r.owner, r.order = owner, p.count
+	if p.table.push(&r.node, key{from, tag}, r); r.isWild() {
+		p.wild++
+	}
+}
+
+// Remove takes back a receive that is posted.
+func (p *Posted[T]) Remove(r *Receive[T]) {
+	if p.table.remove(&r.node); r.isWild() {
+		p.wild--
+	}
+}
+
+// Take removes the oldest receive that matches a message, and returns its owner, or nil.
+func (p *Posted[T]) Take(from, tag int) *T {
+	best := p.table.oldest(key{from, tag})
+	if p.wild > 0 && tag != CollectiveTag {
+		for _, k := range wildcards(from, tag) {
+			if n := p.table.oldest(k); n != nil && (best == nil || n.owner.order < best.owner.order) {
+				best = n
+			}
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	p.Remove(best.owner)
+	return best.owner.owner
+}
+
+// A Message is a place among the Unexpected, for an owner of type T.
+type Message[T any] struct {
+	exact node[Message[T]]
+	wild  *[3]node[Message[T]]
+	owner *T
+	order uint64
+}
+
+// Unexpected is the messages that wait for a receive.
+type Unexpected[T any] struct {
+	exact, wild table[Message[T]]
+	count       uint64
+	// The wild table costs three more nodes for each message, so it starts at the first receive that needs it.
+	indexed bool
+}
+
+// Add queues a message.
+func (u *Unexpected[T]) Add(m *Message[T], owner *T, from, tag int) {
+	u.count++
+	m.owner, m.order = owner, u.count
+	if u.exact.push(&m.exact, key{from, tag}, m); u.indexed {
+		u.index(m)
+	}
+}
+
+func (u *Unexpected[T]) index(m *Message[T]) {
+	if m.exact.tag == CollectiveTag {
+		return
+	}
+	if m.wild == nil {
+		m.wild = new([3]node[Message[T]])
+	}
+	for i, k := range wildcards(m.exact.from, m.exact.tag) {
+		u.wild.push(&m.wild[i], k, m)
+	}
+}
+
+// Remove takes out a message that is queued.
+func (u *Unexpected[T]) Remove(m *Message[T]) {
+	if u.exact.remove(&m.exact); u.indexed && m.exact.tag != CollectiveTag {
+		for i := range m.wild {
+			u.wild.remove(&m.wild[i])
+		}
+	}
+}
+
+// Find returns the owner of the oldest message that matches a receive, or nil.
+func (u *Unexpected[T]) Find(from, tag int) *T {
+	if u.exact.keys == 0 {
+		return nil
+	}
+	table := &u.exact
+	if from == Any || tag == Any {
+		if table = &u.wild; !u.indexed {
+			u.indexed = true
+			for _, m := range u.inOrder() {
+				u.index(m)
+			}
+		}
+	}
+	if n := table.oldest(key{from, tag}); n != nil {
+		return n.owner.owner
+	}
+	return nil
+}
+
+func (u *Unexpected[T]) inOrder() (messages []*Message[T]) {
+	for n := range u.exact.all {
+		messages = append(messages, n.owner)
+	}
+	slices.SortFunc(messages, func(a, b *Message[T]) int { return cmp.Compare(a.order, b.order) })
+	return messages
+}
+
+// Clear removes all the messages, and returns their owners, oldest first.
+func (u *Unexpected[T]) Clear() (owners []*T) {
+	for _, m := range u.inOrder() {
+		u.Remove(m)
+		owners = append(owners, m.owner)
+	}
+	*u = Unexpected[T]{}
+	return owners
+}
