@@ -81,7 +81,7 @@ func (c *Comm) choose(t *task) error {
 		r.Root = t.root
 	}
 	f.Params, f.Commutative, f.EqualCounts, f.LongReduceScatter = r.Params, t.Commutative, t.Counts == 0, c.world.longReduceScatter
-	f.Sharing, f.Oversubscribed, f.NoDevice = c.node.Sharing(), c.world.endpoint.Oversubscribed, c.world.noDevice[t.Collective]
+	f.Sharing, f.Oversubscribed, f.NoDevice = c.node.Sharing(), c.world.engine.Oversubscribed, c.world.noDevice[t.Collective]
 	f.SetLength(t.Collective, t.Len, t.Element.Size)
 
 	choice, err := sched.Select(t.Collective, cmp.Or(t.Signature.Algorithm, sched.Auto), f)

@@ -1,11 +1,13 @@
 package coll
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/executor"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
@@ -20,9 +22,9 @@ import (
 type Comm struct {
 	*group
 	world    *world
-	box      *progress.Context
+	context  *progress.Context
 	node     *node.Comm   // nil unless the ranks share memory
-	mapping  *shm.Segment // behind the board of processes
+	mapping  *shm.Segment // behind the node segment of processes
 	executor *executor.Executor
 
 	rank, size, remoteSize int
@@ -31,21 +33,21 @@ type Comm struct {
 	owned                  bool  // it is some intercommunicator's local
 
 	task        task // of the last blocking call
-	lastRequest atomic.Pointer[Request]
 	lastElement atomic.Pointer[buffer.Element]
-	value       []byte // room for AllreduceValue
+	value       []byte // for AllreduceValue
 }
 
 // A group is what all ranks of a communicator know alike. Goroutine ranks share one.
 type group struct {
-	members  []progress.Address // of an intercommunicator: side 0, then side 1
-	boundary int                // the size of side 0; 0 for an intracommunicator
+	members  []failure.Address // of an intercommunicator: side 0, then side 1
+	boundary int               // the size of side 0; 0 for an intracommunicator
 	nodes    *sched.Nodes
 	segment  *node.Segment
+	closed   []atomic.Bool // by member; only goroutines have it
 	memberOf func(worldRank int) int
 }
 
-func (w *world) newGroup(members []progress.Address, boundary int) *group {
+func (w *world) newGroup(members []failure.Address, boundary int) *group {
 	labels := make([]int, len(members))
 	for i, m := range members {
 		labels[i] = w.nodeOf(m.Rank)
@@ -60,22 +62,23 @@ func (w *world) newGroup(members []progress.Address, boundary int) *group {
 	return &group{members: members, boundary: boundary, nodes: sched.NewNodes(labels), memberOf: func(rank int) int { return index()[rank] }}
 }
 
-// onOneNode reports whether the group could use a board.
+// onOneNode reports whether the group could use a node segment.
 func (g *group) onOneNode() bool { return g.boundary == 0 && len(g.nodes.Leaders) == 1 }
 
-func (w *world) newComm(box *progress.Context, g *group, member int) *Comm {
-	box.Connect(g.members)
-	c := &Comm{group: g, world: w, box: box, executor: executor.New(box, w.segmentBytes), rank: member, size: len(g.members)}
+func (w *world) newComm(pc *progress.Context, g *group, member int) *Comm {
+	c := &Comm{group: g, world: w, context: pc, executor: executor.New(&pc.Batch, w.segmentBytes), rank: member, size: len(g.members)}
 	switch {
 	case member < g.boundary:
 		c.size, c.remoteSize = g.boundary, len(g.members)-g.boundary
 	case g.boundary > 0:
 		c.rank, c.size, c.remoteSize, c.firstLocal = member-g.boundary, len(g.members)-g.boundary, g.boundary, g.boundary
 	}
+	pc.Connect(g.members, progress.Group{Member: member, FirstPeer: c.firstPeer(), Peers: c.peerCount(), MemberOf: g.memberOf, Closed: g.closed})
+	c.task.bind(c)
 	return c
 }
 
-func (c *Comm) valid() bool { return c != nil && c.box != nil }
+func (c *Comm) valid() bool { return c != nil && c.context != nil }
 
 // Rank returns this rank's number in its group, from 0. It is [Undefined] for a nil Comm.
 func (c *Comm) Rank() int {
@@ -106,7 +109,7 @@ func (c *Comm) WorldRank() int {
 	if !c.valid() {
 		return Undefined
 	}
-	return c.world.endpoint.Rank
+	return c.world.engine.Rank
 }
 
 // Local returns the communicator of an intercommunicator's own group. c owns
@@ -120,7 +123,10 @@ func (c *Comm) Local() *Comm {
 
 // Close ends this rank's use of c. It is local, and may be called again or on
 // nil. Pending requests fail; messages that were sent are still delivered;
-// communicators derived from c stay open. Under [Join], closing the last one leaves the job.
+// communicators derived from c stay open.
+//
+// Under [Join], closing the last one leaves the job. That waits for as long as
+// data moves, and returns [ErrPeerLost] if a message may not have arrived.
 func (c *Comm) Close() error {
 	if !c.valid() || c.owned {
 		return nil
@@ -132,9 +138,7 @@ func (c *Comm) close() error {
 	if c.local != nil {
 		c.local.close()
 	}
-	first := c.box.Close()
-	<-c.lastRequest.Load().Done()
-	if !first {
+	if first := c.context.Close(); !first {
 		return nil
 	}
 	return c.world.fabric.release(c)
@@ -144,6 +148,9 @@ func (c *Comm) member() int { return c.firstLocal + c.rank }
 
 // firstPeer returns the member that a root, a source or a destination of 0 means.
 func (c *Comm) firstPeer() int { return c.boundary - c.firstLocal }
+
+// peerCount returns how many ranks there are from firstPeer on.
+func (c *Comm) peerCount() int { return cmp.Or(c.remoteSize, c.size) }
 
 // elementOf remembers the last element type, since most calls repeat it.
 func elementOf[T any](c *Comm) *buffer.Element {

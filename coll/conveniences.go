@@ -1,7 +1,6 @@
 package coll
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -43,7 +42,7 @@ func AllgatherSlices[T any](ctx context.Context, c *Comm, src []T, opts ...Optio
 	if !c.valid() {
 		return nil, errNilComm
 	}
-	lengths := make([]int64, cmp.Or(c.remoteSize, c.size))
+	lengths := make([]int64, c.peerCount())
 	if err := Allgather(ctx, c, lengths, []int64{int64(len(src))}, serving("AllgatherSlices")); err != nil {
 		return nil, err
 	}
@@ -57,7 +56,7 @@ func AlltoallSlices[T any](ctx context.Context, c *Comm, srcs [][]T, opts ...Opt
 	if !c.valid() {
 		return nil, errNilComm
 	}
-	peers := cmp.Or(c.remoteSize, c.size)
+	peers := c.peerCount()
 	if len(srcs) != peers {
 		return nil, c.refuse(call.Alltoallv, entriesError("srcs", len(srcs), peers))
 	}

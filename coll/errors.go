@@ -2,7 +2,6 @@ package coll
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -41,15 +40,3 @@ var (
 	errNilComm    = fault.BadArgument("the communicator is nil, or did not come from this package")
 	errNilContext = fault.BadArgument("ctx is nil")
 )
-
-// interruption describes a function that did not return: recovered is its panic, or nil after runtime.Goexit.
-func interruption(recovered any) error {
-	switch cause := recovered.(type) {
-	case nil:
-		return fmt.Errorf("its goroutine exited")
-	case error:
-		return fmt.Errorf("panic: %w\n\n%s", cause, debug.Stack())
-	default:
-		return fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
-	}
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/config"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -46,17 +47,18 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	endpoint := &progress.Endpoint{Rank: job.Rank, Oversubscribed: job.Oversubscribed, Patient: true}
-	box := endpoint.NewContext()
-	p := newProcesses(job, endpoint)
-	w := &world{settings: settings, nodes: job.Hosts, endpoint: endpoint, fabric: p}
+	engine := progress.NewEngine(progress.Config{Rank: job.Rank, Process: true, Oversubscribed: job.Oversubscribed, Export: errorOf})
+	pc := engine.NewContext()
+	p := newProcesses(job, engine)
+	engine.Begin()
+	w := &world{settings: settings, nodes: job.Hosts, engine: engine, fabric: p}
 	if err := checkNodes(cfg.Nodes, len(job.Hosts)); err != nil {
 		return nil, errors.Join(err, p.leave())
 	}
 	if cfg.Nodes != nil {
 		w.nodes = cfg.Nodes
 	}
-	return p.open(ctx, w, box, worldMembers(len(job.Hosts)), 0), nil
+	return p.open(ctx, w, pc, worldMembers(len(job.Hosts)), 0), nil
 }
 
 func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, error) {
@@ -77,11 +79,12 @@ func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, 
 // processes is the fabric of Join.
 type processes struct {
 	job             *boot.Job
+	engine          *progress.Engine
 	network         *wire.Network
 	comms, segments atomic.Int32 // that are open
 }
 
-func newProcesses(job *boot.Job, endpoint *progress.Endpoint) *processes {
+func newProcesses(job *boot.Job, engine *progress.Engine) *processes {
 	var transports []wire.Transport
 	if job.Local != nil {
 		transports = append(transports, job.Local)
@@ -89,7 +92,7 @@ func newProcesses(job *boot.Job, endpoint *progress.Endpoint) *processes {
 	if job.Remote != nil {
 		transports = append(transports, job.Remote)
 	}
-	return &processes{job: job, network: wire.NewNetwork(endpoint, len(job.Hosts), transports, func(rank int) wire.Transport {
+	return &processes{job: job, engine: engine, network: wire.NewNetwork(engine, len(job.Hosts), transports, func(rank int) wire.Transport {
 		if job.Local.Reaches(rank) {
 			return job.Local
 		}
@@ -97,21 +100,21 @@ func newProcesses(job *boot.Job, endpoint *progress.Endpoint) *processes {
 	})}
 }
 
-func (p *processes) open(ctx context.Context, w *world, box *progress.Context, members []progress.Address, boundary int) *Comm {
+func (p *processes) open(ctx context.Context, w *world, pc *progress.Context, members []failure.Address, boundary int) *Comm {
 	p.comms.Add(1)
 	g := w.newGroup(members, boundary)
-	c := w.newComm(box, g, g.memberOf(p.job.Rank))
-	apart := func(m progress.Address) bool { return m.Rank != p.job.Rank && !p.job.Local.Reaches(m.Rank) }
+	c := w.newComm(pc, g, g.memberOf(p.job.Rank))
+	apart := func(m failure.Address) bool { return m.Rank != p.job.Rank && !p.job.Local.Reaches(m.Rank) }
 	switch {
 	case len(members) == 1:
-		c.node = node.NewSegment(1, false).Attach(0, box, nil)
+		c.node = node.NewSegment(1, false).Attach(0, pc)
 	case g.onOneNode() && !slices.ContainsFunc(members, apart):
 		p.shareSegment(ctx, c)
 	}
 	return c
 }
 
-// shareSegment gives c a board if every member can map one. If a member is lost
+// shareSegment gives c a node segment if every member can map one. If a member is lost
 // meanwhile, c is broken, and its first call says so.
 func (p *processes) shareSegment(ctx context.Context, c *Comm) {
 	affordable, bytes := p.segments.Add(1) <= mostNodeSegments, node.SharedBytes(c.size)
@@ -131,8 +134,8 @@ func (p *processes) shareSegment(ctx context.Context, c *Comm) {
 		p.segments.Add(-1)
 		return
 	}
-	segment := node.NewSharedSegment(c.mapping.Memory, c.size, c.world.endpoint.Oversubscribed)
-	c.node = segment.Attach(c.rank, c.box, func(member int) { p.job.Local.Wake(c.members[member].Rank) })
+	segment := node.NewSharedSegment(c.mapping.Memory, c.size, c.world.engine.Oversubscribed)
+	c.node = segment.Attach(c.rank, c.context)
 }
 
 func (p *processes) release(c *Comm) error {
@@ -147,7 +150,12 @@ func (p *processes) release(c *Comm) error {
 }
 
 func (p *processes) leave() error {
-	err := p.network.Close()
+	err := p.network.Close(p.job.PeerTimeout)
+	p.engine.Lock()
+	if f := p.engine.Detector().Delivery(); f != nil {
+		err = errors.Join(errorOf(f), err)
+	}
+	p.engine.Unlock()
 	if p.job.Finalize != nil {
 		err = errors.Join(err, p.job.Finalize())
 	}

@@ -58,6 +58,7 @@ const (
 type Option struct {
 	algorithm    Algorithm
 	reproducible bool
+	synchronous  bool
 	purpose      string // set by calls that the library makes for itself
 }
 
@@ -68,6 +69,10 @@ func WithAlgorithm(name Algorithm) Option { return Option{algorithm: Algorithm(t
 // Reproducible makes a reduction give the bits of the serial loop over the ranks,
 // whatever the length, transport, placement or CPU.
 func Reproducible() Option { return Option{reproducible: true} }
+
+// Synchronous makes a send end only once its receive has matched, so it is never
+// buffered. The receiver need not pass it, and calls that send no message ignore it.
+func Synchronous() Option { return Option{synchronous: true} }
 
 func tidy(setting string) string { return strings.ToLower(strings.TrimSpace(setting)) }
 
@@ -82,7 +87,7 @@ func merge(opts []Option) (all Option) {
 		if o.purpose != "" {
 			all.purpose = o.purpose
 		}
-		all.reproducible = all.reproducible || o.reproducible
+		all.reproducible, all.synchronous = all.reproducible || o.reproducible, all.synchronous || o.synchronous
 	}
 	return all
 }

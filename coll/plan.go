@@ -2,29 +2,30 @@ package coll
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
 )
 
 // A Plan is a call with its arguments: the strided, the nonblocking and the
 // persistent form at once. Making one is local. It can run any number of times,
 // one at a time, and matches the short form on other ranks. A bad argument
-// comes out of Run or Wait.
+// comes out of Err, Run or Wait.
 type Plan struct {
-	comm     *Comm
-	task     *task     // of a collective
-	exchange *exchange // or of a point-to-point call
-	err      error
-	request  atomic.Pointer[Request] // the latest
+	comm    *Comm        // of a Group: its first plan's
+	op      *progress.Op // nil for an empty Group
+	name    string
+	task    *task    // of a collective
+	members *[]*Plan // of a Group; none is a Group itself
+	err     error
 }
 
 var (
 	errNilPlan    = fault.BadArgument("the plan is nil, or did not come from this package")
-	errPlanActive = fault.BadArgument("the plan's last request is not done yet")
+	errPlanActive = fault.BadArgument("the plan is running already: its last request is not done yet, or another goroutine runs it")
 )
 
 func viewTask[T any](collective call.Collective, dst, src dtype.View[T], op buffer.Op, root int, opts []Option) *task {
@@ -38,7 +39,8 @@ func (c *Comm) plan(t *task) *Plan {
 	if !c.valid() {
 		return &Plan{err: errNilComm}
 	}
-	return &Plan{comm: c, task: t, err: c.prepare(t)}
+	t.bind(c)
+	return &Plan{comm: c, op: &t.op.Op, name: t.Collective.String(), task: t, err: c.prepare(t)}
 }
 
 // Algorithm returns the algorithm that p runs. It is empty for a point-to-point
@@ -50,77 +52,90 @@ func (p *Plan) Algorithm() Algorithm {
 	return p.task.algorithm
 }
 
-// ready returns why p cannot begin now.
-func (p *Plan) ready() error {
+// Err returns the bad argument that Run and Start would fail with, or nil. Unlike them it breaks nothing.
+func (p *Plan) Err() error {
 	switch {
-	case p == nil || p.comm == nil && p.err == nil:
+	case p == nil || p.comm == nil && p.members == nil && p.err == nil:
 		return errNilPlan
-	case p.comm == nil:
-		return p.err
-	}
-	err := p.err
-	if r := p.request.Load(); r != nil && !r.isDone() {
-		err = errPlanActive
-	}
-	switch {
-	case err == nil:
+	case p.err == nil:
 		return nil
-	case p.task != nil:
-		return p.comm.refuse(p.task.Collective, err)
 	}
-	return p.exchange.refuse(err)
+	return p.blame(p.err)
+}
+
+// Status describes the message that p received in its last run that succeeded. For a
+// [Group] that is the last receive in its list. It is zero before, and for a collective.
+func (p *Plan) Status() Status {
+	if p == nil || p.op == nil {
+		return Status{}
+	}
+	return Status(p.op.Status())
+}
+
+func (p *Plan) blame(err error) error {
+	if p.comm == nil {
+		return err
+	}
+	return p.comm.blameSelf(p.name, err)
+}
+
+// refuse fails a call that has not begun. The other ranks of a collective would wait for it, so that is revoked.
+func (p *Plan) refuse(err error) error {
+	if p.members != nil {
+		for _, member := range *p.members {
+			if member.task != nil {
+				member.comm.context.Refuse(fault.At(member.comm.WorldRank(), p.name, err))
+			}
+		}
+	} else if p.task != nil {
+		return p.comm.refuseAs(p.name, err)
+	}
+	return p.blame(err)
+}
+
+// admit returns why p cannot begin, or nil.
+func (p *Plan) admit(ctx context.Context) error {
+	switch {
+	case p == nil || p.op == nil && p.members == nil:
+		return p.Err()
+	case p.err != nil:
+		return p.refuse(p.err)
+	case p.task != nil:
+		return p.comm.admit(ctx, p.task.Collective)
+	}
+	if err := checkContext(ctx); err != nil {
+		return p.refuse(err)
+	}
+	return nil
 }
 
 // Run makes the call and waits for it.
 func (p *Plan) Run(ctx context.Context) error {
-	if err := p.ready(); err != nil {
+	if err := p.admit(ctx); err != nil || p.op == nil {
 		return err
 	}
-	if p.exchange != nil {
-		_, err := p.exchange.run(ctx)
-		return err
+	if c := p.comm; p.task != nil && c.context.Queued.Load() == 0 {
+		if seq := c.context.Enter(); seq != 0 {
+			p.task.Seq = seq
+			return c.execute(ctx, p.task)
+		}
 	}
-	seq, err := p.comm.takeTurn(ctx, p.task.Collective)
-	if err != nil {
-		return err
+	ran, err := p.op.Run(ctx)
+	if !ran {
+		return p.refuse(errPlanActive)
 	}
-	if p.task.Seq = seq; p.task.algorithm == Nonblocking {
-		return p.comm.startAndWait(ctx, p.task)
-	}
-	return p.comm.execute(ctx, p.task)
+	return err
 }
 
 // Start begins the call and returns at once. The call advances by itself, under
 // ctx, and owns its buffers until the request is done.
 func (p *Plan) Start(ctx context.Context) *Request {
-	if err := p.ready(); err != nil {
-		return failed(err)
+	if err := p.admit(ctx); err != nil || p.op == nil {
+		return (*Request)(progress.Refused(err))
 	}
-	var r *Request
-	if p.exchange != nil {
-		r = p.exchange.start(ctx)
-	} else {
-		r = p.comm.start(ctx, p.task)
+	r := p.op.Start(ctx)
+	if r == nil {
+		r = progress.Refused(p.refuse(errPlanActive))
 	}
-	p.request.Store(r)
-	return r
-}
-
-// start queues a task behind the collectives that were started before it.
-func (c *Comm) start(ctx context.Context, t *task) *Request {
-	if err := c.admit(ctx, t.Collective); err != nil {
-		return failed(err)
-	}
-	c.box.Queue(1)
-	before, place := c.lastRequest.Load(), c.box.Started()
-	r := start(func(*Request) error {
-		seq, err := c.follow(ctx, t.Collective, place, before)
-		if err != nil {
-			return err
-		}
-		t.Seq = seq
-		return c.execute(ctx, t)
-	})
-	c.lastRequest.Store(r)
-	return r
+	return (*Request)(r)
 }

@@ -1,10 +1,13 @@
 package coll
 
 import (
+	"cmp"
 	"context"
-	"sync"
+	"slices"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
 )
 
@@ -14,9 +17,12 @@ type Status struct {
 	Len         int // elements
 }
 
-// Send sends src to a rank, with a tag that is not negative. It may wait for the
-// matching receive. Messages of one source and tag arrive in order. On an
-// intercommunicator, ranks are those of the other group.
+// Send sends src to a rank, with a tag that is not negative. Messages of one source
+// and tag arrive in order. On an intercommunicator, ranks are those of the other group.
+//
+// A message of up to 256 KiB is buffered, so Send does not wait for the receive,
+// unless the receiver has a backlog from this rank: 1 MiB in a world of up to 32,
+// and less in a larger one. A longer message waits, as does one sent with [Synchronous].
 //
 // Point-to-point calls are safe to make from several goroutines at once. A
 // failure breaks the communicator only if it loses a message or leaves one half delivered.
@@ -30,6 +36,9 @@ func Send[T any](ctx context.Context, c *Comm, src []T, to, tag int, opts ...Opt
 //
 // A receive from AnySource fails with [ErrPeerLost] once a possible sender has
 // died, or all have returned.
+//
+// Cancelling a receive is safe: either the message stays for the next one, or it
+// had matched already, and the receive succeeds.
 func Recv[T any](ctx context.Context, c *Comm, dst []T, from, tag int, opts ...Option) (Status, error) {
 	return transfer(ctx, c, "Recv", dst, from, nil, ProcNull, tag, opts)
 }
@@ -39,20 +48,79 @@ func Sendrecv[T any](ctx context.Context, c *Comm, dst []T, from int, src []T, t
 	return transfer(ctx, c, "Sendrecv", dst, from, src, to, tag, opts)
 }
 
-var exchanges = sync.Pool{New: func() any { return new(exchange) }}
+// RecvAppend is [Recv] for a message of any length, which it appends to dst. After
+// an error it returns dst as it was. Unlike a [Probe] followed by a Recv, it is safe
+// among goroutines that receive with the same source and tag.
+func RecvAppend[T any](ctx context.Context, c *Comm, dst []T, from, tag int, opts ...Option) ([]T, Status, error) {
+	if !c.valid() {
+		return dst, Status{}, errNilComm
+	}
+	e, grown := elementOf[T](c), dst
+	a := progress.Arguments{Name: "RecvAppend", Element: e, From: from, To: ProcNull, Tag: tag, Grow: func(n int) buffer.Buffer {
+		grown = slices.Grow(dst, n)[:len(dst)+n]
+		return buffer.OfSlice(e, grown[len(dst):])
+	}}
+	status, err := c.exchange(ctx, &a, opts)
+	if err != nil {
+		return dst, status, err
+	}
+	return grown, status, nil
+}
+
+// Probe waits for a message that [Recv] would match, and describes it without
+// receiving it. Len counts elements of the sender's type.
+func Probe(ctx context.Context, c *Comm, from, tag int) (Status, error) {
+	if !c.valid() {
+		return Status{}, errNilComm
+	}
+	return c.exchange(ctx, &progress.Arguments{Name: "Probe", From: from, To: ProcNull, Tag: tag}, nil)
+}
+
+// TryProbe is [Probe] without the wait. A loop of them fails as Probe would, once the sender is lost.
+func TryProbe(c *Comm, from, tag int) (status Status, found bool, err error) {
+	if !c.valid() {
+		return Status{}, false, errNilComm
+	}
+	if err := c.checkPeers(from, ProcNull, tag); err != nil {
+		return Status{}, false, c.blameSelf("TryProbe", err)
+	}
+	s, found, f := c.context.TryProbe(from, tag)
+	if f != nil {
+		return Status{}, false, errorOf(f)
+	}
+	return Status(s), found, nil
+}
 
 func transfer[T any](ctx context.Context, c *Comm, name string, dst []T, from int, src []T, to, tag int, opts []Option) (Status, error) {
 	if !c.valid() {
 		return Status{}, errNilComm
 	}
-	e, x := elementOf[T](c), exchanges.Get().(*exchange)
-	defer exchanges.Put(x)
-	defer func() { x.endpoints = endpoints{} }()
-	x.endpoints = endpoints{c, name, e, buffer.OfSlice(e, dst), buffer.OfSlice(e, src), from, to, tag}
-	if err := x.check(merge(opts)); err != nil {
-		return Status{}, x.refuse(err)
+	e := elementOf[T](c)
+	return c.exchange(ctx, &progress.Arguments{Name: name, Element: e, Dst: buffer.OfSlice(e, dst), Src: buffer.OfSlice(e, src), From: from, To: to, Tag: tag}, opts)
+}
+
+// exchange makes a blocking point-to-point call.
+func (c *Comm) exchange(ctx context.Context, a *progress.Arguments, opts []Option) (Status, error) {
+	if err := cmp.Or(c.checkExchange(a, opts), checkContext(ctx)); err != nil {
+		return Status{}, c.blameSelf(a.Name, err)
 	}
-	return x.run(ctx)
+	status, err := c.context.Exchange(ctx, a)
+	return Status(status), err
+}
+
+func checkContext(ctx context.Context) error {
+	switch {
+	case ctx == nil:
+		return errNilContext
+	case ctx.Err() != nil:
+		return fault.Ended(ctx)
+	}
+	return nil
+}
+
+// blameSelf reports a failure before anything was sent or posted, which breaks nothing.
+func (c *Comm) blameSelf(doing string, err error) error {
+	return errorOf(fault.At(c.WorldRank(), doing, err))
 }
 
 // PlanSend is [Send] over a view, as a [Plan].
@@ -75,6 +143,8 @@ func planTransfer[T any](c *Comm, name string, dst dtype.View[T], from int, src 
 		return &Plan{err: errNilComm}
 	}
 	e := buffer.ElementOf[T]()
-	x := &exchange{endpoints: endpoints{c, name, e, buffer.OfView(e, dst), buffer.OfView(e, src), from, to, tag}}
-	return &Plan{comm: c, exchange: x, err: x.check(merge(opts))}
+	a := progress.Arguments{Name: name, Element: e, Dst: buffer.OfView(e, dst), Src: buffer.OfView(e, src), From: from, To: to, Tag: tag, Receives: name != "Send"}
+	err, x := c.checkExchange(&a, opts), new(progress.Exchange)
+	c.context.InitExchange(x, &a)
+	return &Plan{comm: c, name: name, op: &x.Op, err: err}
 }

@@ -1,50 +1,48 @@
 package coll
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
 
-// A Request is a call that [Plan.Start] has begun. A nil or zero Request is done, and has succeeded.
-type Request struct {
-	done   chan struct{}
-	err    error
-	status Status
-}
-
-var (
-	alreadyDone = func() chan struct{} {
-		done := make(chan struct{})
-		close(done)
-		return done
-	}()
-	errGoexit = errors.New("an op exited the request's goroutine")
+	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-func failed(err error) *Request { return &Request{done: alreadyDone, err: err} }
+// A Request is a call that [Plan.Start] has begun. A nil or zero Request is done, and has succeeded.
+//
+// Its methods advance all of the rank's requests. While nobody calls them, a
+// goroutine takes over within a few milliseconds.
+type Request progress.Request
 
-// start runs work on a goroutine of its own, which is what makes a request advance by itself.
-func start(work func(*Request) error) *Request {
-	r := &Request{done: make(chan struct{}), err: errGoexit}
-	go func() {
-		defer close(r.done)
-		r.err = work(r)
-	}()
-	return r
-}
+var alreadyDone = func() chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return done
+}()
+
+func (r *Request) state() *progress.Request { return (*progress.Request)(r) }
 
 // Done returns a channel that is closed once the call has ended.
 func (r *Request) Done() <-chan struct{} {
-	if r == nil || r.done == nil {
-		return alreadyDone
+	if r != nil {
+		if done := r.state().Done(); done != nil {
+			return done
+		}
 	}
-	return r.done
+	return alreadyDone
 }
 
-func (r *Request) isDone() bool {
-	select {
-	case <-r.Done():
-		return true
-	default:
-		return false
+// Test reports whether the call has ended and, if it has, its error. It does not wait.
+func (r *Request) Test() (done bool, err error) {
+	if r == nil {
+		return true, nil
 	}
+	if r.state().Test(); !r.state().Ended() {
+		return false, nil
+	}
+	_, err = r.state().Result()
+	return true, err
 }
 
 // Wait waits for the call to end, and returns its error.
@@ -52,8 +50,9 @@ func (r *Request) Wait() error {
 	if r == nil {
 		return nil
 	}
-	<-r.Done()
-	return r.err
+	r.state().Wait()
+	_, err := r.state().Result()
+	return err
 }
 
 // Status waits for a receive to end, and describes its message.
@@ -61,15 +60,64 @@ func (r *Request) Status() Status {
 	if r == nil || r.Wait() != nil {
 		return Status{}
 	}
-	return r.status
+	status, _ := r.state().Result()
+	return Status(status)
 }
 
+var errSiblingRefused = fmt.Errorf("%w: another request of WaitAll had a bad argument", context.Canceled)
+
 // WaitAll waits for all the requests, and returns the error of the first in the list that failed.
+//
+// If one never began because of a bad argument, the others might wait for it for
+// ever. Then WaitAll cancels them, and returns that error once they have ended.
 func WaitAll(requests ...*Request) (first error) {
+	for _, r := range requests {
+		if r != nil && r.state().Refusal() != nil && errors.Is(r.state().Refusal(), ErrArgument) {
+			first = r.state().Refusal()
+			break
+		}
+	}
+	for i := 0; i < len(requests) && first != nil; i++ {
+		if r := requests[i]; r != nil {
+			r.state().Cancel(errSiblingRefused)
+		}
+	}
 	for _, r := range requests {
 		if err := r.Wait(); first == nil {
 			first = err
 		}
 	}
 	return first
+}
+
+// WaitAny waits until one of the requests has ended, and returns its index and its
+// error. It skips those that are nil, and returns -1 if all are. Set the one that
+// has ended to nil before the next call.
+func WaitAny(requests ...*Request) (index int, err error) {
+	if !slices.ContainsFunc(requests, func(r *Request) bool { return r != nil }) {
+		return -1, nil
+	}
+	if !progress.WaitAny(len(requests), func(i int) *progress.Request { return requests[i].state() }) {
+		awaitAnyDone(requests)
+	}
+	index = slices.IndexFunc(requests, func(r *Request) bool { return r != nil && r.state().Ended() })
+	return index, requests[index].Wait()
+}
+
+// awaitAnyDone serves requests of several ranks, which their background goroutines advance.
+func awaitAnyDone(requests []*Request) {
+	ended, stop := make(chan struct{}, len(requests)), make(chan struct{})
+	defer close(stop)
+	for _, r := range requests {
+		if r != nil {
+			go func(done <-chan struct{}) {
+				select {
+				case <-done:
+					ended <- struct{}{}
+				case <-stop:
+				}
+			}(r.Done())
+		}
+	}
+	<-ended
 }

@@ -4,12 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/boot"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/transport/inproc"
 )
 
 // Run calls rank on n goroutines, each with its own end of one communicator, and
@@ -34,11 +39,16 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	if err := checkNodes(cfg.Nodes, n); err != nil {
 		return err
 	}
-	shared := &goroutines{network: progress.NewGoroutines(n), forming: map[progress.Address]*forming{}}
+	engines, oversubscribed := make([]*progress.Engine, n), n > min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	for r := range engines {
+		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: oversubscribed, Export: errorOf})
+	}
+	inproc.Connect(engines)
+	shared := &goroutines{forming: map[failure.Address]*forming{}}
 	members, comms := worldMembers(n), make([]*Comm, n)
-	for r, endpoint := range shared.network.Endpoints {
-		w := &world{settings: settings, nodes: cfg.Nodes, endpoint: endpoint, fabric: shared}
-		comms[r] = shared.open(ctx, w, endpoint.NewContext(), members, 0)
+	for r, engine := range engines {
+		w := &world{settings: settings, nodes: cfg.Nodes, engine: engine, fabric: shared}
+		comms[r] = shared.open(ctx, w, engine.NewContext(), members, 0)
 	}
 
 	var running sync.WaitGroup
@@ -50,11 +60,15 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 				if err != nil {
 					once.Do(func() { first = rankError(r, err) })
 				}
-				c.world.endpoint.Leave(err != nil)
+				c.world.engine.Leave(err != nil)
 			})
 		})
 	}
 	running.Wait()
+	// An engine may kick one that has stopped, until it stops itself.
+	for _, engine := range slices.Concat(engines, engines) {
+		engine.Stop()
+	}
 	return first
 }
 
@@ -64,7 +78,7 @@ func runRank(ctx context.Context, c *Comm, rank func(context.Context, *Comm) err
 	returned := false
 	defer func() {
 		if !returned {
-			err = interruption(recover())
+			err = fault.Interruption(recover())
 		}
 		report(err)
 	}()
@@ -81,10 +95,8 @@ func rankError(rank int, err error) error {
 
 // goroutines is the fabric of Run.
 type goroutines struct {
-	network *progress.Goroutines
-
 	mu      sync.Mutex
-	forming map[progress.Address]*forming // by first member
+	forming map[failure.Address]*forming // by first member
 }
 
 // forming is a group that some members have yet to pick up.
@@ -93,13 +105,14 @@ type forming struct {
 	missing int
 }
 
-func (g *goroutines) open(_ context.Context, w *world, box *progress.Context, members []progress.Address, boundary int) *Comm {
+func (g *goroutines) open(_ context.Context, w *world, pc *progress.Context, members []failure.Address, boundary int) *Comm {
 	g.mu.Lock()
 	f := g.forming[members[0]]
 	if f == nil {
 		f = &forming{w.newGroup(members, boundary), len(members)}
+		f.closed = make([]atomic.Bool, len(members))
 		if g.forming[members[0]] = f; f.onOneNode() {
-			f.segment = node.NewSegment(len(members), w.endpoint.Oversubscribed)
+			f.segment = node.NewSegment(len(members), w.engine.Oversubscribed)
 		}
 	}
 	if f.missing--; f.missing == 0 {
@@ -107,9 +120,9 @@ func (g *goroutines) open(_ context.Context, w *world, box *progress.Context, me
 	}
 	g.mu.Unlock()
 
-	c := w.newComm(box, f.group, f.memberOf(w.endpoint.Rank))
+	c := w.newComm(pc, f.group, f.memberOf(w.engine.Rank))
 	if c.segment != nil {
-		c.node = c.segment.Attach(c.rank, box, func(member int) { g.network.Endpoints[c.members[member].Rank].Wake(c.members[member].Context) })
+		c.node = c.segment.Attach(c.rank, pc)
 	}
 	return c
 }

@@ -25,9 +25,9 @@ func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
 	var mine candidate
 	contexts := c.openContexts(&mine)
 	defer contexts.closeUnused()
-	survivors, err := c.box.Agree(ctx, mine.Contexts)
+	survivors, err := c.context.Agree(ctx, mine.Contexts)
 	if err != nil {
-		return nil, errorOf(c.box.BlameAwaited("Shrink", err))
+		return nil, errorOf(c.context.Blame("Shrink", err, ""))
 	}
 	var all []candidate
 	var lost []int

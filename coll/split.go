@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
@@ -62,28 +63,28 @@ func (c *Comm) side() int64 {
 	return int64(min(1, c.firstLocal))
 }
 
-// An candidate is a rank's wish to be in a new communicator. It opens its contexts
-// before it applies, so that a message can never arrive before its box exists.
+// A candidate is a rank's entry for a new communicator. The rank opens its contexts
+// before it sends that, so a message never arrives before its context exists.
 type candidate struct {
 	Color, Side, Key int64
 	Rank             int64 // in the world
-	Contexts         progress.ContextIDs
+	Contexts         failure.ContextIDs
 }
 
 // contextPair is a rank's contexts for a communicator and, if that is an inter one, for its Local.
 type contextPair [2]*progress.Context
 
 func (c *Comm) openContexts(mine *candidate) contextPair {
-	contexts := contextPair{c.world.endpoint.NewContext(), c.world.endpoint.NewContext()}
-	mine.Rank, mine.Contexts = int64(c.WorldRank()), progress.ContextIDs{contexts[0].Address().Context, contexts[1].Address().Context}
+	contexts := contextPair{c.world.engine.NewContext(), c.world.engine.NewContext()}
+	mine.Rank, mine.Contexts = int64(c.WorldRank()), failure.ContextIDs{contexts[0].Address().Context, contexts[1].Address().Context}
 	return contexts
 }
 
 // closeUnused closes the contexts that no communicator has taken.
 func (a contextPair) closeUnused() {
-	for _, box := range a {
-		if box.Members() == nil {
-			box.Close()
+	for _, pc := range a {
+		if pc.Members() == nil {
+			pc.Close()
 		}
 	}
 }
@@ -111,13 +112,13 @@ func (c *Comm) derive(ctx context.Context, purpose string, mine candidate, inter
 	return derived, nil
 }
 
-// admit makes a communicator of some applicants, this rank among them. It returns nil if a side is empty.
+// admit makes a communicator of some candidates, this rank among them. It returns nil if a side is empty.
 func (w *world) admit(ctx context.Context, contexts contextPair, all []candidate, inter bool) *Comm {
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
-	addresses := func(which int, candidates []candidate) []progress.Address {
-		members := make([]progress.Address, len(candidates))
+	addresses := func(which int, candidates []candidate) []failure.Address {
+		members := make([]failure.Address, len(candidates))
 		for i, a := range candidates {
-			members[i] = progress.Address{Rank: int(a.Rank), Context: a.Contexts[which]}
+			members[i] = failure.Address{Rank: int(a.Rank), Context: a.Contexts[which]}
 		}
 		return members
 	}

@@ -7,12 +7,14 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // A task is a collective call on its way: filled in, then checked, chosen for, and executed.
 type task struct {
 	call.Job
+	comm      *Comm
 	root      int // as the user passed it
 	option    Option
 	hasCounts bool
@@ -28,6 +30,42 @@ type task struct {
 	onNode    sched.NodeAlgorithm
 	route     executor.Route  // unless it runs on the node
 	sorted    []buffer.Buffer // scratch for the overlap check
+
+	op progress.Collective
+}
+
+func (t *task) bind(c *Comm) {
+	t.comm = c
+	c.context.InitCollective(&t.op, t)
+}
+
+// A task is a progress.Task.
+
+func (t *task) Begin(seq uint64) {
+	t.Seq = seq
+	t.comm.context.Record(&t.Job)
+}
+
+func (t *task) Advance(effort progress.Effort) error {
+	if t.route.Algorithm == nil {
+		return t.comm.node.Advance(&t.Job, t.onNode, effort)
+	}
+	return t.comm.executor.Advance(&t.Job, &t.route, effort)
+}
+
+func (t *task) Abort() {
+	if t.route.Algorithm == nil {
+		t.comm.node.Abort(t.onNode)
+	} else {
+		t.comm.executor.End()
+	}
+}
+
+// End leaves a plan's task its buffers.
+func (t *task) End() {
+	if t == &t.comm.task {
+		t.Release()
+	}
 }
 
 // enter begins a blocking call, and returns the task to fill in. Unless it fails, finish must follow.
@@ -36,8 +74,8 @@ type task struct {
 // Digest; a call that repeats the last one skips describing and choosing.
 func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, opts []Option) (t *task, err error) {
 	var seq uint64
-	if c.valid() && ctx != nil && ctx.Err() == nil && c.lastRequest.Load() == nil { // as a rule, all that takeTurn does
-		seq = c.box.Enter()
+	if c.valid() && ctx != nil && ctx.Err() == nil && c.context.Queued.Load() == 0 { // as a rule, all that takeTurn does
+		seq = c.context.Enter()
 	}
 	if seq == 0 {
 		if seq, err = c.takeTurn(ctx, collective); err != nil {
@@ -58,22 +96,18 @@ func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, 
 	return t, nil
 }
 
-// takeTurn waits for the collectives that were started earlier, and claims the box.
+// takeTurn waits for the collectives that were started earlier, and enters the context.
 func (c *Comm) takeTurn(ctx context.Context, collective call.Collective) (seq uint64, err error) {
 	if err := c.admit(ctx, collective); err != nil {
 		return 0, err
 	}
-	if last := c.lastRequest.Load(); last != nil {
-		defer c.lastRequest.CompareAndSwap(last, nil)
-		c.box.Queue(1)
-		return c.follow(ctx, collective, c.box.Started(), last)
+	if c.context.Queued.Load() > 0 {
+		if err := c.context.AwaitTurn(ctx, collective.String()); err != nil {
+			return 0, err
+		}
 	}
-	return c.claim(collective)
-}
-
-func (c *Comm) claim(collective call.Collective) (seq uint64, err error) {
-	if seq = c.box.Enter(); seq == 0 {
-		return 0, c.refuse(collective, c.box.Refusal())
+	if seq = c.context.Enter(); seq == 0 {
+		return 0, c.refuse(collective, c.context.Refusal())
 	}
 	return seq, nil
 }
@@ -86,24 +120,9 @@ func (c *Comm) admit(ctx context.Context, collective call.Collective) error {
 	case ctx == nil:
 		return c.refuse(collective, errNilContext)
 	case ctx.Err() != nil:
-		return c.fail(collective.String(), c.box.Started(), fault.Ended(ctx))
+		return errorOf(c.context.Fail(collective.String(), c.context.Started(), fault.Ended(ctx)))
 	}
 	return nil
-}
-
-// follow claims the box for queued collective seq, once the request before it, if any, is done.
-func (c *Comm) follow(ctx context.Context, collective call.Collective, seq uint64, before *Request) (_ uint64, err error) {
-	defer c.box.Queue(-1)
-	if before != nil {
-		select {
-		case <-before.done:
-		case <-ctx.Done():
-			err = c.fail(collective.String(), seq, fault.Ended(ctx))
-			<-before.done
-			return 0, err
-		}
-	}
-	return c.claim(collective)
 }
 
 // finish checks the task that enter returned, and executes it.
@@ -117,48 +136,38 @@ func (c *Comm) finish(ctx context.Context, t *task) error {
 	} else {
 		err, t.Digest = c.refuse(t.Collective, err), 0
 		t.Release()
-		c.box.Exit()
+		c.context.Exit()
 		return err
-	}
-	if t.algorithm == Nonblocking {
-		return c.startAndWait(ctx, t)
 	}
 	return c.execute(ctx, t)
 }
 
-func (c *Comm) startAndWait(ctx context.Context, t *task) error {
-	return start(func(*Request) error { return c.execute(ctx, t) }).Wait()
-}
-
-// execute runs a prepared task that has the box. Any failure breaks the communicator.
+// execute runs a prepared task that has entered. The engine comes in only if it has to wait, or fails.
 func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 	returned := false
 	defer func() {
 		if !returned {
-			err = interruption(recover())
+			err = fault.Interruption(recover())
 		}
 		if err != nil {
-			err = c.fail(t.Signature.String(), t.Seq, err)
+			err = t.op.Continue(ctx, t.Seq, err)
+			return
 		}
-		if t == &c.task {
-			t.Release()
-		}
-		c.box.Exit()
+		t.End()
+		c.context.Exit()
 	}()
-	if f := c.box.Revoked(); f != nil {
+	effort := progress.Spin
+	if t.algorithm == Nonblocking {
+		effort = progress.Post
+	}
+	if f := c.context.Revoked(); f != nil {
 		err = f
-	} else if c.box.Record(&t.Job); t.route.Algorithm == nil {
-		err = c.node.Run(ctx, &t.Job, t.onNode)
 	} else {
-		err = c.executor.Run(ctx, &t.Job, &t.route)
+		c.context.Record(&t.Job)
+		err = t.Advance(effort)
 	}
 	returned = true
 	return err
-}
-
-// fail breaks the communicator, and returns the first cause.
-func (c *Comm) fail(doing string, seq uint64, err error) error {
-	return errorOf(c.box.Revoke(c.box.Blame(doing, seq, err)))
 }
 
 // refuse breaks the communicator over a bad argument, and returns that rather than an earlier cause.
@@ -168,6 +177,6 @@ func (c *Comm) refuse(collective call.Collective, err error) error {
 
 func (c *Comm) refuseAs(doing string, err error) error {
 	f := fault.At(c.WorldRank(), doing, err)
-	c.box.Revoke(f)
+	c.context.Refuse(f)
 	return errorOf(f)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/allfold/allfold/coll/internal/config"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -21,15 +22,15 @@ func WithNodes(nodeOfRank []int) WorldOption {
 // A world is one rank's view of its job.
 type world struct {
 	*settings
-	nodes    []int // by rank; nil if all are on one
-	endpoint *progress.Endpoint
-	fabric   fabric
+	nodes  []int // by rank; nil if all are on one
+	engine *progress.Engine
+	fabric fabric
 }
 
 // A fabric is what differs between goroutines and processes, beyond their progress.Network.
 type fabric interface {
 	// open makes a communicator of some members, who all call it.
-	open(ctx context.Context, w *world, box *progress.Context, members []progress.Address, boundary int) *Comm
+	open(ctx context.Context, w *world, pc *progress.Context, members []failure.Address, boundary int) *Comm
 	// release follows the first Close of a communicator.
 	release(*Comm) error
 }
@@ -60,8 +61,8 @@ func (w *world) nodeOf(rank int) int {
 }
 
 // worldMembers returns the members of the communicator that a world starts with.
-func worldMembers(size int) []progress.Address {
-	members := make([]progress.Address, size)
+func worldMembers(size int) []failure.Address {
+	members := make([]failure.Address, size)
 	for rank := range members {
 		members[rank].Rank = rank
 	}

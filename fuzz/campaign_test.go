@@ -3,105 +3,27 @@
 package fuzz
 
 import (
-	"context"
-	"errors"
 	"flag"
-	"fmt"
-	"os"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
-	"time"
-
-	"github.com/allfold/allfold/coll"
-	"github.com/allfold/allfold/kernels"
 )
 
 var (
-	trials     = flag.Int("trials", 180, "trials in the fault campaign")
+	trials     = flag.Int("trials", 180, "trials of each kind in the fault campaign")
 	firstTrial = flag.Int("first", 0, "the seed of its first")
 )
 
-func init() {
-	roles["campaign"] = func(ctx context.Context) error {
-		seed, _ := strconv.Atoi(os.Getenv("TEST_SEED"))
-		return joined(func(ctx context.Context, c *coll.Comm) error {
-			_, err := fmt.Println(newScenario(seed).play(ctx, c))
-			return err
-		})(ctx)
-	}
-}
+var transports = []string{"goroutines", "auto", "tcp"}
 
-var (
-	transports = []string{"goroutines", "auto", "tcp"}
-	faults     = []string{"kill", "cancel", "mismatch", "argument", "panic", "drop"}
-)
-
-// A scenario is a random program on four communicators, with one fault at one rank.
-type scenario struct {
+// A verdict is how one trial went.
+type verdict struct {
 	transport, fault string
-	size, victim, at int
-	delay            time.Duration // after call "at" begins
-	variation        int
-	calls            []scheduled
-}
-
-type scheduled struct {
-	operation
-	comm     int // the world, a Dup, the odd or even ranks, or an intercommunicator
-	waitsAll bool
-}
-
-func newScenario(seed int) scenario {
-	t := seeded(nil, uint64(seed))
-	s := scenario{transport: transports[seed%3], fault: faults[seed/3%6], size: t.between(2, 5), delay: time.Duration(t.between(0, 1<<t.between(0, 11))) * time.Microsecond}
-	if s.fault == "drop" && s.transport != "tcp" {
-		s.fault = "kill"
-	}
-	s.calls = several(t.between(2, 10), func() scheduled {
-		comm := t.between(0, 3)
-		o := pick(t, allOperations(comm == 3)...).vary(t, []int{s.size, s.size, s.size / 2, s.size / 2}[comm], 0, 2, 50, 3000, 40_000)
-		if t.chance(2) || o.Algorithm == coll.Noncommutative {
-			o.Algorithm = coll.Auto
-		}
-		return scheduled{o, comm, t.chance(3)}
-	})
-	s.victim, s.at, s.variation = t.between(0, s.size-1), t.between(0, len(s.calls)-1), t.between(0, 3)
-	return s
-}
-
-// sabotage makes the victim's call go wrong, or arranges for something to.
-func (s scenario) sabotage(o operation, c *coll.Comm, side int, cancel func()) *part {
-	switch s.fault {
-	case "cancel":
-		time.AfterFunc(s.delay, cancel)
-	case "kill":
-		time.AfterFunc(s.delay, func() { syscall.Kill(os.Getpid(), syscall.SIGKILL) })
-	case "drop":
-		time.AfterFunc(s.delay, func() { dropConnection(s.variation) })
-	case "argument":
-		o.Algorithm = "none"
-	case "mismatch":
-		switch s.variation {
-		case 0:
-			o.Len += 2
-		case 1:
-			o.Ordered, o.Algorithm = !o.Ordered, coll.Auto
-		case 2:
-			o.Root = (o.Root + 1) % max(1, s.size/2)
-		default:
-			o.Name, o.Algorithm = map[bool]string{false: "Bcast", true: "Allgather"}[o.Name == "Bcast"], coll.Auto
-		}
-	}
-	p := o.on(c, side)
-	if s.fault == "panic" {
-		p.op = kernels.NewOp(p.op.Order(), func(_, _ uint64) uint64 { panic("on purpose") }).Named(p.op.Name())
-	}
-	return p
+	victim           int
+	problem          string // empty if it passed
+	reports          []string
+	outcomes         map[string]int
 }
 
 // dropConnection shuts one of this process's own TCP connections.
@@ -119,160 +41,29 @@ func dropConnection(skip int) {
 	}
 }
 
-// play runs the program, going on after errors, and then shrinks the world. Its
-// report has a word for each outcome, in capitals if that must never happen.
-func (s scenario) play(outer context.Context, world *coll.Comm) (report string) {
-	note := func(err error) {
-		kind := map[error]string{coll.ErrMismatch: "mismatch", coll.ErrArgument: "argument", coll.ErrPeerLost: "lost", context.Canceled: "cancel"}
-		for sentinel, word := range kind {
-			if errors.Is(err, sentinel) {
-				report += word + " "
-				return
-			}
-		}
-		switch {
-		case err == nil:
-			report += "ok "
-		case strings.Contains(err.Error(), "on purpose"), strings.Contains(err.Error(), "has called Shrink"):
-			report += "other "
-		default:
-			report += fmt.Sprintf("UNEXPECTED(%v) ", err)
-		}
-	}
-	outer, stop := context.WithTimeout(outer, time.Minute)
-	defer stop()
-	ctx, cancel := context.WithCancel(outer)
-	defer cancel()
-
-	dup, dupErr := world.Dup(ctx)
-	half, halfErr := world.Split(ctx, world.Rank()%2, 0)
-	inter, side, interErr := twoGroups(ctx, world, s.size/2)
-	comms := []*coll.Comm{world, dup, half, inter}
-	var pending []func()
-	finish := func() {
-		for _, wait := range pending {
-			wait()
-		}
-		pending = nil
-	}
-	closeDerived := func() { errors.Join(dup.Close(), half.Close(), inter.Close()) }
-	for i, call := range s.calls {
-		if err := errors.Join(dupErr, halfErr, interErr); err != nil {
-			note(err)
-			break
-		}
-		c, side := comms[call.comm], side*(call.comm/3)
-		p := call.on(c, side)
-		if world.Rank() == s.victim && i == s.at {
-			if s.fault == "kill" && s.transport == "goroutines" { // it ends with its requests open
-				closeDerived()
-				world.Close()
-				finish()
-				return report
-			}
-			p = s.sabotage(call.operation, c, side, cancel)
-		}
-		wait := p.begin(ctx)
-		pending = append(pending, func() {
-			err := wait()
-			if wrong := p.verify(err != nil); wrong != nil {
-				report += fmt.Sprintf("WRONG(%v) ", wrong)
-			}
-			clear(p.src.memory) // a late reader gets a wrong result, and upsets the race detector
-			note(err)
-		})
-		if call.waitsAll {
-			finish()
-		}
-	}
-	finish()
-	closeDerived()
-	if s.fault != "kill" && s.fault != "drop" {
-		note(coll.Barrier(ctx, world))
-	}
-
-	for c := world; ; {
-		shrunk, err := c.Shrink(outer)
-		if err != nil {
-			note(err)
-			return report
-		}
-		defer shrunk.Close()
-		members := make([]int, shrunk.Size())
-		report += fmt.Sprint("shrunk=", shrunk.Size(), " ")
-		if c, err = shrunk, coll.Allgather(outer, shrunk, members, []int{world.Rank()}); !errors.Is(err, coll.ErrPeerLost) {
-			note(err)
-			return report + fmt.Sprint("members=", members)
-		}
-	}
-}
-
-// run returns the report of each rank, or nothing for one that was killed.
-func (s scenario) run(t fatal, seed int) []string {
-	reports := make([]string, s.size)
-	if s.transport == "goroutines" {
-		runRanks(t, s.size, func(ctx context.Context, c *coll.Comm) error {
-			reports[c.Rank()] = s.play(ctx, c)
-			return nil
-		})
-		return reports
-	}
-	for rank, p := range newJob(t, "campaign", s.size, fmt.Sprint("TEST_SEED=", seed), "ALLFOLD_TRANSPORT="+s.transport).startAll(s.size) {
-		if err := p.Wait(); err == nil {
-			reports[rank] = p.output.String()
-		} else if s.fault != "kill" || rank != s.victim || p.ProcessState.Exited() {
-			reports[rank] = fmt.Sprintf("CRASHED(%v: %s)", err, &p.output)
-		}
-	}
-	return reports
-}
-
-var (
-	forbidden   = regexp.MustCompile(`UNEXPECTED|WRONG|CRASHED`)
-	firstShrink = regexp.MustCompile(`shrunk=\d+`)
-)
-
-func (s scenario) judge(reports []string) (problem string) {
-	all := strings.Join(reports, " ")
-	if s.fault == "kill" {
-		reports = slices.Delete(slices.Clone(reports), s.victim, s.victim+1)
-	}
-	switch {
-	case forbidden.MatchString(all):
-		return "a hang, a crash or a wrong result"
-	case s.fault == "argument" && !strings.Contains(all, "argument"):
-		return "the bad argument went unnoticed"
-	case s.fault == "mismatch" && s.variation == 3 && s.calls[s.at].comm < 2 && !strings.Contains(all, "mismatch"):
-		return "the different collective went unnoticed"
-	case s.fault != "drop" && slices.ContainsFunc(reports, func(r string) bool {
-		return !strings.Contains(r, "ok members=") || firstShrink.FindString(r) != firstShrink.FindString(reports[0])
-	}):
-		return "the survivors did not shrink alike"
-	}
-	return ""
-}
-
 func TestCampaign(t *testing.T) {
 	if testing.Short() {
 		*trials = 36
 	}
+	t.Run("collectives", func(t *testing.T) { campaign(t, collectiveTrial) })
+	t.Run("messages", func(t *testing.T) { campaign(t, messageTrial) })
+}
+
+func campaign(t *testing.T, try func(t fatal, seed int) verdict) {
 	var mu sync.Mutex
 	var workers sync.WaitGroup
 	counts, seeds := map[string]int{}, make(chan int)
 	for range 12 { // a trial mostly sleeps
 		workers.Go(func() {
 			for seed := range seeds {
-				s := newScenario(seed)
-				reports := s.run(t, seed)
-				if problem := s.judge(reports); problem != "" {
-					t.Errorf("-first %d, %s at rank %d on %s: %s\n%s", seed, s.fault, s.victim, s.transport, problem, strings.Join(reports, "\n"))
+				v := try(t, seed)
+				if v.problem != "" {
+					t.Errorf("-first %d, %s at rank %d on %s: %s\n%s", seed, v.fault, v.victim, v.transport, v.problem, strings.Join(v.reports, "\n"))
 				}
 				mu.Lock()
-				counts[s.transport+" "+s.fault]++
-				for word := range strings.FieldsSeq(strings.Join(reports, " ")) {
-					if !strings.ContainsAny(word, "=0123456789") {
-						counts["outcome "+word]++
-					}
+				counts[v.transport+" "+v.fault]++
+				for outcome, n := range v.outcomes {
+					counts["outcome "+outcome] += n
 				}
 				mu.Unlock()
 			}

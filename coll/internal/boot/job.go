@@ -8,6 +8,7 @@ import (
 	"net"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/transport/shm"
@@ -22,6 +23,7 @@ type Job struct {
 	Oversubscribed bool           // more ranks may run on its CPUs than there are of those
 	Local          *shm.Transport // to the ranks that it Reaches; may be nil
 	Remote         wire.Transport // to all others; nil if there are none
+	PeerTimeout    time.Duration
 	// Finalize, unless it is nil, follows the closing of the transports.
 	Finalize func() error
 }
@@ -58,7 +60,7 @@ func (j *Job) Place(profiles []Profile) error {
 func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) (_ *Job, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, l.joinTimeout, errors.New("ALLFOLD_JOIN_TIMEOUT has passed"))
 	defer cancel()
-	job := &Job{Rank: l.Rank, Hosts: []int{0}}
+	job := &Job{Rank: l.Rank, Hosts: []int{0}, PeerTimeout: l.peerTimeout}
 	security := &tcp.Security{Token: l.token, TLS: config, PeerTimeout: l.peerTimeout}
 	var listener *tcp.Listener
 	addresses := []string{l.address}

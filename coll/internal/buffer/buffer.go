@@ -91,6 +91,14 @@ func (b Buffer) Window(from, n int) Buffer {
 	return b.Sub(from, min(n, b.n-from))
 }
 
+// Fitting returns how many of b's elements fit in so many bytes, though at least one.
+func (b Buffer) Fitting(bytes int) int {
+	if b.Bytes() <= bytes {
+		return b.n
+	}
+	return max(1, bytes/b.element.Size)
+}
+
 // Packed reports whether the elements are adjacent.
 func (b Buffer) Packed() bool { return b.start == 0 }
 

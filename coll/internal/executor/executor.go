@@ -6,26 +6,27 @@
 package executor
 
 import (
-	"context"
-
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // An Executor runs one communicator's schedules, one at a time.
 type Executor struct {
-	batch        progress.Batch
+	batch        *progress.Batch
 	segmentBytes int
 	cache        []*cached // most recently used first
-	pass         pass
+
+	running *sched.Schedule
+	next    int // among its steps
+	pass    pass
 }
 
 // New returns an executor whose messages are at most about segmentBytes a block.
-func New(box *progress.Context, segmentBytes int) *Executor {
-	return &Executor{batch: progress.Batch{Context: box}, segmentBytes: segmentBytes}
+func New(batch *progress.Batch, segmentBytes int) *Executor {
+	return &Executor{batch: batch, segmentBytes: segmentBytes}
 }
 
 // A Route is an algorithm with its parameters, and where its peers are among the members.
@@ -61,32 +62,40 @@ func (x *Executor) schedule(r *Route) *sched.Schedule {
 	return &found.Schedule
 }
 
-// Run carries out a job. When it returns, nobody touches the job's buffers.
-func (x *Executor) Run(ctx context.Context, job *call.Job, r *Route) error {
-	s, p := x.schedule(r), &x.pass
-	p.begin(job, s, r.Rank, x.segmentBytes)
-	defer p.end()
-	defer x.batch.Cancel()
-	for {
-		for i := range s.Steps {
-			if err := x.step(ctx, r, &s.Steps[i]); err != nil {
-				return err
-			}
+// Advance begins a job, or goes on with it. It returns a progress.Pause until the
+// job has ended. End follows any other error.
+func (x *Executor) Advance(job *call.Job, r *Route, effort progress.Effort) error {
+	p := &x.pass
+	if x.running == nil {
+		x.running, x.next = x.schedule(r), 0
+		p.begin(job, x.running, r.Rank, x.segmentBytes)
+	}
+	for steps := x.running.Steps; x.next < len(steps); x.next++ {
+		if effort == progress.Post && steps[x.next].Kind == sched.Reduce {
+			return progress.Preempted
 		}
-		if !p.next() {
-			return nil
-		}
-		if ctx.Err() != nil {
-			return fault.Ended(ctx)
+		if err := x.step(r, &steps[x.next]); err != nil {
+			return err
 		}
 	}
+	if x.next = 0; p.next() {
+		return progress.Preempted
+	}
+	x.End()
+	return nil
 }
 
-func (x *Executor) step(ctx context.Context, r *Route, s *sched.Step) error {
+// End lets go of the job. The context's Batch must have done so.
+func (x *Executor) End() {
+	x.running = nil
+	x.pass.end()
+}
+
+func (x *Executor) step(r *Route, s *sched.Step) error {
 	count := max(s.Dst.Count, s.Left.Count)
 	switch {
 	case s.Kind == sched.Wait:
-		return x.batch.Wait(ctx)
+		return x.batch.Wait()
 	case count == 1 || !x.pass.scattered:
 		return x.act(r, s)
 	}
@@ -118,7 +127,7 @@ func (x *Executor) act(r *Route, s *sched.Step) error {
 	if data.Len() == 0 && !first {
 		return nil
 	}
-	member, envelope := r.FirstLocal+int(s.Peer), progress.Envelope{Tag: progress.CollectiveTag, Hash: job.Hash(), Total: p.blockLen(span.Area, int(span.First))}
+	member, envelope := r.FirstLocal+int(s.Peer), match.Envelope{Tag: match.CollectiveTag, Hash: job.Hash(), Total: p.blockLen(span.Area, int(span.First))}
 	if int(s.Peer) >= r.Size {
 		member, envelope.Hash = r.FirstRemote+int(s.Peer)-r.Size, job.RemoteHash()
 	}

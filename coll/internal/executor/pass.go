@@ -29,22 +29,22 @@ func (p *pass) begin(job *call.Job, s *sched.Schedule, rank, segmentBytes int) {
 	p.job, p.vector, p.blocks, p.rank, p.from = job, s.Vector, s.Blocks, rank, 0
 	size := max(1, job.Element.Size)
 	segment := max(1, min(segmentBytes, tempBytes/s.Blocks)/size)
-	var room int // in a temporary, for each block
+	var capacity int // of a temporary, for each block
 	switch {
 	case p.vector && len(job.Offsets) > 0: // two groups with different blocks must cut alike
 		p.width, p.longest = max(1, segmentBytes/size), job.Len
-		room = min(p.width, p.longest)
+		capacity = min(p.width, p.longest)
 	case p.vector:
 		p.width, p.longest = segment*s.Blocks, job.Len
-		room = min(segment, p.longest/s.Blocks+1)
+		capacity = min(segment, p.longest/s.Blocks+1)
 	default:
 		p.width, p.longest = segment, p.longestBlock()
-		room = min(p.width, p.longest)
+		capacity = min(p.width, p.longest)
 	}
 	p.scattered = !p.vector && (p.longest > p.width || job.Collective.Irregular())
 	for area, blocks := range s.Temps {
 		if blocks > 0 {
-			elements := blocks * room
+			elements := blocks * capacity
 			if p.vector {
 				elements = min(elements, p.width)
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -100,5 +101,17 @@ func List(ranks []int) string {
 		return fmt.Sprintf("ranks %s and %d more", text, len(ranks)-shown)
 	default:
 		return "ranks " + text
+	}
+}
+
+// Interruption describes a function that did not return: recovered is its panic, or nil after runtime.Goexit.
+func Interruption(recovered any) error {
+	switch cause := recovered.(type) {
+	case nil:
+		return errors.New("its goroutine exited")
+	case error:
+		return fmt.Errorf("panic: %w\n\n%s", cause, debug.Stack())
+	default:
+		return fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
 	}
 }

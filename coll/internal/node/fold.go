@@ -7,11 +7,11 @@ import (
 
 // take fills n elements from at on of each block of this member's dst, from what
 // the members have for it. A reduction goes to result instead.
-func (b *Comm) take(job *call.Job, at, n int, result buffer.Buffer, has func(member int) buffer.Buffer) error {
-	first, end := job.Sources(b.me, len(b.flags))
+func (c *Comm) take(job *call.Job, at, n int, result buffer.Buffer, has func(member int) buffer.Buffer) error {
+	first, end := job.Sources(c.me, len(c.flags))
 	if !job.Collective.Reduces() {
 		for member := first; member < end; member++ {
-			if err := b.store(job.DstFor(member).Sub(at, n), has(member)); err != nil {
+			if err := c.store(job.DstFor(member).Sub(at, n), has(member)); err != nil {
 				return err
 			}
 		}

@@ -2,18 +2,19 @@
 // messages. MPICH calls these device collectives.
 //
 // Short data goes through the cells (short.go). For long data, goroutines work on
-// each other's buffers (share.go, pull.go), and processes go through rings
-// (stagedBlocks.go, relayshares.go).
+// each other's buffers (singlecopy*.go), and processes go through rings (staged*.go).
 //
-// Each member owns a flags and some cells, which only it writes. A call starts with
-// the member posting a cell: the call's number and hash, and its data if that is
-// short. Nobody reads a member's data before its hash has matched.
+// Each member owns some flags and cells, which only it writes. A call starts with
+// the member posting a cell: the call's number and signature hash, and its data if
+// that is short. Nobody reads a member's data before its hash has matched.
 // The cells take turns: a member reuses one only when it knows that all have
 // posted a later call, and so are done with it.
+//
+// Nothing here blocks. An algorithm that has to wait returns a progress.Pause, and
+// is called again from the top; its cursor says what it has done already.
 package node
 
 import (
-	"context"
 	"math"
 	"sync/atomic"
 
@@ -27,149 +28,166 @@ import (
 type Comm struct {
 	*Segment
 	me         int
-	box        *progress.Context
-	wake       func(member int)
+	context    *progress.Context
 	mySleepers *atomic.Int32
 
-	calls     uint64
-	hash      uint64
-	steps     uint64                             // round the ring so far, the same on all members
-	free      uint64                             // a step that all are known to have consumed
-	met       uint64                             // a call that all are known to have posted, once the running one has ended
-	streams   bool                               // the running call's results go past the caches,
-	store     func(dst, src buffer.Buffer) error // by this
-	farVotes  int                                // positive while the other processes seem further away than memory
+	calls    uint64
+	hash     uint64
+	met      uint64 // a call that all are known to have posted, once the running one has ended
+	steps    uint64 // round the ring so far, the same on all members
+	free     uint64 // a step that all are known to have consumed
+	farVotes int    // positive while the other processes seem further away than memory
+
+	// Of the running call:
+	cursor
+	effort    progress.Effort
+	spins     int                                // reads of a counter before pausing
+	budget    int                                // bytes to work on before pausing
+	streams   bool                               // results go past the caches
+	store     func(dst, src buffer.Buffer) error // writes results
+	pipeline  pipeline
 	shortCall shortCall
-	waiting   flag
-	scratch   [2][]byte
+	flag      flag
+	paused    scan
+
+	scratch [2][]byte
+	_       [line]byte // the handles of goroutines are allocated one after another
 }
 
-// Attach returns a member's handle on r. wake makes another member's box look again.
-func (r *Segment) Attach(member int, box *progress.Context, wake func(member int)) *Comm {
-	b := &Comm{Segment: r, me: member, box: box, wake: wake, mySleepers: &r.sleepers[member]}
-	b.waiting.comm = b
-	return b
+// A cursor is how far a call has come.
+type cursor struct {
+	phase phase
+	step  int // of a pipeline, or among the blocks
+	at    int // elements of the block or share
 }
 
-// Sharing returns what the members share. b may be nil.
-func (b *Comm) Sharing() sched.Sharing {
+type phase uint8
+
+// A call goes through some of these, in this order. A staged one does so in each step.
+const (
+	idle phase = iota
+	posting
+	working
+	collecting
+)
+
+// Attach returns a member's handle on s.
+func (s *Segment) Attach(member int, context *progress.Context) *Comm {
+	c := &Comm{Segment: s, me: member, context: context, mySleepers: &s.sleepers[member]}
+	c.flag.comm, context.Flag = c, &c.flag
+	return c
+}
+
+// Sharing returns what the members share. c may be nil.
+func (c *Comm) Sharing() sched.Sharing {
 	switch {
-	case b == nil:
+	case c == nil:
 		return sched.Nothing
-	case b.rings == nil:
+	case c.rings == nil:
 		return sched.AddressSpace
 	}
 	return sched.Segment
 }
 
-// Run carries out a job, which every member must run here too.
-func (b *Comm) Run(ctx context.Context, job *call.Job, algorithm sched.NodeAlgorithm) error {
-	b.calls++
-	if b.calls-b.met >= b.depth {
-		if err := b.catchUp(ctx); err != nil {
-			return err
-		}
+// Advance begins a job, which every member must run here too, or goes on with it.
+// It returns a progress.Pause until the job has ended. Abort follows any other error.
+func (c *Comm) Advance(job *call.Job, algorithm sched.NodeAlgorithm, effort progress.Effort) (err error) {
+	if c.effort, c.spins = effort, 1; effort == progress.Spin {
+		c.spins = c.quickSpins
 	}
-	if b.hash++; b.hash == job.Hash() { // the last call again
-		b.shortCall.pipelined = b.shortCall.oneWay
-	} else {
-		b.hash = job.Hash()
-		if algorithm == sched.Short {
-			b.describeShort(job)
+	if c.phase == idle {
+		if c.calls+1-c.met >= c.depth {
+			if err := c.catchUp(); err != nil {
+				return err
+			}
+		}
+		c.calls++
+		c.phase = posting
+		if c.hash++; c.hash == job.Hash() { // the last call again
+			c.shortCall.pipelined = c.shortCall.oneWay
+		} else if c.hash = job.Hash(); algorithm == sched.Short {
+			c.describeShort(job)
+		}
+		if algorithm != sched.Short {
+			c.beginLong(job, algorithm)
 		}
 	}
 	if algorithm == sched.Short {
-		return b.short(ctx, job)
+		err = c.short(job)
+	} else {
+		err = c.long(job, algorithm)
 	}
-	return b.long(ctx, job, algorithm)
+	if err == nil {
+		c.phase = idle
+	}
+	return err
 }
 
-func (b *Comm) long(ctx context.Context, job *call.Job, algorithm sched.NodeAlgorithm) error {
-	b.met, b.store = b.calls, buffer.Copy
-	if b.rings != nil {
-		b.store = buffer.Fetch
-	}
-	if b.streams = buffer.Outgrows(b.footprint(job)); b.streams {
-		b.store = buffer.Stream
-	}
+func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
+	c.met, c.step, c.at, c.store = c.calls, 0, 0, buffer.Copy
 	switch algorithm {
 	case sched.StagedShares:
-		return b.stagedShares(ctx, job)
+		c.store = buffer.Fetch
+		c.plan(job, len(c.flags), (job.Len+len(c.flags)-1)/len(c.flags))
 	case sched.StagedBlocks:
-		return b.stagedBlocks(ctx, job)
-	case sched.SingleCopyShares:
-		return b.share(ctx, job)
+		c.store = buffer.Fetch
+		c.planBlocks(job)
 	}
-	return b.pull(ctx, job)
+	if c.streams = buffer.Outgrows(c.footprint(job)); c.streams {
+		c.store = buffer.Stream
+	}
+}
+
+func (c *Comm) long(job *call.Job, algorithm sched.NodeAlgorithm) error {
+	c.budget = progress.SliceBytes
+	switch algorithm {
+	case sched.StagedShares:
+		return c.stagedShares(job)
+	case sched.StagedBlocks:
+		return c.stagedBlocks(job)
+	}
+	return c.singleCopy(job, algorithm)
 }
 
 // footprint returns about how many bytes all members touch. Results in place are in the cache already.
-func (b *Comm) footprint(job *call.Job) int {
+func (c *Comm) footprint(job *call.Job) int {
 	if job.InPlace {
 		return 0
 	}
-	return min(job.Dst.Bytes()+job.Src.Bytes(), math.MaxInt/len(b.flags)) * len(b.flags)
+	return min(job.Dst.Bytes()+job.Src.Bytes(), math.MaxInt/len(c.flags)) * len(c.flags)
 }
 
 // catchUp has a member that has run ahead wait until the others are halfway there.
-func (b *Comm) catchUp(ctx context.Context) (err error) {
-	b.met = b.calls - b.depth/2
-	for member := 0; member < len(b.flags) && err == nil; member++ {
-		err = b.await(ctx, member, &b.cell(member, b.met).call, b.met)
+func (c *Comm) catchUp() error {
+	halfway := c.calls + 1 - c.depth/2
+	for member := range c.flags {
+		if err := c.await(member, &c.cell(member, halfway).call, halfway); err != nil {
+			return err
+		}
 	}
-	return err
-}
-
-func (r *Segment) cell(member int, call uint64) *cell {
-	return &r.cells[uint64(member)*r.depth+call&(r.depth-1)]
-}
-
-// post posts this member's cell.
-func (b *Comm) post() {
-	c := b.cell(b.me, b.calls)
-	c.hash = b.hash
-	b.publish(&c.call, b.calls)
-}
-
-// meet waits for a member's cell, and checks that it is for the same call.
-func (b *Comm) meet(ctx context.Context, member int) error {
-	c := b.cell(member, b.calls)
-	if err := b.await(ctx, member, &c.call, b.calls); err != nil {
-		return err
-	}
-	if c.hash != b.hash {
-		return b.box.Mismatch(member)
-	}
+	c.met = halfway
 	return nil
 }
 
-func (b *Comm) meetAll(ctx context.Context) (err error) {
-	for member := 0; member < len(b.flags) && err == nil; member++ {
-		if member != b.me {
-			err = b.meet(ctx, member)
-		}
-	}
-	return err
+func (s *Segment) cell(member int, call uint64) *cell {
+	return &s.cells[uint64(member)*s.depth+call&(s.depth-1)]
 }
 
-// awaitDone waits until the other members below count have done their part of the call.
-func (b *Comm) awaitDone(ctx context.Context, count int) (err error) {
-	for member := 0; member < count && err == nil; member++ {
-		if member != b.me {
-			err = b.await(ctx, member, &b.flags[member].done.Uint64, b.calls)
-		}
-	}
-	return err
+// post publishes this member's cell.
+func (c *Comm) post() {
+	mine := c.cell(c.me, c.calls)
+	mine.hash = c.hash
+	c.publish(&mine.call, c.calls)
 }
 
-// temporary returns room for n of the job's elements. There are two.
-func (b *Comm) temporary(which int, job *call.Job, n int) buffer.Buffer {
-	return job.Element.Over(b.scratchBytes(which, n*job.Element.Size), n)
+// temporary returns memory for n of the job's elements. There are two.
+func (c *Comm) temporary(which int, job *call.Job, n int) buffer.Buffer {
+	return job.Element.Over(c.scratchBytes(which, n*job.Element.Size), n)
 }
 
-func (b *Comm) scratchBytes(which, bytes int) []byte {
-	if bytes >= len(b.scratch[which]) {
-		b.scratch[which] = buffer.Allocate(bytes + 1)
+func (c *Comm) scratchBytes(which, bytes int) []byte {
+	if bytes >= len(c.scratch[which]) {
+		c.scratch[which] = buffer.Allocate(bytes + 1)
 	}
-	return b.scratch[which][:bytes]
+	return c.scratch[which][:bytes]
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"runtime"
 	"sync"
 	"testing"
 
@@ -13,30 +14,32 @@ import (
 
 const members, root = 3, 1
 
-// asProcesses runs goroutines on a room that is laid out for processes.
+// asProcesses runs goroutines on a segment that is laid out for processes.
 func asProcesses(work func(*Comm)) {
-	network, room := progress.NewGoroutines(members), NewSharedSegment(buffer.Allocate(SharedBytes(members)), members, true)
-	var boxes []*progress.Context
-	var addresses []progress.Address
-	for _, e := range network.Endpoints {
-		boxes = append(boxes, e.NewContext())
-		addresses = append(addresses, boxes[e.Rank].Address())
-	}
+	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members)), members, true)
 	var running sync.WaitGroup
-	for member, box := range boxes {
-		box.Connect(addresses)
-		b := room.Attach(member, box, func(other int) { network.Endpoints[other].Wake(addresses[other].Context) })
-		running.Go(func() { work(b) })
+	for member := range members {
+		running.Go(func() { work(segment.Attach(member, new(progress.Context))) })
 	}
 	running.Wait()
+}
+
+// run advances a job with each effort in turn, so that it resumes at every kind of pause.
+func run(b *Comm, job *call.Job, algorithm sched.NodeAlgorithm) error {
+	for turn := int(job.Seq); ; turn++ {
+		err := b.Advance(job, algorithm, progress.Effort(turn%3))
+		if _, paused := err.(progress.Pause); !paused {
+			return err
+		}
+		runtime.Gosched()
+	}
 }
 
 func input(seq uint64, member, i int) int64 { return int64(seq)<<40 + int64(member)<<32 + int64(i) }
 
 // exercise makes one call with blocks of n elements, and checks this member's result.
 func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
-	e, seq := buffer.ElementOf[int64](), b.box.Enter()
-	defer b.box.Exit()
+	e, seq := buffer.ElementOf[int64](), b.calls+1
 	src, dst, from := make([]int64, n), make([]int64, n), 0
 	if c.Scatters() {
 		src, from = make([]int64, members*n), b.me*n
@@ -57,11 +60,10 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 		Dst: buffer.OfSlice(e, dst), Src: buffer.OfSlice(e, src), SrcBlock: n, DstBlock: n,
 	}
 	job.Digest = job.Checksum()
-	b.box.Record(&job)
 	facts := sched.Facts{Params: sched.Params{Size: members}, Sharing: sched.Segment}
 	facts.SetLength(c, n, e.Size)
 	choice, _ := sched.Select(c, sched.Device, &facts)
-	if err := b.Run(t.Context(), &job, choice.Node); err != nil {
+	if err := run(b, &job, choice.Node); err != nil {
 		t.Errorf("%v of %d: %v", c, n, err)
 	}
 	for i, got := range dst {
@@ -88,7 +90,7 @@ func TestEitherWayOfFillingSlots(t *testing.T) {
 			}
 		}
 		if b.steps < 2*probeInterval {
-			t.Errorf("%d steps pass too few probe", b.steps)
+			t.Errorf("%d steps pass too few probes", b.steps)
 		}
 	})
 }

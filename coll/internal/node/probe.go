@@ -13,7 +13,7 @@ import (
 
 const (
 	probeBytes = 8 << 10
-	// A member lights its probe, and sights another, once in so many steps.
+	// Every probeInterval steps, a member writes its probe, and times a cached and a streamed read of the furthest member's.
 	probeInterval = 64
 	// Single timings are noisy. It takes so many in a row to overturn a firm answer.
 	mostVotes = 3
@@ -26,15 +26,15 @@ var octet = buffer.ElementOf[byte]()
 
 func hasProbe(step uint64) bool { return step%probeInterval == 1 && buffer.CanStream }
 
-func (b *Comm) writeProbe() {
-	mine, sample := &b.rings[b.me].probe, octet.Over(b.scratchBytes(1, probeBytes), probeBytes)
+func (c *Comm) writeProbe() {
+	mine, sample := &c.rings[c.me].probe, octet.Over(c.scratchBytes(1, probeBytes), probeBytes)
 	copy(mine.cached[:], sample.Memory())
 	_ = buffer.Stream(octet.Over(mine.streamed[:], probeBytes), sample) // packed, so it cannot fail
 }
 
 // timeProbe times the samples of the member that is likely to be furthest away.
-func (b *Comm) timeProbe() {
-	theirs, into := &b.rings[(b.me+len(b.rings)/2)%len(b.rings)].probe, b.scratchBytes(1, probeBytes)
+func (c *Comm) timeProbe() {
+	theirs, into := &c.rings[(c.me+len(c.rings)/2)%len(c.rings)].probe, c.scratchBytes(1, probeBytes)
 	clear(into)
 	timed := func(sample []byte) time.Duration {
 		into[0] = sample[0] // the page is looked up before the clock starts
@@ -44,15 +44,15 @@ func (b *Comm) timeProbe() {
 	}
 	// A far cache is slow to write over too, so it has to be clearly the faster to read.
 	if 4*timed(theirs.cached[:]) > 3*timed(theirs.streamed[:]) {
-		b.farVotes = min(b.farVotes+1, mostVotes)
+		c.farVotes = min(c.farVotes+1, mostVotes)
 	} else {
-		b.farVotes = max(b.farVotes-1, 1-mostVotes)
+		c.farVotes = max(c.farVotes-1, 1-mostVotes)
 	}
 }
 
 // fill writes data into a slot, for other members to read once.
-func (b *Comm) fill(slot, data buffer.Buffer) error {
-	if b.farVotes > 0 {
+func (c *Comm) fill(slot, data buffer.Buffer) error {
+	if c.farVotes > 0 {
 		return buffer.Stream(slot, data)
 	}
 	return buffer.Fetch(slot, data)

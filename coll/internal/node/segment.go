@@ -36,17 +36,24 @@ type counter struct {
 	_ [line - 8]byte
 }
 
-type flags struct {
+type counterName uint8
+
+const (
 	// Goroutines count calls:
-	done   counter // the last whose share this member has finished
-	closed counter // member 0's only: the last that all have finished
-	pinned counter // 1 while this member touches the buffers of others
+	done   counterName = iota // the last whose share this member has finished
+	closed                    // member 0's only: the last that all have finished
+	pinned                    // 1 while this member touches the buffers of others
 
 	// Processes count steps round the ring:
-	staged   counter // the last whose slot this member has filled
-	reduced  counter // the last for which its share of the result is in a slot
-	consumed counter // the last for which it is done with the slots of all
-}
+	staged   // the last whose slot this member has filled
+	reduced  // the last for which its share of the result is in a slot
+	consumed // the last for which it is done with the slots of all
+
+	counters
+	inCell // not among the flags: the call of a cell
+)
+
+type flags [counters]counter
 
 type ring struct {
 	slots [slots][slotBytes]byte
@@ -65,8 +72,8 @@ type Segment struct {
 
 	rings []ring // of processes
 
-	exposed []exposure  // of goroutines
-	revoked atomic.Bool // a call has failed, and its buffers are the user's again
+	exposed []exposure   // of goroutines
+	revoked atomic.Int32 // one more than a member whose call has failed, and whose buffers are the user's again
 }
 
 func segmentBytes(members, depth int) int {
@@ -78,29 +85,29 @@ func SharedBytes(members int) int {
 	return members*int(unsafe.Sizeof(ring{})) + segmentBytes(members, processCells)
 }
 
-// NewSegment returns a room for goroutines.
+// NewSegment returns a segment for goroutines.
 func NewSegment(members int, oversubscribed bool) *Segment {
-	r := layOut(buffer.Allocate(segmentBytes(members, goroutineCells)), members, goroutineCells, oversubscribed)
-	r.exposed = make([]exposure, members)
-	return r
+	s := layOut(buffer.Allocate(segmentBytes(members, goroutineCells)), members, goroutineCells, oversubscribed)
+	s.exposed = make([]exposure, members)
+	return s
 }
 
-// NewSharedSegment returns a process's view of a room in memory that started as zeros.
+// NewSharedSegment returns a process's view of a segment in memory that started as zeros.
 func NewSharedSegment(memory []byte, members int, oversubscribed bool) *Segment {
 	rings, memory := buffer.Carve[ring](memory, members)
-	r := layOut(memory, members, processCells, oversubscribed)
-	r.rings = rings
-	return r
+	s := layOut(memory, members, processCells, oversubscribed)
+	s.rings = rings
+	return s
 }
 
 func layOut(memory []byte, members, depth int, oversubscribed bool) *Segment {
-	r := &Segment{depth: uint64(depth), quickSpins: 1}
-	r.flags, memory = buffer.Carve[flags](memory, members)
-	r.cells, memory = buffer.Carve[cell](memory, members*depth)
-	r.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
-	r.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
+	s := &Segment{depth: uint64(depth), quickSpins: 1}
+	s.flags, memory = buffer.Carve[flags](memory, members)
+	s.cells, memory = buffer.Carve[cell](memory, members*depth)
+	s.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
+	s.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
 	if !oversubscribed {
-		r.quickSpins = 4000
+		s.quickSpins = 4000
 	}
-	return r
+	return s
 }

@@ -1,10 +1,9 @@
 package node
 
 import (
-	"context"
-
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 // A shortCall is what a signature means on the short path. It is kept while the call repeats.
@@ -18,52 +17,58 @@ type shortCall struct {
 	pipelined bool // and a repeat
 }
 
-func (b *Comm) describeShort(job *call.Job) {
-	s, members := &b.shortCall, len(b.flags)
+func (c *Comm) describeShort(job *call.Job) {
+	s, members := &c.shortCall, len(c.flags)
 	*s = shortCall{}
 	from, n := job.SrcRange(members - 1)
 	bytes := (from + n) * job.Element.Size
 	if s.at = inlineAt; bytes > inlineBytes {
 		s.at = dataAt
 	}
-	s.from, s.n = job.SrcRange(b.me)
-	s.first, s.end = job.Sources(b.me, members)
+	s.from, s.n = job.SrcRange(c.me)
+	s.first, s.end = job.Sources(c.me, members)
 	if job.Collective.Gathers() {
 		s.stride = job.DstBlock
 	}
-	s.oneWay = b.rings != nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
+	s.oneWay = c.rings != nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
 }
 
 // short has each member post its src in its cell, and take what it needs from
 // the cells of all. That is one transfer of a cache line from core to core.
 // It calls little, since the calls would cost more than the transfer.
-func (b *Comm) short(ctx context.Context, job *call.Job) (err error) {
-	s, mine, size := &b.shortCall, b.cell(b.me, b.calls), job.Element.Size
+func (c *Comm) short(job *call.Job) (err error) {
+	s, mine, size := &c.shortCall, c.cell(c.me, c.calls), job.Element.Size
 	own := mine.data[s.at:]
-	if !job.Src.Packed() {
-		job.Src.PackInto(own)
-	} else if src := job.Src.Memory(); len(src) > 0 {
-		// A line that another core has read may have left this one's cache, so src stands in for the cell.
-		if copy(own, src); !job.InPlace || b.me < 2 && !job.Collective.Scatters() {
-			own = src
+	if c.phase == posting {
+		if c.phase = working; job.Src.Packed() {
+			copy(own, job.Src.Memory())
+		} else {
+			job.Src.PackInto(own)
+		}
+		mine.hash = c.hash
+		if c.publish(&mine.call, c.calls); s.pipelined {
+			c.lookAhead(job)
+		}
+		if c.effort == progress.Post {
+			return progress.Preempted
 		}
 	}
-	mine.hash = b.hash
-	b.publish(&mine.call, b.calls)
-	if s.pipelined {
-		b.lookAhead(job)
+	// A line that another core has read may have left this one's cache, so src stands in for the cell.
+	if job.Src.Packed() && job.Src.Len() > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters()) {
+		own = job.Src.Memory()
 	}
 	// The root of a pipelined call does not wait. If another member has changed
 	// its call meanwhile, that one waits, and sees the difference.
-	if !s.pipelined || b.me != job.Root {
-		for member := range b.flags {
-			if c := b.cell(member, b.calls); member != b.me && (!b.soon(&c.call, b.calls) || c.hash != b.hash) {
-				if err := b.meet(ctx, member); err != nil {
+	if !s.pipelined || c.me != job.Root {
+		for member := range c.flags {
+			if theirs := c.cell(member, c.calls); member != c.me && (!c.soon(&theirs.call, c.calls) || theirs.hash != c.hash) {
+				c.spins = 1
+				if err := c.meet(member); err != nil {
 					return err
 				}
 			}
 		}
-		b.met = b.calls
+		c.met = c.calls
 	}
 	if job.Dst.Len() == 0 {
 		return nil
@@ -71,13 +76,13 @@ func (b *Comm) short(ctx context.Context, job *call.Job) (err error) {
 
 	result := job.Dst
 	if !result.Packed() {
-		result = b.temporary(0, job, result.Len())
+		result = c.temporary(0, job, result.Len())
 	}
 	data := func(member int) []byte {
-		if member == b.me {
+		if member == c.me {
 			return own[s.from*size:][:s.n*size]
 		}
-		return b.cell(member, b.calls).data[s.at:][s.from*size:][:s.n*size]
+		return c.cell(member, c.calls).data[s.at:][s.from*size:][:s.n*size]
 	}
 	if job.Collective.Reduces() {
 		err = fold(job, result, s.end, func(member int) buffer.Buffer { return job.Element.Over(data(member), s.n) })
@@ -93,12 +98,12 @@ func (b *Comm) short(ctx context.Context, job *call.Job) (err error) {
 }
 
 // lookAhead starts moving the root's cell for a later call to this core.
-func (b *Comm) lookAhead(job *call.Job) {
+func (c *Comm) lookAhead(job *call.Job) {
 	const distance = 2
-	switch later := b.cell(job.Root, b.calls+distance); {
-	case b.me != job.Root:
+	switch later := c.cell(job.Root, c.calls+distance); {
+	case c.me != job.Root:
 		buffer.WillRead(later.data[:1])
-	case b.calls+distance-b.met < b.depth:
-		buffer.WillWrite(later.data[:b.shortCall.at+job.Src.Bytes()])
+	case c.calls+distance-c.met < c.depth:
+		buffer.WillWrite(later.data[:c.shortCall.at+job.Src.Bytes()])
 	}
 }

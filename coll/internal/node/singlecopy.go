@@ -1,29 +1,25 @@
 package node
 
 import (
-	"context"
+	"math"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 const (
 	// tileBytes of a result stay in the first-level cache until every dst has them.
 	tileBytes = 8 << 10
-	// A pin lasts for pinBytes, and a long call looks at its context once in pinsPerLook.
-	pinBytes, pinsPerLook = 64 << 10, 8
-	// keptBytes is the most memory that a finished exposure keeps from the collector.
-	// A small exposure stays in place, since repeating it then moves no cache line.
-	keptBytes = 8 << 10
+	// A pin lasts for pinBytes.
+	pinBytes = 64 << 10
 )
 
-// A exposure is a goroutine's buffers, lent to the other members for one call.
+// An exposure is a goroutine's buffers, which the other members use during one call.
 //
-// A member pins the exposed for each few tiles that it touches. A call that fails
-// revokes them all and waits for the pins, so nobody touches its buffers once
-// it has returned.
+// A member is pinned while it touches them. A call that fails revokes all exposures
+// and waits until nobody is pinned, so nobody touches its buffers once it has ended.
 type exposure struct {
 	dst, src   buffer.Buffer
 	inPlace    bool
@@ -31,97 +27,105 @@ type exposure struct {
 	_          [line]byte
 }
 
-func (l *exposure) blockFor(job *call.Job, member int) buffer.Buffer {
+func (e *exposure) blockFor(job *call.Job, member int) buffer.Buffer {
 	switch {
 	case !job.Collective.Scatters():
-		return l.src
+		return e.src
 	case job.Collective.Irregular():
-		return l.srcs[member]
+		return e.srcs[member]
 	}
-	return l.src.Sub(job.SrcRange(member))
+	return e.src.Sub(job.SrcRange(member))
 }
 
 // blockFrom serves Alltoall and Alltoallv only.
-func (l *exposure) blockFrom(job *call.Job, member int) buffer.Buffer {
+func (e *exposure) blockFrom(job *call.Job, member int) buffer.Buffer {
 	if job.Collective.Irregular() {
-		return l.dsts[member]
+		return e.dsts[member]
 	}
-	return l.dst.Sub(job.SrcRange(member))
+	return e.dst.Sub(job.SrcRange(member))
 }
 
-// expose offers the job's buffers and posts its cell. withdraw must follow.
-func (b *Comm) expose(job *call.Job) {
-	if l := &b.exposed[b.me]; l.dst != job.Dst || l.src != job.Src || l.inPlace != job.InPlace || job.Collective.Irregular() {
-		l.dst, l.src, l.inPlace, l.dsts, l.srcs = job.Dst, job.Src, job.InPlace, job.Dsts, job.Srcs
-	}
-	b.post()
-}
-
-// withdraw ends this member's exposure.
-func (b *Comm) withdraw(succeeded *bool) {
-	if !*succeeded {
-		b.unpin()
-		b.revoked.Store(true)
-		for member := range b.flags {
-			progress.Until(func() bool { return b.flags[member].pinned.Load() == 0 })
+// singleCopy exposes the job's buffers for as long as an algorithm runs.
+func (c *Comm) singleCopy(job *call.Job, algorithm sched.NodeAlgorithm) (err error) {
+	mine := &c.exposed[c.me]
+	if c.phase == posting {
+		mine.dst, mine.src, mine.inPlace, mine.dsts, mine.srcs = job.Dst, job.Src, job.InPlace, job.Dsts, job.Srcs
+		c.post()
+		if c.phase = working; c.effort == progress.Post {
+			return progress.Preempted
 		}
 	}
-	if l := &b.exposed[b.me]; max(l.src.Bytes(), l.dst.Bytes()) > keptBytes || l.dsts != nil || l.srcs != nil {
-		*l = exposure{}
+	if algorithm == sched.SingleCopyShares {
+		err = c.singleCopyShares(job)
+	} else {
+		err = c.singleCopyBlocks(job)
 	}
+	if err == nil {
+		mine.withdraw()
+	}
+	return err
 }
 
-// pin allows this member to use the exposed until unpin or withdraw.
-func (b *Comm) pin(ctx context.Context) error {
-	b.flags[b.me].pinned.Store(1)
-	if f := b.box.Revoked(); f != nil {
+func (e *exposure) withdraw() {
+	e.dst, e.src, e.dsts, e.srcs = buffer.Buffer{}, buffer.Buffer{}, nil, nil
+}
+
+// Abort returns once nobody touches the buffers of a job that has failed.
+func (c *Comm) Abort(algorithm sched.NodeAlgorithm) {
+	if c.phase == idle || algorithm == sched.Short || c.exposed == nil {
+		return
+	}
+	c.unpin()
+	c.revoked.CompareAndSwap(0, int32(c.me)+1)
+	for member := range c.flags {
+		progress.Until(func() bool { return c.flags[member][pinned].Load() == 0 })
+	}
+	c.exposed[c.me].withdraw()
+}
+
+// pin allows this member to use the exposures until unpin or Abort.
+func (c *Comm) pin() error {
+	c.flags[c.me][pinned].Store(1)
+	if f := c.context.Revoked(); f != nil {
 		return f
 	}
-	if b.revoked.Load() {
-		b.unpin()
-		return b.box.Wait(ctx, &everyone{len(b.flags)}) // for the cause, which is on its way
+	if failed := int(c.revoked.Load()) - 1; failed >= 0 {
+		c.unpin()
+		// No counter gets this far. The wait ends with that member's fault, which is on its way.
+		return c.await(failed, &c.flags[failed][done].Uint64, math.MaxUint64)
 	}
 	return nil
 }
 
-func (b *Comm) unpin() {
-	if b.streams {
+func (c *Comm) unpin() {
+	if c.streams {
 		buffer.Fence()
 	}
-	b.flags[b.me].pinned.Store(0)
+	c.flags[c.me][pinned].Store(0)
 }
 
-// inTiles calls work, pinned, for each tile of so many elements.
-func (b *Comm) inTiles(ctx context.Context, job *call.Job, length int, work func(at, n int) error) error {
+// inTiles calls work, pinned, for each tile of so many elements that the cursor has not passed.
+func (c *Comm) inTiles(job *call.Job, length int, work func(at, n int) error) error {
 	step := length
 	if length*job.Element.Size > tileBytes {
 		step = max(1, tileBytes/job.Element.Size)
 	}
-	for at, pins := 0, 1; at < length; pins++ {
-		if pins%pinsPerLook == 0 && ctx.Err() != nil {
-			return fault.Ended(ctx)
+	for c.at < length {
+		if c.budget <= 0 {
+			return progress.Preempted
 		}
-		if err := b.pin(ctx); err != nil {
+		if err := c.pin(); err != nil {
 			return err
 		}
-		for from := at; at < length && (at-from)*job.Element.Size < pinBytes; at += step {
-			if err := work(at, min(step, length-at)); err != nil {
+		from := c.at
+		for ; c.at < length && (c.at-from)*job.Element.Size < pinBytes; c.at += step {
+			if err := work(c.at, min(step, length-c.at)); err != nil {
 				return err
 			}
 		}
-		b.unpin()
+		c.unpin()
+		c.budget -= (c.at - from) * job.Element.Size
 	}
+	c.at = 0
 	return nil
-}
-
-// everyone is a progress.Condition that only a failure ends.
-type everyone struct{ members int }
-
-func (*everyone) Met() bool   { return false }
-func (*everyone) Asleep(bool) {}
-
-func (e *everyone) Awaited(a *progress.Awaited) {
-	for member := range e.members {
-		a.Members = append(a.Members, member)
-	}
 }

@@ -2,38 +2,42 @@ package node
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// stagedBlocks has each member stage its src, and take what it needs from the slots of the others a step later.
-func (b *Comm) stagedBlocks(ctx context.Context, job *call.Job) error {
-	parts, myPart, longest := 1, 0, job.SrcBlock
+func (c *Comm) planBlocks(job *call.Job) {
+	parts, longest := 1, job.SrcBlock
 	if job.Collective.Scatters() {
-		parts, myPart = len(b.flags), b.me
+		parts = len(c.flags)
 		for member := range parts {
 			_, n := job.SrcRange(member)
 			longest = max(longest, n)
 		}
 	}
-	p := b.plan(job, parts, longest)
-	from, length := job.SrcRange(b.me)
+	c.plan(job, parts, longest)
+}
+
+// stagedBlocks has each member stage its src, and take what it needs from the slots of the others a step later.
+func (c *Comm) stagedBlocks(job *call.Job) error {
+	p := &c.pipeline
+	parts, myPart := p.parts, min(c.me, p.parts-1)
+	from, length := job.SrcRange(c.me)
 	own := job.Src.Window(from, length)
 	// In place, a reduction can overwrite this member's operand before its turn.
-	stageOwn := job.InPlace && job.Collective.Reduces() && (b.me > 1 || job.Dst != own)
-	first, end := job.Sources(b.me, len(b.flags))
+	stageOwn := job.InPlace && job.Collective.Reduces() && (c.me > 1 || job.Dst != own)
+	first, end := job.Sources(c.me, len(c.flags))
 
 	stage := func(step int) (err error) {
 		if job.Src.Len() == 0 {
 			return nil
 		}
-		err = b.claim(ctx, &p, step)
+		err = c.claim(p, step)
 		for part := 0; part < parts && err == nil; part++ {
-			if parts == 1 || part != b.me || stageOwn {
+			if parts == 1 || part != c.me || stageOwn {
 				data := job.Src.Sub(job.SrcRange(part)).Window(step*p.width, p.width)
-				err = b.fill(b.part(job, &p, b.me, step, part, data.Len()), data)
+				err = c.fill(c.part(job, p, c.me, step, part, data.Len()), data)
 			}
 		}
 		return err
@@ -41,34 +45,37 @@ func (b *Comm) stagedBlocks(ctx context.Context, job *call.Job) error {
 	collect := func(step int) error {
 		at := min(length, step*p.width)
 		n := min(p.width, length-at)
-		if err := b.awaitOffers(ctx, &p, step, first, end); err != nil || n == 0 {
+		if err := c.awaitOffers(p, step, first, end); err != nil || n == 0 {
 			return err
 		}
 		has := func(member int) buffer.Buffer {
-			if member == b.me && !stageOwn {
+			if member == c.me && !stageOwn {
 				return own.Sub(at, n)
 			}
-			return b.part(job, &p, member, step, myPart, n)
+			return c.part(job, p, member, step, myPart, n)
 		}
-		if !b.streams || !job.Collective.Reduces() || job.Dst.Len() == 0 {
-			return b.take(job, at, n, job.Dst.Window(at, n), has)
+		if !c.streams || !job.Collective.Reduces() || job.Dst.Len() == 0 {
+			return c.take(job, at, n, job.Dst.Window(at, n), has)
 		}
-		result := b.temporary(0, job, n)
-		return cmp.Or(b.take(job, at, n, result, has), b.store(job.Dst.Sub(at, n), result))
+		result := c.temporary(0, job, n)
+		return cmp.Or(c.take(job, at, n, result, has), c.store(job.Dst.Sub(at, n), result))
 	}
 
-	for step := range p.steps + 1 {
-		if step < p.steps {
-			if err := stage(step); err != nil {
+	for c.step <= p.steps {
+		if c.step < p.steps && c.phase == posting {
+			if err := stage(c.step); err != nil {
 				return err
 			}
-			b.offer(&p, step)
+			c.offer(p, c.step)
 		}
-		if step > 0 {
-			if err := collect(step - 1); err != nil {
+		if c.phase = collecting; c.step > 0 {
+			if err := collect(c.step - 1); err != nil {
 				return err
 			}
-			b.finish(&p, step-1)
+			c.finish(p, c.step-1)
+		}
+		if err := c.nextStep(job, p.steps+1); err != nil {
+			return err
 		}
 	}
 	return nil

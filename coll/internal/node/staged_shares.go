@@ -1,8 +1,6 @@
 package node
 
 import (
-	"context"
-
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 )
@@ -10,68 +8,76 @@ import (
 // stagedShares is Allreduce or Reduce with each member reducing one part of each
 // step, so that no member's traffic grows with their number. Staging, reducing
 // and collecting are a step apart.
-func (b *Comm) stagedShares(ctx context.Context, job *call.Job) (err error) {
-	members := len(b.flags)
-	p := b.plan(job, members, (job.Len+members-1)/members)
+func (c *Comm) stagedShares(job *call.Job) error {
+	members, p := len(c.flags), &c.pipeline
 	share := func(of buffer.Buffer, step, member int) buffer.Buffer {
 		return of.Window((step*members+member)*p.width, p.width)
 	}
 
 	stage := func(step int) error {
-		err := b.claim(ctx, &p, step)
+		err := c.claim(p, step)
 		for member := 0; member < members && err == nil; member++ {
-			if data := share(job.Src, step, member); member != b.me {
-				err = buffer.Fetch(b.part(job, &p, b.me, step, member, data.Len()), data)
+			if data := share(job.Src, step, member); member != c.me {
+				err = buffer.Fetch(c.part(job, p, c.me, step, member, data.Len()), data)
 			}
 		}
 		if err == nil {
-			b.offer(&p, step)
+			c.offer(p, step)
 		}
 		return err
 	}
 	reduce := func(step int) error {
-		if err := b.awaitOffers(ctx, &p, step, 0, members); err != nil {
+		if err := c.awaitOffers(p, step, 0, members); err != nil {
 			return err
 		}
-		own := share(job.Src, step, b.me)
-		result := b.part(job, &p, holder(b.me), step, b.me, own.Len())
+		own := share(job.Src, step, c.me)
+		result := c.part(job, p, holder(c.me), step, c.me, own.Len())
 		err := fold(job, result, members, func(member int) buffer.Buffer {
-			if member == b.me {
+			if member == c.me {
 				return own
 			}
-			return b.part(job, &p, member, step, b.me, own.Len())
+			return c.part(job, p, member, step, c.me, own.Len())
 		})
 		if err != nil {
 			return err
 		}
-		b.advance(&p, step, reduced)
-		return b.store(share(job.Dst, step, b.me), result)
+		c.publishStep(p, step, reduced)
+		return c.store(share(job.Dst, step, c.me), result)
 	}
 	collect := func(step int) error {
-		err := b.awaitEach(ctx, 0, members, p.first+uint64(step), reduced)
+		err := c.awaitEach(0, members, reduced, p.first+uint64(step))
 		for member := 0; member < members && err == nil; member++ {
-			if into := share(job.Dst, step, member); member != b.me {
-				err = b.store(into, b.part(job, &p, holder(member), step, member, into.Len()))
+			if into := share(job.Dst, step, member); member != c.me {
+				err = c.store(into, c.part(job, p, holder(member), step, member, into.Len()))
 			}
 		}
 		if err == nil {
-			b.finish(&p, step)
+			c.finish(p, step)
 		}
 		return err
 	}
 
-	for step := 0; step < p.steps+2 && err == nil; step++ {
-		if step < p.steps {
-			err = stage(step)
+	for c.step < p.steps+2 {
+		if c.phase == posting && c.step < p.steps {
+			if err := stage(c.step); err != nil {
+				return err
+			}
 		}
-		if 1 <= step && step <= p.steps && err == nil {
-			err = reduce(step - 1)
+		if c.phase = max(c.phase, working); c.phase == working && 1 <= c.step && c.step <= p.steps {
+			if err := reduce(c.step - 1); err != nil {
+				return err
+			}
 		}
-		if 2 <= step && err == nil {
-			err = collect(step - 2)
+		if c.phase = collecting; 2 <= c.step {
+			if err := collect(c.step - 2); err != nil {
+				return err
+			}
+		}
+		if err := c.nextStep(job, p.steps+2); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // holder returns the member in whose slot another puts its share of the result.

@@ -1,129 +1,108 @@
 package progress
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/match"
 )
 
-// A Batch is transfers that one goroutine begins and then waits for together.
-// It reuses their memory.
+// A Batch is the transfers that a collective begins and then waits for together.
+// It reuses their memory. Its exported methods take the lock.
 type Batch struct {
-	Context *Context
-	// Anyone is the range of members that a receive from Any may hear from.
-	Anyone [2]int
-
+	context   *Context
 	transfers []*Transfer
-	open      int // so many of them are in use
-	settled   int // and so many of those are known to be complete
+	used      int
+	pending   int
 }
 
-func (b *Batch) next(member int, e Envelope, data buffer.Buffer) *Transfer {
-	if b.open == len(b.transfers) {
-		b.transfers = append(b.transfers, new(Transfer))
+func (b *Batch) next(member int, e match.Envelope, data buffer.Buffer) *Transfer {
+	if b.used == len(b.transfers) {
+		b.transfers = append(b.transfers, &Transfer{Context: b.context, owner: b})
 	}
-	t := b.transfers[b.open]
-	b.open++
+	t := b.transfers[b.used]
+	b.used++
+	b.pending++
 	e.Len = data.Len()
-	t.Envelope, t.Buffer, t.box, t.member = e, data, b.Context, member
-	t.state.Store(waiting)
+	t.Envelope, t.Buffer, t.member = e, data, member
 	return t
 }
 
 // Send begins a send. It fills in the envelope's From and Len.
-func (b *Batch) Send(member int, e Envelope, data buffer.Buffer, confirm bool) {
+func (b *Batch) Send(member int, e match.Envelope, data buffer.Buffer, synchronous bool) {
+	c := b.context
+	c.engine.Lock()
 	t := b.next(member, e, data)
-	t.isSend, t.From, t.To, t.Confirm = true, b.Context.endpoint.Rank, b.Context.members[member], confirm
-	b.Context.endpoint.Network.Send(t)
+	t.From, t.To, t.Synchronous = c.engine.Rank, c.Members()[member], synchronous
+	c.send(t)
+	c.engine.Unlock()
 }
 
-// Recv begins a receive from a member, or from Any. The transfer's Got holds until the batch is used again.
-func (b *Batch) Recv(member int, e Envelope, room buffer.Buffer) *Transfer {
-	t := b.next(member, e, room)
-	if t.isSend, t.From = false, Any; member != Any {
-		t.From = b.Context.members[member].Rank
-	}
-	b.Context.receive(t)
-	return t
+// Recv begins a receive.
+func (b *Batch) Recv(member int, e match.Envelope, into buffer.Buffer) {
+	c := b.context
+	c.engine.Lock()
+	e.From = c.rankOf(member)
+	c.receive(b.next(member, e, into))
+	c.engine.Unlock()
 }
 
-// Wait waits for all the transfers. If it fails, Cancel must follow.
-func (b *Batch) Wait(ctx context.Context) error {
-	if err := b.Context.Wait(ctx, (*batchCondition)(b)); err != nil {
-		return err
+// Wait empties the batch if all its transfers are complete. Otherwise it returns OnTransfers.
+func (b *Batch) Wait() error {
+	e := b.context.engine
+	e.Lock()
+	defer e.Unlock()
+	if b.pending > 0 {
+		return OnTransfers
 	}
-	for _, t := range b.transfers[b.settled:b.open] {
-		if t.state.Load() == unfit {
-			return t.explain()
-		}
-	}
-	b.Cancel()
+	b.reset()
 	return nil
 }
 
-// Cancel empties the batch, and returns once nobody will touch its buffers.
-// It reports whether that leaves no message half delivered or lost.
-func (b *Batch) Cancel() (clean bool) {
-	clean = true
-	for _, t := range b.transfers[:b.open] {
-		clean = t.cancel() && clean
-		t.Buffer = buffer.Buffer{}
-	}
-	b.open, b.settled = 0, 0
-	return clean
-}
-
-// explain says how a message did not fit its receive.
-func (t *Transfer) explain() error {
-	me, sender := t.box.endpoint.Rank, t.Got.From
-	describe := func(format string, args ...any) text { return text(fmt.Sprintf(format, args...)) }
-	switch {
-	case t.Tag == CollectiveTag && t.Got.Hash != t.Hash:
-		return t.box.Mismatch(t.member)
-	case t.Tag == CollectiveTag:
-		return t.box.LengthMismatch(t.member, t.Got.Total, t.Total)
-	case t.Got.Hash != t.Hash:
-		return Disagreement(sender, describe("Send of %d elements of another type, tag %d", t.Got.Len, t.Got.Tag), me, describe("Recv of %s", t.Buffer.Type()))
-	}
-	return Disagreement(sender, describe("Send of %d %s, tag %d", t.Got.Len, t.Buffer.Type(), t.Got.Tag), me, describe("Recv of at most %d", t.Len))
-}
-
-// LengthMismatch explains a block from a member that has another length than the running call expects.
-func (b *Context) LengthMismatch(member, sent, expected int) *fault.Fault {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	running, me, sender := &b.history.newest().Signature, b.endpoint.Rank, b.members[member].Rank
-	return Disagreement(sender, text(fmt.Sprintf("%v, sending %d elements to rank %d", running, sent, me)),
-		me, text(fmt.Sprintf("%v, expecting %d from rank %d", running, expected, sender)))
-}
-
-// A batchCondition is met when all transfers are complete, or one is unfit.
-type batchCondition Batch
-
-func (b *batchCondition) Met() bool {
-	for b.settled < b.open && b.transfers[b.settled].state.Load() == complete {
-		b.settled++
-	}
-	for _, t := range b.transfers[b.settled:b.open] {
-		if t.state.Load() == unfit {
-			return true
+func (b *Batch) completed() {
+	if b.pending--; b.pending == 0 {
+		if c := b.context.current; c != nil && c.state == onTransfers {
+			c.makeRunnable()
 		}
 	}
-	return b.settled == b.open
 }
 
-func (b *batchCondition) Awaited(a *Awaited) {
-	for _, t := range b.transfers[b.settled:b.open] {
-		switch a.Collective = t.Tag == CollectiveTag; {
-		case t.state.Load() >= complete:
-		case t.member == Any:
-			a.AnyOf = b.Anyone
+// reset lets go of the transfers, in whatever state they are.
+func (b *Batch) reset() {
+	c := b.context
+	for _, t := range b.transfers[:b.used] {
+		switch {
+		case t.state == posted:
+			c.posted.Remove(&t.place)
+		case t.state == moving && t.Source != nil:
+			t.Source.Abandon()
+		case t.state == moving:
+			t.Sink.Withdraw()
+		}
+		t.state, t.Buffer, t.Source, t.Sink = unused, buffer.Buffer{}, nil, nil
+	}
+	b.used, b.pending = 0, 0
+}
+
+// mismatch describes a message that did not fit, or returns nil.
+func (b *Batch) mismatch() *failure.Mismatch {
+	for _, t := range b.transfers[:b.used] {
+		switch {
+		case t.state != unfit:
+		case t.Got.Hash != t.Hash:
+			return &failure.Mismatch{Member: t.member}
 		default:
-			a.Members = append(a.Members, t.member)
+			return &failure.Mismatch{Member: t.member, Sent: t.Got.Total, Expected: t.Total}
 		}
 	}
+	return nil
 }
 
-func (*batchCondition) Asleep(bool) {}
+// awaited appends the members whose transfers are not complete.
+func (b *Batch) awaited(members []int) []int {
+	for _, t := range b.transfers[:b.used] {
+		if t.state != complete {
+			members = append(members, t.member)
+		}
+	}
+	return members
+}

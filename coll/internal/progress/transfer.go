@@ -1,171 +1,157 @@
 package progress
 
 import (
-	"slices"
-	"sync/atomic"
-
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/match"
 )
 
-// Special tags and peers. The user's tags are not negative.
-const (
-	Any           = -1
-	CollectiveTag = -2
-)
-
-// An Envelope describes a message.
-type Envelope struct {
-	From  int // a rank
-	Tag   int
-	Hash  uint64 // of a collective's job, or else the structure of the element type
-	Len   int    // elements
-	Total int    // elements in the block that this is a segment of
-}
-
-// An Offer is a message that has reached its box, at least as far as its envelope.
-type Offer interface {
-	Header() *Envelope
+// A Source is a Network's side of a message that has arrived, at least as far as its envelope.
+type Source interface {
 	// Accept moves the data to a receive that fits, and then calls its Complete.
 	Accept(*Transfer)
-	// Abandon returns once the receive that was given to Accept is left alone.
-	Abandon(*Transfer)
+	// Abandon lets go of the receive that was accepted, which is not complete.
+	Abandon()
 	// Discard says that nobody will receive the message.
 	Discard()
 }
 
-// The states of a Transfer.
+// A Sink is a Network's side of a send that is not complete.
+type Sink interface {
+	// Withdraw lets go of the send, and of its buffer.
+	Withdraw()
+}
+
+// A Message is what a Network delivers.
+type Message struct {
+	match.Envelope
+	Source Source
+	queued match.Message[Message]
+}
+
+type transferState uint8
+
 const (
-	waiting = iota
-	matched
+	unused transferState = iota
+	posted               // a receive without a message
+	moving               // a send, or a receive that has matched
 	complete
-	unfit // a receive has met a message that does not fit
+	unfit // a receive whose message does not fit
 )
 
 // A Transfer is one send or receive.
 type Transfer struct {
-	Envelope // of a receive: what it expects
-	Buffer   buffer.Buffer
-	To       Address
-	// Confirm keeps a send incomplete until its receiver has accepted the envelope.
-	Confirm bool
-	Got     Envelope
+	match.Envelope // of a receive: what it expects
+	Buffer         buffer.Buffer
 
-	box    *Context
-	member int // the peer, or Any
-	isSend bool
-	state  atomic.Uint32
-	offer  Offer // guarded by box.mu
+	// Of a send:
+	To          failure.Address
+	Context     *Context
+	Synchronous bool // it is complete only once it has been matched
+	Deferrable  bool // more may follow at once, so it need not leave before the next Poll
+	Sink        Sink
+
+	// Of a receive:
+	Got    match.Envelope
+	Source Source
+	Moved  int // grows while data arrives
+	// Grow, if it is set, provides the Buffer for a message of n elements.
+	Grow func(n int) buffer.Buffer
+
+	state  transferState
+	member int // the peer, or match.Any
+	owner  interface{ completed() }
+	place  match.Receive[Transfer]
 }
 
 // Complete ends a transfer, after which its owner may reuse it.
-func (t *Transfer) Complete() { t.finish(complete) }
+func (t *Transfer) Complete() {
+	t.state, t.Source, t.Sink = complete, nil, nil
+	t.owner.completed()
+}
 
-func (t *Transfer) finish(state uint32) {
-	b := t.box
-	if t.state.Store(state); b.asleep.Load() > 0 {
-		b.wake()
+// Bufferable reports whether a send may be complete before it has been matched.
+func (t *Transfer) Bufferable() bool { return !t.Synchronous && t.Buffer.Bytes() <= BufferedBytes }
+
+// take pairs the receive t with a message, and reports whether that fits.
+func (t *Transfer) take(e *match.Envelope) bool {
+	t.Got = *e
+	if t.Grow != nil && e.Hash == t.Hash {
+		t.Buffer = t.Grow(e.Len)
 	}
-}
-
-func (t *Transfer) wants(e *Envelope) bool {
-	return (t.From == e.From || t.From == Any) && (t.Tag == e.Tag || t.Tag == Any && e.Tag >= 0)
-}
-
-// fit hands the receive t its message, or fails it. A send that is refused
-// stays open until the receiver breaks the communicator.
-func (t *Transfer) fit(o Offer) {
-	t.Got = *o.Header()
-	if t.Got.Hash != t.Hash || t.Got.Total != t.Total || t.Got.Len > t.Len || t.Tag == CollectiveTag && t.Got.Len != t.Len {
-		o.Discard()
-		t.finish(unfit)
-		return
-	}
-	o.Accept(t)
-}
-
-func (t *Transfer) claim(o Offer) {
-	t.offer = o
-	t.state.Store(matched)
-}
-
-// Offer gives a box a message, and reports whether a receive was waiting for it.
-// If none was, the box keeps it if keep is set.
-func (e *Endpoint) Offer(box uint64, o Offer, keep bool) (taken bool) {
-	b := e.find(box)
-	if b == nil {
-		o.Discard()
-		return true
-	}
-	b.mu.Lock()
-	i := slices.IndexFunc(b.receives, func(t *Transfer) bool { return t.wants(o.Header()) })
-	switch {
-	case b.closed:
-		b.mu.Unlock()
-		o.Discard()
-	case i >= 0:
-		t := b.receives[i]
-		b.receives = slices.Delete(b.receives, i, i+1)
-		t.claim(o)
-		b.mu.Unlock()
-		t.fit(o)
-	default:
-		if keep {
-			b.offers = append(b.offers, o)
-		}
-		b.mu.Unlock()
+	if n := t.Buffer.Len(); e.Hash != t.Hash || e.Total != t.Total || e.Len > n || t.Tag == match.CollectiveTag && e.Len != n {
+		t.state = unfit
+		t.Context.markChanged()
 		return false
 	}
+	t.state = moving
 	return true
 }
 
-// retract takes back an offer, unless it has been matched.
-func (e *Endpoint) retract(box uint64, o Offer) bool {
-	b := e.find(box)
-	if b == nil {
-		return false
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	i := slices.Index(b.offers, o)
-	if i >= 0 {
-		b.offers = slices.Delete(b.offers, i, i+1)
-	}
-	return i >= 0
-}
-
-func (b *Context) receive(t *Transfer) {
-	b.mu.Lock()
-	i := slices.IndexFunc(b.offers, func(o Offer) bool { return t.wants(o.Header()) })
-	if i < 0 {
-		b.receives = append(b.receives, t)
-		b.mu.Unlock()
+// accept gives the receive t a message. The send of one that does not fit stays
+// open, unless it is buffered, until the receiver revokes the communicator.
+func (t *Transfer) accept(m *Message) {
+	if !t.take(&m.Envelope) {
+		m.Source.Discard()
 		return
 	}
-	o := b.offers[i]
-	b.offers = slices.Delete(b.offers, i, i+1)
-	t.claim(o)
-	b.mu.Unlock()
-	t.fit(o)
+	t.Source = m.Source
+	m.Source.Accept(t)
 }
 
-// cancel returns once nobody will touch t or its buffer. It reports whether t had got nowhere.
-func (t *Transfer) cancel() (untouched bool) {
-	b := t.box
-	if t.state.Load() >= complete {
-		return false
+// Match is Deliver's short way, for a message whose data is at hand. It returns
+// the posted receive that the caller must fill, or nil. found is false if there was
+// none, and then Deliver must follow. The lock is held.
+func (e *Engine) Match(context uint64, envelope *match.Envelope) (t *Transfer, found bool) {
+	if c := e.context(context); c != nil {
+		t = c.posted.Take(envelope.From, envelope.Tag)
 	}
-	if t.isSend {
-		b.endpoint.Network.Withdraw(t)
-		return false
+	if t == nil || !t.take(envelope) {
+		return nil, t != nil
 	}
-	b.mu.Lock()
-	i, offer := slices.Index(b.receives, t), t.offer
-	if i >= 0 {
-		b.receives = slices.Delete(b.receives, i, i+1)
+	return t, true
+}
+
+// Deliver gives a context a message. The lock is held.
+func (e *Engine) Deliver(context uint64, m *Message) {
+	c := e.context(context)
+	if c == nil {
+		if m.Tag != match.CollectiveTag {
+			e.detector.Bounce(m.From, context)
+		}
+		m.Source.Discard()
+		return
 	}
-	b.mu.Unlock()
-	if i < 0 {
-		offer.Abandon(t)
+	if t := c.posted.Take(m.From, m.Tag); t != nil {
+		t.accept(m)
+		return
 	}
-	return i >= 0
+	c.unexpected.Add(&m.queued, m, m.From, m.Tag)
+	for t := c.probes.Take(m.From, m.Tag); t != nil; t = c.probes.Take(m.From, m.Tag) {
+		t.Got = m.Envelope
+		t.Complete()
+	}
+}
+
+func (c *Context) receive(t *Transfer) {
+	if m := c.unexpected.Find(t.From, t.Tag); m != nil {
+		c.unexpected.Remove(&m.queued)
+		t.accept(m)
+		return
+	}
+	t.state = posted
+	c.posted.Post(&t.place, t, t.From, t.Tag)
+}
+
+func (c *Context) send(t *Transfer) {
+	t.state = moving
+	c.engine.Network.Send(t)
+}
+
+// rankOf returns the rank of a member, or match.Any.
+func (c *Context) rankOf(member int) int {
+	if member == match.Any {
+		return match.Any
+	}
+	return c.Members()[member].Rank
 }

@@ -1,141 +1,253 @@
 package progress
 
 import (
-	"context"
-	"slices"
+	"runtime"
 	"time"
 )
 
-// A Condition is something that other ranks bring about.
-type Condition interface {
-	Met() bool
-	// Awaited adds who has yet to act.
-	Awaited(*Awaited)
-	// Asleep asks those members to wake this box when they do, or no longer.
-	Asleep(bool)
-}
-
-// Awaited is whom a wait depends on.
-type Awaited struct {
-	Members    []int  // each of these
-	AnyOf      [2]int // and one member of this range
-	Collective bool   // on behalf of the running collective
-}
-
-func (a *Awaited) refresh(c Condition) {
-	*a = Awaited{Members: a.Members[:0]}
-	c.Awaited(a)
-}
-
-// all yields every member that could help.
-func (a *Awaited) all(yield func(int) bool) {
-	for _, member := range a.Members {
-		if !yield(member) {
-			return
-		}
-	}
-	for member := a.AnyOf[0]; member < a.AnyOf[1] && yield(member); member++ {
-	}
-}
-
-// A wait that grows long asks the awaited ranks for their notes, ever more rarely.
 const (
-	firstAsk   = 20 * time.Millisecond
-	longestAsk = 500 * time.Millisecond
+	// A waiter spins for so long after the last data has moved, and then parks.
+	goroutineSpinTime = 100 * time.Microsecond
+	processSpinTime   = time.Millisecond
+	contendedSpinTime = 50 * time.Microsecond
+	// It looks at the clock once in so many polls, and yields once in so long.
+	pollsPerLook = 32
+	yieldTime    = 3 * time.Microsecond
+	// An oversubscribed one yields after each poll, so many times.
+	oversubscribedYields = 32
 )
 
-// Wait returns nil once c is met. It fails if b breaks, ctx ends or an awaited
-// rank is lost, and leaves it to the caller to break b. It spins, then yields, then parks.
-func (b *Context) Wait(ctx context.Context, c Condition) error {
-	if b.spin(ctx, c) {
-		return nil
-	}
-	s := b.fallAsleep()
-	c.Asleep(true)
-	defer b.wakeUp(s)
-	defer c.Asleep(false)
+// A waiter is a goroutine that waits for an op. They are reused, so waiting allocates nothing.
+type waiter struct {
+	done   bool
+	parked bool
+	bell   chan struct{}
+	op     *Op         // nil if it waits for any of several
+	own    *Collective // that only this waiter advances
+	status Status
+	err    error
+}
 
-	interval := firstAsk
-	s.timer.Reset(interval)
-	if s.awaited.refresh(c); s.awaited.Collective {
-		b.reveal()
+func (e *Engine) newWaiter() *waiter {
+	last := len(e.waiters) - 1
+	if last < 0 {
+		return &waiter{bell: make(chan struct{}, 1)}
 	}
-	for troubled := false; ; {
-		// A rank acts before it leaves, so trouble counts only if it outlasts a second look.
-		s.awaited.refresh(c)
-		trouble, ended := b.trouble(&s.awaited), ctx.Err() != nil
-		switch {
-		case c.Met():
-			return nil
-		case ended && b.Revoked() == nil:
-			return b.gaveUp(ctx, &s.awaited)
-		case trouble != nil && troubled:
-			return trouble
+	w := e.waiters[last]
+	e.waiters = e.waiters[:last]
+	return w
+}
+
+func (w *waiter) wake() {
+	if w.parked {
+		signal(w.bell)
+	}
+}
+
+func (w *waiter) finish() {
+	w.done = true
+	w.wake()
+}
+
+// collect waits, and returns the result of the op that w owns.
+func (e *Engine) collect(w *waiter) (Status, error) {
+	if e.calls++; !w.done {
+		e.wait(w)
+	}
+	err := w.err
+	w.done, w.op, w.own, w.err = false, nil, nil, nil
+	e.waiters = append(e.waiters, w)
+	return w.status, err
+}
+
+// wait advances all of the rank's ops until w is done.
+func (e *Engine) wait(w *waiter) {
+	e.drivers++
+	for !w.done {
+		if e.spin(w); e.spinner == w {
+			e.spinner = nil
 		}
-		if troubled = trouble != nil; troubled {
+		if !w.done {
+			e.expected = true
+			e.park(w)
+		}
+	}
+	e.drivers--
+	e.leave()
+}
+
+// step polls once, and advances one collective. w may be nil.
+func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
+	var c *Collective
+	if w != nil && w.own != nil && w.own.state == runnable && !w.done {
+		c = w.own
+	}
+	moved = e.Network.Poll(idle)
+	if len(e.changed) > 0 {
+		e.review()
+	}
+	if e.flags > 0 {
+		for op := range e.polled.All {
+			if op.context.Flag.Ready() {
+				op.kind.(*Collective).makeRunnable()
+			}
+		}
+	}
+	if w != nil && w.done {
+		return true
+	}
+	// A goroutine's own collective takes turns with the others.
+	if op := e.runnable.First(); op != nil && (c == nil || !e.othersWent) {
+		c = op.kind.(*Collective)
+	}
+	if c == nil || c.state != runnable {
+		return moved
+	}
+	if e.othersWent = c.owner == nil; e.spinner == w {
+		e.spinner = nil
+	}
+	if c.inWork.Remove(); e.flags > 0 || e.runnable.First() != nil {
+		effort = Try // another collective may be ready sooner
+	}
+	if c.advance(effort); c.active && c.state == runnable {
+		c.checkContext()
+	}
+	return true
+}
+
+// drain advances what it can without waiting, though not for ever. Its caller counts among the drivers.
+func (e *Engine) drain(w *waiter) (moved bool) {
+	const steps = 64
+	for i := 0; i < steps && e.step(w, Try, true); i++ {
+		if moved = true; w != nil && w.done {
+			break
+		}
+	}
+	return moved
+}
+
+// pollOnce is for a caller that will not wait, but may well come again.
+func (e *Engine) pollOnce() {
+	e.drivers++
+	moved := e.step(nil, Try, true)
+	if e.drivers--; !moved && e.Oversubscribed {
+		e.yield()
+	}
+}
+
+// spin returns when w is done, or nothing has moved for too long, or another waiter spins.
+func (e *Engine) spin(w *waiter) {
+	polls, limit := pollsPerLook, goroutineSpinTime
+	if e.Oversubscribed {
+		polls = 1
+	} else if e.Process {
+		limit = processSpinTime
+	}
+	var quietSince, yielded, now, slowestYield time.Duration
+	for looks, idle := 0, false; !w.done; looks++ {
+		for range polls {
+			if e.step(w, Spin, idle) {
+				looks = 0
+			}
+			if idle = false; w.done {
+				e.contention.record(slowestYield)
+				return
+			}
+			e.admitContenders()
+		}
+		if w.checkContext(); w.done || looks > 0 && e.spinner != nil && e.spinner != w {
+			break
+		}
+		if e.spinner == nil {
+			e.spinner = w
+		}
+		if e.Process || !e.Oversubscribed {
+			now = clock()
+		}
+		if looks == 0 {
+			quietSince, yielded = now, now
+		}
+		contended := e.contention.present(now)
+		if e.Oversubscribed && looks > 0 && (contended || looks >= oversubscribedYields) ||
+			!e.Oversubscribed && (now-quietSince > limit || contended && now-quietSince > contendedSpinTime) {
+			break
+		}
+		if idle = e.Oversubscribed && looks > 1 || now-yielded >= yieldTime; idle || e.Oversubscribed && !w.hasWork(e) {
+			if yielded = now; !contended {
+				if e.yield(); e.Process {
+					slowestYield = max(slowestYield, clock()-now)
+				}
+			}
+		}
+	}
+	e.contention.record(slowestYield)
+}
+
+func (w *waiter) hasWork(e *Engine) bool {
+	return w.own != nil && w.own.state == runnable || e.runnable.First() != nil
+}
+
+func (w *waiter) checkContext() {
+	if w.op != nil && !w.done {
+		w.op.checkContext()
+	}
+}
+
+var singleThreaded = runtime.GOMAXPROCS(0) == 1
+
+// yield offers the CPU to other ranks.
+func (e *Engine) yield() {
+	e.Unlock()
+	if !e.Process || singleThreaded {
+		runtime.Gosched()
+	}
+	if e.Process {
+		yieldCPU()
+	}
+	e.Lock()
+}
+
+// park returns when w is done, or has a reason to spin again.
+func (e *Engine) park(w *waiter) {
+	if w.op == nil {
+		e.superviseFresh(clock()) // it cannot select on all their contexts
+	}
+	for alone := true; !w.done && !w.hasWork(e); {
+		var ended <-chan struct{}
+		if w.op != nil && !w.op.canceled {
+			ended = w.op.ctx.Done()
+		}
+		// While other goroutines make calls they poll, and arming would only cost them wake-ups.
+		if e.spinner != nil || !alone && !e.expected {
+			e.Attend()
+		} else if !e.arm() || w.done || w.hasWork(e) {
+			e.drain(w)
+			if w.checkContext(); alone {
+				return
+			}
 			continue
 		}
+		e.schedule(firstInquiry*3/4, firstInquiry)
+		calls := e.calls
+		w.parked = true
+		e.parked++
+		e.drivers--
+		e.Unlock()
+		kicked := false
 		select {
-		case <-s.bell:
-		case <-ctx.Done():
-		case <-s.timer.C:
-			interval = b.ask(s, &s.awaited, interval)
+		case <-w.bell:
+		case <-e.kick:
+			kicked = true
+		case <-ended:
 		}
-	}
-}
-
-// ask requests the notes of the awaited, sets the timer for the next time, and returns its interval.
-func (b *Context) ask(s *sleeper, a *Awaited, interval time.Duration) time.Duration {
-	for member := range a.all {
-		b.tell(b.members[member], Notice{Ask: true})
-	}
-	interval = min(2*interval, longestAsk)
-	s.timer.Reset(interval)
-	return interval
-}
-
-// A sleeper is what a parked goroutine needs. They are reused, so parking allocates nothing.
-type sleeper struct {
-	bell    chan struct{}
-	timer   *time.Timer
-	awaited Awaited
-}
-
-func (b *Context) fallAsleep() *sleeper {
-	b.endpoint.Network.Asleep(true)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.spare) == 0 {
-		b.spare = append(b.spare, &sleeper{bell: make(chan struct{}, 1), timer: time.NewTimer(longestAsk)})
-	}
-	s := b.spare[len(b.spare)-1]
-	b.spare, b.sleepers = b.spare[:len(b.spare)-1], append(b.sleepers, s)
-	b.asleep.Add(1)
-	return s
-}
-
-func (b *Context) wakeUp(s *sleeper) {
-	b.endpoint.Network.Asleep(false)
-	s.timer.Stop()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	i := slices.Index(b.sleepers, s)
-	b.sleepers, b.spare = slices.Delete(b.sleepers, i, i+1), append(b.spare, s)
-	b.asleep.Add(-1)
-}
-
-func (b *Context) wake() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.ringBells()
-}
-
-// ringBells is wake with b.mu held.
-func (b *Context) ringBells() {
-	for _, s := range b.sleepers {
-		select {
-		case s.bell <- struct{}{}:
-		default:
+		e.Lock()
+		w.parked, alone = false, calls == e.calls
+		e.parked--
+		e.drivers++
+		e.armed = e.armed && !kicked
+		moved := e.drain(w) // even if w is done: a kick may be for another
+		if w.checkContext(); moved && alone {
+			return
 		}
 	}
 }

@@ -6,9 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
-	"sync/atomic"
-	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -74,15 +71,4 @@ func (s *Segment) occupy(localRank int) error {
 func (s *Segment) occupied(localRank int) bool {
 	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(localRank), Len: 1}
 	return unix.FcntlFlock(s.file.Fd(), unix.F_OFD_GETLK, &lock) != nil || lock.Type != unix.F_UNLCK
-}
-
-const futexWaitOp, futexWakeOp = 0, 1
-
-func futexWait(word *atomic.Uint32, while uint32, atMost time.Duration) {
-	timeout := unix.NsecToTimespec(atMost.Nanoseconds())
-	unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWaitOp, uintptr(while), uintptr(unsafe.Pointer(&timeout)), 0, 0)
-}
-
-func futexWake(word *atomic.Uint32) {
-	unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWakeOp, 1)
 }

@@ -4,8 +4,7 @@ package shm
 
 import (
 	"errors"
-	"sync/atomic"
-	"time"
+	"os"
 )
 
 // Other systems have no segments, so their ranks use TCP, and the rest is never called.
@@ -16,5 +15,8 @@ func (*Segment) Close() error            { return nil }
 func (*Segment) occupy(int) error        { return errors.ErrUnsupported }
 func (*Segment) occupied(int) bool       { return false }
 
-func futexWait(*atomic.Uint32, uint32, time.Duration) {}
-func futexWake(*atomic.Uint32)                        {}
+type doorbell struct{}
+
+func addressOf(*os.File) (doorbellAddress, error) { return doorbellAddress{}, errors.ErrUnsupported }
+func (*doorbell) ring(*doorbellAddress)           {}
+func (*doorbell) close()                          {}

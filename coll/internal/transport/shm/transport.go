@@ -1,171 +1,167 @@
 package shm
 
 import (
+	"errors"
 	"io"
 	"math/bits"
+	"os"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
-const (
-	line = 128
-	// A rank's incoming rings share inboundBytes, within these bounds for each.
-	inboundBytes, leastRing, mostRing = 1 << 20, 4 << 10, 256 << 10
-)
+// Every sweepInterval polls, a process that polls more than fewStreams stops polling the idle ones.
+const sweepInterval, fewStreams = 1024, 4
 
-// A doorbell wakes a process's sentinel.
-type doorbell struct {
-	rings     atomic.Uint32
-	listening atomic.Uint32
-	_         [line - 8]byte
+// A mailbox is how a process's attention is drawn. Its words rarely change, so reading them costs little.
+type mailbox struct {
+	*mailboxState
+	pending []atomic.Uint64 // a bit for each local rank whose stream it polls
 }
 
-func (d *doorbell) ring() {
-	d.rings.Add(1)
-	futexWake(&d.rings)
+type mailboxState struct {
+	armed   atomic.Uint32 // whoever clears it rings the doorbell
+	left    atomic.Uint32
+	address doorbellAddress
 }
 
-// A gauge counts the bytes that have entered and left a ring. Each count has one
-// writer, so a process that dies can hold up nobody but its own peer.
-type gauge struct {
-	written atomic.Uint64
-	closed  atomic.Uint32 // by the writer
-	_       [line - 12]byte
-	read    atomic.Uint64
-	_       [line - 8]byte
-}
+// A doorbellAddress is a pipe that a sleeping process reads. The inode shows that the PID is still that process's.
+type doorbellAddress struct{ pid, fd, inode uint64 }
 
-func ringBytes(localRanks int) int {
-	return min(mostRing, max(leastRing, inboundBytes>>bits.Len(uint(localRanks-1))))
-}
+func mailboxBytes(localRanks int) int { return (2 + localRanks/(8*line)) * line }
 
 // TransportBytes returns the size of the segment for so many processes.
 func TransportBytes(localRanks int) int {
-	return localRanks*line + localRanks*localRanks*(2*line+ringBytes(localRanks))
+	return localRanks * (mailboxBytes(localRanks) + localRanks*channelBytes(localRanks))
 }
 
-// A Transport has a ring for each direction between any two processes of a host.
+// A Transport has a channel for each direction between any two processes of a host.
 type Transport struct {
 	segment *Segment
 	me      int
-	bells   []doorbell
-	gauges  []gauge
-	rings   []byte
+	mailbox
 	streams map[int]*stream // by rank
+	polled  []*stream       // by local rank; nil once closed
+	stalled map[*stream]bool
+	ended   []int // ranks that Check has found gone
+	polls   uint
+
+	pipe     [2]*os.File
+	listener sync.WaitGroup
 }
 
-// NewTransport takes a localRank in a segment of TransportBytes(localRanks), which it then owns.
-func NewTransport(segment *Segment, localRank, localRanks int) (*Transport, error) {
-	if err := segment.occupy(localRank); err != nil {
-		segment.Close()
+// NewTransport takes a place in a segment of TransportBytes(localRanks), which it then owns.
+func NewTransport(segment *Segment, localRank, localRanks int) (_ *Transport, err error) {
+	t := &Transport{segment: segment, me: localRank, streams: map[int]*stream{}, polled: make([]*stream, localRanks), stalled: map[*stream]bool{}}
+	t.mailbox = t.mailboxOf(localRank)
+	if err = segment.occupy(localRank); err == nil {
+		t.pipe[0], t.pipe[1], err = os.Pipe()
+	}
+	if err == nil {
+		t.address, err = addressOf(t.pipe[1])
+	}
+	if err != nil {
+		t.Close()
 		return nil, err
 	}
-	t := &Transport{segment: segment, me: localRank, streams: map[int]*stream{}}
-	t.bells, t.rings = buffer.Carve[doorbell](segment.Memory, localRanks)
-	t.gauges, t.rings = buffer.Carve[gauge](t.rings, localRanks*localRanks)
 	return t, nil
 }
 
-// Add makes known, before Start, a rank that has taken its localRank.
+func (t *Transport) mailboxOf(localRank int) mailbox {
+	memory := t.segment.Memory[localRank*mailboxBytes(len(t.polled)):]
+	state, _ := buffer.Carve[mailboxState](memory, 1)
+	pending, _ := buffer.Carve[atomic.Uint64](memory[line:], (len(t.polled)+63)/64)
+	return mailbox{&state[0], pending}
+}
+
+// Add makes known, before Start, a rank that has taken its place.
 func (t *Transport) Add(rank, localRank int) {
-	localRanks := len(t.bells)
-	between := func(from, to int) ring {
-		i, size := from*localRanks+to, ringBytes(localRanks)
-		return ring{&t.gauges[i], t.rings[i*size:][:size]}
+	n := len(t.polled)
+	between := func(from, to int) channel {
+		return newChannel(t.segment.Memory[n*mailboxBytes(n)+(from*n+to)*channelBytes(n):], n)
 	}
-	t.streams[rank] = &stream{localRank: localRank, in: between(localRank, t.me), out: between(t.me, localRank), bell: &t.bells[localRank]}
+	s := &stream{transport: t, rank: rank, localRank: localRank, in: between(localRank, t.me), out: between(t.me, localRank), peer: t.mailboxOf(localRank)}
+	t.streams[rank], t.polled[localRank] = s, s
 }
 
 // Reaches reports whether a rank was added. t may be nil.
 func (t *Transport) Reaches(rank int) bool { return t != nil && t.streams[rank] != nil }
 
-// Wake makes the waiters of a rank look again.
-func (t *Transport) Wake(rank int) { t.streams[rank].bell.ring() }
-
 func (t *Transport) Start(host wire.Host) {
-	for rank, s := range t.streams {
-		host.Attach(rank, s)
+	t.listener.Go(func() {
+		for rings := make([]byte, 64); ; host.Kick() {
+			if _, err := t.pipe[0].Read(rings); err != nil {
+				return
+			}
+		}
+	})
+}
+
+func (t *Transport) Connect(rank int) wire.Stream { return t.streams[rank] }
+func (*Transport) Coalesces() bool                { return false }
+
+func (t *Transport) Ready(ranks []int) []int {
+	count := 0
+	for i := range t.pending {
+		for word := t.pending[i].Load(); word != 0; word &= word - 1 {
+			if s := t.polled[64*i+bits.TrailingZeros64(word)]; s != nil && s.in.hasNext() {
+				ranks = append(ranks, s.rank)
+			}
+			count++
+		}
+	}
+	if t.polls++; count > fewStreams && t.polls%sweepInterval == 0 {
+		t.sweep()
+	}
+	if len(t.ended) > 0 {
+		ranks, t.ended = append(ranks, t.ended...), nil
+	}
+	return ranks
+}
+
+func (t *Transport) sweep() {
+	for i := range t.pending {
+		for word := t.pending[i].Load(); word != 0; word &= word - 1 {
+			s, bit := t.polled[64*i+bits.TrailingZeros64(word)], word&-word
+			if s != nil && s.active {
+				s.active = false
+			} else if t.pending[i].And(^bit); s != nil && s.in.hasNext() {
+				t.pending[i].Or(bit)
+			}
+		}
 	}
 }
 
-func (*Transport) Connect(int)    {}
-func (t *Transport) Interrupt()   { t.bells[t.me].ring() }
-func (t *Transport) Close() error { return t.segment.Close() }
-
-func (t *Transport) Watch(look func(), atMost time.Duration) {
-	bell := &t.bells[t.me]
-	rung := bell.rings.Load()
-	bell.listening.Store(1)
-	look()
-	futexWait(&bell.rings, rung, atMost)
-	bell.listening.Store(0)
+func (t *Transport) Arm() bool {
+	t.armed.Store(1)
+	for s := range t.stalled {
+		before := s.out.known
+		if s.out.blocked.Store(1); s.out.roomFor(mostRing+1) >= 0 && s.out.known != before {
+			return false
+		}
+	}
+	var few [fewStreams]int
+	return len(t.ended) == 0 && len(t.Ready(few[:0])) == 0
 }
 
-func (t *Transport) Check() {
+func (t *Transport) Check(rank int) {
+	switch s := t.streams[rank]; {
+	case s.err != nil:
+	case s.in.closed.Load() != 0 || !t.segment.occupied(s.localRank):
+		if s.err, t.ended = io.EOF, append(t.ended, rank); s.peer.left.Load() != 0 {
+			s.err = wire.ErrLeft
+		}
+	}
+}
+
+func (t *Transport) Close() error {
+	t.left.Store(1)
 	for _, s := range t.streams {
-		if !s.dead.Load() && !t.segment.occupied(s.localRank) {
-			s.dead.Store(true)
-		}
+		s.doorbell.close()
 	}
-}
-
-type ring struct {
-	*gauge
-	bytes []byte
-}
-
-// from returns the ring's bytes from a count on, as far as they go without wrapping.
-func (r ring) from(count uint64) []byte { return r.bytes[count&uint64(len(r.bytes)-1):] }
-
-type stream struct {
-	localRank int
-	in, out   ring
-	bell      *doorbell
-	dead      atomic.Bool
-}
-
-func (s *stream) notify() {
-	if s.bell.listening.Load() != 0 {
-		s.bell.ring()
-	}
-}
-
-func (s *stream) Read(p []byte) (int, error) {
-	over := s.dead.Load() || s.in.closed.Load() != 0
-	at := s.in.read.Load()
-	p = p[:min(uint64(len(p)), uint64(len(s.in.bytes)), s.in.written.Load()-at)]
-	if len(p) == 0 {
-		if over {
-			return 0, io.EOF
-		}
-		return 0, nil
-	}
-	copy(p[copy(p, s.in.from(at)):], s.in.bytes)
-	s.in.read.Store(at + uint64(len(p)))
-	s.notify()
-	return len(p), nil
-}
-
-func (s *stream) Write(head, body []byte) (n int, err error) {
-	at := s.out.written.Load()
-	// A quarter at a time lets the reader copy out while this side copies in.
-	room := min(len(s.out.bytes)/4, len(s.out.bytes)-int(at-s.out.read.Load()))
-	for _, p := range [...][]byte{head, body} {
-		p = p[:min(len(p), room-n)]
-		copy(s.out.bytes, p[copy(s.out.from(at+uint64(n)), p):])
-		n += len(p)
-	}
-	if n > 0 {
-		s.out.written.Store(at + uint64(n))
-		s.notify()
-	}
-	return n, nil
-}
-
-func (s *stream) Close() {
-	s.out.closed.Store(1)
-	s.notify()
+	err := errors.Join(t.pipe[0].Close(), t.pipe[1].Close())
+	t.listener.Wait()
+	return errors.Join(err, t.segment.Close())
 }

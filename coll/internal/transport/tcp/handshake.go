@@ -105,7 +105,7 @@ func (s *Security) Dial(ctx context.Context, address string) (net.Conn, error) {
 		if config.ServerName == "" {
 			config.ServerName, _, _ = net.SplitHostPort(address)
 		}
-		secure := tls.Client(plain, config)
+		secure := tls.Client(&carrier{Conn: plain}, config)
 		if conn, err = secure, secure.Handshake(); err != nil && !errors.Is(err, io.EOF) {
 			err = fmt.Errorf("%w: %w", ErrRefused, err)
 		}

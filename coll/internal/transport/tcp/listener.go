@@ -60,7 +60,7 @@ func Serve[T any](l *Listener, handle func(net.Conn, T)) {
 func (l *Listener) prove(conn net.Conn) (net.Conn, error) {
 	conn.SetDeadline(time.Now().Add(handshakeTime))
 	if l.security.watch(conn); l.security.TLS != nil {
-		conn = tls.Server(conn, l.security.TLS)
+		conn = tls.Server(&carrier{Conn: conn}, l.security.TLS)
 	}
 	return conn, l.security.challenge(conn)
 }

@@ -1,19 +1,27 @@
+//go:build !linux || relay
+
 package tcp
 
 import (
 	"bytes"
 	"net"
 	"sync"
+	"time"
 )
 
 const relayBytes = 128 << 10
 
-// A relay makes a wire.Stream of a connection that can only block, as one with
-// TLS does. A goroutine for each direction works through a bounded buffer.
+// lastWriteTime bounds the wait for what is left to write after Close.
+const lastWriteTime = time.Second
+
+// A relay makes a wire.Stream of a connection that can only block. A goroutine
+// for each direction works through a bounded buffer.
 type relay struct {
 	conn            net.Conn
 	filled, drained chan struct{} // out has bytes; in has room
 	closed          chan struct{}
+
+	scratch []byte // for Read
 
 	mu      sync.Mutex
 	in, out bytes.Buffer
@@ -58,33 +66,36 @@ func (r *relay) receive(news func()) {
 }
 
 func (r *relay) transmit(news func()) {
-	for p := make([]byte, relayBytes); r.await(r.filled); {
+	defer underlying(r.conn).Close() // TLS's own Close could block
+	for p, open := make([]byte, relayBytes), true; open; {
+		open = r.await(r.filled)
 		r.mu.Lock()
 		n, _ := r.out.Read(p)
 		r.mu.Unlock()
 		news()
 		if _, err := r.conn.Write(p[:n]); err != nil {
+			<-r.closed // only reading ends a link
 			return
 		}
 	}
 }
 
-func (r *relay) Read(p []byte) (int, error) {
+func (r *relay) Read([]byte) (data []byte, more bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.in.Len() == 0 {
-		return 0, r.err
+		return nil, false, r.err
 	}
-	if r.in.Len()-len(p) < relayBytes {
-		signal(r.drained)
-	}
-	return r.in.Read(p)
+	r.scratch = append(r.scratch[:0], r.in.Bytes()...)
+	r.in.Reset()
+	signal(r.drained)
+	return r.scratch, r.err != nil, nil
 }
 
-func (r *relay) Write(head, body []byte) (n int, _ error) {
+func (r *relay) Write(parts [][]byte) (n int, _ error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, p := range [...][]byte{head, body} {
+	for _, p := range parts {
 		some, _ := r.out.Write(p[:min(len(p), relayBytes-r.out.Len())])
 		n += some
 	}
@@ -92,7 +103,13 @@ func (r *relay) Write(head, body []byte) (n int, _ error) {
 	return n, nil
 }
 
+func (r *relay) Unsent() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.out.Len()
+}
+
 func (r *relay) Close() {
+	r.conn.SetWriteDeadline(time.Now().Add(lastWriteTime))
 	close(r.closed)
-	underlying(r.conn).Close() // TLS's own Close could block
 }

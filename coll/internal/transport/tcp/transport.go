@@ -1,9 +1,11 @@
 package tcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"sync"
 	"time"
@@ -13,16 +15,15 @@ import (
 
 // A Transport connects to a peer when there is first something to say to it.
 type Transport struct {
-	*watcher
+	*poller
 	security  *Security
 	listener  *Listener
 	rank      int
 	addresses []string // by rank
 	host      wire.Host
-	checked   time.Time
 
 	ctx     context.Context
-	stop    func()
+	cancel  func()
 	workers sync.WaitGroup
 
 	mu    sync.Mutex
@@ -41,17 +42,18 @@ type hello struct{ From, To int }
 
 // NewTransport takes over a listener, whose address is addresses[rank].
 func NewTransport(listener *Listener, rank int, addresses []string) (*Transport, error) {
-	w, err := newWatcher()
+	p, err := newPoller()
 	if err != nil {
 		return nil, err
 	}
-	t := &Transport{watcher: w, security: listener.security, listener: listener, rank: rank, addresses: addresses, peers: map[int]state{}}
-	t.ctx, t.stop = context.WithCancel(context.Background())
+	t := &Transport{poller: p, security: listener.security, listener: listener, rank: rank, addresses: addresses, peers: map[int]state{}}
+	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t, nil
 }
 
 func (t *Transport) Start(host wire.Host) {
 	t.host = host
+	t.start(host, &t.workers)
 	Serve(t.listener, t.accept)
 }
 
@@ -71,19 +73,18 @@ func (t *Transport) accept(conn net.Conn, h hello) {
 	}
 }
 
+// attach reports a connection, or why there is none. conn may be nil then.
 func (t *Transport) attach(rank int, conn net.Conn, err error) {
-	var s wire.Stream
-	if err == nil {
-		limitUnacknowledged(underlying(conn), 0)
-		s, err = t.adopt(conn, &t.workers)
-	}
-	if err != nil {
-		conn.Close()
-		t.host.Unreachable(rank, err)
-		return
-	}
-	t.host.Attach(rank, s)
-	t.Interrupt()
+	t.host.Attach(rank, func() (s wire.Stream, _ error) {
+		if err == nil {
+			limitUnacknowledged(underlying(conn), 0)
+			s, err = t.adopt(rank, conn, &t.workers)
+		}
+		if err != nil && conn != nil {
+			underlying(conn).Close()
+		}
+		return s, err
+	})
 }
 
 // advance moves a peer from one state to the next, if it is in the first.
@@ -97,7 +98,7 @@ func (t *Transport) advance(rank int, from, to state) bool {
 	return true
 }
 
-func (t *Transport) Connect(rank int) {
+func (t *Transport) Connect(rank int) wire.Stream {
 	if t.advance(rank, 0, dialing) {
 		t.workers.Go(func() {
 			conn, err := t.dial(rank)
@@ -106,13 +107,12 @@ func (t *Transport) Connect(rank int) {
 				if err == nil {
 					conn.Close()
 				}
-			case err != nil:
-				t.host.Unreachable(rank, err)
 			default:
-				t.attach(rank, conn, nil)
+				t.attach(rank, conn, err)
 			}
 		})
 	}
+	return nil
 }
 
 // dial goes on until it has a connection, or the peer's has won, or the peer is gone.
@@ -142,24 +142,34 @@ func (t *Transport) dial(rank int) (net.Conn, error) {
 	return nil, errors.New("it accepted no connection")
 }
 
-func (t *Transport) Check() {
-	if time.Since(t.checked) > t.security.PeerTimeout/8 {
-		t.checked = time.Now()
-		t.eachDescriptor(func(fd int) { hangUpIfSilent(fd, t.security.PeerTimeout) })
-	}
+func (t *Transport) Check(rank int) { t.check(rank, t.security.PeerTimeout) }
+func (*Transport) Coalesces() bool  { return true }
+
+// A carrier is the connection beneath TLS. After the handshake it can be switched to one that never blocks.
+type carrier struct {
+	net.Conn
+	switched io.ReadWriter
+}
+
+func (c *carrier) Read(p []byte) (int, error) {
+	return cmp.Or[io.ReadWriter](c.switched, c.Conn).Read(p)
+}
+func (c *carrier) Write(p []byte) (int, error) {
+	return cmp.Or[io.ReadWriter](c.switched, c.Conn).Write(p)
 }
 
 func underlying(conn net.Conn) *net.TCPConn {
 	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn()
+		conn = secure.NetConn().(*carrier).Conn
 	}
 	return conn.(*net.TCPConn)
 }
 
 func (t *Transport) Close() error {
+	t.cancel()
 	t.stop()
 	err := t.listener.Close()
 	t.workers.Wait()
-	t.watcher.close()
+	t.close()
 	return err
 }

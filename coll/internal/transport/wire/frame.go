@@ -1,10 +1,13 @@
 // Package wire carries messages and notices between processes, over any
 // transport that offers a stream of bytes to each peer.
 //
-// A short message travels with its envelope, as long as the sender has credit;
-// that bounds what a receiver buffers. Any other is pendingRTS, and follows in
-// chunks once the receiver has cleared it. Nothing here blocks: whoever waits
-// for a transfer moves the bytes, and a watch goroutine stands in when nobody does.
+// A message of up to progress.BufferedBytes is eager, as long as the sender has
+// credit: its data follows its envelope unasked. That bounds what a receiver
+// buffers. Any other message sends an RTS, and its data follows in chunks after the
+// receiver's CTS, or unasked as soon as credit returns. Both sides count a link's
+// messages, and refer to one by its number.
+//
+// Nothing here blocks, and the engine's lock guards it all.
 package wire
 
 import (
@@ -12,77 +15,98 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.
-const Version = 2
+const Version = 3
 
 const (
-	headerBytes = 64
-	chunkBytes  = 256 << 10 // the longest payload of data, unless one element is longer
-	noticeBytes = 64 << 20  // the longest notice: it may list every rank
+	// A header whose numbers need more than 32 bits is wide: they follow in 64.
+	headerBytes, wideHeaderBytes = 32, 64
+
+	chunkBytes  = progress.BufferedBytes // the longest payload of data, unless one element is longer
+	noticeBytes = 64 << 20               // the longest notice: it may list every rank
 )
 
 type kind uint8
 
 const (
-	eager   kind = iota + 1 // an envelope and all the data
-	rts                     // an envelope alone
-	cts                     // the receiver has accepted message id
-	chunk                   // more of message id
-	notice                  // a progress.Notice, in JSON
-	credit                  // nothing but the credit that any frame may carry
-	goodbye                 // the last frame
+	eager       kind = iota + 1 // an envelope and all the data
+	synchronous                 // the same, and the sender waits for a CTS
+	rts                         // an envelope alone
+	cts                         // a receive has matched message number
+	chunk                       // more data of message number
+	late                        // all data of message number, unasked
+	credit                      // Len bytes of it; number counts the unasked frames that have arrived
+	wake                        // for the collective of a context
+	notice                      // a failure.Notice, in JSON
+	goodbye                     // the last frame; number as for credit
 )
 
+// unasked reports whether a frame of this kind costs credit.
+func (k kind) unasked() bool { return k == eager || k == synchronous || k == late }
+
 type header struct {
-	kind     kind
-	confirm  bool // the sender of an eager message waits for it to be cleared
-	payload  int  // bytes that follow
-	credit   int  // bytes that the frame's sender has done with
-	id       uint32
-	box      uint64
-	envelope progress.Envelope // without From, which the link knows
+	kind           kind
+	payload        int // bytes that follow
+	context        uint64
+	match.Envelope // without From, which the link knows
 }
+
+// A frame without an envelope has its number in the place of the hash.
+func numbered(k kind, number uint64) header {
+	return header{kind: k, Envelope: match.Envelope{Hash: number}}
+}
+func (h *header) number() uint64 { return h.Hash }
 
 var order = binary.LittleEndian
 
-func (h *header) encode(b *[headerBytes]byte) {
-	b[0], b[1] = byte(h.kind), 0
-	if h.confirm {
-		b[1] = 1
+// encode returns how much of b it has used.
+func (h *header) encode(b *[wideHeaderBytes]byte) int {
+	order.PutUint64(b[0:], uint64(h.kind)|uint64(h.payload)<<32)
+	order.PutUint64(b[8:], h.Hash)
+	tag := uint64(h.Tag) + tagBias
+	if (h.context|tag|uint64(h.Len)|uint64(h.Total))>>31 == 0 {
+		order.PutUint64(b[16:], h.context|tag<<32)
+		order.PutUint64(b[24:], uint64(h.Len)|uint64(h.Total)<<32)
+		return headerBytes
 	}
-	order.PutUint32(b[4:], uint32(h.payload))
-	order.PutUint32(b[8:], uint32(h.credit))
-	order.PutUint32(b[12:], h.id)
-	e := &h.envelope
-	for i, word := range [...]uint64{h.box, e.Hash, uint64(e.Tag), uint64(e.Len), uint64(e.Total)} {
+	b[1] = 1
+	for i, word := range [...]uint64{0, 0, h.context, tag, uint64(h.Len), uint64(h.Total)} {
 		order.PutUint64(b[16+8*i:], word)
 	}
+	return wideHeaderBytes
 }
 
+// tagBias makes every tag travel as a number that is not negative.
+const tagBias = -match.CollectiveTag
+
+// headerLen returns the length of the header that starts with b, as far as that shows it.
+func headerLen(b []byte) int {
+	if len(b) > 1 && b[1] != 0 {
+		return wideHeaderBytes
+	}
+	return headerBytes
+}
+
+var mostPayload = [...]uint32{eager: chunkBytes, synchronous: chunkBytes, late: chunkBytes, chunk: math.MaxInt32, notice: noticeBytes, goodbye: 0}
+
 func (h *header) decode(b []byte) error {
-	payload, returned := order.Uint32(b[4:]), order.Uint32(b[8:])
-	tag, length, total := int64(order.Uint64(b[32:])), order.Uint64(b[40:]), order.Uint64(b[48:])
-	*h = header{
-		kind: kind(b[0]), confirm: b[1] != 0, payload: int(payload), credit: int(returned), id: order.Uint32(b[12:]), box: order.Uint64(b[16:]),
-		envelope: progress.Envelope{Hash: order.Uint64(b[24:]), Tag: int(tag), Len: int(length), Total: int(total)},
+	_ = b[headerBytes-1]
+	payload := order.Uint32(b[4:])
+	context, tag, length, total := uint64(order.Uint32(b[16:])), uint64(order.Uint32(b[20:])), uint64(order.Uint32(b[24:])), uint64(order.Uint32(b[28:]))
+	if b[1] != 0 {
+		context, tag, length, total = order.Uint64(b[32:]), order.Uint64(b[40:]), order.Uint64(b[48:]), order.Uint64(b[56:])
 	}
-	most := uint32(0)
-	switch h.kind {
-	case eager:
-		most = chunkBytes
-	case chunk:
-		most = math.MaxInt32 // the receive that it fills has the last word
-	case notice:
-		most = noticeBytes
-	case rts, cts, credit, goodbye:
-	default:
+	h.kind, h.payload, h.context = kind(b[0]), int(payload), context
+	h.Hash, h.Tag, h.Len, h.Total = order.Uint64(b[8:]), int(tag-tagBias), int(length), int(total)
+	switch {
+	case h.kind == 0 || h.kind > goodbye:
 		return fmt.Errorf("a frame of unknown kind %d", h.kind)
-	}
-	if payload > most || returned > math.MaxInt32 || length > math.MaxInt || total > math.MaxInt || int64(int(tag)) != tag || tag < 0 && tag != progress.CollectiveTag {
-		return fmt.Errorf("a frame of kind %d with %d bytes, %d elements and tag %d, which is out of range", h.kind, payload, length, tag)
+	case payload > mostPayload[h.kind] || length|total > math.MaxInt || tag > math.MaxInt+tagBias || h.Tag == match.Any:
+		return fmt.Errorf("a frame of kind %d with %d bytes, %d elements and tag %d, which is out of range", h.kind, payload, length, h.Tag)
 	}
 	return nil
 }

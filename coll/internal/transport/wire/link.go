@@ -4,103 +4,86 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync"
-	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 // A link is the traffic with one peer.
-//
-// Whoever holds reading may take mu. Only reading is held across calls into package progress.
 type link struct {
-	network *Network
-	rank    int
+	network   *Network
+	rank      int
+	stream    Stream // nil before it is attached, and after the end
+	coalesces bool
+	credit    progress.Credit
 
-	reading sync.Mutex
-	in      reader
-
-	mu       sync.Mutex
+	in       reader
+	lastRead uint64 // the poll
 	out      writer
-	incoming map[uint32]*message // cleared, and not yet complete
-	spare    []*message
-	backlog  atomic.Bool // out has something to write
-	leaving  bool
+	inWrites list.Link[link]
+	receipts receipts
 
-	stream Stream // guarded by both locks; nil before and after
-	ended  bool   // likewise
+	saidGoodbye bool // so nothing more is queued
+	peerGone    bool // so nothing more is read
+	ended       bool
 }
 
-func newLink(n *Network, rank int) *link {
-	l := &link{network: n, rank: rank, incoming: map[uint32]*message{}}
-	l.out = writer{credit: n.window, awaiting: map[uint32]*sending{}}
+func (n *Network) newLink(rank int) *link {
+	l := &link{network: n, rank: rank, credit: progress.NewCredit(len(n.links)), coalesces: n.route(rank).Coalesces()}
+	l.in.From, l.in.mostHeld, n.links[rank] = rank, l.credit.Available(), l
 	return l
 }
 
 func (l *link) attach(s Stream) {
-	l.reading.Lock()
-	defer l.reading.Unlock()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.ended || l.stream != nil || l.network.closed.Load() {
-		var last [headerBytes]byte // or the peer would take this rank for dead
-		(&header{kind: goodbye}).encode(&last)
-		s.Write(last[:], nil)
+	if l.ended || l.stream != nil || l.network.closed {
+		var last [wideHeaderBytes]byte // or the peer would take this rank for dead
+		s.Write([][]byte{last[:(&header{kind: goodbye}).encode(&last)]})
 		s.Close()
 		return
 	}
-	l.stream = s
+	l.stream, l.network.ready = s, append(l.network.ready, l.rank)
 	l.flush()
 }
 
-func (l *link) poll() (moved bool) {
-	if l.reading.TryLock() {
-		moved = l.read()
-		l.reading.Unlock()
-	}
-	if l.backlog.Load() && l.mu.TryLock() {
-		moved = l.flush() || moved
-		l.mu.Unlock()
-	}
-	return moved
+// sayGoodbye queues the last frame.
+func (l *link) sayGoodbye() {
+	l.control(numbered(goodbye, l.in.arrived), nil)
+	l.saidGoodbye = true
 }
 
-// leave says goodbye once, and reports whether the peer has yet to take that.
-func (l *link) leave() (open bool) {
-	l.mu.Lock()
-	first, open := !l.leaving, !l.ended
-	l.leaving = true
-	l.mu.Unlock()
-	if first && open {
-		l.network.endpoint.Farewell(l.rank)
-		l.control(header{kind: goodbye}, nil)
+// hearGoodbye ends the link once the answer has been written. The peer waits for that.
+func (l *link) hearGoodbye(arrived uint64) {
+	l.receipts.confirm(arrived)
+	l.lose("has closed its communicators", false)
+	l.sayGoodbye()
+	l.flush()
+}
+
+func (l *link) lose(reason string, died bool) {
+	if !l.peerGone {
+		l.peerGone = true
+		if l.receipts.missing(false) {
+			l.network.engine.Detector().Undelivered(l.rank, reason)
+		}
+		l.network.engine.Lose(l.rank, reason, died)
 	}
-	return open
 }
 
-func (l *link) shut(cause error) {
-	l.reading.Lock()
-	defer l.reading.Unlock()
-	l.end(cause)
-}
-
-// end closes the link: in good order if cause is nil. l.reading is held.
+// end closes the link. The transfers that are open find out why from the engine.
 func (l *link) end(cause error) {
-	l.mu.Lock()
+	switch {
+	case cause == ErrLeft:
+		l.lose("has closed its communicators", false)
+	case l.stream == nil && !os.IsTimeout(cause): // a rank says goodbye only to those it has met
+		l.lose("has died or left: "+cause.Error(), false)
+	case errors.Is(cause, io.EOF):
+		l.lose("has died, or has exited without closing all its communicators, or its connection has broken", true)
+	default:
+		l.lose("is out of reach: "+cause.Error(), true)
+	}
 	if l.stream != nil {
 		l.stream.Close()
 	}
-	already, neverMet := l.ended, l.stream == nil
-	l.stream, l.ended, l.out = nil, true, writer{}
-	l.backlog.Store(false)
-	l.mu.Unlock()
-	switch {
-	case already:
-	case cause == nil:
-		l.network.endpoint.Lose(l.rank, "has closed its communicators", false)
-	case neverMet && !os.IsTimeout(cause): // a rank says goodbye only to those it has met
-		l.network.endpoint.Lose(l.rank, "has died or left: "+cause.Error(), false)
-	case errors.Is(cause, io.EOF):
-		l.network.endpoint.Lose(l.rank, "has died, or its connection has", true)
-	default:
-		l.network.endpoint.Lose(l.rank, "is out of reach: "+cause.Error(), true)
-	}
+	l.stream, l.ended, l.saidGoodbye = nil, true, true
+	l.dropQueue()
 }

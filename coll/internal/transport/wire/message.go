@@ -7,117 +7,157 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-// A message is a peer's send, as the progress.Offer that this rank sees. It takes one of three ways:
-// eager to a receive that was waiting; eager to a buffer, and offered when whole; or pendingRTS.
+// A message is a peer's send, as its progress.Source. Its data goes straight to
+// the receive if that has matched when a frame begins, and is buffered otherwise.
 type message struct {
-	link *link
-	header
-	arriving bool            // the reader is in the middle of its eager frame
-	early    *buffer.Scratch // holds it until a receive comes
-	receive  *progress.Transfer
-	filled   int // elements
+	progress.Message
+	link     *link
+	number   uint64
+	wantsCTS bool
+	pending  bool // it is among the reader's
+
+	receive *progress.Transfer
+	filled  int // elements
+
+	scratch  *buffer.Scratch
+	buffered []byte // a part of scratch
+	whole    bool
 }
 
-func (m *message) Header() *progress.Envelope { return &m.envelope }
+func misfit(bytes, elements int) error {
+	return fmt.Errorf("it sent %d bytes that do not fit its message of %d elements", bytes, elements)
+}
+
+// newMessage returns the message that the reader's frame begins.
+func (l *link) newMessage() (m *message) {
+	r := &l.in
+	if n := l.network; len(n.spareMessages) > 0 {
+		m, n.spareMessages = n.spareMessages[len(n.spareMessages)-1], n.spareMessages[:len(n.spareMessages)-1]
+	} else {
+		m = new(message)
+		m.Source = m
+	}
+	r.messages++
+	m.Envelope, m.link, m.number, m.wantsCTS, m.pending = r.Envelope, l, r.messages, r.kind != eager, r.kind == rts
+	if m.pending {
+		if r.pending == nil {
+			r.pending = map[uint64]*message{}
+		}
+		r.pending[m.number] = m
+	}
+	return m
+}
 
 func (m *message) Accept(t *progress.Transfer) {
 	l := m.link
-	l.mu.Lock()
-	if m.receive = t; m.kind == rts {
-		l.incoming[m.id] = m
+	if m.receive = t; m.wantsCTS {
+		l.control(numbered(cts, m.number), nil)
 	}
-	if (m.kind == rts || m.confirm) && !l.ended {
-		l.enqueue(sending{header: header{kind: cts, id: m.id}})
+	switch {
+	case m.whole:
+		if err := m.unpack(m.buffered); err != nil {
+			l.end(err)
+		}
+	case m.pending && m.Len == 0:
+		m.complete()
 	}
-	early := m.early
-	l.mu.Unlock()
-	if early == nil {
-		return
-	}
-	room, err := m.next(m.payload)
-	if err != nil {
-		go l.shut(err) // this may be the reader itself
-		return
-	}
-	room.UnpackFrom(early.Bytes)
-	m.finish()
 }
 
 // next returns the part of the receive that a payload of so many bytes fills.
-func (m *message) next(bytes int) (buffer.Buffer, error) {
-	rest := m.receive.Buffer.Sub(m.filled, m.envelope.Len-m.filled)
-	if m.kind == rts && bytes < rest.Bytes() {
-		rest = rest.Sub(0, bytes/(rest.Bytes()/rest.Len()))
+func (m *message) next(bytes int, all bool) (buffer.Buffer, error) {
+	into := m.receive.Buffer.Sub(m.filled, m.Len-m.filled)
+	if !all {
+		into = into.Sub(0, into.Fitting(min(bytes, chunkBytes)))
 	}
-	if rest.Bytes() != bytes || bytes > chunkBytes && rest.Len() > 1 {
-		return rest, fmt.Errorf("it sent %d bytes that do not fit its message of %d elements", bytes, m.envelope.Len)
+	if into.Bytes() != bytes {
+		return into, misfit(bytes, m.Len)
 	}
-	return rest, nil
+	return into, nil
 }
 
-// arrived handles the end of one of m's payloads.
-func (m *message) arrived(r *reader) {
-	switch m.arriving = false; {
-	case m.early != nil:
-		m.link.network.endpoint.Offer(m.box, m, true)
-	case m.receive == nil:
-		m.finish()
-	default:
-		room, _ := m.next(r.payload) // it passed at the start of the frame
-		if r.scratch != nil {
-			room.UnpackFrom(r.scratch.Bytes)
+// beginPayload tells the reader where the data of its frame goes.
+func (m *message) beginPayload() error {
+	r := &m.link.in
+	if r.kind == late {
+		m.wantsCTS = false
+		m.forget()
+	}
+	if m.receive == nil {
+		if r.kind == chunk {
+			return errFlood
 		}
-		if m.filled += room.Len(); m.filled == m.envelope.Len {
-			m.finish()
-		}
+		m.scratch = buffer.Borrow(r.payload)
+		m.buffered = m.scratch.Bytes[:r.payload]
+		r.into = m.buffered
+		return nil
 	}
-}
-
-func (m *message) Discard() {
-	if !m.arriving {
-		m.finish()
-	}
-}
-
-func (m *message) Abandon(t *progress.Transfer) {
-	l := m.link
-	l.reading.Lock()
-	defer l.reading.Unlock()
-	l.mu.Lock()
-	current := m.receive == t // else it has finished, and m may be another message by now
-	if current {
-		m.receive = nil
-	}
-	l.mu.Unlock()
+	into, err := m.next(r.payload, r.kind != chunk)
 	switch {
-	case !current:
-	case l.in.message == m && (l.in.kind == eager || l.in.kind == chunk):
-		l.in.into = nil // arrived will finish it
+	case err != nil:
+	case into.Packed():
+		r.into = into.Memory()
 	default:
-		m.finish()
+		r.scratch = buffer.Borrow(r.payload)
+		r.into = r.scratch.Bytes[:r.payload]
+	}
+	return err
+}
+
+// endPayload reports whether m has kept the data, and so will return its credit.
+func (m *message) endPayload() (kept bool, err error) {
+	r := &m.link.in
+	if m.scratch != nil {
+		if m.whole = true; m.receive != nil {
+			err = m.unpack(m.buffered)
+		}
+		return true, err
+	}
+	into, _ := m.next(r.payload, r.kind != chunk) // it passed at the start of the frame
+	if r.scratch != nil {
+		into.UnpackFrom(r.scratch.Bytes)
+	}
+	if m.filled += into.Len(); m.filled == m.Len {
+		m.complete()
+	}
+	return false, nil
+}
+
+func (m *message) unpack(data []byte) error {
+	into, err := m.next(len(data), true)
+	if err == nil {
+		into.UnpackFrom(data)
+		m.complete()
+	}
+	return err
+}
+
+func (m *message) complete() {
+	t := m.receive
+	m.Discard()
+	t.Complete()
+}
+
+func (m *message) forget() {
+	if m.pending {
+		m.pending = false
+		delete(m.link.in.pending, m.number)
 	}
 }
 
-// finish completes the receive, if there is one, and gives the sender its credit back.
-func (m *message) finish() {
+func (m *message) Abandon() { m.Discard() }
+
+// Discard has the reader skip what is still to come.
+func (m *message) Discard() {
 	l := m.link
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if m.receive != nil {
-		m.receive.Complete()
+	if l.in.message == m {
+		l.in.message, l.in.into = nil, nil
 	}
-	if m.kind == rts {
-		l.in.pendingRTS--
-		if l.incoming[m.id] == m {
-			delete(l.incoming, m.id)
-		}
-	} else {
-		l.in.early -= m.payload + headerBytes
-		if l.out.owed += m.payload + headerBytes; l.out.owed > l.network.window/2 && len(l.out.queue) == 0 && !l.ended {
-			l.enqueue(sending{header: header{kind: credit}})
-		}
+	if m.forget(); m.whole {
+		l.release(len(m.buffered))
 	}
-	m.early.Return()
-	m.early, m.receive = nil, nil
-	l.spare = append(l.spare, m)
+	m.scratch.Return()
+	m.receive, m.filled, m.scratch, m.buffered, m.whole = nil, 0, nil, nil, false
+	if n := l.network; len(n.spareMessages) < mostSpare {
+		n.spareMessages = append(n.spareMessages, m)
+	}
 }

@@ -6,161 +6,199 @@ import (
 	"fmt"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 const (
-	// inboxBytes lets one read bring a header and a short payload.
-	inboxBytes = 4 << 10
-	// mostAnnounced bounds the sends that one peer may have waiting.
-	mostAnnounced = 1 << 20
+	// mostPending bounds the sends of one peer that wait for a CTS.
+	mostPending = 1 << 20
+	// readBytes and mostReads bound one turn of a link.
+	readBytes, mostReads = 512 << 10, 256
 )
 
-// A reader is the incoming half of a link, guarded by its reading.
-type reader struct {
-	inbox    []byte
-	unparsed []byte // a part of inbox
+var errFlood = errors.New("it sent more than this rank had agreed to buffer")
 
-	header
+// A reader is the incoming half of a link.
+type reader struct {
+	partial []byte // a header that has come in pieces
+
+	header           // its kind is 0 between frames
 	left    int      // bytes of the payload still to come
 	into    []byte   // where they go; nil to skip them
 	message *message // that they are of
 	scratch *buffer.Scratch
 	text    []byte // of a notice; it grows as it arrives
 
-	early, pendingRTS int // what the peer has sent that is not yet received; guarded by the link's mu
+	messages, arrived uint64              // how many have begun; how many unasked frames have ended
+	pending           map[uint64]*message // by number: those with data to come in later frames
+	held, mostHeld    int                 // credit that the peer has spent
 }
 
-// read takes in what has arrived, up to the end of a message. l.reading is held.
-func (l *link) read() (moved bool) {
-	for more := true; more && l.stream != nil; {
-		r, n, err := &l.in, 0, error(nil)
-		if r.inbox == nil {
-			r.inbox = make([]byte, inboxBytes)
+// read takes in what has arrived. moved says that there was more than notices.
+func (l *link) read() (moved, more bool) {
+	r := &l.in
+	more = true
+	for reads, bytes := 0, 0; more && reads < mostReads && bytes < readBytes; reads++ {
+		if l.stream == nil {
+			return moved, false
 		}
-		if len(r.into) >= inboxBytes && len(r.unparsed) == 0 {
-			n, err = l.stream.Read(r.into)
-			r.into, r.left = r.into[n:], r.left-n
-		} else {
-			kept := copy(r.inbox, r.unparsed)
-			n, err = l.stream.Read(r.inbox[kept:])
-			r.unparsed = r.inbox[:kept+n]
-		}
-		if n > 0 {
-			moved, err = true, l.parse()
+		var data []byte
+		var err error
+		if data, more, err = l.stream.Read(r.into); len(data) > 0 {
+			var some bool
+			some, err = l.parse(data)
+			moved, bytes = moved || some, bytes+len(data)
 		}
 		if err != nil {
 			l.end(err)
 		}
-		more = n > 0 && r.kind != 0
 	}
-	return moved
+	return moved, more
 }
 
-func (l *link) parse() error {
-	for r := &l.in; l.stream != nil; {
+func (l *link) parse(data []byte) (moved bool, err error) {
+	for r := &l.in; len(data) > 0 && !l.peerGone; {
 		if r.kind == 0 {
-			if len(r.unparsed) < headerBytes {
-				return nil
+			var encoded []byte
+			if encoded, data = r.takeHeader(data); encoded == nil {
+				continue
 			}
-			if err := r.decode(r.unparsed); err != nil {
-				return err
+			if err := r.decode(encoded); err != nil {
+				return moved, err
 			}
-			r.unparsed, r.left, r.envelope.From = r.unparsed[headerBytes:], r.payload, l.rank
+			if r.kind == eager && len(data) >= r.payload {
+				if found, err := l.receiveWhole(data[:r.payload]); found {
+					if data, r.kind, moved = data[r.payload:], 0, true; err != nil {
+						return moved, err
+					}
+					continue
+				}
+			}
 			if err := l.beginFrame(); err != nil {
-				return err
+				return moved, err
 			}
 		}
-		some := r.unparsed[:min(r.left, len(r.unparsed))]
+		some := data[:min(r.left, len(data))]
 		if r.kind == notice {
 			r.text = append(r.text, some...)
+		} else {
+			r.into, moved = r.into[copy(r.into, some):], true
 		}
-		r.into, r.unparsed, r.left = r.into[copy(r.into, some):], r.unparsed[len(some):], r.left-len(some)
-		if r.left > 0 {
-			return nil
+		if data, r.left = data[len(some):], r.left-len(some); r.message != nil && r.message.receive != nil {
+			r.message.receive.Moved++
 		}
-		if err := l.endFrame(); err != nil {
-			return err
+		if r.left == 0 {
+			if err := l.endFrame(); err != nil {
+				return moved, err
+			}
 		}
-		r.scratch.Return()
-		r.kind, r.into, r.message, r.scratch, r.text = 0, nil, nil, nil, nil
 	}
-	return nil
+	return moved, nil
+}
+
+// takeHeader returns nil if the header is not whole yet.
+func (r *reader) takeHeader(data []byte) (encoded, rest []byte) {
+	if n := headerLen(data); len(r.partial) == 0 && len(data) >= n {
+		return data[:n], data[n:]
+	}
+	n := min(len(data), headerLen(r.partial)-len(r.partial))
+	if r.partial = append(r.partial, data[:n]...); len(r.partial) == headerLen(r.partial) {
+		encoded, r.partial = r.partial, r.partial[:0]
+	}
+	return encoded, data[n:]
+}
+
+// receiveWhole is the short way for an eager message, if its receive is posted.
+func (l *link) receiveWhole(data []byte) (found bool, err error) {
+	r := &l.in
+	t, found := l.network.engine.Match(r.context, &r.Envelope)
+	if t != nil {
+		into := t.Buffer.Sub(0, r.Len)
+		if into.Bytes() != len(data) {
+			t.Source = l.newMessage()
+			return true, misfit(len(data), r.Len)
+		}
+		into.UnpackFrom(data)
+		t.Complete()
+	}
+	if found {
+		r.messages++
+		r.arrived++
+		l.returnCredit(len(data))
+	}
+	return found, nil
+}
+
+func (l *link) returnCredit(bytes int) {
+	if amount := l.credit.Release(bytes); amount > 0 {
+		h := numbered(credit, l.in.arrived)
+		h.Len = amount
+		l.control(h, nil)
+	}
+}
+
+// release follows the hold that beginFrame has put on an unasked frame.
+func (l *link) release(bytes int) {
+	l.in.held -= bytes + progress.Overhead
+	l.returnCredit(bytes)
 }
 
 func (l *link) beginFrame() error {
 	r := &l.in
-	m, err := l.account()
-	if r.message = m; err != nil || m == nil {
-		return err
+	if r.left = r.payload; r.kind.unasked() {
+		r.held += r.payload + progress.Overhead
 	}
-	switch endpoint := l.network.endpoint; {
-	case r.kind == rts:
-		endpoint.Offer(r.box, m, true)
-		return nil
-	case r.kind == eager && !endpoint.Offer(r.box, m, false):
-		m.early = buffer.Borrow(r.payload)
-		r.into = m.early.Bytes[:r.payload]
-		return nil
-	case m.receive == nil: // it is discarded
-		return nil
+	if r.held > r.mostHeld || len(r.pending) > mostPending {
+		return errFlood
 	}
-	room, err := m.next(r.payload)
-	switch {
-	case err != nil:
-	case room.Packed():
-		r.into = room.Memory()
-	default:
-		r.scratch = buffer.Borrow(r.payload)
-		r.into = r.scratch.Bytes[:r.payload]
-	}
-	return err
-}
-
-// account holds a frame to the limits, and returns the message that it is about.
-func (l *link) account() (m *message, err error) {
-	r := &l.in
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.out.credit += r.credit
 	switch r.kind {
-	case chunk:
-		return l.incoming[r.id], nil
-	case eager:
-		r.early += r.payload + headerBytes
 	case rts:
-		r.pendingRTS++
-	default:
-		return nil, nil
+		l.network.engine.Deliver(r.context, &l.newMessage().Message)
+		return nil
+	case eager, synchronous:
+		r.message = l.newMessage()
+		l.network.engine.Deliver(r.context, &r.message.Message)
+	case chunk, late:
+		r.message = r.pending[r.number()]
 	}
-	if r.early > l.network.window || r.pendingRTS > mostAnnounced {
-		return nil, errors.New("it sent more than this rank had agreed to buffer")
+	if r.message == nil {
+		return nil
 	}
-	if len(l.spare) == 0 {
-		l.spare = append(l.spare, &message{link: l})
-	}
-	m, l.spare = l.spare[len(l.spare)-1], l.spare[:len(l.spare)-1]
-	m.header, m.arriving, m.filled = r.header, r.kind == eager, 0
-	return m, nil
+	return r.message.beginPayload()
 }
 
-func (l *link) endFrame() error {
-	switch r, m := &l.in, l.in.message; r.kind {
-	case eager, chunk:
-		if m != nil {
-			m.arrived(r)
-		}
+func (l *link) endFrame() (err error) {
+	r := &l.in
+	if r.kind.unasked() {
+		r.arrived++
+	}
+	m, kept := r.message, false
+	if r.message, r.into = nil, nil; m != nil {
+		kept, err = m.endPayload()
+	}
+	if r.kind.unasked() && !kept {
+		l.release(r.payload)
+	}
+	switch r.kind {
 	case cts:
-		l.clearToSend(r.id)
+		l.clearToSend(r.number())
+	case credit:
+		l.receipts.confirm(r.number())
+		l.refund(r.Len)
+	case wake:
+		l.network.engine.Wake(r.context)
 	case notice:
-		var n progress.Notice
+		var n failure.Notice
 		if err := json.Unmarshal(r.text, &n); err != nil {
 			return fmt.Errorf("a notice that is not one: %w", err)
 		}
 		n.From.Rank = l.rank
-		l.network.endpoint.Hear(&n)
+		l.network.engine.Hear(&n)
 	case goodbye:
-		l.end(nil)
+		l.hearGoodbye(r.number())
 	}
-	return nil
+	r.scratch.Return()
+	r.kind, r.scratch, r.text = 0, nil, nil
+	return err
 }

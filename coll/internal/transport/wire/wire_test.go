@@ -3,74 +3,129 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"io"
+	"math"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
 )
 
-// A recording is a peer that says its piece, a few bytes at a time, and hangs up.
+// A recording is a transport to a peer that sends fixed input, a few bytes at a time, and hangs up.
 type recording struct {
-	*bytes.Reader
-	sip int
+	input   []byte
+	perRead int
 }
 
-func (r recording) Read(p []byte) (int, error)         { return r.Reader.Read(p[:min(len(p), r.sip)]) }
-func (recording) Write(head, body []byte) (int, error) { return len(head) + len(body), nil }
-func (recording) Close()                               {}
-
-func frame(k kind, tag, elements, payload int, data string) []byte {
-	var encoded [headerBytes]byte
-	(&header{kind: k, payload: payload, envelope: progress.Envelope{Tag: tag, Len: elements}}).encode(&encoded)
-	return append(encoded[:], data...)
-}
-
-// hear plays input to a rank that has posted a strided receive, with tag 1, into the odd places of memory.
-func hear(t *testing.T, input []byte, sip int) (memory [9]uint16, err error) {
-	endpoint := &progress.Endpoint{Oversubscribed: true}
-	box, n := endpoint.NewContext(), NewNetwork(endpoint, 2, nil, nil)
-	box.Connect([]progress.Address{{Rank: 0}, {Rank: 1}})
-	batch := progress.Batch{Context: box}
-	batch.Recv(1, progress.Envelope{Tag: 1}, buffer.OfView(buffer.ElementOf[uint16](), dtype.NewView(memory[:], 1, 4, dtype.Resized(dtype.Elem(), 0, 2))))
-	for n.Attach(1, recording{bytes.NewReader(input), sip}); n.Poll(); {
+func (r *recording) Read([]byte) (data []byte, more bool, err error) {
+	if len(r.input) == 0 {
+		return nil, false, io.EOF
 	}
-	err = batch.Wait(t.Context())
-	batch.Cancel()
-	box.Close()
-	return memory, errors.Join(err, n.Close())
+	n := min(len(r.input), r.perRead)
+	data, r.input = r.input[:n], r.input[n:]
+	return data, true, nil
 }
 
-var samples = map[string][]byte{
-	"":                        slices.Concat(frame(eager, 2, 1, 2, "zz"), frame(rts, 1, 2, 0, ""), frame(chunk, 0, 0, 2, "aa"), frame(chunk, 0, 0, 2, "bb")),
-	"has died":                frame(eager, 1, 2, 4, "aab"),
-	"do not fit":              slices.Concat(frame(rts, 1, 2, 0, ""), frame(chunk, 0, 0, 1<<30, "aa")),
-	"out of range":            frame(eager, 1, 2, 1<<30, ""),
-	"unknown kind":            frame(77, 0, 0, 0, ""),
-	"agreed to buffer":        bytes.Repeat(frame(eager, 5, 1, chunkBytes, strings.Repeat("x", chunkBytes)), 5),
-	"Recv of at most 4":       frame(eager, 1, 5, 10, "aabbccddee"),
-	"closed its communicator": slices.Concat(frame(notice, 0, 0, 12, `{"Ask":true}`), frame(goodbye, 0, 0, 0, "")),
+func (*recording) Write(parts [][]byte) (int, error) { return len(bytes.Join(parts, nil)), nil }
+func (*recording) Unsent() int                       { return 0 }
+func (*recording) Close()                            {}
+
+type playback struct{ *recording }
+
+func (playback) Start(Host)              {}
+func (p playback) Connect(int) Stream    { return p.recording }
+func (playback) Ready(ranks []int) []int { return append(ranks, 1) }
+func (playback) Arm() bool               { return true }
+func (playback) Check(int)               {}
+func (playback) Coalesces() bool         { return false }
+func (playback) Close() error            { return nil }
+
+var element = buffer.ElementOf[uint16]()
+
+func encode(h header, data string) []byte {
+	var encoded [wideHeaderBytes]byte
+	return append(encoded[:h.encode(&encoded)], data...)
+}
+
+func envelope(k kind, tag, elements, payload int, data string) []byte {
+	return encode(header{kind: k, payload: payload, Envelope: match.Envelope{Tag: tag, Len: elements, Hash: element.Shape}}, data)
+}
+
+func about(k kind, number uint64, payload int, data string) []byte {
+	h := numbered(k, number)
+	h.payload = payload
+	return encode(h, data)
+}
+
+// play has a rank make a strided receive, with tag 1, into the odd places of memory. If early, the input comes first.
+func play(t *testing.T, input []byte, perRead int, early bool) (memory [9]uint16, err error) {
+	engine := progress.NewEngine(progress.Config{Oversubscribed: true, Export: func(f *fault.Fault) error { return f }})
+	c, peer := engine.NewContext(), playback{&recording{input, perRead}}
+	n := NewNetwork(engine, 2, []Transport{peer}, func(int) Transport { return peer })
+	c.Connect([]failure.Address{{Rank: 0}, {Rank: 1}}, progress.Group{Peers: 2, MemberOf: func(rank int) int { return rank }})
+	for early && len(peer.input) > 0 && (n.links[1] == nil || !n.links[1].ended) {
+		n.Poll(false)
+	}
+	dst := buffer.OfView(element, dtype.NewView(memory[:], 1, 4, dtype.Resized(dtype.Elem(), 0, 2)))
+	_, err = c.Exchange(t.Context(), &progress.Arguments{Name: "Recv", Element: element, Dst: dst, From: 1, To: progress.ProcNull, Tag: 1})
+	c.Close()
+	return memory, errors.Join(err, n.Close(time.Second))
+}
+
+// Each of these delivers two elements.
+var deliveries = map[string][]byte{
+	"eager":       slices.Concat(envelope(eager, math.MaxInt, 1, 2, "zz"), envelope(eager, 1, 2, 4, "aabb")),
+	"synchronous": envelope(synchronous, 1, 2, 4, "aabb"),
+	"late":        slices.Concat(envelope(rts, 2, 2, 0, ""), envelope(rts, 1, 2, 0, ""), about(late, 1, 4, "yyzz"), about(late, 2, 4, "aabb")),
+	"chunks":      slices.Concat(envelope(eager, 2, 1, 2, "zz"), envelope(rts, 1, 2, 0, ""), about(chunk, 2, 2, "aa"), about(chunk, 2, 2, "bb")),
+}
+
+var faults = map[string][]byte{
+	"exited without closing":  envelope(eager, 1, 2, 4, "aab"),
+	"do not fit":              slices.Concat(envelope(rts, 1, 2, 0, ""), about(chunk, 1, 1<<30, "aa")),
+	"6 bytes that do not fit": envelope(eager, 1, 2, 6, "aabbcc"),
+	"out of range":            envelope(eager, 1, 2, 1<<30, ""),
+	"unknown kind":            envelope(77, 0, 0, 0, ""),
+	"agreed to buffer":        bytes.Repeat(envelope(eager, 5, 1, chunkBytes, strings.Repeat("x", chunkBytes)), 5),
+	"Recv of at most 4":       envelope(eager, 1, 5, 10, "aabbccddee"),
+	"closed its communicator": slices.Concat(about(notice, 0, 12, `{"Ask":true}`), about(goodbye, 0, 0, "")),
 }
 
 func TestFrames(t *testing.T) {
-	for text, input := range samples {
-		for _, sip := range []int{1, 7, 1 << 20} {
-			memory, err := hear(t, input, sip)
-			if text == "" && (err != nil || memory != [9]uint16{1: 0x6161, 3: 0x6262}) || text != "" && (err == nil || !strings.Contains(err.Error(), text)) {
-				t.Errorf("got %x, %v; want %q", memory, err, text)
+	for _, perRead := range []int{1, 7, 1 << 21} {
+		for _, early := range []bool{false, true} {
+			for name, input := range deliveries {
+				if name == "chunks" && early { // they need a CTS
+					continue
+				}
+				if memory, err := play(t, input, perRead, early); err != nil || memory != [9]uint16{1: 0x6161, 3: 0x6262} {
+					t.Errorf("%s, %d bytes a read, early %v: got %x, %v", name, perRead, early, memory, err)
+				}
+			}
+		}
+		for text, input := range faults {
+			if _, err := play(t, input, perRead, false); err == nil || !strings.Contains(err.Error(), text) {
+				t.Errorf("%d bytes a read: got %v; want %q", perRead, err, text)
 			}
 		}
 	}
 }
 
 func FuzzFrames(f *testing.F) {
-	for _, input := range samples {
-		f.Add(input[:min(len(input), 500)], uint8(9))
+	for _, samples := range []map[string][]byte{deliveries, faults} {
+		for _, input := range samples {
+			f.Add(input[:min(len(input), 500)], uint8(9), false)
+		}
 	}
-	f.Fuzz(func(t *testing.T, input []byte, sip uint8) {
-		if m, _ := hear(t, input, int(sip)+1); m[0]|m[2]|m[4]|m[6]|m[8] != 0 {
+	f.Fuzz(func(t *testing.T, input []byte, perRead uint8, early bool) {
+		if m, _ := play(t, input, int(perRead)+1, early); m[0]|m[2]|m[4]|m[6]|m[8] != 0 {
 			t.Errorf("wrote a gap: %x", m)
 		}
 	})

@@ -1,172 +1,180 @@
 package wire
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/list"
 )
 
-// A sending is a message or a control frame on its way out.
-type sending struct {
-	header
-	transfer *progress.Transfer // nil for a control frame, and once withdrawn
-	text     []byte             // of a control frame
-	sent     int                // elements
-	queued   bool
+const (
+	// One Write is offered frames up to so many, and about so many bytes.
+	mostGathered, gatherBytes = 64, 1 << 20
+	// flushBytes is about how much a flush writes before the link's incoming half gets a turn.
+	flushBytes = 512 << 10
+)
+
+// A frame is on its way out. Once queued it is written whole, since the peer counts frames.
+type frame struct {
+	encoded [wideHeaderBytes]byte
+	head    int // bytes of that
+	body    []byte
+	scratch *buffer.Scratch // behind body, unless that is the user's memory
+	send    *send           // whose data body is
 }
 
-// A writer is the outgoing half of a link, guarded by its mu.
+// A writer is the outgoing half of a link.
 type writer struct {
-	queue    []*sending          // the first is being written, if head or body is not empty
-	awaiting map[uint32]*sending // not yet cleared
-	spare    []*sending
-	lastID   uint32
+	queue   []frame // from first on
+	first   int
+	offset  int    // bytes of the first that are written
+	dropped uint64 // frames before queue[0]
+	scanned uint64 // frames that bufferQueued has seen
+	written uint64 // bytes
+	failed  bool
 
-	credit int // bytes that this side may send unasked
-	owed   int // bytes that the peer has yet to be credited with
-
-	encoded    [headerBytes]byte
-	head, body []byte
-	scratch    *buffer.Scratch // behind body, unless that is the user's memory
-	failed     bool
+	messages  uint64
+	awaiting  map[uint64]*send // their CTS, by number
+	starved   list.List[send]  // those of them that lack only credit
+	lastWrite uint64           // the poll after which a send last went out alone
 }
 
-func (l *link) enqueue(s sending) {
+// enqueue adds a frame. It is valid until the next one.
+func (l *link) enqueue(h *header, body []byte) *frame {
 	w := &l.out
-	if len(w.spare) == 0 {
-		w.spare = append(w.spare, new(sending))
+	if len(w.queue) == cap(w.queue) && w.first > len(w.queue)/2 {
+		w.queue, w.dropped, w.first = slices.Delete(w.queue, 0, w.first), w.dropped+uint64(w.first), 0
 	}
-	fresh := w.spare[len(w.spare)-1]
-	*fresh, w.spare = s, w.spare[:len(w.spare)-1]
-	w.push(fresh)
-	l.flush()
+	w.queue = slices.Grow(w.queue, 1)[:len(w.queue)+1]
+	f := &w.queue[len(w.queue)-1]
+	h.payload = len(body)
+	f.head, f.body = h.encode(&f.encoded), body
+	return f
 }
-
-func (w *writer) push(s *sending) { s.queued, w.queue = true, append(w.queue, s) }
 
 func (l *link) control(h header, text []byte) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.ended {
-		l.enqueue(sending{header: h, text: text})
+	if !l.saidGoodbye {
+		l.enqueue(&h, text)
+		l.flushSoon()
 	}
 }
 
-// send leaves a message to a peer that is gone incomplete; its waiter finds out why.
-func (l *link) send(t *progress.Transfer) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.ended {
-		l.out.lastID++
-		l.enqueue(sending{header: header{kind: eager, confirm: t.Confirm, id: l.out.lastID, box: t.To.Context, envelope: t.Envelope}, transfer: t})
-	}
-}
-
-// flush writes as much as the stream takes. l.mu is held.
-func (l *link) flush() (moved bool) {
-	w := &l.out
-	for len(w.queue) > 0 && l.stream != nil && !w.failed {
-		if len(w.head)+len(w.body) == 0 {
-			w.beginFrame(w.queue[0])
-		}
-		n, err := l.stream.Write(w.head, w.body)
-		// The peer's last words may still be on their way, so only reading ends a link.
-		w.failed, moved = err != nil, moved || n > 0
-		ofHead := min(n, len(w.head))
-		if w.head, w.body = w.head[ofHead:], w.body[n-ofHead:]; len(w.head)+len(w.body) > 0 {
-			break
-		}
-		w.endFrame()
-	}
-	if backlog := len(w.queue) > 0 && !w.failed; backlog != l.backlog.Load() {
-		l.backlog.Store(backlog)
-	}
-	return moved
-}
-
-func (w *writer) beginFrame(s *sending) {
-	w.body = s.text
-	if t := s.transfer; t != nil {
-		switch bytes := t.Buffer.Bytes(); {
-		case s.kind == chunk:
-			n := min(t.Len-s.sent, max(1, chunkBytes/max(1, bytes/max(1, t.Len))))
-			w.carry(t.Buffer.Sub(s.sent, n))
-			s.sent += n
-		case bytes <= chunkBytes && bytes+headerBytes <= w.credit:
-			w.carry(t.Buffer)
-			w.credit, s.sent = w.credit-bytes-headerBytes, t.Len
-		default:
-			s.kind = rts
-		}
-		if s.kind == rts || s.kind == eager && s.confirm {
-			w.awaiting[s.id] = s
-		}
-	}
-	s.payload, s.credit, w.owed = len(w.body), w.owed, 0
-	s.encode(&w.encoded)
-	w.head = w.encoded[:]
-}
-
-// carry makes data the frame's body: the user's own memory, if that is packed.
-func (w *writer) carry(data buffer.Buffer) {
-	if !data.Packed() {
-		w.scratch = buffer.Borrow(data.Bytes())
-		data = data.PackInto(w.scratch.Bytes)
-	}
-	w.body = data.Memory()
-}
-
-func (w *writer) endFrame() {
-	s := w.queue[0]
-	w.scratch.Return()
-	w.queue, w.body, w.scratch, s.queued = slices.Delete(w.queue, 0, 1), nil, nil, false
-	switch {
-	case s.transfer != nil && w.awaiting[s.id] == s:
-	case s.transfer != nil && s.sent < s.transfer.Len:
-		s.kind = chunk
-		w.push(s) // at the back, so that a long message holds nothing up
-	default:
-		w.retire(s)
-	}
-}
-
-func (w *writer) retire(s *sending) {
-	if s.transfer != nil {
-		s.transfer.Complete()
-	}
-	*s = sending{}
-	w.spare = append(w.spare, s)
-}
-
-// cleared handles the receiver's acceptance of a message.
-func (l *link) clearToSend(id uint32) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	w := &l.out
-	s := w.awaiting[id]
-	delete(w.awaiting, id)
-	switch {
-	case s == nil || s.queued: // endFrame will see to it
-	case s.kind == eager:
-		w.retire(s)
-	default:
-		s.kind = chunk
-		w.push(s)
+// flushSoon follows an enqueue. If frames were waiting already, the stream is full or a poll is due.
+func (l *link) flushSoon() {
+	if !l.inWrites.Listed() {
 		l.flush()
 	}
 }
 
-func (l *link) withdraw(t *progress.Transfer) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	w := &l.out
-	maps.DeleteFunc(w.awaiting, func(_ uint32, s *sending) bool { return s.transfer == t })
-	switch i := slices.IndexFunc(w.queue, func(s *sending) bool { return s.transfer == t }); {
-	case i == 0 && len(w.head)+len(w.body) > 0: // other communicators need the frame to be whole
-		w.queue[0].transfer, w.body = nil, slices.Clone(w.body)
-	case i >= 0:
-		w.queue = slices.Delete(w.queue, i, i+1)
+// flushLater leaves the queue to the next poll.
+func (l *link) flushLater() {
+	if !l.inWrites.Listed() {
+		l.network.writing.Push(&l.inWrites, l)
 	}
+	l.network.engine.Attend()
+}
+
+// flush writes what the stream takes.
+func (l *link) flush() (moved bool) {
+	w, n := &l.out, l.network
+	for start := w.written; w.first < len(w.queue) && l.stream != nil && !w.failed && w.written-start < flushBytes; {
+		parts, offered := w.gather(n.parts[:0])
+		taken, err := l.stream.Write(parts)
+		clear(parts)
+		// The peer's last words may still be on their way, so only reading ends a link.
+		n.parts, w.failed, moved = parts, err != nil, moved || taken > 0
+		if l.advance(taken); taken < offered {
+			break
+		}
+	}
+	switch empty := w.first == len(w.queue); {
+	case l.peerGone && l.saidGoodbye && (empty || w.failed):
+		l.end(ErrLeft)
+	case empty:
+		l.resetQueue()
+	default:
+		l.flushLater()
+	}
+	return moved
+}
+
+func (w *writer) gather(parts [][]byte) (_ [][]byte, bytes int) {
+	skip := w.offset
+	for i := w.first; i < len(w.queue) && i < w.first+mostGathered && bytes < gatherBytes; i++ {
+		f := &w.queue[i]
+		if skip < f.head {
+			parts = append(parts, f.encoded[skip:f.head])
+		}
+		if len(f.body) > 0 {
+			parts = append(parts, f.body[max(0, skip-f.head):])
+		}
+		bytes, skip = bytes+f.head+len(f.body)-skip, 0
+	}
+	return parts, bytes
+}
+
+// advance accounts for bytes that were written.
+func (l *link) advance(bytes int) {
+	w := &l.out
+	w.written += uint64(bytes)
+	for w.offset += bytes; w.first < len(w.queue); {
+		f := &w.queue[w.first]
+		if w.offset < f.head+len(f.body) {
+			return
+		}
+		w.offset -= f.head + len(f.body)
+		w.first++
+		if s := f.release(); s != nil {
+			s.settle()
+		}
+	}
+}
+
+// release empties f, and returns its send, if it has one.
+func (f *frame) release() *send {
+	s := f.send
+	f.scratch.Return()
+	if f.body, f.scratch, f.send = nil, nil, nil; s != nil {
+		s.writing = false
+	}
+	return s
+}
+
+// detach makes f independent of its send.
+func (f *frame) detach() {
+	if f.scratch == nil && len(f.body) > 0 {
+		f.scratch = buffer.Borrow(len(f.body))
+		f.body = f.scratch.Bytes[:copy(f.scratch.Bytes, f.body)]
+	}
+	f.send.writing, f.send = false, nil
+}
+
+// bufferQueued completes the sends that wait only for the stream, by copying their data. Their credit bounds that.
+func (l *link) bufferQueued() (some bool) {
+	w := &l.out
+	for w.scanned = max(w.scanned, w.dropped+uint64(w.first)); w.scanned < w.dropped+uint64(len(w.queue)); w.scanned++ {
+		f := &w.queue[w.scanned-w.dropped]
+		if s := f.send; s != nil && kind(f.encoded[0]).unasked() && !s.awaitsCTS && !l.peerGone {
+			f.detach()
+			s.settle()
+			some = true
+		}
+	}
+	return some
+}
+
+func (l *link) resetQueue() {
+	w := &l.out
+	if w.dropped += uint64(len(w.queue)); cap(w.queue) > mostSpare {
+		w.queue = nil
+	}
+	w.queue, w.first, w.offset = w.queue[:0], 0, 0
+	l.inWrites.Remove()
+}
+
+func (l *link) dropQueue() {
+	for i := range l.out.queue {
+		l.out.queue[i].release()
+	}
+	l.resetQueue()
 }

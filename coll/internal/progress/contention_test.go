@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func TestRivals(t *testing.T) {
+func TestContention(t *testing.T) {
 	const slow, quick = time.Millisecond, time.Microsecond
 	for _, c := range []struct {
 		name  string
@@ -16,15 +16,15 @@ func TestRivals(t *testing.T) {
 		{"a rank that is late now and then", []time.Duration{slow, quick, quick, quick, quick, quick}, false},
 		{"a busy program", []time.Duration{slow, quick, 0, 0, 0, 0}, true},
 	} {
-		var r rivals
-		start := time.Since(epoch)
+		var r contention
+		start := clock()
 		for i := range 100 {
-			r.weigh(c.waits[i%len(c.waits)])
+			r.record(c.waits[i%len(c.waits)])
 		}
 		if got := r.present(start); got != c.want {
 			t.Errorf("%s: present is %v", c.name, got)
 		}
-		if r.present(time.Since(epoch) + shyTime) {
+		if r.present(clock() + contentionTime) {
 			t.Errorf("%s: yields are never tried again", c.name)
 		}
 	}

@@ -1,4 +1,4 @@
-package wire
+package progress
 
 import "golang.org/x/sys/unix"
 

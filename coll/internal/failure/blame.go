@@ -1,0 +1,86 @@
+package failure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// Stuck returns why the running collective will wait for some members in vain, or nil.
+func (s *State) Stuck(members []int) *fault.Fault {
+	for _, member := range members {
+		rank := s.members[member].Rank
+		if s.passed[rank] > s.ended() {
+			return Disagreement(s.detector.Rank, s.Reveal().String(), rank, "a different call, long ago")
+		}
+		if f := s.Gone(rank); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+// MayBeStuck reports whether Stuck could return a fault.
+func (s *State) MayBeStuck() bool { return s.Troubled() || len(s.passed) > 0 }
+
+// GaveUp is the error of a wait whose context ended.
+type GaveUp struct {
+	Cause   error
+	Awaited []int // ranks
+}
+
+func (g *GaveUp) Error() string { return g.Cause.Error() }
+func (g *GaveUp) Unwrap() error { return g.Cause }
+
+// Blame turns the failure of something that this rank was doing into a fault. At a
+// deadline it names the ranks that were awaited, and adds the hint. It needs no lock.
+func (s *State) Blame(doing string, err error, hint string) *fault.Fault {
+	if wait, ok := err.(*GaveUp); ok && len(wait.Awaited) > 0 && errors.Is(err, context.DeadlineExceeded) {
+		return s.BlameRanks(doing, err, slices.Compact(slices.Sorted(slices.Values(wait.Awaited))), "had yet to act"+hint)
+	}
+	if _, known := err.(*fault.Fault); !known && hint != "" {
+		err = fmt.Errorf("%w%s", err, hint)
+	}
+	return fault.At(s.detector.Rank, doing, err)
+}
+
+// BlameRanks returns a fault that says what some ranks did. It needs no lock.
+func (s *State) BlameRanks(doing string, err error, ranks []int, what string) *fault.Fault {
+	f := fault.At(s.detector.Rank, doing, fmt.Errorf("%w: %s %s", err, fault.List(ranks), what))
+	f.Ranks = ranks
+	return f
+}
+
+// A RollCall asks all members whether they have started a collective.
+type RollCall struct {
+	state    *State
+	seq      uint64
+	arrivals map[int]uint64
+}
+
+// CallRoll begins a roll call for collective seq. One that is under way is shared.
+func (s *State) CallRoll(seq uint64) RollCall {
+	if s.arrivals == nil {
+		s.arrivals = map[int]uint64{s.detector.Rank: s.Started()}
+		s.tellAll(Notice{Ask: true})
+	}
+	return RollCall{s, seq, s.arrivals}
+}
+
+// Complete reports whether every member has answered.
+func (r RollCall) Complete() bool { return len(r.arrivals) == len(r.state.members) }
+
+// Missing ends the roll call. It returns the other ranks that have not started the collective, or not answered.
+func (r RollCall) Missing() (ranks []int) {
+	r.state.arrivals = nil
+	for _, m := range r.state.members {
+		if started, answered := r.arrivals[m.Rank]; m != r.state.Address() && (!answered || started < r.seq) {
+			ranks = append(ranks, m.Rank)
+		}
+	}
+	slices.Sort(ranks)
+	return ranks
+}

@@ -1,0 +1,116 @@
+package failure
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// A departure is why a rank will never answer.
+type departure struct {
+	reason string
+	died   bool
+}
+
+var (
+	closedInOrder = departure{"has returned or closed the communicator", false}
+	closedByError = departure{"failed", true}
+)
+
+// A Detector is the part of a rank's knowledge that holds for all its communicators.
+type Detector struct {
+	Rank int
+	// Tell sends a notice, in order with all else that goes to that rank.
+	Tell func(rank int, n *Notice)
+	// Died says that this rank is closing its communicators because it has failed.
+	Died bool
+
+	lost        map[int]departure
+	closed      []*State       // the latest, oldest first
+	reported    map[int]bool   // ranks whose departure some call has returned
+	undelivered map[int]string // by rank: why a message did not reach it
+	bounced     Address        // the sender and the context ID of the last message that was dropped
+}
+
+// Lose records that nothing more will come from a rank.
+func (d *Detector) Lose(rank int, reason string, died bool) {
+	set(&d.lost, rank, departure{reason, died})
+}
+
+// Undelivered records that a send has succeeded, and its message may not have arrived.
+func (d *Detector) Undelivered(rank int, reason string) { set(&d.undelivered, rank, reason) }
+
+// Delivery returns an error if messages were lost to a rank, and no call has said that it is gone.
+func (d *Detector) Delivery() *fault.Fault {
+	ranks := slices.DeleteFunc(slices.Sorted(maps.Keys(d.undelivered)), func(rank int) bool { return d.reported[rank] })
+	if len(ranks) == 0 {
+		return nil
+	}
+	return fault.New(fault.PeerLost, ranks, "Close: messages to %s may not have arrived: rank %d %s", fault.List(ranks), ranks[0], d.undelivered[ranks[0]])
+}
+
+func (d *Detector) blame(rank int, why departure) *fault.Fault {
+	set(&d.reported, rank, true)
+	return fault.New(fault.PeerLost, []int{rank}, "rank %d %s", rank, why.reason)
+}
+
+// Troubled reports whether s is revoked, or may have lost a member.
+func (s *State) Troubled() bool {
+	return len(s.departed)|len(s.detector.lost) != 0 || s.Revoked() != nil
+}
+
+func (s *State) departure(rank int) (why departure, gone bool) {
+	if why, gone = s.departed[rank]; !gone {
+		why, gone = s.detector.lost[rank]
+	}
+	return why, gone
+}
+
+func (s *State) depart(rank int, why departure) {
+	if _, known := s.departure(rank); !known {
+		set(&s.departed, rank, why)
+		s.changed()
+	}
+}
+
+// Gone returns why a rank will never act, or nil.
+func (s *State) Gone(rank int) *fault.Fault {
+	if why, gone := s.departure(rank); gone {
+		return s.detector.blame(rank, why)
+	}
+	return nil
+}
+
+// Left returns the fault of a rank that is known to have closed s, though it has not said so.
+func (s *State) Left(rank int) *fault.Fault { return s.detector.blame(rank, closedInOrder) }
+
+// HasLeft reports whether Gone would return a fault.
+func (s *State) HasLeft(rank int) bool {
+	_, gone := s.departure(rank)
+	return gone
+}
+
+// NobodyLeft fails a receive from any of some members once all the others have
+// left, or one has died: it may have been the one to send.
+func (s *State) NobodyLeft(members []Address) *fault.Fault {
+	var gone []int
+	hopeless := true
+	for _, m := range members {
+		switch why, left := s.departure(m.Rank); {
+		case why.died:
+			return s.detector.blame(m.Rank, why)
+		case left:
+			gone = append(gone, m.Rank)
+		case m.Rank != s.detector.Rank:
+			hopeless = false
+		}
+	}
+	if !hopeless || gone == nil {
+		return nil
+	}
+	for _, rank := range gone {
+		set(&s.detector.reported, rank, true)
+	}
+	return fault.New(fault.PeerLost, gone, "nobody is left to send: %s returned or closed the communicator", fault.List(gone))
+}

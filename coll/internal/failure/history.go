@@ -1,0 +1,113 @@
+package failure
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// historyLen is how many streaks a communicator remembers, to show where ranks diverged.
+const historyLen = 8
+
+// A Streak is consecutive calls with one signature. Repeating a call thus costs no bookkeeping.
+type Streak struct {
+	call.Signature
+	First, Last uint64 // their Seq
+}
+
+// history has its own lock, because a blocking collective need not take the engine's.
+type history struct {
+	recorded uint64 // the digest of the newest streak; only the running call uses it
+
+	mu      sync.Mutex
+	streaks []Streak // a ring; the newest one's Last may lag
+	count   uint
+}
+
+func (h *history) newest() *Streak { return &h.streaks[(h.count-1)%historyLen] }
+
+// Record notes the running call, once its signature is complete. It needs no lock.
+func (s *State) Record(job *call.Job) {
+	if job.Digest+job.Counts != s.history.recorded {
+		s.history.beginStreak(job)
+	}
+}
+
+func (h *history) beginStreak(job *call.Job) {
+	h.recorded = job.Digest + job.Counts
+	h.mu.Lock()
+	if h.count > 0 {
+		h.newest().Last = job.Seq - 1
+	}
+	if h.count++; h.count <= historyLen {
+		h.streaks = append(h.streaks, Streak{})
+	}
+	streak := h.newest()
+	streak.Signature, streak.First, streak.Last = job.Signature, job.Seq, job.Seq
+	h.mu.Unlock()
+}
+
+// Reveal makes reports include the running call, which must have been recorded. It returns that call.
+func (s *State) Reveal() *call.Signature {
+	s.history.mu.Lock()
+	defer s.history.mu.Unlock()
+	newest := s.history.newest()
+	newest.Last = s.ended() + 1
+	return &newest.Signature
+}
+
+// streaks returns a copy of the history, oldest first.
+func (s *State) streaks() (all []Streak) {
+	h := &s.history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i := h.count - uint(len(h.streaks)); i != h.count; i++ {
+		all = append(all, h.streaks[i%historyLen])
+	}
+	if n := len(all); n > 0 {
+		all[n-1].Last = max(all[n-1].Last, s.ended())
+	}
+	return all
+}
+
+func (s *State) firstDifference(rank int, theirs []Streak) *fault.Fault {
+	for _, mine := range s.streaks() {
+		for _, other := range theirs {
+			if mine.First <= other.Last && other.First <= mine.Last && !mine.Agrees(&other.Signature) {
+				return Disagreement(s.detector.Rank, mine.String(), rank, other.String())
+			}
+		}
+	}
+	return nil
+}
+
+// Disagreement shows two ranks' calls, the higher rank's first, so that both report the same.
+func Disagreement(a int, callA string, b int, callB string) *fault.Fault {
+	if a < b {
+		a, callA, b, callB = b, callB, a, callA
+	}
+	return fault.New(fault.Mismatch, []int{b, a}, "rank %d: %s; rank %d: %s", a, callA, b, callB)
+}
+
+// A Mismatch says that data from a member does not belong to the running collective.
+type Mismatch struct {
+	Member int
+	// Sent and Expected are lengths. They are equal if it is the signature hash that differs.
+	Sent, Expected int
+}
+
+func (m *Mismatch) Error() string {
+	return fmt.Sprintf("member %d has made a different call", m.Member)
+}
+
+// Explain describes a mismatch without the other rank's report.
+func (s *State) Explain(m *Mismatch) *fault.Fault {
+	running, me, peer := s.Reveal(), s.detector.Rank, s.members[m.Member].Rank
+	if m.Sent == m.Expected {
+		return Disagreement(me, running.String(), peer, "a different call")
+	}
+	return Disagreement(peer, fmt.Sprintf("%v, sending %d elements to rank %d", running, m.Sent, me),
+		me, fmt.Sprintf("%v, expecting %d from rank %d", running, m.Expected, peer))
+}

@@ -1,0 +1,157 @@
+package failure
+
+import (
+	"math"
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// A Notice is a message about a communicator. It carries no user data.
+type Notice struct {
+	From Address
+	To   uint64
+
+	Watch   bool         `json:",omitempty"` // send a Report once you have closed, and pass on a Revoke
+	Ask     bool         `json:",omitempty"` // the same, and send a Report now
+	Report  *Report      `json:",omitempty"`
+	Dropped bool         `json:",omitempty"` // a message came after the communicator was closed
+	Revoke  *fault.Fault `json:",omitempty"`
+	View    *View        `json:",omitempty"` // in an agreement on who has survived
+}
+
+// A Report says where a rank stands on a communicator.
+type Report struct {
+	Started uint64
+	Calls   []Streak
+	Revoked *fault.Fault // in case the news of it did not get through
+	Closed  bool
+	Died    bool // the rank did not end in good order
+}
+
+func (s *State) tell(to Address, n Notice) {
+	n.From, n.To = s.Address(), to.Context
+	s.detector.Tell(to.Rank, &n)
+}
+
+func (s *State) tellAll(n Notice) {
+	for _, m := range s.members {
+		if m != s.Address() {
+			s.tell(m, n)
+		}
+	}
+}
+
+func (s *State) tellWatchers(n Notice) {
+	for rank, id := range s.watchers {
+		s.tell(Address{rank, id}, n)
+	}
+}
+
+// Watch has a member say when it closes or is revoked. It reports whether that took a notice.
+func (s *State) Watch(member Address) bool {
+	if s.watched[member.Rank] || member.Rank == s.detector.Rank {
+		return false
+	}
+	set(&s.watched, member.Rank, true)
+	s.tell(member, Notice{Watch: true})
+	return true
+}
+
+// Ask requests a member's report, which revokes s if it shows a different call.
+func (s *State) Ask(member Address) { s.tell(member, Notice{Ask: true}) }
+
+func (d *Detector) findClosed(id uint64) *State {
+	if i := slices.IndexFunc(d.closed, func(s *State) bool { return s.id == id }); i >= 0 {
+		return d.closed[i]
+	}
+	return nil
+}
+
+// Hear handles a notice for s, which is nil if it has been retired.
+func (d *Detector) Hear(n *Notice, s *State) {
+	if s == nil {
+		s = d.findClosed(n.To)
+	}
+	if n.Dropped && (s == nil || s.Failure() == nil) {
+		d.Undelivered(n.From.Rank, "had closed the communicator")
+	}
+	switch {
+	case n.Ask || n.Watch:
+		if s != nil {
+			set(&s.watchers, n.From.Rank, n.From.Context)
+		}
+		if n.Ask || s == nil || s.closed || s.Failure() != nil {
+			d.Tell(n.From.Rank, &Notice{From: Address{d.Rank, n.To}, To: n.From.Context, Report: d.report(s)})
+		}
+	case s == nil:
+	case n.Report != nil:
+		s.compare(n.From.Rank, n.Report)
+	case n.Revoke != nil:
+		s.learn(n.Revoke)
+	case n.View != nil:
+		set(&s.views, n.From.Rank, n.View)
+		s.changed()
+	}
+}
+
+func (d *Detector) report(s *State) *Report {
+	if s == nil {
+		return &Report{Closed: true, Died: d.Died}
+	}
+	return &Report{Started: s.Started(), Calls: s.streaks(), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
+}
+
+// compare revokes s if a rank's report shows that the two have made different calls.
+func (s *State) compare(rank int, theirs *Report) {
+	if f := s.firstDifference(rank, theirs.Calls); f != nil {
+		s.Revoke(f)
+	}
+	if theirs.Revoked != nil {
+		s.learn(theirs.Revoked)
+	}
+	if len(theirs.Calls) > 0 && theirs.Calls[0].First > s.ended()+1 {
+		set(&s.passed, rank, theirs.Calls[0].First-1)
+		s.changed()
+	}
+	if s.arrivals != nil {
+		s.arrivals[rank] = theirs.Started
+	}
+	switch {
+	case theirs.Closed && theirs.Died:
+		s.depart(rank, closedByError)
+	case theirs.Closed:
+		s.depart(rank, closedInOrder)
+	}
+}
+
+func (s *State) memberOf(rank int) (Address, bool) {
+	if i := slices.IndexFunc(s.members, func(m Address) bool { return m.Rank == rank }); i >= 0 {
+		return s.members[i], true
+	}
+	return Address{}, false
+}
+
+// Bounce tells a rank that its message came after the communicator had been closed.
+func (d *Detector) Bounce(rank int, id uint64) {
+	if d.bounced == (Address{rank, id + 1}) { // the zero value means none
+		return
+	}
+	d.bounced = Address{rank, id + 1}
+	s := d.findClosed(id)
+	n := &Notice{From: Address{d.Rank, id}, To: math.MaxUint64, Report: d.report(s), Dropped: true}
+	if s != nil {
+		sender, _ := s.memberOf(rank)
+		n.To, n.Dropped = sender.Context, s.Failure() == nil
+	}
+	d.Tell(rank, n)
+}
+
+// Farewell sends a rank the reports of the communicators that were closed last, since it can no longer ask for them.
+func (d *Detector) Farewell(rank int) {
+	for _, s := range d.closed {
+		if m, ok := s.memberOf(rank); ok {
+			s.tell(m, Notice{Report: d.report(s)})
+		}
+	}
+}

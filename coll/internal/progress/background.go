@@ -1,0 +1,176 @@
+package progress
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// The background goroutine exists only while it has work. A timer starts it, or
+// a Kick from an armed network.
+//
+// An armed network makes a sender pay for a wake-up, so a rank that makes calls
+// is not armed: they poll, and the timer covers the gaps between them. Once a tick
+// finds that the calls have stopped, it arms the network, and the ticks stop too.
+
+const (
+	// firstTick is how soon a request that nobody waits for is taken over. Ticks that find the rank busy slow down to busyTick.
+	firstTick, busyTick = time.Millisecond, 4 * time.Millisecond
+	// idleTick drains the inbox of a process that has no request open.
+	idleTick = 16 * time.Millisecond
+	// backgroundSpinTime is how long the goroutine polls after data has moved.
+	backgroundSpinTime = 50 * time.Microsecond
+)
+
+type background struct {
+	kick  chan struct{} // to any parked waiter
+	kicks atomic.Int32  // that the goroutine has yet to answer
+	fired atomic.Bool
+	run   func() // runBackground; a method value would allocate at each start
+
+	timer     *time.Timer
+	tick      time.Duration // what the timer was set to; 0 if it is not running
+	tickCalls uint64        // Engine.calls at the last tick
+	attended  bool          // Attend was called since
+	armed     bool
+	expected  bool // somebody has just begun to wait without polling
+	stopped   bool
+}
+
+// Kick has somebody poll. It needs no lock.
+func (e *Engine) Kick() {
+	select {
+	case e.kick <- struct{}{}:
+	default:
+		if e.kicks.Add(1) == 1 {
+			go e.run()
+		}
+	}
+}
+
+// Attend makes sure that somebody polls soon. The lock is held.
+func (e *Engine) Attend() {
+	e.attended = true
+	e.schedule(firstTick, busyTick)
+}
+
+// schedule sets the timer, unless it is set to atMost or less.
+func (e *Engine) schedule(after, atMost time.Duration) {
+	if e.tick == 0 || e.tick > atMost {
+		e.setTimer(after)
+	}
+}
+
+func (e *Engine) setTimer(after time.Duration) {
+	switch e.tick = after; {
+	case e.stopped:
+	case e.timer != nil:
+		e.timer.Reset(after)
+	default:
+		e.timer = time.AfterFunc(after, func() {
+			if e.fired.Store(true); e.kicks.Add(1) == 1 {
+				e.run()
+			}
+		})
+	}
+}
+
+// arm asks for a Kick at the next event. It returns false if there is work now.
+func (e *Engine) arm() bool {
+	for op := range e.polled.All {
+		op.kind.(*Collective).sleep()
+	}
+	e.armed = e.Network.Arm()
+	return e.armed && len(e.changed) == 0 && e.runnable.First() == nil
+}
+
+// leave provides for the ops and the inbox, when a caller has stopped polling.
+func (e *Engine) leave() {
+	if e.expected && e.parked+e.listeners > 0 && e.spinner == nil && !e.arm() {
+		e.Kick()
+	}
+	if e.open > 0 {
+		e.Attend()
+	} else if e.tick == 0 && e.Process && !e.armed {
+		e.setTimer(idleTick)
+	}
+}
+
+// Begin starts a process's background progress, once it has its Network.
+func (e *Engine) Begin() {
+	e.Lock()
+	defer e.Unlock()
+	e.Attend()
+}
+
+// Stop ends background progress.
+func (e *Engine) Stop() {
+	e.Lock()
+	if e.stopped = true; e.timer != nil {
+		e.timer.Stop()
+	}
+	e.Unlock()
+	Until(func() bool { return e.kicks.Load() == 0 })
+}
+
+func (e *Engine) runBackground() {
+	kicks := e.kicks.Load()
+	defer func() {
+		if kicks != 0 { // an op has ended the goroutine
+			go e.run()
+		}
+	}()
+	for ; kicks != 0; kicks = e.kicks.Add(-kicks) {
+		if e.Lock(); !e.stopped {
+			e.drivers++
+			e.serve(e.fired.Swap(false))
+			e.drivers--
+		}
+		e.Unlock()
+	}
+}
+
+func (e *Engine) serve(ticked bool) {
+	period, busy, attended := e.tick, e.calls != e.tickCalls, e.attended
+	if ticked {
+		e.tick, e.tickCalls, e.attended, e.expected = 0, e.calls, false, e.expected && !busy
+	}
+	for e.armed = false; ; {
+		e.work()
+		if e.spinner != nil || e.drivers > 1 || busy && !e.expected && e.parked == 0 || e.stopped || e.arm() {
+			break
+		}
+	}
+	switch {
+	case !e.armed && (attended || e.open > 0):
+		e.schedule(min(max(2*period, firstTick), busyTick), busyTick)
+	case !e.armed && e.Process:
+		e.schedule(idleTick, idleTick)
+	case e.open > 0:
+		after := max(e.nextRound-clock(), firstTick)
+		e.schedule(after, after)
+	}
+}
+
+// work polls until nothing has moved for a while, or a caller takes over.
+func (e *Engine) work() {
+	spinTime, calls := backgroundSpinTime, e.calls
+	if e.Oversubscribed {
+		spinTime = 0
+	}
+	for lastMove := -spinTime; ; e.admitContenders() {
+		now := clock()
+		if e.superviseFresh(now); e.open == 0 {
+			e.rest()
+		} else if now >= e.nextRound {
+			e.round(now)
+		}
+		switch moved := e.step(nil, Spin, true); {
+		case e.drivers > 1 || e.calls != calls || e.stopped:
+			return
+		case moved:
+			lastMove = clock()
+		case now-lastMove >= spinTime:
+			return
+		}
+	}
+}

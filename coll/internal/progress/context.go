@@ -1,0 +1,135 @@
+package progress
+
+import (
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/match"
+)
+
+// A Context is one rank's end of one communicator. It runs one collective at a time.
+type Context struct {
+	failure.State
+	Group
+	// Flag is what a collective waits for when it pauses with OnFlag.
+	Flag Flag
+	// Batch is what it waits for when it pauses with OnTransfers.
+	Batch Batch
+
+	engine         *Engine
+	posted, probes match.Posted[Transfer]
+	unexpected     match.Unexpected[Message]
+
+	ops       opList      // all that are open
+	queue     opList      // collectives, in the order they were started
+	current   *Collective // the one that has entered, unless its caller runs it without the engine
+	isChanged bool
+	news      chan struct{} // signals a change to Agree
+
+	watchedPeers uint64 // one more than the supervisor's emptied, when all became suspects
+	probeMisses  probeMisses
+}
+
+// A Group is who takes part in a communicator.
+type Group struct {
+	Member int // this rank
+	// Point-to-point calls name the members from FirstPeer on, so many of them.
+	FirstPeer, Peers int
+	MemberOf         func(rank int) int
+	// Closed, by member, is shared by goroutine ranks. It lets a send fail rather than be lost.
+	Closed []atomic.Bool
+}
+
+// NewContext opens a context. The first one of every rank has the same ID.
+func (e *Engine) NewContext() *Context {
+	e.Lock()
+	defer e.Unlock()
+	c := &Context{engine: e}
+	c.Batch.context = c
+	c.Open(&e.detector, e.nextContext, c.markChanged)
+	e.contexts[e.nextContext] = c
+	e.nextContext++
+	return c
+}
+
+// Connect tells c who its members are. It keeps the slice.
+func (c *Context) Connect(members []failure.Address, g Group) {
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	c.SetMembers(members)
+	c.Group = g
+}
+
+func (c *Context) peers() []failure.Address { return c.Members()[c.FirstPeer:][:c.Peers] }
+
+// markChanged has c's ops reviewed once that is safe: a Network may be in the middle of a frame.
+func (c *Context) markChanged() {
+	if !c.isChanged {
+		c.isChanged, c.engine.changed = true, append(c.engine.changed, c)
+	}
+}
+
+// review fails the ops of the changed contexts that can no longer succeed.
+func (e *Engine) review() {
+	for len(e.changed) > 0 {
+		last := len(e.changed) - 1
+		c := e.changed[last]
+		c.isChanged, e.changed[last], e.changed = false, nil, e.changed[:last]
+		signal(c.news)
+		for _, op := range c.ops.Snapshot() {
+			op.failIfHopeless()
+		}
+	}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// Refuse revokes c over a call that could not start.
+func (c *Context) Refuse(f *fault.Fault) {
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	c.Revoke(f)
+}
+
+// Close fails c's calls and waits until they have ended. Members that wait for c find it gone.
+func (c *Context) Close() (first bool) {
+	e := c.engine
+	e.Lock()
+	e.Network.Poll(false) // what has come by now was delivered, even if nobody receives it
+	first = c.State.Close()
+	e.Unlock()
+	Until(func() bool {
+		e.Lock()
+		defer e.Unlock()
+		if c.ops.First() != nil {
+			e.pollOnce()
+		}
+		if c.Running() || c.ops.First() != nil {
+			return false
+		}
+		if first {
+			c.retire()
+		}
+		return true
+	})
+	return first
+}
+
+func (c *Context) retire() {
+	e := c.engine
+	delete(e.contexts, c.Address().Context)
+	if e.lastContext = nil; c.Closed != nil {
+		c.Closed[c.Member].Store(true)
+	}
+	for _, m := range c.unexpected.Clear() {
+		m.Source.Discard()
+	}
+	c.Retire()
+	c.Flag = nil // the detector remembers c for a while
+}

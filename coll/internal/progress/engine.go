@@ -1,0 +1,170 @@
+// Package progress decides who polls, spins, parks and wakes.
+//
+// A rank has one Engine, and in it one Context for each of its communicators. A
+// call in progress is an Op: plain state, which whoever is in the library
+// advances. While nobody is, a background goroutine does (background.go).
+//
+// One lock guards an Engine, its Contexts, its Ops and its Network. Collectives do
+// their work outside it. A "rank" here is a world rank, and a "member" a position
+// in a communicator.
+package progress
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// A Network carries an Engine's traffic. Its methods are called with the lock
+// held, and none waits for another rank.
+type Network interface {
+	// Send begins a send, and calls its Complete once the buffer is free. If that is not at once, it sets its Sink.
+	Send(*Transfer)
+	// Tell delivers a notice to the rank's Engine.Hear, in order with all else sent there.
+	Tell(rank int, n *failure.Notice)
+	// Wake leads to Engine.Wake on another rank.
+	Wake(failure.Address)
+	// Poll moves what it can, and reports whether that included data. idle says
+	// that nothing has moved for a while, so a send that may be buffered should be.
+	Poll(idle bool) (moved bool)
+	// Arm asks for one Engine.Kick when Poll has work again. It returns false if it has some now.
+	Arm() bool
+	// Check finds out whether a rank has died, for Poll to report.
+	Check(rank int)
+}
+
+// Config is what an Engine needs to know about its rank.
+type Config struct {
+	Rank int
+	// Process says that the rank is one. Waking it goes through the kernel, so it spins for longer.
+	Process bool
+	// Oversubscribed says that ranks outnumber CPUs, so spinning would only delay them.
+	Oversubscribed bool
+	// Export makes the error that a call returns.
+	Export func(*fault.Fault) error
+}
+
+// An Engine is one rank's progress engine.
+type Engine struct {
+	Config
+	// Network is set before the first call.
+	Network Network
+
+	mu         sync.Mutex
+	contenders atomic.Int32 // goroutines that wait for mu; one that spins lets them in
+
+	detector    failure.Detector
+	contexts    map[uint64]*Context
+	lastContext *Context
+	nextContext uint64
+	changed     []*Context // that have learnt something since the last review
+
+	open       int    // ops that have not ended
+	runnable   opList // collectives that anyone may advance
+	polled     opList // collectives whose flag is polled
+	flags      int    // the length of polled
+	othersWent bool   // the last collective to advance was from runnable
+
+	calls     uint64  // counts the user's calls, which shows whether the rank is busy with them
+	drivers   int     // goroutines that advance ops, and are not parked
+	spinner   *waiter // the one of them that polls while nothing moves
+	parked    int
+	listeners int // ops with a Done channel
+
+	contention contention
+	background
+	supervisor
+
+	requests  []Request // allocated together, and not yet handed out
+	waiters   []*waiter // spare
+	exchanges []*Exchange
+
+	_ [128]byte // the engines of goroutines are allocated one after another
+}
+
+// NewEngine returns an engine without a Network.
+func NewEngine(config Config) *Engine {
+	e := &Engine{Config: config, contexts: map[uint64]*Context{}}
+	e.detector.Rank, e.detector.Tell = config.Rank, func(rank int, n *failure.Notice) { e.Network.Tell(rank, n) }
+	e.kick, e.run = make(chan struct{}), e.runBackground
+	return e
+}
+
+// Lock is for a Network's own goroutines.
+func (e *Engine) Lock() {
+	if !e.mu.TryLock() {
+		e.contenders.Add(1)
+		e.mu.Lock()
+		e.contenders.Add(-1)
+	}
+}
+
+// Unlock first fails the ops that have become hopeless meanwhile.
+func (e *Engine) Unlock() {
+	if len(e.changed) > 0 {
+		e.review()
+	}
+	e.mu.Unlock()
+}
+
+// admitContenders gives the lock to those that wait for it. A sync.Mutex would let this goroutine keep it.
+func (e *Engine) admitContenders() {
+	if e.contenders.Load() > 0 {
+		e.Unlock()
+		runtime.Gosched()
+		e.Lock()
+	}
+}
+
+// Detector returns what the rank knows about the others. Its user holds the lock.
+func (e *Engine) Detector() *failure.Detector { return &e.detector }
+
+// context returns an open context, or nil.
+func (e *Engine) context(id uint64) *Context {
+	if c := e.lastContext; c == nil || c.Address().Context != id {
+		e.lastContext = e.contexts[id]
+	}
+	return e.lastContext
+}
+
+// Hear handles a notice. The lock is held.
+func (e *Engine) Hear(n *failure.Notice) {
+	var state *failure.State
+	if c := e.context(n.To); c != nil {
+		state = &c.State
+	}
+	e.detector.Hear(n, state)
+}
+
+// Lose records that nothing more will come from a rank. The lock is held.
+func (e *Engine) Lose(rank int, reason string, died bool) {
+	e.detector.Lose(rank, reason, died)
+	for _, c := range e.contexts {
+		c.markChanged()
+	}
+}
+
+// Leave closes every context, because the rank's function has ended.
+func (e *Engine) Leave(died bool) {
+	e.Lock()
+	e.detector.Died = died
+	contexts := slices.Collect(maps.Values(e.contexts))
+	e.Unlock()
+	for _, c := range contexts {
+		c.Close()
+	}
+}
+
+// Until waits for something that another goroutine is about to finish.
+func Until(done func() bool) {
+	for tries := 0; !done(); tries++ {
+		runtime.Gosched()
+		time.Sleep(time.Duration(min(tries, 1000)) * time.Microsecond)
+	}
+}

@@ -1,0 +1,284 @@
+package progress
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/match"
+)
+
+// stallTime is how long a receive that was cancelled too late waits for more of its message.
+const stallTime = time.Second
+
+// Arguments are those of a point-to-point call, checked. Peers count from the
+// context's FirstPeer. A half that the call lacks has ProcNull for a peer.
+type Arguments struct {
+	Name          string
+	Element       *buffer.Element // nil for a probe
+	Dst, Src      buffer.Buffer
+	From, To, Tag int
+	Receives      bool // it has a Status, even if From is ProcNull
+	InPlace       bool
+	Synchronous   bool
+	Grow          func(n int) buffer.Buffer // see Transfer
+}
+
+// An Exchange is a send, a receive or both, or else a probe.
+type Exchange struct {
+	Op
+	Arguments
+	recv, send Transfer
+	pending    int
+	saved      *buffer.Scratch // Src, if Dst is the same memory
+
+	// Of a receive that has been cancelled, but goes on:
+	cause     error
+	moved     int
+	stalledAt time.Duration
+}
+
+// InitExchange prepares x for runs on c.
+func (c *Context) InitExchange(x *Exchange, a *Arguments) {
+	x.engine, x.context, x.kind, x.Arguments = c.engine, c, x, *a
+	x.recv.owner, x.recv.Context, x.send.owner, x.send.Context = x, c, x, c
+}
+
+// Exchange makes a blocking call.
+func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
+	e := c.engine
+	e.Lock()
+	var x *Exchange
+	if last := len(e.exchanges) - 1; last >= 0 {
+		x, e.exchanges = e.exchanges[last], e.exchanges[:last]
+	} else {
+		x = new(Exchange)
+	}
+	c.InitExchange(x, a)
+	status, err := x.run(ctx)
+	x.Dst, x.Src, x.Grow = buffer.Buffer{}, buffer.Buffer{}, nil
+	e.exchanges = append(e.exchanges, x)
+	e.Unlock()
+	return status, err
+}
+
+func (x *Exchange) begin() {
+	c := x.context
+	if f := c.Revoked(); f != nil {
+		x.finishWith(f)
+		return
+	}
+	if f := x.receiverGone(); f != nil {
+		x.finishWith(f)
+		return
+	}
+	if x.From == match.Any && c.Troubled() {
+		x.engine.Network.Poll(false) // a message that is here counts for more than a death
+	}
+	src := x.Src
+	if x.pending = 1; x.InPlace {
+		x.saved = buffer.Borrow(src.Bytes())
+		src = src.PackInto(x.saved.Bytes)
+	}
+	if x.From != ProcNull {
+		x.beginReceive()
+	}
+	if t := &x.send; x.To != ProcNull {
+		x.pending++
+		t.Envelope = match.Envelope{From: x.engine.Rank, Tag: x.Tag, Hash: x.Element.Shape, Len: src.Len()}
+		t.Buffer, t.To, t.Synchronous, t.Deferrable = src, c.Members()[c.FirstPeer+x.To], x.Synchronous, x.owner == nil
+		c.send(t)
+	}
+	if x.completed(); x.active {
+		if x.stayOpen(); c.Troubled() {
+			x.failIfHopeless()
+		}
+	}
+}
+
+func (x *Exchange) beginReceive() {
+	c, t := x.context, &x.recv
+	x.pending++
+	if t.From, t.Tag = match.Any, x.Tag; x.From != match.Any {
+		t.From = c.Members()[c.FirstPeer+x.From].Rank
+	}
+	if x.Element == nil {
+		c.probe(t)
+		return
+	}
+	t.Hash, t.Buffer, t.Grow = x.Element.Shape, x.Dst, x.Grow
+	c.receive(t)
+}
+
+// receiverGone returns why a send would be lost, or nil.
+func (x *Exchange) receiverGone() *fault.Fault {
+	c := x.context
+	if x.To == ProcNull {
+		return nil
+	}
+	member := c.FirstPeer + x.To
+	if c.Troubled() {
+		if f := c.Gone(c.rankOf(member)); f != nil {
+			return f
+		}
+	}
+	if c.Closed != nil && c.Closed[member].Load() {
+		return c.Left(c.rankOf(member))
+	}
+	return nil
+}
+
+func (x *Exchange) completed() {
+	if x.pending--; x.pending > 0 {
+		return
+	}
+	if x.status = (Status{Source: ProcNull, Tag: match.Any}); x.From != ProcNull {
+		x.status = x.context.statusOf(&x.recv.Got, x.From)
+	}
+	x.release()
+	x.finish(nil)
+}
+
+func (c *Context) statusOf(e *match.Envelope, from int) Status {
+	if from == match.Any {
+		from = c.MemberOf(e.From) - c.FirstPeer
+	}
+	return Status{from, e.Tag, e.Len}
+}
+
+func (x *Exchange) release() {
+	if x.recv.state != unused {
+		x.recv.state, x.recv.Buffer, x.recv.Grow = unused, buffer.Buffer{}, nil
+	}
+	if x.send.state != unused {
+		x.send.state, x.send.Buffer = unused, buffer.Buffer{}
+	}
+	if x.saved != nil {
+		x.saved.Return()
+		x.saved = nil
+	}
+}
+
+// awaited returns the ranks that x waits for, and whether any peer would do.
+func (x *Exchange) awaited() (ranks []int, anyPeer bool) {
+	switch t := &x.recv; {
+	case t.state == moving:
+		ranks = append(ranks, t.Got.From)
+	case t.state == posted && t.From == match.Any:
+		anyPeer = true
+	case t.state == posted:
+		ranks = append(ranks, t.From)
+	}
+	if x.send.state == moving {
+		ranks = append(ranks, x.send.To.Rank)
+	}
+	return ranks, anyPeer
+}
+
+func (x *Exchange) trouble() error {
+	c := x.context
+	if x.recv.state == unfit {
+		return x.mismatch()
+	}
+	if f := c.Revoked(); f != nil {
+		return f
+	}
+	ranks, anyPeer := x.awaited()
+	for _, rank := range ranks {
+		if f := c.Gone(rank); f != nil {
+			return f
+		}
+	}
+	if anyPeer {
+		if f := c.NobodyLeft(c.peers()); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+func (x *Exchange) mismatch() *fault.Fault {
+	me, got := x.engine.Rank, &x.recv.Got
+	if got.Hash != x.recv.Hash {
+		return failure.Disagreement(got.From, fmt.Sprintf("Send of %d elements of another type, tag %d", got.Len, got.Tag), me, "Recv of "+x.Element.Name)
+	}
+	return failure.Disagreement(got.From, fmt.Sprintf("Send of %d %s, tag %d", got.Len, x.Element.Name, got.Tag), me, fmt.Sprint("Recv of at most ", x.recv.Buffer.Len()))
+}
+
+// cancel lets a receive that has matched finish, since its message would be lost.
+func (x *Exchange) cancel(cause error) {
+	if err := x.trouble(); err != nil {
+		x.fail(err)
+		return
+	}
+	if x.recv.state == moving && x.send.state != moving {
+		x.cause, x.moved, x.stalledAt = cause, x.recv.Moved, clock()
+		x.engine.supervise(&x.Op, x.stalledAt+firstInquiry)
+		return
+	}
+	x.giveUp(cause)
+}
+
+func (x *Exchange) giveUp(cause error) {
+	ranks, _ := x.awaited()
+	x.fail(&failure.GaveUp{Cause: cause, Awaited: ranks})
+}
+
+// fail revokes the communicator if a message is lost or half delivered.
+func (x *Exchange) fail(err error) {
+	c := x.context
+	f, loses := c.Blame(x.Name, err, x.hint()), x.recv.state > posted
+	switch t := &x.recv; {
+	case t.state == posted && x.Element == nil:
+		c.probes.Remove(&t.place)
+	case t.state == posted:
+		c.posted.Remove(&t.place)
+	case t.state == moving:
+		t.Source.Abandon()
+		t.Source = nil
+	}
+	if x.send.state == moving {
+		x.send.Sink.Withdraw()
+		x.send.Sink = nil
+		loses = loses || !c.HasLeft(x.send.To.Rank) // nobody waits for a message to a lost rank
+	}
+	if loses {
+		f = c.Revoke(f)
+	}
+	x.release()
+	x.finishWith(f)
+}
+
+// hint points out a message that a receive would have matched but for its tag.
+func (x *Exchange) hint() string {
+	if x.recv.state == posted {
+		if m := x.context.unexpected.Find(x.recv.From, match.Any); m != nil {
+			return fmt.Sprintf("; this call wants tag %d, and a message from rank %d with tag %d is unmatched", x.Tag, m.From, m.Tag)
+		}
+	}
+	return ""
+}
+
+func (x *Exchange) inquire(now time.Duration) (again time.Duration, notices int) {
+	c := x.context
+	ranks, anyPeer := x.awaited()
+	for _, rank := range ranks {
+		notices += c.watch(c.Members()[c.MemberOf(rank)])
+	}
+	if anyPeer {
+		notices += c.watchPeers()
+	}
+	switch {
+	case !x.canceled:
+		return 0, notices
+	case x.moved != x.recv.Moved:
+		x.moved, x.stalledAt = x.recv.Moved, now
+	case now-x.stalledAt >= stallTime:
+		x.giveUp(x.cause)
+		return 0, notices
+	}
+	return now + stallTime/4, notices
+}

@@ -1,0 +1,229 @@
+package progress
+
+import (
+	"context"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/list"
+)
+
+// ProcNull is a peer with whom nothing is exchanged.
+const ProcNull = -2
+
+// A Status describes a message that was received.
+type Status struct{ Source, Tag, Len int }
+
+// A kind is what differs between an Exchange, a Collective and a Set. The lock is held.
+type kind interface {
+	// begin ends in finish, or else in stayOpen.
+	begin()
+	// trouble returns why the op can no longer succeed, or nil.
+	trouble() error
+	// fail leads to finish, now or soon. It may be called again meanwhile.
+	fail(error)
+	// cancel is fail for an op whose caller has given up.
+	cancel(cause error)
+	// inquire asks after the ranks that a long wait depends on. It returns when to
+	// do so again, or 0, and how many notices it has sent.
+	inquire(now time.Duration) (again time.Duration, notices int)
+}
+
+type (
+	opList = list.List[Op]
+	opLink = list.Link[Op]
+)
+
+// An Op is what all calls have in common. It runs any number of times, one at a time.
+type Op struct {
+	engine  *Engine
+	context *Context // nil for a Set
+	kind    kind
+
+	active   bool
+	isOpen   bool // it did not end within begin
+	canceled bool
+	ctx      context.Context
+	status   Status // of the last run that succeeded
+
+	// Who learns of the end:
+	owner   *waiter // in Run
+	request *Request
+	set     *Set
+	waiters []*waiter
+	done    chan struct{}
+
+	inContext, inSupervisor, inWatcher opLink
+	watcher                            *watcher
+	due                                time.Duration // for inquire
+}
+
+// Engine returns the engine that op runs on.
+func (op *Op) Engine() *Engine { return op.engine }
+
+func (op *Op) busy() bool {
+	if s, ok := op.kind.(*Set); ok {
+		for _, member := range s.members {
+			if member.active {
+				return true
+			}
+		}
+	}
+	return op.active
+}
+
+func (op *Op) begin(ctx context.Context) {
+	op.active, op.canceled, op.ctx = true, false, ctx
+	op.kind.begin()
+}
+
+// stayOpen registers an op that has to wait.
+func (op *Op) stayOpen() {
+	e := op.engine
+	op.isOpen = true
+	e.open++
+	if e.fresh.Push(&op.inSupervisor, op); op.context != nil {
+		op.context.ops.Push(&op.inContext, op)
+	}
+}
+
+// Busy reports whether op, or a part of it, is running.
+func (op *Op) Busy() bool {
+	op.engine.Lock()
+	defer op.engine.Unlock()
+	return op.busy()
+}
+
+// Start begins op, and returns nil if it is running already.
+func (op *Op) Start(ctx context.Context) *Request {
+	e := op.engine
+	e.Lock()
+	if op.busy() {
+		e.Unlock()
+		return nil
+	}
+	if len(e.requests) == 0 {
+		e.requests = make([]Request, requestsAtOnce)
+	}
+	r := &e.requests[0]
+	op.request, e.requests = r, e.requests[1:]
+	e.calls++
+	if op.begin(ctx); op.active {
+		r.op.Store(op)
+		if c, ok := op.kind.(*Collective); ok && c.state == runnable {
+			c.advance(Post)
+		} else if op.context == nil {
+			e.Network.Poll(false) // the set's deferred sends leave together
+		}
+		e.Attend()
+	}
+	e.Unlock()
+	return r
+}
+
+// Run begins op and waits for it. ran is false if it is running already.
+func (op *Op) Run(ctx context.Context) (ran bool, err error) {
+	e := op.engine
+	e.Lock()
+	if ran = !op.busy(); ran {
+		_, err = op.run(ctx)
+	}
+	e.Unlock()
+	return ran, err
+}
+
+func (op *Op) run(ctx context.Context) (Status, error) {
+	w := op.own()
+	op.begin(ctx)
+	return op.engine.collect(w)
+}
+
+// own makes the calling goroutine the one that gets op's result.
+func (op *Op) own() *waiter {
+	w := op.engine.newWaiter()
+	op.owner, w.op = w, op
+	w.own, _ = op.kind.(*Collective)
+	return w
+}
+
+// Status describes the message of the last run that succeeded.
+func (op *Op) Status() Status {
+	op.engine.Lock()
+	defer op.engine.Unlock()
+	return op.status
+}
+
+func (op *Op) failIfHopeless() {
+	if op.active {
+		if err := op.kind.trouble(); err != nil {
+			op.kind.fail(err)
+		}
+	}
+}
+
+// checkContext cancels op if its context has ended.
+func (op *Op) checkContext() {
+	if op.active && !op.canceled && op.ctx.Err() != nil {
+		op.cancel(fault.Ended(op.ctx))
+	}
+}
+
+func (op *Op) cancel(cause error) {
+	if op.active && !op.canceled {
+		op.canceled = true
+		op.kind.cancel(cause)
+	}
+}
+
+// finishWith is finish with a fault, which may be nil.
+func (op *Op) finishWith(f *fault.Fault) {
+	if f == nil {
+		op.finish(nil)
+	} else {
+		op.finish(op.engine.Export(f))
+	}
+}
+
+// finish ends op, and wakes only those that wait for it.
+func (op *Op) finish(err error) {
+	var status Status
+	if op.active, op.ctx = false, nil; err == nil {
+		status = op.status
+	}
+	if op.isOpen {
+		op.isOpen = false
+		op.engine.open--
+		op.inContext.Remove()
+		if op.inSupervisor.Remove(); op.watcher != nil {
+			op.unwatch()
+		}
+	}
+	switch {
+	case op.owner != nil:
+		op.owner.status, op.owner.err = status, err
+		op.owner.finish()
+		op.owner = nil
+	case op.set != nil:
+		s := op.set
+		op.set = nil
+		s.memberEnded(op, err)
+	default:
+		op.finishRequest(status, err)
+	}
+}
+
+func (op *Op) finishRequest(status Status, err error) {
+	r := op.request
+	if op.request, r.status, r.err = nil, status, err; r.op.Load() != nil {
+		r.op.Store(nil)
+	}
+	for i, w := range op.waiters {
+		w.finish()
+		op.waiters[i] = nil
+	}
+	if op.waiters = op.waiters[:0]; op.done != nil {
+		close(op.done)
+		op.done = nil
+		op.engine.listeners--
+	}
+}

@@ -1,0 +1,142 @@
+package progress
+
+import (
+	"slices"
+	"sync/atomic"
+)
+
+// requestsAtOnce are allocated together.
+const requestsAtOnce = 32
+
+// A Request is one run of an Op. It lets go of the op when that ends. The zero value has succeeded.
+type Request struct {
+	op      atomic.Pointer[Op]
+	err     error
+	status  Status
+	refused bool
+}
+
+// Refused returns the request of a call that never began.
+func Refused(err error) *Request { return &Request{err: err, refused: true} }
+
+// Refusal returns the error given to Refused, or nil.
+func (r *Request) Refusal() error {
+	if r.refused {
+		return r.err
+	}
+	return nil
+}
+
+// Ended reports whether r has, without advancing it.
+func (r *Request) Ended() bool { return r.op.Load() == nil }
+
+// Result returns the outcome of a request that has ended.
+func (r *Request) Result() (Status, error) { return r.status, r.err }
+
+// lock returns r's op with its engine locked, or nil if r has ended.
+func (r *Request) lock() *Op {
+	op := r.op.Load()
+	if op != nil {
+		if op.engine.Lock(); op.request != r {
+			op.engine.Unlock()
+			return nil
+		}
+		op.engine.calls++
+	}
+	return op
+}
+
+// Wait returns once r has ended.
+func (r *Request) Wait() {
+	if op := r.lock(); op != nil {
+		e := op.engine
+		w := e.newWaiter()
+		w.op, op.waiters = op, append(op.waiters, w)
+		e.collect(w)
+		e.Unlock()
+	}
+}
+
+// Cancel ends r as its context would, though not at once.
+func (r *Request) Cancel(cause error) {
+	if op := r.lock(); op != nil {
+		op.cancel(cause)
+		op.engine.Unlock()
+	}
+}
+
+// Test advances the rank's ops once.
+func (r *Request) Test() {
+	if op := r.lock(); op != nil {
+		r.test(op)
+		op.engine.leave()
+		op.engine.Unlock()
+	}
+}
+
+func (r *Request) test(op *Op) {
+	if op.engine.pollOnce(); op.request == r {
+		op.checkContext()
+	}
+}
+
+// Done is Test, and returns a channel that is closed when r ends, or nil if it has.
+func (r *Request) Done() (done <-chan struct{}) {
+	op := r.lock()
+	if op == nil {
+		return nil
+	}
+	e := op.engine
+	if r.test(op); op.request == r {
+		// A caller that asks again is polling, and needs no wake-up.
+		if e.expected = op.done == nil; op.done == nil {
+			op.done = make(chan struct{})
+			e.listeners++
+		}
+		done = op.done
+	}
+	e.leave()
+	e.Unlock()
+	return done
+}
+
+// WaitAny waits until one of n requests has ended. Some may be nil. It returns
+// false, at once, if they belong to several engines.
+func WaitAny(n int, request func(i int) *Request) bool {
+	var e *Engine
+	for i := range n {
+		if r := request(i); r != nil {
+			op := r.op.Load()
+			if op == nil || e != nil && op.engine != e {
+				return op == nil
+			}
+			e = op.engine
+		}
+	}
+	each := func(visit func(*Op)) {
+		for i := range n {
+			if r := request(i); r != nil {
+				visit(r.op.Load())
+			}
+		}
+	}
+	e.Lock()
+	e.calls++
+	w := e.newWaiter()
+	each(func(op *Op) {
+		if op == nil {
+			w.done = true
+		} else {
+			op.waiters = append(op.waiters, w)
+		}
+	})
+	e.wait(w)
+	each(func(op *Op) {
+		if op != nil {
+			op.waiters = slices.DeleteFunc(op.waiters, func(other *waiter) bool { return other == w })
+		}
+	})
+	e.collect(w)
+	e.Unlock()
+	return true
+}

@@ -1,0 +1,151 @@
+package progress
+
+import (
+	"context"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/failure"
+)
+
+// Most ops end within microseconds, so nothing is spent on them in advance. One
+// that the background goroutine finds open gets a watcher for its context. One
+// that lasts asks after the ranks that it waits for.
+
+const (
+	firstInquiry   = 20 * time.Millisecond
+	longestInquiry = 500 * time.Millisecond
+	// noticesPerRound keeps thousands of idle communicators from holding up the busy ones.
+	noticesPerRound = 256
+)
+
+type supervisor struct {
+	fresh, aging opList
+	watchers     map[<-chan struct{}]*watcher
+
+	suspects  map[int]bool // ranks that some op has waited for at length
+	nextRound time.Duration
+	interval  time.Duration // between rounds that only check the suspects
+	emptied   uint64        // counts how often suspects was cleared
+}
+
+// A watcher cancels the ops of one context.Context.
+type watcher struct {
+	done <-chan struct{}
+	ops  opList
+	stop func() bool
+}
+
+// watchContext has op cancelled when its context ends. A goroutine in Run sees to that itself.
+func (op *Op) watchContext() {
+	if op.request == nil || op.watcher != nil || op.ctx.Done() == nil {
+		return
+	}
+	e, done := op.engine, op.ctx.Done()
+	w := e.watchers[done]
+	if w == nil {
+		w = &watcher{done: done}
+		w.stop = context.AfterFunc(op.ctx, func() {
+			e.Lock()
+			defer e.Unlock()
+			e.Network.Poll(true)
+			for _, op := range w.ops.Snapshot() {
+				op.checkContext()
+			}
+		})
+		if e.watchers == nil {
+			e.watchers = map[<-chan struct{}]*watcher{}
+		}
+		e.watchers[done] = w
+	}
+	op.watcher = w
+	w.ops.Push(&op.inWatcher, op)
+}
+
+func (op *Op) unwatch() {
+	w := op.watcher
+	op.inWatcher.Remove()
+	if op.watcher = nil; w.ops.First() == nil {
+		w.stop()
+		delete(op.engine.watchers, w.done)
+	}
+}
+
+// supervise has op inquire at a time.
+func (e *Engine) supervise(op *Op, due time.Duration) {
+	op.watchContext()
+	op.inSupervisor.Remove()
+	op.due = due
+	e.aging.Push(&op.inSupervisor, op)
+	if e.nextRound == 0 || due < e.nextRound {
+		e.nextRound = due
+		e.schedule(firstInquiry, firstInquiry)
+	}
+}
+
+// superviseFresh takes charge of the ops that have begun since the last time.
+func (e *Engine) superviseFresh(now time.Duration) {
+	for op := range e.fresh.All {
+		if op.owner != nil {
+			e.supervise(op, now+firstInquiry/4) // its owner has been waiting already
+		} else {
+			e.supervise(op, now+firstInquiry)
+		}
+	}
+}
+
+func (e *Engine) suspect(rank int) {
+	if !e.suspects[rank] {
+		if e.suspects == nil {
+			e.suspects = map[int]bool{}
+		}
+		e.suspects[rank], e.interval = true, firstInquiry
+	}
+}
+
+// watch has a member say when it closes, and its death noticed. It returns how many notices that took.
+func (c *Context) watch(member failure.Address) (notices int) {
+	if c.engine.suspect(member.Rank); c.Watch(member) {
+		return 1
+	}
+	return 0
+}
+
+func (c *Context) watchPeers() (notices int) {
+	if c.watchedPeers != c.engine.emptied+1 {
+		c.watchedPeers = c.engine.emptied + 1
+		for _, peer := range c.peers() {
+			notices += c.watch(peer)
+		}
+	}
+	return notices
+}
+
+// round lets the ops that are due inquire, and checks the suspects.
+func (e *Engine) round(now time.Duration) {
+	e.interval = min(max(2*e.interval, firstInquiry), longestInquiry)
+	next, notices := now+longestInquiry, 0
+	for _, op := range e.aging.Snapshot() {
+		if op.isOpen && op.due <= now && notices < noticesPerRound {
+			again, sent := op.kind.inquire(now)
+			notices += sent
+			if op.inSupervisor.Remove(); again == 0 {
+				continue
+			}
+			op.due = again
+			e.aging.Push(&op.inSupervisor, op)
+		}
+		next = min(next, op.due)
+	}
+	for rank := range e.suspects {
+		e.Network.Check(rank)
+	}
+	e.nextRound = max(min(next, now+e.interval), now+firstInquiry/2)
+}
+
+// rest stops the rounds, once no op is open.
+func (s *supervisor) rest() {
+	if s.nextRound = 0; len(s.suspects) > 0 {
+		s.suspects = nil
+		s.emptied++
+	}
+}

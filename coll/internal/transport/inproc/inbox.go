@@ -1,0 +1,148 @@
+package inproc
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/failure"
+)
+
+const (
+	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
+	line        = 128
+	inlineBytes = 64
+	ringCells   = 64
+)
+
+type kind uint8
+
+const (
+	eager  kind = iota // a message with its data, inline or in scratch
+	rts                // a message whose data the sender keeps
+	done               // the data of an rts has been copied
+	credit             // total bytes of it
+	wake               // for the collective of a context
+	notice
+)
+
+// A packet is a cell of an inbox: one cache line of header, and one of data.
+type packet struct {
+	turn       atomic.Uint32 // one more than its place in the ring's sequence, once it is whole
+	kind       kind
+	bytes      uint16
+	from, len  int32
+	context    uint64
+	hash       uint64
+	tag, total int
+	scratch    *buffer.Scratch
+	rendezvous *rendezvous
+	inline     [inlineBytes]byte
+}
+
+// A queued packet is one that the ring had no place for, or a notice.
+type queued struct {
+	packet
+	notice *failure.Notice
+}
+
+// An inbox takes packets from any rank, and keeps each one's in order. They go to a
+// ring, which needs no lock, and to a queue from when that is full until it is read.
+type inbox struct {
+	ring       []packet // empty if the ranks are oversubscribed: then nobody spins on it
+	armed      atomic.Bool
+	overflowed atomic.Bool
+	_          [line]byte
+
+	tail  atomic.Uint32
+	limit atomic.Uint32 // tail may get this far, by the last look at freed
+	mu    sync.Mutex
+	queue []queued
+	_     [line]byte
+
+	freed atomic.Uint32 // head, now and then
+	_     [line]byte
+
+	// The reader's:
+	head    uint32
+	taken   []queued // the queue as it was,
+	next    int      // how much of that has been read,
+	barrier uint32   // and the place in the ring where it belongs
+}
+
+// A slot is a packet that a sender is filling in.
+type slot struct {
+	*packet
+	turn   uint32
+	inRing bool
+}
+
+// claim returns a slot. publish must follow.
+func (b *inbox) claim() slot {
+	for len(b.ring) > 0 && !b.overflowed.Load() {
+		tail := b.tail.Load()
+		if int32(b.limit.Load()-tail) <= 0 {
+			limit := b.freed.Load() + ringCells
+			if b.limit.Store(limit); int32(limit-tail) <= 0 {
+				break
+			}
+		}
+		if b.tail.CompareAndSwap(tail, tail+1) {
+			return slot{&b.ring[tail%ringCells], tail + 1, true}
+		}
+	}
+	return b.enqueue(nil)
+}
+
+func (b *inbox) enqueue(n *failure.Notice) slot {
+	b.mu.Lock()
+	b.queue = append(b.queue, queued{notice: n})
+	return slot{packet: &b.queue[len(b.queue)-1].packet}
+}
+
+// publish reports whether the reader has asked for a kick.
+func (b *inbox) publish(s slot) (kick bool) {
+	if s.inRing {
+		s.packet.turn.Store(s.turn)
+	} else {
+		b.overflowed.Store(true)
+		b.mu.Unlock()
+	}
+	return b.armed.Load() && b.armed.Swap(false)
+}
+
+func (b *inbox) ringHasNext() bool {
+	return len(b.ring) > 0 && b.ring[b.head%ringCells].turn.Load() == b.head+1
+}
+
+// ready reports whether there may be something to read.
+func (b *inbox) ready() bool { return b.ringHasNext() || len(b.taken) > 0 || b.overflowed.Load() }
+
+// read returns the next packet, or nil. It is valid until the next read.
+func (b *inbox) read() (*packet, *failure.Notice) {
+	if len(b.taken) > 0 && b.next == len(b.taken) {
+		const mostKept = 256
+		if clear(b.taken); cap(b.taken) > mostKept {
+			b.taken = nil
+		}
+		b.taken, b.next = b.taken[:0], 0
+	}
+	if len(b.taken) == 0 && b.overflowed.Load() {
+		b.mu.Lock()
+		b.taken, b.queue, b.barrier = b.queue, b.taken, b.tail.Load()
+		b.overflowed.Store(false)
+		b.mu.Unlock()
+	}
+	if len(b.taken) > 0 && b.head == b.barrier {
+		b.next++
+		return &b.taken[b.next-1].packet, b.taken[b.next-1].notice
+	}
+	if !b.ringHasNext() {
+		return nil, nil
+	}
+	if b.head%(ringCells/4) == 0 {
+		b.freed.Store(b.head)
+	}
+	b.head++
+	return &b.ring[(b.head-1)%ringCells], nil
+}

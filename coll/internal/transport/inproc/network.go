@@ -1,0 +1,191 @@
+// Package inproc carries messages within one address space: between goroutine
+// ranks, and from a process to itself.
+//
+// A short message is copied into the receiver's inbox, as far as credit allows. Any
+// other goes by rendezvous: the receiver copies it straight from the sender's buffer.
+package inproc
+
+import (
+	"math"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/coll/internal/progress"
+)
+
+// Up to eagerBytes, a second copy costs less than a rendezvous.
+const eagerBytes = 1 << 10
+
+// A Network is the progress.Network of one rank.
+type Network struct {
+	inbox
+	engine    *progress.Engine
+	all       []*Network // by rank, less first
+	first     int
+	worldSize int
+
+	peers    map[int]*peer
+	lastPeer *peer
+	spare    []*message
+
+	copying   []*rendezvous // accepted, and too long to copy in one go
+	awaiting  []*peer       // those with sends that could be buffered
+	idlePolls int
+	_         [line]byte
+}
+
+// A peer is the state of the traffic with one rank.
+type peer struct {
+	*Network
+	rank       int
+	credit     progress.Credit
+	bufferable list.List[rendezvous]
+	listed     bool // in awaiting
+}
+
+// Connect gives each engine of a world of goroutines its Network.
+func Connect(engines []*progress.Engine) {
+	all := make([]*Network, len(engines))
+	var cells []packet
+	if !engines[0].Oversubscribed {
+		const pageAligned = 32 << 10 // the runtime puts a header before shorter objects
+		cells = make([]packet, max(len(engines)*ringCells, pageAligned/line))
+	}
+	for rank, e := range engines {
+		all[rank] = &Network{engine: e, all: all, worldSize: len(engines)}
+		if e.Network = all[rank]; cells != nil {
+			all[rank].ring = cells[rank*ringCells:][:ringCells]
+		}
+	}
+}
+
+// NewLoopback returns a Network that reaches only the engine's own rank.
+func NewLoopback(e *progress.Engine, worldSize int) *Network {
+	n := &Network{engine: e, first: e.Rank, worldSize: worldSize}
+	n.all = []*Network{n}
+	return n
+}
+
+func (n *Network) peer(rank int) *peer {
+	if p := n.lastPeer; p != nil && p.rank == rank {
+		return p
+	}
+	if n.lastPeer = n.peers[rank]; n.lastPeer == nil {
+		if n.peers == nil {
+			n.peers = map[int]*peer{}
+		}
+		n.lastPeer = &peer{Network: n.all[rank-n.first], rank: rank, credit: progress.NewCredit(n.worldSize)}
+		n.peers[rank] = n.lastPeer
+	}
+	return n.lastPeer
+}
+
+// post publishes a slot of n's inbox.
+func (n *Network) post(s slot) {
+	if n.publish(s) {
+		n.engine.Kick()
+	}
+}
+
+func (n *Network) Send(t *progress.Transfer) {
+	p, bytes := n.peer(t.To.Rank), t.Buffer.Bytes()
+	if bytes > eagerBytes || t.Synchronous || t.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
+		n.sendRTS(p, t)
+		return
+	}
+	p.credit.Spend(bytes)
+	var scratch *buffer.Scratch
+	if bytes > inlineBytes {
+		scratch = buffer.Borrow(bytes)
+		t.Buffer.PackInto(scratch.Bytes)
+	}
+	s := p.claim()
+	if 0 < bytes && bytes <= inlineBytes {
+		t.Buffer.PackInto(s.inline[:])
+	}
+	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(t.From), int32(t.Len), scratch
+	s.context, s.hash, s.tag, s.total = t.To.Context, t.Hash, t.Tag, t.Total
+	p.post(s)
+	t.Complete()
+}
+
+// Tell always kicks: a goroutine rank that makes no calls is not polled otherwise.
+func (n *Network) Tell(rank int, message *failure.Notice) {
+	to := n.all[rank-n.first]
+	s := to.enqueue(message)
+	s.kind = notice
+	to.publish(s)
+	to.engine.Kick()
+}
+
+func (n *Network) Wake(a failure.Address) {
+	to := n.all[a.Rank-n.first]
+	s := to.claim()
+	s.kind, s.context = wake, a.Context
+	to.post(s)
+}
+
+func (n *Network) Poll(idle bool) (moved bool) {
+	if n.ready() {
+		moved = n.readInbox()
+	}
+	if len(n.copying) > 0 {
+		n.copySlice()
+		return true
+	}
+	if moved {
+		n.idlePolls = 0
+	} else if idle && len(n.awaiting) > 0 {
+		n.idlePolls++
+		return n.bufferOne(n.idlePolls * bytesPerIdlePoll)
+	}
+	return moved
+}
+
+func (n *Network) readInbox() (moved bool) {
+	for count := 0; count < ringCells || len(n.taken) > 0 && count < len(n.taken)+ringCells; count++ {
+		p, message := n.read()
+		if p == nil {
+			break
+		}
+		switch p.kind {
+		case eager:
+			n.receiveEager(p)
+		case rts:
+			n.engine.Deliver(p.context, &p.rendezvous.Message)
+		case done:
+			p.rendezvous.complete()
+		case credit:
+			n.refund(n.peer(int(p.from)), p.total)
+		case wake:
+			n.engine.Wake(p.context)
+		case notice:
+			n.engine.Hear(message)
+			continue
+		}
+		moved = true
+	}
+	return moved
+}
+
+func (n *Network) Arm() bool {
+	if len(n.copying) > 0 || n.bufferOne(progress.BufferedBytes) {
+		return false
+	}
+	n.armed.Store(true)
+	return !n.ready()
+}
+
+// Check has nothing to find out: a goroutine that ends closes its contexts.
+func (*Network) Check(int) {}
+
+// release returns the credit of a buffered message.
+func (n *Network) release(from, bytes int) {
+	p := n.peer(from)
+	if amount := p.credit.Release(bytes); amount > 0 {
+		s := p.claim()
+		s.kind, s.from, s.total = credit, int32(n.engine.Rank), amount
+		p.post(s)
+	}
+}

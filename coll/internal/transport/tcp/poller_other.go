@@ -1,0 +1,64 @@
+//go:build !linux || relay
+
+package tcp
+
+import (
+	"net"
+	"sync"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/transport/wire"
+)
+
+// A poller collects the news of relays. The build tag relay selects it on Linux, for tests.
+type poller struct {
+	host   wire.Host
+	relays map[int]*relay // by rank
+
+	mu    sync.Mutex
+	news  map[int]bool
+	armed bool
+}
+
+func newPoller() (*poller, error) {
+	return &poller{relays: map[int]*relay{}, news: map[int]bool{}}, nil
+}
+
+func (p *poller) start(host wire.Host, _ *sync.WaitGroup) { p.host = host }
+func (*poller) stop()                                     {}
+func (*poller) close()                                    {}
+
+func (p *poller) adopt(rank int, conn net.Conn, workers *sync.WaitGroup) (wire.Stream, error) {
+	p.relays[rank] = newRelay(conn, workers, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.news[rank] = true; p.armed {
+			p.armed = false
+			p.host.Kick()
+		}
+	})
+	return p.relays[rank], nil
+}
+
+func (p *poller) Ready(ranks []int) []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for rank := range p.news {
+		ranks = append(ranks, rank)
+	}
+	clear(p.news)
+	return ranks
+}
+
+func (p *poller) Arm() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.armed = true
+	return len(p.news) == 0
+}
+
+func (p *poller) check(rank int, limit time.Duration) {
+	if raw, err := underlying(p.relays[rank].conn).SyscallConn(); err == nil {
+		raw.Control(func(fd uintptr) { hangUpIfSilent(int(fd), limit) })
+	}
+}

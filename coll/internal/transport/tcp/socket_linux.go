@@ -1,0 +1,97 @@
+//go:build !relay
+
+package tcp
+
+import (
+	"io"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A read of directBytes or more goes straight to its destination. Shorter ones share a buffer, so one brings many frames.
+const directBytes, sharedBytes = 16 << 10, 32 << 10
+
+// A socket reads and writes straight to and from the caller's memory.
+type socket struct {
+	poller   *poller
+	rank, fd int
+	stalled  bool
+}
+
+func (s *socket) watch(operation int, events uint32) error {
+	return unix.EpollCtl(s.poller.set, operation, s.fd, &unix.EpollEvent{Events: events, Fd: int32(s.rank)})
+}
+
+func outcome(n uintptr, errno unix.Errno) (int, error) {
+	switch errno {
+	case 0:
+		return int(n), nil
+	case unix.EAGAIN, unix.EINTR:
+		return 0, nil
+	}
+	return 0, errno
+}
+
+func (s *socket) readInto(p []byte) (int, error) {
+	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), 0, 0, 0)
+	if errno == 0 {
+		if s.poller.last = s; n == 0 {
+			return 0, io.EOF
+		}
+	}
+	return outcome(n, errno)
+}
+
+func (s *socket) Read(direct []byte) (data []byte, more bool, err error) {
+	if len(direct) < directBytes {
+		direct = s.poller.shared
+	}
+	n, err := s.readInto(direct)
+	return direct[:n], n == len(direct), err
+}
+
+func (s *socket) Write(parts [][]byte) (int, error) {
+	vectors, offered := s.poller.vectors[:0], 0
+	for _, part := range parts {
+		vectors, offered = append(vectors, unix.Iovec{Base: &part[0]}), offered+len(part)
+		vectors[len(vectors)-1].SetLen(len(part))
+	}
+	message := unix.Msghdr{Iov: &vectors[0]}
+	message.SetIovlen(len(vectors))
+	written, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(s.fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL)
+	clear(vectors)
+	n, err := outcome(written, errno)
+	s.poller.vectors = vectors
+	s.setStalled(n < offered && err == nil)
+	return n, err
+}
+
+func (s *socket) setStalled(stalled bool) {
+	switch p := s.poller; {
+	case stalled == s.stalled:
+	case stalled:
+		p.stalled[s] = false
+	case p.stalled[s]:
+		s.watch(unix.EPOLL_CTL_MOD, unix.EPOLLIN)
+		fallthrough
+	default:
+		delete(p.stalled, s)
+	}
+	s.stalled = stalled
+}
+
+func (s *socket) Unsent() int {
+	n, _ := unix.IoctlGetInt(s.fd, unix.SIOCOUTQ)
+	return n
+}
+
+func (s *socket) Close() {
+	p := s.poller
+	delete(p.sockets, s.rank)
+	if delete(p.stalled, s); p.last == s {
+		p.last = nil
+	}
+	s.watch(unix.EPOLL_CTL_DEL, 0) // a child process may still have the descriptor
+	unix.Close(s.fd)
+}

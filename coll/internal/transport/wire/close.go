@@ -1,0 +1,111 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/match"
+	"github.com/allfold/allfold/coll/internal/progress"
+)
+
+// lingerTime bounds Close's wait for a silent peer that has all its messages.
+const lingerTime = 5 * time.Second
+
+// receipts says which sends have ended, and are not known to have arrived. The peer
+// counts the frames, so it is enough to know the last one of each origin.
+type receipts struct {
+	sent, confirmed uint64
+	latest          origin // of frame sent
+	earlier         map[origin]uint64
+}
+
+type origin struct {
+	context    *progress.Context
+	collective bool
+}
+
+// add counts an unasked frame.
+func (r *receipts) add(t *progress.Transfer) {
+	if o := (origin{t.Context, t.Tag == match.CollectiveTag}); o != r.latest {
+		if r.sent > r.confirmed {
+			if r.earlier == nil {
+				r.earlier = map[origin]uint64{}
+			}
+			r.earlier[r.latest] = r.sent
+		}
+		r.latest = o
+	}
+	r.sent++
+}
+
+func (r *receipts) confirm(arrived uint64) {
+	r.confirmed = arrived
+	maps.DeleteFunc(r.earlier, func(_ origin, last uint64) bool { return last <= arrived })
+}
+
+// missing reports whether a message may be lost of which nobody has been told. A revoked communicator has told all.
+func (r *receipts) missing(collectivesToo bool) bool {
+	matters := func(o origin) bool { return (collectivesToo || !o.collective) && o.context.Failure() == nil }
+	return r.sent > r.confirmed && (matters(r.latest) || slices.ContainsFunc(slices.Collect(maps.Keys(r.earlier)), matters))
+}
+
+// A departure is the wait for one peer's answer to goodbye.
+type departure struct {
+	written uint64
+	unsent  int
+	since   time.Time // when either changed
+}
+
+// Close delivers what was sent, says goodbye, and stops the engine and the transports.
+// It gives up on a peer that has taken nothing for peerTimeout, and tells the detector.
+func (n *Network) Close(peerTimeout time.Duration) (err error) {
+	n.engine.Stop()
+	departures := map[*link]departure{}
+	progress.Until(func() bool {
+		n.engine.Lock()
+		defer n.engine.Unlock()
+		for n.Poll(true) && n.writing.First() != nil {
+		}
+		n.closed = n.depart(departures, peerTimeout)
+		return n.closed
+	})
+	for _, t := range n.transports {
+		err = errors.Join(err, t.Close())
+	}
+	n.engine.Stop()
+	return err
+}
+
+// depart reports whether all links have ended.
+func (n *Network) depart(departures map[*link]departure, peerTimeout time.Duration) (done bool) {
+	done, now := true, time.Now()
+	for _, l := range n.links {
+		if l == nil || l.ended {
+			continue
+		}
+		if done = false; !l.saidGoodbye {
+			n.engine.Detector().Farewell(l.rank)
+			l.sayGoodbye()
+		}
+		unsent := 0
+		if n.Check(l.rank); l.stream != nil {
+			unsent = l.stream.Unsent()
+		}
+		d, known := departures[l]
+		switch silent := now.Sub(d.since); {
+		case !known || d.written != l.out.written || d.unsent != unsent:
+			departures[l] = departure{l.out.written, unsent, now}
+		case silent < min(lingerTime, peerTimeout):
+		case l.peerGone || !l.receipts.missing(true):
+			l.end(ErrLeft)
+		case silent >= peerTimeout:
+			n.engine.Detector().Undelivered(l.rank, fmt.Sprintf("has taken nothing for %v (ALLFOLD_PEER_TIMEOUT)", peerTimeout))
+			l.receipts = receipts{}
+			l.end(ErrLeft)
+		}
+	}
+	return done
+}

@@ -1,0 +1,146 @@
+package wire
+
+import (
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/coll/internal/progress"
+)
+
+// coalescedBytes is the longest message that may wait for others to share a Write with.
+const coalescedBytes = 32 << 10
+
+// A send is a message that is not complete, as its progress.Sink.
+type send struct {
+	link      *link
+	transfer  *progress.Transfer
+	number    uint64
+	queued    int // elements
+	awaitsCTS bool
+	writing   bool   // some of its data is in the queue,
+	frame     uint64 // at this place
+	inStarved list.Link[send]
+}
+
+// send leaves a message to a peer that is gone incomplete; the engine finds out why.
+func (l *link) send(t *progress.Transfer) {
+	w, bytes := &l.out, t.Buffer.Bytes()
+	s := l.newSend(t)
+	if l.saidGoodbye {
+		return
+	}
+	w.messages++
+	s.number = w.messages
+	h := header{kind: eager, context: t.To.Context, Envelope: t.Envelope}
+	switch {
+	case bytes > progress.BufferedBytes || !l.credit.Covers(bytes):
+		h.kind = rts
+		l.enqueue(&h, nil)
+		if s.awaitCTS(); t.Bufferable() {
+			w.starved.Push(&s.inStarved, s)
+		}
+	case t.Synchronous:
+		h.kind = synchronous
+		s.awaitCTS()
+		fallthrough
+	default:
+		s.sendUnasked(&h)
+	}
+	// The first of a burst leaves at once, since it may be the only one.
+	if l.coalesces && t.Deferrable && bytes <= coalescedBytes && w.lastWrite == l.network.polls {
+		l.flushLater()
+		return
+	}
+	w.lastWrite = l.network.polls
+	l.flush()
+}
+
+func (l *link) newSend(t *progress.Transfer) (s *send) {
+	if n := l.network; len(n.spareSends) > 0 {
+		s, n.spareSends = n.spareSends[len(n.spareSends)-1], n.spareSends[:len(n.spareSends)-1]
+	} else {
+		s = new(send)
+	}
+	s.link, s.transfer, s.queued, t.Sink = l, t, 0, s
+	return s
+}
+
+func (s *send) recycle() {
+	if s.transfer = nil; len(s.link.network.spareSends) < mostSpare {
+		s.link.network.spareSends = append(s.link.network.spareSends, s)
+	}
+}
+
+func (s *send) awaitCTS() {
+	w := &s.link.out
+	if w.awaiting == nil {
+		w.awaiting = map[uint64]*send{}
+	}
+	s.awaitsCTS, w.awaiting[s.number] = true, s
+}
+
+func (s *send) stopAwaiting() {
+	if s.awaitsCTS {
+		s.awaitsCTS = false
+		s.inStarved.Remove()
+		delete(s.link.out.awaiting, s.number)
+	}
+}
+
+func (s *send) sendUnasked(h *header) {
+	s.link.credit.Spend(s.transfer.Buffer.Bytes())
+	s.link.receipts.add(s.transfer)
+	s.enqueue(h, s.transfer.Buffer)
+}
+
+// enqueue adds a frame of data, which stays in the user's memory if that is packed.
+func (s *send) enqueue(h *header, data buffer.Buffer) {
+	var scratch *buffer.Scratch
+	if !data.Packed() {
+		scratch = buffer.Borrow(data.Bytes())
+		data = data.PackInto(scratch.Bytes)
+	}
+	f, w := s.link.enqueue(h, data.Memory()), &s.link.out
+	f.scratch, f.send = scratch, s
+	s.queued, s.writing, s.frame = s.queued+data.Len(), true, w.dropped+uint64(len(w.queue)-1)
+}
+
+// settle queues the next chunk, at the back so that a long message holds nothing up, or else completes s.
+func (s *send) settle() {
+	switch t := s.transfer; {
+	case s.writing || s.awaitsCTS:
+	case s.queued == t.Len:
+		s.recycle()
+		t.Complete()
+	case !s.link.saidGoodbye:
+		rest, h := t.Buffer.Sub(s.queued, t.Len-s.queued), numbered(chunk, s.number)
+		s.enqueue(&h, rest.Sub(0, rest.Fitting(chunkBytes)))
+	}
+}
+
+func (s *send) Withdraw() {
+	if w := &s.link.out; s.writing {
+		w.queue[s.frame-w.dropped].detach()
+	}
+	s.stopAwaiting()
+	s.recycle()
+}
+
+// clearToSend ignores a CTS that has crossed the message's late data, or its withdrawal.
+func (l *link) clearToSend(number uint64) {
+	if s := l.out.awaiting[number]; s != nil {
+		s.stopAwaiting()
+		s.settle()
+		l.flushSoon()
+	}
+}
+
+// refund sends the messages that have waited for credit.
+func (l *link) refund(amount int) {
+	l.credit.Refund(amount)
+	for s := l.out.starved.First(); s != nil && l.credit.Covers(s.transfer.Buffer.Bytes()) && !l.saidGoodbye; s = l.out.starved.First() {
+		h := numbered(late, s.number)
+		s.stopAwaiting()
+		s.sendUnasked(&h)
+	}
+	l.flushSoon()
+}

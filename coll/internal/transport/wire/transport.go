@@ -1,0 +1,43 @@
+package wire
+
+import "errors"
+
+// A Stream is ordered, reliable bytes to and from one peer. No method blocks.
+type Stream interface {
+	// Read returns some bytes that have arrived, or none. They are valid until the next
+	// Read or Ready of the transport. It may put them at the start of direct, which is
+	// where they belong. more says that it should be called again, whatever Ready says.
+	Read(direct []byte) (data []byte, more bool, err error)
+	// Write takes as many bytes as it can. The rest comes first in the next call.
+	Write(parts [][]byte) (int, error)
+	// Unsent returns how many bytes it has taken that have not reached the peer's host, or 0 if it cannot tell.
+	Unsent() int
+	Close()
+}
+
+// ErrLeft is Read's error if the peer has closed its transport in good order.
+var ErrLeft = errors.New("the peer has left")
+
+// A Host is what a Transport's own goroutines report to.
+type Host interface {
+	// Attach calls open with the engine's lock held. An error means that the rank is out of reach.
+	Attach(rank int, open func() (Stream, error))
+	// Kick leads to a Ready.
+	Kick()
+}
+
+// A Transport makes streams. Start and Close are called without the engine's lock, and the rest with it.
+type Transport interface {
+	Start(Host)
+	// Connect returns the stream to a rank, or else nil, and then leads to an Attach. It is called once for each.
+	Connect(rank int) Stream
+	// Ready appends the ranks that may have sent something.
+	Ready(ranks []int) []int
+	// Arm asks for one Kick when there is something to read, or room after a short Write. It returns false if there is now.
+	Arm() bool
+	// Check finds out whether a rank has died, for Read to report.
+	Check(rank int)
+	// Coalesces reports whether a Write costs so much that short frames should share one.
+	Coalesces() bool
+	Close() error
+}
