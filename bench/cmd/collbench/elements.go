@@ -30,7 +30,7 @@ func plain[T float64 | float32 | int64 | int32 | uint8](x int) T { return T(x) }
 
 func with[T comparable](op kernels.Op[T], value func(int) T) bench {
 	return func(ctx context.Context, c *coll.Comm, o options, bytes int) (measurement, error) {
-		return (&trial[T]{options: o, c: c, op: op, value: value}).measure(ctx, bytes)
+		return (&trial[T]{options: o, c: c, op: op, otherOp: op, value: value}).measure(ctx, bytes)
 	}
 }
 
@@ -40,6 +40,10 @@ func builtin[T interface {
 }](value func(int) T) bench {
 	byName := map[string]kernels.Op[T]{"sum": kernels.Sum[T](), "prod": kernels.Prod[T](), "max": kernels.Max[T](), "min": kernels.Min[T]()}
 	return func(ctx context.Context, c *coll.Comm, o options, bytes int) (measurement, error) {
-		return with(byName[o.op], value)(ctx, c, o, bytes)
+		t := &trial[T]{options: o, c: c, op: byName[o.op], otherOp: byName["max"], value: value}
+		if o.op == "max" {
+			t.otherOp = byName["sum"]
+		}
+		return t.measure(ctx, bytes)
 	}
 }

@@ -1,10 +1,12 @@
-// Command collbench times a collective over a range of sizes, in the manner of
-// the OSU micro-benchmarks, and checks its result.
+// Command collbench times a collective or a pattern of messages over a range of
+// sizes, in the manner of the OSU micro-benchmarks, and checks its result.
 //
 // It runs on goroutines, or as processes under any launcher:
 //
 //	collbench -collective alltoall -sizes 1K,1M
 //	allfoldrun -n 4 collbench -type float16 -layout stride2 -format benchstat
+//
+// Built with the tag mpi, it joins through coll/mpi, under that MPI's launcher.
 package main
 
 import (
@@ -59,7 +61,7 @@ func parseSizes(list string) (sizes []int, err error) {
 }
 
 func parseOptions() (o options) {
-	choice(&o.collective, "collective", "allreduce", "what to time; local is kernels.Reduce and pack is dtype.Copy", collectives...)
+	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, local is kernels.Reduce and pack is dtype.Copy", collectives...)
 	choice(&o.elem, "type", "float64", "the element type; those that start with op- have one generated op each", slices.Sorted(maps.Keys(benches))...)
 	choice(&o.op, "op", "sum", "the op", "sum", "prod", "max", "min")
 	choice(&o.layout, "layout", "contiguous", "how the elements lie in memory", slices.Sorted(maps.Keys(layouts.ByName))...)
@@ -81,6 +83,10 @@ func parseOptions() (o options) {
 		log.Fatalf("-offset is %d; want 0 to %d", o.offset, 1<<20)
 	case o.inPlace && !slices.Contains([]string{"allreduce", "scan", "alltoall"}, o.collective):
 		log.Fatalf("-inplace does not apply to %s", o.collective)
+	case o.layout != "contiguous" && slices.Contains([]string{"pingpong", "allreduce-fresh"}, o.collective):
+		log.Fatalf("-layout does not apply to %s", o.collective)
+	case o.algorithm != "" && slices.Contains([]string{"pingpong", "halo"}, o.collective):
+		log.Fatalf("-algorithm does not apply to %s", o.collective)
 	}
 	return o
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"runtime/debug"
 	"slices"
@@ -14,7 +13,10 @@ import (
 	"github.com/allfold/allfold/kernels"
 )
 
-var collectives = []string{"allreduce", "reduce", "reducescatter", "scan", "bcast", "scatter", "gather", "allgather", "alltoall", "barrier", "local", "pack"}
+var collectives = []string{
+	"allreduce", "allreduce-fresh", "iallreduce", "reduce", "reducescatter", "scan", "bcast", "scatter", "gather",
+	"allgather", "alltoall", "barrier", "pingpong", "halo", "local", "pack",
+}
 
 // period is how soon the inputs repeat. They are small, so that any grouping gives the same result.
 const period = 7
@@ -28,9 +30,10 @@ type measurement struct {
 // A trial is one rank's part in timing one size. The root is rank 0.
 type trial[T comparable] struct {
 	options
-	c     *coll.Comm
-	op    kernels.Op[T]
-	value func(int) T
+	c       *coll.Comm
+	op      kernels.Op[T]
+	otherOp kernels.Op[T] // for every second call of allreduce-fresh
+	value   func(int) T
 
 	dst, src dtype.View[T]
 	block    int
@@ -38,7 +41,8 @@ type trial[T comparable] struct {
 
 func (t *trial[T]) is(names ...string) bool { return slices.Contains(names, t.collective) }
 
-func (t *trial[T]) input(rank, i int) T { return t.value((i + rank) % period / 3) }
+// input starts just before a step, so that two ranks differ even in their first element.
+func (t *trial[T]) input(rank, i int) T { return t.value((i + rank + 2) % period / 3) }
 
 func (t *trial[T]) pattern(rank int) (values []T) {
 	for i := range period * 512 {
@@ -72,6 +76,9 @@ func (t *trial[T]) allocate(bytes int) {
 		t.dst = t.dst.Sub(0, t.block)
 	case t.is("gather", "allgather"):
 		t.src = t.src.Sub(0, t.block)
+	case t.is("halo"):
+		t.block /= haloPieces
+		t.dst, t.src = t.dst.Sub(0, t.block*haloPieces), t.src.Sub(0, t.block*haloPieces)
 	case t.is("pack"):
 		t.dst = view(dtype.Contiguous(t.block, dtype.Elem()))
 	}
@@ -101,6 +108,15 @@ func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 			}
 			return err
 		}, ""
+	case "pingpong":
+		return t.pingpong(ctx, s, s), ""
+	case "halo":
+		return t.halo(ctx), ""
+	case "allreduce-fresh":
+		return t.fresh(ctx, opts), coll.PlanAllreduce(c, dst, src, op, opts...).Algorithm()
+	case "iallreduce":
+		plan = coll.PlanAllreduce(c, dst, src, op, opts...)
+		return loopOf(func() error { return plan.Start(ctx).Wait() }), plan.Algorithm()
 	case "allreduce":
 		short, plan = func() error { return coll.Allreduce(ctx, c, d, s, op, opts...) }, coll.PlanAllreduce(c, dst, src, op, opts...)
 	case "reduce":
@@ -128,53 +144,14 @@ func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 	return loopOf(short), plan.Algorithm()
 }
 
-// check compares dst, after the first call, with what the serial loop gives.
-func (t *trial[T]) check() error {
-	me, ranks := t.c.Rank(), t.c.Size()
-	if t.is("barrier") || t.is("reduce", "gather") && me > 0 {
-		return nil
-	}
-	if t.is("scan") {
-		ranks = me + 1
-	}
-	srcs, reduced := [][]T{t.pattern(me), t.pattern(me)}, t.pattern(me)
-	if !t.is("local") {
-		srcs = nil
-		for rank := range ranks {
-			srcs = append(srcs, t.pattern(rank))
-		}
-	}
-	got, start := make([]T, t.dst.Len()), 0
-	if err := cmp.Or(kernels.Fold(reduced, srcs, t.op), dtype.Copy(dtype.Slice(got), t.dst)); err != nil {
-		return err
-	}
-	switch {
-	case t.is("reducescatter", "scatter", "alltoall"):
-		start = me * t.block
-	case t.is("pack"):
-		start = me
-	}
-	reduces := t.is("allreduce", "reduce", "reducescatter", "scan", "local")
-	for i, x := range got {
-		want := reduced[(start+i)%period]
-		if !reduces {
-			want = t.input(i/t.block, start+i%t.block)
-		}
-		if x != want {
-			return fmt.Errorf("rank %d: element %d is %v, want %v", me, i, x, want)
-		}
-	}
-	return nil
-}
-
 func (t *trial[T]) measure(ctx context.Context, bytes int) (m measurement, err error) {
 	t.allocate(bytes)
 	pattern := t.pattern(t.c.Rank())
 	run, algorithm := t.calls(ctx)
-	if err := cmp.Or(fill(t.dst, pattern), fill(t.src, pattern), run(1)); err != nil {
+	if err := cmp.Or(fill(t.dst, pattern), fill(t.src, pattern)); err != nil {
 		return m, err
 	}
-	if err := t.check(); err != nil {
+	if err := t.check(ctx, run); err != nil {
 		return m, err
 	}
 	if plain := run; t.rewrite {

@@ -1,4 +1,4 @@
-// Package start runs a benchmark's ranks.
+// Package start runs a benchmark's ranks. With the build tag mpi, they join through coll/mpi.
 package start
 
 import (
@@ -13,7 +13,7 @@ import (
 // goroutines. It tells each how many ranks its process has, and exits if one fails.
 func Ranks(goroutines int, rank func(ctx context.Context, c *coll.Comm, here int) error) {
 	ctx := context.Background()
-	world, err := coll.Join(ctx)
+	world, err := join(ctx)
 	switch {
 	case err != nil:
 	case world.Size() > 1:

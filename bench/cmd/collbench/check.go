@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels"
+)
+
+// check makes the first call, and compares dst with what the serial loop gives.
+func (t *trial[T]) check(ctx context.Context, run loop) error {
+	switch t.collective {
+	case "pingpong":
+		return t.checkPingpong(ctx)
+	case "allreduce-fresh":
+		return t.checkFresh(run)
+	}
+	me, ranks, start := t.c.Rank(), t.c.Size(), 0
+	if err := run(1); err != nil || t.is("barrier") || t.is("reduce", "gather") && me > 0 {
+		return err
+	}
+	switch {
+	case t.is("halo"):
+		return t.expect(func(i int) T { return t.input(t.left(), i) })
+	case t.is("scan"):
+		ranks = me + 1
+	case t.is("reducescatter", "scatter", "alltoall"):
+		start = me * t.block
+	case t.is("pack"):
+		start = me
+	}
+	if !t.is("allreduce", "iallreduce", "reduce", "reducescatter", "scan", "local") {
+		return t.expect(func(i int) T { return t.input(i/t.block, start+i%t.block) })
+	}
+	reduced, err := t.reduced(ranks, t.op)
+	if err != nil {
+		return err
+	}
+	return t.expect(func(i int) T { return reduced[(start+i)%period] })
+}
+
+// reduced folds the patterns of the first so many ranks, or for local this rank's with itself.
+func (t *trial[T]) reduced(ranks int, op kernels.Op[T]) ([]T, error) {
+	me := t.c.Rank()
+	srcs, result := [][]T{t.pattern(me), t.pattern(me)}, t.pattern(me)
+	if !t.is("local") {
+		srcs = nil
+		for rank := range ranks {
+			srcs = append(srcs, t.pattern(rank))
+		}
+	}
+	return result, kernels.Fold(result, srcs, op)
+}
+
+// expect compares each element of dst with want.
+func (t *trial[T]) expect(want func(i int) T) error {
+	got := make([]T, t.dst.Len())
+	if err := dtype.Copy(dtype.Slice(got), t.dst); err != nil {
+		return err
+	}
+	for i, x := range got {
+		if x != want(i) {
+			return fmt.Errorf("rank %d: element %d is %v, want %v", t.c.Rank(), i, x, want(i))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,7 @@
+//go:build !mpi
+
+package start
+
+import "github.com/allfold/allfold/coll"
+
+var join = coll.Join
