@@ -1,8 +1,9 @@
-/* The MPI side of the comparison: it times a case as collbench does.
+/* The MPI side of the comparison: it checks and times a case as collbench does.
  *
  *     mpiexec -n RANKS peer CASE BYTES...
  *
- * prints a line in benchstat's format for each size. BYTES is a rank's float64 input.
+ * prints a line in benchstat's format for each size. BYTES is a rank's larger buffer of float64.
+ * "peer version" names the library that it has loaded.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -11,12 +12,14 @@
 
 #define BATCHES 9
 #define LEAST_BATCH_SECONDS 0.01
+#define HALO_PIECES 8
 #define WORLD MPI_COMM_WORLD
 
-static int rank, size, n, user_count, *shares;
+static int rank, size, n, user_count, fresh_turn, *shares;
 static double *src, *dst;
 static MPI_Datatype spaced, layout;
 static MPI_Op spaced_sum, user_op;
+static MPI_User_function *user_function;
 
 /* MPI_SUM is not defined on derived types. */
 static void add_spaced(void *from, void *to, int *count, MPI_Datatype *unused) {
@@ -43,25 +46,27 @@ USER_OP(compose, affine, ((affine){l.a * r.a, l.a * r.b + l.b}))
 USER_OP(multiply, matrix, ((matrix){l.a * r.a + l.b * r.c, l.a * r.b + l.b * r.d, l.c * r.a + l.d * r.c, l.c * r.b + l.d * r.d}))
 USER_OP(last_nonzero, int, r != 0 ? r : l)
 
-/* Identities keep repeated reductions from overflowing. */
 static void prepare_user_op(const char *which) {
     const int is_affine = strcmp(which, "op-affine") == 0, is_matrix = strcmp(which, "op-matrix") == 0;
-    MPI_Op_create(is_affine ? compose : is_matrix ? multiply : last_nonzero, 0, &user_op);
+    user_function = is_affine ? compose : is_matrix ? multiply : last_nonzero;
+    MPI_Op_create(user_function, 0, &user_op);
     const int element = is_affine || is_matrix ? 16 : 4;
     MPI_Type_contiguous(element, MPI_BYTE, &layout);
     MPI_Type_commit(&layout);
     user_count = n * sizeof(double) / element;
-    for (int i = 0; i < user_count; i++) {
-        if (is_affine) ((affine *)src)[i] = ((affine *)dst)[i] = (affine){1, 0};
-        if (is_matrix) ((matrix *)src)[i] = ((matrix *)dst)[i] = (matrix){1, 0, 0, 1};
-    }
+}
+
+/* face_edge is the side of the largest square of at most n elements. */
+static int face_edge(void) {
+    int edge = 1;
+    while ((edge + 1) * (edge + 1) <= n) edge++;
+    return edge;
 }
 
 /* Four layouts for MPI_Pack, of about n elements each. They match package layouts. */
 static MPI_Datatype packed_layout(const char *which, long *span) {
     MPI_Datatype type;
-    int edge = 1;
-    while ((edge + 1) * (edge + 1) <= n) edge++;
+    const int edge = face_edge();
     const int sizes[] = {edge + 2, 3, edge + 2}, face[] = {edge, 1, edge}, starts[] = {1, 1, 1};
     if (strcmp(which, "pack-stride2") == 0) MPI_Type_vector(n, 1, 2, MPI_DOUBLE, &type);
     else if (strcmp(which, "pack-field") == 0) MPI_Type_vector(n / 3, 3, 7, MPI_DOUBLE, &type);
@@ -72,6 +77,43 @@ static MPI_Datatype packed_layout(const char *which, long *span) {
     MPI_Type_get_extent(type, &lb, &extent);
     *span = extent / sizeof(double);
     return type;
+}
+
+/* Each rank of a pair sends src and receives into a buffer. The even rank sends first. */
+static void round_trip(double *into) {
+    const int partner = rank ^ 1;
+    if (partner >= size) return;
+    if (rank < partner) {
+        MPI_Send(src, n, MPI_DOUBLE, partner, 0, WORLD);
+        MPI_Recv(into, n, MPI_DOUBLE, partner, 0, WORLD, MPI_STATUS_IGNORE);
+    } else {
+        MPI_Recv(into, n, MPI_DOUBLE, partner, 0, WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(src, n, MPI_DOUBLE, partner, 0, WORLD);
+    }
+}
+
+/* Each piece has its own tag, and all the receives are posted before the first send. */
+static void exchange_halo(void) {
+    const int length = n / HALO_PIECES, left = (rank ? rank : size) - 1, right = rank + 1 < size ? rank + 1 : 0;
+    MPI_Request pending[2 * HALO_PIECES], *next = pending;
+    MPI_Status ended[2 * HALO_PIECES]; /* gcc warns of MPICH's MPI_STATUSES_IGNORE */
+    for (int tag = 0; tag < HALO_PIECES; tag++) MPI_Irecv(&dst[tag * length], length, MPI_DOUBLE, left, tag, WORLD, next++);
+    for (int tag = 0; tag < HALO_PIECES; tag++) MPI_Isend(&src[tag * length], length, MPI_DOUBLE, right, tag, WORLD, next++);
+    MPI_Waitall(next - pending, pending, ended);
+}
+
+static void start_allreduce_and_wait(void) {
+    MPI_Request pending;
+    MPI_Iallreduce(src, dst, n, MPI_DOUBLE, MPI_SUM, WORLD, &pending);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+}
+
+/* The last result becomes the input. Every second call is one element shorter, and a Max. */
+static void reduce_fresh_input(void) {
+    const int length = fresh_turn && n > 0 ? n - 1 : n;
+    memcpy(src, dst, length * sizeof(double));
+    MPI_Allreduce(src, dst, length, MPI_DOUBLE, fresh_turn ? MPI_MAX : MPI_SUM, WORLD);
+    fresh_turn = !fresh_turn;
 }
 
 #define TIME(name, call)                             \
@@ -91,6 +133,11 @@ static double batch(const char *which, long calls) {
     TIME("allreduce", MPI_Allreduce(src, dst, n, MPI_DOUBLE, MPI_SUM, WORLD))
     TIME("allreduce-inplace", MPI_Allreduce(MPI_IN_PLACE, dst, n, MPI_DOUBLE, MPI_SUM, WORLD))
     TIME("allreduce-strided", MPI_Allreduce(src, dst, n, spaced, spaced_sum, WORLD))
+    TIME("allreduce-fresh", reduce_fresh_input())
+    TIME("iallreduce", start_allreduce_and_wait())
+    TIME("pingpong", round_trip(src))
+    TIME("halo", exchange_halo())
+    TIME("allgather", MPI_Allgather(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("reducescatter", MPI_Reduce_scatter(src, dst, shares, MPI_DOUBLE, MPI_SUM, WORLD))
     TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("scatter", MPI_Scatter(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, 0, WORLD))
@@ -121,15 +168,92 @@ static double median_call(const char *which) {
     return sorted[BATCHES / 2] / calls;
 }
 
-static double *new_input(long length) {
-    void *memory;
+static double *new_buffer(long length) {
+    void *memory = NULL;
     if (posix_memalign(&memory, 4096, (length + 1) * sizeof(double)) != 0) MPI_Abort(WORLD, 1);
-    double *x = memory;
-    for (long i = 0; i < length; i++) x[i] = (i + rank) % 7;
-    return x;
+    return memory;
+}
+
+/* A checked call finds value in src and value * OLD in dst. Every sum of these is exact. */
+#define OLD -0.5
+static double value(int r, long i) { return 1 + 1000 * r + i % 997; }
+
+static double total(long i) {
+    double sum = 0;
+    for (int r = 0; r < size; r++) sum += value(r, i);
+    return sum;
+}
+
+static void fill_for_check(long length) {
+    for (long i = 0; i < length; i++) src[i] = value(rank, i), dst[i] = value(rank, i) * OLD;
+}
+
+#define EXPECT(name, count, got, want)                                                                         \
+    if (strcmp(which, name) == 0)                                                                              \
+        for (long i = 0, end = count; i < end; i++)                                                            \
+            if ((got) != (want)) {                                                                             \
+                fprintf(stderr, "peer: %s: rank %d: element %ld is %g, want %g\n", which, rank, i, got, want); \
+                MPI_Abort(WORLD, 1);                                                                           \
+            }
+
+/* check runs a case, and aborts unless the result is the serial loop's. */
+static void check(const char *which, long length) {
+    const int share = n / size, edge = face_edge();
+    fill_for_check(length);
+    fresh_turn = 0;
+    /* The timed round trips echo one buffer, in which a lost reply would not show. */
+    if (strcmp(which, "pingpong") == 0) round_trip(dst);
+    else batch(which, 1);
+    EXPECT("local-sum", n, dst[i], value(rank, i) * (1 + OLD))
+    EXPECT("local-max", n, dst[i], value(rank, i))
+    EXPECT("allreduce", n, dst[i], total(i))
+    EXPECT("allreduce-inplace", n, dst[i], total(i) * OLD)
+    EXPECT("allreduce-strided", n, dst[2 * i], total(2 * i))
+    EXPECT("allreduce-fresh", n, dst[i], total(i) * OLD)
+    EXPECT("iallreduce", n, dst[i], total(i))
+    EXPECT("pingpong", (rank ^ 1) < size ? n : 0, dst[i], value(rank ^ 1, i))
+    EXPECT("halo", n / HALO_PIECES * HALO_PIECES, dst[i], value((rank + size - 1) % size, i))
+    EXPECT("allgather", share * size, dst[i], value(i / share, i % share))
+    EXPECT("reducescatter", share, dst[i], total(rank * share + i))
+    EXPECT("alltoall", share * size, dst[i], value(i / share, rank * share + i % share))
+    EXPECT("scatter", share, dst[i], value(0, rank * share + i))
+    EXPECT("bcast", n, src[i], value(0, i))
+    EXPECT("pack-stride2", n, dst[i], src[2 * i])
+    EXPECT("pack-field", n / 3 * 3, dst[i], src[i / 3 * 7 + i % 3])
+    EXPECT("pack-column", n, dst[i], src[17 * i])
+    EXPECT("pack-face", edge * edge, dst[i], src[((i / edge + 1) * 3 + 1) * (edge + 2) + i % edge + 1])
+    if (strcmp(which, "allreduce-fresh") == 0) {
+        fill_for_check(length);
+        batch(which, 1);
+        EXPECT(which, n, dst[i], value(i < n - 1 ? 0 : rank, i) * OLD)
+    }
+    if (strncmp(which, "op-", 3) == 0) {
+        double *want = new_buffer(n);
+        dst[0] = 0; /* or last_nonzero would change nothing */
+        memcpy(want, dst, n * sizeof(double));
+        batch(which, 1);
+        user_function(src, want, &user_count, &layout);
+        EXPECT(which, n, dst[i], want[i])
+        free(want);
+    }
+}
+
+/* Identities keep repeated reductions with a user's op from overflowing. */
+static void fill_for_timing(long length) {
+    for (long i = 0; i < length; i++) src[i] = dst[i] = (i + rank) % 7;
+    for (int i = 0; i < user_count; i++) {
+        if (user_function == compose) ((affine *)src)[i] = ((affine *)dst)[i] = (affine){1, 0};
+        if (user_function == multiply) ((matrix *)src)[i] = ((matrix *)dst)[i] = (matrix){1, 0, 0, 1};
+    }
 }
 
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "version") == 0) {
+        char version[MPI_MAX_LIBRARY_VERSION_STRING];
+        int length;
+        MPI_Get_library_version(version, &length);
+        return puts(version) < 0;
+    }
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
@@ -142,9 +266,11 @@ int main(int argc, char **argv) {
         for (int r = 0; r < size; r++) shares[r] = n / size;
         long length = strstr(argv[1], "strided") ? 2L * n : n;
         if (strncmp(argv[1], "pack-", 5) == 0) layout = packed_layout(argv[1], &length);
-        src = new_input(length);
-        dst = new_input(length);
+        src = new_buffer(length);
+        dst = new_buffer(length);
         if (strncmp(argv[1], "op-", 3) == 0) prepare_user_op(argv[1]);
+        check(argv[1], length);
+        fill_for_timing(length);
         const double seconds = median_call(argv[1]);
         if (rank == 0) printf("BenchmarkPeer/of=%s/bytes=%s 1 %.2f ns/op\n", argv[1], argv[i], seconds * 1e9);
         free(src);
