@@ -1,5 +1,6 @@
-# The MPI libraries that "make bench" compares with, each as MPICC,MPIEXEC.
-MPI ?= mpicc,mpiexec
+# The MPI libraries that "make bench" compares with, each as MPICC,MPIEXEC, or none.
+# By default micromamba installs MPICH, Open MPI and Intel MPI in the user's cache.
+MPI ?=
 # How long "make fuzz" runs each target.
 FUZZTIME ?= 10m
 # Build tags for "make lint". With mpi it needs CC=mpicc.

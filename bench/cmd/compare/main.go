@@ -1,5 +1,12 @@
-// Command compare times allfold beside MPI libraries, in interleaved rounds, and
-// prints the medians as Markdown. Run it in the bench directory, on an idle machine.
+// Command compare times allfold beside MPI libraries, or beside another revision of
+// itself, in interleaved rounds, and prints the medians as Markdown. Run it in the bench
+// directory, on an idle machine.
+//
+// Without -mpi it uses MPICH, Open MPI and Intel MPI from conda-forge, which micromamba
+// installs under ${XDG_CACHE_HOME:-$HOME/.cache}/mpi-peers.
+//
+//	compare -rows 'halo|pingpong-tcp'
+//	compare -mpi none -baseline HEAD
 package main
 
 import (
@@ -8,124 +15,149 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
-	"strings"
 )
+
+// options is the command line.
+type options struct {
+	mpis                     []string
+	rounds                   int
+	rows, baseline, chartDir string
+}
 
 func main() {
 	log.SetFlags(0)
-	var mpis []string
-	flag.Func("mpi", "a library to compare with, as `MPICC,MPIEXEC`; repeat it for several", func(s string) error {
-		mpis = append(mpis, s)
+	var o options
+	flag.Func("mpi", "a library to compare with, as `MPICC,MPIEXEC`, or none; repeat it for several (default: three from conda-forge)", func(s string) error {
+		o.mpis = append(o.mpis, s)
 		return nil
 	})
-	rounds := flag.Int("rounds", 9, "runs of each program")
-	only := flag.String("rows", "", "a `regexp` for the rows to run")
-	chartDir := flag.String("charts", ".", "the `directory` for the SVG charts")
-	flag.Parse()
-	if err := compare(mpis, *rounds, *only, *chartDir); err != nil {
+	flag.StringVar(&o.baseline, "baseline", "", "a git `revision` of the library to compare with")
+	flag.IntVar(&o.rounds, "rounds", 9, "runs of each program")
+	flag.StringVar(&o.rows, "rows", "", "a `regexp` for the ids of the rows to run, such as halo-tcp")
+	flag.StringVar(&o.chartDir, "charts", ".", "the `directory` for the SVG charts")
+	if flag.Parse(); flag.NArg() > 0 {
+		log.Fatalf("unexpected argument %q", flag.Arg(0))
+	}
+	if err := o.compare(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func compare(mpis []string, rounds int, only, chartDir string) error {
-	wanted, err := regexp.Compile(only)
-	if err != nil {
+func (o options) compare() error {
+	wanted, err := regexp.Compile(o.rows)
+	switch {
+	case err != nil:
 		return err
+	case o.rounds < 1:
+		return errors.New("want at least one round")
+	case slices.Contains(o.mpis, "none") && (len(o.mpis) > 1 || o.baseline == ""):
+		return errors.New("-mpi none wants a -baseline, and no other -mpi")
 	}
-	if len(mpis) == 0 || rounds < 1 {
-		return errors.New("want at least one -mpi and one round")
+	// A bad directory should fail the run before it measures, not after.
+	if err := os.MkdirAll(o.chartDir, 0o777); err != nil {
+		return err
 	}
 	dir, err := os.MkdirTemp("", "allfold-compare")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if _, err := output(nil, "go", "build", "-o", dir, "./cmd/collbench", "github.com/allfold/allfold/coll/cmd/allfoldrun"); err != nil {
-		return err
-	}
-	peers := make([]peer, len(mpis))
-	for i, commands := range mpis {
-		if peers[i], err = newPeer(commands, dir); err != nil {
-			return err
-		}
-	}
-	var results []result
-	for _, r := range rows {
-		if !wanted.MatchString(r.id) {
-			continue
-		}
-		res := result{row: r, series: []series{{name: "allfold", command: func(r row) []string { return r.command(dir) }}}}
-		for _, p := range peers {
-			// MPICH spins without yielding, and takes milliseconds a call when ranks outnumber CPUs.
-			if p.openMPI || r.ranks <= runtime.NumCPU() {
-				res.series = append(res.series, series{name: p.name, command: p.command})
-			}
-		}
-		if len(res.series) == 1 {
-			continue
-		}
-		if err := res.measure(rounds); err != nil {
-			return err
-		}
-		res.printTimes()
-		results = append(results, res)
-	}
-	printSummary(results)
-	return drawCharts(chartDir, results)
-}
-
-// A series is one program's times for a row.
-type series struct {
-	name    string
-	command func(row) []string
-	samples map[int][]float64 // nanoseconds in each round, by size
-}
-
-// A result has allfold's series first.
-type result struct {
-	row
-	series []series
-}
-
-func (r result) measure(rounds int) error {
-	for round := range rounds {
-		log.Printf("%s: round %d of %d", r.id, round+1, rounds)
-		// Few sizes at a time keep the times that are compared close together.
-		part := r.row
-		for part.sizes = range slices.Chunk(r.sizes, 2) {
-			for i := range r.series {
-				if err := r.series[i].sample(part); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func (s *series) sample(r row) error {
-	text, err := output(nil, s.command(r)...)
+	c, err := o.prepare(dir)
 	if err != nil {
 		return err
 	}
-	if s.samples == nil {
-		s.samples = map[int][]float64{}
+	results, err := c.plan(wanted)
+	if err != nil {
+		return err
 	}
-	found := 0
-	for line := range strings.Lines(text) {
-		var size int
-		var ns float64
-		_, tail, _ := strings.Cut(line, "/bytes=")
-		if _, err := fmt.Sscanf(tail, "%d 1 %f ns/op", &size, &ns); err == nil {
-			s.samples[size] = append(s.samples[size], ns)
-			found++
+	printMachine()
+	for pending := slices.Clone(results); len(pending) > 0; {
+		job := pending[0].job()
+		together := slices.DeleteFunc(slices.Clone(pending), func(r result) bool { return r.job() != job })
+		pending = slices.DeleteFunc(pending, func(r result) bool { return r.job() == job })
+		if err := measure(together, o.rounds); err != nil {
+			return err
+		}
+		for _, r := range together {
+			r.printTimes()
 		}
 	}
-	if found != len(r.sizes) {
-		return fmt.Errorf("%s printed %d times for %d sizes:\n%s", s.name, found, len(r.sizes), text)
+	printSummary(results)
+	return drawCharts(o.chartDir, results)
+}
+
+// A comparison is the programs that take part.
+type comparison struct {
+	ours, baseline *build
+	peers          []*peer
+}
+
+// prepare builds the programs into dir.
+func (o options) prepare(dir string) (c comparison, err error) {
+	if c.ours, err = newBuild(dir); err != nil {
+		return c, err
 	}
-	return nil
+	if o.baseline != "" {
+		if c.baseline, err = newBaseline(o.baseline, filepath.Join(dir, "baseline")); err != nil {
+			return c, err
+		}
+	}
+	switch {
+	case slices.Contains(o.mpis, "none"):
+		return c, nil
+	case o.mpis == nil:
+		if o.mpis, err = defaultMPIs(); err != nil {
+			return c, err
+		}
+	}
+	for i, commands := range o.mpis {
+		p, err := newPeer(commands, filepath.Join(dir, fmt.Sprint("peer", i)))
+		if err != nil {
+			return c, err
+		}
+		c.peers = append(c.peers, p)
+	}
+	return c, nil
+}
+
+// plan returns the wanted rows that have something to compare with, not yet measured.
+// Rows of one job share a peer's series.
+func (c comparison) plan(wanted *regexp.Regexp) (results []result, err error) {
+	type run struct {
+		*peer
+		job
+	}
+	shared := map[run]*series{}
+	for _, r := range rows(c.peers) {
+		if !wanted.MatchString(r.id) {
+			continue
+		}
+		res := result{row: r}
+		if res.ours, err = c.ours.series(r); err != nil {
+			return nil, err
+		}
+		if c.baseline != nil {
+			if res.baseline, err = c.baseline.series(r); err != nil {
+				return nil, err
+			}
+		}
+		for _, p := range c.peers {
+			if key := (run{p, r.job()}); p.runs(r) {
+				if shared[key] == nil {
+					shared[key] = p.series(r)
+				}
+				res.peers = append(res.peers, shared[key])
+			}
+		}
+		if len(res.all()) > 1 {
+			results = append(results, res)
+		}
+	}
+	if results == nil {
+		return nil, fmt.Errorf("no row that matches %q has anything to compare with", wanted)
+	}
+	return results, nil
 }

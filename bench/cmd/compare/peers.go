@@ -6,58 +6,117 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+// A family is an MPI implementation, of any version.
+type family struct{ id, name string }
+
+var (
+	mpich    = family{"mpich", "MPICH"}
+	openMPI  = family{"openmpi", "Open MPI"}
+	intelMPI = family{"intel", "Intel MPI"}
+)
+
 // A peer is an installed MPI, with peer.c built against it.
 type peer struct {
-	name    string
-	openMPI bool
-	mpiexec string
-	binary  string
+	family         family
+	name           string
+	mpicc, mpiexec string
+	prefix         string // of the library that mpiexec belongs to
+	binary         string
 }
 
-// newPeer takes "MPICC,MPIEXEC" and builds into dir.
-func newPeer(commands, dir string) (peer, error) {
+// compilerEnv overrides conda-forge's wrappers, which name a compiler that their packages do not bring.
+var compilerEnv = []string{"MPICH_CC=cc", "OMPI_CC=cc"}
+
+// newPeer takes "MPICC,MPIEXEC" and builds peer.c as binary.
+func newPeer(commands, binary string) (_ *peer, err error) {
 	mpicc, mpiexec, ok := strings.Cut(commands, ",")
 	if !ok {
-		return peer{}, fmt.Errorf("-mpi is %q; want MPICC,MPIEXEC", commands)
+		return nil, fmt.Errorf("-mpi is %q; want MPICC,MPIEXEC", commands)
 	}
-	mpicc, err := exec.LookPath(mpicc)
+	p := &peer{family: openMPI, binary: binary}
+	if p.mpicc, err = locate(mpicc); err != nil {
+		return nil, err
+	}
+	if p.mpiexec, err = locate(mpiexec); err != nil {
+		return nil, err
+	}
+	banner, err := output(nil, p.mpiexec, "--version")
 	if err != nil {
-		return peer{}, err
+		return nil, err
 	}
-	banner, err := output(nil, mpiexec, "--version")
-	if err != nil {
-		return peer{}, err
+	p.prefix = filepath.Join(p.mpicc, "..", "..")
+	switch {
+	case strings.Contains(banner, "HYDRA"):
+		p.family = mpich
+	case strings.Contains(banner, "Intel(R) MPI"): // its mpicc may be MPICH's
+		p.family, p.prefix = intelMPI, filepath.Join(p.mpiexec, "..", "..")
 	}
-	p := peer{name: "MPICH", openMPI: !strings.Contains(banner, "HYDRA"), mpiexec: mpiexec}
-	if p.openMPI {
-		p.name = "Open MPI"
+	p.name = p.family.name + " " + regexp.MustCompile(`\d+\.\d+(\.\d+)?`).FindString(banner)
+	if _, err := output(compilerEnv, p.mpicc, "-O3", "-march=native", p.rpath(), "peer/peer.c", "-o", binary); err != nil {
+		return nil, err
 	}
-	p.name += " " + regexp.MustCompile(`\d+\.\d+(\.\d+)?`).FindString(banner)
-	p.binary = filepath.Join(dir, p.name)
-	libraries := "-Wl,-rpath," + filepath.Join(filepath.Dir(mpicc), "..", "lib")
-	_, err = output([]string{"MPICH_CC=cc", "OMPI_CC=cc"}, mpicc, "-O3", "-march=native", libraries, "peer/peer.c", "-o", p.binary)
+	// MPICH and Intel MPI have the same soname, so the loader may find the wrong one.
+	loaded, err := output(nil, binary, "version")
+	if err == nil && strings.Contains(loaded, "Intel(R) MPI") != (p.family == intelMPI) {
+		first, _, _ := strings.Cut(loaded, "\n")
+		err = fmt.Errorf("-mpi %s: the launcher is %s's, but the program loads %q", commands, p.name, first)
+	}
 	return p, err
 }
 
-// command keeps all traffic on shared memory or loopback.
-func (p peer) command(r row) []string {
+// locate returns an absolute path, which is what cgo wants of CC.
+func locate(program string) (string, error) {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+func (p *peer) rpath() string { return "-Wl,-rpath," + filepath.Join(p.prefix, "lib") }
+
+// runs says whether p takes part in a row.
+func (p *peer) runs(r row) bool {
+	switch {
+	case r.medium == processesOverMPI:
+		return p == r.beneath
+	case p.family == mpich: // it spins without yielding, and takes milliseconds a call when ranks outnumber CPUs
+		return r.ranks <= runtime.NumCPU()
+	case p.family == intelMPI:
+		return r.medium != processesOverTCP
+	}
+	return true
+}
+
+// launcher keeps all traffic on shared memory or loopback.
+func (p *peer) launcher(r row) []string {
+	var env []string
 	var flags string
 	switch {
-	case p.openMPI && r.medium == processesOverTCP:
+	case p.family == intelMPI:
+		env, flags = []string{"env", "I_MPI_ROOT=" + p.prefix, "I_MPI_FABRICS=shm"}, "-bootstrap fork -localhost 127.0.0.1 -hosts 127.0.0.1"
+	case p.family == openMPI && r.medium == processesOverTCP:
 		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
-	case p.openMPI:
+	case p.family == openMPI:
 		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader"
 	case r.medium == processesOverTCP:
 		flags = "-launcher fork -iface lo -genv MPIR_CVAR_NOLOCAL 1 -genv UCX_TLS self,tcp -genv UCX_NET_DEVICES lo"
 	default:
 		flags = "-launcher fork -iface lo -genv UCX_TLS self,sm"
 	}
-	return slices.Concat([]string{p.mpiexec}, strings.Fields(flags), []string{"-n", strconv.Itoa(r.ranks), p.binary, r.peerCase}, r.sizeArgs())
+	return slices.Concat(env, []string{p.mpiexec}, strings.Fields(flags), []string{"-n", strconv.Itoa(r.ranks)})
+}
+
+func (p *peer) series(r row) *series {
+	return newSeries(p.name, func(sizes []string) []string {
+		return slices.Concat(p.launcher(r), []string{p.binary, r.peerCase}, sizes)
+	})
 }
 
 func output(env []string, command ...string) (string, error) {

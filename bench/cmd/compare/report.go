@@ -1,21 +1,25 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/klauspost/cpuid/v2"
 )
 
-// ratios returns the faster peer's time over ours, for each size. It divides within
-// each round before it takes the median, because the machine drifts between rounds.
-func (r result) ratios() (ratios []float64) {
+// ratios returns the fastest of some series' times over ours, for each size. It divides
+// within each round before it takes the median, because the machine drifts between rounds.
+func (r result) ratios(others ...*series) (ratios []float64) {
 	for _, size := range r.sizes {
 		best := math.Inf(1)
-		for _, s := range r.series[1:] {
+		for _, s := range others {
 			byRound := slices.Clone(s.samples[size])
-			for round, ours := range r.series[0].samples[size] {
+			for round, ours := range r.ours.samples[size] {
 				byRound[round] /= ours
 			}
 			best = min(best, median(byRound))
@@ -50,9 +54,13 @@ func threeDigits(x float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
+func printMachine() {
+	fmt.Printf("CPU: %s, %d logical cores\n\n", cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH), runtime.NumCPU())
+}
+
 func (r result) printTimes() {
 	line := func(label string, cell func(i, size int) string) {
-		fmt.Printf("| %-36s |", label)
+		fmt.Printf("| %-44s |", label)
 		for i, size := range r.sizes {
 			fmt.Printf(" %7s |", cell(i, size))
 		}
@@ -60,22 +68,54 @@ func (r result) printTimes() {
 	}
 	line(r.title+", µs", func(_, size int) string { return sizeName(size) })
 	line("---", func(int, int) string { return "--:" })
-	for _, s := range r.series {
+	for _, s := range r.all() {
 		line(s.name, func(_, size int) string { return threeDigits(median(s.samples[size]) / 1000) })
 	}
-	line("ratio", func(i, _ int) string { return fmt.Sprintf("%.2f", r.ratios()[i]) })
+	ratioLine := func(label string, ratios []float64) {
+		line(label, func(i, _ int) string { return fmt.Sprintf("%.2f", ratios[i]) })
+	}
+	if r.peers != nil {
+		ratioLine("ratio", r.ratios(r.peers...))
+	}
+	if r.baseline != nil {
+		ratioLine("ratio to the baseline", r.ratios(r.baseline))
+	}
 	fmt.Println()
 }
 
+// againstPeers returns the summary's mean, least, target and verdict.
+func (r result) againstPeers() []string {
+	if r.peers == nil {
+		return make([]string, 4)
+	}
+	ratios := r.ratios(r.peers...)
+	mean, least, verdict := geometricMean(ratios), slices.Min(ratios), "met"
+	if mean < r.mean || least < r.least {
+		verdict = "missed"
+	}
+	target := strings.TrimSuffix(fmt.Sprint(r.mean, " / ", r.least), " / 0")
+	return []string{fmt.Sprintf("%.2f", mean), fmt.Sprintf("%.2f", least), target, verdict}
+}
+
 func printSummary(results []result) {
-	fmt.Println("| Case | Mean | Least | Target | |\n|---|--:|--:|--:|---|")
+	withPeers := slices.ContainsFunc(results, func(r result) bool { return r.peers != nil })
+	head, rule := "| Case |", "|---|"
+	if withPeers {
+		head, rule = head+" Mean | Least | Target | |", rule+"--:|--:|--:|---|"
+	}
+	if baseline := results[0].baseline; baseline != nil {
+		head, rule = head+" Against "+baseline.name+" |", rule+"--:|"
+	}
+	fmt.Printf("%s\n%s\n", head, rule)
 	for _, r := range results {
-		mean, least, verdict := geometricMean(r.ratios()), slices.Min(r.ratios()), "met"
-		if mean < r.mean || least < r.least {
-			verdict = "missed"
+		cells := []string{r.title}
+		if withPeers {
+			cells = append(cells, r.againstPeers()...)
 		}
-		target := strings.TrimSuffix(fmt.Sprint(r.mean, " / ", r.least), " / 0")
-		cells := []string{r.title, fmt.Sprintf("%.2f", mean), fmt.Sprintf("%.2f", least), target, verdict}
+		if r.baseline != nil {
+			ratios := r.ratios(r.baseline)
+			cells = append(cells, fmt.Sprintf("%.2f / %.2f", geometricMean(ratios), slices.Min(ratios)))
+		}
 		fmt.Println("|", strings.Join(cells, " | "), "|")
 	}
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // A medium is what allfold's ranks are.
@@ -14,65 +12,120 @@ const (
 	goroutines medium = iota
 	processes
 	processesOverTCP
+	processesOverMPI
 )
 
-// A row is one case of the comparison, with its targets for the faster peer's time over ours.
+// A workload is a case as both sides run it.
+type workload struct {
+	peerCase string
+	label    string
+	flags    string // collbench's
+	ranks    int
+	sizes    []int
+}
+
+// A row is one line of the summary, with its targets for the fastest peer's time over ours.
 type row struct {
+	workload
 	id, title   string
 	mean, least float64
-	sizes       []int
-	ranks       int
 	medium      medium
-	peerCase    string
-	flags       string // collbench's
+	beneath     *peer // for processesOverMPI
+}
+
+// A job is all that a peer's run depends on.
+type job struct {
+	peerCase, sizes string
+	ranks           int
+	tcp             bool
+}
+
+func (r row) job() job {
+	return job{r.peerCase, fmt.Sprint(r.sizes), r.ranks, r.medium == processesOverTCP}
 }
 
 var (
+	messageSizes    = []int{64, 4 << 10, 64 << 10, 1 << 20}
+	collectiveSizes = []int{16, 1 << 10, 32 << 10, 1 << 20, 16 << 20}
 	localSizes      = []int{64, 4 << 10, 128 << 10, 4 << 20, 64 << 20}
-	collectiveSizes = []int{16, 1 << 10, 32 << 10, 1 << 20, 16 << 20, 64 << 20}
 	packSizes       = []int{2 << 10, 8 << 10, 32 << 10}
 	opSizes         = []int{2 << 10, 8 << 10}
 )
 
-var rows = []row{
-	{"goroutines", "Allreduce, goroutines", 2, 1.1, collectiveSizes, 2, goroutines, "allreduce", ""},
-	{"processes", "Allreduce, processes", 1.75, 1.05, collectiveSizes, 2, processes, "allreduce", ""},
-	{"tcp", "Allreduce, loopback TCP", 1, 0.75, collectiveSizes, 2, processesOverTCP, "allreduce", ""},
-	{"strided", "Allreduce at stride 2, goroutines", 2.5, 1.1, collectiveSizes, 2, goroutines, "allreduce-strided", "-layout stride2"},
-	{"crowded", "Allreduce, 8 goroutines", 3, 1.5, collectiveSizes, 8, goroutines, "allreduce", ""},
-	{"inplace", "Allreduce in place, processes", 1.75, 1, collectiveSizes, 2, processes, "allreduce-inplace", "-inplace"},
-	{"reducescatter", "ReduceScatter, processes", 1.75, 1, collectiveSizes, 2, processes, "reducescatter", "-collective reducescatter"},
-	{"alltoall", "Alltoall, processes", 1.2, 0.85, collectiveSizes, 2, processes, "alltoall", "-collective alltoall"},
-	{"scatter", "Scatter, processes", 1.2, 0.85, collectiveSizes, 2, processes, "scatter", "-collective scatter"},
-	{"bcast", "Bcast, processes", 1.2, 0.85, collectiveSizes, 2, processes, "bcast", "-collective bcast"},
-	{"local-sum", "Reduce-local Sum", 1.2, 0.85, localSizes, 1, goroutines, "local-sum", "-collective local"},
-	{"local-max", "Reduce-local Max", 1.2, 0.85, localSizes, 1, goroutines, "local-max", "-collective local -op max"},
-	packRow("stride2", "stride 2"), packRow("field", "3 of 7 fields"), packRow("column", "a column"), packRow("face", "a 3-D face"),
-	opRow("affine", "affine map"), opRow("matrix", "2x2 product"), opRow("nonzero", "last nonzero"),
+// rows lists the comparison. Those through coll/mpi depend on the peers.
+func rows(peers []*peer) []row {
+	var (
+		pingpong   = pair("pingpong", "Ping-pong", messageSizes)
+		halo       = pair("halo", "Halo exchange", messageSizes)
+		iallreduce = pair("iallreduce", "Nonblocking Allreduce", messageSizes)
+		fresh      = pair("allreduce-fresh", "Allreduce of fresh input", collectiveSizes)
+		allreduce  = pair("allreduce", "Allreduce", collectiveSizes)
+		inPlace    = workload{"allreduce-inplace", "Allreduce in place", "-inplace", 2, collectiveSizes}
+		strided    = workload{"allreduce-strided", "Allreduce at stride 2", "-layout stride2", 2, collectiveSizes}
+		eight      = workload{"allreduce", "Allreduce", "", 8, collectiveSizes}
+	)
+	return slices.Concat(
+		[]row{
+			pingpong.on(processes, 1.1, 0.8), pingpong.on(goroutines, 1.1, 0.8),
+			halo.on(processes, 1.1, 0.6), halo.on(goroutines, 1.1, 0.6),
+			iallreduce.on(processes, 1.2, 0.8), iallreduce.on(goroutines, 1.2, 0.8),
+			pingpong.on(processesOverTCP, 1, 0.75), halo.on(processesOverTCP, 1, 0.75),
+		},
+		pingpong.through(peers, 0.7, 0.5),
+		pair("allreduce", "Allreduce", messageSizes).through(peers, 0.7, 0.5),
+		[]row{
+			fresh.on(processes, 1.3, 1), fresh.on(goroutines, 1.5, 1.1),
+			allreduce.on(processes, 1.5, 1), inPlace.on(processes, 1.5, 1),
+			pair("reducescatter", "ReduceScatter", collectiveSizes).on(processes, 1.5, 1),
+			pair("alltoall", "Alltoall", collectiveSizes).on(processes, 1.3, 0.9),
+			pair("allgather", "Allgather", collectiveSizes).on(processes, 1.3, 0.9),
+			pair("scatter", "Scatter", collectiveSizes).on(processes, 1.3, 0.9),
+			pair("bcast", "Bcast", collectiveSizes).on(processes, 1.3, 0.9),
+			allreduce.on(goroutines, 2, 1.1), allreduce.on(processesOverTCP, 1, 0.75),
+			strided.on(goroutines, 2.5, 1.1),
+			{workload: eight, id: "allreduce-8-goroutines", title: "Allreduce, 8 goroutines", mean: 3, least: 1.5},
+			localRow("local-sum", "Reduce-local Sum", "-collective local", localSizes, 1.2, 0.85),
+			localRow("local-max", "Reduce-local Max", "-collective local -op max", localSizes, 1.2, 0.85),
+			packRow("stride2", "stride 2"), packRow("field", "3 of 7 fields"), packRow("column", "a column"), packRow("face", "a 3-D face"),
+			opRow("affine", "affine map"), opRow("matrix", "2x2 product"), opRow("nonzero", "last nonzero"),
+		},
+	)
+}
+
+// pair is a case on two ranks that has the same name in collbench and peer.c.
+func pair(name, label string, sizes []int) workload {
+	return workload{name, label, "-collective " + name, 2, sizes}
+}
+
+func (w workload) on(m medium, mean, least float64) row {
+	id, title := "goroutines", "goroutines"
+	switch m {
+	case processes:
+		id, title = "processes", "processes"
+	case processesOverTCP:
+		id, title = "tcp", "loopback TCP"
+	}
+	return row{w, w.peerCase + "-" + id, w.label + ", " + title, mean, least, m, nil}
+}
+
+// through returns a row over coll/mpi for each MPICH and Open MPI.
+func (w workload) through(peers []*peer, mean, least float64) (rows []row) {
+	for _, p := range peers {
+		if p.family != intelMPI {
+			rows = append(rows, row{w, w.peerCase + "-mpi-" + p.family.id, w.label + ", coll/mpi on " + p.name, mean, least, processesOverMPI, p})
+		}
+	}
+	return rows
+}
+
+func localRow(id, title, flags string, sizes []int, mean, least float64) row {
+	return row{workload{id, title, flags, 1, sizes}, id, title, mean, least, goroutines, nil}
 }
 
 func packRow(layout, title string) row {
-	return row{"pack-" + layout, "Copy against MPI_Pack, " + title, 1, 0, packSizes, 1, goroutines, "pack-" + layout, "-collective pack -layout " + layout}
+	return localRow("pack-"+layout, "Copy against MPI_Pack, "+title, "-collective pack -layout "+layout, packSizes, 1, 0)
 }
 
 func opRow(op, title string) row {
-	return row{"op-" + op, "opgen against a C op, " + title, 1, 0, opSizes, 1, goroutines, "op-" + op, "-collective local -type op-" + op}
-}
-
-func (r row) sizeArgs() (args []string) {
-	for _, size := range r.sizes {
-		args = append(args, strconv.Itoa(size))
-	}
-	return args
-}
-
-// command runs allfold's side with the programs in dir.
-func (r row) command(dir string) []string {
-	ranks := strconv.Itoa(r.ranks)
-	launcher := map[medium][]string{
-		processes:        {filepath.Join(dir, "allfoldrun"), "-n", ranks},
-		processesOverTCP: {"env", "ALLFOLD_TRANSPORT=tcp", filepath.Join(dir, "allfoldrun"), "-n", ranks},
-	}[r.medium]
-	bench := []string{filepath.Join(dir, "collbench"), "-format", "benchstat", "-n", ranks, "-sizes", strings.Join(r.sizeArgs(), ",")}
-	return slices.Concat(launcher, bench, strings.Fields(r.flags))
+	return localRow("op-"+op, "opgen against a C op, "+title, "-collective local -type op-"+op, opSizes, 1, 0)
 }

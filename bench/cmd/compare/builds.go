@@ -1,0 +1,82 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const library = "github.com/allfold/allfold"
+
+// A build is collbench and allfoldrun, with one revision of the library.
+type build struct {
+	name, dir string
+	goFlags   []string
+}
+
+// newBuild builds the working tree into dir.
+func newBuild(dir string) (*build, error) {
+	b := &build{name: "allfold", dir: dir}
+	return b, b.compile()
+}
+
+// newBaseline builds into dir with the library at a git revision. collbench is still the
+// working tree's, so that both builds do the same work.
+func newBaseline(revision, dir string) (*build, error) {
+	source, archive, modfile := filepath.Join(dir, "source"), filepath.Join(dir, "source.tar"), filepath.Join(dir, "go.mod")
+	if err := os.MkdirAll(source, 0o777); err != nil {
+		return nil, err
+	}
+	for _, command := range [][]string{
+		{"git", "-C", "..", "archive", "-o", archive, "--end-of-options", revision},
+		{"tar", "-x", "-f", archive, "-C", source},
+		{"cp", "go.mod", "go.sum", dir},
+		{"go", "mod", "edit", "-replace", library + "=" + source, modfile},
+	} {
+		if _, err := output(nil, command...); err != nil {
+			return nil, err
+		}
+	}
+	// The revision may require other modules than the working tree does.
+	b := &build{name: "allfold " + revision, dir: dir, goFlags: []string{"-modfile", modfile, "-mod", "mod"}}
+	return b, b.compile()
+}
+
+func (b *build) goBuild(env []string, args ...string) error {
+	_, err := output(env, slices.Concat([]string{"go", "build"}, b.goFlags, args)...)
+	return err
+}
+
+func (b *build) compile() error {
+	return b.goBuild(nil, "-o", b.dir, "./cmd/collbench", library+"/coll/cmd/allfoldrun")
+}
+
+// collbenchOver returns a collbench that joins through p, and builds it the first time.
+func (b *build) collbenchOver(p *peer) (string, error) {
+	binary := filepath.Join(b.dir, "collbench-"+filepath.Base(p.binary))
+	if _, err := os.Stat(binary); err == nil {
+		return binary, nil
+	}
+	env := slices.Concat(compilerEnv, []string{"CGO_ENABLED=1", "CC=" + p.mpicc, "CGO_LDFLAGS=" + p.rpath()})
+	return binary, b.goBuild(env, "-tags", "mpi", "-o", binary, "./cmd/collbench")
+}
+
+func (b *build) series(r row) (_ *series, err error) {
+	ranks, collbench := strconv.Itoa(r.ranks), filepath.Join(b.dir, "collbench")
+	var launcher []string
+	switch allfoldrun := filepath.Join(b.dir, "allfoldrun"); r.medium {
+	case processes:
+		launcher = []string{allfoldrun, "-n", ranks}
+	case processesOverTCP:
+		launcher = []string{"env", "ALLFOLD_TRANSPORT=tcp", allfoldrun, "-n", ranks}
+	case processesOverMPI:
+		launcher = r.beneath.launcher(r)
+		collbench, err = b.collbenchOver(r.beneath)
+	}
+	return newSeries(b.name, func(sizes []string) []string {
+		bench := []string{collbench, "-format", "benchstat", "-n", ranks, "-sizes", strings.Join(sizes, ",")}
+		return slices.Concat(launcher, bench, strings.Fields(r.flags))
+	}), err
+}
