@@ -5,6 +5,7 @@ package fuzz
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/allfold/allfold/coll"
@@ -38,6 +39,9 @@ func (r *tester) allocates(what string, most int, call func() error) {
 }
 
 func messageAllocations(r *tester) {
+	if os.Getenv("TEST_TLS") != "" { // crypto/tls allocates for each record
+		return
+	}
 	color := coll.Undefined
 	if r.sends || r.receives {
 		color = 0

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/internal/boot"
@@ -16,6 +17,9 @@ import (
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 	"github.com/allfold/allfold/coll/mpi/internal/native"
 )
+
+// peerTimeout is how long the last Close waits for a rank that takes nothing.
+const peerTimeout = 30 * time.Second
 
 var joined atomic.Bool
 
@@ -34,7 +38,7 @@ func meet(settings string) (*boot.Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mpi.Join: %w", err)
 	}
-	job := &boot.Job{Rank: rank, Remote: &transport{streams: map[int]*stream{}}, Finalize: func() error {
+	job := &boot.Job{Rank: rank, Remote: newTransport(rank, size), PeerTimeout: peerTimeout, Finalize: func() error {
 		end()
 		joined.Store(false)
 		return nil

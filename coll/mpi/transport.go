@@ -3,10 +3,7 @@
 package mpi
 
 import (
-	"bytes"
-	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/transport/wire"
@@ -14,129 +11,122 @@ import (
 )
 
 const (
-	mostInFlight = 16 // messages to one peer
-	// nap is how long a parked rank sleeps between polls: MPI has nothing to block on but a spin.
-	nap = 200 * time.Microsecond
+	mostInFlight = 64 // packets
+	// MPI has nothing to block on but a spin, so a parked rank polls, ever more rarely.
+	shortestNap, longestNap = 100 * time.Microsecond, 2 * time.Millisecond
 )
 
-// A transport sends each write as an MPI message. An empty one ends the stream.
+// A transport carries streams as MPI messages. A rank's last packet to each other is empty.
 type transport struct {
-	host wire.Host
+	rank    int
+	streams []stream // by rank
+	left    int      // ranks whose last packet has come
+	inbox   *native.Inbox
+	unread  []int // ranks whose streams may hold something
 
-	mu      sync.Mutex // also serializes the calls into MPI
-	streams map[int]*stream
-	fresh   []*stream // not yet attached
+	idle, inFlight []*native.Sender
+	alarm          *time.Timer
+	nap            time.Duration
 }
 
-type stream struct {
-	*transport
-	rank     int
-	in       bytes.Buffer
-	ended    bool
-	inFlight []native.Request
-}
-
-func (t *transport) Start(host wire.Host) { t.host = host }
-func (*transport) Interrupt()             {}
-
-// stream returns the stream to a rank. t.mu is held.
-func (t *transport) stream(rank int) *stream {
-	if t.streams[rank] == nil {
-		t.streams[rank] = &stream{transport: t, rank: rank}
-		t.fresh = append(t.fresh, t.streams[rank])
+func newTransport(rank, size int) *transport {
+	t := &transport{rank: rank, streams: make([]stream, size)}
+	for r := range t.streams {
+		t.streams[r] = stream{transport: t, rank: r}
 	}
-	return t.streams[rank]
+	return t
 }
 
-func (t *transport) Connect(rank int) {
-	t.mu.Lock()
-	t.stream(rank)
-	t.mu.Unlock()
-	t.Check()
+func (t *transport) Start(host wire.Host) {
+	t.inbox, t.alarm = native.Listen(), time.AfterFunc(longestNap, host.Kick)
 }
 
-// Check attaches the streams that peers have opened.
-func (t *transport) Check() {
-	t.mu.Lock()
-	t.receive()
-	fresh := t.fresh
-	t.fresh = nil
-	t.mu.Unlock()
-	for _, s := range fresh {
-		t.host.Attach(s.rank, s)
+func (t *transport) Connect(rank int) wire.Stream { return &t.streams[rank] }
+func (*transport) Check(int)                      {}
+func (*transport) Coalesces() bool                { return false }
+
+func (t *transport) Ready(ranks []int) []int {
+	if len(t.unread) > 0 {
+		t.unread = slices.DeleteFunc(t.unread, func(rank int) bool { return !t.streams[rank].hasUnread() })
+	}
+	if len(t.unread) == 0 {
+		t.receive()
+	}
+	return append(ranks, t.unread...)
+}
+
+// receive gives the next packet to its stream, if there is one. The last must have been read, or kept.
+func (t *transport) receive() *stream {
+	if len(t.inFlight) > 0 {
+		t.collect()
+	}
+	from, packet, found := t.inbox.Poll()
+	if !found {
+		return nil
+	}
+	s := &t.streams[from]
+	if s.take(packet); len(packet) == 0 {
+		t.left++
+	}
+	t.nap, t.unread = 0, append(t.unread, from)
+	return s
+}
+
+// keep copies what the streams hold, so that MPI can go on while nobody reads them.
+func (t *transport) keep() {
+	for _, rank := range t.unread {
+		t.streams[rank].keep()
+	}
+	for s := t.receive(); s != nil; s = t.receive() {
+		s.keep()
+	}
+	t.unread = slices.Compact(slices.Sorted(slices.Values(t.unread)))
+}
+
+func (t *transport) collect() {
+	t.inFlight = slices.DeleteFunc(t.inFlight, func(s *native.Sender) bool {
+		finished := s.Finished()
+		if finished {
+			t.idle = append(t.idle, s)
+		}
+		return finished
+	})
+}
+
+// sender returns an idle one. It stays among them until send.
+func (t *transport) sender() *native.Sender {
+	if len(t.idle) == 0 {
+		t.idle = append(t.idle, native.NewSender())
+	}
+	return t.idle[len(t.idle)-1]
+}
+
+func (t *transport) send(to, n int) {
+	if s := t.sender(); !s.SendPacket(to, n) {
+		t.idle, t.inFlight = t.idle[:len(t.idle)-1], append(t.inFlight, s)
 	}
 }
 
-func (t *transport) Watch(look func(), _ time.Duration) {
-	t.Check()
-	look()
-	time.Sleep(nap)
+func (t *transport) Arm() bool {
+	t.nap = min(max(shortestNap, t.nap+t.nap/4), longestNap)
+	t.alarm.Reset(t.nap)
+	return true
 }
 
-// receive takes in one message, if there is one. The wire's credit bounds how many pile up. t.mu is held.
-func (t *transport) receive() {
-	if from, n, found := native.Probe(); found {
-		s := t.stream(from)
-		s.in.Grow(n)
-		room := s.in.AvailableBuffer()[:n]
-		native.Receive(from, room)
-		s.in.Write(room)
-		s.ended = s.ended || n == 0
-	}
-}
-
-// Close goes on receiving until every rank's sends have finished.
+// Close goes on receiving until every rank has closed.
 func (t *transport) Close() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	await := func(r native.Request) {
-		for !r.Finished() {
-			t.receive()
-			time.Sleep(nap)
+	t.alarm.Stop()
+	for rank := range t.streams {
+		if t.streams[rank].Close(); rank != t.rank {
+			t.send(rank, 0)
 		}
 	}
-	for _, s := range t.streams {
-		for _, r := range s.inFlight {
-			await(r)
-		}
+	for t.keep(); t.left < len(t.streams)-1 || len(t.inFlight) > 0; t.keep() {
+		time.Sleep(shortestNap)
 	}
-	await(native.Barrier())
+	t.inbox.Close()
+	for _, s := range t.idle {
+		s.Free()
+	}
 	return nil
-}
-
-func (s *stream) Read(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.in.Len() == 0 {
-		s.receive()
-	}
-	n, _ := s.in.Read(p)
-	if n == 0 && s.ended {
-		return 0, io.EOF
-	}
-	return n, nil
-}
-
-func (s *stream) Write(head, body []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.inFlight = slices.DeleteFunc(s.inFlight, native.Request.Finished); len(s.inFlight) >= mostInFlight {
-		return 0, nil
-	}
-	return s.send(head, body)
-}
-
-func (s *stream) send(head, body []byte) (int, error) {
-	r, err := native.Send(s.rank, head, body)
-	if err != nil {
-		return 0, err
-	}
-	s.inFlight = append(s.inFlight, r)
-	return len(head) + len(body), nil
-}
-
-func (s *stream) Close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.send(nil, nil)
 }

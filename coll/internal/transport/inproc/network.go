@@ -29,8 +29,8 @@ type Network struct {
 	lastPeer *peer
 	spare    []*message
 
-	copying   []*rendezvous // accepted, and too long to copy in one go
-	awaiting  []*peer       // those with sends that could be buffered
+	copying   list.List[rendezvous] // accepted, and too long to copy in one go
+	awaiting  []*peer               // those with sends that could be buffered
 	idlePolls int
 	_         [line]byte
 }
@@ -130,8 +130,8 @@ func (n *Network) Poll(idle bool) (moved bool) {
 	if n.ready() {
 		moved = n.readInbox()
 	}
-	if len(n.copying) > 0 {
-		n.copySlice()
+	if r := n.copying.First(); r != nil {
+		r.copySlice()
 		return true
 	}
 	if moved {
@@ -170,7 +170,7 @@ func (n *Network) readInbox() (moved bool) {
 }
 
 func (n *Network) Arm() bool {
-	if len(n.copying) > 0 || n.bufferOne(progress.BufferedBytes) {
+	if n.copying.First() != nil || n.bufferOne(progress.BufferedBytes) {
 		return false
 	}
 	n.armed.Store(true)

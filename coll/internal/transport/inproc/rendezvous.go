@@ -1,7 +1,6 @@
 package inproc
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -33,8 +32,9 @@ type rendezvous struct {
 
 	// The receiver's:
 	progress.Message
-	receive *progress.Transfer
-	copied  int // elements
+	receive   *progress.Transfer
+	copied    int // elements
+	inCopying list.Link[rendezvous]
 
 	// The sender's:
 	send    *progress.Transfer
@@ -127,25 +127,18 @@ func (r *rendezvous) Withdraw() {
 }
 
 func (r *rendezvous) Accept(t *progress.Transfer) {
-	n := r.receiver
-	if r.receive = t; r.copySlice() {
-		n.copying = append(n.copying, r)
-	}
+	r.receive = t
+	r.copySlice()
 }
 
-func (n *Network) copySlice() {
-	if !n.copying[0].copySlice() {
-		n.copying[0], n.copying = nil, n.copying[1:]
-	}
-}
-
-// copySlice copies some of the data, and reports whether there is more. The receive
-// of a send that was withdrawn stays open until it learns that the sender has revoked.
-func (r *rendezvous) copySlice() (more bool) {
+// copySlice copies some of the data, and queues the rest. The receive of a send
+// that was withdrawn stays open until it learns that the sender has revoked.
+func (r *rendezvous) copySlice() {
 	t := r.receive
+	r.inCopying.Remove()
 	if r.mu.Lock(); r.state == dropped {
 		r.mu.Unlock()
-		return false
+		return
 	}
 	if r.state == offered {
 		r.state = accepted
@@ -154,7 +147,8 @@ func (r *rendezvous) copySlice() (more bool) {
 	_ = buffer.Copy(t.Buffer.Sub(r.copied, n), r.data.Sub(r.copied, n)) // both have been checked
 	r.mu.Unlock()
 	if r.copied, t.Moved = r.copied+n, t.Moved+1; r.copied < r.Len {
-		return true
+		r.receiver.copying.Push(&r.inCopying, r)
+		return
 	}
 	if r.receive = nil; state == buffered {
 		r.releaseBuffer()
@@ -165,7 +159,6 @@ func (r *rendezvous) copySlice() (more bool) {
 		sender.post(s)
 	}
 	t.Complete()
-	return false
 }
 
 func (r *rendezvous) releaseBuffer() {
@@ -176,8 +169,8 @@ func (r *rendezvous) releaseBuffer() {
 }
 
 func (r *rendezvous) Abandon() {
-	n := r.receiver
-	r.receive, n.copying = nil, slices.DeleteFunc(n.copying, func(other *rendezvous) bool { return other == r })
+	r.receive = nil
+	r.inCopying.Remove()
 }
 
 func (r *rendezvous) Discard() {

@@ -26,7 +26,8 @@ type secure struct {
 type ciphertext struct {
 	socket  *socket
 	pending []byte
-	written int // of that
+	written int  // of that
+	drained bool // TLS has asked for more than there was
 }
 
 func secureIfNeeded(conn net.Conn, s *socket) wire.Stream {
@@ -42,7 +43,7 @@ func secureIfNeeded(conn net.Conn, s *socket) wire.Stream {
 // Read reports an empty socket as a timeout, after which a tls.Conn can go on reading.
 func (c *ciphertext) Read(p []byte) (int, error) {
 	n, err := c.socket.readInto(p)
-	if n == 0 && err == nil {
+	if c.drained = n == 0; n == 0 && err == nil {
 		return 0, os.ErrDeadlineExceeded
 	}
 	return n, err
@@ -54,6 +55,9 @@ func (c *ciphertext) Write(p []byte) (int, error) {
 }
 
 func (s *secure) Read(direct []byte) (data []byte, more bool, err error) {
+	if s.ciphertext.drained && !s.readable() { // each Read of a tls.Conn allocates
+		return nil, false, nil
+	}
 	if len(direct) < directBytes {
 		direct = s.poller.shared
 	}

@@ -43,6 +43,11 @@ func (s *socket) readInto(p []byte) (int, error) {
 	return outcome(n, errno)
 }
 
+func (s *socket) readable() bool {
+	_, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&s.poller.shared[0])), 1, unix.MSG_PEEK, 0, 0)
+	return errno != unix.EAGAIN
+}
+
 func (s *socket) Read(direct []byte) (data []byte, more bool, err error) {
 	if len(direct) < directBytes {
 		direct = s.poller.shared

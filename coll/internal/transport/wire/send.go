@@ -119,6 +119,9 @@ func (s *send) settle() {
 
 func (s *send) Withdraw() {
 	if w := &s.link.out; s.writing {
+		if b, ok := s.link.stream.(Borrower); ok {
+			b.GiveBack()
+		}
 		w.queue[s.frame-w.dropped].detach()
 	}
 	s.stopAwaiting()

@@ -15,6 +15,14 @@ type Stream interface {
 	Close()
 }
 
+// A Borrower is a Stream that may go on reading the first part that Write has not taken.
+type Borrower interface {
+	// Borrowing reports whether it does so now.
+	Borrowing() bool
+	// GiveBack waits until it no longer does.
+	GiveBack()
+}
+
 // ErrLeft is Read's error if the peer has closed its transport in good order.
 var ErrLeft = errors.New("the peer has left")
 

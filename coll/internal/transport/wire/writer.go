@@ -152,6 +152,9 @@ func (f *frame) detach() {
 // bufferQueued completes the sends that wait only for the stream, by copying their data. Their credit bounds that.
 func (l *link) bufferQueued() (some bool) {
 	w := &l.out
+	if b, ok := l.stream.(Borrower); ok && b.Borrowing() {
+		return false
+	}
 	for w.scanned = max(w.scanned, w.dropped+uint64(w.first)); w.scanned < w.dropped+uint64(len(w.queue)); w.scanned++ {
 		f := &w.queue[w.scanned-w.dropped]
 		if s := f.send; s != nil && kind(f.encoded[0]).unasked() && !s.awaitsCTS && !l.peerGone {

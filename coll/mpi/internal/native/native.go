@@ -6,7 +6,11 @@ package native
 /*
 #include <mpi.h>
 #include <stdlib.h>
-#include <string.h>
+
+#cgo nocallback poll_packet
+#cgo nocallback start_send
+
+enum { PACKET, BULK };
 
 static MPI_Comm ours;
 
@@ -37,39 +41,21 @@ static int longest(int n) {
 
 static void allgather(char *all, char *mine, int n) { MPI_Allgather(mine, n, MPI_BYTE, all, n, MPI_BYTE, ours); }
 
-// A parcel is a request with its bytes, in memory that MPI may keep.
-typedef struct { MPI_Request request; char bytes[]; } parcel;
-
-// Sends are synchronous, so a finished one has been received.
-static parcel *post(int to, char *head, int head_len, char *body, int body_len) {
-	parcel *p = malloc(sizeof *p + head_len + body_len);
-	if (p == NULL) return NULL;
-	if (head_len > 0) memcpy(p->bytes, head, head_len);
-	if (body_len > 0) memcpy(p->bytes + head_len, body, body_len);
-	MPI_Issend(p->bytes, head_len + body_len, MPI_BYTE, to, 0, ours, &p->request);
-	return p;
-}
-
-static parcel *post_barrier(void) {
-	parcel *p = malloc(sizeof *p);
-	MPI_Ibarrier(ours, &p->request);
-	return p;
-}
-
-static int finished(parcel *p) {
-	int done;
-	MPI_Test(&p->request, &done, MPI_STATUS_IGNORE);
-	if (done) free(p);
-	return done;
-}
-
 typedef struct { int from, bytes; } arrival;
 
-static arrival probe(void) {
+// One persistent receive takes every packet.
+static MPI_Request listening;
+static int started;
+
+static void listen_at(char *inbox, int n) { MPI_Recv_init(inbox, n, MPI_BYTE, MPI_ANY_SOURCE, PACKET, ours, &listening); }
+
+static arrival poll_packet(void) {
 	arrival a = {-1, 0};
 	int found;
 	MPI_Status status;
-	MPI_Iprobe(MPI_ANY_SOURCE, 0, ours, &found, &status);
+	if (!started) MPI_Start(&listening);
+	MPI_Test(&listening, &found, &status);
+	started = !found;
 	if (found) {
 		a.from = status.MPI_SOURCE;
 		MPI_Get_count(&status, MPI_BYTE, &a.bytes);
@@ -77,13 +63,34 @@ static arrival probe(void) {
 	return a;
 }
 
-static void receive(int from, char *into, int n) { MPI_Recv(into, n, MPI_BYTE, from, 0, ours, MPI_STATUS_IGNORE); }
+static void stop_listening(void) {
+	if (started) {
+		MPI_Cancel(&listening);
+		MPI_Wait(&listening, MPI_STATUS_IGNORE);
+	}
+	started = 0;
+	MPI_Request_free(&listening);
+}
+
+static int finished(MPI_Request *request) {
+	int done;
+	MPI_Test(request, &done, MPI_STATUS_IGNORE);
+	return done;
+}
+
+static int start_send(MPI_Request *request, int to, int tag, char *data, int n) {
+	MPI_Isend(data, n, MPI_BYTE, to, tag, ours, request);
+	return finished(request);
+}
+
+static void receive_bulk(int from, char *into, int n) { MPI_Recv(into, n, MPI_BYTE, from, BULK, ours, MPI_STATUS_IGNORE); }
 */
 import "C"
 
 import (
 	"bytes"
 	"errors"
+	"runtime"
 	"slices"
 	"unsafe"
 )
@@ -109,29 +116,71 @@ func Allgather(text []byte, size int) (all [][]byte) {
 	return slices.Collect(slices.Chunk(packed, n))
 }
 
-// A Request is a send or a barrier in progress.
-type Request struct{ parcel *C.parcel }
+// PacketBytes is the longest packet.
+const PacketBytes = 8<<10 + 128
 
-// Send copies head and body, and begins to send them as one message.
-func Send(to int, head, body []byte) (Request, error) {
-	r := Request{C.post(C.int(to), pointer(head), C.int(len(head)), pointer(body), C.int(len(body)))}
-	if r.parcel == nil {
-		return r, errors.New("out of memory")
+func allocate(n int) []byte { return unsafe.Slice((*byte)(C.malloc(C.size_t(n))), n) }
+
+// An Inbox receives packets from any rank. There is one at a time.
+type Inbox struct{ memory []byte }
+
+// Listen returns the Inbox.
+func Listen() *Inbox {
+	in := &Inbox{allocate(PacketBytes)}
+	C.listen_at(pointer(in.memory), PacketBytes)
+	return in
+}
+
+// Poll returns a packet, which is valid until the next call, if one has arrived.
+func (in *Inbox) Poll() (from int, packet []byte, found bool) {
+	a := C.poll_packet()
+	return int(a.from), in.memory[:a.bytes], a.from >= 0
+}
+
+// Close stops listening.
+func (in *Inbox) Close() {
+	C.stop_listening()
+	C.free(unsafe.Pointer(&in.memory[0]))
+}
+
+// A Sender makes one send at a time.
+type Sender struct {
+	// Packet is memory that MPI may keep.
+	Packet  []byte
+	request *C.MPI_Request
+	pinner  runtime.Pinner
+}
+
+// NewSender returns a Sender, which must be freed.
+func NewSender() *Sender {
+	return &Sender{Packet: allocate(PacketBytes), request: (*C.MPI_Request)(C.malloc(C.sizeof_MPI_Request))}
+}
+
+// SendPacket begins to send the first n bytes of Packet, and reports whether that has finished already.
+func (s *Sender) SendPacket(to, n int) (finished bool) {
+	return C.start_send(s.request, C.int(to), C.PACKET, pointer(s.Packet), C.int(n)) != 0
+}
+
+// SendBulk begins to send data from where it is.
+func (s *Sender) SendBulk(to int, data []byte) {
+	s.pinner.Pin(&data[0])
+	C.start_send(s.request, C.int(to), C.BULK, pointer(data), C.int(len(data)))
+}
+
+// Finished reports whether the last send has.
+func (s *Sender) Finished() bool {
+	finished := C.finished(s.request) != 0
+	if finished {
+		s.pinner.Unpin()
 	}
-	return r, nil
+	return finished
 }
 
-// Barrier begins a barrier.
-func Barrier() Request { return Request{C.post_barrier()} }
-
-// Finished reports whether r is done, after which it must not be used.
-func (r Request) Finished() bool { return C.finished(r.parcel) != 0 }
-
-// Probe returns the sender and the length of a message that has arrived, if one has.
-func Probe() (from, bytes int, found bool) {
-	a := C.probe()
-	return int(a.from), int(a.bytes), a.from >= 0
+// Free follows the end of the last send.
+func (s *Sender) Free() {
+	C.free(unsafe.Pointer(&s.Packet[0]))
+	C.free(unsafe.Pointer(s.request))
 }
 
-// Receive takes the message that Probe found.
-func Receive(from int, into []byte) { C.receive(C.int(from), pointer(into), C.int(len(into))) }
+// ReceiveBulk waits for what a rank has begun to send with SendBulk.
+func ReceiveBulk(from int, into []byte) { C.receive_bulk(C.int(from), pointer(into), C.int(len(into))) }

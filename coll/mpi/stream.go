@@ -1,0 +1,124 @@
+//go:build mpi
+
+package mpi
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/transport/wire"
+	"github.com/allfold/allfold/coll/mpi/internal/native"
+)
+
+// A packet starts with the length of the bulk message that follows it, or 0.
+const prefixBytes = 4
+
+// A stream copies short parts into packets. A long one is a bulk message of its own,
+// which MPI moves from the sender's buffer to the receiver's.
+type stream struct {
+	transport *transport
+	rank      int
+	closed    bool
+
+	// What Read returns, in this order:
+	kept   []byte
+	packet []byte
+	bulk   int // bytes
+	err    error
+
+	bulkSender *native.Sender // until it has finished
+	bulkSent   int            // bytes that Write has yet to report
+}
+
+func (s *stream) take(packet []byte) {
+	if len(packet) == 0 {
+		s.err = wire.ErrLeft
+		return
+	}
+	if s.bulk, s.packet = int(binary.LittleEndian.Uint32(packet)), packet[prefixBytes:]; s.closed {
+		s.keep()
+	}
+}
+
+func (s *stream) hasUnread() bool {
+	return !s.closed && (len(s.kept)+len(s.packet)+s.bulk > 0 || s.err != nil)
+}
+
+// keep moves the packet and its bulk to memory of the stream's own. The wire's credit bounds that.
+func (s *stream) keep() {
+	s.kept = slices.Grow(append(s.kept, s.packet...), s.bulk)
+	if n := len(s.kept); s.bulk > 0 {
+		s.kept = s.kept[:n+s.bulk]
+		native.ReceiveBulk(s.rank, s.kept[n:])
+	}
+	if s.packet, s.bulk = nil, 0; s.closed {
+		s.kept = nil
+	}
+}
+
+func (s *stream) Read(direct []byte) (data []byte, more bool, err error) {
+	switch {
+	case len(s.kept) > 0:
+		data, s.kept = s.kept, nil
+	case len(s.packet) > 0:
+		data, s.packet = s.packet, nil
+	case s.bulk == 0:
+		return nil, false, s.err
+	case s.bulk <= len(direct):
+		data, s.bulk = direct[:s.bulk], 0
+		native.ReceiveBulk(s.rank, data)
+	default:
+		s.keep()
+	}
+	return data, s.hasUnread(), nil
+}
+
+func (s *stream) Write(parts [][]byte) (n int, _ error) {
+	for t := s.transport; len(parts) > 0 && !s.Borrowing(); {
+		if s.bulkSent > 0 {
+			n, parts, s.bulkSent = n+s.bulkSent, parts[1:], 0
+			continue
+		}
+		if len(t.inFlight) >= mostInFlight {
+			break
+		}
+		packet := t.sender().Packet[:prefixBytes]
+		for len(parts) > 0 && len(packet)+len(parts[0]) <= native.PacketBytes {
+			packet, n, parts = append(packet, parts[0]...), n+len(parts[0]), parts[1:]
+		}
+		if len(parts) > 0 && prefixBytes+len(parts[0]) > native.PacketBytes {
+			s.bulkSent = len(parts[0])
+		}
+		binary.LittleEndian.PutUint32(packet, uint32(s.bulkSent))
+		if t.send(s.rank, len(packet)); s.bulkSent > 0 {
+			s.bulkSender = t.sender()
+			t.idle = t.idle[:len(t.idle)-1]
+			s.bulkSender.SendBulk(s.rank, parts[0])
+		}
+	}
+	return n, nil
+}
+
+func (s *stream) Borrowing() bool {
+	if s.bulkSender != nil && s.bulkSender.Finished() {
+		s.transport.idle, s.bulkSender = append(s.transport.idle, s.bulkSender), nil
+	}
+	return s.bulkSender != nil
+}
+
+// GiveBack has to wait for the receiver's library: MPI cannot cancel a send.
+func (s *stream) GiveBack() {
+	for s.Borrowing() {
+		s.transport.keep()
+		time.Sleep(shortestNap)
+	}
+}
+
+func (*stream) Unsent() int { return 0 }
+
+func (s *stream) Close() {
+	s.closed = true
+	s.keep()
+	s.GiveBack()
+}
