@@ -82,6 +82,12 @@ func WaitAll(requests ...*Request) (first error) {
 			r.state().Cancel(errSiblingRefused)
 		}
 	}
+	// Messages tend to come in the order of their receives, so one wait covers them all.
+	for _, r := range slices.Backward(requests) {
+		if r != nil {
+			r.state().Wait()
+		}
+	}
 	for _, r := range requests {
 		if err := r.Wait(); first == nil {
 			first = err

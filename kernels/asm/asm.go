@@ -61,6 +61,8 @@ var (
 	FenceLines func()
 	// CopyLinePairs copies 2n lines, taking turns between the halves.
 	CopyLinePairs func(dst, src unsafe.Pointer, n int)
+	// MoveString copies n bytes with REP MOVSB.
+	MoveString func(dst, src unsafe.Pointer, n int)
 	// PrefetchLine starts fetching a line to be read.
 	PrefetchLine func(p unsafe.Pointer)
 	// ClaimLines starts fetching n lines to be written.

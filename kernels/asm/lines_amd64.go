@@ -10,7 +10,7 @@ import (
 
 func init() {
 	StreamLines, FenceLines, CopyLinePairs = streamLines, fenceLines, copyLinePairs
-	PrefetchLine, ClaimLines = prefetchLine, claimLines
+	PrefetchLine, ClaimLines, MoveString = prefetchLine, claimLines, moveString
 }
 
 //go:noescape
@@ -20,6 +20,9 @@ func fenceLines()
 
 //go:noescape
 func copyLinePairs(dst, left unsafe.Pointer, n int)
+
+//go:noescape
+func moveString(dst, left unsafe.Pointer, n int)
 
 //go:noescape
 func prefetchLine(dst unsafe.Pointer)

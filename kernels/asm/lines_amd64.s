@@ -56,6 +56,17 @@ line:
 	VZEROUPPER
 	RET
 
+// func moveString(dst *byte, left *byte, n int)
+// Requires: AVX
+TEXT ·moveString(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ n+16(FP), CX
+	REP
+	MOVSB
+	VZEROUPPER
+	RET
+
 // func prefetchLine(dst *byte)
 // Requires: AVX, MMX+
 TEXT ·prefetchLine(SB), NOSPLIT, $0-8

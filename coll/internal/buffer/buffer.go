@@ -126,7 +126,9 @@ func (b Buffer) PackInto(memory []byte) Buffer {
 
 // UnpackFrom is the reverse of PackInto.
 func (b Buffer) UnpackFrom(memory []byte) {
-	if b.n > 0 {
+	if bytes := b.Bytes(); b.Packed() && bytes <= shortCopy {
+		copy(unsafe.Slice((*byte)(b.data), bytes), memory)
+	} else if b.n > 0 {
 		copyChecked(b, b.element.Over(memory, b.n))
 	}
 }
@@ -158,6 +160,15 @@ func Copy(dst, src Buffer) error {
 	default:
 		return dst.element.typed.copy(dst, src)
 	}
+	return nil
+}
+
+// CopyWith is Copy by way of move, if both are packed and not too long for that. move may be nil.
+func CopyWith(move func(dst, src []byte), dst, src Buffer) error {
+	if move == nil || !dst.Packed() || !src.Packed() || dst.Bytes() > shortCopy || dst == src {
+		return Copy(dst, src)
+	}
+	move(dst.Memory(), src.Memory())
 	return nil
 }
 

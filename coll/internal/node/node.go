@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
@@ -41,10 +42,10 @@ type Comm struct {
 	// Of the running call:
 	cursor
 	effort    progress.Effort
-	spins     int                                // reads of a counter before pausing
-	budget    int                                // bytes to work on before pausing
-	streams   bool                               // results go past the caches
-	store     func(dst, src buffer.Buffer) error // writes results
+	spins     int                   // reads of a counter before pausing
+	budget    int                   // bytes to work on before pausing
+	streams   bool                  // results go past the caches
+	move      func(dst, src []byte) // for store
 	pipeline  pipeline
 	shortCall shortCall
 	flag      flag
@@ -124,17 +125,17 @@ func (c *Comm) Advance(job *call.Job, algorithm sched.NodeAlgorithm, effort prog
 }
 
 func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
-	c.met, c.step, c.at, c.store = c.calls, 0, 0, buffer.Copy
+	c.met, c.step, c.at, c.move = c.calls, 0, 0, nil
 	switch algorithm {
 	case sched.StagedShares:
-		c.store = buffer.Fetch
+		c.move = cache.Fetch
 		c.plan(job, len(c.flags), (job.Len+len(c.flags)-1)/len(c.flags))
 	case sched.StagedBlocks:
-		c.store = buffer.Fetch
+		c.move = cache.Fetch
 		c.planBlocks(job)
 	}
-	if c.streams = buffer.Outgrows(c.footprint(job)); c.streams {
-		c.store = buffer.Stream
+	if c.streams = cache.Outgrows(c.footprint(job)); c.streams {
+		c.move = cache.Stream
 	}
 }
 
@@ -148,6 +149,9 @@ func (c *Comm) long(job *call.Job, algorithm sched.NodeAlgorithm) error {
 	}
 	return c.singleCopy(job, algorithm)
 }
+
+// store writes results.
+func (c *Comm) store(dst, src buffer.Buffer) error { return buffer.CopyWith(c.move, dst, src) }
 
 // footprint returns about how many bytes all members touch. Results in place are in the cache already.
 func (c *Comm) footprint(job *call.Job) int {

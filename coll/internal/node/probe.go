@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 )
 
 // Cores that share no cache pass data faster through memory than from cache to
@@ -22,14 +23,12 @@ const (
 // A probe is a sample of each way to fill a slot.
 type probe struct{ cached, streamed [probeBytes]byte }
 
-var octet = buffer.ElementOf[byte]()
-
-func hasProbe(step uint64) bool { return step%probeInterval == 1 && buffer.CanStream }
+func hasProbe(step uint64) bool { return step%probeInterval == 1 && cache.CanStream }
 
 func (c *Comm) writeProbe() {
-	mine, sample := &c.rings[c.me].probe, octet.Over(c.scratchBytes(1, probeBytes), probeBytes)
-	copy(mine.cached[:], sample.Memory())
-	_ = buffer.Stream(octet.Over(mine.streamed[:], probeBytes), sample) // packed, so it cannot fail
+	mine, sample := &c.rings[c.me].probe, c.scratchBytes(1, probeBytes)
+	copy(mine.cached[:], sample)
+	cache.Stream(mine.streamed[:], sample)
 }
 
 // timeProbe times the samples of the member that is likely to be furthest away.
@@ -53,7 +52,7 @@ func (c *Comm) timeProbe() {
 // fill writes data into a slot, for other members to read once.
 func (c *Comm) fill(slot, data buffer.Buffer) error {
 	if c.farVotes > 0 {
-		return buffer.Stream(slot, data)
+		return buffer.CopyWith(cache.Stream, slot, data)
 	}
-	return buffer.Fetch(slot, data)
+	return buffer.CopyWith(cache.Fetch, slot, data)
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
@@ -102,8 +103,8 @@ func (c *Comm) lookAhead(job *call.Job) {
 	const distance = 2
 	switch later := c.cell(job.Root, c.calls+distance); {
 	case c.me != job.Root:
-		buffer.WillRead(later.data[:1])
+		cache.WillRead(later.data[:1])
 	case c.calls+distance-c.met < c.depth:
-		buffer.WillWrite(later.data[:c.shortCall.at+job.Src.Bytes()])
+		cache.WillWrite(later.data[:c.shortCall.at+job.Src.Bytes()])
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
@@ -99,7 +100,7 @@ func (c *Comm) pin() error {
 
 func (c *Comm) unpin() {
 	if c.streams {
-		buffer.Fence()
+		cache.Fence()
 	}
 	c.flags[c.me][pinned].Store(0)
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
@@ -69,7 +70,7 @@ func (c *Comm) claim(p *pipeline, step int) error {
 // offer tells the others that this member's slot for a step is filled. For the first step its cell says so.
 func (c *Comm) offer(p *pipeline, step int) {
 	if step == 0 {
-		buffer.Fence()
+		cache.Fence()
 		c.post()
 	} else {
 		c.publishStep(p, step, staged)
@@ -86,7 +87,7 @@ func (c *Comm) awaitOffers(p *pipeline, step, first, end int) error {
 }
 
 func (c *Comm) publishStep(p *pipeline, step int, which counterName) {
-	buffer.Fence()
+	cache.Fence()
 	c.publish(&c.flags[c.me][which].Uint64, p.first+uint64(step))
 }
 

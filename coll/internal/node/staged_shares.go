@@ -2,6 +2,7 @@ package node
 
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
@@ -18,7 +19,7 @@ func (c *Comm) stagedShares(job *call.Job) error {
 		err := c.claim(p, step)
 		for member := 0; member < members && err == nil; member++ {
 			if data := share(job.Src, step, member); member != c.me {
-				err = buffer.Fetch(c.part(job, p, c.me, step, member, data.Len()), data)
+				err = buffer.CopyWith(cache.Fetch, c.part(job, p, c.me, step, member, data.Len()), data)
 			}
 		}
 		if err == nil {

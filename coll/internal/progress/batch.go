@@ -33,7 +33,11 @@ func (b *Batch) Send(member int, e match.Envelope, data buffer.Buffer, synchrono
 	c.engine.Lock()
 	t := b.next(member, e, data)
 	t.From, t.To, t.Synchronous = c.engine.Rank, c.Members()[member], synchronous
-	c.send(t)
+	if !synchronous && c.engine.Network.Inject(c, t.To, &t.Envelope, data, false) {
+		t.Complete()
+	} else {
+		c.send(t)
+	}
 	c.engine.Unlock()
 }
 

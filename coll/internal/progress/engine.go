@@ -17,13 +17,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/match"
 )
 
 // A Network carries an Engine's traffic. Its methods are called with the lock
 // held, and none waits for another rank.
 type Network interface {
+	// Inject sends a short message at once, if that needs no record. burst says that more may follow.
+	Inject(c *Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) (sent bool)
 	// Send begins a send, and calls its Complete once the buffer is free. If that is not at once, it sets its Sink.
 	Send(*Transfer)
 	// Tell delivers a notice to the rank's Engine.Hear, in order with all else sent there.
@@ -77,11 +81,13 @@ type Engine struct {
 	parked    int
 	listeners int // ops with a Done channel
 
+	injected   match.Envelope // a local one would escape
 	contention contention
 	background
 	supervisor
 
-	requests  []Request // allocated together, and not yet handed out
+	requests  []Request // not yet handed out
+	states    []requestState
 	waiters   []*waiter // spare
 	exchanges []*Exchange
 

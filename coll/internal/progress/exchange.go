@@ -14,6 +14,8 @@ import (
 // stallTime is how long a receive that was cancelled too late waits for more of its message.
 const stallTime = time.Second
 
+var noMessage = Status{Source: ProcNull, Tag: match.Any}
+
 // Arguments are those of a point-to-point call, checked. Peers count from the
 // context's FirstPeer. A half that the call lacks has ProcNull for a peer.
 type Arguments struct {
@@ -51,6 +53,11 @@ func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	e := c.engine
 	e.Lock()
+	if a.From == ProcNull && a.To != ProcNull && c.inject(a, a.Src, false) {
+		e.calls++
+		e.Unlock()
+		return noMessage, nil
+	}
 	var x *Exchange
 	if last := len(e.exchanges) - 1; last >= 0 {
 		x, e.exchanges = e.exchanges[last], e.exchanges[:last]
@@ -65,15 +72,33 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	return status, err
 }
 
+// inject is the short way for a send, while nothing has gone wrong.
+func (c *Context) inject(a *Arguments, src buffer.Buffer, burst bool) bool {
+	member := c.FirstPeer + a.To
+	if a.Synchronous || c.Troubled() || c.Closed != nil && c.Closed[member].Load() {
+		return false
+	}
+	e := &c.engine.injected
+	e.From, e.Tag, e.Hash, e.Len = c.engine.Rank, a.Tag, a.Element.Shape, src.Len()
+	return c.engine.Network.Inject(c, c.Members()[member], e, src, burst)
+}
+
 func (x *Exchange) begin() {
 	c := x.context
+	if x.From == ProcNull && x.To != ProcNull && c.inject(&x.Arguments, x.Src, x.owner == nil) {
+		x.status = noMessage
+		x.finish(nil)
+		return
+	}
 	if f := c.Revoked(); f != nil {
 		x.finishWith(f)
 		return
 	}
-	if f := x.receiverGone(); f != nil {
-		x.finishWith(f)
-		return
+	if x.To != ProcNull {
+		if f := x.receiverGone(); f != nil {
+			x.finishWith(f)
+			return
+		}
 	}
 	if x.From == match.Any && c.Troubled() {
 		x.engine.Network.Poll(false) // a message that is here counts for more than a death
@@ -86,7 +111,7 @@ func (x *Exchange) begin() {
 	if x.From != ProcNull {
 		x.beginReceive()
 	}
-	if t := &x.send; x.To != ProcNull {
+	if t := &x.send; x.To != ProcNull && (x.From == ProcNull || !c.inject(&x.Arguments, src, x.owner == nil)) {
 		x.pending++
 		t.Envelope = match.Envelope{From: x.engine.Rank, Tag: x.Tag, Hash: x.Element.Shape, Len: src.Len()}
 		t.Buffer, t.To, t.Synchronous, t.Deferrable = src, c.Members()[c.FirstPeer+x.To], x.Synchronous, x.owner == nil
@@ -116,9 +141,6 @@ func (x *Exchange) beginReceive() {
 // receiverGone returns why a send would be lost, or nil.
 func (x *Exchange) receiverGone() *fault.Fault {
 	c := x.context
-	if x.To == ProcNull {
-		return nil
-	}
 	member := c.FirstPeer + x.To
 	if c.Troubled() {
 		if f := c.Gone(c.rankOf(member)); f != nil {
@@ -135,7 +157,7 @@ func (x *Exchange) completed() {
 	if x.pending--; x.pending > 0 {
 		return
 	}
-	if x.status = (Status{Source: ProcNull, Tag: match.Any}); x.From != ProcNull {
+	if x.status = noMessage; x.From != ProcNull {
 		x.status = x.context.statusOf(&x.recv.Got, x.From)
 	}
 	x.release()

@@ -46,6 +46,9 @@ type Op struct {
 	ctx      context.Context
 	status   Status // of the last run that succeeded
 
+	running requestState
+	ended   *requestState // of its last request that succeeded
+
 	// Who learns of the end:
 	owner   *waiter // in Run
 	request *Request
@@ -62,8 +65,8 @@ type Op struct {
 func (op *Op) Engine() *Engine { return op.engine }
 
 func (op *Op) busy() bool {
-	if s, ok := op.kind.(*Set); ok {
-		for _, member := range s.members {
+	if op.context == nil {
+		for _, member := range op.kind.(*Set).members {
 			if member.active {
 				return true
 			}
@@ -102,14 +105,14 @@ func (op *Op) Start(ctx context.Context) *Request {
 		e.Unlock()
 		return nil
 	}
-	if len(e.requests) == 0 {
-		e.requests = make([]Request, requestsAtOnce)
-	}
-	r := &e.requests[0]
-	op.request, e.requests = r, e.requests[1:]
+	r := carve(&e.requests, requestsAtOnce)
+	op.request = r
 	e.calls++
 	if op.begin(ctx); op.active {
-		r.op.Store(op)
+		if op.running.op == nil {
+			op.running.op = op
+		}
+		r.setUnshared(&op.running)
 		if c, ok := op.kind.(*Collective); ok && c.state == runnable {
 			c.advance(Post)
 		} else if op.context == nil {
@@ -213,10 +216,19 @@ func (op *Op) finish(err error) {
 }
 
 func (op *Op) finishRequest(status Status, err error) {
-	r := op.request
-	if op.request, r.status, r.err = nil, status, err; r.op.Load() != nil {
-		r.op.Store(nil)
+	ended := op.ended
+	if ended == nil || ended.status != status || err != nil {
+		ended = carve(&op.engine.states, statesAtOnce)
+		if ended.status, ended.err = status, err; err == nil {
+			op.ended = ended
+		}
 	}
+	if op.request.state.Load() == nil { // it ends within Start
+		op.request.setUnshared(ended)
+	} else {
+		op.request.state.Store(ended)
+	}
+	op.request = nil
 	for i, w := range op.waiters {
 		w.finish()
 		op.waiters[i] = nil

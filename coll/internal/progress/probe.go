@@ -32,7 +32,7 @@ func (c *Context) TryProbe(from, tag int) (_ Status, found bool, _ *fault.Fault)
 		return Status{}, false, f
 	}
 	if from == ProcNull {
-		return Status{Source: ProcNull, Tag: match.Any}, true, nil
+		return noMessage, true, nil
 	}
 	rank := match.Any
 	if from != match.Any {

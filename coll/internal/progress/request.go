@@ -3,39 +3,70 @@ package progress
 import (
 	"slices"
 	"sync/atomic"
+	"unsafe"
 )
 
-// requestsAtOnce are allocated together.
-const requestsAtOnce = 32
+// Requests are allocated so many at a time, and so are their states.
+const requestsAtOnce, statesAtOnce = 64, 16
 
-// A Request is one run of an Op. It lets go of the op when that ends. The zero value has succeeded.
-type Request struct {
-	op      atomic.Pointer[Op]
+// A Request is one run of an Op. It is one word, since a halo exchange makes millions
+// a second for the collector. The zero value has succeeded.
+type Request struct{ state atomic.Pointer[requestState] }
+
+// A requestState never changes, and requests share it.
+type requestState struct {
+	op      *Op // while it runs
 	err     error
 	status  Status
 	refused bool
 }
 
+var succeeded requestState
+
+// carve returns the next of some values that were allocated together.
+func carve[T any](spare *[]T, atOnce int) *T {
+	if len(*spare) == 0 {
+		*spare = make([]T, atOnce)
+	}
+	next := &(*spare)[0]
+	*spare = (*spare)[1:]
+	return next
+}
+
+// setUnshared is for a request that no other goroutine has yet. An atomic store would be a tenth of a Start.
+func (r *Request) setUnshared(s *requestState) { *(**requestState)(unsafe.Pointer(&r.state)) = s }
+
 // Refused returns the request of a call that never began.
-func Refused(err error) *Request { return &Request{err: err, refused: true} }
+func Refused(err error) *Request {
+	r := new(Request)
+	r.state.Store(&requestState{err: err, refused: true})
+	return r
+}
+
+func (r *Request) load() *requestState {
+	if s := r.state.Load(); s != nil {
+		return s
+	}
+	return &succeeded
+}
 
 // Refusal returns the error given to Refused, or nil.
 func (r *Request) Refusal() error {
-	if r.refused {
-		return r.err
+	if s := r.load(); s.refused {
+		return s.err
 	}
 	return nil
 }
 
 // Ended reports whether r has, without advancing it.
-func (r *Request) Ended() bool { return r.op.Load() == nil }
+func (r *Request) Ended() bool { return r.load().op == nil }
 
 // Result returns the outcome of a request that has ended.
-func (r *Request) Result() (Status, error) { return r.status, r.err }
+func (r *Request) Result() (Status, error) { return r.load().status, r.load().err }
 
 // lock returns r's op with its engine locked, or nil if r has ended.
 func (r *Request) lock() *Op {
-	op := r.op.Load()
+	op := r.load().op
 	if op != nil {
 		if op.engine.Lock(); op.request != r {
 			op.engine.Unlock()
@@ -106,7 +137,7 @@ func WaitAny(n int, request func(i int) *Request) bool {
 	var e *Engine
 	for i := range n {
 		if r := request(i); r != nil {
-			op := r.op.Load()
+			op := r.load().op
 			if op == nil || e != nil && op.engine != e {
 				return op == nil
 			}
@@ -116,7 +147,7 @@ func WaitAny(n int, request func(i int) *Request) bool {
 	each := func(visit func(*Op)) {
 		for i := range n {
 			if r := request(i); r != nil {
-				visit(r.op.Load())
+				visit(r.load().op)
 			}
 		}
 	}

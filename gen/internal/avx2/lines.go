@@ -35,6 +35,12 @@ func AssembleLines() (string, error) {
 	t.Return()
 	t.End()
 
+	t.Begin("moveString", params) // they arrive in DI, SI and CX
+	t.directive("REP")
+	t.directive("MOVSB")
+	t.Return()
+	t.End()
+
 	t.Begin("prefetchLine", params[:1])
 	t.asm.PREFETCHT0(dst)
 	t.Return()

@@ -95,10 +95,10 @@ func (t *target) End() {
 
 func (t *target) Label(name string) { t.asm.Label(name) }
 
-func (t *target) AlignLoop() { t.directive("PCALIGN", 64) }
+func (t *target) AlignLoop() { t.directive("PCALIGN", operand.U8(64)) }
 
-func (t *target) directive(name string, value operand.U8) {
-	t.asm.Instruction(&avoir.Instruction{Opcode: name, Operands: []operand.Op{value}})
+func (t *target) directive(name string, operands ...operand.Op) {
+	t.asm.Instruction(&avoir.Instruction{Opcode: name, Operands: operands})
 }
 
 func (t *target) JumpIf(s vector.Scalar, cond vector.Cond, value int, label string) {

@@ -64,7 +64,7 @@ func addLines(pkg *emit.Package) error {
 	pkg.AddAssemblyText("lines_amd64.s", text)
 	const stubs = `func init() {
 	StreamLines, FenceLines, CopyLinePairs = streamLines, fenceLines, copyLinePairs
-	PrefetchLine, ClaimLines = prefetchLine, claimLines
+	PrefetchLine, ClaimLines, MoveString = prefetchLine, claimLines, moveString
 }
 
 //go:noescape
@@ -74,6 +74,9 @@ func fenceLines()
 
 //go:noescape
 func copyLinePairs(dst, left unsafe.Pointer, n int)
+
+//go:noescape
+func moveString(dst, left unsafe.Pointer, n int)
 
 //go:noescape
 func prefetchLine(dst unsafe.Pointer)

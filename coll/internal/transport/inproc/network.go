@@ -9,8 +9,10 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -88,26 +90,36 @@ func (n *Network) post(s slot) {
 	}
 }
 
-func (n *Network) Send(t *progress.Transfer) {
-	p, bytes := n.peer(t.To.Rank), t.Buffer.Bytes()
-	if bytes > eagerBytes || t.Synchronous || t.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
-		n.sendRTS(p, t)
-		return
+func (n *Network) Inject(_ *progress.Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) bool {
+	p, bytes := n.peer(to.Rank), data.Bytes()
+	if bytes > eagerBytes || e.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
+		return false
 	}
 	p.credit.Spend(bytes)
 	var scratch *buffer.Scratch
 	if bytes > inlineBytes {
 		scratch = buffer.Borrow(bytes)
-		t.Buffer.PackInto(scratch.Bytes)
+		data.PackInto(scratch.Bytes)
 	}
 	s := p.claim()
-	if 0 < bytes && bytes <= inlineBytes {
-		t.Buffer.PackInto(s.inline[:])
+	if burst && s.inRing {
+		cache.WillWrite(p.ring[(s.turn+1)%ringCells].inline[:1])
 	}
-	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(t.From), int32(t.Len), scratch
-	s.context, s.hash, s.tag, s.total = t.To.Context, t.Hash, t.Tag, t.Total
+	if 0 < bytes && bytes <= inlineBytes {
+		data.PackInto(s.inline[:])
+	}
+	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(e.From), int32(e.Len), scratch
+	s.context, s.hash, s.tag, s.total = to.Context, e.Hash, e.Tag, e.Total
 	p.post(s)
-	t.Complete()
+	return true
+}
+
+func (n *Network) Send(t *progress.Transfer) {
+	if !t.Synchronous && n.Inject(t.Context, t.To, &t.Envelope, t.Buffer, t.Deferrable) {
+		t.Complete()
+	} else {
+		n.sendRTS(n.peer(t.To.Rank), t)
+	}
 }
 
 // Tell always kicks: a goroutine rank that makes no calls is not polled otherwise.

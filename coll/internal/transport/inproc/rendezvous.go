@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -144,7 +145,7 @@ func (r *rendezvous) copySlice() {
 		r.state = accepted
 	}
 	n, state := r.data.Sub(r.copied, r.Len-r.copied).Fitting(progress.SliceBytes), r.state
-	_ = buffer.Copy(t.Buffer.Sub(r.copied, n), r.data.Sub(r.copied, n)) // both have been checked
+	_ = buffer.CopyWith(cache.Overwrite, t.Buffer.Sub(r.copied, n), r.data.Sub(r.copied, n)) // both have been checked
 	r.mu.Unlock()
 	if r.copied, t.Moved = r.copied+n, t.Moved+1; r.copied < r.Len {
 		r.receiver.copying.Push(&r.inCopying, r)

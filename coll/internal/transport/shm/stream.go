@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 )
 
 const (
@@ -14,7 +15,7 @@ const (
 	// A rank's incoming data rings share inboundBytes, within these bounds for each.
 	inboundBytes, leastRing, mostRing = 1 << 20, 4 << 10, 256 << 10
 	// pieceBytes at a time let the reader copy out while the writer copies in.
-	pieceBytes = 16 << 10
+	pieceBytes = 32 << 10
 )
 
 // A cell is one write: its inline bytes, and then some in the data ring. So a short
@@ -137,7 +138,8 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 			piece := parts[short][skip:]
 			piece = piece[:min(len(piece), pieceBytes, len(c.ring)/4, len(c.rest()))]
 			if c.roomFor(len(piece)) >= len(piece) {
-				inRing = copy(c.rest(), piece)
+				inRing = len(piece)
+				cache.Overwrite(c.rest()[:inRing], piece)
 			}
 		}
 		if inline+inRing == 0 {

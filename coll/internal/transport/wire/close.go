@@ -28,8 +28,8 @@ type origin struct {
 }
 
 // add counts an unasked frame.
-func (r *receipts) add(t *progress.Transfer) {
-	if o := (origin{t.Context, t.Tag == match.CollectiveTag}); o != r.latest {
+func (r *receipts) add(c *progress.Context, tag int) {
+	if o := (origin{c, tag == match.CollectiveTag}); o != r.latest {
 		if r.sent > r.confirmed {
 			if r.earlier == nil {
 				r.earlier = map[origin]uint64{}

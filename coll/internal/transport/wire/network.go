@@ -3,8 +3,10 @@ package wire
 import (
 	"encoding/json"
 
+	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
 )
@@ -22,7 +24,11 @@ type Network struct {
 	polls   uint64
 	closed  bool
 
-	parts         [][]byte // for gathering
+	// For Write:
+	parts   [][]byte
+	pair    [2][]byte
+	encoded [wideHeaderBytes]byte
+
 	spareSends    []*send
 	spareMessages []*message
 }
@@ -71,6 +77,11 @@ func (n *Network) Attach(rank int, open func() (Stream, error)) {
 }
 
 func (n *Network) Kick() { n.engine.Kick() }
+
+func (n *Network) Inject(c *progress.Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) bool {
+	l := n.links[to.Rank]
+	return l != nil && l.inject(c, to.Context, e, data, burst)
+}
 
 func (n *Network) Send(t *progress.Transfer) {
 	if t.To.Rank == n.engine.Rank {

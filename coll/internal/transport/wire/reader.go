@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
@@ -83,7 +84,7 @@ func (l *link) parse(data []byte) (moved bool, err error) {
 		if r.kind == notice {
 			r.text = append(r.text, some...)
 		} else {
-			r.into, moved = r.into[copy(r.into, some):], true
+			r.into, moved = r.into[place(r.into, some):], true
 		}
 		if data, r.left = data[len(some):], r.left-len(some); r.message != nil && r.message.receive != nil {
 			r.message.receive.Moved++
@@ -95,6 +96,15 @@ func (l *link) parse(data []byte) (moved bool, err error) {
 		}
 	}
 	return moved, nil
+}
+
+// place is copy, for data that may be in its place already.
+func place(into, data []byte) int {
+	n := min(len(into), len(data))
+	if n > 0 && &into[0] != &data[0] {
+		cache.Overwrite(into[:n], data[:n])
+	}
+	return n
 }
 
 // takeHeader returns nil if the header is not whole yet.

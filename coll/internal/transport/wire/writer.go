@@ -140,12 +140,16 @@ func (f *frame) release() *send {
 	return s
 }
 
-// detach makes f independent of its send.
-func (f *frame) detach() {
+func (f *frame) copyBody() {
 	if f.scratch == nil && len(f.body) > 0 {
 		f.scratch = buffer.Borrow(len(f.body))
 		f.body = f.scratch.Bytes[:copy(f.scratch.Bytes, f.body)]
 	}
+}
+
+// detach makes f independent of its send.
+func (f *frame) detach() {
+	f.copyBody()
 	f.send.writing, f.send = false, nil
 }
 

@@ -1,5 +1,5 @@
 //go:build race
 
-package buffer
+package cache
 
 const raceEnabled = true

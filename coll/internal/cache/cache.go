@@ -1,0 +1,83 @@
+// Package cache copies bytes in ways that suit where they are, and who reads them next.
+// Each copy takes slices of equal length that do not overlap, and cannot be preempted.
+package cache
+
+import (
+	"cmp"
+	"unsafe"
+
+	"github.com/klauspost/cpuid/v2"
+
+	"github.com/allfold/allfold/kernels"
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// CanStream reports whether this package has its assembly, whose accesses the race detector would not see.
+var CanStream = kernels.ISA() == "avx2" && !raceEnabled
+
+// cacheBytes is the size of the last cache, or a guess at it.
+var cacheBytes = cmp.Or(max(0, cpuid.CPU.Cache.L3), 32<<20)
+
+// Outgrows reports whether a call that touches so many bytes should write with Stream.
+// That pays from half the cache on, since the call does not have it all to itself.
+func Outgrows(bytes int) bool { return bytes > cacheBytes/2 && CanStream }
+
+const line = 64
+
+// Stream copies past the caches. It saves fetching the lines that it overwrites.
+// Fence must come before another core is told.
+func Stream(dst, src []byte) { copyLines(dst, src, asm.StreamLines, line, 4*line) }
+
+// Fence orders what Stream has written before all later stores.
+func Fence() {
+	if CanStream {
+		asm.FenceLines()
+	}
+}
+
+// Fetch copies memory that is not in this core's caches. It works at two
+// places, so that one prefetcher runs while the other starts again on a new page.
+func Fetch(dst, src []byte) { copyLines(dst, src, asm.CopyLinePairs, 2*line, 8<<10) }
+
+var hasFastStrings = CanStream && cpuid.CPU.Has(cpuid.ERMS)
+
+// Overwrite copies over lines that another core has read. A string move takes them
+// without fetching what they held. The runtime's copy uses one only on Intel's CPUs.
+func Overwrite(dst, src []byte) {
+	const least, page = 1 << 10, 4 << 10
+	// Some of AMD's CPUs move a byte at a time if dst is just ahead of src within a page.
+	if len(dst) < least || !hasFastStrings || (address(dst)-address(src)-1)%page < line-1 {
+		copy(dst, src)
+		return
+	}
+	copyLines(dst, src, asm.MoveString, 1, least)
+}
+
+func address(s []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
+
+// copyLines gives kernel the aligned units of a copy of least bytes or more.
+func copyLines(dst, src []byte, kernel func(dst, src unsafe.Pointer, n int), unit, least int) {
+	if len(dst) < least || !CanStream {
+		copy(dst, src)
+		return
+	}
+	src = src[:len(dst)]
+	head := copy(dst[:-address(dst)%line], src)
+	units := (len(dst) - head) / unit
+	kernel(unsafe.Pointer(&dst[head]), unsafe.Pointer(&src[head]), units)
+	copy(dst[head+units*unit:], src[head+units*unit:])
+}
+
+// WillRead hints that this core is about to read the first cache line of memory.
+func WillRead(memory []byte) {
+	if CanStream {
+		asm.PrefetchLine(unsafe.Pointer(unsafe.SliceData(memory)))
+	}
+}
+
+// WillWrite hints that this core is about to write memory.
+func WillWrite(memory []byte) {
+	if CanStream {
+		asm.ClaimLines(unsafe.Pointer(unsafe.SliceData(memory)), len(memory)/line+1)
+	}
+}

@@ -1,0 +1,27 @@
+package cache
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestCopiesAgreeWithCopy(t *testing.T) {
+	const margin = 128
+	random := rand.NewChaCha8([32]byte{})
+	src, before := make([]byte, 16<<10), make([]byte, 16<<10)
+	random.Read(src)
+	random.Read(before)
+	for name, move := range map[string]func(dst, src []byte){"Stream": Stream, "Fetch": Fetch, "Overwrite": Overwrite} {
+		for _, n := range []int{0, 1, 255, 256, 257, 319, 1023, 1024, 1025, 8191, 8192, 8193, 8255, 8256, 8319, 8320, 12345} {
+			for at := margin; at <= margin+line; at++ {
+				got, want, from := slices.Clone(before), slices.Clone(before), src[at*7%line:][:n]
+				copy(want[at:], from)
+				if move(got[at:][:n], from); !bytes.Equal(got, want) {
+					t.Fatalf("%s of %d bytes to offset %d differs from copy", name, n, at)
+				}
+			}
+		}
+	}
+}
