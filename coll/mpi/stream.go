@@ -12,7 +12,7 @@ import (
 )
 
 // A packet starts with the length of the bulk message that follows it, or 0.
-const prefixBytes = 4
+const prefixBytes = 8
 
 // A stream copies short parts into packets. A long one is a bulk message of its own,
 // which MPI moves from the sender's buffer to the receiver's.
@@ -99,6 +99,29 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 	}
 	return n, nil
 }
+
+func (s *stream) Reserve(head, body int, _ bool) []byte {
+	if len(s.transport.inFlight) >= mostInFlight || prefixBytes+head+body > native.PacketBytes {
+		return nil
+	}
+	packet := s.transport.sender().Packet
+	binary.LittleEndian.PutUint32(packet, 0)
+	return packet[prefixBytes:][:head+body]
+}
+
+func (s *stream) Commit(frame []byte) { s.transport.send(s.rank, prefixBytes+len(frame)) }
+
+func (s *stream) Peek(polls int) []byte {
+	const cost = 25 // of polling MPI, against a cache line
+	for t := s.transport; polls > 0 && !t.poll(); polls -= cost {
+	}
+	if len(s.kept) > 0 {
+		return nil
+	}
+	return s.packet
+}
+
+func (s *stream) Skip() { s.packet = nil }
 
 func (s *stream) Borrowing() bool {
 	if s.bulkSender != nil && s.bulkSender.Finished() {

@@ -46,13 +46,16 @@ func (*transport) Check(int)                      {}
 func (*transport) Coalesces() bool                { return false }
 
 func (t *transport) Ready(ranks []int) []int {
+	t.poll()
+	return append(ranks, t.unread...)
+}
+
+// poll reports whether some stream holds something.
+func (t *transport) poll() bool {
 	if len(t.unread) > 0 {
 		t.unread = slices.DeleteFunc(t.unread, func(rank int) bool { return !t.streams[rank].hasUnread() })
 	}
-	if len(t.unread) == 0 {
-		t.receive()
-	}
-	return append(ranks, t.unread...)
+	return len(t.unread) > 0 || t.receive() != nil
 }
 
 // receive gives the next packet to its stream, if there is one. The last must have been read, or kept.

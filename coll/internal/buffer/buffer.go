@@ -36,6 +36,9 @@ func (e *Element) Over(memory []byte, n int) Buffer {
 	return Buffer{element: e, data: unsafe.Pointer(unsafe.SliceData(memory[:n*e.Size])), n: n}
 }
 
+// Over returns as many elements as b has, of its type, in memory.
+func (b Buffer) Over(memory []byte) Buffer { return b.element.Over(memory, b.n) }
+
 // Allocate returns zeroed memory that starts on a cache line.
 func Allocate(bytes int) []byte {
 	const line = 128

@@ -26,8 +26,11 @@ import (
 // A Network carries an Engine's traffic. Its methods are called with the lock
 // held, and none waits for another rank.
 type Network interface {
-	// Inject sends a short message at once, if that needs no record. burst says that more may follow.
+	// Inject is the short way for a send. It sends at once, if that needs no record. burst says that more may follow.
 	Inject(c *Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) (sent bool)
+	// Extract is the short way for a receive, while no other is posted. It spins briefly for the next thing
+	// from e's source. If that is a whole message that Fits, it takes it, and completes e.
+	Extract(context uint64, e *match.Envelope, into buffer.Buffer) (received bool)
 	// Send begins a send, and calls its Complete once the buffer is free. If that is not at once, it sets its Sink.
 	Send(*Transfer)
 	// Tell delivers a notice to the rank's Engine.Hear, in order with all else sent there.
@@ -81,7 +84,7 @@ type Engine struct {
 	parked    int
 	listeners int // ops with a Done channel
 
-	injected   match.Envelope // a local one would escape
+	direct     match.Envelope // a local one would escape
 	contention contention
 	background
 	supervisor

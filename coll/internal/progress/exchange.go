@@ -58,6 +58,12 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 		e.Unlock()
 		return noMessage, nil
 	}
+	if a.To == ProcNull && c.extract(a) {
+		tag, n := e.direct.Tag, e.direct.Len
+		e.calls++
+		e.Unlock()
+		return Status{a.From, tag, n}, nil
+	}
 	var x *Exchange
 	if last := len(e.exchanges) - 1; last >= 0 {
 		x, e.exchanges = e.exchanges[last], e.exchanges[:last]
@@ -70,17 +76,6 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	e.exchanges = append(e.exchanges, x)
 	e.Unlock()
 	return status, err
-}
-
-// inject is the short way for a send, while nothing has gone wrong.
-func (c *Context) inject(a *Arguments, src buffer.Buffer, burst bool) bool {
-	member := c.FirstPeer + a.To
-	if a.Synchronous || c.Troubled() || c.Closed != nil && c.Closed[member].Load() {
-		return false
-	}
-	e := &c.engine.injected
-	e.From, e.Tag, e.Hash, e.Len = c.engine.Rank, a.Tag, a.Element.Shape, src.Len()
-	return c.engine.Network.Inject(c, c.Members()[member], e, src, burst)
 }
 
 func (x *Exchange) begin() {

@@ -1,7 +1,11 @@
 package inproc
 
 import (
+	"math"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
@@ -13,23 +17,61 @@ const mostSpare = 256
 type message struct {
 	progress.Message
 	network *Network
-	bytes   int
-	scratch *buffer.Scratch
-	inline  [inlineBytes]byte
+	packet  packet
 }
 
-func payload(inline *[inlineBytes]byte, scratch *buffer.Scratch) []byte {
-	if scratch != nil {
-		return scratch.Bytes
+func (n *Network) Inject(_ *progress.Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) bool {
+	p, bytes := n.peer(to.Rank), data.Bytes()
+	if bytes > eagerBytes || e.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
+		return false
 	}
-	return inline[:]
+	p.credit.Spend(bytes)
+	var scratch *buffer.Scratch
+	if bytes > inlineBytes {
+		scratch = buffer.Borrow(bytes)
+		_ = buffer.CopyWith(cache.Overwrite, data.Over(scratch.Bytes), data) // it has been checked
+	}
+	s := p.claim()
+	if burst && s.inRing {
+		cache.WillWrite(p.ring[(s.turn+1)%ringCells].inline[:1])
+	}
+	if 0 < bytes && bytes <= inlineBytes {
+		data.PackInto(s.inline[:])
+	}
+	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(e.From), int32(e.Len), scratch
+	s.context, s.hash, s.tag, s.total = to.Context, e.Hash, e.Tag, e.Total
+	p.post(s)
+	return true
+}
+
+func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer) bool {
+	if into.Bytes() > eagerBytes {
+		return false
+	}
+	p := n.peek(progress.ExtractPolls)
+	if p == nil || p.kind != eager || int(p.from) != e.From || p.context != context || !progress.Fits(e, into, p.tag, p.hash, int(p.len)) {
+		return false
+	}
+	n.skip()
+	p.unpack(into)
+	p.scratch.Return()
+	n.release(e.From, int(p.bytes))
+	return true
+}
+
+func (p *packet) unpack(into buffer.Buffer) {
+	if into = into.Sub(0, int(p.len)); p.scratch != nil {
+		_ = buffer.CopyWith(cache.Overwrite, into, into.Over(p.scratch.Bytes)) // it has been checked
+	} else {
+		into.UnpackFrom(p.inline[:])
+	}
 }
 
 func (n *Network) receiveEager(p *packet) {
 	envelope := match.Envelope{From: int(p.from), Tag: p.tag, Hash: p.hash, Len: int(p.len), Total: p.total}
 	if t, found := n.engine.Match(p.context, &envelope); found {
 		if t != nil {
-			t.Buffer.Sub(0, envelope.Len).UnpackFrom(payload(&p.inline, p.scratch))
+			p.unpack(t.Buffer)
 			t.Complete()
 		}
 		p.scratch.Return()
@@ -43,12 +85,12 @@ func (n *Network) receiveEager(p *packet) {
 		m = &message{network: n}
 		m.Source = m
 	}
-	m.Envelope, m.bytes, m.scratch, m.inline = envelope, int(p.bytes), p.scratch, p.inline
+	m.Envelope, m.packet.bytes, m.packet.len, m.packet.scratch, m.packet.inline = envelope, p.bytes, p.len, p.scratch, p.inline
 	n.engine.Deliver(p.context, &m.Message)
 }
 
 func (m *message) Accept(t *progress.Transfer) {
-	t.Buffer.Sub(0, m.Len).UnpackFrom(payload(&m.inline, m.scratch))
+	m.packet.unpack(t.Buffer)
 	m.Discard()
 	t.Complete()
 }
@@ -58,9 +100,9 @@ func (*message) Abandon() {}
 
 func (m *message) Discard() {
 	n := m.network
-	n.release(m.From, m.bytes)
-	m.scratch.Return()
-	if m.scratch = nil; len(n.spare) < mostSpare {
+	n.release(m.From, int(m.packet.bytes))
+	m.packet.scratch.Return()
+	if m.packet.scratch = nil; len(n.spare) < mostSpare {
 		n.spare = append(n.spare, m)
 	}
 }

@@ -20,6 +20,7 @@ type kind uint8
 const (
 	eager  kind = iota // a message with its data, inline or in scratch
 	rts                // a message whose data the sender keeps
+	cts                // the receiver has begun to copy, and the sender may help
 	done               // the data of an rts has been copied
 	credit             // total bytes of it
 	wake               // for the collective of a context
@@ -140,9 +141,27 @@ func (b *inbox) read() (*packet, *failure.Notice) {
 	if !b.ringHasNext() {
 		return nil, nil
 	}
+	b.skip()
+	return &b.ring[(b.head-1)%ringCells], nil
+}
+
+// peek returns the next packet if that is in the ring within so many polls.
+func (b *inbox) peek(polls int) *packet {
+	if len(b.ring) == 0 || len(b.taken) > 0 {
+		return nil
+	}
+	for next, turn := &b.ring[b.head%ringCells], b.head+1; polls > 0; polls-- {
+		if next.turn.Load() == turn {
+			return next
+		}
+	}
+	return nil
+}
+
+// skip passes the ring's next packet, which stays valid until the one after it.
+func (b *inbox) skip() {
 	if b.head%(ringCells/4) == 0 {
 		b.freed.Store(b.head)
 	}
 	b.head++
-	return &b.ring[(b.head-1)%ringCells], nil
 }

@@ -6,18 +6,13 @@
 package inproc
 
 import (
-	"math"
-
-	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/list"
-	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 // Up to eagerBytes, a second copy costs less than a rendezvous.
-const eagerBytes = 1 << 10
+const eagerBytes = 4 << 10
 
 // A Network is the progress.Network of one rank.
 type Network struct {
@@ -32,6 +27,7 @@ type Network struct {
 	spare    []*message
 
 	copying   list.List[rendezvous] // accepted, and too long to copy in one go
+	helping   list.List[rendezvous] // sends of that kind
 	awaiting  []*peer               // those with sends that could be buffered
 	idlePolls int
 	_         [line]byte
@@ -90,30 +86,6 @@ func (n *Network) post(s slot) {
 	}
 }
 
-func (n *Network) Inject(_ *progress.Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) bool {
-	p, bytes := n.peer(to.Rank), data.Bytes()
-	if bytes > eagerBytes || e.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
-		return false
-	}
-	p.credit.Spend(bytes)
-	var scratch *buffer.Scratch
-	if bytes > inlineBytes {
-		scratch = buffer.Borrow(bytes)
-		data.PackInto(scratch.Bytes)
-	}
-	s := p.claim()
-	if burst && s.inRing {
-		cache.WillWrite(p.ring[(s.turn+1)%ringCells].inline[:1])
-	}
-	if 0 < bytes && bytes <= inlineBytes {
-		data.PackInto(s.inline[:])
-	}
-	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(e.From), int32(e.Len), scratch
-	s.context, s.hash, s.tag, s.total = to.Context, e.Hash, e.Tag, e.Total
-	p.post(s)
-	return true
-}
-
 func (n *Network) Send(t *progress.Transfer) {
 	if !t.Synchronous && n.Inject(t.Context, t.To, &t.Envelope, t.Buffer, t.Deferrable) {
 		t.Complete()
@@ -143,7 +115,12 @@ func (n *Network) Poll(idle bool) (moved bool) {
 		moved = n.readInbox()
 	}
 	if r := n.copying.First(); r != nil {
-		r.copySlice()
+		r.mu.Lock()
+		r.receivePiece()
+		return true
+	}
+	if r := n.helping.First(); r != nil {
+		r.sendPiece()
 		return true
 	}
 	if moved {
@@ -166,6 +143,8 @@ func (n *Network) readInbox() (moved bool) {
 			n.receiveEager(p)
 		case rts:
 			n.engine.Deliver(p.context, &p.rendezvous.Message)
+		case cts:
+			p.rendezvous.help(n)
 		case done:
 			p.rendezvous.complete()
 		case credit:

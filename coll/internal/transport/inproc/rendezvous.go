@@ -1,6 +1,7 @@
 package inproc
 
 import (
+	"runtime"
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -13,33 +14,37 @@ import (
 // bytesPerIdlePoll makes a sender wait for the receiver about as long as buffering would take.
 const bytesPerIdlePoll = 32 << 10
 
+// A sender that waits anyway copies some of the pieces of a long message.
+const leastPiece, mostPiece = 16 << 10, 128 << 10
+
 type state uint8
 
 const (
 	offered  state = iota
-	accepted       // the receiver copies from the sender's buffer
-	buffered       // the sender has copied the data aside, and is complete
+	accepted       // the data is being copied to the receive
 	dropped        // by either side
 )
 
 // A rendezvous is a send that both ranks have a hand in.
 type rendezvous struct {
-	mu      sync.Mutex // held while data is copied
-	state   state
-	data    buffer.Buffer
-	scratch *buffer.Scratch // behind data, if it is buffered
+	mu          sync.Mutex
+	state       state
+	dst, src    buffer.Buffer
+	scratch     *buffer.Scratch // behind src, if the sender has buffered it and is complete
+	front, back int             // the elements between them have yet to be claimed,
+	piece       int             // so many at a time
+	copiers     int
 
 	sender, receiver *Network
 
 	// The receiver's:
 	progress.Message
 	receive   *progress.Transfer
-	copied    int // elements
 	inCopying list.Link[rendezvous]
 
 	// The sender's:
 	send    *progress.Transfer
-	inQueue list.Link[rendezvous]
+	inQueue list.Link[rendezvous] // bufferable or helping
 }
 
 var rendezvousPool = sync.Pool{New: func() any {
@@ -50,7 +55,7 @@ var rendezvousPool = sync.Pool{New: func() any {
 
 func (n *Network) sendRTS(p *peer, t *progress.Transfer) {
 	r := rendezvousPool.Get().(*rendezvous)
-	r.state, r.data, r.sender, r.receiver, r.Envelope, r.copied, r.send, t.Sink = offered, t.Buffer, n, p.Network, t.Envelope, 0, t, r
+	r.state, r.src, r.sender, r.receiver, r.Envelope, r.send, t.Sink = offered, t.Buffer, n, p.Network, t.Envelope, t, r
 	// The receiver of a collective is about to come, and no schedule relies on buffering.
 	if t.Bufferable() && t.Tag != match.CollectiveTag {
 		if p.bufferable.Push(&r.inQueue, r); !p.listed {
@@ -86,8 +91,8 @@ func (p *peer) bufferOldest(most int) bool {
 		}
 		r.inQueue.Remove()
 		if r.mu.Lock(); r.state == offered {
-			r.state, r.send, r.scratch = buffered, nil, buffer.Borrow(bytes)
-			r.data = r.data.PackInto(r.scratch.Bytes)
+			r.send, r.scratch = nil, buffer.Borrow(bytes)
+			r.src = r.src.PackInto(r.scratch.Bytes)
 			r.mu.Unlock()
 			p.credit.Spend(bytes)
 			t.Complete()
@@ -116,42 +121,85 @@ func (r *rendezvous) complete() {
 }
 
 func (r *rendezvous) recycle() {
-	r.data, r.send, r.sender, r.receiver = buffer.Buffer{}, nil, nil, nil
+	r.dst, r.src, r.send, r.sender, r.receiver = buffer.Buffer{}, buffer.Buffer{}, nil, nil, nil
 	rendezvousPool.Put(r)
 }
 
 func (r *rendezvous) Withdraw() {
 	r.inQueue.Remove()
-	r.mu.Lock()
-	r.state, r.data, r.send = dropped, buffer.Buffer{}, nil
-	r.mu.Unlock()
+	r.send = nil
+	r.drop()
 }
 
+// drop returns once nobody touches either buffer. It reports whether the data had been buffered.
+func (r *rendezvous) drop() (wasBuffered bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for wasBuffered, r.state = r.scratch != nil, dropped; r.copiers > 0; r.mu.Lock() {
+		r.mu.Unlock()
+		runtime.Gosched()
+	}
+	if r.dst = (buffer.Buffer{}); !wasBuffered {
+		r.src = buffer.Buffer{}
+	}
+	return wasBuffered
+}
+
+// Accept leaves the receive of a withdrawn send open, until it learns that the sender has revoked.
 func (r *rendezvous) Accept(t *progress.Transfer) {
 	r.receive = t
-	r.copySlice()
-}
-
-// copySlice copies some of the data, and queues the rest. The receive of a send
-// that was withdrawn stays open until it learns that the sender has revoked.
-func (r *rendezvous) copySlice() {
-	t := r.receive
-	r.inCopying.Remove()
 	if r.mu.Lock(); r.state == dropped {
 		r.mu.Unlock()
 		return
 	}
-	if r.state == offered {
-		r.state = accepted
+	r.state, r.dst, r.front, r.back = accepted, t.Buffer, 0, r.Len
+	bytes, sender := r.src.Bytes(), r.sender
+	shared := bytes >= 2*leastPiece && r.scratch == nil && len(sender.ring) > 0 && !sender.armed.Load()
+	if r.piece = r.src.Fitting(progress.SliceBytes); shared {
+		r.piece = r.src.Fitting(min(max(leastPiece, (bytes+1)/2), mostPiece))
+		s := sender.claim()
+		s.kind, s.rendezvous = cts, r
+		sender.post(s)
 	}
-	n, state := r.data.Sub(r.copied, r.Len-r.copied).Fitting(progress.SliceBytes), r.state
-	_ = buffer.CopyWith(cache.Overwrite, t.Buffer.Sub(r.copied, n), r.data.Sub(r.copied, n)) // both have been checked
-	r.mu.Unlock()
-	if r.copied, t.Moved = r.copied+n, t.Moved+1; r.copied < r.Len {
-		r.receiver.copying.Push(&r.inCopying, r)
+	r.receivePiece()
+}
+
+// copyPiece copies the next piece, if one is left, from the end that is a rank's own.
+// A buffer that travels back and forth thus stays in the same caches. r.mu is held.
+func (r *rendezvous) copyPiece(fromFront bool) {
+	at, n := r.front, min(r.piece, r.back-r.front)
+	if n == 0 || r.state != accepted {
 		return
 	}
-	if r.receive = nil; state == buffered {
+	if fromFront {
+		r.front += n
+	} else {
+		r.back -= n
+		at = r.back
+	}
+	dst, src := r.dst.Sub(at, n), r.src.Sub(at, n)
+	r.copiers++
+	r.mu.Unlock()
+	_ = buffer.CopyWith(cache.Overwrite, dst, src) // both have been checked
+	r.mu.Lock()
+	r.copiers--
+}
+
+// receivePiece is the receiver's turn. It lets go of r.mu.
+func (r *rendezvous) receivePiece() {
+	t, n := r.receive, r.receiver
+	r.inCopying.Remove()
+	r.copyPiece(n.engine.Rank <= r.From)
+	state, finished := r.state, r.front == r.back && r.copiers == 0
+	r.mu.Unlock()
+	switch t.Moved++; {
+	case state == dropped:
+		return
+	case !finished:
+		n.copying.Push(&r.inCopying, r)
+		return
+	}
+	if r.receive = nil; r.scratch != nil {
 		r.releaseBuffer()
 	} else {
 		sender := r.sender
@@ -162,8 +210,25 @@ func (r *rendezvous) copySlice() {
 	t.Complete()
 }
 
+// help is the sender's answer to cts.
+func (r *rendezvous) help(n *Network) {
+	if r.send != nil {
+		r.inQueue.Remove()
+		n.helping.Push(&r.inQueue, r)
+	}
+}
+
+// sendPiece is the sender's turn.
+func (r *rendezvous) sendPiece() {
+	r.mu.Lock()
+	if r.copyPiece(r.From < r.receiver.engine.Rank); r.front == r.back || r.state != accepted {
+		r.inQueue.Remove()
+	}
+	r.mu.Unlock()
+}
+
 func (r *rendezvous) releaseBuffer() {
-	r.receiver.release(r.From, r.data.Bytes())
+	r.receiver.release(r.From, r.src.Bytes())
 	r.scratch.Return()
 	r.scratch = nil
 	r.recycle()
@@ -172,13 +237,11 @@ func (r *rendezvous) releaseBuffer() {
 func (r *rendezvous) Abandon() {
 	r.receive = nil
 	r.inCopying.Remove()
+	r.Discard()
 }
 
 func (r *rendezvous) Discard() {
-	r.mu.Lock()
-	wasBuffered := r.state == buffered
-	r.state = dropped
-	if r.mu.Unlock(); wasBuffered {
+	if r.drop() {
 		r.releaseBuffer()
 	}
 }

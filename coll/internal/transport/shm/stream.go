@@ -1,94 +1,6 @@
 package shm
 
-import (
-	"math/bits"
-	"sync/atomic"
-
-	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
-)
-
-const (
-	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
-	line        = 128
-	inlineBytes = line - 8
-	// A rank's incoming data rings share inboundBytes, within these bounds for each.
-	inboundBytes, leastRing, mostRing = 1 << 20, 4 << 10, 256 << 10
-	// pieceBytes at a time let the reader copy out while the writer copies in.
-	pieceBytes = 32 << 10
-)
-
-// A cell is one write: its inline bytes, and then some in the data ring. So a short
-// message is one cache line, with its header and its flag.
-type cell struct {
-	word   atomic.Uint64 // from the top: 32 bits that count cells from 1; 8 of inline length; 24 of length in the ring
-	inline [inlineBytes]byte
-}
-
-// The state of one direction. Each word has one writer, so a process that dies can hold up nobody but its peer.
-type channelState struct {
-	freed   atomic.Uint64 // what the reader is done with, as a position
-	_       [line - 8]byte
-	blocked atomic.Uint32 // the writer wants its doorbell rung when there is room
-	closed  atomic.Uint32 // by the writer
-	_       [line - 8]byte
-}
-
-// A position counts the cells and the bytes of the data ring that have been used. Both wrap.
-type position struct{ cells, bytes uint32 }
-
-// A channel is one direction between two processes, as one of them sees it.
-type channel struct {
-	*channelState
-	cells []cell
-	ring  []byte
-	at    position
-	known position // the last value of freed that this side has read or written
-}
-
-func ringBytes(localRanks int) int {
-	return min(mostRing, max(leastRing, inboundBytes>>bits.Len(uint(localRanks-1))))
-}
-
-func cellCount(localRanks int) int { return min(64, ringBytes(localRanks)/512) }
-
-func channelBytes(localRanks int) int { return (2+cellCount(localRanks))*line + ringBytes(localRanks) }
-
-func newChannel(memory []byte, localRanks int) (c channel) {
-	state, memory := buffer.Carve[channelState](memory, 1)
-	c.cells, memory = buffer.Carve[cell](memory, cellCount(localRanks))
-	c.channelState, c.ring = &state[0], memory[:ringBytes(localRanks)]
-	return c
-}
-
-func (c *channel) cell() *cell { return &c.cells[int(c.at.cells)&(len(c.cells)-1)] }
-
-// rest returns the data ring from the position on, as far as it goes without wrapping.
-func (c *channel) rest() []byte { return c.ring[int(c.at.bytes)&(len(c.ring)-1):] }
-
-// advance passes a cell with so many bytes in the ring. The next start on a cache line of their own.
-func (c *channel) advance(bytes int) {
-	c.at = position{c.at.cells + 1, c.at.bytes + uint32(bytes+63)&^63}
-}
-
-func (c *channel) hasNext() bool { return uint32(c.cell().word.Load()>>32) == c.at.cells+1 }
-
-// room returns how much of the ring a write may use, or -1 if there is no cell.
-func (c *channel) room() int {
-	if int(c.at.cells-c.known.cells) == len(c.cells) {
-		return -1
-	}
-	return len(c.ring) - int(c.at.bytes-c.known.bytes)
-}
-
-// roomFor is room. It reads the reader's cache line only if it has to.
-func (c *channel) roomFor(bytes int) int {
-	if c.room() < bytes {
-		freed := c.freed.Load()
-		c.known = position{uint32(freed >> 32), uint32(freed)}
-	}
-	return c.room()
-}
+import "github.com/allfold/allfold/coll/internal/cache"
 
 // A stream is the wire.Stream to one process of the host.
 type stream struct {
@@ -98,16 +10,22 @@ type stream struct {
 	peer            mailbox
 	doorbell        doorbell
 
-	unread  []byte // the part in the ring of the cell that was read last
-	err     error  // for Read, once all has been read
-	active  bool   // since the last sweep
-	stalled bool   // the last Write was short
+	peeked    int   // bytes of the ring
+	placement int   // of the frame that is reserved
+	err       error // for Read, once all has been read
+	active    bool  // since the last sweep
+	stalled   bool  // the last Write was short
 }
 
 func (s *stream) Read([]byte) (data []byte, more bool, err error) {
-	if data, s.unread = s.unread, nil; len(data) > 0 {
-		return data, true, nil
+	if data = s.Peek(1); data == nil {
+		return nil, false, s.err
 	}
+	s.Skip()
+	return data, true, nil
+}
+
+func (s *stream) Peek(polls int) (data []byte) {
 	c := &s.in
 	if int(c.at.cells-c.known.cells) >= len(c.cells)/4 || int(c.at.bytes-c.known.bytes) >= len(c.ring)/4 {
 		c.known = c.at
@@ -115,46 +33,63 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 			s.wakePeer()
 		}
 	}
-	next := c.cell()
-	word := next.word.Load()
-	if uint32(word>>32) != c.at.cells+1 {
-		return nil, false, s.err
+	for next, count := &c.cell().word, c.at.cells+1; polls > 0; polls-- {
+		if word := next.Load(); uint32(word>>32) == count {
+			data, s.peeked = c.contents(word)
+			return data
+		}
 	}
-	rest := c.rest()
-	s.active, s.unread = true, rest[:min(len(rest), int(word&(1<<24-1)))]
-	c.advance(len(s.unread))
-	return next.inline[:min(inlineBytes, uint8(word>>24))], true, nil
+	return nil
+}
+
+func (s *stream) Skip() {
+	s.active = true
+	s.in.advance(s.peeked)
+}
+
+func (s *stream) Reserve(head, body int, burst bool) []byte {
+	c := &s.out
+	if burst {
+		cache.WillWrite(c.cells[int(c.at.cells+2)&(len(c.cells)-1)].inline[:min(head+body, inlineBytes)])
+	}
+	if head+body <= inlineBytes {
+		if s.placement = 0; c.roomFor(0) < 0 {
+			return nil
+		}
+		return c.cell().inline[:head+body]
+	}
+	padding := -head & 63 // the body starts on a cache line
+	if end := padding + head + body; end <= len(c.rest()) && end <= len(c.ring)/2 && end <= c.roomFor(end) {
+		s.placement = inRing + padding
+		return c.rest()[padding:end]
+	}
+	return nil
+}
+
+func (s *stream) Commit(frame []byte) {
+	s.out.publish(s.placement, len(frame))
+	s.announce()
 }
 
 func (s *stream) Write(parts [][]byte) (n int, _ error) {
 	c, skip := &s.out, 0 // skip is how much of parts[0] is written
 	for len(parts) > 0 && c.roomFor(0) >= 0 {
-		// The parts that fit go inline. The ring comes first, since the reader is polling the cell.
-		short, inline, inRing := 0, 0, 0
-		for skip == 0 && short < len(parts) && inline+len(parts[short]) <= inlineBytes {
-			short, inline = short+1, inline+len(parts[short])
+		placement, bytes := 0, 0
+		for ; len(parts) > 0 && bytes+len(parts[0])-skip <= inlineBytes; parts, skip = parts[1:], 0 {
+			bytes += copy(c.cell().inline[bytes:], parts[0][skip:])
 		}
-		if short < len(parts) {
-			piece := parts[short][skip:]
-			piece = piece[:min(len(piece), pieceBytes, len(c.ring)/4, len(c.rest()))]
-			if c.roomFor(len(piece)) >= len(piece) {
-				inRing = len(piece)
-				cache.Overwrite(c.rest()[:inRing], piece)
+		if bytes == 0 {
+			placement, bytes = inRing, min(len(parts[0])-skip, pieceBytes, len(c.ring)/4, len(c.rest()))
+			if c.roomFor(bytes) < bytes {
+				break
+			}
+			cache.Overwrite(c.rest()[:bytes], parts[0][skip:][:bytes])
+			if skip += bytes; skip == len(parts[0]) {
+				parts, skip = parts[1:], 0
 			}
 		}
-		if inline+inRing == 0 {
-			break
-		}
-		next := c.cell()
-		for at, i := 0, 0; i < short; i++ {
-			at += copy(next.inline[at:], parts[i])
-		}
-		c.advance(inRing)
-		next.word.Store(uint64(c.at.cells)<<32 | uint64(inline)<<24 | uint64(inRing))
-		if parts, skip = parts[short:], skip+inRing; len(parts) > 0 && skip == len(parts[0]) {
-			parts, skip = parts[1:], 0
-		}
-		n += inline + inRing
+		c.publish(placement, bytes)
+		n += bytes
 		s.announce()
 	}
 	s.setStalled(len(parts) > 0)

@@ -63,19 +63,24 @@ func (h *header) number() uint64 { return h.Hash }
 
 var order = binary.LittleEndian
 
+func (h *header) isWide() bool {
+	return (h.context|(uint64(h.Tag)+tagBias)|uint64(h.Len)|uint64(h.Total))>>31 != 0
+}
+
 // encode returns how much of b it has used.
-func (h *header) encode(b *[wideHeaderBytes]byte) int {
+func (h *header) encode(b []byte) int {
+	_ = b[headerBytes-1]
+	tag := uint64(h.Tag) + tagBias
 	order.PutUint64(b[0:], uint64(h.kind)|uint64(h.payload)<<32)
 	order.PutUint64(b[8:], h.Hash)
-	tag := uint64(h.Tag) + tagBias
-	if (h.context|tag|uint64(h.Len)|uint64(h.Total))>>31 == 0 {
-		order.PutUint64(b[16:], h.context|tag<<32)
-		order.PutUint64(b[24:], uint64(h.Len)|uint64(h.Total)<<32)
+	order.PutUint64(b[16:], h.context|tag<<32)
+	order.PutUint64(b[24:], uint64(h.Len)|uint64(h.Total)<<32)
+	if !h.isWide() {
 		return headerBytes
 	}
 	b[1] = 1
-	for i, word := range [...]uint64{0, 0, h.context, tag, uint64(h.Len), uint64(h.Total)} {
-		order.PutUint64(b[16+8*i:], word)
+	for i, word := range [...]uint64{h.context, tag, uint64(h.Len), uint64(h.Total)} {
+		order.PutUint64(b[headerBytes+8*i:], word)
 	}
 	return wideHeaderBytes
 }

@@ -14,6 +14,7 @@ type link struct {
 	network   *Network
 	rank      int
 	stream    Stream // nil before it is attached, and after the end
+	direct    Direct // the stream, if it is one
 	coalesces bool
 	credit    progress.Credit
 
@@ -34,14 +35,20 @@ func (n *Network) newLink(rank int) *link {
 	return l
 }
 
+func (l *link) setStream(s Stream) {
+	l.stream = s
+	l.direct, _ = s.(Direct)
+}
+
 func (l *link) attach(s Stream) {
 	if l.ended || l.stream != nil || l.network.closed {
 		var last [wideHeaderBytes]byte // or the peer would take this rank for dead
-		s.Write([][]byte{last[:(&header{kind: goodbye}).encode(&last)]})
+		s.Write([][]byte{last[:(&header{kind: goodbye}).encode(last[:])]})
 		s.Close()
 		return
 	}
-	l.stream, l.network.ready = s, append(l.network.ready, l.rank)
+	l.setStream(s)
+	l.network.ready = append(l.network.ready, l.rank)
 	l.flush()
 }
 
@@ -84,6 +91,7 @@ func (l *link) end(cause error) {
 	if l.stream != nil {
 		l.stream.Close()
 	}
-	l.stream, l.ended, l.saidGoodbye = nil, true, true
+	l.setStream(nil)
+	l.ended, l.saidGoodbye = true, true
 	l.dropQueue()
 }

@@ -3,10 +3,8 @@ package wire
 import (
 	"encoding/json"
 
-	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/list"
-	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
 )
@@ -24,11 +22,7 @@ type Network struct {
 	polls   uint64
 	closed  bool
 
-	// For Write:
-	parts   [][]byte
-	pair    [2][]byte
-	encoded [wideHeaderBytes]byte
-
+	parts         [][]byte // for gathering
 	spareSends    []*send
 	spareMessages []*message
 }
@@ -49,7 +43,7 @@ func NewNetwork(engine *progress.Engine, size int, transports []Transport, route
 // link returns the link to a rank. A new one connects.
 func (n *Network) link(rank int) *link {
 	if n.links[rank] == nil {
-		n.newLink(rank).stream = n.route(rank).Connect(rank)
+		n.newLink(rank).setStream(n.route(rank).Connect(rank))
 	}
 	return n.links[rank]
 }
@@ -77,11 +71,6 @@ func (n *Network) Attach(rank int, open func() (Stream, error)) {
 }
 
 func (n *Network) Kick() { n.engine.Kick() }
-
-func (n *Network) Inject(c *progress.Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) bool {
-	l := n.links[to.Rank]
-	return l != nil && l.inject(c, to.Context, e, data, burst)
-}
 
 func (n *Network) Send(t *progress.Transfer) {
 	if t.To.Rank == n.engine.Rank {

@@ -129,15 +129,20 @@ func (l *link) receiveWhole(data []byte) (found bool, err error) {
 			t.Source = l.newMessage()
 			return true, misfit(len(data), r.Len)
 		}
-		into.UnpackFrom(data)
+		unpack(into, data)
 		t.Complete()
 	}
 	if found {
-		r.messages++
-		r.arrived++
-		l.returnCredit(len(data))
+		l.countReceived(len(data))
 	}
 	return found, nil
+}
+
+// countReceived accounts for an eager message that has had no record.
+func (l *link) countReceived(bytes int) {
+	l.in.messages++
+	l.in.arrived++
+	l.returnCredit(bytes)
 }
 
 func (l *link) returnCredit(bytes int) {

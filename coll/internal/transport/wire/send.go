@@ -3,16 +3,11 @@ package wire
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
-	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-const (
-	// coalescedBytes is the longest message that may wait for others to share a Write with.
-	coalescedBytes = 32 << 10
-	// injectedBytes is the longest that is copied at once if the stream is full. No Borrower borrows so little.
-	injectedBytes = 8 << 10
-)
+// coalescedBytes is the longest message that may wait for others to share a Write with.
+const coalescedBytes = 32 << 10
 
 // A send is a message that is not complete, as its progress.Sink.
 type send struct {
@@ -24,28 +19,6 @@ type send struct {
 	writing   bool   // some of its data is in the queue,
 	frame     uint64 // at this place
 	inStarved list.Link[send]
-}
-
-// inject writes an eager message straight to an idle stream, and copies what that does not take.
-func (l *link) inject(c *progress.Context, context uint64, e *match.Envelope, data buffer.Buffer, burst bool) bool {
-	w, n, bytes := &l.out, l.network, data.Bytes()
-	if bytes > injectedBytes || len(w.queue) > 0 || !data.Packed() || !l.credit.Covers(bytes) || l.stream == nil || l.saidGoodbye ||
-		burst && l.coalesces && w.lastWrite == n.polls {
-		return false
-	}
-	h := header{kind: eager, payload: bytes, context: context, Envelope: *e}
-	head := h.encode(&n.encoded)
-	n.pair[0], n.pair[1] = n.encoded[:head], data.Memory()
-	taken, err := l.stream.Write(n.pair[:1+min(1, bytes)])
-	n.pair[1], w.failed, w.lastWrite = nil, err != nil, n.polls
-	w.messages++
-	l.credit.Spend(bytes)
-	if l.receipts.add(c, e.Tag); taken < head+bytes {
-		l.enqueue(&h, data.Memory()).copyBody()
-		l.advance(taken)
-		l.flushLater()
-	}
-	return true
 }
 
 // send leaves a message to a peer that is gone incomplete; the engine finds out why.

@@ -15,6 +15,17 @@ type Stream interface {
 	Close()
 }
 
+// A Direct is a Stream whose memory a short frame can be written in, and read from.
+type Direct interface {
+	// Reserve returns the place for a frame, or nil if it cannot take one whole now. Commit must follow.
+	Reserve(head, body int, burst bool) []byte
+	Commit(frame []byte)
+	// Peek returns what the next Read would, if that comes within so many polls.
+	Peek(polls int) []byte
+	// Skip passes what Peek has returned.
+	Skip()
+}
+
 // A Borrower is a Stream that may go on reading the first part that Write has not taken.
 type Borrower interface {
 	// Borrowing reports whether it does so now.

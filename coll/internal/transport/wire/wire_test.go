@@ -51,7 +51,7 @@ var element = buffer.ElementOf[uint16]()
 
 func encode(h header, data string) []byte {
 	var encoded [wideHeaderBytes]byte
-	return append(encoded[:h.encode(&encoded)], data...)
+	return append(encoded[:h.encode(encoded[:])], data...)
 }
 
 func envelope(k kind, tag, elements, payload int, data string) []byte {

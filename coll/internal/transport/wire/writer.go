@@ -48,7 +48,7 @@ func (l *link) enqueue(h *header, body []byte) *frame {
 	w.queue = slices.Grow(w.queue, 1)[:len(w.queue)+1]
 	f := &w.queue[len(w.queue)-1]
 	h.payload = len(body)
-	f.head, f.body = h.encode(&f.encoded), body
+	f.head, f.body = h.encode(f.encoded[:]), body
 	return f
 }
 
@@ -140,16 +140,12 @@ func (f *frame) release() *send {
 	return s
 }
 
-func (f *frame) copyBody() {
+// detach makes f independent of its send.
+func (f *frame) detach() {
 	if f.scratch == nil && len(f.body) > 0 {
 		f.scratch = buffer.Borrow(len(f.body))
 		f.body = f.scratch.Bytes[:copy(f.scratch.Bytes, f.body)]
 	}
-}
-
-// detach makes f independent of its send.
-func (f *frame) detach() {
-	f.copyBody()
 	f.send.writing, f.send = false, nil
 }
 

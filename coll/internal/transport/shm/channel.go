@@ -1,0 +1,114 @@
+package shm
+
+import (
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+)
+
+const (
+	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
+	line        = 128
+	inlineBytes = line - 8
+	// A rank's incoming data rings share inboundBytes, within these bounds for each.
+	inboundBytes, leastRing, mostRing = 1 << 20, 4 << 10, 256 << 10
+	// pieceBytes at a time let the reader copy out while the writer copies in.
+	pieceBytes = 32 << 10
+)
+
+// A cell is one write: inline if it is short, and else in the data ring. So a short
+// message is one cache line, with its header and its flag.
+type cell struct {
+	// From the top: 32 bits that count cells from 1; 8 for inRing and the padding before the data there; 24 of length.
+	word   atomic.Uint64
+	inline [inlineBytes]byte
+}
+
+const inRing = 1 << 7
+
+// The state of one direction. Each word has one writer, so a process that dies can hold up nobody but its peer.
+type channelState struct {
+	freed   atomic.Uint64 // what the reader is done with, as a position
+	_       [line - 8]byte
+	blocked atomic.Uint32 // the writer wants its doorbell rung when there is room
+	closed  atomic.Uint32 // by the writer
+	_       [line - 8]byte
+}
+
+// A position counts the cells and the bytes of the data ring that have been used. Both wrap.
+type position struct{ cells, bytes uint32 }
+
+// A channel is one direction between two processes, as one of them sees it.
+type channel struct {
+	*channelState
+	cells []cell
+	ring  []byte
+	at    position
+	known position // the last value of freed that this side has read or written
+}
+
+func ringBytes(localRanks int) int {
+	return min(mostRing, max(leastRing, inboundBytes>>bits.Len(uint(localRanks-1))))
+}
+
+func cellCount(localRanks int) int { return min(64, ringBytes(localRanks)/512) }
+
+func channelBytes(localRanks int) int { return (2+cellCount(localRanks))*line + ringBytes(localRanks) }
+
+func newChannel(memory []byte, localRanks int) (c channel) {
+	state, memory := buffer.Carve[channelState](memory, 1)
+	c.cells, memory = buffer.Carve[cell](memory, cellCount(localRanks))
+	c.channelState, c.ring = &state[0], memory[:ringBytes(localRanks)]
+	return c
+}
+
+func (c *channel) cell() *cell { return &c.cells[int(c.at.cells)&(len(c.cells)-1)] }
+
+// rest returns the data ring from the position on, as far as it goes without wrapping.
+func (c *channel) rest() []byte { return c.ring[int(c.at.bytes)&(len(c.ring)-1):] }
+
+// advance passes a cell that has used so many bytes of the ring. The next starts on a cache line of its own.
+func (c *channel) advance(bytes int) {
+	c.at.cells++
+	c.at.bytes += uint32(bytes+63) &^ 63
+}
+
+// publish hands the reader a cell. placement is 0 for inline data, or inRing plus the padding.
+func (c *channel) publish(placement, bytes int) {
+	c.cell().word.Store(uint64(c.at.cells+1)<<32 | uint64(placement)<<24 | uint64(bytes))
+	if placement == 0 {
+		bytes = 0
+	}
+	c.advance(placement&^inRing + bytes)
+}
+
+// contents returns the data of a cell with that word, and how much of the ring it uses.
+func (c *channel) contents(word uint64) (data []byte, used int) {
+	placement, bytes := int(uint8(word>>24)), int(word&(1<<24-1))
+	if placement == 0 {
+		return c.cell().inline[:min(bytes, inlineBytes)], 0
+	}
+	rest := c.rest()
+	used = min(len(rest), placement&^inRing+bytes)
+	return rest[min(used, placement&^inRing):used], used
+}
+
+func (c *channel) hasNext() bool { return uint32(c.cell().word.Load()>>32) == c.at.cells+1 }
+
+// room returns how much of the ring a write may use, or -1 if there is no cell.
+func (c *channel) room() int {
+	if int(c.at.cells-c.known.cells) == len(c.cells) {
+		return -1
+	}
+	return len(c.ring) - int(c.at.bytes-c.known.bytes)
+}
+
+// roomFor is room. It reads the reader's cache line only if it has to.
+func (c *channel) roomFor(bytes int) int {
+	if c.room() < bytes {
+		freed := c.freed.Load()
+		c.known = position{uint32(freed >> 32), uint32(freed)}
+	}
+	return c.room()
+}
