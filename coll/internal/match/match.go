@@ -63,12 +63,16 @@ func (p *Posted[T]) Remove(r *Receive[T]) {
 
 // Take removes the oldest receive that matches a message, and returns its owner, or nil.
 func (p *Posted[T]) Take(from, tag int) *T {
+	if p.wild == 0 || tag == CollectiveTag {
+		if n := p.table.pop(key{from, tag}); n != nil {
+			return n.owner.owner
+		}
+		return nil
+	}
 	best := p.table.oldest(key{from, tag})
-	if p.wild > 0 && tag != CollectiveTag {
-		for _, k := range wildcards(from, tag) {
-			if n := p.table.oldest(k); n != nil && (best == nil || n.owner.order < best.owner.order) {
-				best = n
-			}
+	for _, k := range wildcards(from, tag) {
+		if n := p.table.oldest(k); n != nil && (best == nil || n.owner.order < best.owner.order) {
+			best = n
 		}
 	}
 	if best == nil {

@@ -39,7 +39,7 @@ func (t *table[T]) oldest(k key) *node[T] {
 }
 
 func (t *table[T]) push(n *node[T], k key, owner *T) {
-	if 2*t.keys >= len(t.buckets) {
+	if 4*t.keys >= len(t.buckets) {
 		t.grow()
 	}
 	n.key, n.owner = k, owner
@@ -53,8 +53,23 @@ func (t *table[T]) push(n *node[T], k key, owner *T) {
 	t.keys++
 }
 
-func (t *table[T]) remove(n *node[T]) {
-	switch slot := t.slot(n.key); {
+// pop removes the oldest node of a key, if there is one.
+func (t *table[T]) pop(k key) *node[T] {
+	if t.keys == 0 {
+		return nil
+	}
+	slot := t.slot(k)
+	n := *slot
+	if n != nil {
+		t.unlink(slot, n)
+	}
+	return n
+}
+
+func (t *table[T]) remove(n *node[T]) { t.unlink(t.slot(n.key), n) }
+
+func (t *table[T]) unlink(slot **node[T], n *node[T]) {
+	switch {
 	case n.next == n:
 		*slot = n.chain
 		t.keys--
@@ -69,7 +84,7 @@ func (t *table[T]) remove(n *node[T]) {
 
 func (t *table[T]) grow() {
 	old := t.buckets
-	t.buckets = make([]*node[T], max(8, 2*len(old)))
+	t.buckets = make([]*node[T], max(16, 2*len(old)))
 	for _, n := range old {
 		for n != nil {
 			chain := n.chain

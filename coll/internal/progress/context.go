@@ -21,7 +21,7 @@ type Context struct {
 	posted, probes match.Posted[Transfer]
 	unexpected     match.Unexpected[Message]
 
-	ops       opList      // all that are open
+	ops       opList      // see openOps
 	queue     opList      // collectives, in the order they were started
 	current   *Collective // the one that has entered, unless its caller runs it without the engine
 	isChanged bool
@@ -77,7 +77,7 @@ func (e *Engine) review() {
 		c := e.changed[last]
 		c.isChanged, e.changed[last], e.changed = false, nil, e.changed[:last]
 		signal(c.news)
-		for _, op := range c.ops.Snapshot() {
+		for _, op := range c.openOps().Snapshot() {
 			op.failIfHopeless()
 		}
 	}
@@ -107,10 +107,10 @@ func (c *Context) Close() (first bool) {
 	Until(func() bool {
 		e.Lock()
 		defer e.Unlock()
-		if c.ops.First() != nil {
+		if c.openOps().First() != nil {
 			e.pollOnce()
 		}
-		if c.Running() || c.ops.First() != nil {
+		if c.Running() || c.openOps().First() != nil {
 			return false
 		}
 		if first {

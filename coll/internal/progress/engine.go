@@ -89,10 +89,11 @@ type Engine struct {
 	background
 	supervisor
 
-	requests  []Request // not yet handed out
-	states    []requestState
-	waiters   []*waiter // spare
-	exchanges []*Exchange
+	requests    *[requestsAtOnce]Request
+	nextRequest uint
+	states      []requestState // not yet handed out
+	waiters     []*waiter      // spare
+	exchanges   []*Exchange
 
 	_ [128]byte // the engines of goroutines are allocated one after another
 }
@@ -130,6 +131,10 @@ func (e *Engine) admitContenders() {
 		e.Lock()
 	}
 }
+
+// Busy reports whether an op is open. A Poll that has ended the last one should stop:
+// what it would read next is for receives that are about to be posted.
+func (e *Engine) Busy() bool { return e.open > 0 }
 
 // Detector returns what the rank knows about the others. Its user holds the lock.
 func (e *Engine) Detector() *failure.Detector { return &e.detector }

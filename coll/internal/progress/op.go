@@ -85,9 +85,7 @@ func (op *Op) stayOpen() {
 	e := op.engine
 	op.isOpen = true
 	e.open++
-	if e.fresh.Push(&op.inSupervisor, op); op.context != nil {
-		op.context.ops.Push(&op.inContext, op)
-	}
+	e.fresh.Push(&op.inSupervisor, op)
 }
 
 // Busy reports whether op, or a part of it, is running.
@@ -105,7 +103,11 @@ func (op *Op) Start(ctx context.Context) *Request {
 		e.Unlock()
 		return nil
 	}
-	r := carve(&e.requests, requestsAtOnce)
+	if e.nextRequest%requestsAtOnce == 0 {
+		e.requests = new([requestsAtOnce]Request)
+	}
+	r := &e.requests[e.nextRequest%requestsAtOnce]
+	e.nextRequest++
 	op.request = r
 	e.calls++
 	if op.begin(ctx); op.active {
@@ -218,7 +220,11 @@ func (op *Op) finish(err error) {
 func (op *Op) finishRequest(status Status, err error) {
 	ended := op.ended
 	if ended == nil || ended.status != status || err != nil {
-		ended = carve(&op.engine.states, statesAtOnce)
+		e := op.engine
+		if len(e.states) == 0 {
+			e.states = make([]requestState, statesAtOnce)
+		}
+		ended, e.states = &e.states[0], e.states[1:]
 		if ended.status, ended.err = status, err; err == nil {
 			op.ended = ended
 		}
@@ -233,7 +239,8 @@ func (op *Op) finishRequest(status Status, err error) {
 		w.finish()
 		op.waiters[i] = nil
 	}
-	if op.waiters = op.waiters[:0]; op.done != nil {
+	op.waiters = op.waiters[:0]
+	if op.done != nil {
 		close(op.done)
 		op.done = nil
 		op.engine.listeners--

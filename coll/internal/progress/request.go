@@ -23,16 +23,6 @@ type requestState struct {
 
 var succeeded requestState
 
-// carve returns the next of some values that were allocated together.
-func carve[T any](spare *[]T, atOnce int) *T {
-	if len(*spare) == 0 {
-		*spare = make([]T, atOnce)
-	}
-	next := &(*spare)[0]
-	*spare = (*spare)[1:]
-	return next
-}
-
 // setUnshared is for a request that no other goroutine has yet. An atomic store would be a tenth of a Start.
 func (r *Request) setUnshared(s *requestState) { *(**requestState)(unsafe.Pointer(&r.state)) = s }
 

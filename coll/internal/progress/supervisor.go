@@ -73,13 +73,23 @@ func (op *Op) unwatch() {
 // supervise has op inquire at a time.
 func (e *Engine) supervise(op *Op, due time.Duration) {
 	op.watchContext()
-	op.inSupervisor.Remove()
+	if op.inSupervisor.Remove(); op.context != nil && !op.inContext.Listed() {
+		op.context.ops.Push(&op.inContext, op)
+	}
 	op.due = due
 	e.aging.Push(&op.inSupervisor, op)
 	if e.nextRound == 0 || due < e.nextRound {
 		e.nextRound = due
 		e.schedule(firstInquiry, firstInquiry)
 	}
+}
+
+// openOps returns the list of c's open ops. Fresh ones join it only now.
+func (c *Context) openOps() *opList {
+	if e := c.engine; e.fresh.First() != nil {
+		e.superviseFresh(clock())
+	}
+	return &c.ops
 }
 
 // superviseFresh takes charge of the ops that have begun since the last time.

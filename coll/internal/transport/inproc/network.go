@@ -133,7 +133,7 @@ func (n *Network) Poll(idle bool) (moved bool) {
 }
 
 func (n *Network) readInbox() (moved bool) {
-	for count := 0; count < ringCells || len(n.taken) > 0 && count < len(n.taken)+ringCells; count++ {
+	for count, busy := 0, n.engine.Busy(); count < ringCells+len(n.taken) && busy == n.engine.Busy(); count++ {
 		p, message := n.read()
 		if p == nil {
 			break

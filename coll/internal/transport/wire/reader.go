@@ -38,9 +38,10 @@ type reader struct {
 
 // read takes in what has arrived. moved says that there was more than notices.
 func (l *link) read() (moved, more bool) {
-	r := &l.in
+	r, engine := &l.in, l.network.engine
 	more = true
-	for reads, bytes := 0, 0; more && reads < mostReads && bytes < readBytes; reads++ {
+	busy := engine.Busy()
+	for reads, bytes := 0, 0; more && busy == engine.Busy() && reads < mostReads && bytes < readBytes; reads++ {
 		if l.stream == nil {
 			return moved, false
 		}
