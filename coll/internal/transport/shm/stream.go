@@ -21,7 +21,9 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 	if data = s.Peek(1); data == nil {
 		return nil, false, s.err
 	}
-	s.Skip()
+	if s.Skip(); len(data) >= leastPiece {
+		cache.WillRead(s.in.cell().inline[:1])
+	}
 	return data, true, nil
 }
 
@@ -79,7 +81,7 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 			bytes += copy(c.cell().inline[bytes:], parts[0][skip:])
 		}
 		if bytes == 0 {
-			placement, bytes = inRing, min(len(parts[0])-skip, pieceBytes, len(c.ring)/4, len(c.rest()))
+			placement, bytes = inRing, min(len(parts[0])-skip, max(leastPiece, len(parts[0])/4&^63), len(c.ring)/4, len(c.rest()))
 			if c.roomFor(bytes) < bytes {
 				break
 			}
