@@ -104,7 +104,7 @@ func (p *processes) open(ctx context.Context, w *world, pc *progress.Context, me
 	p.comms.Add(1)
 	g := w.newGroup(members, boundary)
 	c := w.newComm(pc, g, g.memberOf(p.job.Rank))
-	apart := func(m failure.Address) bool { return m.Rank != p.job.Rank && !p.job.Local.Reaches(m.Rank) }
+	apart := func(m failure.Address) bool { return !p.job.SharesMemory(m.Rank) }
 	switch {
 	case len(members) == 1:
 		c.node = node.NewSegment(1, false).Attach(0, pc)

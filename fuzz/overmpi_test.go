@@ -26,6 +26,13 @@ func init() {
 		}
 		return errors.Join(conformance(ctx, c), c.Close())
 	}
+	roles["messages over MPI"] = func(ctx context.Context) error {
+		c, err := mpi.Join(ctx, coll.WithNodes([]int{0, 1, 2})) // so that collectives use messages too
+		if err != nil {
+			return err
+		}
+		return errors.Join(messageSuite(ctx, c), conformance(ctx, c), c.Close())
+	}
 	roles["beside MPI"] = func(ctx context.Context) error {
 		reference.Init()
 		c, err := mpi.Join(ctx)
@@ -62,7 +69,7 @@ func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
 
 // MPIEXEC is the launcher of the library that this test was built with, and its flags.
 func TestOverMPI(t *testing.T) {
-	for _, role := range []string{"over MPI", "beside MPI"} {
+	for _, role := range []string{"over MPI", "messages over MPI", "beside MPI"} {
 		words := append(strings.Fields(cmp.Or(os.Getenv("MPIEXEC"), "mpiexec")), "-n", "3", os.Args[0])
 		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Env = append(os.Environ(), "TEST_ROLE="+role)

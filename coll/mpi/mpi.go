@@ -38,7 +38,7 @@ func meet(settings string) (*boot.Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mpi.Join: %w", err)
 	}
-	job := &boot.Job{Rank: rank, Remote: newTransport(rank, size), PeerTimeout: peerTimeout, Finalize: func() error {
+	job := &boot.Job{Rank: rank, Remote: newTransport(rank, size), NodeSegments: true, PeerTimeout: peerTimeout, Finalize: func() error {
 		end()
 		joined.Store(false)
 		return nil

@@ -23,9 +23,16 @@ type Job struct {
 	Oversubscribed bool           // more ranks may run on its CPUs than there are of those
 	Local          *shm.Transport // to the ranks that it Reaches; may be nil
 	Remote         wire.Transport // to all others; nil if there are none
-	PeerTimeout    time.Duration
+	// NodeSegments lets the ranks of a host try to share memory for collectives, although Local does not reach them.
+	NodeSegments bool
+	PeerTimeout  time.Duration
 	// Finalize, unless it is nil, follows the closing of the transports.
 	Finalize func() error
+}
+
+// SharesMemory reports whether a rank may be able to map this one's segments.
+func (j *Job) SharesMemory(rank int) bool {
+	return rank == j.Rank || j.Local.Reaches(rank) || j.NodeSegments && j.Hosts[rank] == j.Hosts[j.Rank]
 }
 
 // A Profile is what a rank says about itself first.

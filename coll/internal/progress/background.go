@@ -105,6 +105,7 @@ func (e *Engine) Begin() {
 // Stop ends background progress.
 func (e *Engine) Stop() {
 	e.Lock()
+	e.dropWatcher(e.idleWatcher)
 	if e.stopped = true; e.timer != nil {
 		e.timer.Stop()
 	}

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -21,6 +22,8 @@ const (
 type supervisor struct {
 	fresh, aging opList
 	watchers     map[<-chan struct{}]*watcher
+	idleWatcher  *watcher // the last to lose its ops; the next op is likely to have the same context
+	due          []*Op    // for round
 
 	suspects  map[int]bool // ranks that some op has waited for at length
 	nextRound time.Duration
@@ -47,6 +50,7 @@ func (op *Op) watchContext() {
 		w.stop = context.AfterFunc(op.ctx, func() {
 			e.Lock()
 			defer e.Unlock()
+			e.dropWatcher(w)
 			e.Network.Poll(true)
 			for _, op := range w.ops.Snapshot() {
 				op.checkContext()
@@ -57,7 +61,9 @@ func (op *Op) watchContext() {
 		}
 		e.watchers[done] = w
 	}
-	op.watcher = w
+	if op.watcher = w; e.idleWatcher == w {
+		e.idleWatcher = nil
+	}
 	w.ops.Push(&op.inWatcher, op)
 }
 
@@ -65,8 +71,16 @@ func (op *Op) unwatch() {
 	w := op.watcher
 	op.inWatcher.Remove()
 	if op.watcher = nil; w.ops.First() == nil {
+		op.engine.dropWatcher(op.engine.idleWatcher)
+		op.engine.idleWatcher = w
+	}
+}
+
+// dropWatcher stops w, which may be nil.
+func (e *Engine) dropWatcher(w *watcher) {
+	if w != nil && e.watchers[w.done] == w {
 		w.stop()
-		delete(op.engine.watchers, w.done)
+		delete(e.watchers, w.done)
 	}
 }
 
@@ -134,7 +148,9 @@ func (c *Context) watchPeers() (notices int) {
 func (e *Engine) round(now time.Duration) {
 	e.interval = min(max(2*e.interval, firstInquiry), longestInquiry)
 	next, notices := now+longestInquiry, 0
-	for _, op := range e.aging.Snapshot() {
+	e.due = slices.AppendSeq(e.due[:0], e.aging.All)
+	defer clear(e.due)
+	for _, op := range e.due {
 		if op.isOpen && op.due <= now && notices < noticesPerRound {
 			again, sent := op.kind.inquire(now)
 			notices += sent
