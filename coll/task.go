@@ -61,6 +61,8 @@ func (t *task) Abort() {
 	}
 }
 
+func (t *task) Bytes() int { return max(t.Dst.Bytes(), t.Src.Bytes()) }
+
 // End leaves a plan's task its buffers.
 func (t *task) End() {
 	if t == &t.comm.task {

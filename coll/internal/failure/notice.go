@@ -61,6 +61,16 @@ func (s *State) Watch(member Address) bool {
 // Ask requests a member's report, which revokes s if it shows a different call.
 func (s *State) Ask(member Address) { s.tell(member, Notice{Ask: true}) }
 
+// AskUnlessAsked is Ask, unless its last one is unanswered. It returns how many notices it has sent.
+func (s *State) AskUnlessAsked(member Address) int {
+	if s.asked[member.Rank] {
+		return 0
+	}
+	set(&s.asked, member.Rank, true)
+	s.Ask(member)
+	return 1
+}
+
 func (d *Detector) findClosed(id uint64) *State {
 	if i := slices.IndexFunc(d.closed, func(s *State) bool { return s.id == id }); i >= 0 {
 		return d.closed[i]
@@ -104,6 +114,7 @@ func (d *Detector) report(s *State) *Report {
 
 // compare revokes s if a rank's report shows that the two have made different calls.
 func (s *State) compare(rank int, theirs *Report) {
+	delete(s.asked, rank)
 	if f := s.firstDifference(rank, theirs.Calls); f != nil {
 		s.Revoke(f)
 	}

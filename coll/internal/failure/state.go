@@ -46,6 +46,7 @@ type State struct {
 	departed map[int]departure // by rank
 	watched  map[int]bool      // ranks that will report when they close or are revoked
 	watchers map[int]uint64    // the reverse, with their context IDs
+	asked    map[int]bool      // ranks whose report is on its way
 	passed   map[int]uint64    // by rank: a call that it ended too long ago to remember
 	arrivals map[int]uint64    // answers to a roll call
 	agreeing bool

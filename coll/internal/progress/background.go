@@ -19,6 +19,9 @@ const (
 	idleTick = 16 * time.Millisecond
 	// backgroundSpinTime is how long the goroutine polls after data has moved.
 	backgroundSpinTime = 50 * time.Microsecond
+	// Long data moves only while both ranks poll. With one thread each, and a computing
+	// goroutine on it, that takes waiting for the runtime to preempt the other rank's.
+	preemptionSpinTime = 30 * time.Millisecond
 )
 
 type background struct {
@@ -170,7 +173,8 @@ func (e *Engine) work() {
 			return
 		case moved:
 			lastMove = clock()
-		case now-lastMove >= spinTime:
+		case now-lastMove < spinTime:
+		case !singleThreaded || e.Oversubscribed || e.long == 0 || lastMove < 0 || now-lastMove >= preemptionSpinTime:
 			return
 		}
 	}

@@ -44,6 +44,8 @@ type Task interface {
 	Abort()
 	// End is the last call of a run, before the next collective may enter.
 	End()
+	// Bytes says about how long its data is.
+	Bytes() int
 	// String says what call it is.
 	String() string
 }
@@ -94,6 +96,7 @@ func (turn) Begin(uint64)         {}
 func (turn) Advance(Effort) error { return nil }
 func (turn) End()                 {}
 func (turn) Abort()               {}
+func (turn) Bytes() int           { return 0 }
 func (t turn) String() string     { return string(t) }
 
 // AwaitTurn waits for the collectives that have been started. The wait counts as one more.
@@ -111,7 +114,7 @@ func (c *Collective) Continue(ctx context.Context, seq uint64, outcome error) er
 	e.Lock()
 	w := c.own()
 	c.active, c.canceled, c.ctx, c.seq, c.interval, c.context.current = true, false, ctx, seq, firstInquiry, c
-	c.stayOpen()
+	c.stayOpen(c.task.Bytes())
 	c.pause(outcome)
 	_, err := e.collect(w)
 	e.Unlock()
@@ -123,7 +126,7 @@ func (c *Collective) begin() {
 	cc.Queued.Add(1)
 	c.state, c.seq, c.interval = queued, cc.Started(), firstInquiry
 	cc.queue.Push(&c.inQueue, &c.Op)
-	c.stayOpen()
+	c.stayOpen(c.task.Bytes())
 	cc.admit()
 }
 
@@ -138,7 +141,9 @@ func (cc *Context) admit() {
 		if _, isTurn := c.task.(turn); !isTurn && f == nil {
 			if c.seq = cc.Enter(); c.seq != 0 {
 				cc.current = c
-				c.task.Begin(c.seq)
+				if c.task.Begin(c.seq); !c.inSupervisor.Listed() {
+					cc.engine.fresh.Push(&c.inSupervisor, op)
+				}
 				c.makeRunnable()
 				return
 			}
@@ -340,14 +345,17 @@ func (c *Collective) fail(err error) {
 }
 
 func (c *Collective) inquire(now time.Duration) (again time.Duration, notices int) {
+	if c.state == queued { // admit brings it back
+		return 0, 0
+	}
 	cc, members := c.context, c.awaited()
 	if members != nil {
 		cc.Reveal()
 	}
 	for _, member := range members {
-		cc.Ask(cc.Members()[member])
+		notices += cc.AskUnlessAsked(cc.Members()[member])
 		c.engine.suspect(cc.rankOf(member))
 	}
 	c.interval = min(2*c.interval, longestInquiry)
-	return now + c.interval, len(members)
+	return now + c.interval, notices
 }

@@ -73,6 +73,7 @@ type Engine struct {
 	changed     []*Context // that have learnt something since the last review
 
 	open       int    // ops that have not ended
+	long       int    // those of them with more than SliceBytes
 	runnable   opList // collectives that anyone may advance
 	polled     opList // collectives whose flag is polled
 	flags      int    // the length of polled

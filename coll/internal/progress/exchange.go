@@ -113,7 +113,7 @@ func (x *Exchange) begin() {
 		c.send(t)
 	}
 	if x.completed(); x.active {
-		if x.stayOpen(); c.Troubled() {
+		if x.stayOpen(max(x.Dst.Bytes(), x.Src.Bytes())); c.Troubled() {
 			x.failIfHopeless()
 		}
 	}

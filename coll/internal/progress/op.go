@@ -42,6 +42,7 @@ type Op struct {
 
 	active   bool
 	isOpen   bool // it did not end within begin
+	isLong   bool
 	canceled bool
 	ctx      context.Context
 	status   Status // of the last run that succeeded
@@ -59,6 +60,7 @@ type Op struct {
 	inContext, inSupervisor, inWatcher opLink
 	watcher                            *watcher
 	due                                time.Duration // for inquire
+	round                              uint64        // the last to visit it
 }
 
 // Engine returns the engine that op runs on.
@@ -81,10 +83,13 @@ func (op *Op) begin(ctx context.Context) {
 }
 
 // stayOpen registers an op that has to wait.
-func (op *Op) stayOpen() {
+func (op *Op) stayOpen(bytes int) {
 	e := op.engine
 	op.isOpen = true
-	e.open++
+	if e.open++; bytes > SliceBytes {
+		op.isLong = true
+		e.long++
+	}
 	e.fresh.Push(&op.inSupervisor, op)
 }
 
@@ -197,7 +202,10 @@ func (op *Op) finish(err error) {
 	}
 	if op.isOpen {
 		op.isOpen = false
-		op.engine.open--
+		if op.engine.open--; op.isLong {
+			op.isLong = false
+			op.engine.long--
+		}
 		op.inContext.Remove()
 		if op.inSupervisor.Remove(); op.watcher != nil {
 			op.unwatch()

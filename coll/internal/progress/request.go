@@ -3,6 +3,7 @@ package progress
 import (
 	"slices"
 	"sync/atomic"
+	"time"
 	"unsafe"
 )
 
@@ -108,7 +109,10 @@ func (r *Request) Done() (done <-chan struct{}) {
 		return nil
 	}
 	e := op.engine
-	if r.test(op); op.request == r {
+	if r.test(op); op.request == r && op.done == nil && !e.Oversubscribed {
+		r.spinBriefly(op)
+	}
+	if op.request == r {
 		// A caller that asks again is polling, and needs no wake-up.
 		if e.expected = op.done == nil; op.done == nil {
 			op.done = make(chan struct{})
@@ -119,6 +123,25 @@ func (r *Request) Done() (done <-chan struct{}) {
 	e.leave()
 	e.Unlock()
 	return done
+}
+
+// spinBriefly serves a caller that will only look at its channel from now on. If every
+// core does, the background goroutine gets none until the runtime preempts one.
+func (r *Request) spinBriefly(op *Op) {
+	quiet, most := 3*time.Microsecond, 100*time.Microsecond
+	if singleThreaded && op.isLong { // the work will take this thread anyway, and now the other ranks are at it too
+		quiet, most = 200*time.Microsecond, 10*time.Millisecond
+	}
+	c, ok := op.kind.(*Collective)
+	if !ok || c.state == queued || op.engine.open > mostPolled {
+		return
+	}
+	start := clock()
+	for now, lastMove := start, start; op.request == r && now-lastMove < quiet && now-start < most; now = clock() {
+		if op.engine.pollOnce() {
+			lastMove = clock()
+		}
+	}
 }
 
 // WaitAny waits until one of n requests has ended. Some may be nil. It returns

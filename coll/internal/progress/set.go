@@ -28,7 +28,7 @@ func (s *Set) begin() {
 		op.begin(s.ctx)
 	}
 	if s.pending > 1 {
-		s.stayOpen()
+		s.stayOpen(0)
 	}
 	s.memberEnded(nil, nil)
 }

@@ -2,7 +2,6 @@ package progress
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -15,15 +14,17 @@ import (
 const (
 	firstInquiry   = 20 * time.Millisecond
 	longestInquiry = 500 * time.Millisecond
-	// noticesPerRound keeps thousands of idle communicators from holding up the busy ones.
-	noticesPerRound = 256
+	// These keep thousands of idle requests from holding up the busy ones.
+	noticesPerRound, opsPerRound = 64, 4096
+	// The pause after a round is at least so many times as long as the round.
+	roundSpacing = 16
 )
 
 type supervisor struct {
 	fresh, aging opList
 	watchers     map[<-chan struct{}]*watcher
 	idleWatcher  *watcher // the last to lose its ops; the next op is likely to have the same context
-	due          []*Op    // for round
+	rounds       uint64
 
 	suspects  map[int]bool // ranks that some op has waited for at length
 	nextRound time.Duration
@@ -148,24 +149,26 @@ func (c *Context) watchPeers() (notices int) {
 func (e *Engine) round(now time.Duration) {
 	e.interval = min(max(2*e.interval, firstInquiry), longestInquiry)
 	next, notices := now+longestInquiry, 0
-	e.due = slices.AppendSeq(e.due[:0], e.aging.All)
-	defer clear(e.due)
-	for _, op := range e.due {
-		if op.isOpen && op.due <= now && notices < noticesPerRound {
+	e.rounds++
+	for visits := 0; e.aging.First() != nil && e.aging.First().round != e.rounds; visits++ {
+		if notices >= noticesPerRound || visits >= opsPerRound {
+			next = now
+			break
+		}
+		op := e.aging.First()
+		if op.inSupervisor.Remove(); op.due <= now {
 			again, sent := op.kind.inquire(now)
-			notices += sent
-			if op.inSupervisor.Remove(); again == 0 {
+			if op.due, notices = again, notices+sent; again == 0 {
 				continue
 			}
-			op.due = again
-			e.aging.Push(&op.inSupervisor, op)
 		}
-		next = min(next, op.due)
+		op.round, next = e.rounds, min(next, op.due)
+		e.aging.Push(&op.inSupervisor, op)
 	}
 	for rank := range e.suspects {
 		e.Network.Check(rank)
 	}
-	e.nextRound = max(min(next, now+e.interval), now+firstInquiry/2)
+	e.nextRound = max(min(next, now+e.interval), now+firstInquiry/2, now+min(roundSpacing*(clock()-now), longestInquiry))
 }
 
 // rest stops the rounds, once no op is open.

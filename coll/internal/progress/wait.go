@@ -127,12 +127,13 @@ func (e *Engine) drain(w *waiter) (moved bool) {
 }
 
 // pollOnce is for a caller that will not wait, but may well come again.
-func (e *Engine) pollOnce() {
+func (e *Engine) pollOnce() (moved bool) {
 	e.drivers++
-	moved := e.step(nil, Try, true)
+	moved = e.step(nil, Try, true)
 	if e.drivers--; !moved && e.Oversubscribed {
 		e.yield()
 	}
+	return moved
 }
 
 // spin returns when w is done, or nothing has moved for too long, or another waiter spins.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -24,6 +25,12 @@ type message struct {
 	whole    bool
 }
 
+var messages = sync.Pool{New: func() any {
+	m := new(message)
+	m.Source = m
+	return m
+}}
+
 func misfit(bytes, elements int) error {
 	return fmt.Errorf("it sent %d bytes that do not fit its message of %d elements", bytes, elements)
 }
@@ -31,12 +38,7 @@ func misfit(bytes, elements int) error {
 // newMessage returns the message that the reader's frame begins.
 func (l *link) newMessage() (m *message) {
 	r := &l.in
-	if n := l.network; len(n.spareMessages) > 0 {
-		m, n.spareMessages = n.spareMessages[len(n.spareMessages)-1], n.spareMessages[:len(n.spareMessages)-1]
-	} else {
-		m = new(message)
-		m.Source = m
-	}
+	m = messages.Get().(*message)
 	r.messages++
 	m.Envelope, m.link, m.number, m.wantsCTS, m.pending = r.Envelope, l, r.messages, r.kind != eager, r.kind == rts
 	if m.pending {
@@ -156,8 +158,6 @@ func (m *message) Discard() {
 		l.release(len(m.buffered))
 	}
 	m.scratch.Return()
-	m.receive, m.filled, m.scratch, m.buffered, m.whole = nil, 0, nil, nil, false
-	if n := l.network; len(n.spareMessages) < mostSpare {
-		n.spareMessages = append(n.spareMessages, m)
-	}
+	m.link, m.receive, m.filled, m.scratch, m.buffered, m.whole = nil, nil, 0, nil, nil, false
+	messages.Put(m)
 }

@@ -22,13 +22,8 @@ type Network struct {
 	polls   uint64
 	closed  bool
 
-	parts         [][]byte // for gathering
-	spareSends    []*send
-	spareMessages []*message
+	parts [][]byte // for gathering
 }
-
-// mostSpare bounds the records that a flood leaves behind.
-const mostSpare = 256
 
 // NewNetwork becomes the engine's network. route says which of the transports reaches a rank.
 func NewNetwork(engine *progress.Engine, size int, transports []Transport, route func(rank int) Transport) *Network {

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"sync"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -8,6 +10,9 @@ import (
 
 // coalescedBytes is the longest message that may wait for others to share a Write with.
 const coalescedBytes = 32 << 10
+
+// Beyond fewFrames in the queue the stream is full, and trying it again is left to the next poll.
+const fewFrames = 8
 
 // A send is a message that is not complete, as its progress.Sink.
 type send struct {
@@ -50,24 +55,24 @@ func (l *link) send(t *progress.Transfer) {
 		l.flushLater()
 		return
 	}
-	w.lastWrite = l.network.polls
-	l.flush()
+	if w.lastWrite = l.network.polls; len(w.queue)-w.first <= fewFrames {
+		l.flush()
+	} else {
+		l.flushSoon()
+	}
 }
 
-func (l *link) newSend(t *progress.Transfer) (s *send) {
-	if n := l.network; len(n.spareSends) > 0 {
-		s, n.spareSends = n.spareSends[len(n.spareSends)-1], n.spareSends[:len(n.spareSends)-1]
-	} else {
-		s = new(send)
-	}
+var sends = sync.Pool{New: func() any { return new(send) }}
+
+func (l *link) newSend(t *progress.Transfer) *send {
+	s := sends.Get().(*send)
 	s.link, s.transfer, s.queued, t.Sink = l, t, 0, s
 	return s
 }
 
 func (s *send) recycle() {
-	if s.transfer = nil; len(s.link.network.spareSends) < mostSpare {
-		s.link.network.spareSends = append(s.link.network.spareSends, s)
-	}
+	s.link, s.transfer = nil, nil
+	sends.Put(s)
 }
 
 func (s *send) awaitCTS() {

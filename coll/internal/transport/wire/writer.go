@@ -12,6 +12,8 @@ const (
 	mostGathered, gatherBytes = 64, 1 << 20
 	// flushBytes is about how much a flush writes before the link's incoming half gets a turn.
 	flushBytes = 512 << 10
+	// mostKept frames are all that a flood leaves behind.
+	mostKept = 256
 )
 
 // A frame is on its way out. Once queued it is written whole, since the peer counts frames.
@@ -168,7 +170,7 @@ func (l *link) bufferQueued() (some bool) {
 
 func (l *link) resetQueue() {
 	w := &l.out
-	if w.dropped += uint64(len(w.queue)); cap(w.queue) > mostSpare {
+	if w.dropped += uint64(len(w.queue)); cap(w.queue) > mostKept {
 		w.queue = nil
 	}
 	w.queue, w.first, w.offset = w.queue[:0], 0, 0
