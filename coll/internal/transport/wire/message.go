@@ -12,10 +12,9 @@ import (
 // the receive if that has matched when a frame begins, and is buffered otherwise.
 type message struct {
 	progress.Message
-	link     *link
-	number   uint64
-	wantsCTS bool
-	pending  bool // it is among the reader's
+	link           *link
+	entry[message] // its number, and its place among the pending
+	wantsCTS       bool
 
 	receive *progress.Transfer
 	filled  int // elements
@@ -40,12 +39,9 @@ func (l *link) newMessage() (m *message) {
 	r := &l.in
 	m = messages.Get().(*message)
 	r.messages++
-	m.Envelope, m.link, m.number, m.wantsCTS, m.pending = r.Envelope, l, r.messages, r.kind != eager, r.kind == rts
-	if m.pending {
-		if r.pending == nil {
-			r.pending = map[uint64]*message{}
-		}
-		r.pending[m.number] = m
+	m.Envelope, m.link, m.number, m.wantsCTS = r.Envelope, l, r.messages, r.kind != eager
+	if r.kind == rts {
+		r.pending.add(&m.entry, m)
 	}
 	return m
 }
@@ -60,7 +56,7 @@ func (m *message) Accept(t *progress.Transfer) {
 		if err := m.unpack(m.buffered); err != nil {
 			l.end(err)
 		}
-	case m.pending && m.Len == 0:
+	case m.listed() && m.Len == 0:
 		m.complete()
 	}
 }
@@ -82,7 +78,7 @@ func (m *message) beginPayload() error {
 	r := &m.link.in
 	if r.kind == late {
 		m.wantsCTS = false
-		m.forget()
+		r.pending.remove(&m.entry)
 	}
 	if m.receive == nil {
 		if r.kind == chunk {
@@ -139,13 +135,6 @@ func (m *message) complete() {
 	t.Complete()
 }
 
-func (m *message) forget() {
-	if m.pending {
-		m.pending = false
-		delete(m.link.in.pending, m.number)
-	}
-}
-
 func (m *message) Abandon() { m.Discard() }
 
 // Discard has the reader skip what is still to come.
@@ -154,7 +143,7 @@ func (m *message) Discard() {
 	if l.in.message == m {
 		l.in.message, l.in.into = nil, nil
 	}
-	if m.forget(); m.whole {
+	if l.in.pending.remove(&m.entry); m.whole {
 		l.release(len(m.buffered))
 	}
 	m.scratch.Return()

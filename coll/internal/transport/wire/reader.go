@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
@@ -31,9 +32,9 @@ type reader struct {
 	scratch *buffer.Scratch
 	text    []byte // of a notice; it grows as it arrives
 
-	messages, arrived uint64              // how many have begun; how many unasked frames have ended
-	pending           map[uint64]*message // by number: those with data to come in later frames
-	held, mostHeld    int                 // credit that the peer has spent
+	messages, arrived uint64         // how many have begun; how many unasked frames have ended
+	pending           table[message] // those with data to come in later frames
+	held, mostHeld    int            // credit that the peer has spent
 }
 
 // read takes in what has arrived. moved says that there was more than notices.
@@ -57,6 +58,13 @@ func (l *link) read() (moved, more bool) {
 		}
 	}
 	return moved, more
+}
+
+// readNow is read outside a poll.
+func (l *link) readNow() {
+	if _, more := l.read(); more && !slices.Contains(l.network.ready, l.rank) {
+		l.network.ready = append(l.network.ready, l.rank)
+	}
 }
 
 func (l *link) parse(data []byte) (moved bool, err error) {
@@ -165,7 +173,7 @@ func (l *link) beginFrame() error {
 	if r.left = r.payload; r.kind.unasked() {
 		r.held += r.payload + progress.Overhead
 	}
-	if r.held > r.mostHeld || len(r.pending) > mostPending {
+	if r.held > r.mostHeld || r.pending.len > mostPending {
 		return errFlood
 	}
 	switch r.kind {
@@ -176,7 +184,7 @@ func (l *link) beginFrame() error {
 		r.message = l.newMessage()
 		l.network.engine.Deliver(r.context, &r.message.Message)
 	case chunk, late:
-		r.message = r.pending[r.number()]
+		r.message = r.pending.find(r.number())
 	}
 	if r.message == nil {
 		return nil

@@ -16,19 +16,23 @@ const fewFrames = 8
 
 // A send is a message that is not complete, as its progress.Sink.
 type send struct {
-	link      *link
-	transfer  *progress.Transfer
-	number    uint64
-	queued    int // elements
-	awaitsCTS bool
-	writing   bool   // some of its data is in the queue,
-	frame     uint64 // at this place
-	inStarved list.Link[send]
+	link        *link
+	transfer    *progress.Transfer
+	entry[send]        // its number, and its place among those that await a CTS
+	queued      int    // elements
+	writing     bool   // some of its data is in the queue,
+	frame       uint64 // at this place
+	inStarved   list.Link[send]
 }
 
 // send leaves a message to a peer that is gone incomplete; the engine finds out why.
 func (l *link) send(t *progress.Transfer) {
 	w, bytes := &l.out, t.Buffer.Bytes()
+	// Ranks that flood each other without waiting would otherwise never see their credit return.
+	if t.Bufferable() && !l.credit.Covers(bytes) || len(w.queue)-w.first > fewFrames && !l.coalesces {
+		l.readNow()
+		l.flush()
+	}
 	s := l.newSend(t)
 	if l.saidGoodbye {
 		return
@@ -40,12 +44,12 @@ func (l *link) send(t *progress.Transfer) {
 	case bytes > progress.BufferedBytes || !l.credit.Covers(bytes):
 		h.kind = rts
 		l.enqueue(&h, nil)
-		if s.awaitCTS(); t.Bufferable() {
+		if w.awaiting.add(&s.entry, s); t.Bufferable() {
 			w.starved.Push(&s.inStarved, s)
 		}
 	case t.Synchronous:
 		h.kind = synchronous
-		s.awaitCTS()
+		w.awaiting.add(&s.entry, s)
 		fallthrough
 	default:
 		s.sendUnasked(&h)
@@ -75,20 +79,11 @@ func (s *send) recycle() {
 	sends.Put(s)
 }
 
-func (s *send) awaitCTS() {
-	w := &s.link.out
-	if w.awaiting == nil {
-		w.awaiting = map[uint64]*send{}
-	}
-	s.awaitsCTS, w.awaiting[s.number] = true, s
-}
+func (s *send) awaitsCTS() bool { return s.listed() }
 
 func (s *send) stopAwaiting() {
-	if s.awaitsCTS {
-		s.awaitsCTS = false
-		s.inStarved.Remove()
-		delete(s.link.out.awaiting, s.number)
-	}
+	s.inStarved.Remove()
+	s.link.out.awaiting.remove(&s.entry)
 }
 
 func (s *send) sendUnasked(h *header) {
@@ -112,7 +107,7 @@ func (s *send) enqueue(h *header, data buffer.Buffer) {
 // settle queues the next chunk, at the back so that a long message holds nothing up, or else completes s.
 func (s *send) settle() {
 	switch t := s.transfer; {
-	case s.writing || s.awaitsCTS:
+	case s.writing || s.awaitsCTS():
 	case s.queued == t.Len:
 		s.recycle()
 		t.Complete()
@@ -135,7 +130,7 @@ func (s *send) Withdraw() {
 
 // clearToSend ignores a CTS that has crossed the message's late data, or its withdrawal.
 func (l *link) clearToSend(number uint64) {
-	if s := l.out.awaiting[number]; s != nil {
+	if s := l.out.awaiting.find(number); s != nil {
 		s.stopAwaiting()
 		s.settle()
 		l.flushSoon()

@@ -36,9 +36,9 @@ type writer struct {
 	failed  bool
 
 	messages  uint64
-	awaiting  map[uint64]*send // their CTS, by number
-	starved   list.List[send]  // those of them that lack only credit
-	lastWrite uint64           // the poll after which a send last went out alone
+	awaiting  table[send]     // their CTS
+	starved   list.List[send] // those of them that lack only credit
+	lastWrite uint64          // the poll after which a send last went out alone
 }
 
 // enqueue adds a frame. It is valid until the next one.
@@ -47,7 +47,10 @@ func (l *link) enqueue(h *header, body []byte) *frame {
 	if len(w.queue) == cap(w.queue) && w.first > len(w.queue)/2 {
 		w.queue, w.dropped, w.first = slices.Delete(w.queue, 0, w.first), w.dropped+uint64(w.first), 0
 	}
-	w.queue = slices.Grow(w.queue, 1)[:len(w.queue)+1]
+	if len(w.queue) == cap(w.queue) {
+		w.queue = slices.Grow(w.queue, len(w.queue)+1)
+	}
+	w.queue = w.queue[:len(w.queue)+1]
 	f := &w.queue[len(w.queue)-1]
 	h.payload = len(body)
 	f.head, f.body = h.encode(f.encoded[:]), body
@@ -78,9 +81,12 @@ func (l *link) flushLater() {
 
 // flush writes what the stream takes.
 func (l *link) flush() (moved bool) {
-	w, n := &l.out, l.network
-	for start := w.written; w.first < len(w.queue) && l.stream != nil && !w.failed && w.written-start < flushBytes; {
-		parts, offered := w.gather(n.parts[:0])
+	w, n, frames := &l.out, l.network, mostGathered
+	if l.inWrites.Listed() && !l.coalesces {
+		frames = 1 // the stream is likely to be full still
+	}
+	for start := w.written; w.first < len(w.queue) && l.stream != nil && !w.failed && w.written-start < flushBytes; frames = min(4*frames, mostGathered) {
+		parts, offered := w.gather(n.parts[:0], frames)
 		taken, err := l.stream.Write(parts)
 		clear(parts)
 		// The peer's last words may still be on their way, so only reading ends a link.
@@ -100,9 +106,9 @@ func (l *link) flush() (moved bool) {
 	return moved
 }
 
-func (w *writer) gather(parts [][]byte) (_ [][]byte, bytes int) {
+func (w *writer) gather(parts [][]byte, frames int) (_ [][]byte, bytes int) {
 	skip := w.offset
-	for i := w.first; i < len(w.queue) && i < w.first+mostGathered && bytes < gatherBytes; i++ {
+	for i := w.first; i < len(w.queue) && i < w.first+frames && bytes < gatherBytes; i++ {
 		f := &w.queue[i]
 		if skip < f.head {
 			parts = append(parts, f.encoded[skip:f.head])
@@ -159,7 +165,7 @@ func (l *link) bufferQueued() (some bool) {
 	}
 	for w.scanned = max(w.scanned, w.dropped+uint64(w.first)); w.scanned < w.dropped+uint64(len(w.queue)); w.scanned++ {
 		f := &w.queue[w.scanned-w.dropped]
-		if s := f.send; s != nil && kind(f.encoded[0]).unasked() && !s.awaitsCTS && !l.peerGone {
+		if s := f.send; s != nil && kind(f.encoded[0]).unasked() && !s.awaitsCTS() && !l.peerGone {
 			f.detach()
 			s.settle()
 			some = true
