@@ -10,6 +10,9 @@
 // one, PlanX, which takes views and returns a [Plan] to run or start any number
 // of times. Semantics are MPI's. Arguments that MPI ignores on a rank may be nil.
 //
+// [Send] and [Recv] move a message between two ranks. [Group] makes one plan of
+// several, such as the transfers of a halo exchange.
+//
 // The element type must be free of pointers. Ops apply in rank order unless
 // they are commutative, and every rank of an Allreduce gets the same bits.
 //

@@ -1,0 +1,33 @@
+package failure
+
+import (
+	"testing"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// connect returns two ranks' ends of a communicator, whose notices arrive at once.
+func connect() (states [2]*State) {
+	for rank := range states {
+		states[rank] = new(State)
+		states[rank].Open(&Detector{Rank: rank, Tell: func(to int, n *Notice) { states[to].detector.Hear(n, states[to]) }}, 0, func() {})
+		states[rank].SetMembers([]Address{{Rank: 0}, {Rank: 1}})
+	}
+	return states
+}
+
+// The rank that revoked a communicator may die, or lose a connection, before it has told everyone.
+func TestRevocationReachesThoseWhoWereNotTold(t *testing.T) {
+	cause := fault.New(fault.PeerLost, []int{2}, "rank 2 failed")
+	for _, watchesFirst := range []bool{false, true} {
+		states := connect()
+		waiter, told := states[0], states[1]
+		if watchesFirst {
+			waiter.Watch(told.Address())
+		}
+		told.detector.Hear(&Notice{Revoke: cause}, told)
+		if waiter.Watch(told.Address()); waiter.Revoked() != cause {
+			t.Errorf("watching first %v: got %v", watchesFirst, waiter.Revoked())
+		}
+	}
+}
