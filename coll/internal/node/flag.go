@@ -1,6 +1,7 @@
 package node
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -38,9 +39,20 @@ func (c *Comm) soon(counter *atomic.Uint64, value uint64) bool {
 	return false
 }
 
+// afterYielding is soon for goroutines that outnumber the CPUs. A pause would add the engine's work to each turn.
+func (c *Comm) afterYielding(counter *atomic.Uint64, value uint64) bool {
+	const turns = 4
+	for range turns {
+		if runtime.Gosched(); counter.Load() >= value {
+			return true
+		}
+	}
+	return false
+}
+
 // await waits until a member's counter has reached value.
 func (c *Comm) await(member int, counter *atomic.Uint64, value uint64) error {
-	if c.soon(counter, value) {
+	if c.soon(counter, value) || c.takesTurns && c.effort == progress.Spin && c.afterYielding(counter, value) {
 		return nil
 	}
 	c.flag.member, c.flag.counter, c.flag.value = member, counter, value

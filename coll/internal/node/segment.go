@@ -69,6 +69,7 @@ type Segment struct {
 	sleepers []atomic.Int32 // by member: how many are parked on it
 
 	quickSpins int
+	takesTurns bool // the members are goroutines, and outnumber the CPUs
 
 	rings []ring // of processes
 
@@ -88,7 +89,7 @@ func SharedBytes(members int) int {
 // NewSegment returns a segment for goroutines.
 func NewSegment(members int, oversubscribed bool) *Segment {
 	s := layOut(buffer.Allocate(segmentBytes(members, goroutineCells)), members, goroutineCells, oversubscribed)
-	s.exposed = make([]exposure, members)
+	s.exposed, s.takesTurns = make([]exposure, members), oversubscribed
 	return s
 }
 

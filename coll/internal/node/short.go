@@ -79,23 +79,25 @@ func (c *Comm) short(job *call.Job) (err error) {
 	if !result.Packed() {
 		result = c.temporary(0, job, result.Len())
 	}
-	data := func(member int) []byte {
-		if member == c.me {
-			return own[s.from*size:][:s.n*size]
-		}
-		return c.cell(member, c.calls).data[s.at:][s.from*size:][:s.n*size]
-	}
 	if job.Collective.Reduces() {
-		err = fold(job, result, s.end, func(member int) buffer.Buffer { return job.Element.Over(data(member), s.n) })
+		err = fold(job, result, s.end, func(member int) buffer.Buffer { return job.Element.Over(c.shortData(member, own, size), s.n) })
 	} else {
 		for member := s.first; member < s.end; member++ {
-			copy(result.Memory()[member*s.stride*size:], data(member))
+			copy(result.Memory()[member*s.stride*size:], c.shortData(member, own, size)[:s.n*size])
 		}
 	}
 	if !job.Dst.Packed() {
 		job.Dst.UnpackFrom(result.Memory())
 	}
 	return err
+}
+
+// shortData returns a member's data, from where this member's part starts.
+func (c *Comm) shortData(member int, own []byte, size int) []byte {
+	if member != c.me {
+		own = c.cell(member, c.calls).data[c.shortCall.at:]
+	}
+	return own[c.shortCall.from*size:]
 }
 
 // lookAhead starts moving the root's cell for a later call to this core.

@@ -65,7 +65,9 @@ func (b *Batch) Wait() error {
 func (b *Batch) completed() {
 	if b.pending--; b.pending == 0 {
 		if c := b.context.current; c != nil && c.state == onTransfers {
-			c.makeRunnable()
+			if c.makeRunnable(); c.engine.open == 1 {
+				c.engine.drained++
+			}
 		}
 	}
 }

@@ -72,7 +72,8 @@ type Engine struct {
 	nextContext uint64
 	changed     []*Context // that have learnt something since the last review
 
-	open       int    // ops that have not ended
+	open       int // ops that have not ended
+	drained    uint
 	long       int    // those of them with more than SliceBytes
 	runnable   opList // collectives that anyone may advance
 	polled     opList // collectives whose flag is polled
@@ -133,9 +134,9 @@ func (e *Engine) admitContenders() {
 	}
 }
 
-// Busy reports whether an op is open. A Poll that has ended the last one should stop:
-// what it would read next is for receives that are about to be posted.
-func (e *Engine) Busy() bool { return e.open > 0 }
+// Drained counts the times that the rank has got all it was waiting for. A Poll should stop
+// when that changes: what it would read next is for receives that are about to be posted.
+func (e *Engine) Drained() uint { return e.drained }
 
 // Detector returns what the rank knows about the others. Its user holds the lock.
 func (e *Engine) Detector() *failure.Detector { return &e.detector }

@@ -202,7 +202,10 @@ func (op *Op) finish(err error) {
 	}
 	if op.isOpen {
 		op.isOpen = false
-		if op.engine.open--; op.isLong {
+		if op.engine.open--; op.engine.open == 0 {
+			op.engine.drained++
+		}
+		if op.isLong {
 			op.isLong = false
 			op.engine.long--
 		}

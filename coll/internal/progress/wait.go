@@ -78,11 +78,10 @@ func (e *Engine) wait(w *waiter) {
 
 // step polls once, and advances one collective. w may be nil.
 func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
-	var c *Collective
-	if w != nil && w.own != nil && w.own.state == runnable && !w.done {
-		c = w.own
+	// A lone collective that can go on does so first, or its next messages would be unexpected.
+	if w == nil || e.open > 1 || w.runnable() == nil {
+		moved = e.Network.Poll(idle)
 	}
-	moved = e.Network.Poll(idle)
 	if len(e.changed) > 0 {
 		e.review()
 	}
@@ -97,10 +96,14 @@ func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
 		return true
 	}
 	// A goroutine's own collective takes turns with the others.
+	var c *Collective
+	if w != nil {
+		c = w.runnable()
+	}
 	if op := e.runnable.First(); op != nil && (c == nil || !e.othersWent) {
 		c = op.kind.(*Collective)
 	}
-	if c == nil || c.state != runnable {
+	if c == nil {
 		return moved
 	}
 	if e.othersWent = c.owner == nil; e.spinner == w {
@@ -184,9 +187,15 @@ func (e *Engine) spin(w *waiter) {
 	e.contention.record(slowestYield)
 }
 
-func (w *waiter) hasWork(e *Engine) bool {
-	return w.own != nil && w.own.state == runnable || e.runnable.First() != nil
+// runnable returns w's own collective, if that can go on.
+func (w *waiter) runnable() *Collective {
+	if w.own != nil && w.own.state == runnable {
+		return w.own
+	}
+	return nil
 }
+
+func (w *waiter) hasWork(e *Engine) bool { return w.runnable() != nil || e.runnable.First() != nil }
 
 func (w *waiter) checkContext() {
 	if w.op != nil && !w.done {

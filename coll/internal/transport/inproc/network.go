@@ -133,7 +133,7 @@ func (n *Network) Poll(idle bool) (moved bool) {
 }
 
 func (n *Network) readInbox() (moved bool) {
-	for count, busy := 0, n.engine.Busy(); count < ringCells+len(n.taken) && busy == n.engine.Busy(); count++ {
+	for count, drained := 0, n.engine.Drained(); count < ringCells+len(n.taken) && drained == n.engine.Drained(); count++ {
 		p, message := n.read()
 		if p == nil {
 			break

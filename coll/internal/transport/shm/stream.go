@@ -68,9 +68,13 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	return nil
 }
 
+// Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
 func (s *stream) Commit(frame []byte) {
-	s.out.publish(s.placement, len(frame))
-	s.announce()
+	c := &s.out
+	c.publish(s.placement, len(frame))
+	if s.announce(); s.placement != 0 && len(frame) < min(len(c.rest()), c.room()) {
+		cache.WillWrite(c.rest()[:len(frame)])
+	}
 }
 
 func (s *stream) Write(parts [][]byte) (n int, _ error) {

@@ -9,14 +9,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A read of directBytes or more goes straight to its destination. Shorter ones share a buffer, so one brings many frames.
-const directBytes, sharedBytes = 16 << 10, 32 << 10
+// A read of directBytes or more goes straight to its destination. Shorter ones share a buffer, so
+// one brings many frames. The first takes only firstBytes, since a long payload may be what has come.
+const firstBytes, directBytes, sharedBytes = 6 << 10, 16 << 10, 64 << 10
 
 // A socket reads and writes straight to and from the caller's memory.
 type socket struct {
 	poller   *poller
 	rank, fd int
 	stalled  bool
+	filled   bool // the last read has filled what it had of the shared buffer
 }
 
 func (s *socket) watch(operation int, events uint32) error {
@@ -49,10 +51,14 @@ func (s *socket) readable() bool {
 }
 
 func (s *socket) Read(direct []byte) (data []byte, more bool, err error) {
-	if len(direct) < directBytes {
-		direct = s.poller.shared
+	shares := len(direct) < directBytes
+	if shares {
+		if direct = s.poller.shared; !s.filled {
+			direct = direct[:firstBytes]
+		}
 	}
 	n, err := s.readInto(direct)
+	s.filled = shares && n == len(direct)
 	return direct[:n], n == len(direct), err
 }
 

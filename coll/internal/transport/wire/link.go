@@ -17,6 +17,8 @@ type link struct {
 	direct    Direct // the stream, if it is one
 	coalesces bool
 	credit    progress.Credit
+	owed      int // credit that is due to the peer
+	inOwing   list.Link[link]
 
 	in       reader
 	lastRead uint64 // the poll

@@ -18,6 +18,7 @@ type Network struct {
 
 	links   []*link         // by rank; nil until there is traffic
 	writing list.List[link] // those with frames queued
+	owing   list.List[link] // those that hold back credit
 	ready   []int           // ranks to read from at the next poll
 	polls   uint64
 	closed  bool
@@ -94,7 +95,7 @@ func (n *Network) Poll(idle bool) (moved bool) {
 	if n.closed {
 		return false
 	}
-	if n.polls++; n.writing.First() != nil {
+	if n.polls++; n.writing.First() != nil || idle && n.owing.First() != nil {
 		moved = n.flush(idle)
 	}
 	ready := n.ready
@@ -118,6 +119,10 @@ func (n *Network) Poll(idle bool) (moved bool) {
 }
 
 func (n *Network) flush(idle bool) (moved bool) {
+	for l := n.owing.First(); l != nil && idle; l = n.owing.First() {
+		l.enqueueCredit()
+		l.flushSoon()
+	}
 	for l := range n.writing.All {
 		moved = l.flush() || idle && l.bufferQueued() || moved
 	}

@@ -41,8 +41,8 @@ type reader struct {
 func (l *link) read() (moved, more bool) {
 	r, engine := &l.in, l.network.engine
 	more = true
-	busy := engine.Busy()
-	for reads, bytes := 0, 0; more && busy == engine.Busy() && reads < mostReads && bytes < readBytes; reads++ {
+	drained := engine.Drained()
+	for reads, bytes := 0, 0; more && drained == engine.Drained() && reads < mostReads && bytes < readBytes; reads++ {
 		if l.stream == nil {
 			return moved, false
 		}
@@ -155,10 +155,25 @@ func (l *link) countReceived(bytes int) {
 }
 
 func (l *link) returnCredit(bytes int) {
-	if amount := l.credit.Release(bytes); amount > 0 {
-		h := numbered(credit, l.in.arrived)
-		h.Len = amount
-		l.control(h, nil)
+	amount := l.credit.Release(bytes)
+	if amount == 0 {
+		return
+	}
+	// One batch may wait to share a write with a reply.
+	if l.owed += amount; l.coalesces && l.owed == amount {
+		l.network.owing.Push(&l.inOwing, l)
+		l.network.engine.Attend()
+		return
+	}
+	l.enqueueCredit()
+	l.flushSoon()
+}
+
+func (l *link) enqueueCredit() {
+	h := numbered(credit, l.in.arrived)
+	h.Len, l.owed = l.owed, 0
+	if l.inOwing.Remove(); !l.saidGoodbye {
+		l.enqueue(&h, nil)
 	}
 }
 

@@ -37,6 +37,9 @@ func (l *link) send(t *progress.Transfer) {
 	if l.saidGoodbye {
 		return
 	}
+	if l.owed > 0 {
+		l.enqueueCredit()
+	}
 	w.messages++
 	s.number = w.messages
 	h := header{kind: eager, context: t.To.Context, Envelope: t.Envelope}
