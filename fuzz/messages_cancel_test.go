@@ -99,7 +99,7 @@ func cancelledSendrecv(r *tester) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	var exchange *coll.Request
-	if r.sends { // nothing comes from the third rank
+	if r.sends { // nothing comes from the rank after the receiver
 		exchange = coll.PlanSendrecv(r.c, dtype.Slice(make([]uint64, 3)), (r.to+1)%r.c.Size(), dtype.Slice(payload(r.from, 0, 3)), r.to, 0).Start(ctx)
 	}
 	if r.receives {

@@ -40,7 +40,7 @@ type behaviour struct {
 	toOneself bool
 }
 
-// messageSuite is what every transport must pass, in a world of at least three.
+// messageSuite is what every transport must pass, in a world of two or more.
 // TEST_BEHAVIOURS, a regular expression, picks some by name.
 func messageSuite(ctx context.Context, world *coll.Comm) (failures error) {
 	wanted, err := regexp.Compile(os.Getenv("TEST_BEHAVIOURS"))
@@ -53,7 +53,7 @@ func messageSuite(ctx context.Context, world *coll.Comm) (failures error) {
 	}
 	for _, b := range slices.Concat(sendBehaviours, matchBehaviours, cancelBehaviours, probeBehaviours,
 		requestBehaviours, groupBehaviours, closeBehaviours, memoryBehaviours) {
-		for _, pair := range [][2]int{{0, 1}, {2, 2}} {
+		for _, pair := range [][2]int{{0, 1}, {world.Size() - 1, world.Size() - 1}} {
 			from, to := pair[0], pair[1]
 			if !wanted.MatchString(b.name) || from == to && !b.toOneself {
 				continue
@@ -72,23 +72,32 @@ func messageSuite(ctx context.Context, world *coll.Comm) (failures error) {
 
 func init() { roles["messages"] = joined(messageSuite) }
 
+// Ranks that each have a CPU spin on other paths than those that share one, so the suite runs on two and on three.
+
 func TestMessagesOnGoroutines(t *testing.T) {
-	runRanks(t, 3, func(ctx context.Context, c *coll.Comm) error {
-		if err := messageSuite(ctx, c); err != nil {
-			t.Error(err) // Run would keep only the first rank's
-		}
-		return nil
-	})
+	for _, size := range []int{2, 3} {
+		runRanks(t, size, func(ctx context.Context, c *coll.Comm) error {
+			if err := messageSuite(ctx, c); err != nil {
+				t.Error(err) // Run would keep only the first rank's
+			}
+			return nil
+		})
+	}
 }
 
 func TestMessagesOnProcesses(t *testing.T) {
-	for name, env := range map[string][]string{
-		"shared memory": nil,
-		"TCP":           {"ALLFOLD_TRANSPORT=tcp"},
-		"TLS":           {"ALLFOLD_TRANSPORT=tcp", "TEST_TLS=a"},
+	for _, tc := range []struct {
+		name string
+		size int
+		env  []string
+	}{
+		{"shared memory, a pair", 2, nil},
+		{"shared memory", 3, nil},
+		{"TCP", 3, []string{"ALLFOLD_TRANSPORT=tcp"}},
+		{"TLS", 2, []string{"ALLFOLD_TRANSPORT=tcp", "TEST_TLS=a"}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			succeed(t, newJob(t, "messages", 3, append(env, fmt.Sprint("TEST_SHORT=", testing.Short()))...).startAll(3)...)
+		t.Run(tc.name, func(t *testing.T) {
+			succeed(t, newJob(t, "messages", tc.size, append(tc.env, fmt.Sprint("TEST_SHORT=", testing.Short()))...).startAll(tc.size)...)
 		})
 	}
 }
