@@ -11,9 +11,27 @@ import (
 
 var matchBehaviours = []behaviour{
 	{"matching agrees with a model", matchingProperty, false},
+	{"a message in transit does not overtake an unexpected one", noOvertaking, false},
 	{"many open requests", manyRequests, true},
 	{"unrelated receives stay posted", unrelatedReceives, true},
 	{"communicators do not share messages", separateCommunicators, true},
+}
+
+// noOvertaking has message 2 wait in the inbox, where a lone receive looks, while message 0 is unexpected.
+func noOvertaking(r *tester) {
+	for range 10 {
+		if r.sends {
+			r.send(0, 1, 7)
+			r.send(1, 1, 8)
+			r.send(2, 1, 7)
+		}
+		if r.receives {
+			r.recv(1, 1, 8)
+			r.recv(0, 1, 7)
+			r.recv(2, 1, 7)
+		}
+		r.meet()
+	}
 }
 
 type envelope struct{ source, tag int }
