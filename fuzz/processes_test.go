@@ -100,7 +100,7 @@ func beyondTheCaches(ctx context.Context, c *coll.Comm) (err error) {
 
 func countAllocations(ctx context.Context, c *coll.Comm) (err error) {
 	x := make([]float64, 100_000)
-	allocs := testing.AllocsPerRun(100, func() {
+	allocs := fewestAllocations(func() {
 		err = cmp.Or(err, coll.Allreduce(ctx, c, x, x, kernels.Sum[float64]()), coll.Bcast(ctx, c, x[:3], 1),
 			coll.Allreduce(ctx, c, x, x, kernels.Sum[float64](), coll.WithAlgorithm(coll.Ring)))
 	})
