@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
-	"testing"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/dtype"
@@ -71,14 +69,4 @@ func messageAllocations(r *tester) {
 		r.allocates("a started Allreduce"+size, 1, func() error { return sum.Start(r.ctx).Wait() })
 		r.allocates("a started Group"+size, 1, func() error { return group.Start(r.ctx).Wait() })
 	}
-}
-
-const (
-	batches, callsInBatch = 5, 20
-	countedCalls          = batches * (1 + callsInBatch) // AllocsPerRun warms up once
-)
-
-// fewestAllocations takes the best batch: a call that a busy machine stalls asks after its peers, which allocates.
-func fewestAllocations(call func()) float64 {
-	return slices.Min(numbered(batches, func(int) float64 { return testing.AllocsPerRun(callsInBatch, call) }))
 }

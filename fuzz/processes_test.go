@@ -98,6 +98,16 @@ func beyondTheCaches(ctx context.Context, c *coll.Comm) (err error) {
 	return err
 }
 
+const (
+	batches, callsInBatch = 5, 20
+	countedCalls          = batches * (1 + callsInBatch) // AllocsPerRun warms up once
+)
+
+// fewestAllocations takes the best batch: a call that a busy machine stalls asks after its peers, which allocates.
+func fewestAllocations(call func()) float64 {
+	return slices.Min(numbered(batches, func(int) float64 { return testing.AllocsPerRun(callsInBatch, call) }))
+}
+
 func countAllocations(ctx context.Context, c *coll.Comm) (err error) {
 	x := make([]float64, 100_000)
 	allocs := fewestAllocations(func() {
