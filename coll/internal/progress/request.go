@@ -137,10 +137,16 @@ func (r *Request) spinBriefly(op *Op) {
 		return
 	}
 	start := clock()
-	for now, lastMove := start, start; op.request == r && now-lastMove < quiet && now-start < most; now = clock() {
-		if op.engine.pollOnce() {
-			lastMove = clock()
+	for range 2 {
+		for now, lastMove := clock(), clock(); op.request == r && now-lastMove < quiet && now-start < most; now = clock() {
+			if op.engine.pollOnce() {
+				lastMove = clock()
+			}
 		}
+		if op.request != r || op.engine.Process {
+			return
+		}
+		op.engine.yield() // the background goroutine of a rank that this one has woken waits for this very thread
 	}
 }
 

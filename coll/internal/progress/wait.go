@@ -19,13 +19,14 @@ const (
 
 // A waiter is a goroutine that waits for an op. They are reused, so waiting allocates nothing.
 type waiter struct {
-	done   bool
-	parked bool
-	bell   chan struct{}
-	op     *Op         // nil if it waits for any of several
-	own    *Collective // that only this waiter advances
-	status Status
-	err    error
+	done     bool
+	parked   bool
+	relieved bool // as the spinner
+	bell     chan struct{}
+	op       *Op         // nil if it waits for any of several
+	own      *Collective // that only this waiter advances
+	status   Status
+	err      error
 }
 
 func (e *Engine) newWaiter() *waiter {
@@ -62,12 +63,15 @@ func (e *Engine) collect(w *waiter) (Status, error) {
 
 // wait advances all of the rank's ops until w is done.
 func (e *Engine) wait(w *waiter) {
-	e.drivers++
+	// The newest waiter is the likeliest to be done soon. An idle one would go on spinning for it, and have to wake it.
+	if e.drivers++; e.spinner != nil && !w.done {
+		e.spinner.relieved, e.spinner = true, w
+	}
 	for !w.done {
 		if e.spin(w); e.spinner == w {
 			e.spinner = nil
 		}
-		if !w.done {
+		if w.relieved = false; !w.done {
 			e.expected = true
 			e.park(w)
 		}
@@ -159,7 +163,7 @@ func (e *Engine) spin(w *waiter) {
 			}
 			e.admitContenders()
 		}
-		if w.checkContext(); w.done || looks > 0 && e.spinner != nil && e.spinner != w {
+		if w.checkContext(); w.done || w.relieved && !w.hasWork(e) || looks > 0 && e.spinner != nil && e.spinner != w {
 			break
 		}
 		if e.spinner == nil {
