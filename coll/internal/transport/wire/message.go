@@ -48,8 +48,14 @@ func (l *link) newMessage() (m *message) {
 
 func (m *message) Accept(t *progress.Transfer) {
 	l := m.link
-	if m.receive = t; m.wantsCTS {
-		l.control(numbered(cts, m.number), nil)
+	m.receive = t
+	switch h := numbered(cts, m.number); {
+	case !m.wantsCTS || l.saidGoodbye:
+	case m.listed() && m.Len > 0: // the receive stays open, so somebody will poll
+		l.enqueue(&h, nil)
+		l.flushInBurst()
+	default:
+		l.control(h, nil)
 	}
 	switch {
 	case m.whole:

@@ -57,8 +57,7 @@ func (l *link) send(t *progress.Transfer) {
 	default:
 		s.sendUnasked(&h)
 	}
-	// The first of a burst leaves at once, since it may be the only one.
-	if l.coalesces && t.Deferrable && bytes <= coalescedBytes && w.lastWrite == l.network.polls {
+	if t.Deferrable && bytes <= coalescedBytes && l.inBurst() {
 		l.flushLater()
 		return
 	}
@@ -136,7 +135,7 @@ func (l *link) clearToSend(number uint64) {
 	if s := l.out.awaiting.find(number); s != nil {
 		s.stopAwaiting()
 		s.settle()
-		l.flushSoon()
+		l.flushInBurst()
 	}
 }
 

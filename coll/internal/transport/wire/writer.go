@@ -71,6 +71,18 @@ func (l *link) flushSoon() {
 	}
 }
 
+// flushInBurst is flushSoon for frames that tend to come in bursts. The first leaves at once, since it may be the only one.
+func (l *link) flushInBurst() {
+	if l.inBurst() {
+		l.flushLater()
+		return
+	}
+	l.out.lastWrite = l.network.polls
+	l.flushSoon()
+}
+
+func (l *link) inBurst() bool { return l.coalesces && l.out.lastWrite == l.network.polls }
+
 // flushLater leaves the queue to the next poll.
 func (l *link) flushLater() {
 	if !l.inWrites.Listed() {
