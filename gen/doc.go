@@ -2,7 +2,7 @@
 // in any release; package optest, which opgen's output calls, may not.
 //
 // An op is a graph of expressions over lanes (internal/ir). Three back ends
-// print it: internal/avx2, internal/neon and internal/portable. The first two
+// print it: internal/x86, internal/neon and internal/portable. The first two
 // share their loops and their register allocator (internal/vector).
 //
 // internal/lower makes such a graph of a user's Go function. The built-in ops are written as graphs in internal/builtin, and

@@ -63,26 +63,50 @@ func MinLoc[T Real]() Op[Loc[T]] { return opOf[Loc[T]](&minLocs[kindOf[T]()]) }
 // A family is one built-in op for every kind.
 type family [asm.Kinds]kernel
 
-var (
-	sums     = newFamily("Sum", &asm.Sum)
-	products = newFamily("Prod", &asm.Prod)
-	maxima   = newFamily("Max", &asm.Max)
-	minima   = newFamily("Min", &asm.Min)
-	ands     = newFamily("And", &asm.And)
-	ors      = newFamily("Or", &asm.Or)
-	xors     = newFamily("Xor", &asm.Xor)
-	maxLocs  = newFamily("MaxLoc", &asm.MaxLoc)
-	minLocs  = newFamily("MinLoc", &asm.MinLoc)
+var sums, products, maxima, minima, ands, ors, xors, maxLocs, minLocs, widenings, narrowings family
 
-	pointerFreeTiles = newTiles[uint64]()
+var pointerFreeTiles = newTiles[uint64]()
+
+func init() { installBuiltins() }
+
+// installBuiltins gives the built-in ops their kernels for the chosen instruction set.
+func installBuiltins() {
+	sums.install(&asm.Sum, kernel{name: "Sum", identity: zero})
+	products.install(&asm.Prod, kernel{name: "Prod", identity: one})
+	maxima.install(&asm.Max, kernel{name: "Max", identity: least})
+	minima.install(&asm.Min, kernel{name: "Min", identity: greatest})
+	ands.install(&asm.And, kernel{name: "And", identity: allOnes})
+	ors.install(&asm.Or, kernel{name: "Or", identity: zero})
+	xors.install(&asm.Xor, kernel{name: "Xor", identity: zero})
+	maxLocs.install(&asm.MaxLoc, kernel{name: "MaxLoc", identity: least, located: true})
+	minLocs.install(&asm.MinLoc, kernel{name: "MinLoc", identity: greatest, located: true})
+	widenings.install(&asm.Widen, kernel{})
+	narrowings.install(&asm.Narrow, kernel{})
+	installHorizontal()
+}
+
+func (f *family) install(table *asm.Table, common kernel) {
+	for kind, entry := range table {
+		k := &f[kind]
+		*k = common
+		k.kind, k.order, k.size, k.contiguous, k.tiles = asm.Kind(kind), Commutative, entry.Size, entry.Portable, pointerFreeTiles
+		if k.accelerate(entry.Assembly); (k.kind == asm.Float16 || k.kind == asm.BFloat16) && !k.located {
+			k.wide = &f[asm.Float32]
+		}
+	}
+}
+
+// These are nil without assembly.
+var (
+	dots  [asm.Kinds]asm.Dot
+	split asm.Split
 )
 
-func newFamily(name string, table *asm.Table) (f family) {
-	for kind, entry := range table {
-		f[kind] = kernel{name: name, order: Commutative, size: entry.Size, contiguous: entry.Portable, tiles: pointerFreeTiles}
-		f[kind].accelerate(entry.Vector, entry.Strided)
+func installHorizontal() {
+	for kind := range dots {
+		dots[kind] = asm.Dots[kind][ISA()]
 	}
-	return f
+	split = asm.Splits[ISA()]
 }
 
 const (

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/allfold/allfold/dtype"
-	"github.com/allfold/allfold/kernels/asm"
 )
 
 // Widen sets dst[i] to src[i], exactly. The lengths must be equal.
@@ -19,17 +18,17 @@ func Narrow[H Half](dst []H, src []float32) error {
 
 // WidenView is [Widen] over views.
 func WidenView[H Half](dst dtype.View[float32], src dtype.View[H]) error {
-	return convert(&asm.Widen[kindOf[H]()], dst, src)
+	return convert(&widenings[kindOf[H]()], dst, src)
 }
 
 // NarrowView is [Narrow] over views.
 func NarrowView[H Half](dst dtype.View[H], src dtype.View[float32]) error {
-	return convert(&asm.Narrow[kindOf[H]()], dst, src)
+	return convert(&narrowings[kindOf[H]()], dst, src)
 }
 
 // convert runs kernels that ignore their right operand.
-func convert[D, S any](entry *asm.Kernels, dst dtype.View[D], src dtype.View[S]) error {
-	if err := cmp.Or(errISA, dst.Writable(), src.Err()); err != nil {
+func convert[D, S any](k *kernel, dst dtype.View[D], src dtype.View[S]) error {
+	if err := cmp.Or(k.err, dst.Writable(), src.Err()); err != nil {
 		return err
 	}
 	if dst.Len() != src.Len() {
@@ -41,14 +40,14 @@ func convert[D, S any](entry *asm.Kernels, dst dtype.View[D], src dtype.View[S])
 		block := min(x.Block, y.Block, most)
 		x, y = x.Cut(block), y.Cut(block)
 		count := min(x.Count, y.Count, most/block)
-		for i := 0; i < count && (isa == generic || raceEnabled); i++ {
+		for i := 0; i < count && (!k.assembly || raceEnabled); i++ {
 			reportAccess(blockOf(x, i), block*sizeOf[D](), blockOf(y, i), blockOf(y, i), block*sizeOf[S]())
-			if isa == generic {
-				entry.Portable(blockOf(x, i), blockOf(y, i), blockOf(y, i), block)
+			if !k.assembly {
+				k.contiguous(blockOf(x, i), blockOf(y, i), blockOf(y, i), block)
 			}
 		}
-		if isa != generic {
-			entry.Strided(blockOf(x, 0), blockOf(y, 0), blockOf(y, 0), count, block, x.Stride, y.Stride, y.Stride)
+		if k.assembly {
+			k.strided(blockOf(x, 0), blockOf(y, 0), blockOf(y, 0), count, block, x.Stride, y.Stride, y.Stride)
 		}
 		d.Advance(count * block)
 		s.Advance(count * block)

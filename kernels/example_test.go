@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 
@@ -51,4 +52,52 @@ func ExampleReduceView() {
 	}
 	fmt.Println(matrix)
 	// Output: [2 2 12 4]
+}
+
+func ExampleTotal() {
+	sum, err := kernels.Total([]float64{1, 2, 3, 4}, kernels.Sum[float64]())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(sum)
+	// Output: 10
+}
+
+func ExampleTotalColumns() {
+	matrix := dtype.Slice([]int32{
+		1, 8, 3,
+		7, 2, 9,
+	})
+	peaks, sums := make([]int32, 3), make([]int32, 2)
+	if err := errors.Join(kernels.TotalColumns(peaks, matrix, kernels.Max[int32]()), kernels.TotalRows(sums, matrix, kernels.Sum[int32]())); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(peaks, sums)
+	// Output: [7 8 9] [12 18]
+}
+
+func ExampleArgMax() {
+	best, err := kernels.ArgMax([]float32{0.1, 0.7, 0.2, 0.7})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(best.Index, best.Value)
+	// Output: 1 0.7
+}
+
+func ExampleDot() {
+	dot, err := kernels.Dot([]float64{1, 2, 3}, []float64{4, 5, 6})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(dot)
+	// Output: 32
+}
+
+func ExampleExact() {
+	var sum kernels.Exact
+	sum.Add(1e308, 1e308, 0.25)
+	sum.Add(-1e308, -1e308)
+	fmt.Println(sum.Float64())
+	// Output: 0.25
 }

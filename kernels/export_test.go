@@ -1,31 +1,21 @@
 package kernels
 
-import (
-	"testing"
-
-	"github.com/allfold/allfold/kernels/asm"
-)
+import "testing"
 
 const RaceEnabled = raceEnabled
 
 var ChooseISA = chooseISA
 
-// EachISA runs test with the portable kernels, and again with assembly if this machine has some.
+// EachISA runs test under the chosen instruction set, and each that ranks below it.
 func EachISA(t *testing.T, test func(*testing.T)) {
-	families := map[*family]*asm.Table{
-		&sums: &asm.Sum, &products: &asm.Prod, &maxima: &asm.Max, &minima: &asm.Min,
-		&ands: &asm.And, &ors: &asm.Or, &xors: &asm.Xor, &maxLocs: &asm.MaxLoc, &minLocs: &asm.MinLoc,
+	use := func(ranked []string) {
+		usable = ranked
+		installBuiltins()
 	}
-	use := func(name string) {
-		isa = name
-		for f, table := range families {
-			*f = newFamily(f[0].name, table)
-		}
-	}
-	defer use(isa)
-	use(generic)
-	t.Run(isa, test)
-	if use(bestISA()); isa != generic {
-		t.Run(isa, test)
+	all := usable
+	defer use(all)
+	for i := range all {
+		use(all[i:])
+		t.Run(ISA(), test)
 	}
 }

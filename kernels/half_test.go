@@ -81,9 +81,30 @@ func (f format[H]) oracles() []oracle[H] {
 	}
 }
 
+// A halfOracle's totals work in float32.
+type halfOracle[H half] struct {
+	oracle[H]
+	format[H]
+	wide func(l, r float32) float32
+}
+
+func (o halfOracle[H]) total(x []H) H {
+	wide := make([]float32, len(x))
+	for i, h := range x {
+		wide[i] = float32(o.decode(h))
+	}
+	return o.nearest(float64(grouped(wide, kernels.Commutative, o.wide)))
+}
+
+func (o halfOracle[H]) checkTotals(t *testing.T) { o.checkTotalsAgainst(t, o.total) }
+
 func (f format[H]) subjects() []subject {
 	o := f.oracles()
-	return []subject{o[0], o[1], o[2], o[3], located(kernels.MaxLoc[H](), o[2].want, f.random, f.same), located(kernels.MinLoc[H](), o[3].want, f.random, f.same)}
+	return []subject{
+		halfOracle[H]{o[0], f, func(l, r float32) float32 { return l + r }}, halfOracle[H]{o[1], f, func(l, r float32) float32 { return l * r }},
+		halfOracle[H]{o[2], f, func(l, r float32) float32 { return max(l, r) }}, halfOracle[H]{o[3], f, func(l, r float32) float32 { return min(l, r) }},
+		located(kernels.MaxLoc[H](), o[2].want, f.random, f.same), located(kernels.MinLoc[H](), o[3].want, f.random, f.same),
+	}
 }
 
 func (f format[H]) all() []H {

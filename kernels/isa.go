@@ -3,6 +3,7 @@ package kernels
 import (
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
@@ -12,39 +13,59 @@ import (
 
 const generic = "generic"
 
-var isa, errISA = chooseISA(os.Getenv("ALLFOLD_ISA"), bestISA())
-
-// ISA returns the instruction set that the kernels use: "avx2", "neon" or "generic".
-func ISA() string { return isa }
-
-func bestISA() string {
-	switch {
-	case asm.Sum[asm.Float64].Vector == nil:
-		return generic
-	case runtime.GOARCH == "arm64":
-		return "neon"
-	case cpuid.CPU.Supports(cpuid.AVX, cpuid.AVX2, cpuid.F16C):
-		return "avx2"
-	}
-	return generic
+// targets ranks the instruction sets, best first. Each needs the features of those after it on its architecture too.
+var targets = []struct {
+	name, architecture string
+	features           []cpuid.FeatureID
+}{
+	{"avx512", "amd64", []cpuid.FeatureID{cpuid.AVX512F, cpuid.AVX512VL, cpuid.AVX512DQ, cpuid.AVX512BW, cpuid.BMI2}},
+	{"avx2", "amd64", []cpuid.FeatureID{cpuid.AVX, cpuid.AVX2, cpuid.F16C}},
+	{"neon", "arm64", nil},
 }
 
-func chooseISA(setting, best string) (string, error) {
-	switch strings.ToLower(strings.TrimSpace(setting)) {
-	case "", "auto", best:
-		return best, nil
-	case generic:
-		return generic, nil
+// usable is the instruction sets that may run, best first. The last is generic.
+var usable, errISA = chooseISA(os.Getenv("ALLFOLD_ISA"), supportedISAs())
+
+// ISA returns the instruction set that the kernels use: "avx512", "avx2", "neon" or "generic".
+func ISA() string { return usable[0] }
+
+func supportedISAs() []string {
+	supported := []string{generic}
+	for _, t := range slices.Backward(targets) {
+		if t.architecture != runtime.GOARCH {
+			continue
+		}
+		if asm.Sum[asm.Float64].Assembly == nil || !cpuid.CPU.Supports(t.features...) {
+			break
+		}
+		supported = slices.Insert(supported, 0, t.name)
 	}
-	return generic, badArgument("ALLFOLD_ISA is %q; want auto or generic (auto means %s here)", setting, best)
+	return supported
 }
 
-// accelerate replaces k's portable loop with assembly, if there is some and it may run.
-func (k *kernel) accelerate(contiguous asm.Contiguous, strided asm.Strided) {
+func chooseISA(setting string, supported []string) ([]string, error) {
+	name := strings.ToLower(strings.TrimSpace(setting))
+	if name == "" || name == "auto" {
+		return supported, nil
+	}
+	if i := slices.Index(supported, name); i >= 0 {
+		return supported[i:], nil
+	}
+	return []string{generic}, badArgument("ALLFOLD_ISA is %q; want auto or one that runs here: %s", setting, strings.Join(supported, ", "))
+}
+
+// accelerate replaces k's portable loop with the best of some assembly that may run.
+func (k *kernel) accelerate(all []asm.Assembly) {
 	if k.err == nil {
 		k.err = errISA
 	}
-	if isa != generic && contiguous != nil {
-		k.contiguous, k.strided, k.assembly = contiguous, strided, true
+	for _, isa := range usable {
+		if i := slices.IndexFunc(all, func(a asm.Assembly) bool { return a.ISA == isa }); i >= 0 && k.err == nil {
+			k.contiguous, k.strided, k.assembly = all[i].Contiguous, all[i].Strided, true
+			if k.order == Commutative {
+				k.totals = all[i].Totals
+			}
+			return
+		}
 	}
 }

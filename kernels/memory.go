@@ -3,6 +3,8 @@ package kernels
 import (
 	"sync"
 	"unsafe"
+
+	"github.com/allfold/allfold/dtype"
 )
 
 const (
@@ -18,6 +20,28 @@ func tileLen(size int) int  { return max(1, tileBytes/max(1, size)) }
 func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
 func base[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }
+
+// as reads x as another type of the same layout.
+func as[To, From any](x From) To { return *(*To)(unsafe.Pointer(&x)) }
+
+// forAssembly hides p from escape analysis, which cannot know that a func value is assembly, and keeps nothing.
+func forAssembly[T any](p *T) unsafe.Pointer {
+	address := uintptr(unsafe.Pointer(p))
+	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
+}
+
+// forBuiltin does the same for a slice that only a built-in op gets.
+func forBuiltin[T any](s []T) []T {
+	return unsafe.Slice((*T)(forAssembly(unsafe.SliceData(s))), len(s))
+}
+
+// bytesAfter returns the element so many bytes after p.
+func bytesAfter[T any](p *T, bytes int) *T { return (*T)(unsafe.Add(unsafe.Pointer(p), bytes)) }
+
+// reinterpret reads x's memory as elements of another type, of the same size.
+func reinterpret[To, From any](x []From) []To { return unsafe.Slice((*To)(base(x)), len(x)) }
+
+func pointer[T any](p *T) unsafe.Pointer { return unsafe.Pointer(p) }
 
 // gap returns one less than the distance from a to b, or the most possible if there is none.
 func gap(a, b unsafe.Pointer) uintptr {
@@ -70,3 +94,28 @@ func borrowTile[T any](k *kernel) []T {
 }
 
 func returnTile[T any](k *kernel, tile []T) { k.tiles.Put(base(tile)) }
+
+// storeBits writes an unsigned integer of a size, so many bytes into *p.
+func storeBits[T any](p *T, offset, size int, bits uint64) {
+	switch at := unsafe.Add(unsafe.Pointer(p), offset); size {
+	case 1:
+		*(*uint8)(at) = uint8(bits)
+	case 2:
+		*(*uint16)(at) = uint16(bits)
+	case 4:
+		*(*uint32)(at) = uint32(bits)
+	default:
+		*(*uint64)(at) = bits
+	}
+}
+
+// gather packs the elements of a run.
+func gather[T any](dst []T, r dtype.Run[T]) {
+	for i := range r.Count {
+		if block := bytesAfter(r.First, i*r.Stride); r.Block == 1 {
+			dst[i] = *block
+		} else {
+			copy(dst[i*r.Block:], unsafe.Slice(block, r.Block))
+		}
+	}
+}

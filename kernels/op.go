@@ -56,8 +56,15 @@ type kernel struct {
 	size       int // of an element, in bytes
 	contiguous asm.Contiguous
 	strided    asm.Strided // may be nil
+	totals     asm.Totals  // may be nil
 	assembly   bool        // the race detector cannot see what the kernels touch
 	tiles      *sync.Pool  // scratch space for tileLen elements
+
+	// Of a built-in op:
+	kind     asm.Kind
+	identity identity
+	located  bool    // the element is a Loc
+	wide     *kernel // for halves: the same op on float32
 }
 
 func opOf[T any](k *kernel) Op[T] { return Op[T]{(*kernelOf[T])(k)} }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -26,6 +27,8 @@ type subject interface {
 	checkContiguous(*testing.T)
 	checkLong(*testing.T)
 	checkStrided(*testing.T)
+	checkTotals(*testing.T)
+	checkEveryKernel(*testing.T)
 }
 
 func (o oracle[T]) name() string { return o.op.Name() + "/" + reflect.TypeFor[T]().Name() }
@@ -35,20 +38,22 @@ type (
 	flag   bool
 )
 
+func subjects() []subject {
+	return slices.Concat(
+		integers[int8](), integers[int16](), integers[int32](), integers[int64](), integers[int](),
+		integers[uint8](), integers[uint16](), integers[uint32](), integers[uint64](), integers[uint](), integers[uintptr](),
+		reals(randomFloat[float32]), reals(randomFloat[float64]), reals(randomFloat[meters]),
+		complexes(func(re, im float32) complex64 { return complex(re, im) }),
+		complexes(func(re, im float64) complex128 { return complex(re, im) }),
+		float16.subjects(), bfloat16.subjects(),
+		booleans[bool](), booleans[flag](),
+	)
+}
+
 func eachSubject(t *testing.T, check func(subject, *testing.T)) {
 	kernels.EachISA(t, func(t *testing.T) {
-		for _, group := range [][]subject{
-			integers[int8](), integers[int16](), integers[int32](), integers[int64](), integers[int](),
-			integers[uint8](), integers[uint16](), integers[uint32](), integers[uint64](), integers[uint](), integers[uintptr](),
-			reals(randomFloat[float32]), reals(randomFloat[float64]), reals(randomFloat[meters]),
-			complexes(func(re, im float32) complex64 { return complex(re, im) }),
-			complexes(func(re, im float64) complex128 { return complex(re, im) }),
-			float16.subjects(), bfloat16.subjects(),
-			booleans[bool](), booleans[flag](),
-		} {
-			for _, s := range group {
-				t.Run(s.name(), func(t *testing.T) { check(s, t) })
-			}
+		for _, s := range subjects() {
+			t.Run(s.name(), func(t *testing.T) { check(s, t) })
 		}
 	})
 }

@@ -25,13 +25,14 @@ func TestBuiltinsEqualGo(t *testing.T) {
 // checkContiguous tries every length up to a turn of each loop over bytes, at
 // every offset from both guard pages, apart and in place.
 func (o oracle[T]) checkContiguous(t *testing.T) {
-	const longest, offsets = 450, 16
+	const longestBytes, offsets = 1200, 16
+	longest := max(150, longestBytes/len(bytesOf(make([]T, 1))))
 	rng := rand.New(rand.NewPCG(1, 2))
 	dst, left, right := o.arena(t, rng, longest+offsets), o.arena(t, rng, longest+offsets), o.arena(t, rng, longest+offsets)
 	before := slices.Clone(dst)
-	for n := range longest / min(2, len(bytesOf(dst[:1]))) {
+	for n := range longest {
 		for offset := range offsets {
-			if testing.Short() && offset != 0 && offset != n%offsets {
+			if (testing.Short() || n > 130) && offset != 0 && offset != n%offsets {
 				continue
 			}
 			for _, at := range []int{offset, len(dst) - n - offset} {
@@ -190,13 +191,14 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 }
 
 func TestISASetting(t *testing.T) {
-	for setting, want := range map[string]string{"": "avx2", "auto": "avx2", " AVX2": "avx2", " Generic\n": "generic"} {
-		if got, err := kernels.ChooseISA(setting, "avx2"); got != want || err != nil {
-			t.Errorf("%q: got %s, %v; want %s", setting, got, err, want)
+	supported := []string{"avx512", "avx2", "generic"}
+	for setting, first := range map[string]int{"": 0, "auto": 0, "AVX512": 0, " AVX2": 1, " Generic\n": 2} {
+		if got, err := kernels.ChooseISA(setting, supported); !slices.Equal(got, supported[first:]) || err != nil {
+			t.Errorf("%q: got %s, %v; want %s", setting, got, err, supported[first:])
 		}
 	}
-	_, err := kernels.ChooseISA("neon", "avx2")
-	wantArgumentError(t, err, `ALLFOLD_ISA is "neon"`)
+	_, err := kernels.ChooseISA("avx512", supported[1:])
+	wantArgumentError(t, err, `ALLFOLD_ISA is "avx512"; want auto or one that runs here: avx2, generic`)
 }
 
 func TestNoAllocation(t *testing.T) {

@@ -35,30 +35,40 @@ func (o oracle[T]) checkStrided(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	dst, left, right := o.arena(t, rng, 4096), o.arena(t, rng, 4096), o.arena(t, rng, 4096)
 	before := slices.Clone(dst)
+	check := func(count int, d, l, r spread, inPlace bool) {
+		right := right
+		if inPlace {
+			right, r = dst, d
+		}
+		want := make([]T, count*d.block)
+		for i := range want {
+			want[i] = o.want(left[l.index(i)], right[r.index(i)])
+		}
+		if err := kernels.ReduceView(viewOf(dst, d, count), viewOf(left, l, count), viewOf(right, r, count), o.op); err != nil {
+			t.Fatal(err)
+		}
+		for i := range want {
+			at := d.index(i)
+			if !o.same(dst[at], want[i]) {
+				t.Fatalf("%d blocks, %+v = %+v op %+v: element %d is %v, want %v", count, d, l, r, i, dst[at], want[i])
+			}
+			copy(dst[at:at+1], before[at:])
+		}
+		if !bytes.Equal(bytesOf(dst), bytesOf(before)) {
+			t.Fatalf("%d blocks of %+v: wrote a gap", count, d)
+		}
+	}
 	for _, block := range []int{1, 1, 1, 2, 3, 4, 5, 7, 8, 15, 33, 163} {
 		for count := 1; count <= 21; count++ {
-			d, l, r := newSpread(rng, len(dst), count, block), newSpread(rng, len(dst), count, block), newSpread(rng, len(dst), count, block)
-			right := right
-			if count%3 == 0 {
-				right, r = dst, d
-			}
-			want := make([]T, count*block)
-			for i := range want {
-				want[i] = o.want(left[l.index(i)], right[r.index(i)])
-			}
-			if err := kernels.ReduceView(viewOf(dst, d, count), viewOf(left, l, count), viewOf(right, r, count), o.op); err != nil {
-				t.Fatal(err)
-			}
-			for i := range want {
-				at := d.index(i)
-				if !o.same(dst[at], want[i]) {
-					t.Fatalf("%d blocks, %+v = %+v op %+v: element %d is %v, want %v", count, d, l, r, i, dst[at], want[i])
-				}
-				copy(dst[at:at+1], before[at:])
-			}
-			if !bytes.Equal(bytesOf(dst), bytesOf(before)) {
-				t.Fatalf("%d blocks of %+v: wrote a gap", count, d)
-			}
+			check(count, newSpread(rng, len(dst), count, block), newSpread(rng, len(dst), count, block), newSpread(rng, len(dst), count, block), count%3 == 0)
+		}
+	}
+	// Equal short strides go through masks.
+	for stride := 2; stride <= 1+32/len(bytesOf(dst[:1])); stride++ {
+		for i := range 12 {
+			count, block := 15+i+i/8*rng.IntN(90), 1+i%2*rng.IntN(stride-1)
+			at := func() spread { return spread{rng.IntN(2) * (len(dst) - (count-1)*stride - block), block, stride} }
+			check(count, at(), at(), at(), i%3 == 0)
 		}
 	}
 }

@@ -2,6 +2,7 @@
 package optest
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -11,7 +12,7 @@ import (
 )
 
 // Check fails t unless op computes fn, at many lengths, contiguous and
-// strided, apart and in place. twin is op's portable loop. If op says that it is
+// strided, apart and in place, and in totals. twin is op's portable loop. If op says that it is
 // commutative, fn must be, for floats up to rounding.
 func Check[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin func(dst, left, right []T)) {
 	t.Helper()
@@ -35,9 +36,27 @@ func Check[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin
 				}
 			}
 			checkKernels(t, op, want, left, right)
+			checkTotals(t, op, twin, left)
 		}
 	}
 	checkLong(t, op, twin, draw[T](rng, period, moderate, 0), draw[T](rng, period, moderate, 1))
+	checkTotals(t, op, twin, slices.Repeat(draw[T](rng, period, moderate, 0), 33))
+}
+
+// checkTotals compares op with its twin, as one row and as several.
+func checkTotals[T any](t testing.TB, op kernels.Op[T], twin func(dst, left, right []T), x []T) {
+	t.Helper()
+	for _, length := range []int{len(x), 2, 3, 4, 7, 15, 19, 64, 150} {
+		if length == 0 || length > len(x) {
+			continue
+		}
+		got, want := make([]T, len(x)/length), make([]T, len(x)/length)
+		rows := dtype.Slice(x[:len(got)*length])
+		err := errors.Join(kernels.TotalRows(got, rows, op), kernels.TotalRows(want, rows, kernels.NewSliceOp(op.Order(), twin)))
+		if err != nil || !slices.EqualFunc(got, want, same) {
+			t.Fatalf("%s on %s, totals of rows of %d: error %v\n got %v\nwant %v", op.Name(), kernels.ISA(), length, err, got, want)
+		}
+	}
 }
 
 // period is a prime, so that a misplaced element shows.

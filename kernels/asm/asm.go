@@ -42,18 +42,68 @@ type Contiguous = func(dst, left, right unsafe.Pointer, n int)
 //	}
 type Strided = func(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
 
+// LongestBlock is the most elements that Totals and Dot reduce to one, and WidestRow the most columns that they do it in.
+const LongestBlock, WidestRow = 1024, 64
+
+// A Totals kernel reduces each of count blocks, stride bytes apart, to an element of dst. With w the
+// largest power of two below block, but at most WidestRow, it does this on a copy, until one is left:
+//
+//	for at := w; at < block; at += w {
+//		n := min(w, block-at)
+//		contiguous(x[w-n:], x[w-n:], x[at:], n)
+//	}
+//	block = w
+type Totals = func(dst, x unsafe.Pointer, count, block, stride int)
+
+// A Dot kernel is Sum's Totals for the rounded products of x and y.
+type Dot = func(dst, x, y unsafe.Pointer, count, block, stride int)
+
+// A Split kernel puts float64s on two fixed-point grids. n is a multiple of SplitUnit. For each x, in any lane:
+//
+//	coarse := x + offsets[0]
+//	rest := x - (coarse - offsets[0])
+//	fine := rest + offsets[1]
+//	sums.Coarse += bits(coarse)
+//	sums.Fine += bits(fine)
+//	sums.Lost |= bits(rest) ^ bits(fine-offsets[1])
+//	sums.Largest = max(sums.Largest, bits(abs(x))) // in each 32-bit half
+type Split = func(sums, x, offsets unsafe.Pointer, n int)
+
+// SplitUnit divides the length of a Split.
+const SplitUnit = 32
+
+// SplitSums and SplitOffsets have room for the lanes of any vector. An offset is in all of its lanes.
+type (
+	SplitSums    struct{ Coarse, Fine, Lost, Largest [8]uint64 }
+	SplitOffsets [2][8]float64
+)
+
+// These are by instruction set, and empty in a build without assembly.
+var (
+	Dots   [Kinds]map[string]Dot
+	Splits map[string]Split
+)
+
+// Assembly is the kernels of one op and kind for one instruction set.
+type Assembly struct {
+	ISA        string
+	Contiguous Contiguous
+	Strided    Strided
+	Totals     Totals // nil if passes of the others do as well
+}
+
 // Kernels are the implementations of one op for one kind.
 type Kernels struct {
 	Size     int // of an element, in bytes
 	Portable Contiguous
-	Vector   Contiguous // AVX2 or NEON; nil in a build without assembly
-	Strided  Strided    // likewise
+	Assembly []Assembly
 }
 
 // A Table holds an op's kernels by kind.
 type Table [Kinds]Kernels
 
-// These work on cache lines of 64 bytes, for n > 0. They need AVX2, and are nil in a build without it.
+// These work on cache lines of 64 bytes, for n > 0. They run wherever any assembly
+// does, and are nil on an architecture without them.
 var (
 	// StreamLines copies n lines to an aligned dst, past the caches.
 	StreamLines func(dst, src unsafe.Pointer, n int)

@@ -9,15 +9,6 @@ import (
 // ComposeOp returns Compose as an op that runs as vector code.
 func ComposeOp() kernels.Op[Affine] { return opgenComposeOp }
 
-var opgenComposeOp = kernels.NewGeneratedOp(kernels.Impl[Affine]{
-	Name:       "ComposeOp",
-	Order:      kernels.Noncommutative,
-	Size:       16,
-	Portable:   opgenComposeOpPortable,
-	Contiguous: opgenComposeOpVector,
-	Strided:    opgenComposeOpStrided,
-})
-
 func opgenComposeOpPortable(dst []Affine, left, right []Affine) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {

@@ -4,8 +4,14 @@
 
 package ops
 
-//go:noescape
-func opgenComposeOpVector(dst, left, right *Affine, n int)
+import (
+	"github.com/allfold/allfold/kernels"
+)
 
-//go:noescape
-func opgenComposeOpStrided(dst, left, right *Affine, count, block, dstStride, leftStride, rightStride int)
+var opgenComposeOp = kernels.NewGeneratedOp(kernels.Impl[Affine]{
+	Name:     "ComposeOp",
+	Order:    kernels.Noncommutative,
+	Size:     16,
+	Portable: opgenComposeOpPortable,
+	Assembly: opgenComposeOpAssembly,
+})

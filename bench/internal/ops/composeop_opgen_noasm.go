@@ -4,7 +4,13 @@
 
 package ops
 
-var (
-	opgenComposeOpVector  func(dst, left, right *Affine, n int)
-	opgenComposeOpStrided func(dst, left, right *Affine, count, block, dstStride, leftStride, rightStride int)
+import (
+	"github.com/allfold/allfold/kernels"
 )
+
+var opgenComposeOp = kernels.NewGeneratedOp(kernels.Impl[Affine]{
+	Name:     "ComposeOp",
+	Order:    kernels.Noncommutative,
+	Size:     16,
+	Portable: opgenComposeOpPortable,
+})

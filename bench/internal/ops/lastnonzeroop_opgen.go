@@ -9,15 +9,6 @@ import (
 // LastNonzeroOp returns LastNonzero as an op that runs as vector code.
 func LastNonzeroOp() kernels.Op[int32] { return opgenLastNonzeroOp }
 
-var opgenLastNonzeroOp = kernels.NewGeneratedOp(kernels.Impl[int32]{
-	Name:       "LastNonzeroOp",
-	Order:      kernels.Noncommutative,
-	Size:       4,
-	Portable:   opgenLastNonzeroOpPortable,
-	Contiguous: opgenLastNonzeroOpVector,
-	Strided:    opgenLastNonzeroOpStrided,
-})
-
 func opgenLastNonzeroOpPortable(dst []int32, left, right []int32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {

@@ -4,8 +4,14 @@
 
 package ops
 
-//go:noescape
-func opgenLastNonzeroOpVector(dst, left, right *int32, n int)
+import (
+	"github.com/allfold/allfold/kernels"
+)
 
-//go:noescape
-func opgenLastNonzeroOpStrided(dst, left, right *int32, count, block, dstStride, leftStride, rightStride int)
+var opgenLastNonzeroOp = kernels.NewGeneratedOp(kernels.Impl[int32]{
+	Name:     "LastNonzeroOp",
+	Order:    kernels.Noncommutative,
+	Size:     4,
+	Portable: opgenLastNonzeroOpPortable,
+	Assembly: opgenLastNonzeroOpAssembly,
+})

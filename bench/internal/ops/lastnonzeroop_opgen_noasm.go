@@ -4,7 +4,13 @@
 
 package ops
 
-var (
-	opgenLastNonzeroOpVector  func(dst, left, right *int32, n int)
-	opgenLastNonzeroOpStrided func(dst, left, right *int32, count, block, dstStride, leftStride, rightStride int)
+import (
+	"github.com/allfold/allfold/kernels"
 )
+
+var opgenLastNonzeroOp = kernels.NewGeneratedOp(kernels.Impl[int32]{
+	Name:     "LastNonzeroOp",
+	Order:    kernels.Noncommutative,
+	Size:     4,
+	Portable: opgenLastNonzeroOpPortable,
+})

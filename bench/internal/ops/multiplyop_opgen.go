@@ -9,15 +9,6 @@ import (
 // MultiplyOp returns Multiply as an op that runs as vector code.
 func MultiplyOp() kernels.Op[Matrix] { return opgenMultiplyOp }
 
-var opgenMultiplyOp = kernels.NewGeneratedOp(kernels.Impl[Matrix]{
-	Name:       "MultiplyOp",
-	Order:      kernels.Noncommutative,
-	Size:       16,
-	Portable:   opgenMultiplyOpPortable,
-	Contiguous: opgenMultiplyOpVector,
-	Strided:    opgenMultiplyOpStrided,
-})
-
 func opgenMultiplyOpPortable(dst []Matrix, left, right []Matrix) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {

@@ -4,8 +4,14 @@
 
 package ops
 
-//go:noescape
-func opgenMultiplyOpVector(dst, left, right *Matrix, n int)
+import (
+	"github.com/allfold/allfold/kernels"
+)
 
-//go:noescape
-func opgenMultiplyOpStrided(dst, left, right *Matrix, count, block, dstStride, leftStride, rightStride int)
+var opgenMultiplyOp = kernels.NewGeneratedOp(kernels.Impl[Matrix]{
+	Name:     "MultiplyOp",
+	Order:    kernels.Noncommutative,
+	Size:     16,
+	Portable: opgenMultiplyOpPortable,
+	Assembly: opgenMultiplyOpAssembly,
+})

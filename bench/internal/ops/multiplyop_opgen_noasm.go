@@ -4,7 +4,13 @@
 
 package ops
 
-var (
-	opgenMultiplyOpVector  func(dst, left, right *Matrix, n int)
-	opgenMultiplyOpStrided func(dst, left, right *Matrix, count, block, dstStride, leftStride, rightStride int)
+import (
+	"github.com/allfold/allfold/kernels"
 )
+
+var opgenMultiplyOp = kernels.NewGeneratedOp(kernels.Impl[Matrix]{
+	Name:     "MultiplyOp",
+	Order:    kernels.Noncommutative,
+	Size:     16,
+	Portable: opgenMultiplyOpPortable,
+})

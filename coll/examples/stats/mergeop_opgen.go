@@ -9,15 +9,6 @@ import (
 // MergeOp returns merge as an op that runs as vector code.
 func MergeOp() kernels.Op[Moments] { return opgenMergeOp }
 
-var opgenMergeOp = kernels.NewGeneratedOp(kernels.Impl[Moments]{
-	Name:       "MergeOp",
-	Order:      kernels.Commutative,
-	Size:       24,
-	Portable:   opgenMergeOpPortable,
-	Contiguous: opgenMergeOpVector,
-	Strided:    opgenMergeOpStrided,
-})
-
 func opgenMergeOpPortable(dst []Moments, left, right []Moments) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {

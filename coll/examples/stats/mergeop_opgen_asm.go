@@ -4,8 +4,14 @@
 
 package main
 
-//go:noescape
-func opgenMergeOpVector(dst, left, right *Moments, n int)
+import (
+	"github.com/allfold/allfold/kernels"
+)
 
-//go:noescape
-func opgenMergeOpStrided(dst, left, right *Moments, count, block, dstStride, leftStride, rightStride int)
+var opgenMergeOp = kernels.NewGeneratedOp(kernels.Impl[Moments]{
+	Name:     "MergeOp",
+	Order:    kernels.Commutative,
+	Size:     24,
+	Portable: opgenMergeOpPortable,
+	Assembly: opgenMergeOpAssembly,
+})

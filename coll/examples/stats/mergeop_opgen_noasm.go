@@ -4,7 +4,13 @@
 
 package main
 
-var (
-	opgenMergeOpVector  func(dst, left, right *Moments, n int)
-	opgenMergeOpStrided func(dst, left, right *Moments, count, block, dstStride, leftStride, rightStride int)
+import (
+	"github.com/allfold/allfold/kernels"
 )
+
+var opgenMergeOp = kernels.NewGeneratedOp(kernels.Impl[Moments]{
+	Name:     "MergeOp",
+	Order:    kernels.Commutative,
+	Size:     24,
+	Portable: opgenMergeOpPortable,
+})

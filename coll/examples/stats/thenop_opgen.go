@@ -9,15 +9,6 @@ import (
 // ThenOp returns then as an op that runs as vector code.
 func ThenOp() kernels.Op[Affine] { return opgenThenOp }
 
-var opgenThenOp = kernels.NewGeneratedOp(kernels.Impl[Affine]{
-	Name:       "ThenOp",
-	Order:      kernels.Noncommutative,
-	Size:       16,
-	Portable:   opgenThenOpPortable,
-	Contiguous: opgenThenOpVector,
-	Strided:    opgenThenOpStrided,
-})
-
 func opgenThenOpPortable(dst []Affine, left, right []Affine) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {

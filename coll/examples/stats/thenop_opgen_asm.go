@@ -4,8 +4,14 @@
 
 package main
 
-//go:noescape
-func opgenThenOpVector(dst, left, right *Affine, n int)
+import (
+	"github.com/allfold/allfold/kernels"
+)
 
-//go:noescape
-func opgenThenOpStrided(dst, left, right *Affine, count, block, dstStride, leftStride, rightStride int)
+var opgenThenOp = kernels.NewGeneratedOp(kernels.Impl[Affine]{
+	Name:     "ThenOp",
+	Order:    kernels.Noncommutative,
+	Size:     16,
+	Portable: opgenThenOpPortable,
+	Assembly: opgenThenOpAssembly,
+})

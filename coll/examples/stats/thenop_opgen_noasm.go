@@ -4,7 +4,13 @@
 
 package main
 
-var (
-	opgenThenOpVector  func(dst, left, right *Affine, n int)
-	opgenThenOpStrided func(dst, left, right *Affine, count, block, dstStride, leftStride, rightStride int)
+import (
+	"github.com/allfold/allfold/kernels"
 )
+
+var opgenThenOp = kernels.NewGeneratedOp(kernels.Impl[Affine]{
+	Name:     "ThenOp",
+	Order:    kernels.Noncommutative,
+	Size:     16,
+	Portable: opgenThenOpPortable,
+})

@@ -13,7 +13,7 @@ import (
 )
 
 // CanStream reports whether this package has its assembly, whose accesses the race detector would not see.
-var CanStream = kernels.ISA() == "avx2" && !raceEnabled
+var CanStream = asm.StreamLines != nil && kernels.ISA() != "generic" && !raceEnabled
 
 // cacheBytes is the size of the last cache, or a guess at it.
 var cacheBytes = cmp.Or(max(0, cpuid.CPU.Cache.L3), 32<<20)

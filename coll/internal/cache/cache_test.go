@@ -3,8 +3,11 @@ package cache
 import (
 	"bytes"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/allfold/allfold/kernels"
 )
 
 func TestCopiesAgreeWithCopy(t *testing.T) {
@@ -23,5 +26,11 @@ func TestCopiesAgreeWithCopy(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestEveryVectorISAOfAMD64Streams(t *testing.T) {
+	if want := runtime.GOARCH == "amd64" && kernels.ISA() != "generic" && !raceEnabled; CanStream != want {
+		t.Errorf("CanStream is %v on %s", CanStream, kernels.ISA())
 	}
 }

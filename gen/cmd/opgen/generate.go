@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/allfold/allfold/gen/internal/emit"
-	"github.com/allfold/allfold/gen/internal/ir"
 	"github.com/allfold/allfold/gen/internal/lower"
 	"github.com/allfold/allfold/gen/internal/portable"
-	"github.com/allfold/allfold/gen/internal/vector"
 )
 
 const (
@@ -68,7 +66,7 @@ func (s *source) compile(m mark, out *emit.Package) error {
 		s.reject(unsupported.Pos, "%s", unsupported.Text)
 		return nil
 	}
-	op.Name = tool + m.name
+	op.Name, op.Commutative = tool+m.name, m.commutative
 	twin := portable.Function(op)
 	if lower.WordSized(s.TypesInfo.TypeOf(m.decl.Type.Params.List[0].Type)) {
 		twin = fmt.Sprintf(wordSizedTwin, portable.Name(op), op.In.GoType, m.decl.Name)
@@ -76,30 +74,33 @@ func (s *source) compile(m mark, out *emit.Package) error {
 	fill := strings.NewReplacer(
 		"$Name", m.name, "$Function", m.decl.Name.Name, "$Op", op.Name, "$T", op.In.GoType, "$Size", fmt.Sprint(op.In.Size()),
 		"$Order", map[bool]string{true: "Commutative", false: "Noncommutative"}[m.commutative],
-		"$Portable", portable.Name(op), "$Contiguous", vector.ContiguousName(op), "$Strided", vector.StridedName(op),
+		"$Portable", portable.Name(op),
 	).Replace
 	stem := strings.ToLower(m.name) + "_" + tool
 	return errors.Join(
 		out.AddGo(stem+".go", "", imports, fill(constructor)+twin),
-		out.AddGo(stem+"_asm.go", emit.WithAssembly, imports, emit.Stubs(op, "*"+op.In.GoType)),
-		out.AddGo(stem+"_noasm.go", emit.WithoutAssembly, imports, fill(missingAssembly)),
+		// Every Go file of the first format keeps its name: "go generate" fails if one that it has listed is gone.
+		out.AddGo(stem+"_asm.go", emit.WithAssembly, imports, fill(fmt.Sprintf(implementation, "Assembly: $OpAssembly,"))),
+		out.AddGo(stem+"_noasm.go", emit.WithoutAssembly, imports, fill(fmt.Sprintf(implementation, ""))),
 		out.AddGo(stem+"_test.go", "", imports, fill(test)),
-		out.AddAssembly(stem, []ir.Op{op}),
+		out.AddAssembly(stem, "*"+op.In.GoType, imports, func(a *emit.Architecture) string {
+			return fill("var $OpAssembly = []kernels.Assembly[$T]{\n") + a.Op(op) + "}\n"
+		}),
 	)
 }
 
 const constructor = `// $Name returns $Function as an op that runs as vector code.
 func $Name() kernels.Op[$T] { return $Op }
 
-var $Op = kernels.NewGeneratedOp(kernels.Impl[$T]{
+`
+
+const implementation = `var $Op = kernels.NewGeneratedOp(kernels.Impl[$T]{
 	Name: "$Name",
 	Order: kernels.$Order,
 	Size: $Size,
 	Portable: $Portable,
-	Contiguous: $Contiguous,
-	Strided: $Strided,
+	%s
 })
-
 `
 
 // The IR has only fixed widths, and on integers the function itself gives the same bits.
@@ -108,12 +109,6 @@ const wordSizedTwin = `func %s(dst, left, right []%s) {
 		dst[i] = %s(left[i], right[i])
 	}
 }
-`
-
-const missingAssembly = `var (
-	$Contiguous func(dst, left, right *$T, n int)
-	$Strided func(dst, left, right *$T, count, block, dstStride, leftStride, rightStride int)
-)
 `
 
 const test = `func TestOpgen$Name(t *testing.T) {

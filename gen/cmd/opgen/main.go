@@ -1,4 +1,4 @@
-// Command opgen compiles Go functions into reduction ops that run as AVX2 and
+// Command opgen compiles Go functions into reduction ops that run as AVX-512, AVX2 and
 // NEON assembly. Add it to a module with
 //
 //	go get -tool github.com/allfold/allfold/gen/cmd/opgen

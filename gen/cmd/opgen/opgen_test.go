@@ -87,7 +87,7 @@ func add(l, r pair) pair { return pair{b: l.b + r.b, a: l.a + r.a} }
 		t.Errorf("a false claim gave %v:\n%s", err, out)
 	}
 	edited := mustGenerate(t, dir, strings.NewReplacer("pair", "couple", "l.a + r.a", "l.a * r.a").Replace(source))
-	if len(first) != 13 || len(edited) != 7 {
+	if len(first) != 19 || len(edited) != 10 {
 		t.Errorf("files before and after removing an op: %v, %v", slices.Sorted(maps.Keys(first)), slices.Sorted(maps.Keys(edited)))
 	}
 	if again := mustGenerate(t, dir, edited["ops.go"]); !maps.Equal(again, edited) {
@@ -98,6 +98,18 @@ func add(l, r pair) pair { return pair{b: l.b + r.b, a: l.a + r.a} }
 	write(t, dir, "ops.go", strings.Replace(edited["ops.go"], "l.a * r.a", "l.a | r.a", 1))
 	if out, err := goCommand(dir, "test"); err == nil {
 		t.Errorf("output that is out of date passed:\n%s", out)
+	}
+}
+
+func TestUpgradingFromTheFirstFormat(t *testing.T) {
+	dir := newPackage(t)
+	for name, text := range contents(t, "../../internal/fixture/v1") {
+		write(t, dir, name, text)
+	}
+	write(t, dir, "a.go", "package v1\n\n//go:generate go run ../..\n")
+	mustPass(t, dir, "generate", "vet")
+	if !strings.Contains(contents(t, dir)["hullop_opgen_amd64.go"], "avx512") {
+		t.Error("the ops were not generated again")
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/gen/internal/asmcheck"
+	"github.com/allfold/allfold/kernels"
 )
 
 var seed = flag.Uint64("seed", 1, "for the random functions")
@@ -115,7 +116,7 @@ func TestRandomFunctions(t *testing.T) {
 	files := mustGenerate(t, dir, "package p\n\nimport \"math\"\n\nvar _ = math.Abs\n"+p.source.String()+uniformOps)
 	write(t, dir, "interpreted_test.go", randomTest+p.test.String()+"}\n")
 	asmcheck.Dir(t, dir)
-	for _, arch := range []string{"amd64", "arm64"} {
+	for _, arch := range []string{"avx512_amd64", "avx2_amd64", "neon_arm64"} {
 		if !slices.ContainsFunc([]string{"int8", "uint64", "float32", "float64"}, func(lane string) bool {
 			return strings.Contains(files["op"+lane+"x4_opgen_"+arch+".s"], "SP)")
 		}) {
@@ -125,6 +126,9 @@ func TestRandomFunctions(t *testing.T) {
 	mustPass(t, dir, "test -vet=asmdecl", "ALLFOLD_ISA=generic test -vet=off -run Interpreted")
 	if runtime.GOARCH == "arm64" {
 		return
+	}
+	if kernels.ISA() == "avx512" {
+		mustPass(t, dir, "ALLFOLD_ISA=avx2 test -vet=off")
 	}
 	if _, err := exec.LookPath("qemu-aarch64"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("NEON needs qemu-aarch64")
@@ -141,6 +145,17 @@ func matrix(l, r [4]float32) [4]float32 {
 
 //allfold:op CrossOp noncommutative
 func cross(l, r [2]int8) [2]int8 { return [2]int8{1: max(l[0], r[1]>>1), 0: max(l[1], r[0]>>1)} }
+
+//allfold:op PairOp commutative
+func pair(l, r [2]float32) [2]float32 { return [2]float32{l[0] + r[0], l[1] + r[1]} }
+
+//allfold:op SaturatingOp commutative
+func saturating(l, r uint8) uint8 {
+	if l+r < l {
+		return 255
+	}
+	return l + r
+}
 
 //allfold:op TripleOp commutative
 func triple(l, r [3]uint16) [3]uint16 { return [3]uint16{l[0] + r[0], l[1] + r[1], l[2] + r[2]} }

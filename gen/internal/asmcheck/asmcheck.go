@@ -14,14 +14,16 @@ import (
 )
 
 var (
-	word      = regexp.MustCompile(`^\tWORD \$(\w+) // (.*)$`)
-	legacySSE = regexp.MustCompile(`^\t[^V]\w* .*\b[XY]\d+\b`)
-	forbidden = regexp.MustCompile(`\b(R14|R15|BP|Z\d+|K\d|AVX512\w*)\b`)
+	word        = regexp.MustCompile(`^\tWORD \$(\w+) // (.*)$`)
+	legacySSE   = regexp.MustCompile(`^\t[^V]\w* .*\b[XY]\d+\b`)
+	reserved    = regexp.MustCompile(`\b(R14|R15|BP)\b`)
+	beyondAVX2  = regexp.MustCompile(`\b(Z\d+|K\d|[XY](1[6-9]|[23]\d)|AVX512\w*|BMI\w*)\b`)
+	requirement = regexp.MustCompile(`^// Requires: (AVX|AVX2|F16C|CMOV|BMI2|MMX\+|AVX512(F|VL|DQ|BW)|, )*$`)
 )
 
 // Dir checks every assembly file in dir.
 func Dir(t *testing.T, dir string) {
-	for pattern, check := range map[string]func(previous, line string) string{"*_amd64.s": amd64, "*_arm64.s": arm64} {
+	for pattern, check := range map[string]func(previous, line string) string{"*_avx2_amd64.s": avx2, "*_amd64.s": amd64, "*_arm64.s": arm64} {
 		files, _ := filepath.Glob(filepath.Join(dir, pattern))
 		if len(files) == 0 {
 			t.Errorf("no %s in %s", pattern, dir)
@@ -41,12 +43,21 @@ func Dir(t *testing.T, dir string) {
 	}
 }
 
+func avx2(_, line string) string {
+	if beyondAVX2.MatchString(line) {
+		return "beyond AVX2"
+	}
+	return ""
+}
+
 func amd64(previous, line string) string {
 	switch {
 	case legacySSE.MatchString(line):
 		return "not a VEX form"
-	case forbidden.MatchString(line):
-		return "a reserved register, or AVX-512"
+	case reserved.MatchString(line):
+		return "a reserved register"
+	case strings.HasPrefix(line, "// Requires:") && !requirement.MatchString(line):
+		return "an extension that package kernels does not check for"
 	case line == "\tRET" && previous != "\tVZEROUPPER":
 		return "no VZEROUPPER before it"
 	}

@@ -19,8 +19,9 @@ var (
 		scalar(ir.Int, 1, 0), scalar(ir.Int, 2, 0), scalar(ir.Int, 4, 0), scalar(ir.Int, 8, 0),
 		scalar(ir.Uint, 1, 0), scalar(ir.Uint, 2, 0), scalar(ir.Uint, 4, 0), scalar(ir.Uint, 8, 0),
 	}
-	floats         = append([]kind{single, scalar(ir.Float, 8, 0x7ff<<52)}, halves...)
+	floats         = append([]kind{single, double}, halves...)
 	single         = scalar(ir.Float, 4, 0xff<<23)
+	double         = scalar(ir.Float, 8, 0x7ff<<52)
 	halves         = []kind{half("Float16", ir.Binary16, 0x1f<<10), half("BFloat16", ir.UpperHalf, 0xff<<7)}
 	complexAddends = []kind{complexOf(4), complexOf(8)}
 	complexFactors = []kind{inDoublePrecision(complexOf(4)), complexOf(8)}

@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/allfold/allfold/gen/internal/avx2"
 	"github.com/allfold/allfold/gen/internal/emit"
 	"github.com/allfold/allfold/gen/internal/ir"
 	"github.com/allfold/allfold/gen/internal/portable"
-	"github.com/allfold/allfold/gen/internal/vector"
+	"github.com/allfold/allfold/gen/internal/x86"
 )
 
 // A family is one op over every kind that it is defined for.
@@ -39,6 +38,8 @@ var families = []family{
 	{"Narrow", halves, narrowing, false},
 }
 
+var imports = map[string]string{"math": "math", "unsafe": "unsafe"}
+
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) != 2 {
@@ -50,7 +51,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := addLines(pkg); err != nil {
+	if err := errors.Join(addLines(pkg), addHorizontal(pkg)); err != nil {
 		log.Fatal(err)
 	}
 	if err := pkg.Write(os.Args[1]); err != nil {
@@ -60,8 +61,8 @@ func main() {
 
 // addLines serves amd64 alone: Arm cores detect by themselves that whole lines are overwritten.
 func addLines(pkg *emit.Package) error {
-	text, err := avx2.AssembleLines()
-	pkg.AddAssemblyText("lines_amd64.s", text)
+	text, err := x86.AssembleLines()
+	pkg.AddAssemblyText("lines_avx2_amd64.s", text)
 	const stubs = `func init() {
 	StreamLines, FenceLines, CopyLinePairs = streamLines, fenceLines, copyLinePairs
 	PrefetchLine, ClaimLines, MoveString = prefetchLine, claimLines, moveString
@@ -84,7 +85,7 @@ func prefetchLine(dst unsafe.Pointer)
 //go:noescape
 func claimLines(dst unsafe.Pointer, n int)
 `
-	return errors.Join(err, pkg.AddGo("lines_amd64.go", "!purego", map[string]string{"unsafe": "unsafe"}, stubs))
+	return errors.Join(err, pkg.AddGo("lines_amd64.go", "!purego", imports, stubs))
 }
 
 func (f family) op(k kind) ir.Op {
@@ -98,6 +99,8 @@ func (f family) op(k kind) ir.Op {
 		op.Out = single.element
 	case "Narrow":
 		op.In = single.element
+	default:
+		op.Commutative = true
 	}
 	b := new(ir.Builder)
 	op.Results = f.formula(b, k, b.Inputs(ir.Left, op.In), b.Inputs(ir.Right, op.In))
@@ -106,21 +109,25 @@ func (f family) op(k kind) ir.Op {
 
 func (f family) addTo(pkg *emit.Package) error {
 	var ops []ir.Op
-	var table, twins, install, stubs strings.Builder
+	var table, twins, install strings.Builder
 	for _, k := range f.kinds {
 		op := f.op(k)
 		fmt.Fprintf(&table, "%s: portable(%s),\n", k.name, portable.Name(op))
-		fmt.Fprintf(&install, "%[1]s[%[2]s].Vector, %[1]s[%[2]s].Strided = %s, %s\n", f.name, k.name, vector.ContiguousName(op), vector.StridedName(op))
+		fmt.Fprintf(&install, "%s[%s].Assembly = %sAssembly\n", f.name, k.name, op.Name)
 		if strings.HasSuffix(op.Name, k.name) {
 			ops = append(ops, op)
 			twins.WriteString("\n" + portable.Function(op))
-			stubs.WriteString(emit.Stubs(op, "unsafe.Pointer"))
 		}
 	}
-	stem, imports := strings.ToLower(f.name), map[string]string{"math": "math", "unsafe": "unsafe"}
+	stem := strings.ToLower(f.name)
 	return errors.Join(
 		pkg.AddGo(stem+".go", "", imports, fmt.Sprintf("// %[1]s holds that op's kernels.\nvar %[1]s = Table{\n%s}\n%s", f.name, &table, &twins)),
-		pkg.AddGo(stem+"_vector.go", emit.WithAssembly, imports, fmt.Sprintf("func init() {\n%s}\n\n%s", &install, &stubs)),
-		pkg.AddAssembly(stem, ops),
+		pkg.AddAssembly(stem, "unsafe.Pointer", imports, func(a *emit.Architecture) string {
+			code := fmt.Sprintf("func init() {\n%s}\n", &install)
+			for _, op := range ops {
+				code += fmt.Sprintf("\nvar %sAssembly = []Assembly{\n%s}\n", op.Name, a.Op(op))
+			}
+			return code
+		}),
 	)
 }

@@ -10,17 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/allfold/allfold/gen/internal/avx2"
-	"github.com/allfold/allfold/gen/internal/ir"
-	"github.com/allfold/allfold/gen/internal/neon"
-	"github.com/allfold/allfold/gen/internal/vector"
-)
-
-// The build constraints under which a package has its assembly, and has not.
-const (
-	WithAssembly    = "(amd64 || arm64) && !purego"
-	WithoutAssembly = "!(amd64 || arm64) || purego"
 )
 
 // A Package collects generated files, so that none is written unless all can be.
@@ -72,28 +61,6 @@ func (p *Package) AddGo(file, constraint string, imports map[string]string, body
 
 func usesPackage(code, name string) bool {
 	return regexp.MustCompile(`(?m)^[^/"\n]*\b` + name + `\.[A-Z]`).MatchString(code)
-}
-
-// AddAssembly adds stem_amd64.s and stem_arm64.s.
-func (p *Package) AddAssembly(stem string, ops []ir.Op) error {
-	amd64, err := avx2.Assemble(ops)
-	p.AddAssemblyText(stem+"_amd64.s", amd64)
-	p.AddAssemblyText(stem+"_arm64.s", neon.Assemble(ops))
-	return err
-}
-
-// AddAssemblyText adds one file of assembly.
-func (p *Package) AddAssemblyText(file, text string) { p.Files[file] = []byte(p.top("!purego") + text) }
-
-// Stubs declares op's assembly functions, with the given type for their pointers.
-func Stubs(op ir.Op, pointer string) string {
-	return fmt.Sprintf(`//go:noescape
-func %[1]s(dst, left, right %[3]s, n int)
-
-//go:noescape
-func %[2]s(dst, left, right %[3]s, count, block, dstStride, leftStride, rightStride int)
-
-`, vector.ContiguousName(op), vector.StridedName(op), pointer)
 }
 
 // Write puts the files into dir, and removes those that the same tool generated there before.

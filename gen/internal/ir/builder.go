@@ -104,6 +104,11 @@ func (b *Builder) Bitcast(x *Node, kind Kind) *Node {
 	return b.intern(Node{Code: Bitcast, Type: x.Type.As(kind), Args: [3]*Node{x}})
 }
 
+// Reinterpret reads x's register as lanes of another width. It has no portable form.
+func (b *Builder) Reinterpret(x *Node, t Type) *Node {
+	return b.intern(Node{Code: Bitcast, Type: t, Args: [3]*Node{x}})
+}
+
 // Not complements an integer or a mask.
 func (b *Builder) Not(x *Node) *Node { return b.WithConst(Xor, x, x.Type.Ones()) }
 

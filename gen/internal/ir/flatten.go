@@ -26,7 +26,7 @@ func Flatten(op Op) (flat Op, scale int) {
 	if m.permutes {
 		element.Lane, scale = op.In.Size(), 1
 	}
-	return Op{Name: op.Name, In: element, Out: element, Results: []*Node{result}}, scale
+	return Op{Name: op.Name, In: element, Out: element, Results: []*Node{result}, Commutative: op.Commutative}, scale
 }
 
 type merger struct {

@@ -9,6 +9,8 @@ type Op struct {
 	Name    string // the stem of the generated functions' names
 	In, Out Element
 	Results []*Node // one for each field of Out
+
+	Commutative bool
 }
 
 // Nodes lists what the results depend on, each node once and after its arguments.

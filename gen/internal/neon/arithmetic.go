@@ -14,7 +14,9 @@ type step struct {
 }
 
 func (s step) do(i instruction, sources ...value) value {
-	return s.program.Op(func(out vector.Reg, in []vector.Reg) { s.word(i, out, in...) }, sources...)
+	result := s.program.Op(func(out vector.Reg, in []vector.Reg) { s.word(i, out, in...) }, sources...)
+	s.program.MayOverwrite()
+	return result
 }
 
 // Less and LessOrEqual are listed as their mirror images.
@@ -60,13 +62,21 @@ func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
 	return s.do(families[lane.Kind][n.Code](lane.Size), args...)
 }
 
+func (t *target) Upper(p *vector.Program, x value) value {
+	return step{t, p}.do(ext(p.Bytes/2), x, x)
+}
+
+func (t *target) Blend(p *vector.Program, mask, yes, no value) value {
+	return step{t, p}.choose(mask, yes, no)
+}
+
 func (s step) compare(code ir.Code, lane ir.Type, x, y value) value {
 	return s.do(families[lane.Kind][code](lane.Size), y, x)
 }
 
 func (s step) choose(mask, yes, no value) value {
 	return s.program.Op(func(out vector.Reg, in []vector.Reg) {
-		s.move(in[0], out) // BSL overwrites its mask
+		s.Move(in[0], out) // BSL overwrites its mask
 		s.word(bsl, out, in[1], in[2])
 	}, mask, yes, no)
 }
@@ -77,4 +87,4 @@ func (s step) multiply64(x, y value) value {
 	return s.do(add(8), s.do(shiftLeft(8, 32), cross), s.do(umull, s.do(xtn, x), s.do(xtn, y)))
 }
 
-func (t *target) move(from, to vector.Reg) { t.line("VMOV V%d.B16, V%d.B16", from, to) }
+func (t *target) Move(from, to vector.Reg) { t.line("VMOV V%d.B16, V%d.B16", from, to) }

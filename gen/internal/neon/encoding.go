@@ -54,6 +54,10 @@ func shiftRight(size, count int, signed bool) instruction {
 	return instruction{fmt.Sprint(syntax(name, size, 2), ", #", count), bits | uint32(16*size-count)<<16}
 }
 
+func ext(bytes int) instruction {
+	return instruction{fmt.Sprint(syntax("ext", 1, 3), ", #", bytes), 0x6e000000 | uint32(bytes)<<11}
+}
+
 var (
 	add  = integer("add", 0x4e208400)
 	sub  = integer("sub", 0x6e208400)

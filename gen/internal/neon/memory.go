@@ -26,13 +26,13 @@ func (t *target) storing(_, store, memory, register string) {
 
 func (t *target) Load(p *vector.Program, a vector.Access) []value {
 	fields := p.Append(len(a.Element.Fields), nil, func(out, _ []vector.Reg) {
-		if !interleaved(p, a) {
+		if !interleaved(a) {
 			t.transferEach(t.loading, a, out)
 			return
 		}
 		t.transferFields(t.loading, a)
 		for f, r := range out {
-			t.move(firstTransfer+vector.Reg(f), r)
+			t.Move(firstTransfer+vector.Reg(f), r)
 		}
 	})
 	return step{t, p}.convert(widen, a, fields)
@@ -40,19 +40,19 @@ func (t *target) Load(p *vector.Program, a vector.Access) []value {
 
 func (t *target) Store(p *vector.Program, a vector.Access, fields []value) {
 	p.Append(0, step{t, p}.convert(narrow, a, fields), func(_, in []vector.Reg) {
-		if !interleaved(p, a) {
+		if !interleaved(a) {
 			t.transferEach(t.storing, a, in)
 			return
 		}
 		for f, r := range in {
-			t.move(r, firstTransfer+vector.Reg(f))
+			t.Move(r, firstTransfer+vector.Reg(f))
 		}
 		t.transferFields(t.storing, a)
 	})
 }
 
-func interleaved(p *vector.Program, a vector.Access) bool {
-	return p.Full && len(a.Element.Fields) > 1 && !a.Spaced
+func interleaved(a vector.Access) bool {
+	return a.Count*a.Element.Lane == vectorBytes && len(a.Element.Fields) > 1 && !a.Spaced
 }
 
 func (s step) convert(by map[ir.Storage]instruction, a vector.Access, fields []value) (converted []value) {
@@ -88,7 +88,7 @@ func (t *target) transferField(move direction, a vector.Access, field int, r vec
 	lane := func(size, i int) string { return fmt.Sprintf("V%d.%s[%d]", r, laneLetter(size), i) }
 	if a.Spaced {
 		stride := scalar(a.Pointer.Stride())
-		t.line("ADD $%d, %s, %s", field*size, scalar(a.Pointer), scratch)
+		t.line("ADD $%d, %s, %s", a.Column*a.Element.Size()+field*size, scalar(a.Pointer), scratch)
 		if a.Offset > 0 {
 			t.line("ADD %s<<%d, %s", stride, log2(a.Offset), scratch)
 		}
@@ -99,18 +99,28 @@ func (t *target) transferField(move direction, a vector.Access, field int, r vec
 	}
 	offset, bytes := a.Offset*a.Element.Size()+field*size, a.Count*size
 	if mnemonic, ok := map[int]string{4: "FMOVS", 8: "FMOVD", 16: "FMOVQ"}[bytes]; ok {
-		move(mnemonic, mnemonic, fmt.Sprintf("%d(%s)", offset, scalar(a.Pointer)), fmt.Sprint("F", r))
+		move(mnemonic, mnemonic, fmt.Sprintf("%d(%s)", offset, t.base(a)), fmt.Sprint("F", r))
 		return
 	}
 	move("VLD1", "VST1", t.address(a, offset), lane(bytes, 0))
 }
 
+// base returns the register that a's Offset counts from.
+func (t *target) base(a vector.Access) string {
+	if !a.Indexed {
+		return scalar(a.Pointer)
+	}
+	t.line("ADD %s, %s, %s", scalar(vector.RightStride), scalar(a.Pointer), scratch)
+	return scratch
+}
+
 // address serves the instructions that take no offset.
 func (t *target) address(a vector.Access, offset int) string {
+	base := t.base(a)
 	if offset == 0 {
-		return "(" + scalar(a.Pointer) + ")"
+		return "(" + base + ")"
 	}
-	t.line("ADD $%d, %s, %s", offset, scalar(a.Pointer), scratch)
+	t.line("ADD $%d, %s, %s", offset, base, scratch)
 	return "(" + scratch + ")"
 }
 

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/allfold/allfold/gen/internal/ir"
 	"github.com/allfold/allfold/gen/internal/vector"
 )
 
@@ -25,37 +24,44 @@ const (
 type target struct {
 	file, body strings.Builder
 	constants  []vector.Constant
+	hasMasks   bool
 
-	name          string
-	params, slots int
+	name                        string
+	params, scratchBytes, slots int
 }
 
-// Assemble returns the kernels of ops, as an assembly file without its heading.
-func Assemble(ops []ir.Op) string {
-	t := &target{}
-	t.file.WriteString("#include \"textflag.h\"\n")
-	for _, op := range ops {
-		vector.Compile(t, op)
-	}
+// New returns the target for NEON.
+func New() vector.Target { return new(target) }
+
+func (*target) Name() string { return "NEON" }
+
+func (t *target) Text() (string, error) {
 	for i, c := range t.constants {
-		fmt.Fprintf(&t.file, "\nDATA constant%d<>+0(SB)/8, $%#016x\n", i, binary.LittleEndian.Uint64(c[:8]))
-		fmt.Fprintf(&t.file, "DATA constant%d<>+8(SB)/8, $%#016x\n", i, binary.LittleEndian.Uint64(c[8:]))
+		fmt.Fprintf(&t.file, "\nDATA constant%d<>+0(SB)/8, $%#016x\n", i, binary.LittleEndian.Uint64([]byte(c)))
+		fmt.Fprintf(&t.file, "DATA constant%d<>+8(SB)/8, $%#016x\n", i, binary.LittleEndian.Uint64([]byte(c[8:])))
 		fmt.Fprintf(&t.file, "GLOBL constant%d<>(SB), RODATA|NOPTR, $16\n", i)
 	}
-	return t.file.String()
+	if t.hasMasks {
+		for at := vector.MaskBytes; at < 2*vector.MaskBytes; at += 8 {
+			fmt.Fprintf(&t.file, "\nDATA masks<>+%d(SB)/8, $-1", at)
+		}
+		fmt.Fprintf(&t.file, "\nGLOBL masks<>(SB), RODATA|NOPTR, $%d\n", 2*vector.MaskBytes)
+	}
+	return "#include \"textflag.h\"\n" + t.file.String(), nil
 }
 
 func (t *target) line(format string, args ...any) { fmt.Fprintf(&t.body, "\t"+format+"\n", args...) }
 
 func scalar(s vector.Scalar) string { return fmt.Sprint("R", int(s)) }
 
-func (*target) ReachesFar() bool { return false }
-func (*target) AlignLoop()       {}
-func (*target) Registers() int   { return int(firstTransfer) }
-func (*target) VectorBytes() int { return vectorBytes }
+func (*target) ReachesFar() bool   { return false }
+func (*target) AlignLoop()         {}
+func (*target) Registers() int     { return int(firstTransfer) }
+func (*target) MaskRegisters() int { return 0 }
+func (*target) VectorBytes() int   { return vectorBytes }
 
-func (t *target) Begin(name string, params []vector.Scalar) {
-	t.name, t.params, t.slots = name, len(params), 0
+func (t *target) Begin(name string, params []vector.Scalar, scratchBytes int) {
+	t.name, t.params, t.scratchBytes, t.slots = name, len(params), scratchBytes, 0
 	t.body.Reset()
 	for i, p := range params {
 		t.line("MOVD %s+%d(FP), %s", p, 8*i, scalar(p))
@@ -66,13 +72,15 @@ func (t *target) Return() { t.line("RET") }
 
 func (t *target) End() {
 	flags, frame := "NOSPLIT", 0
-	if t.slots > 0 {
-		flags, frame = "0", slotOffset(t.slots)
+	if t.slots+t.scratchBytes > 0 {
+		flags, frame = "0", t.slotOffset(t.slots)
 	}
 	fmt.Fprintf(&t.file, "\nTEXT ·%s(SB), %s, $%d-%d\n%s", t.name, flags, frame, 8*t.params, &t.body)
 }
 
 func (t *target) Label(name string) { fmt.Fprintf(&t.body, "\n%s:\n", name) }
+
+func (t *target) Jump(label string) { t.line("B %s", label) }
 
 func (t *target) JumpIf(s vector.Scalar, cond vector.Cond, value int, label string) {
 	if cond == vector.LacksBit {
@@ -104,7 +112,12 @@ func (t *target) Add(dst, src vector.Scalar, factor int) {
 	t.line("ADD %s<<%d, %s", scalar(src), log2(factor), scalar(dst))
 }
 
-func (*target) PrepareSpaced() {}
+func (t *target) PointAtMasks(dst vector.Scalar) {
+	t.hasMasks = true
+	t.line("MOVD $masks<>+%d(SB), %s", vector.MaskBytes, scalar(dst))
+}
+
+func (*target) PrepareStrides() {}
 
 func (t *target) LoadConstant(c vector.Constant, to vector.Reg) {
 	if !slices.Contains(t.constants, c) {
@@ -114,14 +127,22 @@ func (t *target) LoadConstant(c vector.Constant, to vector.Reg) {
 	t.line("FMOVQ (%s), F%d", scratch, to)
 }
 
-// slotOffset skips the saved link register, and keeps the slots aligned.
-func slotOffset(slot int) int { return (slot + 1) * vectorBytes }
+// frameStart skips the saved link register, and keeps the frame aligned. The slots follow the scratch memory.
+const frameStart = vectorBytes
+
+func (t *target) slotOffset(slot int) int { return frameStart + t.scratchBytes + slot*vectorBytes }
+
+func (t *target) PointAtScratch(dst vector.Scalar) {
+	t.line("ADD $%d, RSP, %s", frameStart, scalar(dst))
+}
 
 func (t *target) Spill(from vector.Reg, slot int) {
 	t.slots = max(t.slots, slot+1)
-	t.line("FMOVQ F%d, %d(RSP)", from, slotOffset(slot))
+	t.line("FMOVQ F%d, %d(RSP)", from, t.slotOffset(slot))
 }
 
-func (t *target) Reload(slot int, to vector.Reg) { t.line("FMOVQ %d(RSP), F%d", slotOffset(slot), to) }
+func (t *target) Reload(slot int, to vector.Reg) {
+	t.line("FMOVQ %d(RSP), F%d", t.slotOffset(slot), to)
+}
 
 func log2(n int) int { return bits.TrailingZeros(uint(n)) }

@@ -9,15 +9,16 @@ type allocator struct {
 	target  Target
 	program *Program
 	pinned  map[Constant]Reg
+	held    int             // registers that are not its to give
 	holds   []Value         // by register; 0 if it is free
 	uses    map[Value][]int // the instructions yet to read a value
 	slots   []Value         // by frame slot; 0 if it is free
 }
 
-// emit writes p. The pinned constants stay in the highest registers.
-func emit(t Target, p *Program, pinned map[Constant]Reg) {
-	a := allocator{target: t, program: p, pinned: pinned, uses: p.uses()}
-	a.holds = make([]Value, t.Registers()-len(pinned))
+// emit writes p. The pinned constants stay in the highest registers, and so many held values in the lowest.
+func emit(t Target, p *Program, pinned map[Constant]Reg, held int) {
+	a := allocator{target: t, program: p, pinned: pinned, held: held, uses: p.uses()}
+	a.holds = make([]Value, t.Registers()+t.MaskRegisters())
 	for _, inst := range p.insts {
 		busy := slices.Concat(inst.in, inst.out)
 		var in, out []Reg
@@ -51,6 +52,9 @@ func (a *allocator) fetch(v Value, busy []Value) Reg {
 	if r, ok := a.pinned[c]; ok && isConstant {
 		return r
 	}
+	if r, ok := a.program.held[v]; ok {
+		return r
+	}
 	if r := slices.Index(a.holds, v); r >= 0 {
 		return Reg(r)
 	}
@@ -64,17 +68,25 @@ func (a *allocator) fetch(v Value, busy []Value) Reg {
 }
 
 func (a *allocator) claim(v Value, busy []Value) Reg {
-	r := slices.Index(a.holds, 0)
+	if r, ok := a.program.held[v]; ok {
+		return r
+	}
+	first, end := a.held, a.target.Registers()-len(a.pinned)
+	if a.program.masks[v] {
+		first, end = a.target.Registers(), len(a.holds)
+	}
+	class := a.holds[first:end]
+	r := slices.Index(class, 0)
 	if r < 0 {
-		for i, held := range a.holds {
-			if !slices.Contains(busy, held) && (r < 0 || a.uses[held][0] > a.uses[a.holds[r]][0]) {
+		for i, held := range class {
+			if !slices.Contains(busy, held) && (r < 0 || a.uses[held][0] > a.uses[class[r]][0]) {
 				r = i
 			}
 		}
-		a.save(Reg(r))
+		a.save(Reg(first + r))
 	}
-	a.holds[r] = v
-	return Reg(r)
+	class[r] = v
+	return Reg(first + r)
 }
 
 func (a *allocator) save(r Reg) {
@@ -100,13 +112,15 @@ func (p *Program) uses() map[Value][]int {
 	return uses
 }
 
-// pressure returns the most registers that p needs at once, constants aside.
+// pressure returns the most vector registers that p needs at once, constants aside.
 func (p *Program) pressure() int {
 	uses := p.uses()
 	live, peak := map[Value]bool{}, 0
 	for i, inst := range p.insts {
 		for _, v := range inst.out {
-			live[v] = true
+			if !p.masks[v] {
+				live[v] = true
+			}
 		}
 		peak = max(peak, len(live))
 		for _, v := range slices.Concat(inst.in, inst.out) {
@@ -119,10 +133,10 @@ func (p *Program) pressure() int {
 }
 
 // pinConstants loads as many of p's constants as it leaves registers for.
-func pinConstants(t Target, p *Program) map[Constant]Reg {
+func pinConstants(t Target, p *Program, held int) map[Constant]Reg {
 	const widestInstruction = 5
 	pinned := map[Constant]Reg{}
-	spare := t.Registers() - max(p.pressure()+1, widestInstruction)
+	spare := t.Registers() - held - max(p.pressure()+1, widestInstruction)
 	for v := Value(1); int(v) <= p.values && len(pinned) < spare; v++ {
 		if c, ok := p.constants[v]; ok {
 			r := Reg(t.Registers() - 1 - len(pinned))

@@ -6,17 +6,23 @@ import (
 	"github.com/allfold/allfold/gen/internal/ir"
 )
 
-// The parameters of the two kernels that every op has.
-var (
-	ContiguousParams = []Scalar{Dst, Left, Right, N}
-	StridedParams    = []Scalar{Dst, Left, Right, Count, Block, DstStride, LeftStride, RightStride}
-)
+// A Function is one that has been written.
+type Function struct {
+	Role   string // such as "Strided"
+	Name   string
+	Params []Scalar
+}
 
-// ContiguousName returns the name of op's kernel over adjacent elements.
-func ContiguousName(op ir.Op) string { return op.Name + "Vector" }
-
-// StridedName returns the name of op's kernel over blocks.
-func StridedName(op ir.Op) string { return op.Name + "Strided" }
+// function writes one, with the constants of a typical step in registers.
+func (k *kernel) function(role string, params []Scalar, scratchBytes int, typical *Program, body func()) Function {
+	f := Function{role, k.op.Name + role + k.Name(), params}
+	k.Begin(f.Name, params, scratchBytes)
+	k.pinned = pinConstants(k.Target, typical, k.held)
+	body()
+	k.Return()
+	k.End()
+	return f
+}
 
 const (
 	shortStep         = 16 // steps of at most this many instructions are unrolled
@@ -33,31 +39,37 @@ type kernel struct {
 	lanes  int // elements in a full step
 	unroll int
 	pinned map[Constant]Reg
+	held   int // registers, from 0 on, that keep values from step to step
 }
 
-// Compile writes both kernels of op.
-func Compile(t Target, op ir.Op) {
-	op, scale := ir.Flatten(op)
-	k := kernel{Target: t, op: op, lanes: t.VectorBytes() / op.In.Lane, unroll: 1}
-	full := lower(t, op, Access{Count: k.lanes})
+func newKernel(t Target, op ir.Op) *kernel {
+	return &kernel{Target: t, op: op, lanes: t.VectorBytes() / op.In.Lane, unroll: 1}
+}
+
+// Compile writes the kernels of op, which package kernels/asm describes.
+func Compile(t Target, op ir.Op) []Function {
+	flat, scale := ir.Flatten(op)
+	k := newKernel(t, flat)
+	full := lower(t, flat, Access{Count: k.lanes})
 	if len(full.insts) <= shortStep {
 		k.unroll = unrollFactor
 	}
-	function := func(name string, params []Scalar, length Scalar, body func()) {
-		k.Begin(name, params)
-		if scale > 1 {
-			k.Scale(length, length, scale)
+	scaled := func(length Scalar, body func()) func() {
+		return func() {
+			if scale > 1 {
+				k.Scale(length, length, scale)
+			}
+			body()
 		}
-		k.pinned = pinConstants(t, full)
-		body()
-		k.Return()
-		k.End()
 	}
-	function(ContiguousName(op), ContiguousParams, N, k.contiguous)
-	function(StridedName(op), StridedParams, Block, k.strided)
+	return append([]Function{
+		k.function("Contiguous", []Scalar{Dst, Left, Right, N}, 0, full, scaled(N, k.contiguous)),
+		k.function("Strided", []Scalar{Dst, Left, Right, Count, Block, DstStride, LeftStride, RightStride}, 0, full, scaled(Block, k.strided)),
+	}, compileTotals(t, op)...)
 }
 
-func (k *kernel) step(at Access) { emit(k, lower(k, k.op, at), k.pinned) }
+func (k *kernel) emit(p *Program) { emit(k.Target, p, k.pinned, k.held) }
+func (k *kernel) step(at Access)  { k.emit(lower(k.Target, k.op, at)) }
 
 // loop writes: for counter >= n { body; counter -= n }.
 func (k *kernel) loop(name string, counter Scalar, n int, body func()) {
@@ -91,6 +103,9 @@ func (k *kernel) contiguous() {
 	k.Return()
 
 	k.Label("long")
+	if m, ok := k.Target.(Masker); ok && len(k.op.Out.Fields) == 1 {
+		k.alignDst(m, 4*unrolled)
+	}
 	if k.ReachesFar() {
 		k.pairs()
 		k.JumpIf(N, Below, 2*unrolled, "wide_done")
@@ -131,11 +146,19 @@ func (k *kernel) adjacent() {
 
 // tail shrinks its steps: one overlapping the last would count twice in place.
 func (k *kernel) tail() {
+	if m, ok := k.Target.(Masker); ok {
+		k.maskedTail(m)
+		return
+	}
 	if len(k.op.In.Fields) > 1 {
 		k.steps("tail", 1)
 		return
 	}
-	for n := k.lanes / 2; n > 0; n /= 2 {
+	k.shrinkingSteps(k.lanes / 2)
+}
+
+func (k *kernel) shrinkingSteps(longest int) {
+	for n := longest; n > 0; n /= 2 {
 		skip := fmt.Sprintf("tail%d_done", n)
 		k.JumpIf(N, LacksBit, n, skip)
 		k.consume(n)
@@ -176,6 +199,9 @@ func (k *kernel) strided() {
 	fixed := 1
 	if len(k.op.In.Fields) == 1 {
 		fixed = longestFixedBlock
+		if m, ok := k.Target.(Masker); ok && k.op.In.Size() == k.op.Out.Size() {
+			m.ShortStrides(k.op.In.Size(), k.lanes, func(offset int) { k.step(Access{Offset: offset, Count: k.lanes, Mask: Blocks}) })
+		}
 	}
 	for n := 1; n <= fixed; n++ {
 		k.JumpIf(Block, Is, n, fmt.Sprint("block", n))
@@ -216,7 +242,7 @@ func (k *kernel) spacedElements() {
 	if width == 1 {
 		return
 	}
-	k.PrepareSpaced()
+	k.PrepareStrides()
 	k.loop("spaced", Count, SpacedGroup, func() {
 		for done := 0; done < SpacedGroup; done += width {
 			k.step(Access{Offset: done, Count: width, Spaced: true})

@@ -1,8 +1,12 @@
-// Package vector is what the AVX2 and NEON back ends share: the loops of a
+// Package vector is what the x86 and NEON back ends share: the loops of a
 // kernel, and register allocation for the straight-line steps inside them.
 package vector
 
-import "github.com/allfold/allfold/gen/internal/ir"
+import (
+	"slices"
+
+	"github.com/allfold/allfold/gen/internal/ir"
+)
 
 // A Value is a virtual vector register, assigned once.
 type Value int
@@ -10,23 +14,28 @@ type Value int
 // A Reg is the number of a real vector register.
 type Reg int
 
-// A Constant is 16 bytes that repeat to fill a register.
-type Constant [16]byte
+// A Constant is bytes that repeat to fill a register: 16 of them, or all.
+type Constant string
+
+const patternBytes = 16
+
+// Lanes returns the constant of so many bytes whose lanes of a size hold bits(lane).
+func Lanes(bytes, size int, bits func(lane int) uint64) Constant {
+	c := make([]byte, bytes)
+	for i := range c {
+		c[i] = byte(bits(i/size) >> (8 * (i % size)))
+	}
+	return Constant(c)
+}
 
 // Splat returns the constant with the same bits in each lane of size bytes.
-func Splat(size int, bits uint64) (c Constant) {
-	for i := range c {
-		c[i] = byte(bits >> (8 * (i % size)))
-	}
-	return c
+func Splat(size int, bits uint64) Constant {
+	return Lanes(patternBytes, size, func(int) uint64 { return bits })
 }
 
 // Shuffle returns the byte indices that put lane from(i) into each lane i.
-func Shuffle(size int, from func(lane int) int) (c Constant) {
-	for i := range c {
-		c[i] = byte(from(i/size)*size + i%size)
-	}
-	return c
+func Shuffle(size int, from func(lane int) int) Constant {
+	return Lanes(patternBytes, 1, func(i int) uint64 { return uint64(from(i/size)*size + i%size) })
 }
 
 // PermuteIndices returns the byte indices that carry out an ir.Permute.
@@ -37,10 +46,13 @@ func PermuteIndices(n *ir.Node) Constant {
 
 // A Program is one step of a loop: loads, arithmetic and stores on Values.
 type Program struct {
-	Full bool // the step fills whole registers
+	Bytes int // of a register, that the next instructions have to get right
 
+	target    Target
 	insts     []inst
 	values    int
+	masks     map[Value]bool
+	held      map[Value]Reg
 	constants map[Value]Constant
 	loaded    map[Value]Access
 }
@@ -49,6 +61,7 @@ type inst struct {
 	out, in []Value
 	emit    func(out, in []Reg)
 	fusion  *fusion
+	inPlace bool // its output may be an input
 }
 
 // Append adds machine code that reads in and yields new values. It is emitted
@@ -65,6 +78,35 @@ func (p *Program) Append(outputs int, in []Value, emit func(out, in []Reg)) []Va
 // Op is Append for one output.
 func (p *Program) Op(emit func(out Reg, in []Reg), in ...Value) Value {
 	return p.Append(1, in, func(out, in []Reg) { emit(out[0], in) })[0]
+}
+
+// MaskOp is Op for an output in a mask register.
+func (p *Program) MaskOp(emit func(out Reg, in []Reg), in ...Value) Value {
+	v := p.Op(emit, in...)
+	p.masks[v] = true
+	return v
+}
+
+// MayOverwrite says that the last instruction may write the held register that it reads.
+func (p *Program) MayOverwrite() { p.insts[len(p.insts)-1].inPlace = true }
+
+// Held returns what a register holds that keeps its value from step to step.
+func (p *Program) Held(r Reg) Value {
+	v := p.newValue()
+	p.held[v] = r
+	return v
+}
+
+// Hold ends a step, and leaves v in such a register.
+func (p *Program) Hold(v Value, r Reg) {
+	if _, unchanged := p.held[v]; unchanged {
+		return
+	}
+	if last := p.insts[len(p.insts)-1]; !slices.Contains(last.out, v) || !last.inPlace && len(last.in) > 0 {
+		v = p.Op(func(out Reg, in []Reg) { p.target.Move(in[0], out) }, v)
+	}
+	p.held[v] = r
+	delete(p.loaded, v)
 }
 
 // Constant returns a value that holds c.
@@ -91,12 +133,27 @@ type Access struct {
 	Offset  int  // elements from Pointer to the first one
 	Count   int  // elements: a power of two, at most a register's lanes
 	Spaced  bool // the elements lie Pointer.Stride() apart, not side by side
+	Column  int  // if so: adjacent elements to skip at each
+	Indexed bool // if not: they start RightStride bytes later
+	Mask    Mask
 }
 
-// lower builds the step that applies op to the elements that at describes.
-// Every load comes before every store, because dst may be an operand.
-func lower(t Target, op ir.Op, at Access) *Program {
-	p := &Program{Full: at.Count*op.In.Lane == t.VectorBytes(), constants: map[Value]Constant{}, loaded: map[Value]Access{}}
+// A Mask says which of an Access's elements a Masker touches.
+type Mask uint8
+
+// The masks.
+const (
+	All    Mask = iota
+	Tail        // the first N
+	Blocks      // those that ShortStrides has picked
+)
+
+func newProgram(t Target, bytes int) *Program {
+	return &Program{Bytes: bytes, target: t, masks: map[Value]bool{}, held: map[Value]Reg{}, constants: map[Value]Constant{}, loaded: map[Value]Access{}}
+}
+
+// apply appends op's arithmetic. It asks once for each operand that op reads.
+func (p *Program) apply(op ir.Op, operand func(side ir.Code) []Value) []Value {
 	operands := map[ir.Code][]Value{}
 	values := map[*ir.Node]Value{}
 	valuesOf := func(nodes []*ir.Node) (list []Value) {
@@ -106,23 +163,38 @@ func lower(t Target, op ir.Op, at Access) *Program {
 		return list
 	}
 	for _, n := range op.Nodes() {
-		switch n.Code {
-		case ir.Left, ir.Right:
+		switch {
+		case n.Code == ir.Left, n.Code == ir.Right:
 			if operands[n.Code] == nil {
-				at.Pointer, at.Element = Left+Scalar(n.Code-ir.Left), op.In
-				operands[n.Code] = t.Load(p, at)
+				operands[n.Code] = operand(n.Code)
 			}
 			values[n] = operands[n.Code][n.Imm]
-		case ir.Const:
+		case n.Code == ir.Const && (n.Type.Kind != ir.Mask || p.target.MaskRegisters() == 0):
 			values[n] = p.Constant(Splat(n.Type.Size, n.Imm))
-		case ir.Bitcast:
+		case n.Code == ir.Bitcast:
 			values[n] = values[n.Args[0]]
 		default:
-			values[n] = t.Compute(p, n, valuesOf(n.Operands()))
+			values[n] = p.target.Compute(p, n, valuesOf(n.Operands()))
 		}
 	}
+	return valuesOf(op.Results)
+}
+
+// combine is apply for an op of one field, on values at hand.
+func (p *Program) combine(op ir.Op, left, right Value) Value {
+	return p.apply(op, func(side ir.Code) []Value { return []Value{left, right}[side-ir.Left:] })[0]
+}
+
+// lower builds the step that applies op to the elements that at describes.
+// Every load comes before every store, because dst may be an operand.
+func lower(t Target, op ir.Op, at Access) *Program {
+	p := newProgram(t, at.Count*op.In.Lane)
+	results := p.apply(op, func(side ir.Code) []Value {
+		at.Pointer, at.Element = Left+Scalar(side-ir.Left), op.In
+		return t.Load(p, at)
+	})
 	at.Pointer, at.Element = Dst, op.Out
-	t.Store(p, at, valuesOf(op.Results))
+	t.Store(p, at, results)
 	p.fuseLoads()
 	return p
 }

@@ -43,31 +43,57 @@ const (
 // SpacedGroup is how many spaced elements one turn of a loop handles.
 const SpacedGroup = 4
 
-// A Target writes one architecture's assembly.
+// A Target writes one instruction set's assembly, as one file.
 type Target interface {
+	// Name ends the names of its functions. In lower case it is what kernels.ISA returns.
+	Name() string
+	// Text returns the file, without a heading.
+	Text() (string, error)
+
 	Registers() int
+	// MaskRegisters follow the Registers. Without any, a mask is a vector.
+	MaskRegisters() int
 	VectorBytes() int
 	// ReachesFar reports whether an Access may have any Offset.
 	ReachesFar() bool
 
-	// Begin opens a function and loads its parameters. End closes it.
-	Begin(name string, params []Scalar)
+	// Begin opens a function with so much scratch memory, and loads its parameters. End closes it.
+	Begin(name string, params []Scalar, scratchBytes int)
 	Return()
 	End()
 
 	Label(name string)
 	AlignLoop()
+	Jump(label string)
 	JumpIf(s Scalar, cond Cond, value int, label string)
 	Scale(dst, src Scalar, factor int) // dst = src*factor
 	AddConst(dst Scalar, value int)
 	Add(dst, src Scalar, factor int) // dst += src*factor, for 1 or SpacedGroup
-	PrepareSpaced()                  // comes once before any spaced Access
+	PointAtScratch(dst Scalar)
+	PointAtMasks(dst Scalar) // between MaskBytes of zeros and as many of ones
+	PrepareStrides()         // comes after a stride changes, and before an Access that uses one
 
 	Load(p *Program, a Access) (fields []Value)
 	Store(p *Program, a Access, fields []Value)
 	Compute(p *Program, n *ir.Node, args []Value) Value
+	// Upper moves the upper half of x's first p.Bytes to its start.
+	Upper(p *Program, x Value) Value
+	// Blend takes a mask that is a vector.
+	Blend(p *Program, mask, yes, no Value) Value
 
+	Move(from, to Reg)
 	LoadConstant(c Constant, to Reg)
 	Spill(from Reg, slot int)
 	Reload(slot int, to Reg)
+}
+
+// A Masker is a Target whose loads and stores can leave out any bytes.
+type Masker interface {
+	// Unaligned sets N to how many elements of a size, a power of two, lie between Dst and the next multiple of some bytes.
+	Unaligned(size, bytes int)
+	// SkipTail moves a pointer past N elements of a size.
+	SkipTail(pointer Scalar, size int)
+	// ShortStrides does a strided kernel's whole job and returns, if all three strides are equal
+	// and short. step writes a step over so many elements of a size, with the mask Blocks.
+	ShortStrides(size, elements int, step func(offset int))
 }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/allfold/allfold/gen/internal/emit"
+	"github.com/allfold/allfold/gen/internal/ir"
+	"github.com/allfold/allfold/gen/internal/vector"
+)
+
+// addHorizontal adds the kernels that belong to no one op.
+func addHorizontal(pkg *emit.Package) error {
+	return errors.Join(
+		pkg.AddAssembly("dot", "unsafe.Pointer", imports, func(a *emit.Architecture) (code string) {
+			for _, k := range []kind{single, double} {
+				lane := k.element.Fields[0].Type
+				sum := binary(ir.Add, lane)
+				sum.Name = lane.String()
+				code += fmt.Sprintf("Dots[%s] = map[string]Dot{\n%s}\n", k.name, a.Kernel(func(t vector.Target) vector.Function {
+					return vector.CompileDot(t, sum, binary(ir.Mul, lane))
+				}))
+			}
+			return "func init() {\n" + code + "}\n"
+		}),
+		pkg.AddAssembly("split", "unsafe.Pointer", imports, func(a *emit.Architecture) string {
+			return fmt.Sprintf("func init() {\nSplits = map[string]Split{\n%s}\n}\n", a.Kernel(compileSplit))
+		}),
+	)
+}
+
+func binary(code ir.Code, t ir.Type) ir.Op {
+	b, e := new(ir.Builder), ir.Scalar(t)
+	return ir.Op{In: e, Out: e, Results: []*ir.Node{b.Binary(code, b.Inputs(ir.Left, e)[0], b.Inputs(ir.Right, e)[0])}}
+}
+
+// compileSplit writes asm.Split.
+func compileSplit(t vector.Target) vector.Function {
+	b, word, halfWord := new(ir.Builder), ir.Type{Kind: ir.Uint, Size: 8}, ir.Type{Kind: ir.Uint, Size: 4}
+	x, offsets := b.Inputs(ir.Left, double.element)[0], b.Inputs(ir.Right, complexOf(8).element)
+	bits := func(n *ir.Node) *ir.Node { return b.Bitcast(n, ir.Uint) }
+
+	coarse := b.Binary(ir.Add, x, offsets[0])
+	rest := b.Binary(ir.Sub, x, b.Binary(ir.Sub, coarse, offsets[0]))
+	fine := b.Binary(ir.Add, rest, offsets[1])
+	lost := b.Binary(ir.Xor, bits(rest), bits(b.Binary(ir.Sub, fine, offsets[1])))
+	magnitude := b.Reinterpret(bits(b.Abs(x)), halfWord) // only the exponent matters, and this maximum is one instruction everywhere
+
+	terms := ir.Op{Name: "split", In: double.element, Results: []*ir.Node{bits(coarse), bits(fine), lost, magnitude}}
+	return vector.CompileAccumulation(t, terms, []ir.Op{binary(ir.Add, word), binary(ir.Add, word), binary(ir.Or, word), binary(ir.Max, halfWord)})
+}

@@ -1,0 +1,71 @@
+package kernels
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// These run the Totals and Dot kernels. No element of theirs is longer than a word, or has a pointer.
+
+type block [asm.LongestBlock]uint64
+
+var blocks = sync.Pool{New: func() any { return new(block) }}
+
+func borrowBlock[T any]() []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(blocks.Get().(*block))), asm.LongestBlock)
+}
+
+func returnBlock[T any](b []T) { blocks.Put((*block)(base(b))) }
+
+// totalBlocks is never inlined because its prologue is the preemption point.
+//
+//go:noinline
+func (k *kernel) totalBlocks(dst, x unsafe.Pointer, count, block, stride int) {
+	for i := 0; raceEnabled && i < count; i++ {
+		reportAccess(dst, count*k.size, unsafe.Add(x, i*stride), unsafe.Add(x, i*stride), block*k.size)
+	}
+	k.totals(dst, x, count, block, stride)
+}
+
+// totalAdjacent totals n > 0 adjacent elements.
+func (k *kernel) totalAdjacent(dst, x unsafe.Pointer, n int) { k.totalProducts(nil, dst, x, x, n) }
+
+// totalProducts is totalAdjacent for the products of x and y, unless dot is nil.
+func (k *kernel) totalProducts(dot asm.Dot, dst, x, y unsafe.Pointer, n int) {
+	if n <= asm.LongestBlock {
+		k.blocksOf(dot, dst, x, y, 1, n)
+		return
+	}
+	var few [32]uint64
+	unit, terms := blockUnit(n), forAssembly(&few)
+	count := (n-1)/unit + 1
+	if count > len(few) {
+		many := borrowBlock[uint64]()
+		defer returnBlock(many)
+		terms = base(many)
+	}
+	for i, done := 0, 0; i < count; i += done {
+		term, at, whole := unsafe.Add(terms, i*k.size), i*unit*k.size, n/unit-i
+		if done = min(whole, len(few)); unit == asm.LongestBlock && done > 0 {
+			k.blocksOf(dot, term, unsafe.Add(x, at), unsafe.Add(y, at), done, unit)
+			continue
+		}
+		done = 1
+		k.totalProducts(dot, term, unsafe.Add(x, at), unsafe.Add(y, at), min(unit, n-i*unit))
+	}
+	k.totals(dst, terms, 1, count, 0)
+}
+
+// blocksOf totals adjacent blocks. It is never inlined because its prologue is the preemption point.
+//
+//go:noinline
+func (k *kernel) blocksOf(dot asm.Dot, dst, x, y unsafe.Pointer, count, block int) {
+	reportAccess(dst, count*k.size, x, y, count*block*k.size)
+	if dot == nil {
+		k.totals(dst, x, count, block, block*k.size)
+	} else {
+		dot(dst, x, y, count, block, block*k.size)
+	}
+}

@@ -1,0 +1,72 @@
+package kernels
+
+import (
+	"math"
+	"reflect"
+
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// An identity is what the total of no elements is.
+type identity uint8
+
+const (
+	unknown identity = iota
+	zero
+	one
+	allOnes
+	least
+	greatest
+)
+
+// An encoding has the bits of some values of a kind. Of a complex kind it describes the real part.
+type encoding struct {
+	size                 int
+	one, least, greatest uint64
+	isFloat              bool
+}
+
+func integerEncoding(size int, signed bool) encoding {
+	if top := uint64(1) << (8*size - 1); signed {
+		return encoding{size, 1, top, top - 1, false}
+	}
+	return encoding{size, 1, 0, math.MaxUint64, false}
+}
+
+func floatEncoding(size int, one, infinity uint64) encoding {
+	return encoding{size, one, infinity | 1<<(8*size-1), infinity, true}
+}
+
+var (
+	float32Encoding = floatEncoding(4, 0x7f<<23, 0xff<<23)
+	float64Encoding = floatEncoding(8, 0x3ff<<52, 0x7ff<<52)
+
+	encodings = [asm.Kinds]encoding{
+		asm.Int8: integerEncoding(1, true), asm.Uint8: integerEncoding(1, false),
+		asm.Int16: integerEncoding(2, true), asm.Uint16: integerEncoding(2, false),
+		asm.Int32: integerEncoding(4, true), asm.Uint32: integerEncoding(4, false),
+		asm.Int64: integerEncoding(8, true), asm.Uint64: integerEncoding(8, false),
+		asm.Float16: floatEncoding(2, 0xf<<10, 0x1f<<10), asm.BFloat16: floatEncoding(2, 0x7f<<7, 0xff<<7),
+		asm.Float32: float32Encoding, asm.Complex64: float32Encoding,
+		asm.Float64: float64Encoding, asm.Complex128: float64Encoding,
+	}
+)
+
+// fillWithIdentity sets every element of dst to the total of nothing.
+func fillWithIdentity[T any](k *kernel, dst []T) error {
+	if k.identity == unknown {
+		return badArgument("x is empty, and only a built-in op has an identity to return for that")
+	}
+	clear(dst)
+	e := &encodings[k.kind]
+	bits := [...]uint64{zero: 0, one: e.one, allOnes: math.MaxUint64, least: e.least, greatest: e.greatest}[k.identity]
+	if k.identity == allOnes && reflect.TypeFor[T]().Kind() == reflect.Bool {
+		bits = 1
+	}
+	for i := 0; i < len(dst) && k.identity != zero; i++ {
+		if storeBits(&dst[i], 0, e.size, bits); k.located { // a tie goes to the smaller index
+			storeBits(&dst[i], k.size-sizeOf[int](), sizeOf[int](), math.MaxInt)
+		}
+	}
+	return nil
+}
