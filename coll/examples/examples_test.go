@@ -18,6 +18,14 @@ func TestExamplesVerifyThemselves(t *testing.T) {
 			t.Errorf("training did not shrink:\n%s", out)
 		}
 	}
+	results := map[string]bool{}
+	for _, ranks := range []string{"1", "3", "8"} {
+		_, result, _ := strings.Cut(verifies(t, filepath.Join(dir, "cg"), "-n", ranks), " "+ranks+" ranks: ")
+		results[result] = true
+	}
+	if len(results) != 1 || results[""] {
+		t.Errorf("cg depends on the number of ranks: %v", results)
+	}
 	for _, launcher := range []string{"", filepath.Join(dir, "allfoldrun") + " -n 3", "mpiexec.hydra -launcher fork -iface lo -n 3"} {
 		words := strings.Fields(launcher)
 		if _, err := exec.LookPath("mpiexec.hydra"); err != nil && strings.HasPrefix(launcher, "mpiexec") && os.Getenv("CI") == "" {
