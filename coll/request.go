@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +42,7 @@ func (r *Request) Test() (done bool, err error) {
 	if r.state().Test(); !r.state().Ended() {
 		return false, nil
 	}
-	_, err = r.state().Result()
-	return true, err
+	return true, r.state().Err()
 }
 
 // Wait waits for the call to end, and returns its error.
@@ -51,8 +51,7 @@ func (r *Request) Wait() error {
 		return nil
 	}
 	r.state().Wait()
-	_, err := r.state().Result()
-	return err
+	return r.state().Err()
 }
 
 // Status waits for a receive to end, and describes its message.
@@ -60,8 +59,7 @@ func (r *Request) Status() Status {
 	if r == nil || r.Wait() != nil {
 		return Status{}
 	}
-	status, _ := r.state().Result()
-	return Status(status)
+	return Status(r.state().Status())
 }
 
 var errSiblingRefused = fmt.Errorf("%w: another request of WaitAll had a bad argument", context.Canceled)
@@ -71,29 +69,32 @@ var errSiblingRefused = fmt.Errorf("%w: another request of WaitAll had a bad arg
 // If one never began because of a bad argument, the others might wait for it for
 // ever. Then WaitAll cancels them, and returns that error once they have ended.
 func WaitAll(requests ...*Request) (first error) {
-	for _, r := range requests {
-		if r != nil && r.state().Refusal() != nil && errors.Is(r.state().Refusal(), ErrArgument) {
-			first = r.state().Refusal()
-			break
+	if i := slices.IndexFunc(requests, (*Request).hadBadArgument); i >= 0 {
+		first = requests[i].state().Refusal()
+		for _, r := range requests {
+			if r != nil {
+				r.state().Cancel(errSiblingRefused)
+			}
 		}
 	}
-	for i := 0; i < len(requests) && first != nil; i++ {
-		if r := requests[i]; r != nil {
-			r.state().Cancel(errSiblingRefused)
-		}
-	}
-	// Messages tend to come in the order of their receives, so one wait covers them all.
+	// Messages tend to come in the order of their receives, so going backward one wait covers them all.
+	var failed error
 	for _, r := range slices.Backward(requests) {
-		if r != nil {
+		if r == nil {
+			continue
+		}
+		if !r.state().Ended() {
 			r.state().Wait()
 		}
-	}
-	for _, r := range requests {
-		if err := r.Wait(); first == nil {
-			first = err
+		if err := r.state().Err(); err != nil {
+			failed = err
 		}
 	}
-	return first
+	return cmp.Or(first, failed)
+}
+
+func (r *Request) hadBadArgument() bool {
+	return r != nil && r.state().Err() != nil && errors.Is(r.state().Refusal(), ErrArgument)
 }
 
 // WaitAny waits until one of the requests has ended, and returns its index and its

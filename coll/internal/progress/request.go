@@ -52,8 +52,11 @@ func (r *Request) Refusal() error {
 // Ended reports whether r has, without advancing it.
 func (r *Request) Ended() bool { return r.load().op == nil }
 
-// Result returns the outcome of a request that has ended.
-func (r *Request) Result() (Status, error) { return r.load().status, r.load().err }
+// Err returns why r has failed, or nil.
+func (r *Request) Err() error { return r.load().err }
+
+// Status describes the message of a request that has ended.
+func (r *Request) Status() Status { return r.load().status }
 
 // lock returns r's op with its engine locked, or nil if r has ended.
 func (r *Request) lock() *Op {

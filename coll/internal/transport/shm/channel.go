@@ -14,7 +14,8 @@ const (
 	// A rank's incoming data rings share inboundBytes, within these bounds for each.
 	inboundBytes, leastRing, mostRing = 1 << 20, 4 << 10, 512 << 10
 	// A long part goes in quarters, so the reader copies out while the writer copies in. Each costs a cache miss.
-	leastPiece = 16 << 10
+	leastPiece  = 16 << 10
+	mostClaimed = 128 << 10
 )
 
 // A cell is one write: inline if it is short, and else in the data ring. So a short

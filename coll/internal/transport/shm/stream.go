@@ -10,11 +10,13 @@ type stream struct {
 	peer            mailbox
 	doorbell        doorbell
 
-	peeked    int   // bytes of the ring
-	placement int   // of the frame that is reserved
-	err       error // for Read, once all has been read
-	active    bool  // since the last sweep
-	stalled   bool  // the last Write was short
+	peeked    int    // bytes of the ring
+	placement int    // of the frame that is reserved
+	claimed   uint32 // a position in the outgoing ring
+	toClaim   int    // bytes from the next write on
+	err       error  // for Read, once all has been read
+	active    bool   // since the last sweep
+	stalled   bool   // the last Write was short
 }
 
 func (s *stream) Read([]byte) (data []byte, more bool, err error) {
@@ -98,8 +100,24 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 		n += bytes
 		s.announce()
 	}
-	s.setStalled(len(parts) > 0)
+	if s.setStalled(len(parts) > 0); n >= leastPiece {
+		s.transport.lastLong, s.claimed, s.toClaim = s, c.at.bytes, min(n, mostClaimed)
+	}
 	return n, nil
+}
+
+// claimAhead spends an idle poll on taking lines of the ring from the peer's cache, for a next write as long as the last.
+func (s *stream) claimAhead() (more bool) {
+	const bytes = 1 << 10
+	c := &s.out
+	ahead := int(int32(s.claimed - c.at.bytes))
+	if ahead < 0 || ahead >= s.toClaim || c.roomFor(ahead+bytes) < ahead+bytes {
+		return false
+	}
+	rest := c.ring[int(s.claimed)&(len(c.ring)-1):]
+	cache.WillWrite(rest[:min(bytes, len(rest))-1])
+	s.claimed += bytes
+	return true
 }
 
 // announce makes sure that the peer polls this stream.

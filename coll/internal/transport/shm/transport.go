@@ -42,11 +42,12 @@ type Transport struct {
 	segment *Segment
 	me      int
 	mailbox
-	streams map[int]*stream // by rank
-	polled  []*stream       // by local rank; nil once closed
-	stalled map[*stream]bool
-	ended   []int // ranks that Check has found gone
-	polls   uint
+	streams  map[int]*stream // by rank
+	polled   []*stream       // by local rank; nil once closed
+	stalled  map[*stream]bool
+	ended    []int // ranks that Check has found gone
+	polls    uint
+	lastLong *stream // to have had a long write, until claimAhead is done
 
 	pipe     [2]*os.File
 	listener sync.WaitGroup
@@ -117,6 +118,9 @@ func (t *Transport) Ready(ranks []int) []int {
 	}
 	if len(t.ended) > 0 {
 		ranks, t.ended = append(ranks, t.ended...), nil
+	}
+	if t.lastLong != nil && len(ranks) == 0 && !t.lastLong.claimAhead() {
+		t.lastLong = nil
 	}
 	return ranks
 }
