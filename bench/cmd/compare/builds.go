@@ -22,25 +22,25 @@ func newBuild(dir string) (*build, error) {
 	return b, b.compile()
 }
 
-// newBaseline builds into dir with the library at a git revision. collbench is still the
-// working tree's, so that both builds do the same work.
+// newBaseline builds into dir with the library at a git revision. collbench is still the working
+// tree's, so that both builds do the same work. The generated ops are the revision's own.
 func newBaseline(revision, dir string) (*build, error) {
-	source, archive, modfile := filepath.Join(dir, "source"), filepath.Join(dir, "source.tar"), filepath.Join(dir, "go.mod")
+	source, archive := filepath.Join(dir, "source"), filepath.Join(dir, "source.tar")
 	if err := os.MkdirAll(source, 0o777); err != nil {
 		return nil, err
 	}
+	module := filepath.Join(source, "bench")
 	for _, command := range [][]string{
 		{"git", "-C", "..", "archive", "-o", archive, "--end-of-options", revision},
-		{"tar", "-x", "-f", archive, "-C", source},
-		{"cp", "go.mod", "go.sum", dir},
-		{"go", "mod", "edit", "-replace", library + "=" + source, modfile},
+		{"tar", "-x", "-f", archive, "-C", source, "--exclude", "bench/cmd"},
+		{"cp", "-R", "cmd", module},
+		{"cp", "-R", "internal/layouts", "internal/start", filepath.Join(module, "internal")},
 	} {
 		if _, err := output(nil, command...); err != nil {
 			return nil, err
 		}
 	}
-	// The revision may require other modules than the working tree does.
-	b := &build{name: "allfold " + revision, dir: dir, goFlags: []string{"-modfile", modfile, "-mod", "mod"}}
+	b := &build{name: "allfold " + revision, dir: dir, goFlags: []string{"-C", module}}
 	return b, b.compile()
 }
 
