@@ -25,7 +25,7 @@ func (t *tree[T]) inRows(dst []T, i, n, step int) {
 	r.terms = (n-1)/r.unit + 1
 	r.width = min(firstPart(r.terms), asm.WidestRow)
 	if r.unit == 1 && t.merges(lanes, step) {
-		r.merged = min(r.width, firstPart(tileLen(t.size)/lanes+1))
+		r.merged = min(r.width, firstPart(tileLen(sizeOf[T]())/lanes+1))
 	}
 	if r.merged == 1 {
 		t.halveColumns(dst, &r, 0, 1)

@@ -26,7 +26,7 @@ func (m *matrix[T]) totals(dst []T, first int) {
 		m.totalRows(dst, first, length)
 		return
 	}
-	for at, width := 0, tileLen(m.size); at < len(dst); at += width {
+	for at, width := 0, tileLen(sizeOf[T]()); at < len(dst); at += width {
 		m.total(dst[at:min(at+width, len(dst))], first+at, length, m.results)
 	}
 }
@@ -37,7 +37,7 @@ func (m *matrix[T]) totalRows(dst []T, first, length int) {
 		m.regularRows(dst, m.at(first*length), length, m.along, length*m.along)
 	case regular && run.Block == length && m.widen == nil:
 		m.regularRows(dst, bytesAfter(run.First, first*run.Stride), length, m.size, run.Stride)
-	case length > tileLen(m.size)/2:
+	case length > tileLen(sizeOf[T]())/2:
 		for i := range dst {
 			m.total(dst[i:i+1], (first+i)*length, length, 1)
 		}
@@ -55,7 +55,7 @@ func (m *matrix[T]) totalRows(dst []T, first, length int) {
 // regularRows totals rows that are stride bytes apart, and their elements along.
 func (m *matrix[T]) regularRows(dst []T, first *T, length, along, stride int) {
 	t := tree[T]{kernel: m.kernel, along: along, across: stride}
-	batch := min(tileLen(m.size), max(1, batchBytes/m.size/length))
+	batch := min(tileLen(sizeOf[T]()), max(1, batchBytes/max(1, sizeOf[T]())/length))
 	if length >= longRow && !t.hasTotals(1) {
 		batch, t.across = 1, along
 	}

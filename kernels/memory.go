@@ -51,6 +51,12 @@ func gap(a, b unsafe.Pointer) uintptr {
 // straddle reports whether two stretches of one length overlap without being the same.
 func straddle(a, b unsafe.Pointer, bytes int) bool { return bytes > 0 && gap(a, b) < uintptr(bytes)-1 }
 
+// intersect reports whether two slices share memory.
+func intersect[T any](a, b []T) bool {
+	distance, size := uintptr(base(b))-uintptr(base(a)), uintptr(sizeOf[T]())
+	return len(a) > 0 && len(b) > 0 && (distance < uintptr(len(a))*size || -distance < uintptr(len(b))*size)
+}
+
 func (k *kernel) checkAndReduce(dst, left, right unsafe.Pointer, n, leftLen, rightLen int) error {
 	switch {
 	case k.check() != nil:
@@ -90,7 +96,7 @@ func newTiles[T any]() *sync.Pool {
 }
 
 func borrowTile[T any](k *kernel) []T {
-	return unsafe.Slice((*T)(k.tiles.Get().(unsafe.Pointer)), tileLen(k.size))
+	return unsafe.Slice((*T)(k.tiles.Get().(unsafe.Pointer)), tileLen(sizeOf[T]()))
 }
 
 func returnTile[T any](k *kernel, tile []T) { k.tiles.Put(base(tile)) }

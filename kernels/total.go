@@ -73,15 +73,24 @@ func TotalColumns[T any](dst []T, x dtype.View[T], op Op[T]) error {
 }
 
 func checkMatrix[T any](dst []T, x *dtype.View[T], op Op[T]) error {
-	switch err := cmp.Or(op.Err(), x.Err()); {
-	case err != nil:
-		return err
+	switch {
+	case op.Err() != nil:
+		return op.Err()
+	case x.Err() != nil:
+		return x.Err()
 	case x.Len() > 0 && (len(dst) == 0 || x.Len()%len(dst) != 0):
 		return badArgument("x has %d elements, which is not a multiple of the %d of dst", x.Len(), len(dst))
-	case sizeOf[T]() > 0 && dtype.Overlap(dtype.Slice(dst), *x) != dtype.Disjoint:
+	case overlaps(dst, x):
 		return badArgument("dst overlaps x")
 	}
 	return nil
+}
+
+func overlaps[T any](dst []T, x *dtype.View[T]) bool {
+	if elements, packed := x.Contiguous(); packed {
+		return intersect(dst, elements)
+	}
+	return sizeOf[T]() > 0 && dtype.Overlap(dtype.Slice(dst), *x) != dtype.Disjoint
 }
 
 // totals takes checked arguments.

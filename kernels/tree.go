@@ -62,7 +62,7 @@ func (t *tree[T]) total(dst []T, i, n, step int) {
 		t.inRows(dst, i, n, step)
 	case n == 2:
 		t.pair(dst, i, i+step)
-	case t.merges(lanes, step) && n <= tileLen(t.size)/lanes:
+	case t.merges(lanes, step) && n <= tileLen(sizeOf[T]())/lanes:
 		t.pairNeighbours(dst, i, n)
 	default:
 		half := firstPart(n)
