@@ -351,6 +351,8 @@ func (c *Collective) inquire(now time.Duration) (again time.Duration, notices in
 	cc, members := c.context, c.awaited()
 	if members != nil {
 		cc.Reveal()
+	} else if c.state == asleep { // the member may have died between advancing its flag and waking c
+		c.makeRunnable()
 	}
 	for _, member := range members {
 		notices += cc.AskUnlessAsked(cc.Members()[member])
