@@ -51,7 +51,7 @@ func totalGroups[T Real](dst *[mostGroups]T, x []T, group int, op Op[T]) []T {
 	k, done := op.untyped(), 0
 	if k.totals != nil && group <= asm.LongestBlock {
 		done = len(x) / group
-		k.totalBlocks(forAssembly(dst), base(x), done, group, group*k.size)
+		k.totalBlocks(nil, forAssembly(dst), base(x), base(x), done, group, group*k.size)
 	}
 	for ; done*group < len(x); done++ {
 		dst[done], _ = Total(x[done*group:min(len(x), (done+1)*group)], op)

@@ -10,7 +10,7 @@ import (
 
 // Adding 1.5 * 2^(g+52) to a number below 2^(g+51) rounds it to a multiple of 2^g: a grid. The
 // bits of the result count those multiples, so a block's can be summed as integers. What the
-// rounding leaves goes to a second, finer grid. If that leaves nothing, the block is two deposits.
+// rounding leaves goes to a second, finer grid. If that leaves nothing, the block is two counts.
 
 const (
 	gridBits = 51
@@ -51,7 +51,7 @@ var shifts = func() (factors [digitBits]uint64) {
 	return factors
 }()
 
-// addBinned is addOne for each, in half the instructions: a bin for each limb and sign saves negating, and a product two shifts.
+// addBinned is addOne for each, in fewer instructions: a bin for each limb and sign saves negating, and a product two shifts.
 func (e *Exact) addBinned(x []float64) {
 	const limbs = (specialExponent + 1) / digitBits
 	var low, high [2 * limbs]uint64

@@ -55,7 +55,7 @@ func (m *matrix[T]) totalRows(dst []T, first, length int) {
 // regularRows totals rows that are stride bytes apart, and their elements along.
 func (m *matrix[T]) regularRows(dst []T, first *T, length, along, stride int) {
 	t := tree[T]{kernel: m.kernel, along: along, across: stride}
-	batch := min(tileLen(sizeOf[T]()), max(1, batchBytes/max(1, sizeOf[T]())/length))
+	batch := min(tileLen(sizeOf[T]()), max(1, batchBytes/sizeOf[T]()/length))
 	if length >= longRow && !t.hasTotals(1) {
 		batch, t.across = 1, along
 	}

@@ -86,6 +86,7 @@ func checkMatrix[T any](dst []T, x *dtype.View[T], op Op[T]) error {
 	return nil
 }
 
+// overlaps spares a short packed matrix the copying of two views, which would be a tenth of its time.
 func overlaps[T any](dst []T, x *dtype.View[T]) bool {
 	if elements, packed := x.Contiguous(); packed {
 		return intersect(dst, elements)

@@ -53,7 +53,7 @@ func (t *tree[T]) total(dst []T, i, n, step int) {
 	case t.hasTotals(step) && lanes == 1:
 		t.totalAdjacent(base(dst), pointer(t.at(i)), n)
 	case t.hasTotals(step) && n <= asm.LongestBlock:
-		t.totalBlocks(base(dst), pointer(t.at(i)), lanes, n, t.across)
+		t.totalBlocks(nil, base(dst), pointer(t.at(i)), pointer(t.at(i)), lanes, n, t.across)
 	case t.kernel.totals != nil && t.first == nil && step == 1 && lanes == 1 && n <= asm.LongestBlock:
 		t.totalOfView(dst, i, n)
 	case n == 1:

@@ -72,12 +72,12 @@ type Engine struct {
 	nextContext uint64
 	changed     []*Context // that have learnt something since the last review
 
-	open       int // ops that have not ended
-	drained    uint
+	open       int    // ops that have not ended
 	long       int    // those of them with more than SliceBytes
 	runnable   opList // collectives that anyone may advance
 	polled     opList // collectives whose flag is polled
 	flags      int    // the length of polled
+	drained    uint   // see Drained
 	othersWent bool   // the last collective to advance was from runnable
 
 	calls     uint64  // counts the user's calls, which shows whether the rank is busy with them

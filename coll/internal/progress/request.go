@@ -141,7 +141,8 @@ func (r *Request) spinBriefly(op *Op) {
 	}
 	start := clock()
 	for range 2 {
-		for now, lastMove := clock(), clock(); op.request == r && now-lastMove < quiet && now-start < most; now = clock() {
+		now := clock()
+		for lastMove := now; op.request == r && now-lastMove < quiet && now-start < most; now = clock() {
 			if op.engine.pollOnce() {
 				lastMove = clock()
 			}

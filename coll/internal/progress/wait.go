@@ -83,7 +83,7 @@ func (e *Engine) wait(w *waiter) {
 // step polls once, and advances one collective. w may be nil.
 func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
 	// A lone collective that can go on does so first, or its next messages would be unexpected.
-	if w == nil || e.open > 1 || w.runnable() == nil {
+	if e.open > 1 || w.runnable() == nil {
 		moved = e.Network.Poll(idle)
 	}
 	if len(e.changed) > 0 {
@@ -100,10 +100,7 @@ func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
 		return true
 	}
 	// A goroutine's own collective takes turns with the others.
-	var c *Collective
-	if w != nil {
-		c = w.runnable()
-	}
+	c := w.runnable()
 	if op := e.runnable.First(); op != nil && (c == nil || !e.othersWent) {
 		c = op.kind.(*Collective)
 	}
@@ -191,9 +188,9 @@ func (e *Engine) spin(w *waiter) {
 	e.contention.record(slowestYield)
 }
 
-// runnable returns w's own collective, if that can go on.
+// runnable returns w's own collective, if that can go on. w may be nil.
 func (w *waiter) runnable() *Collective {
-	if w.own != nil && w.own.state == runnable {
+	if w != nil && w.own != nil && w.own.state == runnable {
 		return w.own
 	}
 	return nil
