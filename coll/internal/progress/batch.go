@@ -32,7 +32,7 @@ func (b *Batch) Send(member int, e match.Envelope, data buffer.Buffer, synchrono
 	c := b.context
 	c.engine.Lock()
 	t := b.next(member, e, data)
-	t.From, t.To, t.Synchronous = c.engine.Rank, c.Members()[member], synchronous
+	t.From, t.To, t.Synchronous, t.Duplex = c.engine.Rank, c.Members()[member], synchronous, b.pending > 1
 	if !synchronous && c.engine.Network.Inject(c, t.To, &t.Envelope, data, false) {
 		t.Complete()
 	} else {

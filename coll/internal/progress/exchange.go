@@ -110,6 +110,7 @@ func (x *Exchange) begin() {
 		x.pending++
 		t.Envelope = match.Envelope{From: x.engine.Rank, Tag: x.Tag, Hash: x.Element.Shape, Len: src.Len()}
 		t.Buffer, t.To, t.Synchronous, t.Deferrable = src, c.Members()[c.FirstPeer+x.To], x.Synchronous, x.owner == nil
+		t.Duplex = t.Deferrable || x.From != ProcNull
 		c.send(t)
 	}
 	if x.completed(); x.active {

@@ -49,6 +49,7 @@ type Transfer struct {
 	Context     *Context
 	Synchronous bool // it is complete only once it has been matched
 	Deferrable  bool // more may follow at once, so it need not leave before the next Poll
+	Duplex      bool // the rank is likely to be receiving meanwhile
 	Sink        Sink
 
 	// Of a receive:

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -15,6 +16,8 @@ type message struct {
 	link           *link
 	entry[message] // its number, and its place among the pending
 	wantsCTS       bool
+	location       Location // of an offer
+	inPulling      list.Link[message]
 
 	receive *progress.Transfer
 	filled  int // elements
@@ -40,7 +43,7 @@ func (l *link) newMessage() (m *message) {
 	m = messages.Get().(*message)
 	r.messages++
 	m.Envelope, m.link, m.number, m.wantsCTS = r.Envelope, l, r.messages, r.kind != eager
-	if r.kind == rts {
+	if m.location.Ticket = 0; r.kind == rts || r.kind == offer {
 		r.pending.add(&m.entry, m)
 	}
 	return m
@@ -51,6 +54,9 @@ func (m *message) Accept(t *progress.Transfer) {
 	m.receive = t
 	switch h := numbered(cts, m.number); {
 	case !m.wantsCTS || l.saidGoodbye:
+	case m.listed() && m.location.Ticket != 0 && l.puller != nil && t.Buffer.Packed() && t.Buffer.Sub(0, m.Len).Bytes() > 0:
+		m.pullSoon()
+		return
 	case m.listed() && m.Len > 0: // the receive stays open, so somebody will poll
 		l.enqueue(&h, nil)
 		l.flushInBurst()
@@ -82,7 +88,7 @@ func (m *message) next(bytes int, all bool) (buffer.Buffer, error) {
 // beginPayload tells the reader where the data of its frame goes.
 func (m *message) beginPayload() error {
 	r := &m.link.in
-	if r.kind == late {
+	if m.inPulling.Remove(); r.kind == late {
 		m.wantsCTS = false
 		r.pending.remove(&m.entry)
 	}
@@ -152,6 +158,7 @@ func (m *message) Discard() {
 	if l.in.pending.remove(&m.entry); m.whole {
 		l.release(len(m.buffered))
 	}
+	m.inPulling.Remove()
 	m.scratch.Return()
 	m.link, m.receive, m.filled, m.scratch, m.buffered, m.whole = nil, nil, 0, nil, nil, false
 	messages.Put(m)

@@ -16,12 +16,15 @@ type Network struct {
 	route      func(rank int) Transport
 	loopback   *inproc.Network // nil until the rank sends to itself
 
-	links   []*link         // by rank; nil until there is traffic
-	writing list.List[link] // those with frames queued
-	owing   list.List[link] // those that hold back credit
-	ready   []int           // ranks to read from at the next poll
-	polls   uint64
-	closed  bool
+	links     []*link            // by rank; nil until there is traffic
+	writing   list.List[link]    // those with frames queued
+	owing     list.List[link]    // those that hold back credit
+	offered   list.List[send]    // those that could be buffered instead
+	pulling   list.List[message] // offers that have their receive
+	idlePolls int
+	ready     []int // ranks to read from at the next poll
+	polls     uint64
+	closed    bool
 
 	parts [][]byte // for gathering
 }
@@ -115,6 +118,16 @@ func (n *Network) Poll(idle bool) (moved bool) {
 	if n.loopback != nil {
 		moved = n.loopback.Poll(idle) || moved
 	}
+	if m := n.pulling.First(); m != nil {
+		m.pull()
+		moved = true
+	}
+	if moved {
+		n.idlePolls = 0
+	} else if idle && n.offered.First() != nil {
+		n.idlePolls++
+		return n.bufferOffered(n.idlePolls * bytesPerIdlePoll)
+	}
 	return moved
 }
 
@@ -133,7 +146,7 @@ func (n *Network) Arm() bool {
 	if n.closed {
 		return true
 	}
-	if n.flush(true) || len(n.ready) > 0 || n.loopback != nil && !n.loopback.Arm() {
+	if n.pulling.First() != nil || n.bufferOffered(progress.BufferedBytes) || n.flush(true) || len(n.ready) > 0 || n.loopback != nil && !n.loopback.Arm() {
 		return false
 	}
 	for _, t := range n.transports {

@@ -25,12 +25,13 @@ var errFlood = errors.New("it sent more than this rank had agreed to buffer")
 type reader struct {
 	partial []byte // a header that has come in pieces
 
-	header           // its kind is 0 between frames
-	left    int      // bytes of the payload still to come
-	into    []byte   // where they go; nil to skip them
-	message *message // that they are of
-	scratch *buffer.Scratch
-	text    []byte // of a notice; it grows as it arrives
+	header            // its kind is 0 between frames
+	left     int      // bytes of the payload still to come
+	into     []byte   // where they go; nil to skip them
+	message  *message // that they are of
+	scratch  *buffer.Scratch
+	location [locationBytes]byte // of an offer
+	text     []byte              // of a notice; it grows as it arrives
 
 	messages, arrived uint64         // how many have begun; how many unasked frames have ended
 	pending           table[message] // those with data to come in later frames
@@ -195,6 +196,8 @@ func (l *link) beginFrame() error {
 	case rts:
 		l.network.engine.Deliver(r.context, &l.newMessage().Message)
 		return nil
+	case offer:
+		r.into = r.location[:]
 	case eager, synchronous:
 		r.message = l.newMessage()
 		l.network.engine.Deliver(r.context, &r.message.Message)
@@ -220,7 +223,14 @@ func (l *link) endFrame() (err error) {
 		l.release(r.payload)
 	}
 	switch r.kind {
+	case offer:
+		m := l.newMessage()
+		m.location = decodeLocation(&r.location)
+		l.network.engine.Deliver(r.context, &m.Message)
+	case pulled:
+		l.hearPulled(r.number())
 	case cts:
+		l.out.offersRefused = l.out.offersRefused || r.Len == noMoreOffers
 		l.clearToSend(r.number())
 	case credit:
 		l.receipts.confirm(r.number())

@@ -18,11 +18,12 @@ const fewFrames = 8
 type send struct {
 	link        *link
 	transfer    *progress.Transfer
-	entry[send]        // its number, and its place among those that await a CTS
-	queued      int    // elements
-	writing     bool   // some of its data is in the queue,
-	frame       uint64 // at this place
-	inStarved   list.Link[send]
+	entry[send]                 // its number, and its place among those that await a CTS
+	queued      int             // elements
+	writing     bool            // some of its data is in the queue,
+	frame       uint64          // at this place
+	inQueue     list.Link[send] // starved or offered
+	ticket      ticket
 }
 
 // send leaves a message to a peer that is gone incomplete; the engine finds out why.
@@ -44,11 +45,13 @@ func (l *link) send(t *progress.Transfer) {
 	s.number = w.messages
 	h := header{kind: eager, context: t.To.Context, Envelope: t.Envelope}
 	switch {
+	case l.offers(t):
+		s.offer(&h)
 	case bytes > progress.BufferedBytes || !l.credit.Covers(bytes):
 		h.kind = rts
 		l.enqueue(&h, nil)
 		if w.awaiting.add(&s.entry, s); t.Bufferable() {
-			w.starved.Push(&s.inStarved, s)
+			w.starved.Push(&s.inQueue, s)
 		}
 	case t.Synchronous:
 		h.kind = synchronous
@@ -84,7 +87,8 @@ func (s *send) recycle() {
 func (s *send) awaitsCTS() bool { return s.listed() }
 
 func (s *send) stopAwaiting() {
-	s.inStarved.Remove()
+	s.ticket.revoke()
+	s.inQueue.Remove()
 	s.link.out.awaiting.remove(&s.entry)
 }
 

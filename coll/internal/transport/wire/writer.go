@@ -35,10 +35,11 @@ type writer struct {
 	written uint64 // bytes
 	failed  bool
 
-	messages  uint64
-	awaiting  table[send]     // their CTS
-	starved   list.List[send] // those of them that lack only credit
-	lastWrite uint64          // the poll after which a send last went out alone
+	messages      uint64
+	awaiting      table[send]     // their CTS
+	starved       list.List[send] // those of them that lack only credit
+	offersRefused bool
+	lastWrite     uint64 // the poll after which a send last went out alone
 }
 
 // enqueue adds a frame. It is valid until the next one.
