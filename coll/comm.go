@@ -6,12 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/failure"
-	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/coll/internal/sched"
-	"github.com/allfold/allfold/coll/internal/transport/shm"
 )
 
 // A Comm is one rank's end of a communicator: a group of ranks that make
@@ -21,11 +17,9 @@ import (
 // time may start them; give others a [Comm.Dup] each.
 type Comm struct {
 	*group
-	world    *world
-	context  *progress.Context
-	node     *node.Comm   // nil unless the ranks share memory
-	mapping  *shm.Segment // behind the node segment of processes
-	executor *executor.Executor
+	world   *world
+	context *progress.Context
+	runners
 
 	rank, size, remoteSize int
 	firstLocal             int   // the member that is rank 0 of this group
@@ -41,8 +35,7 @@ type Comm struct {
 type group struct {
 	members  []failure.Address // of an intercommunicator: side 0, then side 1
 	boundary int               // the size of side 0; 0 for an intracommunicator
-	nodes    *sched.Nodes
-	segment  *node.Segment
+	placement
 	closed   []atomic.Bool // by member; only goroutines have it
 	memberOf func(worldRank int) int
 }
@@ -59,14 +52,11 @@ func (w *world) newGroup(members []failure.Address, boundary int) *group {
 		}
 		return index
 	})
-	return &group{members: members, boundary: boundary, nodes: sched.NewNodes(labels), memberOf: func(rank int) int { return index()[rank] }}
+	return &group{members: members, boundary: boundary, placement: newPlacement(labels, boundary), memberOf: func(rank int) int { return index()[rank] }}
 }
 
-// onOneNode reports whether the group could use a node segment.
-func (g *group) onOneNode() bool { return g.boundary == 0 && len(g.nodes.Leaders) == 1 }
-
 func (w *world) newComm(pc *progress.Context, g *group, member int) *Comm {
-	c := &Comm{group: g, world: w, context: pc, executor: executor.New(&pc.Batch, w.segmentBytes), rank: member, size: len(g.members)}
+	c := &Comm{group: g, world: w, context: pc, rank: member, size: len(g.members)}
 	switch {
 	case member < g.boundary:
 		c.size, c.remoteSize = g.boundary, len(g.members)-g.boundary
@@ -75,6 +65,7 @@ func (w *world) newComm(pc *progress.Context, g *group, member int) *Comm {
 	}
 	pc.Connect(g.members, progress.Group{Member: member, FirstPeer: c.firstPeer(), Peers: c.peerCount(), MemberOf: g.memberOf, Closed: g.closed})
 	c.task.bind(c)
+	c.initRunners()
 	return c
 }
 

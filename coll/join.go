@@ -5,22 +5,15 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/config"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/coll/internal/transport/shm"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
-	"github.com/allfold/allfold/kernels"
 )
-
-// mostNodeSegments bounds a process's shared memory. Further communicators use messages.
-const mostNodeSegments = 8
 
 // WithTLS encrypts the TCP connections of [Join]. Every rank is both a client and a
 // server. Without a ServerName, certificates must be valid for the ranks' addresses.
@@ -78,10 +71,11 @@ func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, 
 
 // processes is the fabric of Join.
 type processes struct {
-	job             *boot.Job
-	engine          *progress.Engine
-	network         *wire.Network
-	comms, segments atomic.Int32 // that are open
+	job      *boot.Job
+	engine   *progress.Engine
+	network  *wire.Network
+	comms    atomic.Int32 // that are open
+	segments segmentBudget
 }
 
 func newProcesses(job *boot.Job, engine *progress.Engine) *processes {
@@ -104,45 +98,12 @@ func (p *processes) open(ctx context.Context, w *world, pc *progress.Context, me
 	p.comms.Add(1)
 	g := w.newGroup(members, boundary)
 	c := w.newComm(pc, g, g.memberOf(p.job.Rank))
-	apart := func(m failure.Address) bool { return !p.job.SharesMemory(m.Rank) }
-	switch {
-	case len(members) == 1:
-		c.node = node.NewSegment(1, false).Attach(0, pc)
-	case g.onOneNode() && !slices.ContainsFunc(members, apart):
-		p.shareSegment(ctx, c)
-	}
+	c.mapSegments(ctx, p.job, &p.segments)
 	return c
 }
 
-// shareSegment gives c a node segment if every member can map one. If a member is lost
-// meanwhile, c is broken, and its first call says so.
-func (p *processes) shareSegment(ctx context.Context, c *Comm) {
-	affordable, bytes := p.segments.Add(1) <= mostNodeSegments, node.SharedBytes(c.size)
-	handle := make([]shm.Handle, 1)
-	if affordable && c.rank == 0 {
-		if c.mapping, _ = shm.Create(bytes); c.mapping != nil {
-			handle[0] = c.mapping.Handle
-		}
-	}
-	setup := serving("setting up a communicator")
-	if Bcast(ctx, c, handle, 0, setup) == nil && affordable && c.rank > 0 {
-		c.mapping, _ = shm.Open(handle[0], bytes)
-	}
-	if all, _ := AllreduceValue(ctx, c, c.mapping != nil, kernels.And[bool](), setup); !all {
-		c.mapping.Close()
-		c.mapping = nil
-		p.segments.Add(-1)
-		return
-	}
-	segment := node.NewSharedSegment(c.mapping.Memory, c.size, c.world.engine.Oversubscribed)
-	c.node = segment.Attach(c.rank, c.context)
-}
-
 func (p *processes) release(c *Comm) error {
-	if c.mapping != nil {
-		p.segments.Add(-1)
-	}
-	err := c.mapping.Close()
+	err := c.unmapSegments(&p.segments)
 	if p.comms.Add(-1) > 0 {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
 )
@@ -111,9 +110,8 @@ func (g *goroutines) open(_ context.Context, w *world, pc *progress.Context, mem
 	if f == nil {
 		f = &forming{w.newGroup(members, boundary), len(members)}
 		f.closed = make([]atomic.Bool, len(members))
-		if g.forming[members[0]] = f; f.onOneNode() {
-			f.segment = node.NewSegment(len(members), w.engine.Oversubscribed)
-		}
+		f.allocateSegments(w.engine.Oversubscribed)
+		g.forming[members[0]] = f
 	}
 	if f.missing--; f.missing == 0 {
 		delete(g.forming, members[0])
@@ -121,9 +119,7 @@ func (g *goroutines) open(_ context.Context, w *world, pc *progress.Context, mem
 	g.mu.Unlock()
 
 	c := w.newComm(pc, f.group, f.memberOf(w.engine.Rank))
-	if c.segment != nil {
-		c.node = c.segment.Attach(c.rank, pc)
-	}
+	c.attachSegments()
 	return c
 }
 

@@ -95,7 +95,7 @@ func (x *Executor) step(r *Route, s *sched.Step) error {
 	count := max(s.Dst.Count, s.Left.Count)
 	switch {
 	case s.Kind == sched.Wait:
-		return x.batch.Wait()
+		return x.batch.Wait(0)
 	case count == 1 || !x.pass.scattered:
 		return x.act(r, s)
 	}
@@ -132,10 +132,10 @@ func (x *Executor) act(r *Route, s *sched.Step) error {
 		member, envelope.Hash = r.FirstRemote+int(s.Peer)-r.Size, job.RemoteHash()
 	}
 	if s.Kind == sched.Recv {
-		x.batch.Recv(member, envelope, data)
+		x.batch.Recv(0, member, envelope, data)
 	} else {
 		// A sender that will hear nothing back would never learn of a disagreement.
-		x.batch.Send(member, envelope, data, first && (job.Collective.OneWay() || r.Remote > 0))
+		x.batch.Send(0, member, envelope, data, first && (job.Collective.OneWay() || r.Remote > 0))
 	}
 	return nil
 }

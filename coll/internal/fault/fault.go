@@ -80,6 +80,17 @@ func Ended(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// Labelled returns f as the error of a call with a label, which may be empty.
+func (f *Fault) Labelled(label string) *Fault {
+	quoted := strconv.Quote(label)
+	if label == "" || strings.Contains(f.Text, quoted) {
+		return f
+	}
+	labelled := *f
+	labelled.Text += ", in the call labelled " + quoted
+	return &labelled
+}
+
 func (f *Fault) Error() string { return f.Text }
 
 // Is reports whether target is f's sentinel.

@@ -11,8 +11,14 @@ import (
 // Special tags and sources. The user's tags are not negative.
 const (
 	Any           = -1
-	CollectiveTag = -2 // Any does not match it
+	CollectiveTag = -2 // less the lane; Any does not match these
 )
+
+// Lanes is how many segments of a collective can be in flight. Each has a tag of its own.
+const Lanes = 4
+
+// IsCollective reports whether a tag is a lane's.
+func IsCollective(tag int) bool { return tag <= CollectiveTag }
 
 // An Envelope describes a message.
 type Envelope struct {
@@ -63,7 +69,7 @@ func (p *Posted[T]) Remove(r *Receive[T]) {
 
 // Take removes the oldest receive that matches a message, and returns its owner, or nil.
 func (p *Posted[T]) Take(from, tag int) *T {
-	if p.wild == 0 || tag == CollectiveTag {
+	if p.wild == 0 || IsCollective(tag) {
 		if n := p.table.pop(key{from, tag}); n != nil {
 			return n.owner.owner
 		}
@@ -108,7 +114,7 @@ func (u *Unexpected[T]) Add(m *Message[T], owner *T, from, tag int) {
 }
 
 func (u *Unexpected[T]) index(m *Message[T]) {
-	if m.exact.tag == CollectiveTag {
+	if IsCollective(m.exact.tag) {
 		return
 	}
 	if m.wild == nil {
@@ -121,7 +127,7 @@ func (u *Unexpected[T]) index(m *Message[T]) {
 
 // Remove takes out a message that is queued.
 func (u *Unexpected[T]) Remove(m *Message[T]) {
-	if u.exact.remove(&m.exact); u.indexed && m.exact.tag != CollectiveTag {
+	if u.exact.remove(&m.exact); u.indexed && !IsCollective(m.exact.tag) {
 		for i := range m.wild {
 			u.wild.remove(&m.wild[i])
 		}

@@ -6,33 +6,42 @@ import (
 	"github.com/allfold/allfold/coll/internal/match"
 )
 
-// A Batch is the transfers that a collective begins and then waits for together.
-// It reuses their memory. Its exported methods take the lock.
+// A Batch is the transfers of a collective. Each lane begins some, and then waits for them
+// together. It reuses their memory. Its exported methods take the lock.
 type Batch struct {
-	context   *Context
+	context *Context
+	lanes   [match.Lanes]lane
+	used    int // by all lanes
+}
+
+type lane struct {
 	transfers []*Transfer
 	used      int
 	pending   int
+	awaited   bool // its last Wait has paused
+	context   *Context
 }
 
-func (b *Batch) next(member int, e match.Envelope, data buffer.Buffer) *Transfer {
-	if b.used == len(b.transfers) {
-		b.transfers = append(b.transfers, &Transfer{Context: b.context, owner: b})
+func (b *Batch) next(index, member int, e match.Envelope, data buffer.Buffer) *Transfer {
+	l := &b.lanes[index]
+	if l.context = b.context; l.used == len(l.transfers) {
+		l.transfers = append(l.transfers, &Transfer{Context: b.context, owner: l})
 	}
-	t := b.transfers[b.used]
+	t := l.transfers[l.used]
 	b.used++
-	b.pending++
-	e.Len = data.Len()
+	l.used++
+	l.pending++
+	e.Tag, e.Len = match.CollectiveTag-index, data.Len()
 	t.Envelope, t.Buffer, t.member = e, data, member
 	return t
 }
 
-// Send begins a send. It fills in the envelope's From and Len.
-func (b *Batch) Send(member int, e match.Envelope, data buffer.Buffer, synchronous bool) {
+// Send begins a send. It fills in the envelope's From, Tag and Len.
+func (b *Batch) Send(lane, member int, e match.Envelope, data buffer.Buffer, synchronous bool) {
 	c := b.context
 	c.engine.Lock()
-	t := b.next(member, e, data)
-	t.From, t.To, t.Synchronous, t.Duplex = c.engine.Rank, c.Members()[member], synchronous, b.pending > 1
+	t := b.next(lane, member, e, data)
+	t.From, t.To, t.Synchronous, t.Duplex = c.engine.Rank, c.Members()[member], synchronous, b.lanes[lane].used > 1
 	if !synchronous && c.engine.Network.Inject(c, t.To, &t.Envelope, data, false) {
 		t.Complete()
 	} else {
@@ -42,29 +51,30 @@ func (b *Batch) Send(member int, e match.Envelope, data buffer.Buffer, synchrono
 }
 
 // Recv begins a receive.
-func (b *Batch) Recv(member int, e match.Envelope, into buffer.Buffer) {
+func (b *Batch) Recv(lane, member int, e match.Envelope, into buffer.Buffer) {
 	c := b.context
 	c.engine.Lock()
 	e.From = c.rankOf(member)
-	c.receive(b.next(member, e, into))
+	c.receive(b.next(lane, member, e, into))
 	c.engine.Unlock()
 }
 
-// Wait empties the batch if all its transfers are complete. Otherwise it returns OnTransfers.
-func (b *Batch) Wait() error {
-	e := b.context.engine
+// Wait empties a lane if all its transfers are complete. Otherwise it returns OnTransfers.
+func (b *Batch) Wait(lane int) error {
+	e, l := b.context.engine, &b.lanes[lane]
 	e.Lock()
 	defer e.Unlock()
-	if b.pending > 0 {
+	if l.awaited = l.pending > 0; l.awaited {
 		return OnTransfers
 	}
-	b.reset()
+	b.used -= l.used
+	l.reset()
 	return nil
 }
 
-func (b *Batch) completed() {
-	if b.pending--; b.pending == 0 {
-		if c := b.context.current; c != nil && c.state == onTransfers {
+func (l *lane) completed() {
+	if l.pending--; l.pending == 0 && l.awaited {
+		if c := l.context.current; c != nil && c.isWaiting() {
 			if c.makeRunnable(); c.engine.open == 1 {
 				c.engine.drained++
 			}
@@ -72,13 +82,29 @@ func (b *Batch) completed() {
 	}
 }
 
+// ready reports whether a Wait that has paused would now succeed.
+func (b *Batch) ready() bool {
+	for i := 0; i < len(b.lanes) && b.used > 0; i++ {
+		if l := &b.lanes[i]; l.awaited && l.pending == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // reset lets go of the transfers, in whatever state they are.
 func (b *Batch) reset() {
-	c := b.context
-	for _, t := range b.transfers[:b.used] {
+	for i := range b.lanes {
+		b.lanes[i].reset()
+	}
+	b.used = 0
+}
+
+func (l *lane) reset() {
+	for _, t := range l.transfers[:l.used] {
 		switch {
 		case t.state == posted:
-			c.posted.Remove(&t.place)
+			l.context.posted.Remove(&t.place)
 		case t.state == moving && t.Source != nil:
 			t.Source.Abandon()
 		case t.state == moving:
@@ -86,12 +112,22 @@ func (b *Batch) reset() {
 		}
 		t.state, t.Buffer, t.Source, t.Sink = unused, buffer.Buffer{}, nil, nil
 	}
-	b.used, b.pending = 0, 0
+	l.used, l.pending, l.awaited = 0, 0, false
+}
+
+func (b *Batch) all(yield func(*Transfer) bool) {
+	for i := 0; i < len(b.lanes) && b.used > 0; i++ {
+		for _, t := range b.lanes[i].transfers[:b.lanes[i].used] {
+			if !yield(t) {
+				return
+			}
+		}
+	}
 }
 
 // mismatch describes a message that did not fit, or returns nil.
 func (b *Batch) mismatch() *failure.Mismatch {
-	for _, t := range b.transfers[:b.used] {
+	for t := range b.all {
 		switch {
 		case t.state != unfit:
 		case t.Got.Hash != t.Hash:
@@ -105,7 +141,7 @@ func (b *Batch) mismatch() *failure.Mismatch {
 
 // awaited appends the members whose transfers are not complete.
 func (b *Batch) awaited(members []int) []int {
-	for _, t := range b.transfers[:b.used] {
+	for t := range b.all {
 		if t.state != complete {
 			members = append(members, t.member)
 		}

@@ -28,8 +28,8 @@ type Pause uint8
 // The pauses.
 const (
 	Preempted   Pause = iota // it could go on at once
-	OnFlag                   // it waits for its context's Flag
-	OnTransfers              // it waits for its context's Batch
+	OnFlag                   // it waits for its context's Flag, or else a lane of the Batch
+	OnTransfers              // it waits for a lane of its context's Batch
 )
 
 func (Pause) Error() string { return "the collective has paused" }
@@ -261,7 +261,7 @@ func (c *Collective) pause(outcome error) {
 	case !paused:
 		c.fail(outcome)
 		return
-	case why == Preempted, why == OnTransfers && cc.Batch.pending == 0:
+	case why == Preempted, cc.Batch.ready():
 		c.makeRunnable()
 	case why == OnTransfers:
 		c.state = onTransfers
@@ -274,22 +274,27 @@ func (c *Collective) pause(outcome error) {
 	}
 	if c.cause != nil {
 		c.cancel(c.cause)
-	} else if cc.MayBeStuck() || c.state == onTransfers && cc.Batch.mismatch() != nil {
+	} else if cc.MayBeStuck() || cc.Batch.mismatch() != nil {
 		c.failIfHopeless()
 	}
 }
 
 // awaited returns the members that c cannot go on without.
 func (c *Collective) awaited() []int {
-	switch cc := c.context; {
-	case c.state == onTransfers:
-		members := cc.Batch.awaited(nil)
-		slices.Sort(members)
-		return slices.Compact(members)
-	case (c.state == polling || c.state == asleep) && !cc.Flag.Ready():
-		return []int{cc.Flag.Member()}
+	cc := c.context
+	if !c.isWaiting() || c.state != onTransfers && cc.Flag.Ready() {
+		return nil
 	}
-	return nil
+	members := cc.Batch.awaited(nil)
+	if c.state != onTransfers {
+		members = append(members, cc.Flag.Member())
+	}
+	slices.Sort(members)
+	return slices.Compact(members)
+}
+
+func (c *Collective) isWaiting() bool {
+	return c.state == polling || c.state == asleep || c.state == onTransfers
 }
 
 // trouble lets a collective go on for as long as it can: the others may have finished it.

@@ -19,7 +19,7 @@ var noMessage = Status{Source: ProcNull, Tag: match.Any}
 // Arguments are those of a point-to-point call, checked. Peers count from the
 // context's FirstPeer. A half that the call lacks has ProcNull for a peer.
 type Arguments struct {
-	Name          string
+	Name, Label   string
 	Element       *buffer.Element // nil for a probe
 	Dst, Src      buffer.Buffer
 	From, To, Tag int
@@ -46,6 +46,7 @@ type Exchange struct {
 // InitExchange prepares x for runs on c.
 func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 	x.engine, x.context, x.kind, x.Arguments = c.engine, c, x, *a
+	x.Op.Label = a.Label
 	x.recv.owner, x.recv.Context, x.send.owner, x.send.Context = x, c, x, c
 }
 

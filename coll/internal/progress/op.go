@@ -39,6 +39,8 @@ type Op struct {
 	engine  *Engine
 	context *Context // nil for a Set
 	kind    kind
+	// Label, unless it is empty, is shown in its errors.
+	Label string
 
 	active   bool
 	isOpen   bool // it did not end within begin
@@ -190,7 +192,7 @@ func (op *Op) finishWith(f *fault.Fault) {
 	if f == nil {
 		op.finish(nil)
 	} else {
-		op.finish(op.engine.Export(f))
+		op.finish(op.engine.Export(f.Labelled(op.Label)))
 	}
 }
 

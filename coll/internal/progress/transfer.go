@@ -80,7 +80,7 @@ func (t *Transfer) take(e *match.Envelope) bool {
 	if t.Grow != nil && e.Hash == t.Hash {
 		t.Buffer = t.Grow(e.Len)
 	}
-	if n := t.Buffer.Len(); e.Hash != t.Hash || e.Total != t.Total || e.Len > n || t.Tag == match.CollectiveTag && e.Len != n {
+	if n := t.Buffer.Len(); e.Hash != t.Hash || e.Total != t.Total || e.Len > n || match.IsCollective(t.Tag) && e.Len != n {
 		t.state = unfit
 		t.Context.markChanged()
 		return false
@@ -117,7 +117,7 @@ func (e *Engine) Match(context uint64, envelope *match.Envelope) (t *Transfer, f
 func (e *Engine) Deliver(context uint64, m *Message) {
 	c := e.context(context)
 	if c == nil {
-		if m.Tag != match.CollectiveTag {
+		if !match.IsCollective(m.Tag) {
 			e.detector.Bounce(m.From, context)
 		}
 		m.Source.Discard()

@@ -57,7 +57,7 @@ func (n *Network) sendRTS(p *peer, t *progress.Transfer) {
 	r := rendezvousPool.Get().(*rendezvous)
 	r.state, r.src, r.sender, r.receiver, r.Envelope, r.send, t.Sink = offered, t.Buffer, n, p.Network, t.Envelope, t, r
 	// The receiver of a collective is about to come, and no schedule relies on buffering.
-	if t.Bufferable() && t.Tag != match.CollectiveTag {
+	if t.Bufferable() && !match.IsCollective(t.Tag) {
 		if p.bufferable.Push(&r.inQueue, r); !p.listed {
 			p.listed, n.awaiting = true, append(n.awaiting, p)
 		}

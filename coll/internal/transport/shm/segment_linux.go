@@ -6,13 +6,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 func (h Handle) name() string { return fmt.Sprintf("allfold-%x-%x", h.Nonce[0], h.Nonce[1]) }
 
-// Create makes a zeroed segment. Its pages are reserved now, so that touching them cannot fail later.
+// Create makes a zeroed segment. A page takes memory only once it is touched.
 func Create(bytes int) (*Segment, error) {
 	h := Handle{PID: int64(os.Getpid()), Nonce: [2]uint64{rand.Uint64(), rand.Uint64()}}
 	fd, err := unix.MemfdCreate(h.name(), unix.MFD_CLOEXEC)
@@ -21,10 +22,7 @@ func Create(bytes int) (*Segment, error) {
 	}
 	h.FD = int64(fd)
 	s := &Segment{Handle: h, file: os.NewFile(uintptr(fd), h.name())}
-	for err = unix.EINTR; err == unix.EINTR; {
-		err = unix.Fallocate(fd, 0, 0, int64(bytes))
-	}
-	return s.mapped(bytes, errors.Join(err, s.file.Chmod(0o600)))
+	return s.mapped(bytes, errors.Join(s.file.Truncate(int64(bytes)), s.file.Chmod(0o600)))
 }
 
 // Open maps a segment that another process has made, and still has open.
@@ -60,7 +58,22 @@ func (s *Segment) Close() error {
 	if s == nil {
 		return nil
 	}
-	return errors.Join(unix.Munmap(s.Memory), s.file.Close())
+	return errors.Join(unix.Munmap(s.Memory), s.CloseFile())
+}
+
+// CloseFile saves a descriptor, once all processes have opened s. It stays mapped.
+func (s *Segment) CloseFile() (err error) {
+	if s.file != nil {
+		err, s.file = s.file.Close(), nil
+	}
+	return err
+}
+
+// Discard frees the whole pages within a part of a segment, for all processes. They read as zeros afterwards.
+func Discard(memory []byte) {
+	page := os.Getpagesize()
+	memory = memory[min(len(memory), int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory)))%uintptr(page))):]
+	unix.Madvise(memory[:len(memory)/page*page], unix.MADV_REMOVE) // if it fails, they stay as they are
 }
 
 // occupy locks a byte of the file until this process closes it or dies. A stopped process keeps it.

@@ -12,6 +12,8 @@ import (
 func Create(int) (*Segment, error)       { return nil, errors.ErrUnsupported }
 func Open(Handle, int) (*Segment, error) { return nil, errors.ErrUnsupported }
 func (*Segment) Close() error            { return nil }
+func (*Segment) CloseFile() error        { return nil }
+func Discard([]byte)                     {}
 func (*Segment) occupy(int) error        { return errors.ErrUnsupported }
 func (*Segment) occupied(int) bool       { return false }
 

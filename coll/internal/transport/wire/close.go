@@ -29,7 +29,7 @@ type origin struct {
 
 // add counts an unasked frame.
 func (r *receipts) add(c *progress.Context, tag int) {
-	if o := (origin{c, tag == match.CollectiveTag}); o != r.latest {
+	if o := (origin{c, match.IsCollective(tag)}); o != r.latest {
 		if r.sent > r.confirmed {
 			if r.earlier == nil {
 				r.earlier = map[origin]uint64{}
