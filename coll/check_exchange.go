@@ -11,6 +11,11 @@ import (
 
 // checkExchange validates the arguments of a point-to-point call, and completes them.
 func (c *Comm) checkExchange(a *progress.Arguments, opts []Option) error {
+	if len(opts) > 0 {
+		if err := applyOption(a, merge(opts)); err != nil {
+			return err
+		}
+	}
 	if a.From == ProcNull {
 		a.Dst = buffer.Buffer{}
 	}
@@ -31,13 +36,15 @@ func (c *Comm) checkExchange(a *progress.Arguments, opts []Option) error {
 			return errOverlap
 		}
 	}
-	if len(opts) > 0 {
-		option := merge(opts)
-		if a.Synchronous = option.synchronous; option.algorithm != "" && option.algorithm != Auto && option.algorithm != Nonblocking {
-			return fault.BadArgument("algorithm %q does not apply to a point-to-point call", option.algorithm)
-		}
-	}
 	return nil
+}
+
+func applyOption(a *progress.Arguments, option Option) error {
+	a.Name, a.Label, a.Synchronous = labelled(a.Name, option.label), option.label, option.synchronous
+	if option.algorithm != "" && option.algorithm != Auto && option.algorithm != Nonblocking {
+		return fault.BadArgument("algorithm %q does not apply to a point-to-point call", option.algorithm)
+	}
+	return option.check(false)
 }
 
 func (c *Comm) checkPeers(from, to, tag int) error {

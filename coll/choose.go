@@ -3,8 +3,11 @@ package coll
 import (
 	"cmp"
 	"log/slog"
+	"slices"
 
+	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/kernels"
@@ -34,7 +37,10 @@ func (c *Comm) between(t *task) bool { return c.remoteSize > 0 && !t.spanning }
 
 // describe completes the signature, whose Len and Counts are set.
 func (c *Comm) describe(t *task) error {
-	s := call.Signature{Collective: t.Collective, Len: t.Len, Counts: t.Counts, Purpose: t.option.purpose}
+	s := call.Signature{Collective: t.Collective, Len: t.Len, Counts: t.Counts, Purpose: t.option.purpose, Label: t.option.label}
+	if err := t.option.check(t.Collective.Reduces()); err != nil {
+		return err
+	}
 	switch {
 	case !t.Collective.Rooted():
 	case t.root < 0:
@@ -51,14 +57,19 @@ func (c *Comm) describe(t *task) error {
 		}
 		s.Shape, s.Type, s.Reproducible = t.Element.Shape, t.Element.Name, t.option.reproducible
 	}
-	if !s.Bystander && t.Collective.Reduces() {
+	name := cmp.Or(t.option.algorithm, *c.world.forcedFor(t.Collective, c.between(t)))
+	if name != Auto {
+		s.Algorithm = string(name)
+	}
+	if t.Float = buffer.NotFloat; !s.Bystander && t.Collective.Reduces() {
 		if err := t.Reducer.Err(); err != nil {
 			return err
 		}
-		s.Op, s.Commutative = t.Reducer.Name(), t.Reducer.Order() == kernels.Commutative
-	}
-	if name := cmp.Or(t.option.algorithm, *c.world.forcedFor(t.Collective, c.between(t))); name != Auto {
-		s.Algorithm = string(name)
+		s.Op, s.Commutative, s.Average, t.Float = t.Reducer.Name(), t.Reducer.Order() == kernels.Commutative, t.option.average, buffer.FloatOf(t.Reducer)
+		s.Wide = t.Float.IsHalf() && !s.Reproducible && (s.Algorithm == "" || name == Nonblocking)
+		if s.Average && t.Float == buffer.NotFloat {
+			return fault.BadArgument("Average needs kernels.Sum of a floating-point type, but the op is %s of %s", cmp.Or(s.Op, "an unnamed one"), s.Type)
+		}
 	}
 	t.Signature = s
 	return nil
@@ -66,31 +77,50 @@ func (c *Comm) describe(t *task) error {
 
 // choose gives package sched the facts of a task, and keeps its choice.
 func (c *Comm) choose(t *task) error {
-	f, r := &t.facts, &t.route
-	r.Params, r.FirstLocal, r.FirstRemote = sched.Params{Rank: c.member(), Size: len(c.members), Nodes: c.nodes, Serial: t.Reproducible}, 0, 0
-	if c.between(t) {
-		r.Rank, r.Size, r.Remote, r.FirstLocal, r.FirstRemote = c.rank, c.size, c.remoteSize, c.firstLocal, c.firstPeer()
-	}
+	f := &t.facts
+	c.place(t)
 	switch {
 	case !t.Collective.Rooted():
 	case t.root == Root:
-		r.Root = sched.IsRoot
+		f.Root = sched.IsRoot
 	case t.root == ProcNull:
-		r.Root = sched.Bystander
+		f.Root = sched.Bystander
 	default:
-		r.Root = t.root
+		f.Root = t.root
 	}
-	f.Params, f.Commutative, f.EqualCounts, f.LongReduceScatter = r.Params, t.Commutative, t.Counts == 0, c.world.longReduceScatter
+	f.Serial, f.Commutative, f.Average, f.Wide = t.Reproducible, t.Commutative || t.Bystander, t.Average, t.Wide
+	f.EqualCounts, f.LongReduceScatter = t.Counts == 0, c.world.longReduceScatter
 	f.Sharing, f.Oversubscribed, f.NoDevice = c.node.Sharing(), c.world.engine.Oversubscribed, c.world.noDevice[t.Collective]
+	f.Shared = !f.NoDevice && !t.spanning && c.executor.Node.Sharing().Holds(len(f.Nodes.Ranks[f.Nodes.Of[f.Rank]]), max(t.Element.Size, buffer.Single.Size))
 	f.SetLength(t.Collective, t.Len, t.Element.Size)
 
 	choice, err := sched.Select(t.Collective, cmp.Or(t.Signature.Algorithm, sched.Auto), f)
 	if err != nil {
 		return fault.BadArgument("%w", err)
 	}
-	r.Algorithm, r.Long, t.onNode = choice.Algorithm, f.Long, choice.Node
+	t.route, t.onNode = executor.Route{Algorithm: choice.Algorithm, Params: choice.Params, Members: t.within}, choice.Node
+	if t.Divisor = 0; t.Average {
+		t.Divisor = float32(t.Collective.Operands(f.Rank, t.Peers.Size))
+	}
 	if t.algorithm = Algorithm(cmp.Or(t.Signature.Algorithm, choice.Name())); c.world.debug {
 		slog.Info("allfold: chose an algorithm", "rank", c.WorldRank(), "ranks", len(c.members), "call", t.Signature.String(), "algorithm", t.algorithm)
 	}
 	return nil
+}
+
+// place starts a task's facts afresh, with who takes part in it.
+func (c *Comm) place(t *task) {
+	f := &t.facts
+	*f = sched.Facts{Params: sched.Params{Rank: c.member(), Size: len(c.members), Nodes: c.nodes}}
+	t.Local, t.Peers = call.Range{Size: f.Size}, call.Range{Size: f.Size}
+	switch {
+	case t.within != nil:
+		f.Rank, f.Size = slices.Index(t.within, c.member()), len(t.within)
+	case c.between(t):
+		f.Rank, f.Size, f.Remote, f.Nodes = c.rank, c.size, c.remoteSize, c.sides[c.side()]
+		t.Local, t.Peers = call.Range{First: c.firstLocal, Size: c.size}, call.Range{First: c.firstPeer(), Size: c.remoteSize}
+		f.SharedNodes, f.Consecutive = c.hasSharedNodes(), c.sides[0].Consecutive && c.sides[1].Consecutive
+	default:
+		f.SharedNodes, f.Consecutive = c.nodes.Most > 1 && !c.onOneNode(), c.nodes.Consecutive
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -25,7 +24,7 @@ func AllreduceValue[T any](ctx context.Context, c *Comm, x T, op kernels.Op[T], 
 // src back, and the others a new slice.
 func BcastSlice[T any](ctx context.Context, c *Comm, src []T, root int, opts ...Option) ([]T, error) {
 	length := []int64{int64(len(src))}
-	if err := Bcast(ctx, c, length, root, WithAlgorithm(Auto)); err != nil {
+	if err := Bcast(ctx, c, length, root, preceding("BcastSlice", opts)); err != nil {
 		return nil, err
 	}
 	switch {
@@ -43,7 +42,7 @@ func AllgatherSlices[T any](ctx context.Context, c *Comm, src []T, opts ...Optio
 		return nil, errNilComm
 	}
 	lengths := make([]int64, c.peerCount())
-	if err := Allgather(ctx, c, lengths, []int64{int64(len(src))}, serving("AllgatherSlices")); err != nil {
+	if err := Allgather(ctx, c, lengths, []int64{int64(len(src))}, preceding("AllgatherSlices", opts)); err != nil {
 		return nil, err
 	}
 	dsts := allocate[T](lengths)
@@ -58,17 +57,24 @@ func AlltoallSlices[T any](ctx context.Context, c *Comm, srcs [][]T, opts ...Opt
 	}
 	peers := c.peerCount()
 	if len(srcs) != peers {
-		return nil, c.refuse(call.Alltoallv, entriesError("srcs", len(srcs), peers))
+		return nil, c.refuseAs(labelled("Alltoallv", merge(opts).label), entriesError("srcs", len(srcs), peers))
 	}
 	incoming, outgoing := make([]int64, peers), make([]int64, peers)
 	for i, src := range srcs {
 		outgoing[i] = int64(len(src))
 	}
-	if err := Alltoall(ctx, c, incoming, outgoing, serving("AlltoallSlices")); err != nil {
+	if err := Alltoall(ctx, c, incoming, outgoing, preceding("AlltoallSlices", opts)); err != nil {
 		return nil, err
 	}
 	dsts := allocate[T](incoming)
 	return orNil(dsts, Alltoallv(ctx, c, dsts, srcs, opts...))
+}
+
+// preceding marks the call that exchanges the lengths for one of the user's, so that no other matches it.
+func preceding(purpose string, opts []Option) Option {
+	option := serving(purpose)
+	option.label = merge(opts).label
+	return option
 }
 
 func allocate[T any](lengths []int64) [][]T {

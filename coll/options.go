@@ -1,6 +1,11 @@
 package coll
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+)
 
 // Special values of arguments.
 const (
@@ -28,6 +33,8 @@ const (
 	Nonblocking Algorithm = "nb"
 	// Device works through memory that all ranks share, without messages.
 	Device Algorithm = "device"
+	// NodeAware works in phases: through shared memory within each node, and with the least traffic between them.
+	NodeAware Algorithm = "node_aware"
 
 	Binomial               Algorithm = "binomial"
 	Bruck                  Algorithm = "bruck"
@@ -37,6 +44,7 @@ const (
 	Linear                 Algorithm = "linear"
 	Noncommutative         Algorithm = "noncommutative"
 	Pairwise               Algorithm = "pairwise"
+	Pipeline               Algorithm = "pipeline"
 	RecursiveDoubling      Algorithm = "recursive_doubling"
 	RecursiveHalving       Algorithm = "recursive_halving"
 	ReduceScatterAllgather Algorithm = "reduce_scatter_allgather"
@@ -59,6 +67,8 @@ type Option struct {
 	algorithm    Algorithm
 	reproducible bool
 	synchronous  bool
+	average      bool
+	label        string
 	purpose      string // set by calls that the library makes for itself
 }
 
@@ -74,6 +84,36 @@ func Reproducible() Option { return Option{reproducible: true} }
 // buffered. The receiver need not pass it, and calls that send no message ignore it.
 func Synchronous() Option { return Option{synchronous: true} }
 
+// Average divides a Sum of floats by the number of ranks that gave to it: for [Scan] and
+// [Exscan] those of the prefix, and on an intercommunicator those of the other group. With
+// another op, an integer type or a call that does not reduce, it is [ErrArgument].
+func Average() Option { return Option{average: true} }
+
+// Label names a call in its errors. The ranks of a collective must pass the same
+// name, so calls that look alike and are made in different orders are [ErrMismatch].
+// The labels of a send and its receive need not agree. A name has at most 1,024 bytes.
+func Label(name string) Option { return Option{label: name} }
+
+const mostLabelBytes = 1024
+
+// check returns the fault of an option for a call that reduces, or one that does not.
+func (o *Option) check(reduces bool) error {
+	switch {
+	case len(o.label) > mostLabelBytes:
+		return fault.BadArgument("the label has %d bytes; the limit is %d", len(o.label), mostLabelBytes)
+	case o.average && !reduces:
+		return fault.BadArgument("Average applies only to a reduction")
+	}
+	return nil
+}
+
+func labelled(name, label string) string {
+	if label == "" {
+		return name
+	}
+	return fmt.Sprintf("%s, labelled %.*q", name, mostLabelBytes, label)
+}
+
 func tidy(setting string) string { return strings.ToLower(strings.TrimSpace(setting)) }
 
 // serving marks a call that the library makes for one of the user's.
@@ -84,9 +124,13 @@ func merge(opts []Option) (all Option) {
 		if o.algorithm != "" {
 			all.algorithm = o.algorithm
 		}
+		if o.label != "" {
+			all.label = o.label
+		}
 		if o.purpose != "" {
 			all.purpose = o.purpose
 		}
+		all.average = all.average || o.average
 		all.reproducible, all.synchronous = all.reproducible || o.reproducible, all.synchronous || o.synchronous
 	}
 	return all

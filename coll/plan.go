@@ -40,7 +40,7 @@ func (c *Comm) plan(t *task) *Plan {
 		return &Plan{err: errNilComm}
 	}
 	t.bind(c)
-	return &Plan{comm: c, op: &t.op.Op, name: t.Collective.String(), task: t, err: c.prepare(t)}
+	return &Plan{comm: c, op: &t.op.Op, name: t.name(), task: t, err: c.prepare(t)}
 }
 
 // Algorithm returns the algorithm that p runs. It is empty for a point-to-point
@@ -101,7 +101,7 @@ func (p *Plan) admit(ctx context.Context) error {
 	case p.err != nil:
 		return p.refuse(p.err)
 	case p.task != nil:
-		return p.comm.admit(ctx, p.task.Collective)
+		return p.comm.admit(ctx, p.name)
 	}
 	if err := checkContext(ctx); err != nil {
 		return p.refuse(err)

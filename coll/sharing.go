@@ -1,90 +1,99 @@
 package coll
 
 import (
-	"context"
-	"slices"
-	"sync/atomic"
-
-	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/executor"
-	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/coll/internal/transport/shm"
-	"github.com/allfold/allfold/kernels"
 )
 
-// mostNodeSegments bounds a process's shared memory. Further communicators use messages.
-const mostNodeSegments = 8
+// A communicator on one node has a segment for all its members, for device collectives.
+// The ranks of a group that share a node have one for the phases of the other algorithms.
+// For an intracommunicator on one node those are the same.
 
-type segmentBudget struct{ atomic.Int32 }
-
-// A placement says which members of a group share a node.
+// A placement says which members of a communicator share a node.
 type placement struct {
-	nodes   *sched.Nodes
-	segment *node.Segment
+	nodes *sched.Nodes   // of all members
+	sides []*sched.Nodes // of each group
+	// upperMembers is side 1's Ranks, as members.
+	upperMembers [][]int
+
+	// Of goroutines:
+	segment      *node.Segment
+	nodeSegments [2][]*node.Segment // by side and node
 }
 
-func newPlacement(labels []int, _ int) placement { return placement{nodes: sched.NewNodes(labels)} }
+func newPlacement(labels []int, boundary int) placement {
+	p := placement{nodes: sched.NewNodes(labels)}
+	if p.sides = []*sched.Nodes{p.nodes}; boundary > 0 {
+		p.sides = []*sched.Nodes{sched.NewNodes(labels[:boundary]), sched.NewNodes(labels[boundary:])}
+		for _, ranks := range p.sides[1].Ranks {
+			members := make([]int, len(ranks))
+			for i, rank := range ranks {
+				members[i] = boundary + rank
+			}
+			p.upperMembers = append(p.upperMembers, members)
+		}
+	}
+	return p
+}
+
+func (p *placement) onOneNode() bool { return len(p.nodes.Leaders) == 1 }
+
+// hasSharedNodes reports whether some ranks of a group need a segment for their phases alone.
+func (p *placement) hasSharedNodes() bool {
+	if len(p.sides) == 1 {
+		return p.nodes.Most > 1 && !p.onOneNode()
+	}
+	return p.sides[0].Most > 1 || p.sides[1].Most > 1
+}
 
 // runners are what runs a communicator's collectives.
 type runners struct {
-	node     *node.Comm   // nil unless the ranks share memory
-	mapping  *shm.Segment // behind the node segment of processes
+	node     *node.Comm // nil unless all members share memory
 	executor *executor.Executor
+	mappings []*shm.Segment // behind the segments of processes
 }
 
 func (c *Comm) initRunners() { c.executor = executor.New(&c.context.Batch, c.world.segmentBytes) }
 
-func (g *group) onOneNode() bool { return g.boundary == 0 && len(g.nodes.Leaders) == 1 }
+// setNode gives c its device collectives.
+func (c *Comm) setNode(n *node.Comm) {
+	if c.node = n; c.remoteSize == 0 {
+		c.executor.Node = n
+	}
+}
 
-// allocateSegments is called once for a group of goroutines, and then attachSegments by each.
+// neighbours returns the members of this rank's group that are on its node, and its place among them.
+func (c *Comm) neighbours() (members []int, local int) {
+	nodes := c.sides[c.side()]
+	if members = nodes.Ranks[nodes.Of[c.rank]]; c.firstLocal > 0 {
+		members = c.upperMembers[nodes.Of[c.rank]]
+	}
+	return members, nodes.Local[c.rank]
+}
+
+// allocateSegments is called once for a communicator of goroutines, and then attachSegments by each.
 func (g *group) allocateSegments(oversubscribed bool) {
 	if g.onOneNode() {
 		g.segment = node.NewSegment(len(g.members), oversubscribed)
+	}
+	for side := 0; side < len(g.sides) && g.hasSharedNodes(); side++ {
+		g.nodeSegments[side] = make([]*node.Segment, len(g.sides[side].Ranks))
+		for i, ranks := range g.sides[side].Ranks {
+			if len(ranks) > 1 {
+				g.nodeSegments[side][i] = node.NewSegment(len(ranks), oversubscribed)
+			}
+		}
 	}
 }
 
 func (c *Comm) attachSegments() {
 	if c.segment != nil {
-		c.node = c.segment.Attach(c.rank, c.context)
+		c.setNode(c.segment.Attach(c.member(), nil, c.context, nil))
 	}
-}
-
-// mapSegments gives c a node segment if every member can map one. If a member is lost
-// meanwhile, c is broken, and its first call says so.
-func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBudget) {
-	if len(c.members) == 1 {
-		c.node = node.NewSegment(1, false).Attach(0, c.context)
-		return
+	if members, local := c.neighbours(); len(members) > 1 && c.hasSharedNodes() {
+		side := c.side()
+		c.executor.Node = c.nodeSegments[side][c.sides[side].Of[c.rank]].Attach(local, members, c.context, nil)
 	}
-	if !c.onOneNode() || slices.ContainsFunc(c.members, func(m failure.Address) bool { return !job.SharesMemory(m.Rank) }) {
-		return
-	}
-	affordable, bytes := budget.Add(1) <= mostNodeSegments, node.SharedBytes(c.size)
-	handle := make([]shm.Handle, 1)
-	if affordable && c.rank == 0 {
-		if c.mapping, _ = shm.Create(bytes); c.mapping != nil {
-			handle[0] = c.mapping.Handle
-		}
-	}
-	setup := serving("setting up a communicator")
-	if Bcast(ctx, c, handle, 0, setup) == nil && affordable && c.rank > 0 {
-		c.mapping, _ = shm.Open(handle[0], bytes)
-	}
-	if all, _ := AllreduceValue(ctx, c, c.mapping != nil, kernels.And[bool](), setup); !all {
-		c.mapping.Close()
-		c.mapping = nil
-		budget.Add(-1)
-		return
-	}
-	segment := node.NewSharedSegment(c.mapping.Memory, c.size, c.world.engine.Oversubscribed)
-	c.node = segment.Attach(c.rank, c.context)
-}
-
-func (c *Comm) unmapSegments(budget *segmentBudget) error {
-	if c.mapping != nil {
-		budget.Add(-1)
-	}
-	return c.mapping.Close()
 }

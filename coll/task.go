@@ -17,9 +17,12 @@ type task struct {
 	comm      *Comm
 	root      int // as the user passed it
 	option    Option
+	hasOption bool
 	hasCounts bool
 	// spanning runs it over both groups of an intercommunicator, as if they were one.
 	spanning bool
+	// within, unless it is nil, runs it among these members alone. Each of the others makes the same call with its own.
+	within []int
 
 	// A call that is repeated on the same memory needs no second check.
 	checkedDst, checkedSrc buffer.Place
@@ -37,6 +40,7 @@ type task struct {
 func (t *task) bind(c *Comm) {
 	t.comm = c
 	c.context.InitCollective(&t.op, t)
+	t.op.Label = t.option.label
 }
 
 // A task is a progress.Task.
@@ -57,7 +61,7 @@ func (t *task) Abort() {
 	if t.route.Algorithm == nil {
 		t.comm.node.Abort(t.onNode)
 	} else {
-		t.comm.executor.End()
+		t.comm.executor.Abort()
 	}
 }
 
@@ -80,7 +84,7 @@ func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, 
 		seq = c.context.Enter()
 	}
 	if seq == 0 {
-		if seq, err = c.takeTurn(ctx, collective); err != nil {
+		if seq, err = c.takeTurn(ctx, collective, merge(opts).label); err != nil {
 			return nil, err
 		}
 	}
@@ -89,9 +93,9 @@ func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, 
 		t.Collective, t.root, t.Digest = collective, root, 0
 		t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
 	}
-	if len(opts) > 0 || t.option.algorithm != "" || t.option.reproducible {
+	if len(opts) > 0 || t.hasOption {
 		if option := merge(opts); option != t.option {
-			t.option, t.Digest = option, 0
+			t.option, t.hasOption, t.op.Label, t.Digest = option, option != Option{}, option.label, 0
 		}
 	}
 	t.Seq = seq
@@ -99,30 +103,31 @@ func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, 
 }
 
 // takeTurn waits for the collectives that were started earlier, and enters the context.
-func (c *Comm) takeTurn(ctx context.Context, collective call.Collective) (seq uint64, err error) {
-	if err := c.admit(ctx, collective); err != nil {
+func (c *Comm) takeTurn(ctx context.Context, collective call.Collective, label string) (seq uint64, err error) {
+	name := labelled(collective.String(), label)
+	if err := c.admit(ctx, name); err != nil {
 		return 0, err
 	}
 	if c.context.Queued.Load() > 0 {
-		if err := c.context.AwaitTurn(ctx, collective.String()); err != nil {
+		if err := c.context.AwaitTurn(ctx, name); err != nil {
 			return 0, err
 		}
 	}
 	if seq = c.context.Enter(); seq == 0 {
-		return 0, c.refuse(collective, c.context.Refusal())
+		return 0, c.refuseAs(name, c.context.Refusal())
 	}
 	return seq, nil
 }
 
 // admit checks a call before it counts as started.
-func (c *Comm) admit(ctx context.Context, collective call.Collective) error {
+func (c *Comm) admit(ctx context.Context, name string) error {
 	switch {
 	case !c.valid():
 		return errNilComm
 	case ctx == nil:
-		return c.refuse(collective, errNilContext)
+		return c.refuseAs(name, errNilContext)
 	case ctx.Err() != nil:
-		return errorOf(c.context.Fail(collective.String(), c.context.Started(), fault.Ended(ctx)))
+		return errorOf(c.context.Fail(name, c.context.Started(), fault.Ended(ctx)))
 	}
 	return nil
 }
@@ -136,7 +141,7 @@ func (c *Comm) finish(ctx context.Context, t *task) error {
 	} else if err := c.prepare(t); err == nil {
 		t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
 	} else {
-		err, t.Digest = c.refuse(t.Collective, err), 0
+		err, t.Digest = c.refuseAs(t.name(), err), 0
 		t.Release()
 		c.context.Exit()
 		return err
@@ -172,11 +177,10 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 	return err
 }
 
-// refuse breaks the communicator over a bad argument, and returns that rather than an earlier cause.
-func (c *Comm) refuse(collective call.Collective, err error) error {
-	return c.refuseAs(collective.String(), err)
-}
+// name is for errors that come before the signature is complete.
+func (t *task) name() string { return labelled(t.Collective.String(), t.option.label) }
 
+// refuseAs breaks the communicator over a bad argument, and returns that rather than an earlier cause.
 func (c *Comm) refuseAs(doing string, err error) error {
 	f := fault.At(c.WorldRank(), doing, err)
 	c.context.Refuse(f)

@@ -18,20 +18,20 @@ const patience = 3 * time.Minute
 
 // algorithms lists each collective's own algorithms, within a group and between two.
 var algorithms = map[string][2]string{
-	"Barrier":       {"dissemination", "reduce_exchange_bcast"},
-	"Allreduce":     {"recursive_doubling reduce_scatter_allgather ring hierarchical chain", "reduce_exchange_bcast"},
-	"Reduce":        {"binomial reduce_scatter_gather chain", "local_reduce_remote_send"},
-	"ReduceScatter": {"recursive_halving pairwise noncommutative recursive_doubling chain", "remote_reduce_local_scatter"},
+	"Barrier":       {"dissemination node_aware", "reduce_exchange_bcast node_aware"},
+	"Allreduce":     {"recursive_doubling reduce_scatter_allgather ring hierarchical chain node_aware", "reduce_exchange_bcast node_aware"},
+	"Reduce":        {"binomial reduce_scatter_gather chain node_aware", "local_reduce_remote_send node_aware"},
+	"ReduceScatter": {"recursive_halving pairwise noncommutative recursive_doubling chain node_aware", "remote_reduce_local_scatter node_aware"},
 	"Scan":          {"recursive_doubling chain"},
 	"Exscan":        {"recursive_doubling chain"},
-	"Bcast":         {"binomial scatter_allgather", "remote_send_local_bcast"},
+	"Bcast":         {"binomial scatter_allgather pipeline node_aware", "remote_send_local_bcast node_aware"},
 	"Scatter":       {"binomial linear", "remote_send_local_scatter linear"},
 	"Gather":        {"binomial linear", "local_gather_remote_send linear"},
-	"Allgather":     {"bruck ring", "pairwise_exchange"},
+	"Allgather":     {"bruck ring node_aware", "pairwise_exchange"},
 	"Alltoall":      {"bruck pairwise", "pairwise_exchange"},
 	"Scatterv":      {"linear", "linear"},
 	"Gatherv":       {"linear", "linear"},
-	"Allgatherv":    {"bruck ring", "pairwise_exchange"},
+	"Allgatherv":    {"bruck ring node_aware", "pairwise_exchange"},
 	"Alltoallv":     {"pairwise", "pairwise_exchange"},
 }
 
@@ -174,7 +174,7 @@ func collectivesProperty(t trial) {
 	all := allOperations(remote > 0)
 	operations := several(t.between(1, 3), func() operation {
 		o := pick(t, all...).vary(t, size, t.between(0, 9), t.between(0, 150))
-		o.Ordered = o.Ordered && (o.Algorithm != coll.Hierarchical || slices.IsSorted(nodes))
+		o.Ordered = o.Ordered && (o.Algorithm != coll.Hierarchical && o.Algorithm != coll.NodeAware || slices.IsSorted(nodes))
 		return o
 	})
 	runRanks(t, size+remote, func(ctx context.Context, c *coll.Comm) error {

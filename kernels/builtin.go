@@ -67,11 +67,19 @@ var sums, products, maxima, minima, ands, ors, xors, maxLocs, minLocs, widenings
 
 var pointerFreeTiles = newTiles[uint64]()
 
-func init() { installBuiltins() }
+func init() {
+	installBuiltins()
+	asm.KindOfSum = func(op any) (asm.Kind, bool) {
+		if op, ok := op.(interface{ untyped() *kernel }); ok && op.untyped() != nil {
+			return op.untyped().kind, op.untyped().isSum
+		}
+		return 0, false
+	}
+}
 
 // installBuiltins gives the built-in ops their kernels for the chosen instruction set.
 func installBuiltins() {
-	sums.install(&asm.Sum, kernel{name: "Sum", identity: zero})
+	sums.install(&asm.Sum, kernel{name: "Sum", identity: zero, isSum: true})
 	products.install(&asm.Prod, kernel{name: "Prod", identity: one})
 	maxima.install(&asm.Max, kernel{name: "Max", identity: least})
 	minima.install(&asm.Min, kernel{name: "Min", identity: greatest})

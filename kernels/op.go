@@ -63,6 +63,7 @@ type kernel struct {
 	// Of a built-in op:
 	kind     asm.Kind
 	identity identity
+	isSum    bool
 	located  bool    // the element is a Loc
 	wide     *kernel // for halves: the same op on float32
 }

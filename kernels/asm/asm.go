@@ -27,6 +27,10 @@ const (
 	Kinds // how many there are
 )
 
+// KindOfSum tells package coll whether a kernels.Op of any type is the built-in Sum,
+// under whatever name, and of what. Package kernels sets it.
+var KindOfSum func(op any) (_ Kind, isSum bool)
+
 // A Contiguous kernel is:
 //
 //	for i := range n {

@@ -22,7 +22,10 @@ const (
 	Gatherv
 	Allgatherv
 	Alltoallv
-	Collectives // how many there are
+	Collectives // how many a user can call
+
+	// ReduceScatterv serves phases only. Each block of its src is a buffer of its own.
+	ReduceScatterv
 )
 
 // traits is a set of properties. The method of the same name describes each.
@@ -38,7 +41,7 @@ const (
 	irregular
 )
 
-var table = [Collectives]struct {
+var table = [...]struct {
 	name string
 	traits
 }{
@@ -57,6 +60,8 @@ var table = [Collectives]struct {
 	Gatherv:       {"Gatherv", irregular | gathers | toRoot},
 	Allgatherv:    {"Allgatherv", irregular | gathers},
 	Alltoallv:     {"Alltoallv", irregular | scatters | gathers},
+
+	ReduceScatterv: {"ReduceScatterv", irregular | reduces | scatters},
 }
 
 func (c Collective) String() string {
@@ -67,7 +72,7 @@ func (c Collective) String() string {
 }
 
 // has allows for any value of c, which may have come from another process.
-func (c Collective) has(some traits) bool { return c < Collectives && table[c].traits&some != 0 }
+func (c Collective) has(some traits) bool { return int(c) < len(table) && table[c].traits&some != 0 }
 
 // Reduces reports whether c takes an op.
 func (c Collective) Reduces() bool { return c.has(reduces) }
@@ -83,6 +88,17 @@ func (c Collective) Rooted() bool { return c.has(fromRoot | toRoot) }
 
 // Prefix reports whether a rank's result depends on no higher rank.
 func (c Collective) Prefix() bool { return c.has(prefix) }
+
+// Operands returns how many of so many peers give to a rank's result of a reduction.
+func (c Collective) Operands(rank, peers int) int {
+	switch c {
+	case Scan:
+		return rank + 1
+	case Exscan:
+		return rank
+	}
+	return peers
+}
 
 // OneWay reports whether a rank can have its result without hearing from all the others.
 func (c Collective) OneWay() bool { return c.has(fromRoot | toRoot | prefix) }

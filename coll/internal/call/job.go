@@ -2,8 +2,8 @@ package call
 
 import "github.com/allfold/allfold/coll/internal/buffer"
 
-// A Job is a call with its arguments. Once it is checked, the buffers that this
-// rank's role ignores are empty.
+// A Job is a call with its arguments, or one phase of it. Once it is checked, the
+// buffers that this rank's role ignores are empty.
 type Job struct {
 	Signature
 	Digest uint64 // the Signature's Checksum; 0 while that is out of date
@@ -15,11 +15,23 @@ type Job struct {
 	Dsts, Srcs []buffer.Buffer // in their stead, if the collective is Irregular
 	InPlace    bool
 
+	// Local is this rank's group, and Peers the one that it gets data from. They differ only on an intercommunicator.
+	Local, Peers Range
+	// Float is what a Sum is of, and Divisor what this rank's result is divided by, or 0.
+	Float   buffer.Float
+	Divisor float32
+
 	// SrcBlock and DstBlock are the elements in a block, or in a buffer that has no blocks.
 	SrcBlock, DstBlock int
 	// Offsets are where ReduceScatter's blocks start, and where the last one ends.
 	Offsets []int
 }
+
+// A Range is the members of one group. Its ranks count from First.
+type Range struct{ First, Size int }
+
+// End returns the member after the last.
+func (r Range) End() int { return r.First + r.Size }
 
 // Hash is what the job's headers carry: two members of a group have the same
 // only if they make the same call at the same point.
@@ -27,6 +39,9 @@ func (j *Job) Hash() uint64 { return j.RemoteHash() + j.Counts }
 
 // RemoteHash is the Hash for the other group of an intercommunicator.
 func (j *Job) RemoteHash() uint64 { return j.Digest + j.Seq }
+
+// Uneven reports whether a rank may not know how much the others send to each other.
+func (j *Job) Uneven() bool { return j.Collective.Irregular() || j.Len == Varies }
 
 // SrcRange returns the part of a src that is meant for a rank. The collective is not Irregular.
 func (j *Job) SrcRange(rank int) (from, n int) {
@@ -37,6 +52,17 @@ func (j *Job) SrcRange(rank int) (from, n int) {
 		return rank * j.SrcBlock, j.SrcBlock
 	}
 	return 0, j.SrcBlock
+}
+
+// SrcFor returns the part of this rank's src that goes to a rank. It is empty if this one has no src.
+func (j *Job) SrcFor(rank int) buffer.Buffer {
+	switch {
+	case !j.Collective.Scatters():
+		return j.Src
+	case len(j.Srcs) > 0:
+		return j.Srcs[rank]
+	}
+	return j.Src.Window(j.SrcRange(rank))
 }
 
 // DstFor returns the part of this rank's dst that a rank's data goes to.
@@ -50,19 +76,19 @@ func (j *Job) DstFor(rank int) buffer.Buffer {
 	return j.Dst.Sub(rank*j.DstBlock, j.DstBlock)
 }
 
-// Sources returns the range of ranks whose data a rank of an intracommunicator needs.
-func (j *Job) Sources(rank, size int) (first, end int) {
+// Sources returns the range of members whose data a member needs. On an intercommunicator the collective is not OneWay.
+func (j *Job) Sources(member int) (first, end int) {
 	switch c := j.Collective; {
-	case c == Barrier, c == Bcast && rank == j.Root, c.ToRoot() && rank != j.Root:
+	case c == Barrier, c == Bcast && member == j.Root, c.ToRoot() && member != j.Root:
 		return 0, 0
 	case c == Scan:
-		return 0, rank + 1
+		return 0, member + 1
 	case c == Exscan:
-		return 0, rank
+		return 0, member
 	case c.FromRoot():
 		return j.Root, j.Root + 1
 	}
-	return 0, size
+	return j.Peers.First, j.Peers.End()
 }
 
 // Release lets go of the user's memory.

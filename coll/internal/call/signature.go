@@ -14,11 +14,14 @@ type Signature struct {
 	Collective   Collective
 	Commutative  bool
 	Reproducible bool
+	Average      bool
+	Wide         bool   // a Sum of halves accumulates in float32
 	Len          int    // elements: of the vector, or of one block
 	Root         int    // a member of the communicator
 	Shape        uint64 // the structure of the element type
 	Type         string // its name, for messages only
 	Op           string
+	Label        string
 	Algorithm    string // if one is forced
 	Purpose      string // the user's call, such as Split, if this one only serves it
 
@@ -26,7 +29,7 @@ type Signature struct {
 	Counts uint64
 	Side   int
 	// A Bystander, in the root's group of an intercommunicator, knows only the
-	// collective. Its Root is the one member that it knows not to be: itself.
+	// collective and the label. Its Root is the one member that it knows not to be: itself.
 	Bystander bool
 }
 
@@ -53,21 +56,32 @@ func bit(b bool) uint64 {
 // Checksum condenses all of s that both sides share. It is never 0.
 func (s *Signature) Checksum() uint64 {
 	flags := uint64(s.Collective) | bit(s.Commutative)<<8 | bit(s.Reproducible)<<9 | bit(s.Bystander)<<10 |
-		uint64(len(s.Algorithm))<<11 | uint64(s.Root)<<32
+		bit(s.Average)<<11 | bit(s.Wide)<<12 | uint64(len(s.Algorithm))<<13 | uint64(s.Root)<<32
 	h := Mix(Mix(Mix(s.Shape, 0), flags), uint64(s.Len))
-	return Mix(mixText(mixText(mixText(h, s.Op), s.Algorithm), s.Purpose), 0) | 1
+	h = Mix(mixText(mixText(mixText(h, s.Op), s.Algorithm), s.Purpose), 0)
+	if s.Label != "" {
+		h = Mix(mixText(h, s.Label), 0)
+	}
+	return h | 1
 }
 
 // Agrees reports whether two ranks' calls fit together.
 func (s *Signature) Agrees(other *Signature) bool {
 	if s.Bystander || other.Bystander {
-		return s.Collective == other.Collective && s.Root != other.Root
+		return s.Collective == other.Collective && s.Label == other.Label && s.Root != other.Root
 	}
 	return s.Checksum() == other.Checksum() && (s.Side != other.Side || s.Counts == other.Counts)
 }
 
 // String returns, for example, "Allreduce of 8 float64 with Sum".
 func (s *Signature) String() string {
+	if s.Label != "" {
+		return fmt.Sprintf("%s, labelled %q", s.unlabelled(), s.Label)
+	}
+	return s.unlabelled()
+}
+
+func (s *Signature) unlabelled() string {
 	var w strings.Builder
 	switch {
 	case s.Purpose != "":
@@ -98,6 +112,9 @@ func (s *Signature) String() string {
 	}
 	if s.Algorithm != "" {
 		fmt.Fprintf(&w, ", algorithm %s", s.Algorithm)
+	}
+	if s.Average {
+		w.WriteString(", averaged")
 	}
 	if s.Reproducible {
 		w.WriteString(", reproducible")

@@ -1,27 +1,38 @@
 // Package executor runs schedules.
 //
 // Long data takes several passes through one schedule, each over a segment of
-// every block. That bounds the temporaries, keeps a segment in cache from its
-// arrival to its reduction, and lets segments follow each other through the ranks.
+// every block. That bounds the temporaries, and keeps a segment in cache from its
+// arrival to its reduction. A few passes are in flight at once, each in a lane of its
+// own, so one can be on the network while another is in a phase on the node.
 package executor
 
 import (
-	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/match"
+	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // An Executor runs one communicator's schedules, one at a time.
 type Executor struct {
+	// Node runs their Phases. It is nil unless this rank shares memory with the rest of its node.
+	Node *node.Comm
+
 	batch        *progress.Batch
 	segmentBytes int
 	cache        []*cached // most recently used first
 
-	running *sched.Schedule
-	next    int // among its steps
-	pass    pass
+	// Of the running job:
+	route    *Route
+	schedule *sched.Schedule // nil if there is none
+	segments
+	lanes  []*lane // lane i has passes i, i + match.Lanes...; they are kept for the next job
+	used   int     // of lanes
+	active int     // of those
+	oldest int     // the first pass that has not ended
+	turn   int     // the lane that may use Node
+	phase  phase
 }
 
 // New returns an executor whose messages are at most about segmentBytes a block.
@@ -33,7 +44,8 @@ func New(batch *progress.Batch, segmentBytes int) *Executor {
 type Route struct {
 	Algorithm *sched.Algorithm
 	sched.Params
-	FirstLocal, FirstRemote int
+	// Members, unless it is nil, lists those of a subgroup that runs it alone.
+	Members []int
 }
 
 type cached struct {
@@ -41,8 +53,8 @@ type cached struct {
 	sched.Builder
 }
 
-// schedule builds a schedule unless it is among the last few, in the memory of the oldest.
-func (x *Executor) schedule(r *Route) *sched.Schedule {
+// build builds a schedule unless it is among the last few, in the memory of the oldest.
+func (x *Executor) build(r *Route) *sched.Schedule {
 	const kept = 8
 	i := 0
 	for i < len(x.cache) && (x.cache[i].algorithm != r.Algorithm || x.cache[i].Params != r.Params) {
@@ -62,80 +74,88 @@ func (x *Executor) schedule(r *Route) *sched.Schedule {
 	return &found.Schedule
 }
 
+func (x *Executor) begin(job *call.Job, r *Route) {
+	x.route, x.schedule, x.oldest, x.turn = r, x.build(r), 0, 0
+	x.cut(job, x.schedule, r.Rank, x.segmentBytes)
+	x.used = min(x.passes, match.Lanes)
+	for x.active = 0; x.active < x.used; x.active++ {
+		if x.active == len(x.lanes) {
+			x.lanes = append(x.lanes, &lane{index: x.active, pass: pass{segments: &x.segments}})
+		}
+		l := x.lanes[x.active]
+		l.borrow(x.schedule)
+		l.begin(l.index)
+	}
+}
+
 // Advance begins a job, or goes on with it. It returns a progress.Pause until the
-// job has ended. End follows any other error.
+// job has ended. Abort follows any other error.
 func (x *Executor) Advance(job *call.Job, r *Route, effort progress.Effort) error {
-	p := &x.pass
-	if x.running == nil {
-		x.running, x.next = x.schedule(r), 0
-		p.begin(job, x.running, r.Rank, x.segmentBytes)
+	if x.schedule == nil {
+		x.begin(job, r)
 	}
-	for steps := x.running.Steps; x.next < len(steps); x.next++ {
-		if effort == progress.Post && steps[x.next].Kind == sched.Reduce {
-			return progress.Preempted
+	if x.active > 1 {
+		effort = min(effort, progress.Try) // another lane may be ready sooner
+	}
+	pause, first, turn := progress.OnTransfers, x.oldest, x.turn
+	for i := range match.Lanes {
+		index := (first + i) % match.Lanes
+		if index >= x.used || x.lanes[index].number >= x.passes {
+			continue
 		}
-		if err := x.step(r, &steps[x.next]); err != nil {
+		switch err := x.run(x.lanes[index], effort); err {
+		case nil:
+			x.endPass(x.lanes[index])
+			pause = progress.Preempted
+		case progress.Preempted, progress.OnFlag:
+			pause = min(pause, err.(progress.Pause))
+		case progress.OnTransfers, errNotYet:
+		default:
 			return err
 		}
-	}
-	if x.next = 0; p.next() {
-		return progress.Preempted
-	}
-	x.End()
-	return nil
-}
-
-// End lets go of the job. The context's Batch must have done so.
-func (x *Executor) End() {
-	x.running = nil
-	x.pass.end()
-}
-
-func (x *Executor) step(r *Route, s *sched.Step) error {
-	count := max(s.Dst.Count, s.Left.Count)
-	switch {
-	case s.Kind == sched.Wait:
-		return x.batch.Wait(0)
-	case count == 1 || !x.pass.scattered:
-		return x.act(r, s)
-	}
-	one := *s
-	one.Dst.Count, one.Left.Count, one.Right.Count = 1, 1, 1
-	for range count {
-		if err := x.act(r, &one); err != nil {
-			return err
+		if x.turn != turn { // a lane that was passed over may have it now
+			pause = progress.Preempted
 		}
-		one.Dst.First, one.Left.First, one.Right.First = one.Dst.First+1, one.Left.First+1, one.Right.First+1
 	}
+	if x.active > 0 {
+		return pause
+	}
+	x.end()
 	return nil
 }
 
-func (x *Executor) act(r *Route, s *sched.Step) error {
-	p, job := &x.pass, x.pass.job
-	switch s.Kind {
-	case sched.Copy:
-		return buffer.Copy(p.resolve(s.Dst), p.resolve(s.Left))
-	case sched.Reduce:
-		return job.Element.Reduce(p.resolve(s.Dst), p.resolve(s.Left), p.resolve(s.Right), job.Reducer)
+func (x *Executor) endPass(l *lane) {
+	if l.begin(l.number + match.Lanes); l.number >= x.passes {
+		if x.active--; x.turn == l.index {
+			x.yieldTurn()
+		}
 	}
-	span := s.Left
-	if s.Kind == sched.Recv {
-		span = s.Dst
+	for x.oldest < x.passes && x.lanes[x.oldest%match.Lanes].number > x.oldest {
+		x.oldest++
 	}
-	// Only the first pass sends empty messages, so that every length gets compared.
-	data, first := p.resolve(span), p.from == 0
-	if data.Len() == 0 && !first {
-		return nil
+}
+
+func (x *Executor) yieldTurn() {
+	for range x.used {
+		if x.turn = (x.turn + 1) % x.used; x.lanes[x.turn].number < x.passes {
+			return
+		}
 	}
-	member, envelope := r.FirstLocal+int(s.Peer), match.Envelope{Tag: match.CollectiveTag, Hash: job.Hash(), Total: p.blockLen(span.Area, int(span.First))}
-	if int(s.Peer) >= r.Size {
-		member, envelope.Hash = r.FirstRemote+int(s.Peer)-r.Size, job.RemoteHash()
+}
+
+// Abort lets go of a job that has failed. The context's Batch must have done so.
+func (x *Executor) Abort() {
+	if x.phase.running {
+		x.Node.Abort(x.Node.Sharing().Uneven())
+		x.phase.end()
 	}
-	if s.Kind == sched.Recv {
-		x.batch.Recv(0, member, envelope, data)
-	} else {
-		// A sender that will hear nothing back would never learn of a disagreement.
-		x.batch.Send(0, member, envelope, data, first && (job.Collective.OneWay() || r.Remote > 0))
+	x.phase.block = 0
+	x.end()
+}
+
+func (x *Executor) end() {
+	for _, l := range x.lanes[:x.used] {
+		l.release()
 	}
-	return nil
+	x.route, x.schedule, x.job, x.used = nil, nil, nil, 0
 }

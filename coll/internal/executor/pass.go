@@ -6,73 +6,88 @@ import (
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
-// tempBytes bounds a temporary that holds a segment of many blocks.
-const tempBytes = 4 << 20
-
-// A pass maps a schedule's blocks to memory. It covers elements [from, from+width)
-// of the vector, or else of each block.
-type pass struct {
+// segments is how a job is cut into passes. Each covers width elements of the vector, or else of each block.
+type segments struct {
 	job    *call.Job
 	vector bool
 	blocks int
 	rank   int
+	wide   *[sched.Areas]bool
 
-	from, width, longest int
+	width, longest, passes int
+	capacity               int // of a temporary, for each block
 	// scattered says that consecutive blocks are not adjacent, so each is a step of its own.
 	scattered bool
-
-	temps  [sched.Areas]*buffer.Scratch
-	packed []int // for ReduceScatter: this pass's elements before each block
 }
 
-func (p *pass) begin(job *call.Job, s *sched.Schedule, rank, segmentBytes int) {
-	p.job, p.vector, p.blocks, p.rank, p.from = job, s.Vector, s.Blocks, rank, 0
+func (g *segments) cut(job *call.Job, s *sched.Schedule, rank, segmentBytes int) {
+	g.job, g.vector, g.blocks, g.rank, g.wide = job, s.Vector, s.Blocks, rank, &s.Wide
 	size := max(1, job.Element.Size)
-	segment := max(1, min(segmentBytes, tempBytes/s.Blocks)/size)
-	var capacity int // of a temporary, for each block
+	segment := func(longest int) int { return max(1, s.Segment(longest*size, segmentBytes)/size) }
 	switch {
-	case p.vector && len(job.Offsets) > 0: // two groups with different blocks must cut alike
-		p.width, p.longest = max(1, segmentBytes/size), job.Len
-		capacity = min(p.width, p.longest)
-	case p.vector:
-		p.width, p.longest = segment*s.Blocks, job.Len
-		capacity = min(segment, p.longest/s.Blocks+1)
+	case g.vector && len(job.Offsets) > 0: // two groups with different blocks must cut alike
+		g.width, g.longest = max(1, segmentBytes/size), job.Len
+		g.capacity = min(g.width, g.longest)
+	case g.vector:
+		block := job.Len/s.Blocks + min(1, job.Len%s.Blocks)
+		g.capacity, g.longest = min(segment(block), block), job.Len
+		g.width = max(1, g.capacity*s.Blocks)
 	default:
-		p.width, p.longest = segment, p.longestBlock()
-		capacity = min(p.width, p.longest)
+		g.longest = g.longestBlock()
+		g.width = segment(g.longest)
+		g.capacity = min(g.width, g.longest)
 	}
-	p.scattered = !p.vector && (p.longest > p.width || job.Collective.Irregular())
-	for area, blocks := range s.Temps {
-		if blocks > 0 {
-			elements := blocks * capacity
+	g.scattered = !g.vector && (g.longest > g.width || job.Collective.Irregular())
+	g.passes = max(0, g.longest-1)/g.width + 1
+}
+
+// element returns what an area holds.
+func (g *segments) element(area sched.Area) *buffer.Element {
+	if g.wide[area] {
+		return buffer.Single
+	}
+	return g.job.Element
+}
+
+// A pass maps a schedule's blocks to memory, for one segment.
+type pass struct {
+	*segments
+	number, from int
+	temps        [sched.Areas]*buffer.Scratch
+	packed       []int // for ReduceScatter: this pass's elements before each block
+}
+
+func (p *pass) borrow(s *sched.Schedule) {
+	for area := sched.TempA; area < sched.Areas; area++ {
+		if blocks := s.Temps[area]; blocks > 0 {
+			elements := blocks * p.capacity
 			if p.vector {
 				elements = min(elements, p.width)
 			}
-			p.temps[area] = buffer.Borrow(elements * job.Element.Size)
+			p.temps[area] = buffer.Borrow(elements * p.element(area).Size)
 		}
 	}
-	p.sumSegments()
 }
 
-func (p *pass) next() bool {
-	if p.width >= p.longest-p.from {
-		return false
-	}
-	p.from += p.width
-	p.sumSegments()
-	return true
-}
-
-func (p *pass) end() {
+func (p *pass) release() {
 	for area, temp := range p.temps {
-		temp.Return()
-		p.temps[area] = nil
+		if temp != nil {
+			temp.Return()
+			p.temps[area] = nil
+		}
 	}
-	p.job = nil
 }
 
-func (p *pass) longestBlock() (longest int) {
-	job := p.job
+// moveTo goes on to a pass, which may be beyond the last.
+func (p *pass) moveTo(number int) {
+	if p.number = number; number < p.passes {
+		p.from = number * p.width
+		p.sumSegments()
+	}
+}
+
+func (g *segments) longestBlock() (longest int) {
+	job := g.job
 	for i := 1; i < len(job.Offsets); i++ {
 		longest = max(longest, job.Offsets[i]-job.Offsets[i-1])
 	}
@@ -92,26 +107,26 @@ func (p *pass) sumSegments() {
 }
 
 // separate returns an area's blocks if each is a buffer of its own. A temporary then mirrors Dst.
-func (p *pass) separate(area sched.Area) []buffer.Buffer {
+func (g *segments) separate(area sched.Area) []buffer.Buffer {
 	if area == sched.Src {
-		return p.job.Srcs
+		return g.job.Srcs
 	}
-	return p.job.Dsts
+	return g.job.Dsts
 }
 
 // blockLen returns the elements of a block, over all passes.
-func (p *pass) blockLen(area sched.Area, block int) int {
-	switch job := p.job; {
-	case p.vector:
+func (g *segments) blockLen(area sched.Area, block int) int {
+	switch job := g.job; {
+	case g.vector:
 		return job.Len
 	case len(job.Offsets) > 0:
 		return job.Offsets[block+1] - job.Offsets[block]
-	case len(p.separate(area)) > 0:
-		return p.separate(area)[block].Len()
+	case len(g.separate(area)) > 0:
+		return g.separate(area)[block].Len()
 	case area == sched.Src:
 		return job.SrcBlock
 	}
-	return p.job.DstBlock
+	return g.job.DstBlock
 }
 
 func (p *pass) segmentLen(area sched.Area, block int) int {
@@ -133,18 +148,18 @@ func (p *pass) before(area sched.Area, block int) int {
 
 // resolve returns a span's memory in this pass.
 func (p *pass) resolve(s sched.Span) buffer.Buffer {
-	job, first := p.job, int(s.First)
+	job, first, element := p.job, int(s.First), p.element(s.Area)
 	start := p.before(s.Area, first)
 	n := p.before(s.Area, first+int(s.Count)) - start
 	separate := p.separate(s.Area)
-	if len(separate) > 0 {
+	if len(separate) > 0 && s.Count > 0 {
 		n = p.segmentLen(s.Area, first)
 	}
 	switch {
 	case n == 0:
-		return job.Element.Over(nil, 0)
+		return element.Over(nil, 0)
 	case s.Area >= sched.TempA:
-		return job.Element.Over(p.temps[s.Area].Bytes[(start-p.before(s.Area, int(s.Base)))*job.Element.Size:], n)
+		return element.Over(p.temps[s.Area].Bytes[(start-p.before(s.Area, int(s.Base)))*element.Size:], n)
 	case len(separate) > 0:
 		return separate[first].Sub(p.from, n)
 	case p.vector:

@@ -21,10 +21,12 @@ func (c *Comm) publish(counter *atomic.Uint64, value uint64) {
 //
 //go:noinline
 func (c *Comm) wakeSleepers() {
-	for member := range c.asleepOn {
+	// As a rule one member waits for each of the others in turn, and looking there first saves quadratic work.
+	for i, first := 0, int(c.lastSleeper[c.me].Load()); i < len(c.asleepOn) && c.mySleepers.Load() != 0; i++ {
+		member := (first + i) % len(c.asleepOn)
 		if on := &c.asleepOn[member]; on.Load() == int32(c.me)+1 && on.CompareAndSwap(int32(c.me)+1, 0) {
 			c.mySleepers.Add(-1)
-			c.context.WakeMember(member)
+			c.context.WakeMember(c.memberOf(member))
 		}
 	}
 }
@@ -56,6 +58,7 @@ func (c *Comm) await(member int, counter *atomic.Uint64, value uint64) error {
 		return nil
 	}
 	c.flag.member, c.flag.counter, c.flag.value = member, counter, value
+	c.context.Flag = &c.flag
 	return progress.OnFlag
 }
 
@@ -91,7 +94,7 @@ func (c *Comm) meet(member int) error {
 		return err
 	}
 	if theirs.hash != c.hash {
-		return &failure.Mismatch{Member: member}
+		return &failure.Mismatch{Member: c.memberOf(member)}
 	}
 	return nil
 }
@@ -117,12 +120,13 @@ type flag struct {
 }
 
 func (f *flag) Ready() bool { return f.counter.Load() >= f.value }
-func (f *flag) Member() int { return f.member }
+func (f *flag) Member() int { return f.comm.memberOf(f.member) }
 
 // Sleep counts this member among the other's sleepers. Whichever of the two clears asleepOn takes it off.
 func (f *flag) Sleep(asleep bool) {
 	on, sleepers := &f.comm.asleepOn[f.comm.me], &f.comm.sleepers[f.member]
 	if asleep {
+		f.comm.lastSleeper[f.member].Store(int32(f.comm.me))
 		sleepers.Add(1)
 		on.Store(int32(f.member) + 1)
 	} else if on.Swap(0) != 0 {

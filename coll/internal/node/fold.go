@@ -5,33 +5,55 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// take fills n elements from at on of each block of this member's dst, from what
-// the members have for it. A reduction goes to result instead.
-func (c *Comm) take(job *call.Job, at, n int, result buffer.Buffer, has func(member int) buffer.Buffer) error {
-	first, end := job.Sources(c.me, len(c.flags))
-	if !job.Collective.Reduces() {
-		for member := first; member < end; member++ {
-			if err := c.store(job.DstFor(member).Sub(at, n), has(member)); err != nil {
-				return err
-			}
-		}
+// operands returns what a member has for the result in hand.
+type operands func(member int) buffer.Buffer
+
+// fold reduces what a range of members have, in their order, and divides an average. result may be one of the first two.
+func (c *Comm) fold(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
+	switch {
+	case first == end:
 		return nil
+	case job.Wide && (end-first > 2 || job.Divisor != 0): // a single addition rounds once as it is
+		return c.foldWide(job, result, first, end, has)
+	case first+1 == end:
+		err = buffer.Copy(result, has(first))
 	}
-	return fold(job, result, end, has)
+	for member, partial := first+1, has(first); member < end && err == nil; member, partial = member+1, result {
+		err = job.Element.Reduce(result, partial, has(member), job.Reducer)
+	}
+	if job.Divisor != 0 && err == nil {
+		err = job.Float.Divide(result, job.Divisor)
+	}
+	return err
 }
 
-// fold reduces what the members below end have, in their order.
-func fold(job *call.Job, result buffer.Buffer, end int, has func(member int) buffer.Buffer) error {
-	if end <= 1 {
-		if end == 0 {
-			return nil
+// foldWide sums halves in float32, and rounds once.
+func (c *Comm) foldWide(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
+	for at := 0; at < result.Len() && err == nil; at += buffer.TileLen {
+		tile := result.Window(at, buffer.TileLen)
+		sum := c.accumulator(tile.Len())
+		err = job.Float.Convert(sum, has(first).Sub(at, sum.Len()))
+		for member := first + 1; member < end && err == nil; member++ {
+			err = job.Float.Accumulate(sum, sum, has(member).Sub(at, sum.Len()))
 		}
-		return buffer.Copy(result, has(0))
+		if err == nil {
+			err = finishSum(job, tile, sum, job.Divisor)
+		}
 	}
-	for member, partial := 1, has(0); member < end; member, partial = member+1, result {
-		if err := job.Element.Reduce(result, partial, has(member), job.Reducer); err != nil {
+	return err
+}
+
+// accumulator returns memory for n float32s, apart from the temporaries.
+func (c *Comm) accumulator(n int) buffer.Buffer {
+	return buffer.Single.Over(c.scratchBytes(2, n*buffer.Single.Size), n)
+}
+
+// finishSum divides a sum in place, unless divisor is 0, and rounds it into dst.
+func finishSum(job *call.Job, dst, sum buffer.Buffer, divisor float32) error {
+	if divisor != 0 {
+		if err := job.Float.Divide(sum, divisor); err != nil {
 			return err
 		}
 	}
-	return nil
+	return job.Float.Convert(dst, sum)
 }

@@ -1,5 +1,6 @@
-// Package node runs collectives through memory that all members share, with no
-// messages. MPICH calls these device collectives.
+// Package node runs collectives through memory that its members share, with no
+// messages. MPICH calls these device collectives. The members are all of a
+// communicator's or, for the phases of a larger call, those on one node.
 //
 // Short data goes through the cells (short.go). For long data, goroutines work on
 // each other's buffers (singlecopy*.go), and processes go through rings (staged*.go).
@@ -29,6 +30,7 @@ import (
 type Comm struct {
 	*Segment
 	me         int
+	members    []int // by member: its number in the context; nil if that is the same
 	context    *progress.Context
 	mySleepers *atomic.Int32
 
@@ -51,7 +53,8 @@ type Comm struct {
 	flag      flag
 	paused    scan
 
-	scratch [2][]byte
+	ringUse
+	scratch [3][]byte
 	_       [line]byte // the handles of goroutines are allocated one after another
 }
 
@@ -72,11 +75,19 @@ const (
 	collecting
 )
 
-// Attach returns a member's handle on s.
-func (s *Segment) Attach(member int, context *progress.Context) *Comm {
-	c := &Comm{Segment: s, me: member, context: context, mySleepers: &s.sleepers[member]}
-	c.flag.comm, context.Flag = c, &c.flag
+// Attach returns a member's handle on s. members may be nil, and so may the residency of goroutines.
+func (s *Segment) Attach(member int, members []int, context *progress.Context, residency *Residency) *Comm {
+	c := &Comm{Segment: s, me: member, members: members, context: context, mySleepers: &s.sleepers[member]}
+	c.flag.comm, c.residency = c, residency
 	return c
+}
+
+// memberOf returns a member's number in the context.
+func (c *Comm) memberOf(member int) int {
+	if c.members == nil {
+		return member
+	}
+	return c.members[member]
 }
 
 // Sharing returns what the members share. c may be nil.
@@ -129,7 +140,10 @@ func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
 	switch algorithm {
 	case sched.StagedShares:
 		c.move = cache.Fetch
-		c.plan(job, len(c.flags), (job.Len+len(c.flags)-1)/len(c.flags))
+		c.planShares(job)
+	case sched.StagedUneven:
+		c.move = cache.Fetch
+		c.planUneven(job)
 	case sched.StagedBlocks:
 		c.move = cache.Fetch
 		c.planBlocks(job)
@@ -139,15 +153,22 @@ func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
 	}
 }
 
-func (c *Comm) long(job *call.Job, algorithm sched.NodeAlgorithm) error {
+func (c *Comm) long(job *call.Job, algorithm sched.NodeAlgorithm) (err error) {
 	c.budget = progress.SliceBytes
 	switch algorithm {
 	case sched.StagedShares:
-		return c.stagedShares(job)
+		err = c.stagedShares(job)
 	case sched.StagedBlocks:
-		return c.stagedBlocks(job)
+		err = c.stagedBlocks(job)
+	case sched.StagedUneven:
+		err = c.stagedUneven(job)
+	default:
+		return c.singleCopy(job, algorithm)
 	}
-	return c.singleCopy(job, algorithm)
+	if err == nil && c.holding {
+		c.releaseRing()
+	}
+	return err
 }
 
 // store writes results.
@@ -158,7 +179,11 @@ func (c *Comm) footprint(job *call.Job) int {
 	if job.InPlace {
 		return 0
 	}
-	return min(job.Dst.Bytes()+job.Src.Bytes(), math.MaxInt/len(c.flags)) * len(c.flags)
+	bytes := job.Dst.Bytes() + job.Src.Bytes()
+	for _, dst := range job.Dsts {
+		bytes += 2 * dst.Bytes()
+	}
+	return min(bytes, math.MaxInt/len(c.flags)) * len(c.flags)
 }
 
 // catchUp has a member that has run ahead wait until the others are halfway there.

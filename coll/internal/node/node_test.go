@@ -16,10 +16,10 @@ const members, root = 3, 1
 
 // asProcesses runs goroutines on a segment that is laid out for processes.
 func asProcesses(work func(*Comm)) {
-	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members)), members, true)
+	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members)), members, ManyCells, true)
 	var running sync.WaitGroup
 	for member := range members {
-		running.Go(func() { work(segment.Attach(member, new(progress.Context))) })
+		running.Go(func() { work(segment.Attach(member, nil, new(progress.Context), new(Residency))) })
 	}
 	running.Wait()
 }
@@ -58,6 +58,7 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 	job := call.Job{
 		Signature: call.Signature{Collective: c, Len: n, Root: root}, Seq: seq, Element: e, Reducer: kernels.Sum[int64](),
 		Dst: buffer.OfSlice(e, dst), Src: buffer.OfSlice(e, src), SrcBlock: n, DstBlock: n,
+		Local: call.Range{Size: members}, Peers: call.Range{Size: members},
 	}
 	job.Digest = job.Checksum()
 	facts := sched.Facts{Params: sched.Params{Size: members}, Sharing: sched.Segment}
@@ -103,8 +104,8 @@ func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
 		if b.me != root {
 			ahead.Wait()
 		}
-		for i := range 10 * processCells {
-			if i == processCells-1 && b.me == root { // all of its cells are taken
+		for i := range 10 * ManyCells {
+			if i == ManyCells-1 && b.me == root { // all of its cells are taken
 				ahead.Done()
 			}
 			exercise(t, b, call.Scatter, 2)

@@ -18,7 +18,7 @@ const (
 	inlineAt, dataAt = 0, inlineBytes
 
 	// A member's cells take turns. Those of a process also say how far it may run ahead, as a root.
-	goroutineCells, processCells = 4, 32
+	FewCells, ManyCells = 4, 32
 
 	// A process stages long data in a ring of slots, which stays in the second-level cache.
 	slots, slotBytes = 4, 128 << 10
@@ -62,11 +62,12 @@ type ring struct {
 
 // A Segment is the memory that the members of one communicator share.
 type Segment struct {
-	flags    []flags
-	cells    []cell         // depth for each member
-	depth    uint64         // a power of two
-	asleepOn []atomic.Int32 // by member: whom it is parked on, plus one
-	sleepers []atomic.Int32 // by member: how many are parked on it
+	flags       []flags
+	cells       []cell         // depth for each member
+	depth       uint64         // a power of two
+	asleepOn    []atomic.Int32 // by member: whom it is parked on, plus one
+	sleepers    []atomic.Int32 // by member: how many are parked on it
+	lastSleeper []atomic.Int32 // and which came last
 
 	quickSpins int
 	takesTurns bool // the members are goroutines, and outnumber the CPUs
@@ -78,25 +79,26 @@ type Segment struct {
 }
 
 func segmentBytes(members, depth int) int {
-	return members * (int(unsafe.Sizeof(flags{})) + depth*int(unsafe.Sizeof(cell{})) + 8)
+	return members * (int(unsafe.Sizeof(flags{})) + depth*int(unsafe.Sizeof(cell{})) + 12)
 }
 
 // SharedBytes returns the memory that NewSharedSegment needs.
 func SharedBytes(members int) int {
-	return members*int(unsafe.Sizeof(ring{})) + segmentBytes(members, processCells)
+	return members*int(unsafe.Sizeof(ring{})) + segmentBytes(members, ManyCells)
 }
 
 // NewSegment returns a segment for goroutines.
 func NewSegment(members int, oversubscribed bool) *Segment {
-	s := layOut(buffer.Allocate(segmentBytes(members, goroutineCells)), members, goroutineCells, oversubscribed)
+	s := layOut(buffer.Allocate(segmentBytes(members, FewCells)), members, FewCells, oversubscribed)
 	s.exposed, s.takesTurns = make([]exposure, members), oversubscribed
 	return s
 }
 
 // NewSharedSegment returns a process's view of a segment in memory that started as zeros.
-func NewSharedSegment(memory []byte, members int, oversubscribed bool) *Segment {
+// Each member has so many cells: FewCells or ManyCells.
+func NewSharedSegment(memory []byte, members, cells int, oversubscribed bool) *Segment {
 	rings, memory := buffer.Carve[ring](memory, members)
-	s := layOut(memory, members, processCells, oversubscribed)
+	s := layOut(memory, members, cells, oversubscribed)
 	s.rings = rings
 	return s
 }
@@ -106,7 +108,8 @@ func layOut(memory []byte, members, depth int, oversubscribed bool) *Segment {
 	s.flags, memory = buffer.Carve[flags](memory, members)
 	s.cells, memory = buffer.Carve[cell](memory, members*depth)
 	s.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
-	s.sleepers, _ = buffer.Carve[atomic.Int32](memory, members)
+	s.sleepers, memory = buffer.Carve[atomic.Int32](memory, members)
+	s.lastSleeper, _ = buffer.Carve[atomic.Int32](memory, members)
 	if !oversubscribed {
 		s.quickSpins = 4000
 	}

@@ -27,7 +27,7 @@ func (c *Comm) describeShort(job *call.Job) {
 		s.at = dataAt
 	}
 	s.from, s.n = job.SrcRange(c.me)
-	s.first, s.end = job.Sources(c.me, members)
+	s.first, s.end = job.Sources(c.me)
 	if job.Collective.Gathers() {
 		s.stride = job.DstBlock
 	}
@@ -80,7 +80,7 @@ func (c *Comm) short(job *call.Job) (err error) {
 		result = c.temporary(0, job, result.Len())
 	}
 	if job.Collective.Reduces() {
-		err = fold(job, result, s.end, func(member int) buffer.Buffer { return job.Element.Over(c.shortData(member, own, size), s.n) })
+		err = c.fold(job, result, s.first, s.end, func(member int) buffer.Buffer { return job.Element.Over(c.shortData(member, own, size), s.n) })
 	} else {
 		for member := s.first; member < s.end; member++ {
 			copy(result.Memory()[member*s.stride*size:], c.shortData(member, own, size)[:s.n*size])

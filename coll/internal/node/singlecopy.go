@@ -24,18 +24,21 @@ const (
 type exposure struct {
 	dst, src   buffer.Buffer
 	inPlace    bool
+	srcBlock   int
 	dsts, srcs []buffer.Buffer
 	_          [line]byte
 }
 
-func (e *exposure) blockFor(job *call.Job, member int) buffer.Buffer {
+func (e *exposure) blockFor(job *call.Job, rank int) buffer.Buffer {
 	switch {
 	case !job.Collective.Scatters():
 		return e.src
 	case job.Collective.Irregular():
-		return e.srcs[member]
+		return e.srcs[rank]
+	case job.Len == call.Varies:
+		return e.src.Sub(rank*e.srcBlock, e.srcBlock)
 	}
-	return e.src.Sub(job.SrcRange(member))
+	return e.src.Sub(job.SrcRange(rank))
 }
 
 // blockFrom serves Alltoall and Alltoallv only.
@@ -50,7 +53,7 @@ func (e *exposure) blockFrom(job *call.Job, member int) buffer.Buffer {
 func (c *Comm) singleCopy(job *call.Job, algorithm sched.NodeAlgorithm) (err error) {
 	mine := &c.exposed[c.me]
 	if c.phase == posting {
-		mine.dst, mine.src, mine.inPlace, mine.dsts, mine.srcs = job.Dst, job.Src, job.InPlace, job.Dsts, job.Srcs
+		mine.dst, mine.src, mine.inPlace, mine.dsts, mine.srcs, mine.srcBlock = job.Dst, job.Src, job.InPlace, job.Dsts, job.Srcs, job.SrcBlock
 		c.post()
 		if c.phase = working; c.effort == progress.Post {
 			return progress.Preempted

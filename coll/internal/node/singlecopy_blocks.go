@@ -12,12 +12,12 @@ import (
 // Member 0 then tells all that their buffers are free.
 func (c *Comm) singleCopyBlocks(job *call.Job) (err error) {
 	if c.phase == working {
-		if c.me == 0 || job.Collective == call.ReduceScatter {
+		if c.me == 0 || job.Collective.Reduces() {
 			if err := c.meetAll(); err != nil {
 				return err
 			}
 		}
-		if job.Collective == call.ReduceScatter {
+		if job.Collective.Reduces() {
 			err = c.foldOwnBlock(job)
 		} else {
 			err = c.copyBlocks(job)
@@ -38,8 +38,8 @@ func (c *Comm) singleCopyBlocks(job *call.Job) (err error) {
 }
 
 func (c *Comm) foldOwnBlock(job *call.Job) error {
-	from, length := job.SrcRange(c.me)
-	if job.InPlace && job.Dst != job.Src.Sub(from, length) {
+	length := job.Dst.Len()
+	if job.InPlace && job.Dst != job.SrcFor(c.me) {
 		// dst is the start of src, which lower members have to read first.
 		readers := 0
 		for readers < c.me && job.Offsets[readers] < length {
@@ -54,13 +54,13 @@ func (c *Comm) foldOwnBlock(job *call.Job) error {
 		if job.InPlace {
 			result = c.temporary(0, job, n)
 		}
-		err := c.take(job, at, n, result, func(member int) buffer.Buffer { return c.exposed[member].src.Sub(from+at, n) })
+		err := c.fold(job, result, 0, len(c.flags), func(member int) buffer.Buffer { return c.exposed[member].blockFor(job, c.me).Sub(at, n) })
 		return cmp.Or(err, buffer.Copy(job.Dst.Sub(at, n), result))
 	})
 }
 
 func (c *Comm) copyBlocks(job *call.Job) error {
-	first, end := job.Sources(c.me, len(c.flags))
+	first, end := job.Sources(c.me)
 	for ; c.step < end-first; c.step++ {
 		member := first + (c.me+c.step)%(end-first) // not all at the same member at once
 		if err := c.meet(member); err != nil {
@@ -78,7 +78,7 @@ func (c *Comm) copyBlock(job *call.Job, member int) error {
 		return err
 	}
 	mine, theirs := &c.exposed[c.me], &c.exposed[member]
-	dst, src := job.DstFor(member), theirs.blockFor(job, c.me)
+	dst, src := job.DstFor(member-job.Peers.First), theirs.blockFor(job, c.me-job.Local.First)
 	// In place, a block must be read before it is overwritten, so one member of the pair moves both.
 	swapped := (mine.inPlace || theirs.inPlace) && job.Collective.Scatters() && job.Collective.Gathers() && member != c.me
 	var theirDst, mySrc buffer.Buffer
@@ -89,7 +89,9 @@ func (c *Comm) copyBlock(job *call.Job, member int) error {
 
 	switch {
 	case src.Len() != dst.Len():
-		return &failure.Mismatch{Member: member, Sent: src.Len(), Expected: dst.Len()}
+		return &failure.Mismatch{Member: c.memberOf(member), Sent: src.Len(), Expected: dst.Len()}
+	case dst == src:
+		return nil
 	case !swapped:
 		return c.inTiles(job, dst.Len(), func(at, n int) error { return c.store(dst.Sub(at, n), src.Sub(at, n)) })
 	case (c.me < member) == ((c.me+member)%2 == 0) || theirDst.Len() != mySrc.Len(): // then the other reports it

@@ -19,29 +19,35 @@ const (
 
 // A pipeline cuts a call into steps. Each step has a part for each block of the src.
 type pipeline struct {
-	first uint64 // the number of the first step
-	steps int
-	parts int
-	width int // elements in a part
+	first  uint64 // the number of the first step
+	steps  int
+	parts  int
+	width  int // elements in a part
+	uneven bool
 }
 
 // plan numbers the steps for so many parts, the longest of which has length elements.
 func (c *Comm) plan(job *call.Job, parts, length int) {
-	size := max(1, job.Element.Size)
-	bytes := min(slotBytes, max(leastStepBytes, length*size/leastSteps*parts)) / parts
-	if bytes >= line {
-		bytes &^= line - 1
-	}
-	p := pipeline{first: c.steps + 1, parts: parts, width: max(1, bytes/size)}
+	c.holdRing()
+	bytes := min(slotBytes, max(leastStepBytes, length*max(1, job.Element.Size)/leastSteps*parts))
+	p := pipeline{first: c.steps + 1, parts: parts, width: partWidth(job, bytes, parts)}
 	p.steps = max(1, (length+p.width-1)/p.width)
 	c.steps += uint64(p.steps)
 	c.pipeline = p
 }
 
-// part returns the first n elements of a part of a member's slot.
-func (c *Comm) part(job *call.Job, p *pipeline, member, step, part, n int) buffer.Buffer {
-	slot := &c.rings[member].slots[(p.first+uint64(step))%slots]
-	return job.Element.Over(slot[part*p.width*job.Element.Size:], n)
+// partWidth returns the elements in a part of a step of so many bytes.
+func partWidth(job *call.Job, bytes, parts int) int {
+	if bytes /= parts; bytes >= line {
+		bytes &^= line - 1
+	}
+	return max(1, bytes/max(1, job.Element.Size))
+}
+
+// slot returns n elements of a member's slot, from element at on.
+func (c *Comm) slot(job *call.Job, member, step, at, n int) buffer.Buffer {
+	slot := &c.rings[member].slots[(c.pipeline.first+uint64(step))%slots]
+	return job.Element.Over(slot[at*job.Element.Size:], n)
 }
 
 // nextStep moves the cursor on. It pauses a call that has had its turn, unless that is over.

@@ -7,69 +7,104 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-func (c *Comm) planBlocks(job *call.Job) {
-	parts, longest := 1, job.SrcBlock
+// partsOf returns how many parts a src has, each for a peer of its own or else one for all.
+func partsOf(job *call.Job, peers int) int {
 	if job.Collective.Scatters() {
-		parts = len(c.flags)
-		for member := range parts {
-			_, n := job.SrcRange(member)
-			longest = max(longest, n)
-		}
+		return peers
+	}
+	return 1
+}
+
+func (c *Comm) planBlocks(job *call.Job) {
+	parts, longest := partsOf(job, job.Peers.Size), 0
+	for part := range parts {
+		_, n := job.SrcRange(part)
+		longest = max(longest, n)
 	}
 	c.plan(job, parts, longest)
+}
+
+// stagesOwn reports whether a reduction in place could overwrite this member's operand before its turn.
+func (c *Comm) stagesOwn(job *call.Job) bool {
+	return job.InPlace && job.Collective.Reduces() && (c.me > 1 || job.Dst != job.SrcFor(c.me))
+}
+
+// outgoing returns a part of src, or nothing if no other member reads it.
+func (c *Comm) outgoing(job *call.Job, part int) buffer.Buffer {
+	if job.Collective.Scatters() && job.Peers.First+part == c.me && !c.stagesOwn(job) {
+		return buffer.Buffer{}
+	}
+	return job.SrcFor(part)
+}
+
+// stageBlocks fills this member's slot for a step.
+func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
+	p := &c.pipeline
+	if job.Src.Len() == 0 && len(job.Srcs) == 0 {
+		return nil
+	}
+	err = c.claim(p, step)
+	for part := 0; part < p.parts && err == nil; part++ {
+		data := c.outgoing(job, part).Window(step*p.width, p.width)
+		err = c.fill(c.slot(job, c.me, step, part*p.width, data.Len()), data)
+	}
+	return err
+}
+
+// incoming returns n elements of what a member has for this one in a step.
+func (c *Comm) incoming(job *call.Job, member, step, n int) buffer.Buffer {
+	p, rank := &c.pipeline, c.me-job.Local.First
+	switch {
+	case member == c.me && !c.stagesOwn(job):
+		return job.SrcFor(rank).Sub(step*p.width, n)
+	case p.uneven && c.isInline(member):
+		return c.inline(job, member).Sub(step*p.width, n)
+	case job.Collective.Scatters():
+		return c.slot(job, member, step, rank*p.width, n)
+	}
+	return c.slot(job, member, step, 0, n)
+}
+
+// collectBlocks fills a step's window of each block of dst.
+func (c *Comm) collectBlocks(job *call.Job, step int) (err error) {
+	width := c.pipeline.width
+	first, end := job.Sources(c.me)
+	if !job.Collective.Reduces() {
+		for member := first; member < end && err == nil; member++ {
+			if dst := job.DstFor(member-first).Window(step*width, width); dst.Len() > 0 {
+				err = c.store(dst, c.incoming(job, member, step, dst.Len()))
+			}
+		}
+		return err
+	}
+	dst := job.Dst.Window(step*width, width)
+	has := func(member int) buffer.Buffer { return c.incoming(job, member, step, dst.Len()) }
+	switch {
+	case dst.Len() == 0:
+		return nil
+	case !c.streams:
+		return c.fold(job, dst, first, end, has)
+	}
+	result := c.temporary(0, job, dst.Len())
+	return cmp.Or(c.fold(job, result, first, end, has), c.store(dst, result))
 }
 
 // stagedBlocks has each member stage its src, and take what it needs from the slots of the others a step later.
 func (c *Comm) stagedBlocks(job *call.Job) error {
 	p := &c.pipeline
-	parts, myPart := p.parts, min(c.me, p.parts-1)
-	from, length := job.SrcRange(c.me)
-	own := job.Src.Window(from, length)
-	// In place, a reduction can overwrite this member's operand before its turn.
-	stageOwn := job.InPlace && job.Collective.Reduces() && (c.me > 1 || job.Dst != own)
-	first, end := job.Sources(c.me, len(c.flags))
-
-	stage := func(step int) (err error) {
-		if job.Src.Len() == 0 {
-			return nil
-		}
-		err = c.claim(p, step)
-		for part := 0; part < parts && err == nil; part++ {
-			if parts == 1 || part != c.me || stageOwn {
-				data := job.Src.Sub(job.SrcRange(part)).Window(step*p.width, p.width)
-				err = c.fill(c.part(job, p, c.me, step, part, data.Len()), data)
-			}
-		}
-		return err
-	}
-	collect := func(step int) error {
-		at := min(length, step*p.width)
-		n := min(p.width, length-at)
-		if err := c.awaitOffers(p, step, first, end); err != nil || n == 0 {
-			return err
-		}
-		has := func(member int) buffer.Buffer {
-			if member == c.me && !stageOwn {
-				return own.Sub(at, n)
-			}
-			return c.part(job, p, member, step, myPart, n)
-		}
-		if !c.streams || !job.Collective.Reduces() || job.Dst.Len() == 0 {
-			return c.take(job, at, n, job.Dst.Window(at, n), has)
-		}
-		result := c.temporary(0, job, n)
-		return cmp.Or(c.take(job, at, n, result, has), c.store(job.Dst.Sub(at, n), result))
-	}
-
+	first, end := job.Sources(c.me)
 	for c.step <= p.steps {
 		if c.step < p.steps && c.phase == posting {
-			if err := stage(c.step); err != nil {
+			if err := c.stageBlocks(job, c.step); err != nil {
 				return err
 			}
 			c.offer(p, c.step)
 		}
 		if c.phase = collecting; c.step > 0 {
-			if err := collect(c.step - 1); err != nil {
+			if err := c.awaitOffers(p, c.step-1, first, end); err != nil {
+				return err
+			}
+			if err := c.collectBlocks(job, c.step-1); err != nil {
 				return err
 			}
 			c.finish(p, c.step-1)

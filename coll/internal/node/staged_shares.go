@@ -6,20 +6,32 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// stagedShares is Allreduce or Reduce with each member reducing one part of each
+// planShares cuts steps that the groups of an intercommunicator agree on.
+func (c *Comm) planShares(job *call.Job) {
+	parts := max(job.Local.Size, job.Peers.Size)
+	c.plan(job, parts, (job.Len+parts-1)/parts)
+}
+
+// stagedShares is Allreduce or Reduce with each member reducing one share of each
 // step, so that no member's traffic grows with their number. Staging, reducing
 // and collecting are a step apart.
 func (c *Comm) stagedShares(job *call.Job) error {
-	members, p := len(c.flags), &c.pipeline
-	share := func(of buffer.Buffer, step, member int) buffer.Buffer {
-		return of.Window((step*members+member)*p.width, p.width)
+	p, local, peers := &c.pipeline, job.Local, job.Peers
+	// share returns what a member of a group reduces of a buffer, and where that lies in a slot.
+	share := func(of buffer.Buffer, step int, group call.Range, member int) (_ buffer.Buffer, at int) {
+		all, width := p.parts*p.width, p.width
+		if group.Size != p.parts {
+			width = (all + group.Size - 1) / group.Size
+		}
+		at = min(all, (member-group.First)*width)
+		return of.Window(step*all+at, min(width, all-at)), at
 	}
 
 	stage := func(step int) error {
 		err := c.claim(p, step)
-		for member := 0; member < members && err == nil; member++ {
-			if data := share(job.Src, step, member); member != c.me {
-				err = buffer.CopyWith(cache.Fetch, c.part(job, p, c.me, step, member, data.Len()), data)
+		for member := peers.First; member < peers.End() && err == nil; member++ {
+			if data, at := share(job.Src, step, peers, member); member != c.me {
+				err = buffer.CopyWith(cache.Fetch, c.slot(job, c.me, step, at, data.Len()), data)
 			}
 		}
 		if err == nil {
@@ -28,28 +40,29 @@ func (c *Comm) stagedShares(job *call.Job) error {
 		return err
 	}
 	reduce := func(step int) error {
-		if err := c.awaitOffers(p, step, 0, members); err != nil {
+		if err := c.awaitOffers(p, step, peers.First, peers.End()); err != nil {
 			return err
 		}
-		own := share(job.Src, step, c.me)
-		result := c.part(job, p, holder(c.me), step, c.me, own.Len())
-		err := fold(job, result, members, func(member int) buffer.Buffer {
+		own, at := share(job.Src, step, local, c.me)
+		result := c.slot(job, holder(job, c.me), step, at, own.Len())
+		err := c.fold(job, result, peers.First, peers.End(), func(member int) buffer.Buffer {
 			if member == c.me {
 				return own
 			}
-			return c.part(job, p, member, step, c.me, own.Len())
+			return c.slot(job, member, step, at, own.Len())
 		})
 		if err != nil {
 			return err
 		}
 		c.publishStep(p, step, reduced)
-		return c.store(share(job.Dst, step, c.me), result)
+		into, _ := share(job.Dst, step, local, c.me)
+		return c.store(into, result)
 	}
 	collect := func(step int) error {
-		err := c.awaitEach(0, members, reduced, p.first+uint64(step))
-		for member := 0; member < members && err == nil; member++ {
-			if into := share(job.Dst, step, member); member != c.me {
-				err = c.store(into, c.part(job, p, holder(member), step, member, into.Len()))
+		err := c.awaitEach(local.First, local.End(), reduced, p.first+uint64(step))
+		for member := local.First; member < local.End() && err == nil; member++ {
+			if into, at := share(job.Dst, step, local, member); member != c.me {
+				err = c.store(into, c.slot(job, holder(job, member), step, at, into.Len()))
 			}
 		}
 		if err == nil {
@@ -85,4 +98,9 @@ func (c *Comm) stagedShares(job *call.Job) error {
 // That overwrites one of the first two operands, whose cache lines the reduction
 // has just pulled over, and so halves the traffic between the cores.
 // It beats streaming even between far cores.
-func holder(member int) int { return max(0, 1-member) }
+func holder(job *call.Job, member int) int {
+	if member == job.Peers.First {
+		return member + 1
+	}
+	return job.Peers.First
+}

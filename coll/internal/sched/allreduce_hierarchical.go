@@ -1,17 +1,12 @@
 package sched
 
-import "slices"
-
 // allreduceHierarchical reduces to a leader on each node, runs an allreduce among
 // the leaders, and broadcasts on each node. Only leaders use the network.
 // A noncommutative op needs each node's ranks to be consecutive.
 //
 // Cost: log k (2α + 2nβ + nγ) within a node of k ranks, plus the leaders' allreduce.
 func allreduceHierarchical(b *Builder) {
-	node := b.Nodes.Of[b.Rank]
-	neighbours := b.Nodes.Ranks[node]
-	local := group{size: len(neighbours), me: slices.Index(neighbours, b.Rank), ranks: neighbours}
-	leaders := group{size: len(b.Nodes.Leaders), me: node, ranks: b.Nodes.Leaders}
+	local, leaders := b.node(), b.leaders()
 	if b.vector(1); b.Long {
 		b.vector(floorPow2(leaders.size))
 	}

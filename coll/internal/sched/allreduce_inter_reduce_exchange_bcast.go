@@ -9,5 +9,5 @@ func interReduceExchangeBcast(b *Builder) {
 	if held := b.reduceLocally(); b.Rank == 0 {
 		b.swap(b.remote(0), b.whole(held), b.whole(Dst))
 	}
-	b.bcastTree(b.everyone(), 0, Dst)
+	b.bcastLocally()
 }

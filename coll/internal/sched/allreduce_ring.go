@@ -6,6 +6,7 @@ package sched
 // Cost: 2(p-1)α + 2nβ + nγ, for any p.
 func allreduceRing(b *Builder) {
 	b.vector(b.Size)
+	b.Held, b.Widest = 1, 1
 	held := Src
 	for round := range b.Size - 1 {
 		incoming := block(Src, mod(b.Rank-round-2, b.Size))

@@ -12,5 +12,5 @@ func interRemoteSendLocalBcast(b *Builder) {
 	if b.Rank == 0 {
 		b.recvWait(b.remote(b.Root), b.whole(Dst))
 	}
-	b.bcastTree(b.everyone(), 0, Dst)
+	b.bcastLocally()
 }

@@ -5,6 +5,7 @@ package sched
 // Cost: (⌈log p⌉ + p - 1)α + 2nβ.
 func bcastScatterAllgather(b *Builder) {
 	b.vector(b.Size)
+	b.Held = 1
 	b.scatterTree(b.everyone(), b.Root, Src, Dst)
 	b.ringAllgather(b.Root)
 }

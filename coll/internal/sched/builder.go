@@ -1,19 +1,28 @@
 package sched
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
 
 // A Builder is the parameters of an algorithm, and the schedule that it writes.
 type Builder struct {
 	Params
 	Schedule
+	byNode bool // an intercommunicator's local phases are node-aware
 }
 
 // Build replaces b's schedule with that of an algorithm, reusing its memory.
 func (b *Builder) Build(a *Algorithm, p Params) {
-	b.Params, b.Schedule = p, Schedule{Steps: b.Steps[:0], Blocks: 1}
+	b.Params, b.Schedule, b.byNode = p, Schedule{Steps: b.Steps[:0], Blocks: 1}, false
 	if p.Root != Bystander {
 		a.build(b)
 		b.wait()
+	}
+	b.Held, b.Widest = cmp.Or(b.Held, b.Blocks), cmp.Or(b.Widest, b.Blocks)
+	if a.Collective.Reduces() && p.Root != Bystander {
+		b.finishSum(a.Collective)
 	}
 }
 
@@ -43,13 +52,26 @@ func (s Span) from(base int) Span {
 // alone returns s in a temporary that holds nothing else.
 func (s Span) alone() Span { return s.from(int(s.First)) }
 
-func (b *Builder) add(step Step) {
-	for _, s := range [...]Span{step.Dst, step.Left, step.Right} {
-		if s.Area >= TempA {
+// end returns the block after the last of s.
+func (s Span) end() int { return int(s.First + s.Count) }
+
+// sub returns blocks [first, end) of the memory that s lies in.
+func (s Span) sub(first, end int) Span {
+	s.First, s.Count = int32(first), int32(end-first)
+	return s
+}
+
+// reserve makes the temporaries long enough for some spans.
+func (b *Builder) reserve(spans ...Span) {
+	for _, s := range spans {
+		if s.Area >= TempA && s.Count > 0 {
 			b.Temps[s.Area] = max(b.Temps[s.Area], int(s.First+s.Count-s.Base))
 		}
 	}
-	if step.Dst.Count > 0 || step.Left.Count > 0 {
+}
+
+func (b *Builder) add(step Step) {
+	if b.reserve(step.Dst, step.Left, step.Right); step.Dst.Count > 0 || step.Left.Count > 0 {
 		b.Steps = append(b.Steps, step)
 	}
 }
@@ -58,8 +80,13 @@ func (b *Builder) send(peer int, s Span) { b.add(Step{Kind: Send, Peer: int32(pe
 func (b *Builder) recv(peer int, s Span) { b.add(Step{Kind: Recv, Peer: int32(peer), Dst: s}) }
 
 func (b *Builder) wait() {
-	if n := len(b.Steps); n > 0 && b.Steps[n-1].Kind != Wait {
-		b.Steps = append(b.Steps, Step{Kind: Wait})
+	for _, s := range slices.Backward(b.Steps) {
+		if s.Kind == Send || s.Kind == Recv {
+			b.Steps = append(b.Steps, Step{Kind: Wait})
+		}
+		if s.Kind <= Wait {
+			return
+		}
 	}
 }
 
@@ -86,6 +113,13 @@ func (b *Builder) merge(dst, mine, theirs Span, theirsIsLower bool) {
 	b.add(Step{Kind: Reduce, Dst: dst, Left: mine, Right: theirs})
 }
 
+// divide does nothing for a divisor of 0 or 1.
+func (b *Builder) divide(s Span, divisor float32) {
+	if divisor != 0 && divisor != 1 {
+		b.add(Step{Kind: Divide, Dst: s, Divisor: divisor})
+	}
+}
+
 func (b *Builder) remote(rank int) int { return b.Size + rank }
 
 // A group is the ranks that take part in a phase, in ascending order.
@@ -110,3 +144,6 @@ func (g group) peer(i int) int {
 func floorPow2(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
 
 func mod(a, n int) int { return (a%n + n) % n }
+
+// reverse reverses the bits of a number below a power of two.
+func reverse(i, size int) int { return int(bits.Reverse32(uint32(i)) >> (33 - bits.Len(uint(size)))) }

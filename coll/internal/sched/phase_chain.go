@@ -32,8 +32,20 @@ func (b *Builder) chainTo(root int) Area {
 
 // reduceLocally reduces a group's Src to its rank 0, and returns where that has it.
 func (b *Builder) reduceLocally() Area {
-	if b.Serial {
+	switch {
+	case b.byNode:
+		return b.reduceByNode()
+	case b.Serial:
 		return b.chainTo(0)
 	}
 	return b.reduceTree(b.everyone(), 0, TempA)
+}
+
+// bcastLocally spreads rank 0's Dst over its group.
+func (b *Builder) bcastLocally() {
+	if b.byNode {
+		b.bcastByNode()
+	} else {
+		b.bcastTree(b.everyone(), 0, Dst)
+	}
 }

@@ -1,7 +1,5 @@
 package sched
 
-import "math/bits"
-
 // reduceScatterNoncommutative halves over blocks in bit-reversed order, so that
 // neighbours meet first and rank order is kept. It needs p to be a power of two,
 // and equal counts.
@@ -10,8 +8,7 @@ import "math/bits"
 func reduceScatterNoncommutative(b *Builder) {
 	b.Blocks = b.Size
 	for i := range b.Size {
-		reversed := int(bits.Reverse32(uint32(i)) >> (33 - bits.Len(uint(b.Size))))
-		b.copy(block(TempA, reversed), block(Src, i))
+		b.copy(block(TempA, reverse(i, b.Size)), block(Src, i))
 	}
 	b.copy(block(Dst, b.Rank), b.halve(b.everyone(), TempA, TempA))
 }

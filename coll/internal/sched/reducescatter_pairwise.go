@@ -7,7 +7,7 @@ package sched
 func reduceScatterPairwise(b *Builder) {
 	mine := block(Src, b.Rank)
 	partial, theirs := mine.in(Dst), mine.in(TempB).alone()
-	if b.InPlace { // Dst may hold blocks that are yet to be sent
+	if b.InPlace || b.Precision == Accumulating { // in place, Dst may hold blocks that are yet to be sent
 		partial = mine.in(TempA).alone()
 	}
 	for round := 1; round < b.Size; round++ {
@@ -17,5 +17,6 @@ func reduceScatterPairwise(b *Builder) {
 		b.merge(partial, mine, theirs, true)
 		mine = partial
 	}
+	b.divide(mine, b.lastDivisor(false))
 	b.copy(mine.in(Dst), mine)
 }

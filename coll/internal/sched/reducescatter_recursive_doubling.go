@@ -23,7 +23,13 @@ func reduceScatterRecursiveDoubling(b *Builder) {
 			b.send(core.peer(partner), outside(core.me)[i])
 		}
 		b.wait()
-		for _, s := range outside(partner) {
+		// The rest of this rank's subtree has taken its blocks over, and nobody needs those from here.
+		first := core.me &^ (2*distance - 1)
+		for _, s := range [...]Span{
+			blocks(held, 0, core.first(first)),
+			blocks(held, core.first(core.me), core.first(core.me+1)),
+			blocks(held, core.first(first+2*distance), b.Size),
+		} {
 			b.merge(s.in(TempA), s, s.in(TempB), partner < core.me)
 		}
 		held = TempA

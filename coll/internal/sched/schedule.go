@@ -3,10 +3,14 @@
 // An algorithm is a pure function from a rank's Params to its Schedule: a list
 // of sends, receives, reductions and copies. A schedule speaks of blocks, not of
 // elements, so one serves every length and the executor is free to segment it.
+// A node-aware algorithm is a sequence of phases over subgroups: the ranks of a node,
+// which work through package node, and one rank from each node, which run a flat algorithm.
 //
 // In the cost formulas p is the number of ranks and n the bytes of the larger
-// buffer; α is the time for a message, β for a byte, and γ to reduce a byte.
+// buffer, on h nodes of k ranks; α is the time for a message, β for a byte, and γ to reduce a byte.
 package sched
+
+import "github.com/allfold/allfold/coll/internal/call"
 
 // An Area is one of a rank's buffers.
 type Area uint8
@@ -17,6 +21,13 @@ const (
 	Dst
 	TempA
 	TempB
+	TempC
+	NodeA // these three are the Temps of a node's phase that runs as messages
+	NodeB
+	NodeC
+	Partial // what passes from one phase to the next
+	WideSrc // Src and Dst as float32
+	WideDst
 	Areas // how many there are
 )
 
@@ -37,6 +48,8 @@ const (
 	Wait               // for all sends and receives so far
 	Copy               // Dst = Left
 	Reduce             // Dst = Left op Right
+	Divide             // Dst /= Divisor
+	OnNode             // Phases[Peer], with the node's other ranks
 )
 
 // A Step is one action of a rank.
@@ -44,18 +57,59 @@ type Step struct {
 	Kind             Kind
 	Peer             int32 // a rank, or Size plus a rank of the remote group
 	Dst, Left, Right Span
+	Divisor          float32
+}
+
+// A Phase is a collective of a node's ranks, through their shared memory.
+type Phase struct {
+	// ReduceScatterv reduces each of the Parts to its rank's Into. Gatherv and Allgatherv copy each from its rank.
+	Collective call.Collective
+	Parts      []Span // by local rank
+	Into       Span
+	Root       int     // a local rank
+	Divisor    float32 // of a reduction, or 0
+	// The passes that are in flight take turns at the node, in one order on all its ranks.
+	// One keeps the turn until a phase Yields it, as those do that messages follow.
+	Yields bool
 }
 
 // A Schedule is what one rank does in a collective.
 type Schedule struct {
-	Steps []Step
+	Steps  []Step
+	Phases []Phase
+	Temps  [Areas]int  // the blocks that this rank's temporaries hold
+	Wide   [Areas]bool // which hold float32 in the place of halves; Copy and Reduce convert
+
+	// All ranks have the same of the rest.
+
 	// Vector says that the blocks are parts of one vector, which is segmented as
 	// a whole. Otherwise they are the call's own blocks, each segmented alike.
 	Vector bool
-	// Blocks is how many parts a Vector has, or else the most blocks that any
-	// rank puts in one temporary. All ranks have the same.
+	// Blocks is how many parts a Vector has, or else how many blocks a whole temporary has.
 	Blocks int
-	Temps  [Areas]int // the blocks that this rank's temporaries hold
+	// Held and Widest are the most blocks that any rank has in one temporary, and in one message.
+	Held, Widest int
+	// Passes is how many segments it takes to keep all phases or links busy.
+	Passes int
+}
+
+const (
+	// tempBytes bounds a temporary that holds a segment of many blocks.
+	tempBytes = 2 << 20
+	// No message is cut to less than leastMessage for the sake of overlap.
+	leastMessage = 32 << 10
+)
+
+// Segment returns how many bytes of each block one pass covers, given those of the longest.
+func (s *Schedule) Segment(longest, most int) int {
+	room := tempBytes
+	if s.Wide[TempB] {
+		room /= 2
+	}
+	if most = min(most, room/s.Held); s.Passes > 1 {
+		return min(most, max(leastMessage/s.Widest, longest/s.Passes+1))
+	}
+	return most
 }
 
 // Values of Params.Root on an intercommunicator, in the root's group.
@@ -66,34 +120,42 @@ const (
 
 // Params is all that an algorithm may depend on.
 type Params struct {
-	Rank, Size int
-	Remote     int // the size of the other group of an intercommunicator
-	Root       int
-	Nodes      *Nodes
-	InPlace    bool // only this rank's memory depends on it, never its messages
-	Serial     bool // reductions must group as the serial loop does
-	Long       bool // bandwidth matters more than latency
+	Rank, Size  int
+	Remote      int // the size of the other group of an intercommunicator
+	Root        int
+	Nodes       *Nodes // of this rank's group
+	InPlace     bool   // only this rank's memory depends on it, never its messages
+	Shared      bool   // this rank's node can run Phases; no other node's messages depend on it
+	Serial      bool   // reductions must group as the serial loop does
+	Commutative bool
+	Average     bool
+
+	// Selection sets the rest.
+	Long      bool // bandwidth matters more than latency
+	Precision Precision
+	Method    Method
+	// Rails is how many parts of the data cross between nodes side by side, each reduced and sent by one rank of each node.
+	Rails int
 }
 
-// Nodes says which ranks share a machine.
-type Nodes struct {
-	Ranks       [][]int // by node, ascending
-	Leaders     []int   // the first of each, ascending
-	Of          []int   // by rank: its node
-	Consecutive bool    // each node's ranks follow one another
-}
+// A Precision says how a Sum of halves is rounded.
+type Precision uint8
 
-// NewNodes groups the ranks that have the same label.
-func NewNodes(labels []int) *Nodes {
-	n, index := &Nodes{Of: make([]int, len(labels)), Consecutive: true}, map[int]int{}
-	for rank, label := range labels {
-		node, known := index[label]
-		if !known {
-			node, index[label] = len(n.Ranks), len(n.Ranks)
-			n.Ranks, n.Leaders = append(n.Ranks, nil), append(n.Leaders, rank)
-		}
-		n.Of[rank], n.Ranks[node] = node, append(n.Ranks[node], rank)
-		n.Consecutive = n.Consecutive && node == len(n.Ranks)-1
-	}
-	return n
-}
+// The precisions.
+const (
+	EachStep     Precision = iota // as the op does; also for all other elements
+	Accumulating                  // halves travel, and each rank adds those that it gets in float32
+	Widened                       // float32 travels
+)
+
+// A Method is what a node-aware algorithm does between nodes.
+type Method uint8
+
+// The methods.
+const (
+	Tree     Method = iota // whole vectors, in log h rounds
+	Halving                // parts of them, in log h rounds
+	Ring                   // a part to the next node, in h rounds
+	Direct                 // a part to its owner, in h rounds
+	Pipeline               // segments, from node to node
+)

@@ -26,7 +26,7 @@ func (a *Algorithm) Unmet(f *Facts) string {
 		return "regroups the operands, which Reproducible forbids"
 	case a.needs&commutativeOp != 0 && !f.Commutative:
 		return "needs a commutative op"
-	case a.needs&orderedNodes != 0 && !f.Commutative && !f.Nodes.Consecutive:
+	case a.needs&orderedNodes != 0 && !f.Commutative && !f.Consecutive:
 		return "needs a commutative op, or each node's ranks to be consecutive"
 	case a.needs&powerOfTwo != 0 && f.Size != floorPow2(f.Size):
 		return "needs the number of ranks to be a power of two"
@@ -47,6 +47,23 @@ const (
 type Choice struct {
 	Algorithm *Algorithm
 	Node      NodeAlgorithm
+	Params    Params // for Algorithm
+}
+
+// Choice returns a with its parameters for a call.
+func (a *Algorithm) Choice(f *Facts) Choice {
+	p := f.Params
+	if p.Long = f.Bytes >= LongVector; a.Name == NodeAware && !a.Inter {
+		p.Method, p.Rails = betweenNodes(a.Collective, f)
+	}
+	switch {
+	case !f.Wide:
+	case p.Method == Direct || a.Name == "pairwise":
+		p.Precision = Accumulating
+	default:
+		p.Precision = Widened
+	}
+	return Choice{Algorithm: a, Params: p}
 }
 
 // Name returns what the user calls c.
@@ -65,16 +82,16 @@ func Select(c call.Collective, name string, f *Facts) (Choice, error) {
 	case node != NotOnNode && (name == Device || free && !f.NoDevice):
 		return Choice{Node: node}, nil
 	case name == Device:
-		return Choice{}, errors.New("algorithm device needs one group of ranks that share memory, and is not available for this call")
+		return Choice{}, errors.New("algorithm device needs ranks that all share memory, and is not available for this call")
 	}
 	for a := range Algorithms(c, f.Remote > 0) {
 		switch {
 		case free && a.Unmet(f) == "" && (a.when == nil || a.when(f)):
-			return Choice{Algorithm: a}, nil
+			return a.Choice(f), nil
 		case name == a.Name && a.Unmet(f) != "":
 			return Choice{}, fmt.Errorf("algorithm %s %s", name, a.Unmet(f))
 		case name == a.Name:
-			return Choice{Algorithm: a}, nil
+			return a.Choice(f), nil
 		}
 	}
 	kind := map[bool]string{false: "an intracommunicator", true: "an intercommunicator"}[f.Remote > 0]
@@ -84,7 +101,7 @@ func Select(c call.Collective, name string, f *Facts) (Choice, error) {
 // Names lists all that Select takes for a collective.
 func Names(c call.Collective, inter bool) []string {
 	names := []string{Auto, Nonblocking}
-	if !inter {
+	if hasDevice(c, inter) {
 		names = append(names, Device)
 	}
 	for a := range Algorithms(c, inter) {

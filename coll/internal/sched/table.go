@@ -19,9 +19,12 @@ type Algorithm struct {
 // Facts is what selection looks at. They are the same on every rank, whatever its layout.
 type Facts struct {
 	Params
-	Bytes                    int // packed: of the vector, or of all the blocks
-	Commutative, EqualCounts bool
-	LongReduceScatter        int // bytes
+	Bytes             int // packed: of the vector, or of all the blocks
+	EqualCounts       bool
+	Wide              bool // a Sum of halves accumulates in float32
+	Consecutive       bool // in each group, each node's ranks follow one another
+	SharedNodes       bool // some ranks of a group share a node, which is not the whole communicator
+	LongReduceScatter int  // bytes
 
 	// These choose among the node algorithms.
 	Sharing                  Sharing
@@ -44,7 +47,6 @@ func (f *Facts) SetLength(c call.Collective, length, elementBytes int) {
 			f.SrcBytes = f.Bytes
 		}
 	}
-	f.Long = f.Bytes >= LongVector
 }
 
 // The crossovers, in bytes. docs/performance.md has the measurements behind them.
@@ -57,6 +59,10 @@ const (
 	longWhole, longPart = 512 << 10, 4 << 10
 	// longLink is the bytes for each rank at which enough segments fill a chain.
 	longLink = 128 << 10
+	// filledPipeline is the bytes for each link at which a pipeline beats sending the vector twice.
+	filledPipeline = 64 << 10
+	// leastRail is the bytes for which it pays to have one more rank of a node reduce and send.
+	leastRail = 16 << 10
 	// shortBlock is where a message's latency stops mattering more than forwarding it.
 	shortBlock     = 4 << 10
 	shortInterRoot = 2048
@@ -71,32 +77,89 @@ func shortBlocks(f *Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlo
 func shortTotal(f *Facts) bool  { return f.Bytes < shortInterRoot }
 func ringPays(f *Facts) bool    { return longParts(f) && f.Size != floorPow2(f.Size) }
 
-func sharedNodes(f *Facts) bool { return 1 < len(f.Nodes.Leaders) && len(f.Nodes.Leaders) < f.Size }
+func fillsPipeline(f *Facts) bool { return f.Size > 2 && f.Bytes/f.Size >= filledPipeline }
+func sharedNodes(f *Facts) bool   { return f.SharedNodes }
+
+// longHalves would cost too much to send as float32.
+func longHalves(f *Facts) bool {
+	return f.Wide && f.Bytes >= LongVector && f.Bytes/len(f.Nodes.Leaders) >= longPart
+}
+
+func sharedOrHalves(f *Facts) bool { return sharedNodes(f) || longHalves(f) }
+func sharedAndLong(f *Facts) bool  { return sharedNodes(f) && longBlocks(f) }
+func longBlocks(f *Facts) bool     { return f.Bytes >= LongVector && f.Bytes/f.Size >= longPart }
+func never(*Facts) bool            { return false }
+
+// betweenNodes returns the parameters of a node-aware algorithm.
+func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
+	nodes, long := len(f.Nodes.Leaders), f.Bytes >= LongVector
+	rails = max(1, min(f.Nodes.Most, f.Bytes/leastRail))
+	partRails := min(rails, f.Bytes/nodes/longPart) // so many leave each round's messages long
+	switch {
+	case c == call.Barrier:
+		return Tree, 1
+	case c == call.Allgather && !longBlocks(f) && (f.Nodes.Consecutive || f.Bytes <= tempBytes):
+		return Halving, 1
+	case c.Gathers():
+		return Ring, 1
+	case c == call.ReduceScatter:
+		if longBlocks(f) || f.Wide && f.Bytes >= f.LongReduceScatter || f.Bytes/rails*f.Nodes.railsEach(rails) > tempBytes {
+			return Direct, 1
+		}
+		return Halving, rails
+	case longHalves(f):
+		return Direct, partRails
+	case c == call.Bcast:
+		rails = 1
+	}
+	switch {
+	case c.Rooted() && long && f.Bytes/nodes >= filledPipeline:
+		return Pipeline, rails
+	case !long || nodes <= 2:
+		return Tree, rails
+	case c.Rooted() || nodes == floorPow2(nodes) || partRails == 0:
+		return Halving, rails
+	case f.Commutative:
+		return Ring, partRails
+	}
+	return Direct, partRails
+}
+
+// NodeAware names the algorithms that work in phases, within and between nodes.
+const NodeAware = "node_aware"
 
 const intra, inter = false, true
 
 // table lists every algorithm. Auto takes the first whose conditions and "when" hold.
 var table = []Algorithm{
+	{call.Barrier, intra, NodeAware, barrierNodeAware, 0, sharedNodes},
 	{call.Barrier, intra, "dissemination", barrierDissemination, 0, nil},
+	{call.Barrier, inter, NodeAware, byNode(interReduceExchangeBcast), 0, sharedNodes},
 	{call.Barrier, inter, "reduce_exchange_bcast", interReduceExchangeBcast, 0, nil},
 
-	{call.Allreduce, intra, "hierarchical", allreduceHierarchical, regrouping | orderedNodes, sharedNodes},
+	{call.Allreduce, intra, NodeAware, allreduceNodeAware, regrouping | orderedNodes, sharedOrHalves},
+	{call.Allreduce, intra, "hierarchical", allreduceHierarchical, regrouping | orderedNodes, never},
 	{call.Allreduce, intra, "recursive_doubling", allreduceRecursiveDoubling, regrouping, shortVector},
 	{call.Allreduce, intra, "ring", allreduceRing, regrouping | commutativeOp, ringPays},
 	{call.Allreduce, intra, "reduce_scatter_allgather", allreduceReduceScatterAllgather, regrouping, nil},
 	{call.Allreduce, intra, "chain", allreduceChain, 0, nil},
+	{call.Allreduce, inter, NodeAware, byNode(interReduceExchangeBcast), regrouping | orderedNodes, sharedNodes},
 	{call.Allreduce, inter, "reduce_exchange_bcast", interReduceExchangeBcast, 0, nil},
 
+	{call.Reduce, intra, NodeAware, reduceNodeAware, regrouping | orderedNodes, sharedOrHalves},
 	{call.Reduce, intra, "binomial", reduceBinomial, regrouping, func(f *Facts) bool { return shortVector(f) || f.Size < 4 }},
 	{call.Reduce, intra, "reduce_scatter_gather", reduceReduceScatterGather, regrouping, nil},
 	{call.Reduce, intra, "chain", reduceChain, 0, nil},
+	{call.Reduce, inter, NodeAware, byNode(interLocalReduceRemoteSend), regrouping | orderedNodes, sharedNodes},
 	{call.Reduce, inter, "local_reduce_remote_send", interLocalReduceRemoteSend, 0, nil},
 
+	{call.ReduceScatter, intra, NodeAware, reduceScatterNodeAware, regrouping | orderedNodes, sharedNodes},
 	{call.ReduceScatter, intra, "recursive_halving", reduceScatterRecursiveHalving, regrouping | commutativeOp, func(f *Facts) bool { return f.Bytes < f.LongReduceScatter }},
 	{call.ReduceScatter, intra, "pairwise", reduceScatterPairwise, regrouping | commutativeOp, nil},
 	{call.ReduceScatter, intra, "noncommutative", reduceScatterNoncommutative, regrouping | powerOfTwo | equalCounts, nil},
 	{call.ReduceScatter, intra, "recursive_doubling", reduceScatterRecursiveDoubling, regrouping, nil},
 	{call.ReduceScatter, intra, "chain", reduceScatterChain, 0, nil},
+	{call.ReduceScatter, inter, NodeAware, byNode(interRemoteReduceLocalScatter), regrouping | orderedNodes, sharedNodes},
 	{call.ReduceScatter, inter, "remote_reduce_local_scatter", interRemoteReduceLocalScatter, 0, nil},
 
 	{call.Scan, intra, "recursive_doubling", scanRecursiveDoubling, regrouping, shortChain},
@@ -104,8 +167,11 @@ var table = []Algorithm{
 	{call.Exscan, intra, "recursive_doubling", exscanRecursiveDoubling, regrouping, shortChain},
 	{call.Exscan, intra, "chain", exscanChain, 0, nil},
 
+	{call.Bcast, intra, NodeAware, bcastNodeAware, 0, sharedNodes},
+	{call.Bcast, intra, "pipeline", bcastPipeline, 0, fillsPipeline},
 	{call.Bcast, intra, "scatter_allgather", bcastScatterAllgather, 0, longParts},
 	{call.Bcast, intra, "binomial", bcastBinomial, 0, nil},
+	{call.Bcast, inter, NodeAware, byNode(interRemoteSendLocalBcast), 0, sharedNodes},
 	{call.Bcast, inter, "remote_send_local_bcast", interRemoteSendLocalBcast, 0, nil},
 
 	{call.Scatter, intra, "binomial", scatterBinomial, 0, shortBlocks},
@@ -122,9 +188,11 @@ var table = []Algorithm{
 	{call.Gatherv, intra, "linear", gatherLinear, 0, nil},
 	{call.Gatherv, inter, "linear", gatherLinear, 0, nil},
 
+	{call.Allgather, intra, NodeAware, allgatherNodeAware, 0, sharedNodes},
 	{call.Allgather, intra, "ring", allgatherRing, 0, longParts},
 	{call.Allgather, intra, "bruck", allgatherBruck, 0, nil},
 	{call.Allgather, inter, "pairwise_exchange", interAllgather, 0, nil},
+	{call.Allgatherv, intra, NodeAware, allgatherNodeAware, 0, sharedAndLong},
 	{call.Allgatherv, intra, "ring", allgatherRing, 0, longParts},
 	{call.Allgatherv, intra, "bruck", allgatherBruck, 0, nil},
 	{call.Allgatherv, inter, "pairwise_exchange", interAllgather, 0, nil},

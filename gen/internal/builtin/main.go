@@ -34,6 +34,7 @@ var families = []family{
 	{"Xor", integers, eachField(ir.Xor), true},
 	{"MaxLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Max), false},
 	{"MinLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Min), false},
+	{"Quotient", []kind{single, double}, eachField(ir.Div), false},
 	{"Widen", halves, widening, false},
 	{"Narrow", halves, narrowing, false},
 }
@@ -99,6 +100,7 @@ func (f family) op(k kind) ir.Op {
 		op.Out = single.element
 	case "Narrow":
 		op.In = single.element
+	case "Quotient":
 	default:
 		op.Commutative = true
 	}

@@ -23,6 +23,7 @@ const (
 	SingleCopyBlocks
 	StagedShares
 	StagedBlocks
+	StagedUneven
 )
 
 // Sizes that package node lays its memory out for.
@@ -38,25 +39,45 @@ const shortPair = 8 << 10
 
 // shortBytes returns the longest src of a Short call, or -1. Every rank reads every cell, which is quadratic work.
 func shortBytes(f *Facts) int {
-	switch {
-	case f.Size > 64:
+	switch members := f.Size + f.Remote; {
+	case members > 64:
 		return -1
-	case f.Size > 16:
+	case members > 16:
 		return InlineBytes
 	case f.Sharing == AddressSpace && !f.Oversubscribed:
-		return min(CellBytes, 4*CellBytes/f.Size) // beyond this, a second synchronization costs less
+		return min(CellBytes, 4*CellBytes/members) // beyond this, a second synchronization costs less
 	}
 	return CellBytes
 }
 
+// Holds reports whether so many ranks can pass elements of a size through the memory that they share.
+func (s Sharing) Holds(ranks, elementBytes int) bool {
+	return s == AddressSpace || s == Segment && max(8, elementBytes) <= LeastStepBytes/ranks
+}
+
+// Uneven returns the algorithm for a call.Job that is Uneven, as all Phases are.
+func (s Sharing) Uneven() NodeAlgorithm {
+	if s == Segment {
+		return StagedUneven
+	}
+	return SingleCopyBlocks
+}
+
+// hasDevice reports whether package node runs a collective. Between two groups it needs all ranks to know the call.
+func hasDevice(c call.Collective, inter bool) bool {
+	return !inter || !c.OneWay() && c != call.ReduceScatter
+}
+
 // selectOnNode returns NotOnNode if the call needs messages.
 func selectOnNode(c call.Collective, f *Facts) NodeAlgorithm {
-	switch staged := f.Sharing == Segment; {
-	case f.Sharing == Nothing, staged && (c.Irregular() || f.ElementBytes > LeastStepBytes/f.Size):
+	switch staged, inter := f.Sharing == Segment, f.Remote > 0; {
+	case !f.Sharing.Holds(f.Size+f.Remote, f.ElementBytes) || !hasDevice(c, inter):
 		return NotOnNode
-	case !c.Irregular() && f.SrcBytes <= shortBytes(f):
+	case c.Irregular() || inter && c.Gathers():
+		return f.Sharing.Uneven()
+	case f.SrcBytes <= shortBytes(f):
 		return Short
-	case staged && (c == call.Allreduce || c == call.Reduce) && (f.Size > 2 || f.SrcBytes > shortPair):
+	case staged && (c == call.Allreduce || c == call.Reduce) && sharesPay(f):
 		return StagedShares
 	case staged:
 		return StagedBlocks
@@ -64,4 +85,11 @@ func selectOnNode(c call.Collective, f *Facts) NodeAlgorithm {
 		return SingleCopyShares
 	}
 	return SingleCopyBlocks
+}
+
+func sharesPay(f *Facts) bool {
+	if f.Remote > 0 {
+		return min(f.Size, f.Remote) > 1
+	}
+	return f.Size > 2 || f.SrcBytes > shortPair
 }

@@ -1,0 +1,156 @@
+package buffer
+
+import (
+	"unsafe"
+
+	"github.com/allfold/allfold/kernels"
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// A Float says what the elements of a built-in Sum are made of. Its methods take
+// buffers of those elements, in any layout, and packed ones of Single, their wide form.
+type Float uint8
+
+// The floats. A complex number is two.
+const (
+	NotFloat Float = iota
+	Float16
+	BFloat16
+	Float32
+	Float64
+)
+
+// Single is the element that sums of halves accumulate in, by SingleSum.
+var (
+	Single       = ElementOf[float32]()
+	SingleSum Op = kernels.Sum[float32]()
+)
+
+// TileLen elements are worked on at a time, so that they stay in the first-level cache.
+const TileLen = 1024
+
+var floats = [asm.Kinds]Float{
+	asm.Float16: Float16, asm.BFloat16: BFloat16,
+	asm.Float32: Float32, asm.Complex64: Float32, asm.Float64: Float64, asm.Complex128: Float64,
+}
+
+// FloatOf returns NotFloat unless op is the built-in Sum of floats.
+func FloatOf(op Op) Float {
+	if kind, isSum := asm.KindOfSum(op); isSum {
+		return floats[kind]
+	}
+	return NotFloat
+}
+
+// IsHalf reports whether f has 16 bits.
+func (f Float) IsHalf() bool { return f == Float16 || f == BFloat16 }
+
+// Convert is Copy, which widens exactly, and narrows to nearest even.
+func (f Float) Convert(dst, src Buffer) (err error) {
+	if dst.n == 0 || dst.element.Size == src.element.Size {
+		return Copy(dst, src)
+	}
+	if dst.Packed() && src.Packed() {
+		return f.convertPacked(dst, src)
+	}
+	scratch := Borrow(2 * TileLen)
+	defer scratch.Return()
+	for at := 0; at < dst.n && err == nil; at += TileLen {
+		if to, from := dst.Window(at, TileLen), src.Window(at, TileLen); to.Packed() {
+			err = f.convertPacked(to, from.PackInto(scratch.Bytes))
+		} else {
+			err = f.convertPacked(to.Over(scratch.Bytes), from)
+			to.UnpackFrom(scratch.Bytes)
+		}
+	}
+	return err
+}
+
+func (f Float) convertPacked(dst, src Buffer) error {
+	if f == Float16 {
+		return convertHalves[kernels.Float16](dst, src)
+	}
+	return convertHalves[kernels.BFloat16](dst, src)
+}
+
+func convertHalves[H kernels.Half](dst, src Buffer) error {
+	if dst.element == Single {
+		return kernels.Widen(slice[float32](dst), slice[H](src))
+	}
+	return kernels.Narrow(slice[H](dst), slice[float32](src))
+}
+
+// Accumulate sets dst, which is wide, to left + right. Either may be dst itself.
+func (f Float) Accumulate(dst, left, right Buffer) (err error) {
+	if dst.n == 0 || left.element == Single && right.element == Single {
+		return Single.Reduce(dst, left, right, SingleSum)
+	}
+	scratch := Borrow(2 * 4 * TileLen)
+	defer scratch.Return()
+	for at := 0; at < dst.n && err == nil; at += TileLen {
+		operands := [2]Buffer{left.Window(at, TileLen), right.Window(at, TileLen)}
+		for i, half := range operands {
+			if half.element != Single && err == nil {
+				operands[i] = Single.Over(scratch.Bytes[i*4*TileLen:], half.n)
+				err = f.Convert(operands[i], half)
+			}
+		}
+		if err == nil {
+			err = Single.Reduce(dst.Window(at, TileLen), operands[0], operands[1], SingleSum)
+		}
+	}
+	return err
+}
+
+// Divide divides b in place. Halves are divided as float32, and rounded again.
+func (f Float) Divide(b Buffer, divisor float32) (err error) {
+	if b.n == 0 {
+		return nil
+	}
+	const widest = 16 // a complex128
+	divisors, staging := Borrow(widest*TileLen), Borrow(widest*TileLen)
+	defer divisors.Return()
+	defer staging.Return()
+	element := b.element
+	if f.IsHalf() {
+		element = Single
+	}
+	kernel, size := quotients[0], 4
+	if longest := min(b.n, TileLen) * element.Size; f == Float64 {
+		kernel, size = quotients[1], 8
+		repeat(divisors.Bytes[:longest], float64(divisor))
+	} else {
+		repeat(divisors.Bytes[:longest], divisor)
+	}
+	for at := 0; at < b.n && err == nil; at += TileLen {
+		tile := b.Window(at, TileLen)
+		work := tile
+		if !tile.Packed() || tile.element != element {
+			work = element.Over(staging.Bytes, tile.n)
+		}
+		if err = f.Convert(work, tile); err == nil {
+			kernel(work.data, work.data, unsafe.Pointer(&divisors.Bytes[0]), work.Bytes()/size)
+			err = f.Convert(tile, work)
+		}
+	}
+	return err
+}
+
+func repeat[T float32 | float64](memory []byte, x T) {
+	values, _ := Carve[T](memory, len(memory)/int(unsafe.Sizeof(x)))
+	values[0] = x
+	for n := 1; n < len(values); n *= 2 {
+		copy(values[n:], values[:n])
+	}
+}
+
+var quotients = [2]asm.Contiguous{quotient(asm.Float32), quotient(asm.Float64)}
+
+func quotient(kind asm.Kind) asm.Contiguous {
+	for _, a := range asm.Quotient[kind].Assembly {
+		if a.ISA == kernels.ISA() {
+			return a.Contiguous
+		}
+	}
+	return asm.Quotient[kind].Portable
+}

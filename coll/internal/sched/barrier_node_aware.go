@@ -1,0 +1,13 @@
+package sched
+
+// barrierNodeAware has each node meet, its leader meet the other leaders, and the node meet again.
+//
+// Cost: ⌈log h⌉α between nodes.
+func barrierNodeAware(b *Builder) {
+	b.cutRails()
+	all := b.whole(Dst)
+	if b.nodeReduce(b.only(0, b.whole(Src)), Dst, true); b.node().me == 0 {
+		b.embed(barrierDissemination, embedding{group: b.leaders(), src: all, dst: all})
+	}
+	b.nodeGather(b.only(0, all), toAll, false)
+}

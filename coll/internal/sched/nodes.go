@@ -1,0 +1,85 @@
+package sched
+
+// Nodes says which ranks of a group share a machine.
+type Nodes struct {
+	Ranks       [][]int // by node, ascending
+	Leaders     []int   // the first of each, ascending
+	Of, Local   []int   // by rank: its node, and its place there
+	Least, Most int     // ranks on a node
+	Consecutive bool    // each node's ranks follow one another
+}
+
+// NewNodes groups the ranks that have the same label.
+func NewNodes(labels []int) *Nodes {
+	n, index := &Nodes{Of: make([]int, len(labels)), Local: make([]int, len(labels)), Least: len(labels), Consecutive: true}, map[int]int{}
+	for rank, label := range labels {
+		node, known := index[label]
+		if !known {
+			node, index[label] = len(n.Ranks), len(n.Ranks)
+			n.Ranks, n.Leaders = append(n.Ranks, nil), append(n.Leaders, rank)
+		}
+		n.Of[rank], n.Local[rank], n.Ranks[node] = node, len(n.Ranks[node]), append(n.Ranks[node], rank)
+		n.Consecutive = n.Consecutive && node == len(n.Ranks)-1
+	}
+	for _, ranks := range n.Ranks {
+		n.Least, n.Most = min(n.Least, len(ranks)), max(n.Most, len(ranks))
+	}
+	return n
+}
+
+// railsEach returns the most rails that one rank has.
+func (n *Nodes) railsEach(rails int) int { return (rails + n.Least - 1) / n.Least }
+
+// node returns the ranks of this one's node.
+func (b *Builder) node() group {
+	ranks := b.Nodes.Ranks[b.Nodes.Of[b.Rank]]
+	return group{size: len(ranks), me: b.Nodes.Local[b.Rank], ranks: ranks}
+}
+
+// leaders returns the first rank of each node. Only such a rank may take part.
+func (b *Builder) leaders() group {
+	return group{size: len(b.Nodes.Leaders), me: b.Nodes.Of[b.Rank], ranks: b.Nodes.Leaders}
+}
+
+// owner returns the local rank that has a rail on a node. A rank's rails are adjacent, and the root has the first.
+func (b *Builder) owner(node, rail int) int {
+	size := len(b.Nodes.Ranks[node])
+	local := cut(size, rail, b.Rails)
+	if node == b.Nodes.Of[b.Root] {
+		local += b.Nodes.Local[b.Root]
+	}
+	return local % size
+}
+
+// rail returns the rank that has a rail on each node.
+func (b *Builder) rail(rail int) group {
+	g := group{size: len(b.Nodes.Ranks), me: b.Nodes.Of[b.Rank]}
+	for node, ranks := range b.Nodes.Ranks {
+		g.ranks = append(g.ranks, ranks[b.owner(node, rail)])
+	}
+	return g
+}
+
+// railBlocks returns the blocks of a rail, in the memory of s.
+func (b *Builder) railBlocks(s Span, rail int) Span {
+	return s.sub(cut(b.Blocks, rail, b.Rails), cut(b.Blocks, rail+1, b.Rails))
+}
+
+// shares returns, by local rank, the blocks of an area that lie on its rails, and which rails are this rank's.
+func (b *Builder) shares(a Area) (parts []Span, mine []int) {
+	node := b.node()
+	parts = make([]Span, node.size)
+	for rail := range b.Rails {
+		local, s := b.owner(b.Nodes.Of[b.Rank], rail), b.railBlocks(b.whole(a), rail)
+		if parts[local].Count > 0 {
+			s = s.sub(int(parts[local].First), s.end())
+		}
+		if parts[local] = s; local == node.me {
+			mine = append(mine, rail)
+		}
+	}
+	return parts, mine
+}
+
+// cut returns where part i of n things starts.
+func cut(n, i, parts int) int { return int(int64(n) * int64(i) / int64(parts)) }

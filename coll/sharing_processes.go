@@ -1,0 +1,105 @@
+package coll
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/boot"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/node"
+	"github.com/allfold/allfold/coll/internal/transport/shm"
+	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels"
+)
+
+const (
+	// A process's first deepSegments have node.ManyCells.
+	deepSegments = 64
+	// mostSegments stays well within the kernel's limit on mappings. Further communicators use messages.
+	mostSegments = 1 << 14
+	// mostMapped bytes leave a 32-bit process most of its addresses.
+	mostMapped = math.MaxInt / 4
+)
+
+// A segmentBudget bounds the shared memory of a process's collectives.
+type segmentBudget struct {
+	segments, mapped atomic.Int64
+	residency        node.Residency
+}
+
+// mapSegments gives c the segments that all their members can map. If a member is lost
+// meanwhile, c is broken, and its first call says so.
+func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBudget) {
+	apart := func(member int) bool { return !job.SharesMemory(c.members[member].Rank) }
+	switch all := c.nodes.Ranks[0]; {
+	case len(c.members) == 1:
+		c.setNode(node.NewSegment(1, false).Attach(0, nil, c.context, nil))
+	case c.onOneNode() && !slices.ContainsFunc(all, apart):
+		c.setNode(c.mapSegment(ctx, all, budget))
+	}
+	if c.hasSharedNodes() {
+		members, _ := c.neighbours()
+		if slices.ContainsFunc(members, apart) {
+			members = []int{c.member()} // it makes the calls all the same, since ranks number them
+		}
+		c.executor.Node = c.mapSegment(ctx, members, budget)
+	}
+}
+
+// mapSegment has the first of some members create a segment, and the others open it. It returns nil unless all could.
+func (c *Comm) mapSegment(ctx context.Context, members []int, budget *segmentBudget) *node.Comm {
+	local, bytes := slices.Index(members, c.member()), node.SharedBytes(len(members))
+	count, mapped := budget.segments.Add(1), budget.mapped.Add(int64(bytes))
+	affordable := len(members) > 1 && count <= mostSegments && mapped <= mostMapped
+	var mapping *shm.Segment
+	var h shm.Handle
+	if affordable && local == 0 {
+		if mapping, _ = shm.Create(bytes); mapping != nil {
+			h = mapping.Handle
+		}
+	}
+	words := []uint64{uint64(h.PID), uint64(h.FD), h.Nonce[0], h.Nonce[1]}
+	if c.setUp(ctx, members, words, kernels.Or[uint64]()) == nil && affordable && local > 0 {
+		mapping, _ = shm.Open(shm.Handle{PID: int64(words[0]), FD: int64(words[1]), Nonce: [2]uint64(words[2:])}, bytes)
+	}
+	cells := []uint64{0}
+	switch {
+	case mapping != nil && count <= deepSegments:
+		cells[0] = node.ManyCells
+	case mapping != nil:
+		cells[0] = node.FewCells
+	}
+	if c.setUp(ctx, members, cells, kernels.Min[uint64]()) != nil || cells[0] == 0 {
+		mapping.Close()
+		budget.refund(bytes)
+		return nil
+	}
+	mapping.CloseFile()
+	c.mappings = append(c.mappings, mapping)
+	return node.NewSharedSegment(mapping.Memory, len(members), int(cells[0]), c.world.engine.Oversubscribed).Attach(local, members, c.context, &budget.residency)
+}
+
+// setUp is an Allreduce in place, within some members.
+func (c *Comm) setUp(ctx context.Context, members []int, words []uint64, op kernels.Op[uint64]) error {
+	t := viewTask(call.Allreduce, dtype.Slice(words), dtype.Slice(words), op, 0, []Option{serving("setting up a communicator"), WithAlgorithm(RecursiveDoubling)})
+	t.spanning, t.within = true, members
+	return c.plan(t).Run(ctx)
+}
+
+func (b *segmentBudget) refund(bytes int) {
+	b.segments.Add(-1)
+	b.mapped.Add(-int64(bytes))
+}
+
+func (c *Comm) unmapSegments(budget *segmentBudget) (err error) {
+	c.node.Detach()
+	c.executor.Node.Detach()
+	for _, mapping := range c.mappings {
+		budget.refund(len(mapping.Memory))
+		err = errors.Join(err, mapping.Close())
+	}
+	return err
+}
