@@ -15,8 +15,9 @@
 #define HALO_PIECES 8
 #define WORLD MPI_COMM_WORLD
 
-static int rank, size, n, user_count, fresh_turn, *shares;
+static int rank, size, n, user_count, fresh_turn, *shares, *offsets;
 static double *src, *dst;
+static MPI_Comm inter;
 static MPI_Datatype spaced, layout;
 static MPI_Op spaced_sum, user_op;
 static MPI_User_function *user_function;
@@ -116,6 +117,22 @@ static void reduce_fresh_input(void) {
     fresh_turn = !fresh_turn;
 }
 
+/* inter is between the even ranks and the odd ones. The lowest of each leads it. */
+static void split_inter(const char *which) {
+    if (size < 2) {
+        fprintf(stderr, "peer: %s needs at least 2 ranks, not %d\n", which, size);
+        MPI_Abort(WORLD, 2);
+    }
+    const int side = rank & 1;
+    MPI_Comm group;
+    MPI_Comm_split(WORLD, side, rank, &group);
+    MPI_Intercomm_create(group, 0, WORLD, !side, 0, &inter);
+    MPI_Comm_free(&group);
+}
+
+static int remote_size(void) { return (size + rank % 2) / 2; }
+static int remote_world_rank(int r) { return 2 * r + 1 - rank % 2; }
+
 #define TIME(name, call)                             \
     if (strcmp(which, name) == 0) {                  \
         MPI_Barrier(WORLD);                          \
@@ -140,6 +157,9 @@ static double batch(const char *which, long calls) {
     TIME("allgather", MPI_Allgather(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("reducescatter", MPI_Reduce_scatter(src, dst, shares, MPI_DOUBLE, MPI_SUM, WORLD))
     TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
+    TIME("alltoallv", MPI_Alltoallv(src, shares, offsets, MPI_DOUBLE, dst, shares, offsets, MPI_DOUBLE, WORLD))
+    TIME("inter-allreduce", MPI_Allreduce(src, dst, n, MPI_DOUBLE, MPI_SUM, inter))
+    TIME("inter-alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, inter))
     TIME("scatter", MPI_Scatter(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, 0, WORLD))
     TIME("bcast", MPI_Bcast(src, n, MPI_DOUBLE, 0, WORLD))
     if (strncmp(which, "op-", 3) == 0) TIME(which, MPI_Reduce_local(src, dst, user_count, layout, user_op))
@@ -184,6 +204,12 @@ static double total(long i) {
     return sum;
 }
 
+static double remote_total(long i) {
+    double sum = 0;
+    for (int r = 0; r < remote_size(); r++) sum += value(remote_world_rank(r), i);
+    return sum;
+}
+
 static void fill_for_check(long length) {
     for (long i = 0; i < length; i++) src[i] = value(rank, i), dst[i] = value(rank, i) * OLD;
 }
@@ -216,6 +242,9 @@ static void check(const char *which, long length) {
     EXPECT("allgather", share * size, dst[i], value(i / share, i % share))
     EXPECT("reducescatter", share, dst[i], total(rank * share + i))
     EXPECT("alltoall", share * size, dst[i], value(i / share, rank * share + i % share))
+    EXPECT("alltoallv", share * size, dst[i], value(i / share, rank * share + i % share))
+    EXPECT("inter-allreduce", n, dst[i], remote_total(i))
+    EXPECT("inter-alltoall", share * remote_size(), dst[i], value(remote_world_rank(i / share), rank / 2 * share + i % share))
     EXPECT("scatter", share, dst[i], value(0, rank * share + i))
     EXPECT("bcast", n, src[i], value(0, i))
     EXPECT("pack-stride2", n, dst[i], src[2 * i])
@@ -261,9 +290,11 @@ int main(int argc, char **argv) {
     MPI_Type_commit(&spaced);
     MPI_Op_create(add_spaced, 1, &spaced_sum);
     shares = calloc(size, sizeof *shares);
+    offsets = calloc(size, sizeof *offsets);
+    if (argc > 1 && strncmp(argv[1], "inter-", 6) == 0) split_inter(argv[1]);
     for (int i = 2; i < argc; i++) {
         n = atol(argv[i]) / sizeof(double);
-        for (int r = 0; r < size; r++) shares[r] = n / size;
+        for (int r = 0; r < size; r++) shares[r] = n / size, offsets[r] = n / size * r;
         long length = strstr(argv[1], "strided") ? 2L * n : n;
         if (strncmp(argv[1], "pack-", 5) == 0) layout = packed_layout(argv[1], &length);
         src = new_buffer(length);

@@ -16,7 +16,7 @@ func (t *trial[T]) check(ctx context.Context, run loop) error {
 	case "allreduce-fresh":
 		return t.checkFresh(run)
 	}
-	me, ranks, start := t.c.Rank(), t.c.Size(), 0
+	me, ranks, start := t.c.Rank(), firstRanks(t.c.Size()), 0
 	if err := run(1); err != nil || t.is("barrier") || t.is("reduce", "gather") && me > 0 {
 		return err
 	}
@@ -24,14 +24,20 @@ func (t *trial[T]) check(ctx context.Context, run loop) error {
 	case t.is("halo"):
 		return t.expect(func(i int) T { return t.input(t.left(), i) })
 	case t.is("scan"):
-		ranks = me + 1
-	case t.is("reducescatter", "scatter", "alltoall"):
+		ranks = firstRanks(me + 1)
+	case t.is("local"):
+		ranks = []int{me, me}
+	case t.is("inter-allreduce"):
+		ranks = t.remoteRanks()
+	case t.is("inter-alltoall"):
+		ranks, start = t.remoteRanks(), t.inter.Rank()*t.block
+	case t.is("reducescatter", "scatter", "alltoall", "alltoallv"):
 		start = me * t.block
 	case t.is("pack"):
 		start = me
 	}
-	if !t.is("allreduce", "iallreduce", "reduce", "reducescatter", "scan", "local") {
-		return t.expect(func(i int) T { return t.input(i/t.block, start+i%t.block) })
+	if !t.is("allreduce", "iallreduce", "inter-allreduce", "reduce", "reducescatter", "scan", "local") {
+		return t.expect(func(i int) T { return t.input(ranks[i/t.block], start+i%t.block) })
 	}
 	reduced, err := t.reduced(ranks, t.op)
 	if err != nil {
@@ -40,16 +46,20 @@ func (t *trial[T]) check(ctx context.Context, run loop) error {
 	return t.expect(func(i int) T { return reduced[(start+i)%period] })
 }
 
-// reduced folds the patterns of the first so many ranks, or for local this rank's with itself.
-func (t *trial[T]) reduced(ranks int, op kernels.Op[T]) ([]T, error) {
-	me := t.c.Rank()
-	srcs, result := [][]T{t.pattern(me), t.pattern(me)}, t.pattern(me)
-	if !t.is("local") {
-		srcs = nil
-		for rank := range ranks {
-			srcs = append(srcs, t.pattern(rank))
-		}
+func firstRanks(n int) (ranks []int) {
+	for rank := range n {
+		ranks = append(ranks, rank)
 	}
+	return ranks
+}
+
+// reduced folds the patterns of some ranks.
+func (t *trial[T]) reduced(ranks []int, op kernels.Op[T]) ([]T, error) {
+	var srcs [][]T
+	for _, rank := range ranks {
+		srcs = append(srcs, t.pattern(rank))
+	}
+	result := make([]T, len(srcs[0]))
 	return result, kernels.Fold(result, srcs, op)
 }
 

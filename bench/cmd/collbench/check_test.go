@@ -1,9 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/allfold/allfold/coll"
@@ -17,19 +17,23 @@ func runCheck(ctx context.Context, collective string, ranks, bytes int, idle boo
 			options: options{collective: collective, layout: "contiguous"},
 			c:       c, op: kernels.Sum[float64](), otherOp: kernels.Max[float64](), value: plain[float64],
 		}
-		t.allocate(bytes)
+		if err := t.prepare(ctx, bytes); err != nil {
+			return err
+		}
 		run, _ := t.calls(ctx)
 		if idle {
 			run = func(int) error { return nil }
 		}
-		pattern := t.pattern(c.Rank())
-		return cmp.Or(fill(t.dst, pattern), fill(t.src, pattern), t.check(ctx, run))
+		return t.check(ctx, run)
 	})
 }
 
 func TestEveryCasePassesItsCheck(t *testing.T) {
 	for _, collective := range collectives {
-		for ranks := 1; ranks <= 3; ranks++ {
+		for ranks := 1; ranks <= 4; ranks++ {
+			if ranks == 1 && strings.HasPrefix(collective, "inter-") {
+				continue
+			}
 			for _, bytes := range []int{0, 16, 64, 4 << 10, 100_000} {
 				t.Run(fmt.Sprintf("%s/ranks=%d/bytes=%d", collective, ranks, bytes), func(t *testing.T) {
 					if err := runCheck(t.Context(), collective, ranks, bytes, false); err != nil {
@@ -41,8 +45,29 @@ func TestEveryCasePassesItsCheck(t *testing.T) {
 	}
 }
 
+func TestInterCasesRefuseOneRank(t *testing.T) {
+	err := runCheck(t.Context(), "inter-allreduce", 1, 64, false)
+	if err == nil || !strings.Contains(err.Error(), "at least 2 ranks") {
+		t.Errorf("got %v; want an error that asks for 2 ranks", err)
+	}
+}
+
+func TestSyncMakesOneCallInABatch(t *testing.T) {
+	most := 0
+	err := coll.Run(t.Context(), 1, func(ctx context.Context, c *coll.Comm) error {
+		_, err := medianCall(ctx, c, func(calls int) error {
+			most = max(most, calls)
+			return nil
+		}, true)
+		return err
+	})
+	if most != 1 || err != nil {
+		t.Errorf("the longest batch had %d calls, and the error is %v; want 1 and none", most, err)
+	}
+}
+
 func TestCheckNoticesAMissingCall(t *testing.T) {
-	for _, collective := range []string{"allreduce", "allreduce-fresh", "iallreduce", "halo", "reducescatter", "alltoall", "allgather", "scatter", "bcast"} {
+	for _, collective := range []string{"allreduce", "allreduce-fresh", "iallreduce", "halo", "reducescatter", "alltoall", "allgather", "scatter", "bcast", "alltoallv", "inter-allreduce", "inter-alltoall"} {
 		if runCheck(t.Context(), collective, 2, 64, true) == nil {
 			t.Errorf("%s passed without a call", collective)
 		}

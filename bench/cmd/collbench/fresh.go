@@ -34,7 +34,7 @@ func (t *trial[T]) checkFresh(run loop) error {
 	me := t.c.Rank()
 	lengths, ops := t.freshTurns()
 	for turn, n := range lengths {
-		reduced, err := t.reduced(t.c.Size(), ops[turn])
+		reduced, err := t.reduced(firstRanks(t.c.Size()), ops[turn])
 		if err := cmp.Or(err, fill(t.dst, t.pattern(me)), fill(t.src, make([]T, 4096)), run(1)); err != nil {
 			return err
 		}

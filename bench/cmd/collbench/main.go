@@ -17,9 +17,9 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/allfold/allfold/bench/internal/bytesize"
 	"github.com/allfold/allfold/bench/internal/layouts"
 	"github.com/allfold/allfold/bench/internal/start"
 	"github.com/allfold/allfold/coll"
@@ -31,10 +31,8 @@ type options struct {
 	collective, elem, op, layout, algorithm, format string
 	sizes                                           []int
 	ranks, offset                                   int
-	inPlace, rewrite                                bool
+	inPlace, rewrite, sync                          bool
 }
-
-const mostBytes = 1 << 36
 
 func choice(into *string, name, standard, usage string, known ...string) {
 	*into = standard
@@ -47,21 +45,18 @@ func choice(into *string, name, standard, usage string, known ...string) {
 }
 
 func parseSizes(list string) (sizes []int, err error) {
-	for word := range strings.SplitSeq(strings.ToUpper(list), ",") {
-		word = strings.TrimSpace(word)
-		digits := strings.TrimRight(word, "KMGIB ")
-		shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30}[strings.Trim(word[len(digits):], "IB ")]
-		n, err := strconv.Atoi(digits)
-		if err != nil || !known || n < 0 || n > mostBytes>>shift {
-			return nil, fmt.Errorf("%q is not a size such as 16, 32K or 1M, up to 64G", word)
+	for word := range strings.SplitSeq(list, ",") {
+		size, err := bytesize.Parse(word)
+		if err != nil {
+			return nil, err
 		}
-		sizes = append(sizes, n<<shift)
+		sizes = append(sizes, size)
 	}
 	return sizes, nil
 }
 
 func parseOptions() (o options) {
-	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, local is kernels.Reduce and pack is dtype.Copy", collectives...)
+	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, inter- is between the even and the odd ranks, local is kernels.Reduce and pack is dtype.Copy", collectives...)
 	choice(&o.elem, "type", "float64", "the element type; those that start with op- have one generated op each", slices.Sorted(maps.Keys(benches))...)
 	choice(&o.op, "op", "sum", "the op", "sum", "prod", "max", "min")
 	choice(&o.layout, "layout", "contiguous", "how the elements lie in memory", slices.Sorted(maps.Keys(layouts.ByName))...)
@@ -71,6 +66,7 @@ func parseOptions() (o options) {
 	flag.IntVar(&o.offset, "offset", 0, "start the buffers so many elements into their allocations")
 	flag.BoolVar(&o.inPlace, "inplace", false, "run allreduce, scan or alltoall in place")
 	flag.BoolVar(&o.rewrite, "rewrite", false, "write the input before every call, and count that time")
+	flag.BoolVar(&o.sync, "sync", false, "time single calls, each after a barrier, so that none overlap")
 	o.sizes, _ = parseSizes("16,128,1K,8K,64K,512K,4M,32M")
 	flag.Func("sizes", "`bytes` in a rank's larger buffer, such as 16,32K,1M (default 16 B to 32 MiB)", func(s string) (err error) {
 		o.sizes, err = parseSizes(s)

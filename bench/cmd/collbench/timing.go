@@ -27,7 +27,8 @@ func loopOf(call func() error) loop {
 }
 
 // medianCall returns the nanoseconds that a call takes on the slowest rank, in the median batch.
-func medianCall(ctx context.Context, c *coll.Comm, run loop) (float64, error) {
+// A batch starts with a barrier. With sync it is a single call, so no two calls overlap.
+func medianCall(ctx context.Context, c *coll.Comm, run loop, sync bool) (float64, error) {
 	var err error
 	batch := func(calls int) (elapsed time.Duration) {
 		if err == nil {
@@ -43,7 +44,7 @@ func medianCall(ctx context.Context, c *coll.Comm, run loop) (float64, error) {
 		return elapsed
 	}
 	calls := 1
-	for batch(calls); batch(calls) < leastBatch && err == nil; {
+	for batch(calls); !sync && batch(calls) < leastBatch && err == nil; {
 		calls *= 2
 	}
 	times := make([]time.Duration, batches)

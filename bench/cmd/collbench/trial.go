@@ -15,7 +15,7 @@ import (
 
 var collectives = []string{
 	"allreduce", "allreduce-fresh", "iallreduce", "reduce", "reducescatter", "scan", "bcast", "scatter", "gather",
-	"allgather", "alltoall", "barrier", "pingpong", "halo", "local", "pack",
+	"allgather", "alltoall", "alltoallv", "inter-allreduce", "inter-alltoall", "barrier", "pingpong", "halo", "local", "pack",
 }
 
 // period is how soon the inputs repeat. They are small, so that any grouping gives the same result.
@@ -31,6 +31,7 @@ type measurement struct {
 type trial[T comparable] struct {
 	options
 	c       *coll.Comm
+	inter   *coll.Comm // for the cases that start with inter-
 	op      kernels.Op[T]
 	otherOp kernels.Op[T] // for every second call of allreduce-fresh
 	value   func(int) T
@@ -65,7 +66,7 @@ func (t *trial[T]) allocate(bytes int) {
 	}
 	l := layouts.ByName[t.layout](bytes / int(reflect.TypeFor[T]().Size()))
 	t.dst, t.src, t.block = view(l), view(l), l.Size()
-	if t.is("reducescatter", "scatter", "gather", "allgather", "alltoall") {
+	if t.is("reducescatter", "scatter", "gather", "allgather", "alltoall", "alltoallv", "inter-alltoall") {
 		t.block /= t.c.Size()
 		t.dst, t.src = t.dst.Sub(0, t.block*t.c.Size()), t.src.Sub(0, t.block*t.c.Size())
 	}
@@ -76,6 +77,9 @@ func (t *trial[T]) allocate(bytes int) {
 		t.dst = t.dst.Sub(0, t.block)
 	case t.is("gather", "allgather"):
 		t.src = t.src.Sub(0, t.block)
+	case t.is("inter-alltoall"):
+		n := t.block * t.inter.RemoteSize()
+		t.dst, t.src = t.dst.Sub(0, n), t.src.Sub(0, n)
 	case t.is("halo"):
 		t.block /= haloPieces
 		t.dst, t.src = t.dst.Sub(0, t.block*haloPieces), t.src.Sub(0, t.block*haloPieces)
@@ -84,9 +88,22 @@ func (t *trial[T]) allocate(bytes int) {
 	}
 }
 
+// blocks cuts v into a block for each rank, as views and, if they are contiguous, as slices.
+func (t *trial[T]) blocks(v dtype.View[T]) (views []dtype.View[T], parts [][]T) {
+	for rank := range t.c.Size() {
+		view := v.Sub(rank*t.block, (rank+1)*t.block)
+		part, _ := view.Contiguous()
+		views, parts = append(views, view), append(parts, part)
+	}
+	return views, parts
+}
+
 // calls returns what is timed: the short form for contiguous data, and else a plan's Run.
 func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 	c, op, dst, src := t.c, t.op, t.dst, t.src
+	if t.isInter() {
+		c = t.inter
+	}
 	d, _ := dst.Contiguous()
 	s, _ := src.Contiguous()
 	var opts []coll.Option
@@ -117,7 +134,7 @@ func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 	case "iallreduce":
 		plan = coll.PlanAllreduce(c, dst, src, op, opts...)
 		return loopOf(func() error { return plan.Start(ctx).Wait() }), plan.Algorithm()
-	case "allreduce":
+	case "allreduce", "inter-allreduce":
 		short, plan = func() error { return coll.Allreduce(ctx, c, d, s, op, opts...) }, coll.PlanAllreduce(c, dst, src, op, opts...)
 	case "reduce":
 		short, plan = func() error { return coll.Reduce(ctx, c, d, s, op, 0, opts...) }, coll.PlanReduce(c, dst, src, op, 0, opts...)
@@ -133,8 +150,12 @@ func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 		short, plan = func() error { return coll.Gather(ctx, c, d, s, 0, opts...) }, coll.PlanGather(c, dst, src, 0, opts...)
 	case "allgather":
 		short, plan = func() error { return coll.Allgather(ctx, c, d, s, opts...) }, coll.PlanAllgather(c, dst, src, opts...)
-	case "alltoall":
+	case "alltoall", "inter-alltoall":
 		short, plan = func() error { return coll.Alltoall(ctx, c, d, s, opts...) }, coll.PlanAlltoall(c, dst, src, opts...)
+	case "alltoallv":
+		dsts, ds := t.blocks(dst)
+		srcs, ss := t.blocks(src)
+		short, plan = func() error { return coll.Alltoallv(ctx, c, ds, ss, opts...) }, coll.PlanAlltoallv(c, dsts, srcs, opts...)
 	case "barrier":
 		short, plan = func() error { return coll.Barrier(ctx, c, opts...) }, coll.PlanBarrier(c, opts...)
 	}
@@ -144,21 +165,35 @@ func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 	return loopOf(short), plan.Algorithm()
 }
 
-func (t *trial[T]) measure(ctx context.Context, bytes int) (m measurement, err error) {
+// prepare makes the communicator and the buffers, and fills those with this rank's input.
+func (t *trial[T]) prepare(ctx context.Context, bytes int) (err error) {
+	if t.isInter() {
+		if t.inter, err = t.splitInter(ctx); err != nil {
+			return err
+		}
+	}
 	t.allocate(bytes)
 	pattern := t.pattern(t.c.Rank())
-	run, algorithm := t.calls(ctx)
-	if err := cmp.Or(fill(t.dst, pattern), fill(t.src, pattern)); err != nil {
+	return cmp.Or(fill(t.dst, pattern), fill(t.src, pattern))
+}
+
+func (t *trial[T]) measure(ctx context.Context, bytes int) (m measurement, err error) {
+	if err := t.prepare(ctx, bytes); err != nil {
 		return m, err
 	}
+	if t.isInter() {
+		defer func() { err = cmp.Or(err, t.inter.Close()) }()
+	}
+	run, algorithm := t.calls(ctx)
 	if err := t.check(ctx, run); err != nil {
 		return m, err
 	}
 	if plain := run; t.rewrite {
+		pattern := t.pattern(t.c.Rank())
 		run = loopOf(func() error { return cmp.Or(fill(t.src, pattern), plain(1)) })
 	}
 	debug.FreeOSMemory() // now, so that the runtime has nothing to do in the background
 	m = measurement{bytes: max(t.dst.Len(), t.src.Len()) * int(reflect.TypeFor[T]().Size()), algorithm: algorithm}
-	m.ns, err = medianCall(ctx, t.c, run)
+	m.ns, err = medianCall(ctx, t.c, run, t.sync)
 	return m, err
 }

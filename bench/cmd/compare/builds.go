@@ -34,7 +34,7 @@ func newBaseline(revision, dir string) (*build, error) {
 		{"git", "-C", "..", "archive", "-o", archive, "--end-of-options", revision},
 		{"tar", "-x", "-f", archive, "-C", source, "--exclude", "bench/cmd"},
 		{"cp", "-R", "cmd", module},
-		{"cp", "-R", "internal/layouts", "internal/start", filepath.Join(module, "internal")},
+		{"cp", "-R", "internal/bytesize", "internal/layouts", "internal/start", filepath.Join(module, "internal")},
 	} {
 		if _, err := output(nil, command...); err != nil {
 			return nil, err

@@ -1,0 +1,22 @@
+// Package bytesize reads the sizes on the benchmarks' command lines.
+package bytesize
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const most = 1 << 36
+
+// Parse returns the bytes in a size such as 16, 32K or 1MiB.
+func Parse(word string) (int, error) {
+	upper := strings.ToUpper(strings.TrimSpace(word))
+	digits := strings.TrimRight(upper, "KMGIB ")
+	shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30}[strings.Trim(upper[len(digits):], "IB ")]
+	n, err := strconv.Atoi(digits)
+	if err != nil || !known || n < 0 || n > most>>shift {
+		return 0, fmt.Errorf("%q is not a size such as 16, 32K or 1M, up to 64G", word)
+	}
+	return n << shift, nil
+}
