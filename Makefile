@@ -11,7 +11,7 @@ STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
 # The last release, whose API "make apidiff" holds this tree to.
 RELEASE := 0ab0f35
 
-.PHONY: test lint apidiff generate bench microbench model fuzz
+.PHONY: test lint apidiff generate bench hostbench microbench model fuzz
 
 test:
 	go test ./...
@@ -31,6 +31,10 @@ generate:
 
 bench:
 	cd bench && go run ./cmd/compare $(addprefix -mpi ,$(MPI)) $(BENCHFLAGS)
+
+# Needs Linux, root and iproute2.
+hostbench:
+	cd bench && go run ./cmd/hostbench $(BENCHFLAGS)
 
 microbench:
 	cd bench && go test ./micro -run '^$$' -bench . $(BENCHFLAGS)

@@ -7,6 +7,7 @@ require (
 	github.com/allfold/allfold v0.0.0
 	github.com/tphakala/simd v1.16.0
 	github.com/viterin/vek v0.4.3
+	golang.org/x/sys v0.51.0
 	gonum.org/v1/gonum v0.18.0
 	gonum.org/v1/plot v0.17.0
 )
@@ -22,7 +23,6 @@ require (
 	github.com/viterin/partial v1.1.0 // indirect
 	golang.org/x/exp v0.0.0-20261211212107-2c960c75c82f // indirect
 	golang.org/x/image v0.39.0 // indirect
-	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.36.0 // indirect
 )
 
