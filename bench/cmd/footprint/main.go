@@ -1,50 +1,57 @@
 //go:build linux
 
-// Command footprint shows the memory that an Allreduce of 1 GiB needs beyond its
-// buffers, and the CPU that a waiting rank uses. It runs on two goroutines, or
-// under a launcher.
+// Command footprint shows the memory that an Allreduce needs beyond its buffers, and
+// the CPU that a waiting rank uses. Under a launcher it reports the worst rank. Without
+// one it runs on two goroutines, which share a heap, and reports their mean.
+//
+//	allfoldrun -n 3 footprint -nodes 0,0,1 -size 256M
 package main
 
 import (
-	"context"
+	"flag"
 	"fmt"
-	"slices"
-	"syscall"
-	"time"
+	"log"
+	"strconv"
+	"strings"
 
+	"github.com/allfold/allfold/bench/internal/bytesize"
 	"github.com/allfold/allfold/bench/internal/start"
-	"github.com/allfold/allfold/coll"
-	"github.com/allfold/allfold/kernels"
 )
 
-const (
-	bytes = 1 << 30
-	wait  = 5 * time.Second
-)
-
-func usage() (peakBytes int64, cpu time.Duration) {
-	var u syscall.Rusage
-	syscall.Getrusage(syscall.RUSAGE_SELF, &u)
-	return int64(u.Maxrss) << 10, time.Duration(u.Utime.Nano() + u.Stime.Nano())
+// options is the command line.
+type options struct {
+	bytes int
+	nodes []int
 }
 
-func measure(ctx context.Context, c *coll.Comm, ranksHere int) error {
-	if c.Rank() > 0 {
-		time.Sleep(wait)
+func parseNodes(list string) (nodes []int, err error) {
+	for word := range strings.SplitSeq(list, ",") {
+		node, err := strconv.Atoi(strings.TrimSpace(word))
+		if err != nil || node < 0 {
+			return nil, fmt.Errorf("%q is not a node's number", word)
+		}
+		nodes = append(nodes, node)
 	}
-	_, before := usage()
-	if err := coll.Barrier(ctx, c); err != nil {
-		return err
-	}
-	_, after := usage()
-	dst, src := make([]float64, bytes/8), slices.Repeat([]float64{1}, bytes/8)
-	if err := coll.Allreduce(ctx, c, dst, src, kernels.Sum[float64]()); err != nil || c.Rank() > 0 {
-		return err
-	}
-	peak, _ := usage()
-	fmt.Printf("%.1f MiB a rank beyond its buffers, the Go runtime included; %.2f%% of a CPU while waiting\n",
-		float64(peak/int64(ranksHere)-2*bytes)/(1<<20), 100*float64(after-before)/float64(wait))
-	return nil
+	return nodes, nil
 }
 
-func main() { start.Ranks(2, measure) }
+func main() {
+	log.SetFlags(0)
+	o := options{bytes: 1 << 30}
+	flag.Func("size", "`bytes` in each of a rank's two buffers (default 1G)", func(s string) (err error) {
+		o.bytes, err = bytesize.Parse(s)
+		return err
+	})
+	flag.Func("nodes", "each rank's node, as a `list` such as 0,0,1; it needs a launcher (default: the real hosts)", func(s string) (err error) {
+		o.nodes, err = parseNodes(s)
+		return err
+	})
+	switch flag.Parse(); {
+	case flag.NArg() > 0:
+		log.Fatalf("unexpected argument %q", flag.Arg(0))
+	case o.nodes == nil:
+		start.Ranks(2, o.measure)
+	default:
+		start.OnNodes(o.nodes, o.measure)
+	}
+}

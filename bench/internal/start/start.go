@@ -25,3 +25,16 @@ func Ranks(goroutines int, rank func(ctx context.Context, c *coll.Comm, here int
 		log.Fatal(err)
 	}
 }
+
+// OnNodes runs this process's rank of a job that a launcher started, with the placement
+// of [coll.WithNodes]. It exits if the rank fails.
+func OnNodes(nodes []int, rank func(ctx context.Context, c *coll.Comm, here int) error) {
+	ctx := context.Background()
+	world, err := join(ctx, coll.WithNodes(nodes))
+	if err != nil {
+		log.Fatalf("joining on nodes %v, which needs a launcher such as allfoldrun -n %d: %v", nodes, len(nodes), err)
+	}
+	if err := errors.Join(rank(ctx, world, 1), world.Close()); err != nil {
+		log.Fatal(err)
+	}
+}
