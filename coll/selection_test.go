@@ -42,8 +42,8 @@ func TestSelection(t *testing.T) {
 		{coll.RecursiveDoubling, reduceScatter(1, ordered), make([]int, 3), []string{off}},
 		{coll.Ring, allreduce(sum), make([]int, 3), []string{"ALLFOLD_ALLREDUCE_INTRA_ALGORITHM= Ring "}},
 		{coll.Chain, allreduce(sum, coll.WithAlgorithm("CHAIN")), make([]int, 3), []string{"ALLFOLD_ALLREDUCE_INTRA_ALGORITHM=ring"}},
-		{coll.Hierarchical, allreduce(sum), []int{0, 1, 0, 1}, nil},
-		{coll.Hierarchical, allreduce(ordered), []int{5, 5, 2}, nil},
+		{coll.NodeAware, allreduce(sum), []int{0, 1, 0, 1}, nil},
+		{coll.NodeAware, allreduce(ordered), []int{5, 5, 2}, nil},
 		{coll.RecursiveDoubling, allreduce(ordered), []int{0, 1, 0, 1}, nil},
 		{coll.Chain, allreduce(sum, coll.Reproducible()), []int{0, 0, 1}, nil},
 	} {
@@ -138,7 +138,7 @@ func TestBadArgumentsOfEveryKind(t *testing.T) {
 		"which Reproducible forbids": func(c comm) *coll.Plan {
 			return coll.PlanScan(c, zeros(1), zeros(1), sum, coll.Reproducible(), coll.WithAlgorithm(coll.RecursiveDoubling))
 		},
-		"auto, nb, device, dissemination": func(c comm) *coll.Plan { return coll.PlanBarrier(c, coll.WithAlgorithm("tree")) },
+		"auto, nb, device, node_aware, dissemination": func(c comm) *coll.Plan { return coll.PlanBarrier(c, coll.WithAlgorithm("tree")) },
 	} {
 		odd := func(ctx context.Context, c comm) error { return plan(c).Start(ctx).Wait() }
 		wantFaults(t, outcomes(t, 3, oddOneOut(1, odd, barrier)), coll.ErrArgument, text, []int{1})

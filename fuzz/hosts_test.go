@@ -55,7 +55,7 @@ func (c cluster) start(role string, ranks, perHost int, env ...string) []*proces
 
 func TestThreeHosts(t *testing.T) {
 	c := newCluster(t, 3)
-	succeed(t, c.start("conformance", 6, 2, "TEST_ALGORITHM=hierarchical")...)
+	succeed(t, c.start("conformance", 6, 2, "TEST_ALGORITHM=node_aware")...)
 
 	// Under PMI nobody says where rank 0 is.
 	script := fmt.Sprintf(`exec %s netns exec %s$((PMI_RANK / 2)) "$0"`, c.ip, c.prefix)

@@ -159,7 +159,7 @@ func (p *pass) resolve(s sched.Span) buffer.Buffer {
 	case n == 0:
 		return element.Over(nil, 0)
 	case s.Area >= sched.TempA:
-		return element.Over(p.temps[s.Area].Bytes[(start-p.before(s.Area, int(s.Base)))*element.Size:], n)
+		return element.Over(p.temps[s.Area].Bytes[(int(s.Slot)*p.capacity+start-p.before(s.Area, int(s.Base)))*element.Size:], n)
 	case len(separate) > 0:
 		return separate[first].Sub(p.from, n)
 	case p.vector:

@@ -17,17 +17,16 @@ func allgatherNodeAware(b *Builder) {
 // local rank. A node shares them while it sends them on.
 func (b *Builder) allgatherRingOfNodes() {
 	b.Passes = match.Lanes
-	nodes, node, me := b.Nodes.Ranks, b.node(), b.Nodes.Of[b.Rank]
-	at := func(distance int) []int { return nodes[mod(me+distance, len(nodes))] }
+	nodes, node := b.Nodes.Ranks, b.node()
 	b.copy(block(Dst, b.Rank), block(Src, 0))
 	for round := range nodes {
-		arrived, coming := at(-round), at(-round-1)
+		arrived, coming := b.nodeAt(-round), b.nodeAt(-round-1)
 		if round < len(nodes)-1 {
-			for i := node.me; i < len(coming); i += node.size {
-				b.recv(at(-1)[i%len(at(-1))], block(Dst, coming[i]))
+			for _, i := range b.turns(coming) {
+				b.recv(handler(b.nodeAt(-1), i), block(Dst, coming[i]))
 			}
-			for i := node.me; i < len(arrived); i += node.size {
-				b.send(at(1)[i%len(at(1))], block(Dst, arrived[i]))
+			for _, i := range b.turns(arrived) {
+				b.send(handler(b.nodeAt(1), i), block(Dst, arrived[i]))
 			}
 		}
 		for ; len(arrived) > 0; arrived = arrived[min(node.size, len(arrived)):] {

@@ -22,7 +22,7 @@ func allreduceNodeAware(b *Builder) {
 		}
 	}
 	parts, rails := b.shares(Src)
-	held := b.nodeReduce(parts, Dst, true)
+	held := b.nodeReduce(parts, Span{Area: Dst}, true)
 	for _, rail := range rails {
 		b.embed(flat, embedding{group: b.rail(rail), src: b.railBlocks(held, rail), dst: b.railBlocks(b.whole(Dst), rail)})
 	}

@@ -52,6 +52,12 @@ func (s Span) from(base int) Span {
 // alone returns s in a temporary that holds nothing else.
 func (s Span) alone() Span { return s.from(int(s.First)) }
 
+// inSlot returns s in a temporary that holds blocks that are not adjacent.
+func (s Span) inSlot(slot int) Span {
+	s.Base, s.Slot = s.First, int32(slot)
+	return s
+}
+
 // end returns the block after the last of s.
 func (s Span) end() int { return int(s.First + s.Count) }
 
@@ -65,7 +71,7 @@ func (s Span) sub(first, end int) Span {
 func (b *Builder) reserve(spans ...Span) {
 	for _, s := range spans {
 		if s.Area >= TempA && s.Count > 0 {
-			b.Temps[s.Area] = max(b.Temps[s.Area], int(s.First+s.Count-s.Base))
+			b.Temps[s.Area] = max(b.Temps[s.Area], int(s.Slot+s.First+s.Count-s.Base))
 		}
 	}
 }

@@ -41,6 +41,31 @@ func (b *Builder) leaders() group {
 	return group{size: len(b.Nodes.Leaders), me: b.Nodes.Of[b.Rank], ranks: b.Nodes.Leaders}
 }
 
+// nodeAt returns the ranks of the node at a distance round the ring of nodes.
+func (b *Builder) nodeAt(distance int) []int {
+	return b.Nodes.Ranks[mod(b.Nodes.Of[b.Rank]+distance, len(b.Nodes.Ranks))]
+}
+
+// handler returns which of a node's ranks handles the block of any node's local rank i. They take turns.
+func handler(ranks []int, i int) int { return ranks[i%len(ranks)] }
+
+// turns returns the local ranks, of the node with these ranks, whose blocks this one handles.
+func (b *Builder) turns(ranks []int) (locals []int) {
+	for node, i := b.node(), b.node().me; i < len(ranks); i += node.size {
+		locals = append(locals, i)
+	}
+	return locals
+}
+
+// blocksOf gives each local rank the block of one of some ranks, as far as they go.
+func (b *Builder) blocksOf(ranks []int, a Area) []Span {
+	parts := make([]Span, b.node().size)
+	for local, rank := range ranks[:min(len(ranks), len(parts))] {
+		parts[local] = block(a, rank)
+	}
+	return parts
+}
+
 // owner returns the local rank that has a rail on a node. A rank's rails are adjacent, and the root has the first.
 func (b *Builder) owner(node, rail int) int {
 	size := len(b.Nodes.Ranks[node])

@@ -34,11 +34,11 @@ func soleOwner(parts []Span) int {
 	return local
 }
 
-// nodeReduce reduces each of some parts of Src over the node, to its local rank's area.
+// nodeReduce reduces each of some parts of Src over the node, to its local rank's Area and Slot of into.
 // It returns where this rank has its own. Messages follow, unless it is not the last of several.
-func (b *Builder) nodeReduce(parts []Span, area Area, last bool) Span {
+func (b *Builder) nodeReduce(parts []Span, into Span, last bool) Span {
 	node := b.node()
-	into, divisor := parts[node.me].in(area).alone(), b.nodeDivisor()
+	into, divisor := into.sub(int(parts[node.me].First), parts[node.me].end()).alone(), b.nodeDivisor()
 	switch owner := soleOwner(parts); {
 	case node.size == 1 && divisor == 0:
 		return parts[0]
@@ -90,7 +90,7 @@ func byNode(build func(*Builder)) func(*Builder) {
 // reduceByNode reduces a group's Src to its rank 0, and returns where that has it.
 func (b *Builder) reduceByNode() Area {
 	b.Held = b.Blocks
-	held := b.nodeReduce(b.only(0, b.whole(Src)), Partial, true)
+	held := b.nodeReduce(b.only(0, b.whole(Src)), Span{Area: Partial}, true)
 	if b.node().me == 0 {
 		b.embed(reduceBinomial, embedding{group: b.leaders(), src: held, dst: b.whole(Partial)})
 	}

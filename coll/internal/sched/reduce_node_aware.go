@@ -23,7 +23,7 @@ func reduceNodeAware(b *Builder) {
 		area = Dst
 	}
 	parts, rails := b.shares(Src)
-	held := b.nodeReduce(parts, area, true)
+	held := b.nodeReduce(parts, Span{Area: area}, true)
 	result := held.in(area).alone()
 	for _, rail := range rails {
 		e := embedding{group: b.rail(rail), root: home, src: b.railBlocks(held, rail), dst: b.railBlocks(result, rail)}

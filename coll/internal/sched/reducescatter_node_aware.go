@@ -11,47 +11,75 @@ import (
 //
 // Cost for long blocks: (h-1)α, n(h-1)/h bytes on each node's link, and nγ.
 func reduceScatterNodeAware(b *Builder) {
-	if b.Blocks = b.Size; b.Method == Direct {
+	switch b.Blocks = b.Size; b.Method {
+	case Ring:
+		b.reduceScatterRingOfNodes()
+	case Direct:
 		b.reduceScatterByOwner()
-	} else {
+	default:
 		b.reduceScatterByRail()
 	}
 }
 
-// reduceScatterByOwner takes a round for each node. The ranks of this one each reduce one
-// of that node's blocks, and send it to its owner.
-func (b *Builder) reduceScatterByOwner() {
-	b.Held, b.Widest, b.Passes = 1, 1, match.Lanes
-	nodes, node := b.Nodes.Ranks, b.node()
-	sum, me := accumulator{Builder: b, temps: TempA}, b.Nodes.Of[b.Rank]
-	for round := range nodes {
-		from, owners := mod(me-round, len(nodes)), nodes[mod(me+round, len(nodes))]
-		for ; len(owners) > 0; owners = owners[min(node.size, len(owners)):] {
-			parts, last := b.blocksOf(owners, Src), len(owners) <= node.size
-			held := b.nodeReduce(parts, Partial, last)
-			if round == 0 {
-				sum.lower = held.in(TempA).alone()
-				b.copy(sum.lower, held)
-				break
-			}
-			if last {
-				b.recv(nodes[from][node.me%len(nodes[from])], sum.arrival())
-			}
-			if b.sendWait(int(held.First), held); last {
-				sum.take(from < me)
+// reduceScatterRingOfNodes passes the partial sums of each node's blocks round the nodes, to end at
+// their own. A node reduces its part of them while the rest arrives. The op must be commutative.
+func (b *Builder) reduceScatterRingOfNodes() {
+	b.holdBlocksOfANode()
+	var sums []Span
+	for round := range b.Nodes.Ranks {
+		owners := b.nodeAt(-round - 1)
+		for slot, i := range b.turns(owners) {
+			if round > 0 {
+				b.recv(handler(b.nodeAt(-1), i), block(TempB, owners[i]).inSlot(slot))
 			}
 		}
+		for _, sum := range sums {
+			b.send(handler(b.nodeAt(1), b.Nodes.Local[sum.First]), sum)
+		}
+		mine := b.reduceBlocksOf(owners)
+		b.wait()
+		sums = sums[:0]
+		for slot, partial := range mine {
+			sum := partial.in(TempA).inSlot(slot)
+			if sums = append(sums, sum); round == 0 {
+				b.copy(sum, partial)
+			} else {
+				b.merge(sum, partial, partial.in(TempB).inSlot(slot), true)
+			}
+		}
+	}
+	b.copy(block(Dst, b.Rank), sums[0])
+}
+
+// reduceScatterByOwner takes a round for each node, and sends this one's part of its blocks straight to their owners.
+func (b *Builder) reduceScatterByOwner() {
+	b.holdBlocksOfANode()
+	sum := accumulator{Builder: b, temps: TempA, lower: block(TempA, b.Rank).alone()}
+	b.copy(sum.lower, b.reduceBlocksOf(b.nodeAt(0))[0])
+	for round := 1; round < len(b.Nodes.Ranks); round++ {
+		partials, from := b.reduceBlocksOf(b.nodeAt(round)), b.nodeAt(-round)
+		b.recv(handler(from, b.node().me), sum.arrival())
+		for _, partial := range partials {
+			b.send(int(partial.First), partial)
+		}
+		b.wait()
+		sum.take(from[0] < b.Rank)
 	}
 	sum.finish(block(Dst, b.Rank), b.lastDivisor(true))
 }
 
-// blocksOf gives each local rank the block of one of some ranks, as far as they go.
-func (b *Builder) blocksOf(ranks []int, a Area) []Span {
-	parts := make([]Span, b.node().size)
-	for local, rank := range ranks[:min(len(ranks), len(parts))] {
-		parts[local] = block(a, rank)
+func (b *Builder) holdBlocksOfANode() {
+	b.Held, b.Widest, b.Passes = b.Nodes.railsEach(b.Nodes.Most), 1, match.Lanes
+}
+
+// reduceBlocksOf reduces some ranks' blocks over this node, and returns where this rank has those that it handles.
+func (b *Builder) reduceBlocksOf(owners []int) (mine []Span) {
+	for size := b.node().size; len(owners) > 0; owners = owners[min(size, len(owners)):] {
+		if partial := b.nodeReduce(b.blocksOf(owners, Src), Span{Area: Partial, Slot: int32(len(mine))}, len(owners) <= size); partial.Count > 0 {
+			mine = append(mine, partial)
+		}
 	}
-	return parts
+	return mine
 }
 
 // reduceScatterByRail halves each rail among the nodes, and then sends each block to its owner.
@@ -60,7 +88,7 @@ func (b *Builder) reduceScatterByRail() {
 	core := group{size: floorPow2(nodes), paired: nodes - floorPow2(nodes)}
 	b.Held = min(b.Size, (b.Size/b.Rails+1)*b.Nodes.railsEach(b.Rails))
 	parts, rails := b.shares(Src)
-	held := b.nodeReduce(parts, Partial, true)
+	held := b.nodeReduce(parts, Span{Area: Partial}, true)
 	result := held.in(Partial).alone()
 	for _, rail := range rails {
 		b.embed(func(b *Builder) {

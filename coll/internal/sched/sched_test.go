@@ -2,6 +2,10 @@ package sched
 
 import (
 	"fmt"
+	"math/bits"
+	"math/rand/v2"
+	"os"
+	"slices"
 	"testing"
 
 	"github.com/allfold/allfold/coll/internal/call"
@@ -9,46 +13,66 @@ import (
 
 // A setup is one call, on a group and perhaps a second. The root is in the first.
 type setup struct {
-	sizes           [2]int
-	root            int
-	nodeOf          func(rank int) int
-	inPlace, serial bool
-	long            bool
+	sizes                  [2]int
+	root, bytes, placement int
+	inPlace, serial        bool
+	commutative            bool
+	wide, average          bool
+	shared                 uint // by node, modulo 8
 }
 
-func (s setup) params(side, rank int, nodes *Nodes) Params {
-	p := Params{Rank: rank, Size: s.sizes[side], Remote: s.sizes[1-side], Root: s.root, Nodes: nodes, InPlace: s.inPlace, Serial: s.serial, Long: s.long}
-	if p.Remote > 0 && side == 0 {
-		if p.Root = Bystander; rank == s.root {
-			p.Root = IsRoot
-		}
+var placements = []func(rank int) int{
+	func(r int) int { return r / 5 },
+	func(r int) int { return r % 3 },
+	func(r int) int { return bits.Len(uint(r)) },
+	func(r int) int { return r * r % 7 },
+	func(r int) int { return r / 2 },
+	func(r int) int { return r },
+	func(int) int { return 0 },
+}
+
+func (s setup) facts(a *Algorithm, side, rank int, nodes [2]*Nodes) *Facts {
+	p := Params{
+		Rank: rank, Size: s.sizes[side], Remote: s.sizes[1-side], Root: s.root, Nodes: nodes[side], InPlace: s.inPlace, Serial: s.serial,
+		Commutative: s.commutative, Average: s.average, Shared: s.shared>>(nodes[side].Of[rank]%8)&1 != 0,
 	}
-	return p
+	switch {
+	case !a.Collective.Rooted():
+		p.Root = 0
+	case p.Remote > 0 && side == 0 && rank == s.root:
+		p.Root = IsRoot
+	case p.Remote > 0 && side == 0:
+		p.Root = Bystander
+	}
+	return &Facts{Params: p, Bytes: s.bytes, Wide: s.wide, EqualCounts: true, LongReduceScatter: 512 << 10, Consecutive: nodes[0].Consecutive && nodes[1].Consecutive}
 }
 
 func (s setup) check(a *Algorithm) error {
-	labels := make([]int, s.sizes[0])
-	for rank := range labels {
-		labels[rank] = s.nodeOf(rank)
+	var nodes [2]*Nodes
+	for side, size := range s.sizes {
+		labels := make([]int, size)
+		for rank := range labels {
+			labels[rank] = placements[s.placement](rank)
+		}
+		nodes[side] = NewNodes(labels)
 	}
-	nodes, width := NewNodes(labels), max(s.sizes[0], s.sizes[1])
-	facts := &Facts{Params: s.params(0, 0, nodes), Commutative: true, EqualCounts: true}
-	if a.Unmet(facts) != "" {
+	if a.Unmet(s.facts(a, 0, 0, nodes)) != "" {
 		return nil
 	}
 	var machines []*machine
+	width := max(s.sizes[0], s.sizes[1])
 	for side, size := range s.sizes {
 		for rank := range size {
 			m := &machine{local: side * s.sizes[0], remote: (1 - side) * s.sizes[0]}
-			p := s.params(side, rank, nodes)
-			if !a.Collective.Rooted() {
-				p.Root = 0
+			m.Build(a, a.Choice(s.facts(a, side, rank, nodes)).Params)
+			if err := m.cutsLike(machines); err != nil {
+				return err
 			}
-			m.Build(a, p)
-			for area, blocks := range [Areas]int{width, width, m.Temps[TempA], m.Temps[TempB]} {
+			for area, blocks := range m.Temps {
 				m.memory[area] = make([]term, blocks)
 			}
-			for block := range width {
+			m.memory[Src], m.memory[Dst] = make([]term, max(width, m.Blocks)), make([]term, max(width, m.Blocks))
+			for block := range m.memory[Src] {
 				m.memory[Src][block] = input(len(machines), block)
 			}
 			if s.inPlace {
@@ -60,8 +84,31 @@ func (s setup) check(a *Algorithm) error {
 	if err := simulate(machines); err != nil {
 		return err
 	}
-	facts.Commutative = false
-	return s.verify(a.Collective, machines, a.Unmet(facts) == "")
+	return s.verify(a.Collective, machines, !s.commutative)
+}
+
+// cutsLike checks that m bounds its temporaries, and segments its data as the last machine of its group does.
+func (m *machine) cutsLike(earlier []*machine) error {
+	if slices.Max(m.Temps[:]) > m.Held {
+		return fmt.Errorf("rank %d holds %v blocks, and declares %d", m.Rank, m.Temps, m.Held)
+	}
+	for _, bytes := range []int{1 << 16, 1 << 20, 1 << 30} {
+		if m.Rank == 0 || m.Root < 0 {
+			break
+		}
+		if last := earlier[len(earlier)-1]; last.Blocks != m.Blocks || last.Segment(bytes, 1<<18) != m.Segment(bytes, 1<<18) {
+			return fmt.Errorf("ranks %d and %d cut different segments", last.Rank, m.Rank)
+		}
+	}
+	return nil
+}
+
+// mostRoundings returns how often a Wide sum may be rounded.
+func (m *machine) mostRoundings() int8 {
+	if m.Precision == Accumulating && m.Nodes.Most > 1 && len(m.Nodes.Leaders) > 1 {
+		return 2
+	}
+	return 1
 }
 
 // verify compares each Dst with the definition of the collective.
@@ -81,8 +128,11 @@ func (s setup) verify(c call.Collective, machines []*machine, ordered bool) (err
 			all = combine(all, input(rank, 0))
 		}
 		expect := func(at int, want term, block int) {
-			got := m.memory[Dst][at]
-			if int(got.block) != block || got.count != want.count || got.sum != want.sum || ordered && !got.ordered || s.serial && !got.serial ||
+			got, divisor := m.memory[Dst][at], float32(1)
+			if s.average {
+				divisor = float32(count)
+			}
+			if got.divisor != divisor || s.wide && got.roundings > m.mostRoundings() || int(got.block) != block || got.count != want.count || got.sum != want.sum || ordered && !got.ordered || s.serial && !got.serial ||
 				c == call.Allreduce && got != machines[m.local].memory[Dst][at] {
 				err = fmt.Errorf("rank %d has %+v in block %d; want block %d of %+v", me, got, at, block, want)
 			}
@@ -127,32 +177,40 @@ func setups(a *Algorithm) (all []setup) {
 	case testing.Short():
 	case a.Inter:
 		sizes = append(sizes, [2]int{424, 600})
+	case os.Getenv("CI") == "":
+		sizes = append(sizes, [2]int{250})
 	default:
 		sizes = append(sizes, [2]int{250}, [2]int{1024})
 	}
 	sharesLayout := a.Collective.Reduces() || a.Collective == call.Alltoall || a.Collective == call.Alltoallv
+	random := rand.New(rand.NewPCG(1, 2))
+	oneIn := func(n int) bool { return random.IntN(n) == 0 }
 	for _, size := range sizes {
-		roots, variants := 1, 8
-		if a.Collective.Rooted() {
-			roots = size[0]
+		count := 8
+		switch {
+		case size[0] > 100:
+			count = 1
+		case a.Name == NodeAware && !a.Inter:
+			count = 60
+		case a.Collective.Rooted():
+			count = max(count, 2*size[0])
 		}
-		if size[0] > 100 {
-			roots, variants = 1, 1
-		}
-		for root := range roots {
-			for v := range variants {
-				all = append(all, setup{
-					sizes: size, root: (root + size[0]*2/3) % size[0], long: v&1 == 0, serial: v == 7, inPlace: v&2 != 0 && sharesLayout && !a.Inter,
-					nodeOf: []func(int) int{func(r int) int { return r / 5 }, func(r int) int { return r % 3 }}[v/4],
-				})
+		for i := range count {
+			s := setup{
+				sizes: size, root: (i + size[0]*2/3) % size[0], bytes: 1 << (13 + random.IntN(14)), placement: random.IntN(len(placements)), shared: uint(random.Uint32()),
+				serial: i%8 == 7 && a.needs&regrouping == 0, inPlace: oneIn(2) && sharesLayout && !a.Inter, commutative: a.needs&commutativeOp != 0 || oneIn(2),
 			}
+			if a.Collective.Reduces() && s.commutative {
+				s.wide, s.average = !s.serial && oneIn(2), oneIn(2)
+			}
+			all = append(all, s)
 		}
 	}
 	return all
 }
 
-// Every send has its receive, nothing deadlocks although sends wait, and each
-// result has each contribution once, in rank order where that is promised.
+// Every send has its receive, nothing deadlocks although sends wait, an op sees only ranks'
+// data, and each result has each contribution once, in rank order where that is promised.
 func TestSchedulesSymbolically(t *testing.T) {
 	for i := range table {
 		a := &table[i]

@@ -36,6 +36,7 @@ type Span struct {
 	Area         Area
 	First, Count int32
 	Base         int32 // the block that a temporary starts with, for now
+	Slot         int32 // or else it starts after room for so many blocks of any length
 }
 
 // A Kind is what a step does.

@@ -61,6 +61,8 @@ const (
 	longLink = 128 << 10
 	// filledPipeline is the bytes for each link at which a pipeline beats sending the vector twice.
 	filledPipeline = 64 << 10
+	// From steadyPart bytes for each node, a ring's latency is lost in the time that its bytes take.
+	steadyPart = 256 << 10
 	// leastRail is the bytes for which it pays to have one more rank of a node reduce and send.
 	leastRail = 16 << 10
 	// shortBlock is where a message's latency stops mattering more than forwarding it.
@@ -75,7 +77,12 @@ func longParts(f *Facts) bool {
 func shortChain(f *Facts) bool  { return f.Bytes/f.Size < longLink }
 func shortBlocks(f *Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlock }
 func shortTotal(f *Facts) bool  { return f.Bytes < shortInterRoot }
-func ringPays(f *Facts) bool    { return longParts(f) && f.Size != floorPow2(f.Size) }
+func spansNodes(f *Facts) bool  { return len(f.Nodes.Leaders) > 1 }
+
+// ringPays holds sooner between nodes, where TCP fills a link best with one steady flow.
+func ringPays(f *Facts) bool {
+	return longParts(f) && (f.Size != floorPow2(f.Size) || spansNodes(f) && f.Bytes/f.Size >= steadyPart)
+}
 
 func fillsPipeline(f *Facts) bool { return f.Size > 2 && f.Bytes/f.Size >= filledPipeline }
 func sharedNodes(f *Facts) bool   { return f.SharedNodes }
@@ -103,6 +110,9 @@ func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
 	case c.Gathers():
 		return Ring, 1
 	case c == call.ReduceScatter:
+		if longBlocks(f) && f.Commutative && !f.Wide {
+			return Ring, 1
+		}
 		if longBlocks(f) || f.Wide && f.Bytes >= f.LongReduceScatter || f.Bytes/rails*f.Nodes.railsEach(rails) > tempBytes {
 			return Direct, 1
 		}
@@ -117,7 +127,7 @@ func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
 		return Pipeline, rails
 	case !long || nodes <= 2:
 		return Tree, rails
-	case c.Rooted() || nodes == floorPow2(nodes) || partRails == 0:
+	case c.Rooted() || nodes == floorPow2(nodes) && (f.Bytes/nodes < steadyPart || !f.Commutative) || partRails == 0:
 		return Halving, rails
 	case f.Commutative:
 		return Ring, partRails
@@ -146,7 +156,7 @@ var table = []Algorithm{
 	{call.Allreduce, inter, NodeAware, byNode(interReduceExchangeBcast), regrouping | orderedNodes, sharedNodes},
 	{call.Allreduce, inter, "reduce_exchange_bcast", interReduceExchangeBcast, 0, nil},
 
-	{call.Reduce, intra, NodeAware, reduceNodeAware, regrouping | orderedNodes, sharedOrHalves},
+	{call.Reduce, intra, NodeAware, reduceNodeAware, regrouping | orderedNodes, func(f *Facts) bool { return sharedOrHalves(f) || spansNodes(f) && fillsPipeline(f) }},
 	{call.Reduce, intra, "binomial", reduceBinomial, regrouping, func(f *Facts) bool { return shortVector(f) || f.Size < 4 }},
 	{call.Reduce, intra, "reduce_scatter_gather", reduceReduceScatterGather, regrouping, nil},
 	{call.Reduce, intra, "chain", reduceChain, 0, nil},

@@ -1,0 +1,186 @@
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels"
+)
+
+// A format is a floating-point type, as its rounding.
+type format[T interface {
+	comparable
+	kernels.Number
+}] struct {
+	round func(float64) T
+	value func(T) float64
+	half  bool
+}
+
+var (
+	float16  = format[kernels.Float16]{func(x float64) kernels.Float16 { return kernels.NewFloat16(float32(x)) }, func(h kernels.Float16) float64 { return float64(h.Float32()) }, true}
+	bfloat16 = format[kernels.BFloat16]{func(x float64) kernels.BFloat16 { return kernels.NewBFloat16(float32(x)) }, func(h kernels.BFloat16) float64 { return float64(h.Float32()) }, true}
+	single   = format[float32]{func(x float64) float32 { return float32(x) }, func(x float32) float64 { return float64(x) }, false}
+	double   = format[complex128]{func(x float64) complex128 { return complex(x, 2*x) }, func(x complex128) float64 { return real(x) }, false}
+)
+
+// A summation is one reduction of small integers, whose sums float32 holds exactly in any order, and halves do not.
+type summation struct {
+	name                  string
+	n, stride             int
+	average, reproducible bool
+}
+
+func (f format[T]) input(worldRank, i int) T {
+	return f.round(float64(scramble(i*100+worldRank)%1900) * float64(1+i%2*7))
+}
+
+// acceptable returns the results that are right for element i of some world ranks' sum: rounded once, or also on each node.
+func (f format[T]) acceptable(s summation, ranks, nodes []int, i int) []T {
+	finish := func(sum float64) T {
+		if s.average {
+			sum /= float64(len(ranks))
+		}
+		return f.round(sum)
+	}
+	const scale = 64 // keeps a node's sum of an average from overflowing
+	exact, serial, twice, onNode := 0.0, 0.0, 0.0, make([]float64, len(nodes))
+	for _, rank := range ranks {
+		x := f.value(f.input(rank, i))
+		exact, serial = exact+x, f.value(f.round(serial+x))
+		onNode[nodes[rank]] += x
+	}
+	for _, sum := range onNode {
+		if s.average {
+			twice += scale * f.value(f.round(sum/scale))
+		} else {
+			twice += f.value(f.round(sum))
+		}
+	}
+	switch {
+	case s.reproducible:
+		return []T{finish(serial)}
+	case slices.Max(nodes) == 0:
+		return []T{finish(exact)}
+	}
+	return []T{finish(exact), finish(twice)}
+}
+
+// check runs a summation on c, whose peers are so many world ranks from first on.
+func (f format[T]) check(ctx context.Context, c *coll.Comm, s summation, first int, nodes []int) error {
+	peers, me, inter := cmp.Or(c.RemoteSize(), c.Size()), c.Rank(), c.RemoteSize() > 0
+	n, from, operands := s.n*c.Size()*peers, 0, peers
+	view := func(n int) dtype.View[T] {
+		return dtype.NewView(make([]T, n*s.stride), 0, n, dtype.Resized(dtype.Elem(), 0, s.stride))
+	}
+	dst, src, sum := view(n), view(n), kernels.Sum[T]().Named("total")
+	if err := dtype.Copy(src, dtype.Slice(numbered(n, func(i int) T { return f.input(c.WorldRank(), i) }))); err != nil {
+		return err
+	}
+	var opts []coll.Option
+	if s.average {
+		opts = append(opts, coll.Average())
+	}
+	if s.reproducible {
+		opts = append(opts, coll.Reproducible())
+	}
+	var plan *coll.Plan
+	switch s.name {
+	case "Allreduce":
+		if s.stride == 1 && !inter {
+			dst = src
+		}
+		plan = coll.PlanAllreduce(c, dst, src, sum, opts...)
+	case "Reduce":
+		root := peers - 1
+		if isRoot := me == c.Size()-1; inter && first == 0 { // the root is in the upper group
+			root = map[bool]int{true: coll.Root, false: coll.ProcNull}[isRoot]
+		}
+		if plan = coll.PlanReduce(c, dst, src, sum, root, opts...); root != coll.Root && (inter || me != root) {
+			operands = 0
+		}
+	case "ReduceScatter":
+		dst, from = view(n/c.Size()), me*n/c.Size()
+		plan = coll.PlanReduceScatter(c, dst, src, nil, sum, opts...)
+	case "Scan":
+		plan, operands = coll.PlanScan(c, dst, src, sum, opts...), me+1
+	case "Exscan":
+		plan, operands = coll.PlanExscan(c, dst, src, sum, opts...), me
+	}
+	got, ranks := make([]T, dst.Len()), numbered(operands, func(i int) int { return first + i })
+	if err := cmp.Or(plan.Run(ctx), dtype.Copy(dtype.Slice(got), dst)); err != nil {
+		return err
+	}
+	for i := 0; i < len(got) && operands > 0; i += 1 + i/300 {
+		if want := f.acceptable(s, ranks, nodes, from+i); !slices.Contains(want, got[i]) {
+			return fmt.Errorf("%+v of %T by %s: element %d is %v, want one of %v", s, got[i], plan.Algorithm(), i, got[i], want)
+		}
+	}
+	return nil
+}
+
+// sums checks the rounding of halves, and averages, on a world and between two groups of it. nodes is by rank.
+func sums(ctx context.Context, world *coll.Comm, nodes []int, lens ...int) error {
+	lower := world.Size() / 2
+	side := min(1, world.Rank()/lower)
+	inter, err := world.SplitInter(ctx, side, 0)
+	if err != nil {
+		return err
+	}
+	defer inter.Close()
+	t := seeded(nil, 7)
+	for _, name := range []string{"Allreduce", "Reduce", "ReduceScatter", "Scan", "Exscan"} {
+		for i := range 2 * len(lens) {
+			s := summation{name, max(1, lens[i/2]/world.Size()/world.Size()), pick(t, 1, 1, 3), i%2 == 1, t.chance(5)}
+			for c, first := world, 0; ; c, first = inter, lower*(1-side) {
+				err := cmp.Or(float16.check(ctx, c, s, first, nodes), bfloat16.check(ctx, c, s, first, nodes))
+				if s.average && err == nil {
+					err = cmp.Or(single.check(ctx, c, s, first, nodes), double.check(ctx, c, s, first, nodes))
+				}
+				if err != nil {
+					return err
+				}
+				if c == inter || name == "Scan" || name == "Exscan" {
+					break
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func TestHalvesAndAverages(t *testing.T) {
+	for _, env := range [][2]string{{"ALLFOLD_DEVICE_COLLECTIVES", "true"}, {"ALLFOLD_DEVICE_COLLECTIVES", "false"}, {"ALLFOLD_SEGMENT_SIZE", "5000"}} {
+		t.Run(env[0]+"="+env[1], func(t *testing.T) {
+			t.Setenv(env[0], env[1])
+			for _, nodes := range [][]int{make([]int, 2), make([]int, 7), {0, 1, 2, 3, 4}, {0, 1, 0, 2, 0, 1, 0, 0}} {
+				runRanks(t, len(nodes), func(ctx context.Context, c *coll.Comm) error {
+					return sums(ctx, c, nodes, 60, 3000, scaled(2_400_000)/8)
+				}, coll.WithNodes(nodes))
+			}
+		})
+	}
+}
+
+func TestKnownSumsOfHalves(t *testing.T) {
+	for _, test := range []struct {
+		ranks       int
+		first, want float32
+	}{{512, 1, 512}, {7, 256, 262}} {
+		for _, perNode := range []int{test.ranks, 1, 2} {
+			runRanks(t, test.ranks, func(ctx context.Context, c *coll.Comm) error {
+				x := kernels.NewBFloat16(map[bool]float32{true: test.first, false: 1}[c.Rank() == 0])
+				got, err := coll.AllreduceValue(ctx, c, x, kernels.Sum[kernels.BFloat16]())
+				if err == nil && got.Float32() != test.want {
+					err = fmt.Errorf("%d to a node: got %v, want %v", perNode, got, test.want)
+				}
+				return err
+			}, coll.WithNodes(numbered(test.ranks, func(rank int) int { return rank / perNode })))
+		}
+	}
+}
