@@ -2,6 +2,7 @@ package coll
 
 import (
 	"cmp"
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -36,8 +37,10 @@ type group struct {
 	members  []failure.Address // of an intercommunicator: side 0, then side 1
 	boundary int               // the size of side 0; 0 for an intracommunicator
 	placement
-	closed   []atomic.Bool // by member; only goroutines have it
 	memberOf func(worldRank int) int
+
+	shared     *failure.Shared // only goroutines have it
+	successors successors
 }
 
 func (w *world) newGroup(members []failure.Address, boundary int) *group {
@@ -52,10 +55,14 @@ func (w *world) newGroup(members []failure.Address, boundary int) *group {
 		}
 		return index
 	})
-	return &group{members: members, boundary: boundary, placement: newPlacement(labels, boundary), memberOf: func(rank int) int { return index()[rank] }}
+	g := &group{members: members, boundary: boundary, placement: newPlacement(labels, boundary), memberOf: func(rank int) int { return index()[rank] }}
+	w.fabric.equip(w, g)
+	return g
 }
 
-func (w *world) newComm(pc *progress.Context, g *group, member int) *Comm {
+// open makes this rank's end of a communicator. All members call it.
+func (w *world) open(ctx context.Context, pc *progress.Context, g *group) *Comm {
+	member := g.memberOf(w.engine.Rank)
 	c := &Comm{group: g, world: w, context: pc, rank: member, size: len(g.members)}
 	switch {
 	case member < g.boundary:
@@ -63,9 +70,10 @@ func (w *world) newComm(pc *progress.Context, g *group, member int) *Comm {
 	case g.boundary > 0:
 		c.rank, c.size, c.remoteSize, c.firstLocal = member-g.boundary, len(g.members)-g.boundary, g.boundary, g.boundary
 	}
-	pc.Connect(g.members, progress.Group{Member: member, FirstPeer: c.firstPeer(), Peers: c.peerCount(), MemberOf: g.memberOf, Closed: g.closed})
+	pc.Connect(g.members, progress.Group{Member: member, FirstPeer: c.firstPeer(), Peers: c.peerCount(), MemberOf: g.memberOf, Shared: g.shared})
 	c.task.bind(c)
 	c.initRunners()
+	w.fabric.attach(ctx, c)
 	return c
 }
 

@@ -5,11 +5,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/boot"
+	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/config"
-	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
@@ -51,7 +52,7 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if cfg.Nodes != nil {
 		w.nodes = cfg.Nodes
 	}
-	return p.open(ctx, w, pc, worldMembers(len(job.Hosts)), 0), nil
+	return w.open(ctx, pc, w.newGroup(worldMembers(len(job.Hosts)), 0)), nil
 }
 
 func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, error) {
@@ -94,12 +95,19 @@ func newProcesses(job *boot.Job, engine *progress.Engine) *processes {
 	})}
 }
 
-func (p *processes) open(ctx context.Context, w *world, pc *progress.Context, members []failure.Address, boundary int) *Comm {
+func (*processes) equip(*world, *group) {}
+
+func (p *processes) attach(ctx context.Context, c *Comm) {
 	p.comms.Add(1)
-	g := w.newGroup(members, boundary)
-	c := w.newComm(pc, g, g.memberOf(p.job.Rank))
 	c.mapSegments(ctx, p.job, &p.segments)
-	return c
+}
+
+func (*processes) muster(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
+	all := make([]candidate, len(c.members))
+	if err := c.span(ctx, purpose, call.Allgather, all, []candidate{mine}); err != nil || mine.Color == Undefined {
+		return nil, err
+	}
+	return c.world.form(slices.DeleteFunc(all, func(a candidate) bool { return a.Color != mine.Color }), inter), nil
 }
 
 func (p *processes) release(c *Comm) error {

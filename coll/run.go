@@ -7,9 +7,9 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/boot"
+	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -43,11 +43,14 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: oversubscribed, Export: errorOf})
 	}
 	inproc.Connect(engines)
-	shared := &goroutines{forming: map[failure.Address]*forming{}}
-	members, comms := worldMembers(n), make([]*Comm, n)
+	var everyone *group
+	comms := make([]*Comm, n)
 	for r, engine := range engines {
-		w := &world{settings: settings, nodes: cfg.Nodes, engine: engine, fabric: shared}
-		comms[r] = shared.open(ctx, w, engine.NewContext(), members, 0)
+		w := &world{settings: settings, nodes: cfg.Nodes, engine: engine, fabric: goroutines{}}
+		if r == 0 {
+			everyone = w.newGroup(worldMembers(n), 0)
+		}
+		comms[r] = w.open(ctx, engine.NewContext(), everyone)
 	}
 
 	var running sync.WaitGroup
@@ -93,34 +96,25 @@ func rankError(rank int, err error) error {
 }
 
 // goroutines is the fabric of Run.
-type goroutines struct {
-	mu      sync.Mutex
-	forming map[failure.Address]*forming // by first member
+type goroutines struct{}
+
+func (goroutines) equip(w *world, g *group) {
+	g.shared = failure.NewShared(len(g.members), g.boundary)
+	g.allocateSegments(w.engine.Oversubscribed)
 }
 
-// forming is a group that some members have yet to pick up.
-type forming struct {
-	*group
-	missing int
-}
+func (goroutines) attach(_ context.Context, c *Comm) { c.attachSegments() }
 
-func (g *goroutines) open(_ context.Context, w *world, pc *progress.Context, members []failure.Address, boundary int) *Comm {
-	g.mu.Lock()
-	f := g.forming[members[0]]
-	if f == nil {
-		f = &forming{w.newGroup(members, boundary), len(members)}
-		f.closed = make([]atomic.Bool, len(members))
-		f.allocateSegments(w.engine.Oversubscribed)
-		g.forming[members[0]] = f
+// muster has one rank form the groups of all. An Allgather would be p² work.
+func (goroutines) muster(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
+	r := c.successors.enrol(len(c.members), c.member(), mine)
+	if err := c.span(ctx, purpose, call.Barrier, nil, nil); err != nil {
+		return nil, err
 	}
-	if f.missing--; f.missing == 0 {
-		delete(g.forming, members[0])
+	if r.missing.Load() > 0 {
+		return nil, c.refuseAs(purpose, fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup"))
 	}
-	g.mu.Unlock()
-
-	c := w.newComm(pc, f.group, f.memberOf(w.engine.Rank))
-	c.attachSegments()
-	return c
+	return r.formations(c.world, inter)[mine.Color], nil
 }
 
-func (*goroutines) release(*Comm) error { return nil }
+func (goroutines) release(*Comm) error { return nil }

@@ -3,6 +3,7 @@ package coll
 import (
 	"context"
 
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
@@ -29,22 +30,33 @@ func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
 	if err != nil {
 		return nil, errorOf(c.context.Blame("Shrink", err, ""))
 	}
-	var all []candidate
-	var lost []int
+	takers := 1
+	if c.shared != nil {
+		takers = len(survivors)
+	}
+	f := c.successors.shrink(takers, func() *formation {
+		all, _ := c.sift(survivors)
+		return c.world.form(all, c.remoteSize > 0)
+	})
+	if f == nil {
+		_, lost := c.sift(survivors)
+		return nil, errorOf(fault.New(fault.PeerLost, lost, "Shrink: nobody is left in the other group"))
+	}
+	return c.world.admit(ctx, contexts, f), nil
+}
+
+// sift returns the candidates that have survived, and the ranks that have not.
+func (c *Comm) sift(survivors []failure.Survivor) (all []candidate, lost []int) {
 	for member, m := range c.members {
-		ids, alive := survivors[m.Rank]
-		switch a := (candidate{Rank: int64(m.Rank), Contexts: ids}); {
-		case !alive:
+		if len(all) == len(survivors) || survivors[len(all)].Member != member {
 			lost = append(lost, m.Rank)
-		case member >= c.boundary:
-			a.Side = 1
-			fallthrough
-		default:
-			all = append(all, a)
+			continue
 		}
+		a := candidate{Rank: int64(m.Rank), Contexts: survivors[len(all)].IDs}
+		if member >= c.boundary {
+			a.Side = 1
+		}
+		all = append(all, a)
 	}
-	if shrunk := c.world.admit(ctx, contexts, all, c.remoteSize > 0); shrunk != nil {
-		return shrunk, nil
-	}
-	return nil, errorOf(fault.New(fault.PeerLost, lost, "Shrink: nobody is left in the other group"))
+	return all, lost
 }

@@ -1,9 +1,7 @@
 package coll
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -63,14 +61,6 @@ func (c *Comm) side() int64 {
 	return int64(min(1, c.firstLocal))
 }
 
-// A candidate is a rank's entry for a new communicator. The rank opens its contexts
-// before it sends that, so a message never arrives before its context exists.
-type candidate struct {
-	Color, Side, Key int64
-	Rank             int64 // in the world
-	Contexts         failure.ContextIDs
-}
-
 // contextPair is a rank's contexts for a communicator and, if that is an inter one, for its Local.
 type contextPair [2]*progress.Context
 
@@ -98,39 +88,29 @@ func (c *Comm) derive(ctx context.Context, purpose string, mine candidate, inter
 	}
 	contexts := c.openContexts(&mine)
 	defer contexts.closeUnused()
-	all := make([]candidate, len(c.members))
-	t := viewTask(call.Allgather, dtype.Slice(all), dtype.Slice([]candidate{mine}), nil, 0, []Option{serving(purpose)})
-	t.spanning = true
-	if err := c.plan(t).Run(ctx); err != nil || mine.Color == Undefined {
-		return nil, err
+	f, err := c.world.fabric.muster(ctx, c, purpose, mine, inter)
+	switch {
+	case f != nil:
+		return c.world.admit(ctx, contexts, f), nil
+	case err == nil && mine.Color != Undefined && c.remoteSize == 0:
+		err = c.refuseAs(purpose, fault.BadArgument("no rank passed side %d", 1-mine.Side))
 	}
-	all = slices.DeleteFunc(all, func(a candidate) bool { return a.Color != mine.Color })
-	derived := c.world.admit(ctx, contexts, all, inter)
-	if derived == nil && c.remoteSize == 0 {
-		return nil, c.refuseAs(purpose, fault.BadArgument("no rank passed side %d", 1-mine.Side))
-	}
-	return derived, nil
+	return nil, err
 }
 
-// admit makes a communicator of some candidates, this rank among them. It returns nil if a side is empty.
-func (w *world) admit(ctx context.Context, contexts contextPair, all []candidate, inter bool) *Comm {
-	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
-	addresses := func(which int, candidates []candidate) []failure.Address {
-		members := make([]failure.Address, len(candidates))
-		for i, a := range candidates {
-			members[i] = failure.Address{Rank: int(a.Rank), Context: a.Contexts[which]}
-		}
-		return members
+// span runs a collective over all members, of both groups if there are two.
+func (c *Comm) span(ctx context.Context, purpose string, collective call.Collective, dst, src []candidate) error {
+	t := viewTask(collective, dtype.Slice(dst), dtype.Slice(src), nil, 0, []Option{serving(purpose)})
+	t.spanning = true
+	return c.plan(t).Run(ctx)
+}
+
+// admit makes this rank's end of a formation.
+func (w *world) admit(ctx context.Context, contexts contextPair, f *formation) *Comm {
+	c := w.open(ctx, contexts[0], f.whole)
+	if c.remoteSize > 0 {
+		c.local = w.open(ctx, contexts[1], f.sides[c.side()])
+		c.local.owned = true
 	}
-	if !inter {
-		return w.fabric.open(ctx, w, contexts[0], addresses(0, all), 0)
-	}
-	boundary := slices.IndexFunc(all, func(a candidate) bool { return a.Side == 1 })
-	if boundary <= 0 {
-		return nil
-	}
-	c := w.fabric.open(ctx, w, contexts[0], addresses(0, all), boundary)
-	c.local = w.fabric.open(ctx, w, contexts[1], addresses(1, all[c.firstLocal:][:c.size]), 0)
-	c.local.owned = true
 	return c
 }

@@ -29,8 +29,12 @@ type world struct {
 
 // A fabric is what differs between goroutines and processes, beyond their progress.Network.
 type fabric interface {
-	// open makes a communicator of some members, who all call it.
-	open(ctx context.Context, w *world, pc *progress.Context, members []failure.Address, boundary int) *Comm
+	// equip completes a new group. Goroutines share it, so one does that for all.
+	equip(w *world, g *group)
+	// attach completes a new communicator. All its members call it.
+	attach(ctx context.Context, c *Comm)
+	// muster is collective. It returns the formation of the candidates with the color of mine, or nil.
+	muster(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error)
 	// release follows the first Close of a communicator.
 	release(*Comm) error
 }

@@ -1,6 +1,7 @@
 package failure
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -10,104 +11,254 @@ import (
 // ContextIDs are those that a rank has opened for a communicator to come, and for its local group.
 type ContextIDs [2]uint64
 
-// A View is a rank's opinion on who has survived.
-type View struct {
-	Dead []int // ranks, ascending
-	IDs  ContextIDs
-	// Survivors, by rank, is set once the sender has decided.
-	Survivors map[int]ContextIDs
+// A Survivor is a member that goes on.
+type Survivor struct {
+	Member int
+	IDs    ContextIDs
+}
+
+// A Proposal says who has survived. It never changes, so goroutines share it.
+type Proposal struct {
+	Ballot    int        // its coordinator's place among the deputies
+	Survivors []Survivor // ascending
+}
+
+type motionKind uint8
+
+const (
+	vote    motionKind = iota + 1 // IDs, the Ranks that the sender has lost, and the last Proposal that it has accepted
+	canvass                       // the coordinator lacks a vote
+	propose
+	accept
+	decide
+	query  // whom does the coordinator wait for?
+	absent // for these Ranks
+)
+
+// A Motion is a step of an Agreement.
+type Motion struct {
+	Kind     motionKind
+	IDs      ContextIDs `json:",omitzero"`
+	Ranks    []int      `json:",omitempty"`
+	Proposal *Proposal  `json:",omitempty"`
 }
 
 // An Agreement finds the surviving members of a communicator, the same on all of them.
 //
-// Each rank tells the others whom it holds dead, and again whenever that set
-// grows, by its own findings or by theirs. It decides when every rank outside
-// the set has told it the same set, or has told it a decision; and it passes the
-// decision on before it returns. Nothing from a rank in the set is heeded. So
-// there is no leader to lose, and two ranks can decide differently only if one
-// holds the other dead.
+// It is Paxos whose quorum is every member not known to be gone. Each votes to the
+// coordinator, which is the first deputy that it has not lost. That proposes the latest
+// proposal among the votes, or else the voters; and it decides once all have accepted.
+// So if anyone has decided, every later coordinator proposes the same, and two ranks
+// can decide differently only if they have lost contact. It takes four notices for
+// each member and coordinator.
+//
+// Notices drive it, so a member that has decided or given up goes on answering.
 type Agreement struct {
 	state *State
+	begun bool
 	mine  ContextIDs
-	dead  map[int]bool
-	told  int // how many were dead in the last view sent
+
+	ballot   int // how many deputies are gone
+	voted    bool
+	accepted *Proposal
+	decision *Proposal
+	parties  map[int]uint64 // ranks that wait for the decision, with their context IDs
+	absent   []int          // ranks that every coordinator to answer a query has waited for
+	answered bool           // by this coordinator
+
+	coordinator
+}
+
+func (s *State) joinAgreement() *Agreement {
+	if s.agreement == nil {
+		s.agreement = &Agreement{state: s}
+	}
+	return s.agreement
 }
 
 // Agree begins an agreement. It revokes s, if nothing has, so that no member stays in a call.
 func (s *State) Agree(mine ContextIDs) (*Agreement, error) {
-	if s.isClosing() || s.agreeing {
+	a := s.joinAgreement()
+	if s.isClosing() || a.begun {
 		return nil, fault.BadArgument("the communicator is closed, or has been shrunk before")
 	}
-	s.agreeing = true
-	cause := fault.New(fault.Other, []int{s.detector.Rank}, "rank %d has called Shrink", s.detector.Rank)
-	for _, m := range s.members {
-		if f := s.Gone(m.Rank); f != nil {
-			cause = f
-		}
+	if s.Revoked() == nil {
+		s.Revoke(s.reasonToShrink())
 	}
-	s.Revoke(cause)
-	return &Agreement{state: s, mine: mine, dead: map[int]bool{}, told: -1}, nil
+	a.begun, a.mine, a.awaited = true, mine, nil
+	s.AdvanceAgreement()
+	return a, nil
 }
 
-func (s *State) isClosing() bool { return s.calls.Load()&closing != 0 }
-
-// Advance returns the decision, or else the members that it still waits for.
-func (a *Agreement) Advance() (survivors map[int]ContextIDs, silent []Address, err error) {
-	survivors, silent, err = a.tally()
-	if len(a.dead) != a.told || survivors != nil {
-		a.told = len(a.dead)
-		a.state.tellAll(Notice{View: &View{slices.Sorted(maps.Keys(a.dead)), a.mine, survivors}})
+// reasonToShrink is the loss that has led here, on whichever communicator, so that the others recover too.
+func (s *State) reasonToShrink() *fault.Fault {
+	d := s.detector
+	gone := slices.DeleteFunc(s.goneRanks(), func(rank int) bool { return s.memberOf(rank) < 0 })
+	recent := d.lastLoss != s.lossBefore
+	if i := slices.IndexFunc(gone, s.hasDied); i >= 0 {
+		return s.Gone(gone[i])
 	}
-	if survivors != nil {
-		for rank := range a.dead {
-			set(&a.state.detector.reported, rank, true)
-		}
+	switch {
+	case recent:
+		return d.lastLoss
+	case len(gone) > 0:
+		return s.Gone(gone[0])
 	}
-	return survivors, silent, err
+	return fault.New(fault.Other, []int{d.Rank}, "rank %d has called Shrink", d.Rank)
 }
 
-func (a *Agreement) tally() (survivors map[int]ContextIDs, silent []Address, err error) {
-	s, dead, me := a.state, a.dead, a.state.detector.Rank
-	if s.isClosing() {
-		return nil, nil, errClosed
+func (s *State) goneRanks() []int {
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(s.departed)), maps.Keys(s.detector.lost))))
+}
+
+func (a *Agreement) tell(to Address, m Motion) { a.state.tell(to, Notice{Motion: &m}) }
+
+func (a *Agreement) leader() Address { return a.state.Deputy(a.ballot) }
+
+// Leads reports whether this member is the coordinator.
+func (a *Agreement) Leads() bool { return a.leader() == a.state.Address() }
+
+// AdvanceAgreement acts on what s has learnt.
+func (s *State) AdvanceAgreement() {
+	a := s.agreement
+	if a == nil || !a.begun || a.decision != nil || s.isClosing() {
+		return
 	}
-	for _, m := range s.members {
-		view, heard := s.views[m.Rank]
-		if !heard || dead[m.Rank] {
-			continue
+	for s.HasLeft(a.leader().Rank) {
+		a.ballot, a.voted, a.answered = a.ballot+1, false, false
+	}
+	if a.Leads() {
+		a.coordinate()
+	} else if !a.voted {
+		a.voted = true
+		a.tell(a.leader(), Motion{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Proposal: a.accepted})
+	}
+}
+
+// hearMotion has the sender of any question told of the decision, or that this member has closed.
+func (d *Detector) hearMotion(n *Notice, s *State) {
+	m := n.Motion
+	asks := m.Kind == vote || m.Kind == canvass || m.Kind == propose || m.Kind == query
+	if s != nil && s.agreement != nil && s.agreement.decision != nil {
+		if asks {
+			s.agreement.tell(n.From, Motion{Kind: decide, Proposal: s.agreement.decision})
 		}
-		if slices.Contains(view.Dead, me) {
-			dead[me] = true // so that the others stop waiting
-			return nil, nil, fault.New(fault.PeerLost, []int{me}, "rank %d has lost contact with rank %d, and goes on without it", m.Rank, me)
+		return
+	}
+	if asks {
+		d.hearWatch(n, s)
+	}
+	if s != nil && !s.isClosing() {
+		a := s.joinAgreement()
+		if asks {
+			set(&a.parties, n.From.Rank, n.From.Context)
 		}
-		if view.Survivors != nil {
-			clear(dead)
+		a.hear(n.From, m)
+		s.changed()
+	}
+}
+
+func (a *Agreement) hear(from Address, m *Motion) {
+	switch m.Kind {
+	case vote:
+		a.count(from.Rank, m)
+	case propose:
+		if a.begun && from == a.leader() {
+			a.accepted = m.Proposal
+			a.tell(from, Motion{Kind: accept})
 		}
-		for _, rank := range view.Dead {
-			dead[rank] = true
-		}
-		if view.Survivors != nil {
-			return view.Survivors, nil, nil
+	case accept:
+		set(&a.acceptances, from.Rank, true)
+		a.awaited = nil
+	case decide:
+		delete(a.parties, from.Rank)
+		a.conclude(m.Proposal)
+	case query:
+		a.tell(from, Motion{Kind: absent, Ranks: a.awaitedRanks()})
+	case absent:
+		a.narrow(m.Ranks)
+	}
+}
+
+func (a *Agreement) conclude(decision *Proposal) {
+	a.decision = decision
+	for rank, id := range a.parties {
+		a.tell(Address{rank, id}, Motion{Kind: decide, Proposal: decision})
+	}
+	a.parties, a.coordinator = nil, coordinator{}
+	a.state.changed()
+}
+
+// Outcome returns the decision, or an error, or neither yet.
+func (a *Agreement) Outcome() ([]Survivor, error) {
+	s, me := a.state, a.state.detector.Rank
+	switch {
+	case s.isClosing():
+		return nil, errClosed
+	case a.decision == nil:
+		return nil, nil
+	case !a.decision.includes(s.member):
+		return nil, fault.New(fault.PeerLost, []int{me}, "another rank has lost contact with rank %d, and goes on without it", me)
+	}
+	for member := 0; s.shared == nil && member < len(s.members); member++ {
+		if !a.decision.includes(member) {
+			set(&s.detector.reported, s.members[member].Rank, true)
 		}
 	}
-	for _, m := range s.members {
-		if _, gone := s.departure(m.Rank); gone {
-			dead[m.Rank] = true
+	return a.decision.Survivors, nil
+}
+
+func (p *Proposal) includes(member int) bool {
+	_, found := slices.BinarySearchFunc(p.Survivors, member, func(s Survivor, member int) int { return cmp.Compare(s.Member, member) })
+	return found
+}
+
+// Inquire asks after the members that the agreement waits for, and returns the ranks whose
+// death would advance it. After a long wait those include the deputies that are next in line.
+func (a *Agreement) Inquire(long bool) (ranks []int) {
+	s := a.state
+	if a.Leads() {
+		return a.canvass()
+	}
+	ranks = append(ranks, a.leader().Rank)
+	for n := a.ballot + 1; long && n <= lookAhead*a.ballot && n < len(s.members); n++ {
+		s.Watch(s.Deputy(n))
+		ranks = append(ranks, s.Deputy(n).Rank)
+	}
+	return ranks
+}
+
+// AskWhoIsAbsent follows a deadline. Only the coordinator knows, and it tells the voters, since it may close now.
+func (a *Agreement) AskWhoIsAbsent() {
+	if !a.Leads() {
+		a.answered = false
+		a.tell(a.leader(), Motion{Kind: query})
+		return
+	}
+	a.narrow(a.awaitedRanks())
+	for rank, id := range a.parties {
+		a.tell(Address{rank, id}, Motion{Kind: absent, Ranks: a.absent})
+	}
+}
+
+// narrow keeps the ranks that were absent before too: the others have only yet to vote again.
+func (a *Agreement) narrow(ranks []int) {
+	before := a.absent
+	if a.answered, a.absent = true, ranks; len(before) > 0 && !slices.Equal(before, ranks) {
+		both := slices.DeleteFunc(slices.Clone(ranks), func(rank int) bool {
+			_, found := slices.BinarySearch(before, rank)
+			return !found
+		})
+		if len(both) > 0 {
+			a.absent = both
 		}
 	}
-	for _, m := range s.members {
-		if view := s.views[m.Rank]; m.Rank != me && !dead[m.Rank] && (view == nil || len(view.Dead) != len(dead)) {
-			silent = append(silent, m)
-		}
+}
+
+// Absent returns the ranks that hold up the agreement, and whether AskWhoIsAbsent has had its answer.
+func (a *Agreement) Absent() (ranks []int, answered bool) {
+	if len(a.absent) == 0 {
+		return []int{a.leader().Rank}, a.answered
 	}
-	if silent != nil {
-		return nil, silent, nil
-	}
-	survivors = map[int]ContextIDs{me: a.mine}
-	for rank, view := range s.views {
-		if !dead[rank] {
-			survivors[rank] = view.IDs
-		}
-	}
-	return survivors, nil, nil
+	return a.absent, a.answered
 }

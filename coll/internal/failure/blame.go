@@ -53,34 +53,3 @@ func (s *State) BlameRanks(doing string, err error, ranks []int, what string) *f
 	f.Ranks = ranks
 	return f
 }
-
-// A RollCall asks all members whether they have started a collective.
-type RollCall struct {
-	state    *State
-	seq      uint64
-	arrivals map[int]uint64
-}
-
-// CallRoll begins a roll call for collective seq. One that is under way is shared.
-func (s *State) CallRoll(seq uint64) RollCall {
-	if s.arrivals == nil {
-		s.arrivals = map[int]uint64{s.detector.Rank: s.Started()}
-		s.tellAll(Notice{Ask: true})
-	}
-	return RollCall{s, seq, s.arrivals}
-}
-
-// Complete reports whether every member has answered.
-func (r RollCall) Complete() bool { return len(r.arrivals) == len(r.state.members) }
-
-// Missing ends the roll call. It returns the other ranks that have not started the collective, or not answered.
-func (r RollCall) Missing() (ranks []int) {
-	r.state.arrivals = nil
-	for _, m := range r.state.members {
-		if started, answered := r.arrivals[m.Rank]; m != r.state.Address() && (!answered || started < r.seq) {
-			ranks = append(ranks, m.Rank)
-		}
-	}
-	slices.Sort(ranks)
-	return ranks
-}

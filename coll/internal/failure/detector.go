@@ -27,6 +27,8 @@ type Detector struct {
 	Died bool
 
 	lost        map[int]departure
+	died        []int          // those of lost that did
+	lastLoss    *fault.Fault   // the latest that some call may have returned
 	closed      []*State       // the latest, oldest first
 	reported    map[int]bool   // ranks whose departure some call has returned
 	undelivered map[int]string // by rank: why a message did not reach it
@@ -35,7 +37,14 @@ type Detector struct {
 
 // Lose records that nothing more will come from a rank.
 func (d *Detector) Lose(rank int, reason string, died bool) {
-	set(&d.lost, rank, departure{reason, died})
+	if set(&d.lost, rank, departure{reason, died}); died {
+		d.died = append(d.died, rank)
+	}
+	for _, s := range d.closed {
+		if s.floods() {
+			s.changed()
+		}
+	}
 }
 
 // Undelivered records that a send has succeeded, and its message may not have arrived.
@@ -50,9 +59,17 @@ func (d *Detector) Delivery() *fault.Fault {
 	return fault.New(fault.PeerLost, ranks, "Close: messages to %s may not have arrived: rank %d %s", fault.List(ranks), ranks[0], d.undelivered[ranks[0]])
 }
 
-func (d *Detector) blame(rank int, why departure) *fault.Fault {
-	set(&d.reported, rank, true)
-	return fault.New(fault.PeerLost, []int{rank}, "rank %d %s", rank, why.reason)
+func (s *State) blame(rank int, why departure) *fault.Fault {
+	return s.noteLoss(fault.New(fault.PeerLost, []int{rank}, "rank %d %s", rank, why.reason))
+}
+
+// noteLoss records that some call is about to return a loss.
+func (s *State) noteLoss(f *fault.Fault) *fault.Fault {
+	s.detector.lastLoss = f
+	for i := 0; i < len(f.Ranks) && s.shared == nil; i++ { // only a process asks for Delivery
+		set(&s.detector.reported, f.Ranks[i], true)
+	}
+	return f
 }
 
 // Troubled reports whether s is revoked, or may have lost a member.
@@ -67,9 +84,19 @@ func (s *State) departure(rank int) (why departure, gone bool) {
 	return why, gone
 }
 
+// departures is at least how many members are gone, and grows with each.
+func (s *State) departures() int { return len(s.departed) + len(s.detector.lost) }
+
+func (s *State) hasDied(rank int) bool {
+	why, _ := s.departure(rank)
+	return why.died
+}
+
 func (s *State) depart(rank int, why departure) {
 	if _, known := s.departure(rank); !known {
-		set(&s.departed, rank, why)
+		if set(&s.departed, rank, why); why.died {
+			s.died = append(s.died, rank)
+		}
 		s.changed()
 	}
 }
@@ -77,13 +104,13 @@ func (s *State) depart(rank int, why departure) {
 // Gone returns why a rank will never act, or nil.
 func (s *State) Gone(rank int) *fault.Fault {
 	if why, gone := s.departure(rank); gone {
-		return s.detector.blame(rank, why)
+		return s.blame(rank, why)
 	}
 	return nil
 }
 
 // Left returns the fault of a rank that is known to have closed s, though it has not said so.
-func (s *State) Left(rank int) *fault.Fault { return s.detector.blame(rank, closedInOrder) }
+func (s *State) Left(rank int) *fault.Fault { return s.blame(rank, closedInOrder) }
 
 // HasLeft reports whether Gone would return a fault.
 func (s *State) HasLeft(rank int) bool {
@@ -91,26 +118,29 @@ func (s *State) HasLeft(rank int) bool {
 	return gone
 }
 
-// NobodyLeft fails a receive from any of some members once all the others have
-// left, or one has died: it may have been the one to send.
-func (s *State) NobodyLeft(members []Address) *fault.Fault {
-	var gone []int
-	hopeless := true
-	for _, m := range members {
-		switch why, left := s.departure(m.Rank); {
-		case why.died:
-			return s.detector.blame(m.Rank, why)
-		case left:
-			gone = append(gone, m.Rank)
-		case m.Rank != s.detector.Rank:
-			hopeless = false
+// NobodyLeft fails a receive from any of so many members, from first on, once all
+// the others have left, or one has died: it may have been the one to send.
+func (s *State) NobodyLeft(first, count int) *fault.Fault {
+	for _, dead := range [...][]int{s.died, s.detector.died} {
+		for _, rank := range dead {
+			if member := s.memberOf(rank); first <= member && member < first+count && s.hasDied(rank) {
+				return s.Gone(rank)
+			}
 		}
 	}
-	if !hopeless || gone == nil {
+	if s.departures() < count-1 {
 		return nil
 	}
-	for _, rank := range gone {
-		set(&s.detector.reported, rank, true)
+	var gone []int
+	for _, m := range s.members[first:][:count] {
+		if s.HasLeft(m.Rank) {
+			gone = append(gone, m.Rank)
+		} else if m.Rank != s.detector.Rank {
+			return nil
+		}
 	}
-	return fault.New(fault.PeerLost, gone, "nobody is left to send: %s returned or closed the communicator", fault.List(gone))
+	if gone == nil {
+		return nil
+	}
+	return s.noteLoss(fault.New(fault.PeerLost, gone, "nobody is left to send: %s returned or closed the communicator", fault.List(gone)))
 }

@@ -17,16 +17,22 @@ type Notice struct {
 	Report  *Report      `json:",omitempty"`
 	Dropped bool         `json:",omitempty"` // a message came after the communicator was closed
 	Revoke  *fault.Fault `json:",omitempty"`
-	View    *View        `json:",omitempty"` // in an agreement on who has survived
+	Motion  *Motion      `json:",omitempty"`
+	Review  bool         `json:",omitempty"` // the result of Decisive may have changed
+
+	// Terms of a roll call. Roll goes with Ask.
+	Claim, Granted, Denied, Roll int `json:",omitempty"`
 }
 
 // A Report says where a rank stands on a communicator.
 type Report struct {
-	Started uint64
-	Calls   []Streak
-	Revoked *fault.Fault // in case the news of it did not get through
-	Closed  bool
-	Died    bool // the rank did not end in good order
+	Started   uint64
+	Waiting   bool // in a collective
+	Calls     []Streak
+	Revoked   *fault.Fault // in case the news of it did not get through
+	Closed    bool
+	Died      bool // the rank did not end in good order
+	Forgotten bool // it was closed so long ago that nothing else is known
 }
 
 func (s *State) tell(to Address, n Notice) {
@@ -58,6 +64,9 @@ func (s *State) Watch(member Address) bool {
 	return true
 }
 
+// Watches reports whether Watch was called for a rank.
+func (s *State) Watches(rank int) bool { return s.watched[rank] }
+
 // Ask requests a member's report, which revokes s if it shows a different call.
 func (s *State) Ask(member Address) { s.tell(member, Notice{Ask: true}) }
 
@@ -86,30 +95,50 @@ func (d *Detector) Hear(n *Notice, s *State) {
 	if n.Dropped && (s == nil || s.Failure() == nil) {
 		d.Undelivered(n.From.Rank, "had closed the communicator")
 	}
+	if s != nil {
+		s.roll.hear(n)
+	}
 	switch {
 	case n.Ask || n.Watch:
-		if s != nil {
-			set(&s.watchers, n.From.Rank, n.From.Context)
+		if answered := d.hearWatch(n, s); !answered && (n.Ask || s.Failure() != nil) {
+			d.answer(n, s)
 		}
-		if n.Ask || s == nil || s.closed || s.Failure() != nil {
-			d.Tell(n.From.Rank, &Notice{From: Address{d.Rank, n.To}, To: n.From.Context, Report: d.report(s)})
+	case n.Claim > 0:
+		if answered := d.hearWatch(n, s); !answered {
+			s.hearClaim(n)
 		}
+	case n.Revoke != nil:
+		d.hearRevoke(n, s)
+	case n.Motion != nil:
+		d.hearMotion(n, s)
 	case s == nil:
 	case n.Report != nil:
 		s.compare(n.From.Rank, n.Report)
-	case n.Revoke != nil:
-		s.learn(n.Revoke)
-	case n.View != nil:
-		set(&s.views, n.From.Rank, n.View)
+	case n.Review:
 		s.changed()
 	}
 }
 
+// hearWatch has the sender told when s has closed. It reports whether that is now.
+func (d *Detector) hearWatch(n *Notice, s *State) (answered bool) {
+	if answered = s == nil || s.closed; answered {
+		d.answer(n, s)
+	} else {
+		set(&s.watchers, n.From.Rank, n.From.Context)
+	}
+	return answered
+}
+
+func (d *Detector) answer(n *Notice, s *State) {
+	d.Tell(n.From.Rank, &Notice{From: Address{d.Rank, n.To}, To: n.From.Context, Report: d.report(s)})
+}
+
 func (d *Detector) report(s *State) *Report {
 	if s == nil {
-		return &Report{Closed: true, Died: d.Died}
+		return &Report{Closed: true, Died: d.Died, Forgotten: true}
 	}
-	return &Report{Started: s.Started(), Calls: s.streaks(), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
+	mine := s.standing()
+	return &Report{Started: mine.started, Waiting: mine.waiting, Calls: s.streaks(), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
 }
 
 // compare revokes s if a rank's report shows that the two have made different calls.
@@ -125,8 +154,8 @@ func (s *State) compare(rank int, theirs *Report) {
 		set(&s.passed, rank, theirs.Calls[0].First-1)
 		s.changed()
 	}
-	if s.arrivals != nil {
-		s.arrivals[rank] = theirs.Started
+	if (s.roll.calling || theirs.Closed && s.shared == nil) && !theirs.Forgotten {
+		set(&s.roll.standings, rank, standing{theirs.Started, theirs.Waiting})
 	}
 	switch {
 	case theirs.Closed && theirs.Died:
@@ -134,13 +163,6 @@ func (s *State) compare(rank int, theirs *Report) {
 	case theirs.Closed:
 		s.depart(rank, closedInOrder)
 	}
-}
-
-func (s *State) memberOf(rank int) (Address, bool) {
-	if i := slices.IndexFunc(s.members, func(m Address) bool { return m.Rank == rank }); i >= 0 {
-		return s.members[i], true
-	}
-	return Address{}, false
 }
 
 // Bounce tells a rank that its message came after the communicator had been closed.
@@ -152,8 +174,9 @@ func (d *Detector) Bounce(rank int, id uint64) {
 	s := d.findClosed(id)
 	n := &Notice{From: Address{d.Rank, id}, To: math.MaxUint64, Report: d.report(s), Dropped: true}
 	if s != nil {
-		sender, _ := s.memberOf(rank)
-		n.To, n.Dropped = sender.Context, s.Failure() == nil
+		if n.Dropped = s.Failure() == nil; s.memberOf(rank) >= 0 {
+			n.To = s.members[s.memberOf(rank)].Context
+		}
 	}
 	d.Tell(rank, n)
 }
@@ -161,8 +184,8 @@ func (d *Detector) Bounce(rank int, id uint64) {
 // Farewell sends a rank the reports of the communicators that were closed last, since it can no longer ask for them.
 func (d *Detector) Farewell(rank int) {
 	for _, s := range d.closed {
-		if m, ok := s.memberOf(rank); ok {
-			s.tell(m, Notice{Report: d.report(s)})
+		if member := s.memberOf(rank); member >= 0 {
+			s.tell(s.members[member], Notice{Report: d.report(s)})
 		}
 	}
 }

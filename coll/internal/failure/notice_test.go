@@ -11,7 +11,7 @@ func connect() (states [2]*State) {
 	for rank := range states {
 		states[rank] = new(State)
 		states[rank].Open(&Detector{Rank: rank, Tell: func(to int, n *Notice) { states[to].detector.Hear(n, states[to]) }}, 0, func() {})
-		states[rank].SetMembers([]Address{{Rank: 0}, {Rank: 1}})
+		states[rank].SetGroup(Group{Members: []Address{{Rank: 0}, {Rank: 1}}, Member: rank})
 	}
 	return states
 }

@@ -34,7 +34,12 @@ type State struct {
 	detector *Detector
 	id       uint64
 	changed  func()
-	members  []Address // set once, before the first call
+
+	// See Group.
+	members []Address
+	member  int
+	index   func(rank int) int
+	shared  *Shared
 
 	calls   atomic.Uint64
 	revoked atomic.Pointer[fault.Fault]
@@ -42,30 +47,28 @@ type State struct {
 	Queued  atomic.Int64
 	history history
 
-	closed   bool
-	departed map[int]departure // by rank
-	watched  map[int]bool      // ranks that will report when they close or are revoked
-	watchers map[int]uint64    // the reverse, with their context IDs
-	asked    map[int]bool      // ranks whose report is on its way
-	passed   map[int]uint64    // by rank: a call that it ended too long ago to remember
-	arrivals map[int]uint64    // answers to a roll call
-	agreeing bool
-	views    map[int]*View // by rank
+	closed     bool
+	departed   map[int]departure // by rank
+	watched    map[int]bool      // ranks that will report when they close or are revoked
+	watchers   map[int]uint64    // the reverse, with their context IDs
+	asked      map[int]bool      // ranks whose report is on its way
+	passed     map[int]uint64    // by rank: a call that it ended too long ago to remember
+	died       []int             // those of departed that did
+	listening  bool              // to shared
+	lossBefore *fault.Fault      // the detector's lastLoss when s was opened
+
+	flood     flood
+	roll      rollCall
+	agreement *Agreement
 }
 
 // Open prepares s. changed is called after s has learnt something that may end a wait.
 func (s *State) Open(d *Detector, id uint64, changed func()) {
-	s.detector, s.id, s.changed = d, id, changed
+	s.detector, s.id, s.changed, s.lossBefore = d, id, changed, d.lastLoss
 }
 
 // Address returns where other ranks reach s. It needs no lock.
 func (s *State) Address() Address { return Address{s.detector.Rank, s.id} }
-
-// SetMembers keeps the slice.
-func (s *State) SetMembers(members []Address) { s.members = members }
-
-// Members returns the slice given to SetMembers. It needs no lock.
-func (s *State) Members() []Address { return s.members }
 
 // Enter claims s for a collective and returns its number, or 0 if s is busy or
 // closed. Exit must follow. Neither needs the lock.
@@ -110,25 +113,7 @@ func (s *State) Failure() *fault.Fault {
 	return nil
 }
 
-// Revoke makes every member's calls fail. It returns the first cause, which need not be f.
-func (s *State) Revoke(f *fault.Fault) *fault.Fault {
-	if s.revoked.CompareAndSwap(nil, f) {
-		s.tellAll(Notice{Revoke: f})
-		s.changed()
-	}
-	return s.Revoked()
-}
-
-// learn takes a revocation from another rank. That may die before it has told everyone, so the watchers hear it again.
-func (s *State) learn(f *fault.Fault) {
-	if s.revoked.CompareAndSwap(nil, f) {
-		s.tellWatchers(Notice{Revoke: f})
-		for i := 0; i < len(f.Ranks) && f.Kind == fault.PeerLost; i++ {
-			set(&s.detector.reported, f.Ranks[i], true)
-		}
-		s.changed()
-	}
-}
+func (s *State) isClosing() bool { return s.calls.Load()&closing != 0 }
 
 // Close fails this rank's calls. Retire follows, once they have ended.
 func (s *State) Close() (first bool) {
@@ -148,7 +133,10 @@ func (s *State) Retire() {
 	if d.closed = append(d.closed, s); len(d.closed) > remembered {
 		d.closed = slices.Delete(d.closed, 0, 1)
 	}
-	if len(s.watchers) > 0 {
+	if s.shared != nil {
+		s.shared.leave(s)
+	}
+	if decided := s.agreement != nil && s.agreement.decision != nil; len(s.watchers) > 0 && !decided {
 		s.tellWatchers(Notice{Report: d.report(s)})
 	}
 }

@@ -1,7 +1,7 @@
 package progress
 
 import (
-	"sync/atomic"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -27,8 +27,12 @@ type Context struct {
 	isChanged bool
 	news      chan struct{} // signals a change to Agree
 
-	watchedPeers uint64 // one more than the supervisor's emptied, when all became suspects
-	probeMisses  probeMisses
+	diagnosing bool        // a deadline, for which one roll call is enough
+	successor  int         // one more than the rank that was last checked for a revocation's sake,
+	vigil      *time.Timer // and what checks it again
+
+	wildcard    wildcard
+	probeMisses probeMisses
 }
 
 // A Group is who takes part in a communicator.
@@ -37,8 +41,7 @@ type Group struct {
 	// Point-to-point calls name the members from FirstPeer on, so many of them.
 	FirstPeer, Peers int
 	MemberOf         func(rank int) int
-	// Closed, by member, is shared by goroutine ranks. It lets a send fail rather than be lost.
-	Closed []atomic.Bool
+	Shared           *failure.Shared // nil unless the members are goroutines
 }
 
 // NewContext opens a context. The first one of every rank has the same ID.
@@ -57,7 +60,7 @@ func (e *Engine) NewContext() *Context {
 func (c *Context) Connect(members []failure.Address, g Group) {
 	c.engine.Lock()
 	defer c.engine.Unlock()
-	c.SetMembers(members)
+	c.SetGroup(failure.Group{Members: members, Member: g.Member, MemberOf: g.MemberOf, Shared: g.Shared})
 	c.Group = g
 }
 
@@ -76,11 +79,36 @@ func (e *Engine) review() {
 		last := len(e.changed) - 1
 		c := e.changed[last]
 		c.isChanged, e.changed[last], e.changed = false, nil, e.changed[:last]
+		c.passOnRevocation()
+		c.AdvanceAgreement()
 		signal(c.news)
 		for _, op := range c.openOps().Snapshot() {
 			op.failIfHopeless()
 		}
 	}
+}
+
+// passOnRevocation keeps an eye on the member that has to spread it further. No op is open that would.
+func (c *Context) passOnRevocation() {
+	e := c.engine
+	rank, ok := c.InformSuccessor()
+	if !ok || c.successor == rank+1 {
+		return
+	}
+	c.successor = rank + 1
+	e.Network.Check(rank)
+	if e.Attend(); c.vigil != nil || e.contexts[c.Address().Context] == nil {
+		return
+	}
+	c.vigil = time.AfterFunc(longestInquiry, func() {
+		e.Lock()
+		defer e.Unlock()
+		if c.vigil != nil && !e.stopped {
+			e.Network.Check(c.successor - 1)
+			e.Kick()
+			c.vigil.Reset(longestInquiry)
+		}
+	})
 }
 
 func signal(c chan struct{}) {
@@ -124,8 +152,9 @@ func (c *Context) Close() (first bool) {
 func (c *Context) retire() {
 	e := c.engine
 	delete(e.contexts, c.Address().Context)
-	if e.lastContext = nil; c.Closed != nil {
-		c.Closed[c.Member].Store(true)
+	if e.lastContext = nil; c.vigil != nil {
+		c.vigil.Stop()
+		c.vigil = nil
 	}
 	for _, m := range c.unexpected.Clear() {
 		m.Source.Discard()

@@ -25,7 +25,7 @@ func Fits(e *match.Envelope, into buffer.Buffer, tag int, hash uint64, elements 
 
 func (c *Context) inject(a *Arguments, src buffer.Buffer, burst bool) bool {
 	member := c.FirstPeer + a.To
-	if a.Synchronous || c.Troubled() || c.Closed != nil && c.Closed[member].Load() {
+	if a.Synchronous || c.Troubled() || c.Shared.HasClosed(member) {
 		return false
 	}
 	e := &c.engine.direct

@@ -44,6 +44,8 @@ type Network interface {
 	Arm() bool
 	// Check finds out whether a rank has died, for Poll to report.
 	Check(rank int)
+	// Connected reports whether a rank can be told or checked without a new connection.
+	Connected(rank int) bool
 }
 
 // Config is what an Engine needs to know about its rank.

@@ -36,6 +36,7 @@ type Exchange struct {
 	recv, send Transfer
 	pending    int
 	saved      *buffer.Scratch // Src, if Dst is the same memory
+	inquiries  int             // into a receive from any source
 
 	// Of a receive that has been cancelled, but goes on:
 	cause     error
@@ -144,7 +145,7 @@ func (x *Exchange) receiverGone() *fault.Fault {
 			return f
 		}
 	}
-	if c.Closed != nil && c.Closed[member].Load() {
+	if c.Shared.HasClosed(member) {
 		return c.Left(c.rankOf(member))
 	}
 	return nil
@@ -170,7 +171,7 @@ func (c *Context) statusOf(e *match.Envelope, from int) Status {
 
 func (x *Exchange) release() {
 	if x.recv.state != unused {
-		x.recv.state, x.recv.Buffer, x.recv.Grow = unused, buffer.Buffer{}, nil
+		x.recv.state, x.recv.Buffer, x.recv.Grow, x.inquiries = unused, buffer.Buffer{}, nil, 0
 	}
 	if x.send.state != unused {
 		x.send.state, x.send.Buffer = unused, buffer.Buffer{}
@@ -212,8 +213,11 @@ func (x *Exchange) trouble() error {
 		}
 	}
 	if anyPeer {
-		if f := c.NobodyLeft(c.peers()); f != nil {
+		if f := c.NobodyLeft(c.FirstPeer, c.Peers); f != nil {
 			return f
+		}
+		if x.inquiries > 0 {
+			c.keepWitness(x.inquiries > 1)
 		}
 	}
 	return nil
@@ -288,9 +292,13 @@ func (x *Exchange) inquire(now time.Duration) (again time.Duration, notices int)
 		notices += c.watch(c.Members()[c.MemberOf(rank)])
 	}
 	if anyPeer {
-		notices += c.watchPeers()
+		x.inquiries++
+		c.suspectPeers()
+		notices += c.keepWitness(x.inquiries > 1)
 	}
 	switch {
+	case anyPeer && x.inquiries == 1:
+		return now + dialTime, notices
 	case !x.canceled:
 		return 0, notices
 	case x.moved != x.recv.Moved:

@@ -45,13 +45,14 @@ func (c *Context) TryProbe(from, tag int) (_ Status, found bool, _ *fault.Fault)
 		m = c.unexpected.Find(rank, tag)
 	}
 	if m != nil {
+		c.wildcard.firstMiss = 0
 		return c.statusOf(&m.Envelope, from), true, nil
 	}
 	switch c.inquireAfter(from); {
 	case !c.Troubled():
 		return Status{}, false, nil
 	case from == match.Any:
-		return Status{}, false, c.NobodyLeft(c.peers())
+		return Status{}, false, c.NobodyLeft(c.FirstPeer, c.Peers)
 	}
 	return Status{}, false, c.Gone(rank)
 }
@@ -69,12 +70,16 @@ func (c *Context) inquireAfter(from int) {
 	if c.probeMisses[from] = now; !missed {
 		return
 	}
-	peers := c.peers()
 	if from != match.Any {
-		peers = peers[from:][:1]
+		c.Watch(c.peers()[from])
+		c.engine.Network.Check(c.peers()[from].Rank)
+		return
 	}
-	for _, peer := range peers {
-		c.Watch(peer)
-		c.engine.Network.Check(peer.Rank)
+	if c.wildcard.firstMiss == 0 {
+		c.wildcard.firstMiss = now
+	}
+	c.keepWitness(now-c.wildcard.firstMiss >= dialTime)
+	for rank := range c.connectedPeers {
+		c.engine.Network.Check(rank)
 	}
 }

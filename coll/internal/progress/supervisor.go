@@ -135,16 +135,6 @@ func (c *Context) watch(member failure.Address) (notices int) {
 	return 0
 }
 
-func (c *Context) watchPeers() (notices int) {
-	if c.watchedPeers != c.engine.emptied+1 {
-		c.watchedPeers = c.engine.emptied + 1
-		for _, peer := range c.peers() {
-			notices += c.watch(peer)
-		}
-	}
-	return notices
-}
-
 // round lets the ops that are due inquire, and checks the suspects.
 func (e *Engine) round(now time.Duration) {
 	e.interval = min(max(2*e.interval, firstInquiry), longestInquiry)

@@ -171,6 +171,8 @@ func (n *Network) Arm() bool {
 // Check has nothing to find out: a goroutine that ends closes its contexts.
 func (*Network) Check(int) {}
 
+func (*Network) Connected(int) bool { return true }
+
 // release returns the credit of a buffered message.
 func (n *Network) release(from, bytes int) {
 	p := n.peer(from)

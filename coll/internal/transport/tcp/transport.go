@@ -143,6 +143,7 @@ func (t *Transport) dial(rank int) (net.Conn, error) {
 }
 
 func (t *Transport) Check(rank int) { t.check(rank, t.security.PeerTimeout) }
+func (*Transport) Dials()           {}
 func (*Transport) Coalesces() bool  { return true }
 
 // A carrier is the connection beneath TLS. After the handshake it can be switched to one that never blocks.

@@ -66,9 +66,11 @@ func (n *Network) Close(peerTimeout time.Duration) (err error) {
 	departures := map[*link]departure{}
 	progress.Until(func() bool {
 		n.engine.Lock()
-		defer n.engine.Unlock()
 		for n.Poll(true) && n.writing.First() != nil {
 		}
+		n.engine.Unlock() // which passes a revocation over the peers that have just gone
+		n.engine.Lock()
+		defer n.engine.Unlock()
 		n.closed = n.depart(departures, peerTimeout)
 		return n.closed
 	})

@@ -157,8 +157,21 @@ func (n *Network) Arm() bool {
 	return true
 }
 
+// Check makes a link only to dial: each one costs a goodbye.
 func (n *Network) Check(rank int) {
-	if !n.closed && rank != n.engine.Rank && n.link(rank).stream != nil {
+	if n.closed || rank == n.engine.Rank {
+		return
+	}
+	if n.links[rank] == nil && !n.dials(rank) || n.link(rank).stream != nil {
 		n.route(rank).Check(rank)
 	}
+}
+
+func (n *Network) Connected(rank int) bool {
+	return rank == n.engine.Rank || n.links[rank] != nil || !n.dials(rank)
+}
+
+func (n *Network) dials(rank int) bool {
+	_, dials := n.route(rank).(Dialer)
+	return dials
 }

@@ -69,3 +69,6 @@ type Transport interface {
 	Coalesces() bool
 	Close() error
 }
+
+// A Dialer is a Transport whose Connect makes a connection, without which it cannot Check a rank.
+type Dialer interface{ Dials() }

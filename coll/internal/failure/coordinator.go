@@ -1,0 +1,113 @@
+package failure
+
+import "slices"
+
+// A coordinator is the part of an Agreement that collects. Votes may come before this member knows that it leads.
+type coordinator struct {
+	votes       map[int]ContextIDs // by rank, as the following
+	excluded    map[int]bool       // some voter has lost them
+	acceptances map[int]bool
+	canvassed   map[int]bool
+	latest      *Proposal // among the votes
+	proposed    bool
+	next        int // the members before it have answered or gone
+
+	awaited    []int // the last result of awaitedRanks, or nil,
+	departures int   // and how many were gone then
+}
+
+// count takes a vote. Of two ranks that have lost each other, the first to vote stays.
+func (a *Agreement) count(rank int, m *Motion) {
+	a.consider(m.Proposal)
+	if a.excluded[rank] {
+		return
+	}
+	set(&a.votes, rank, m.IDs)
+	for _, lost := range m.Ranks {
+		set(&a.excluded, lost, true)
+	}
+	a.awaited = nil
+}
+
+func (a *Agreement) consider(p *Proposal) {
+	if p != nil && (a.latest == nil || p.Ballot > a.latest.Ballot) {
+		a.latest = p
+	}
+}
+
+// takesPart reports whether a rank is another member that is still there.
+func (a *Agreement) takesPart(rank int) bool {
+	return rank != a.state.detector.Rank && !a.excluded[rank] && !a.state.HasLeft(rank)
+}
+
+func (a *Agreement) awaits(rank int) bool {
+	_, voted := a.votes[rank]
+	return a.takesPart(rank) && (!voted || a.proposed && !a.acceptances[rank])
+}
+
+func (a *Agreement) hasAllAnswers() bool {
+	members := a.state.members
+	for a.next < len(members) && !a.awaits(members[a.next].Rank) {
+		a.next++
+	}
+	return a.next == len(members)
+}
+
+func (a *Agreement) coordinate() {
+	if !a.proposed && a.hasAllAnswers() {
+		a.consider(a.accepted)
+		a.accepted = &Proposal{a.ballot, a.survivors()}
+		a.proposed, a.next, a.awaited = true, 0, nil
+		for _, m := range a.state.members {
+			if a.takesPart(m.Rank) {
+				a.tell(m, Motion{Kind: propose, Proposal: a.accepted})
+			}
+		}
+	}
+	if a.proposed && a.hasAllAnswers() {
+		a.conclude(a.accepted)
+	}
+}
+
+func (a *Agreement) survivors() (all []Survivor) {
+	if a.latest != nil { // somebody may have decided on it
+		return a.latest.Survivors
+	}
+	for member, m := range a.state.members {
+		if member == a.state.member {
+			all = append(all, Survivor{member, a.mine})
+		} else if a.takesPart(m.Rank) {
+			all = append(all, Survivor{member, a.votes[m.Rank]})
+		}
+	}
+	return all
+}
+
+// canvass has the members that have not voted say if they close, or know the decision. It returns all that it waits for.
+func (a *Agreement) canvass() (ranks []int) {
+	for _, m := range a.state.members[a.next:] {
+		if !a.awaits(m.Rank) {
+			continue
+		}
+		if ranks = append(ranks, m.Rank); !a.proposed && !a.canvassed[m.Rank] {
+			set(&a.canvassed, m.Rank, true)
+			a.tell(m, Motion{Kind: canvass})
+		}
+	}
+	return ranks
+}
+
+// awaitedRanks returns a sorted slice that never changes. It has this rank too, if that has not begun.
+func (a *Agreement) awaitedRanks() []int {
+	s := a.state
+	if a.awaited == nil || a.departures != s.departures() {
+		a.awaited, a.departures = []int{}, s.departures()
+		for member, m := range s.members {
+			if a.awaits(m.Rank) && !s.shared.HasClosed(member) || member == s.member && !a.begun {
+				a.awaited = append(a.awaited, m.Rank)
+			}
+		}
+		slices.Sort(a.awaited)
+	}
+	return a.awaited
+}

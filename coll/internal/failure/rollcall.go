@@ -1,0 +1,132 @@
+package failure
+
+import (
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// At a deadline one member calls the roll, and revokes with what it finds. A process claims
+// that task from a deputy, who grants it once in each term. A later term is for when
+// the caller has failed. Goroutines read each other's counts instead.
+
+// A standing is how far a member has come.
+type standing struct {
+	started uint64
+	waiting bool // in a collective
+}
+
+func (s *State) standing() standing {
+	return standing{s.Started(), s.Running() || s.Queued.Load() > 0}
+}
+
+// A rollCall is one member's part in them. The terms count from 1.
+type rollCall struct {
+	granted     int // the last term that this member, as a deputy, has given away
+	won, denied int // the last terms for which it has heard so
+	called      int // the last in which another has called the roll
+
+	calling   bool
+	standings map[int]standing // by rank: the answers, and the last word of those that have closed
+	next      int              // the members before it have answered or gone
+}
+
+// Claim asks a deputy for the right to call the roll.
+func (s *State) Claim(deputy Address, term int) { s.tell(deputy, Notice{Claim: term}) }
+
+// Elected reports whether a claim has been settled, and whether this member is to call the roll.
+func (s *State) Elected(term int) (won, settled bool) {
+	r := &s.roll
+	return r.won >= term && r.called < term, max(r.won, r.denied, r.called) >= term
+}
+
+func (s *State) hearClaim(n *Notice) {
+	if n.Claim <= s.roll.granted {
+		s.tell(n.From, Notice{Denied: n.Claim})
+		return
+	}
+	s.roll.granted = n.Claim
+	s.tell(n.From, Notice{Granted: n.Claim})
+}
+
+func (r *rollCall) hear(n *Notice) {
+	r.won, r.denied, r.called = max(r.won, n.Granted), max(r.denied, n.Denied), max(r.called, n.Roll)
+	r.granted = max(r.granted, n.Roll)
+}
+
+// CallRoll asks all members how far they have come.
+func (s *State) CallRoll(term int) {
+	s.roll.calling, s.roll.granted = true, max(s.roll.granted, term)
+	s.tellAll(Notice{Ask: true, Roll: term})
+}
+
+// Answers returns a count that grows with each answer to the roll call, and whether that has them all.
+func (s *State) Answers() (count int, complete bool) {
+	r := &s.roll
+	for r.next < len(s.members) && !s.Unanswered(s.members[r.next].Rank) {
+		r.next++
+	}
+	return len(r.standings) + s.departures(), r.next == len(s.members)
+}
+
+// Unanswered reports whether the roll call waits for a rank.
+func (s *State) Unanswered(rank int) bool {
+	_, answered := s.roll.standings[rank]
+	return !answered && rank != s.detector.Rank && !s.HasLeft(rank)
+}
+
+// Verdict ends the roll call over collective seq, whose deadline err is. Goroutines all get the first one.
+func (s *State) Verdict(doing string, seq uint64, err error) *fault.Fault {
+	if sh := s.shared; sh != nil {
+		sh.rollCall.Do(func() { sh.verdict = s.verdict(doing, seq, err) })
+		return sh.verdict
+	}
+	return s.verdict(doing, seq, err)
+}
+
+func (s *State) verdict(doing string, seq uint64, err error) *fault.Fault {
+	// A collective waits for those that were started before it, so whoever holds them up comes first.
+	for _, seq := range [...]uint64{min(seq, s.ended()+1), seq} {
+		if missing := s.missing(seq); missing != nil {
+			slices.Sort(missing)
+			return s.BlameRanks(doing, err, missing, "never arrived")
+		}
+	}
+	return s.Blame(doing, err, "")
+}
+
+// missing returns the ranks that have not started a collective. It passes over those that an earlier one
+// holds up, if there are others. One that has gone without a word may well have done its part.
+func (s *State) missing(seq uint64) []int {
+	var late, heldUp, dead []int
+	for member, m := range s.members {
+		theirs, known := s.standingOf(member)
+		switch why, gone := s.departure(m.Rank); {
+		case member == s.member, known && theirs.started >= seq:
+		case known && theirs.waiting:
+			heldUp = append(heldUp, m.Rank)
+		case known || !gone:
+			late = append(late, m.Rank)
+		case why.died:
+			dead = append(dead, m.Rank)
+		}
+	}
+	switch {
+	case late != nil:
+		return late
+	case heldUp != nil:
+		return heldUp
+	}
+	return dead
+}
+
+func (s *State) standingOf(member int) (_ standing, known bool) {
+	if s.shared == nil {
+		theirs, known := s.roll.standings[s.members[member].Rank]
+		return theirs, known
+	}
+	if theirs := s.shared.members[member].state.Load(); theirs != nil {
+		return theirs.standing(), true
+	}
+	return standing{}, true
+}
