@@ -113,10 +113,11 @@ func (s *State) goneRanks() []int {
 
 func (a *Agreement) tell(to Address, m Motion) { a.state.tell(to, Notice{Motion: &m}) }
 
-func (a *Agreement) leader() Address { return a.state.Deputy(a.ballot) }
+// Leader returns the coordinator.
+func (a *Agreement) Leader() Address { return a.state.Deputy(a.ballot) }
 
 // Leads reports whether this member is the coordinator.
-func (a *Agreement) Leads() bool { return a.leader() == a.state.Address() }
+func (a *Agreement) Leads() bool { return a.Leader() == a.state.Address() }
 
 // AdvanceAgreement acts on what s has learnt.
 func (s *State) AdvanceAgreement() {
@@ -124,14 +125,14 @@ func (s *State) AdvanceAgreement() {
 	if a == nil || !a.begun || a.decision != nil || s.isClosing() {
 		return
 	}
-	for s.HasLeft(a.leader().Rank) {
+	for s.HasLeft(a.Leader().Rank) {
 		a.ballot, a.voted, a.answered = a.ballot+1, false, false
 	}
 	if a.Leads() {
 		a.coordinate()
 	} else if !a.voted {
 		a.voted = true
-		a.tell(a.leader(), Motion{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Proposal: a.accepted})
+		a.tell(a.Leader(), Motion{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Proposal: a.accepted})
 	}
 }
 
@@ -163,7 +164,7 @@ func (a *Agreement) hear(from Address, m *Motion) {
 	case vote:
 		a.count(from.Rank, m)
 	case propose:
-		if a.begun && from == a.leader() {
+		if a.begun && from == a.Leader() {
 			a.accepted = m.Proposal
 			a.tell(from, Motion{Kind: accept})
 		}
@@ -220,7 +221,7 @@ func (a *Agreement) Inquire(long bool) (ranks []int) {
 	if a.Leads() {
 		return a.canvass()
 	}
-	ranks = append(ranks, a.leader().Rank)
+	ranks = append(ranks, a.Leader().Rank)
 	for n := a.ballot + 1; long && n <= lookAhead*a.ballot && n < len(s.members); n++ {
 		s.Watch(s.Deputy(n))
 		ranks = append(ranks, s.Deputy(n).Rank)
@@ -232,7 +233,7 @@ func (a *Agreement) Inquire(long bool) (ranks []int) {
 func (a *Agreement) AskWhoIsAbsent() {
 	if !a.Leads() {
 		a.answered = false
-		a.tell(a.leader(), Motion{Kind: query})
+		a.tell(a.Leader(), Motion{Kind: query})
 		return
 	}
 	a.narrow(a.awaitedRanks())
@@ -258,7 +259,7 @@ func (a *Agreement) narrow(ranks []int) {
 // Absent returns the ranks that hold up the agreement, and whether AskWhoIsAbsent has had its answer.
 func (a *Agreement) Absent() (ranks []int, answered bool) {
 	if len(a.absent) == 0 {
-		return []int{a.leader().Rank}, a.answered
+		return []int{a.Leader().Rank}, a.answered
 	}
 	return a.absent, a.answered
 }

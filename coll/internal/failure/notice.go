@@ -96,7 +96,7 @@ func (d *Detector) Hear(n *Notice, s *State) {
 		d.Undelivered(n.From.Rank, "had closed the communicator")
 	}
 	if s != nil {
-		s.roll.hear(n)
+		s.hearElection(n)
 	}
 	switch {
 	case n.Ask || n.Watch:
@@ -156,6 +156,7 @@ func (s *State) compare(rank int, theirs *Report) {
 	}
 	if (s.roll.calling || theirs.Closed && s.shared == nil) && !theirs.Forgotten {
 		set(&s.roll.standings, rank, standing{theirs.Started, theirs.Waiting})
+		s.changed()
 	}
 	switch {
 	case theirs.Closed && theirs.Died:

@@ -49,9 +49,12 @@ func (s *State) hearClaim(n *Notice) {
 	s.tell(n.From, Notice{Granted: n.Claim})
 }
 
-func (r *rollCall) hear(n *Notice) {
-	r.won, r.denied, r.called = max(r.won, n.Granted), max(r.denied, n.Denied), max(r.called, n.Roll)
-	r.granted = max(r.granted, n.Roll)
+func (s *State) hearElection(n *Notice) {
+	if r := &s.roll; n.Granted|n.Denied|n.Roll != 0 {
+		r.won, r.denied, r.called = max(r.won, n.Granted), max(r.denied, n.Denied), max(r.called, n.Roll)
+		r.granted = max(r.granted, n.Roll)
+		s.changed()
+	}
 }
 
 // CallRoll asks all members how far they have come.

@@ -18,41 +18,29 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs) ([]failure
 	if err != nil {
 		return nil, err
 	}
-	c.news = make(chan struct{}, 1)
-	start, pause := clock(), firstInquiry
-	inquiry := time.NewTimer(pause)
-	defer inquiry.Stop()
-	for due := false; ; {
-		e.Network.Poll(true)
-		e.review()
-		if survivors, err := agreement.Outcome(); survivors != nil || err != nil {
+	var survivors []failure.Survivor
+	for start, pause := clock(), firstInquiry; ; pause = min(2*pause, longestInquiry/2) {
+		if !e.Process && !agreement.Leads() { // a goroutine that has voted hears of all that matters
+			pause = time.Hour
+		}
+		leader := agreement.Leader()
+		e.Network.Check(leader.Rank)
+		c.awaitNews(pause, ctx.Done(), func() bool {
+			survivors, err = agreement.Outcome()
+			return survivors != nil || err != nil || agreement.Leader() != leader
+		})
+		switch {
+		case survivors != nil || err != nil:
 			return survivors, err
-		}
-		if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return c.giveUp(agreement, fault.Ended(ctx))
+		case agreement.Leader() != leader:
+			pause = firstInquiry / 2
+			continue
 		}
-		leads := agreement.Leads()
-		if due || !leads {
-			for _, rank := range agreement.Inquire(clock()-start >= longestInquiry) {
-				e.Network.Check(rank)
-			}
+		for _, rank := range agreement.Inquire(clock()-start >= longestInquiry) {
+			e.Network.Check(rank)
 		}
-		if due && (leads || e.Process) { // a goroutine that has voted hears of all that matters
-			due, pause = false, min(2*pause, longestInquiry/2)
-			inquiry.Reset(pause)
-		}
-		e.expected = true
-		e.parked++
-		e.leave()
-		e.Unlock()
-		select {
-		case <-c.news:
-		case <-ctx.Done():
-		case <-inquiry.C:
-			due = true
-		}
-		e.Lock()
-		e.parked--
 	}
 }
 
@@ -60,7 +48,7 @@ func (c *Context) giveUp(agreement *failure.Agreement, cause error) (survivors [
 	gaveUp := &failure.GaveUp{Cause: cause}
 	if errors.Is(cause, context.DeadlineExceeded) {
 		agreement.AskWhoIsAbsent()
-		c.pollUntil(answerTime, func() (answered bool) {
+		c.awaitNews(max(answerTime, c.deputyTime()), nil, func() (answered bool) {
 			gaveUp.Awaited, answered = agreement.Absent()
 			survivors, err = agreement.Outcome()
 			return answered || survivors != nil || err != nil

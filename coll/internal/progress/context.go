@@ -25,7 +25,7 @@ type Context struct {
 	queue     opList      // collectives, in the order they were started
 	current   *Collective // the one that has entered, unless its caller runs it without the engine
 	isChanged bool
-	news      chan struct{} // signals a change to Agree
+	news      chan struct{} // closed at the next change; nil unless somebody is in awaitNews
 
 	diagnosing bool        // a deadline, for which one roll call is enough
 	successor  int         // one more than the rank that was last checked for a revocation's sake,
@@ -80,8 +80,10 @@ func (e *Engine) review() {
 		c := e.changed[last]
 		c.isChanged, e.changed[last], e.changed = false, nil, e.changed[:last]
 		c.passOnRevocation()
-		c.AdvanceAgreement()
-		signal(c.news)
+		if c.AdvanceAgreement(); c.news != nil {
+			close(c.news)
+			c.news = nil
+		}
 		for _, op := range c.openOps().Snapshot() {
 			op.failIfHopeless()
 		}

@@ -9,17 +9,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-const (
-	// answerTime is how long a failing call waits for reports that would improve its error.
-	answerTime = 250 * time.Millisecond
-	answerPoll = time.Millisecond
-	// A deputy has deputyTime to answer a claim, and all of them electionTime. The roll call has
-	// the rest of answerTime, and goes on while answers come: a busy host should not get ranks blamed.
-	deputyTime, electionTime = 50 * time.Millisecond, 150 * time.Millisecond
-	quietTime                = answerTime - electionTime
-	// termTime is how long the others wait for its verdict.
-	termTime = time.Second
-)
+// answerTime is how long a failing call waits for reports that would improve its error.
+const answerTime = 250 * time.Millisecond
 
 // Fail revokes c over the failure of collective seq, and returns the first cause.
 func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
@@ -58,77 +49,39 @@ func (c *Context) diagnose(doing string, seq uint64, err error) *fault.Fault {
 	return c.Verdict(doing, seq, err)
 }
 
-// awaitRollCall returns when this process has called the roll, or c is revoked.
-func (c *Context) awaitRollCall() {
-	for c.diagnosing && c.Revoked() == nil {
-		c.linger(termTime, never)
-	}
-	c.diagnosing = true
-	for term := 1; c.Revoked() == nil; term++ {
-		start := clock()
-		if c.elect(term) {
-			c.callRoll(term, start)
-			return
-		}
-	}
-}
-
-// elect reports whether this process is to call the roll. If no deputy answers, it is.
-func (c *Context) elect(term int) bool {
-	var won, settled bool
-	for n, start := 0, clock(); !settled && c.Revoked() == nil; n++ {
-		left := electionTime - (clock() - start)
-		if left <= 0 || n == len(c.Members()) {
-			return true
-		}
-		deputy := c.Deputy(n)
-		c.Claim(deputy, term)
-		c.engine.Network.Check(deputy.Rank)
-		c.linger(min(left, deputyTime), func() bool {
-			won, settled = c.Elected(term)
-			return settled || c.HasLeft(deputy.Rank)
-		})
-	}
-	c.linger(termTime, func() bool { // an earlier deputy may yet grant it
-		won, _ = c.Elected(term)
-		return won
-	})
-	return won && c.Revoked() == nil
-}
-
-func (c *Context) callRoll(term int, start time.Duration) {
-	c.CallRoll(term)
-	answers, lastAnswer, complete := 0, clock(), false
-	for !complete && c.Revoked() == nil && (clock()-start < answerTime || clock()-lastAnswer < quietTime) {
-		for _, m := range c.Members() {
-			if c.Unanswered(m.Rank) {
-				c.engine.Network.Check(m.Rank)
-			}
-		}
-		c.linger(firstInquiry/2, func() bool {
-			before := answers
-			if answers, complete = c.Answers(); answers != before {
-				lastAnswer = clock()
-			}
-			return complete
-		})
-	}
-}
-
 func never() bool { return false }
 
 // linger gives answers some time to come in, unless c is revoked.
 func (c *Context) linger(limit time.Duration, enough func() bool) {
-	c.pollUntil(limit, func() bool { return enough() || c.Revoked() != nil })
+	c.awaitNews(limit, nil, func() bool { return enough() || c.Revoked() != nil })
 }
 
-// pollUntil polls ever more rarely, since all ranks may be doing so.
-func (c *Context) pollUntil(limit time.Duration, done func() bool) {
-	e := c.engine
-	for start := clock(); !done() && clock()-start < limit; {
-		e.Unlock()
-		time.Sleep(min(answerPoll+(clock()-start)/4, firstInquiry))
-		e.Lock()
+// awaitNews returns when done says so, which it asks whenever c has learnt something, or when
+// the time is up or ended is closed. It parks, since the rank that answers needs the CPU.
+func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done func() bool) {
+	e, timer := c.engine, time.NewTimer(limit)
+	defer timer.Stop()
+	for over := false; ; {
 		e.Network.Poll(true)
+		if e.review(); done() || over {
+			return
+		}
+		if c.news == nil {
+			c.news = make(chan struct{})
+		}
+		news := c.news
+		e.expected = true
+		e.parked++
+		e.leave()
+		e.Unlock()
+		select {
+		case <-news:
+		case <-ended:
+			over = true
+		case <-timer.C:
+			over = true
+		}
+		e.Lock()
+		e.parked--
 	}
 }
