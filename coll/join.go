@@ -104,10 +104,22 @@ func (p *processes) attach(ctx context.Context, c *Comm) {
 
 func (*processes) muster(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
 	all := make([]candidate, len(c.members))
-	if err := c.span(ctx, purpose, call.Allgather, all, []candidate{mine}); err != nil || mine.Color == Undefined {
+	if err := c.allgatherCandidates(ctx, purpose, all, mine); err != nil || mine.Color == Undefined {
 		return nil, err
 	}
 	return c.world.form(slices.DeleteFunc(all, func(a candidate) bool { return a.Color != mine.Color }), inter), nil
+}
+
+// allgatherCandidates goes up and down a tree, which takes 2p messages and no more than p connections.
+// An intercommunicator has no root for both groups.
+func (c *Comm) allgatherCandidates(ctx context.Context, purpose string, all []candidate, mine candidate) error {
+	if c.remoteSize > 0 {
+		return c.span(ctx, purpose, call.Allgather, Bruck, all, []candidate{mine})
+	}
+	if err := c.span(ctx, purpose, call.Gather, Binomial, all, []candidate{mine}); err != nil {
+		return err
+	}
+	return c.span(ctx, purpose, call.Bcast, Binomial, all, all)
 }
 
 func (p *processes) release(c *Comm) error {

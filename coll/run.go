@@ -108,7 +108,7 @@ func (goroutines) attach(_ context.Context, c *Comm) { c.attachSegments() }
 // muster has one rank form the groups of all. An Allgather would be p² work.
 func (goroutines) muster(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
 	r := c.successors.enrol(len(c.members), c.member(), mine)
-	if err := c.span(ctx, purpose, call.Barrier, nil, nil); err != nil {
+	if err := c.span(ctx, purpose, call.Barrier, Auto, nil, nil); err != nil {
 		return nil, err
 	}
 	if r.missing.Load() > 0 {

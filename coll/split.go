@@ -99,8 +99,8 @@ func (c *Comm) derive(ctx context.Context, purpose string, mine candidate, inter
 }
 
 // span runs a collective over all members, of both groups if there are two.
-func (c *Comm) span(ctx context.Context, purpose string, collective call.Collective, dst, src []candidate) error {
-	t := viewTask(collective, dtype.Slice(dst), dtype.Slice(src), nil, 0, []Option{serving(purpose)})
+func (c *Comm) span(ctx context.Context, purpose string, collective call.Collective, algorithm Algorithm, dst, src []candidate) error {
+	t := viewTask(collective, dtype.Slice(dst), dtype.Slice(src), nil, 0, []Option{serving(purpose), WithAlgorithm(algorithm)})
 	t.spanning = true
 	return c.plan(t).Run(ctx)
 }

@@ -9,23 +9,13 @@ import (
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
-	"github.com/allfold/allfold/coll/internal/transport/shm"
 	"github.com/allfold/allfold/coll/internal/transport/tcp"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
-// A record is what a rank tells all the others.
-type record struct {
-	Profile Profile     `json:",omitzero"`
-	RootIP  net.IP      `json:",omitempty"` // where it reached rank 0
-	Address string      `json:",omitempty"`
-	Segment *shm.Handle `json:",omitempty"`
-	Mapped  bool        `json:",omitempty"`
-}
-
 // An exchange gives each rank the records of all.
 type exchange interface {
-	allgather(context.Context, record) ([]record, error)
+	allgather(context.Context, record) (*table, error)
 	close()
 }
 
@@ -34,8 +24,9 @@ type greeting struct{ Version, Rank, Size int }
 
 // A note is any later one: a client's record, the records of all, or why the exchange has failed.
 type note struct {
-	Records []record
-	Fault   *fault.Fault
+	Record *record `json:",omitempty"`
+	Table  *table  `json:",omitempty"`
+	Fault  *fault.Fault
 }
 
 const replyTime = 500 * time.Millisecond
@@ -79,7 +70,7 @@ func newRoot(listener *tcp.Listener, size int) *root {
 	return c
 }
 
-func (c *root) allgather(ctx context.Context, mine record) ([]record, error) {
+func (c *root) allgather(ctx context.Context, mine record) (*table, error) {
 	records, have := make([]record, len(c.clients)), map[int]bool{0: true}
 	records[0] = mine
 	var f *fault.Fault
@@ -89,22 +80,26 @@ func (c *root) allgather(ctx context.Context, mine record) ([]record, error) {
 			f = fault.At(0, "Join", fault.Ended(ctx))
 		case e := <-c.events:
 			if f = c.judge(e); f == nil && e.arrival == nil {
-				records[e.Rank], have[e.Rank] = e.Records[0], true
+				records[e.Rank], have[e.Rank] = *e.Record, true
 			}
 		}
 	}
 	if f != nil && f.Kind == fault.Deadline {
 		f = blameMissing(f, have, len(records))
 	}
+	reply := note{Fault: f}
+	if f == nil {
+		reply.Table = newTable(records)
+	}
 	for _, client := range c.clients {
 		if client != nil {
-			tcp.SendJSON(client, note{records, f}) // a client that is gone shows in the next round, or at the first call
+			tcp.SendJSON(client, reply) // a client that is gone shows in the next round, or at the first call
 		}
 	}
 	if f != nil {
 		return nil, f
 	}
-	return records, nil
+	return reply.Table, nil
 }
 
 func blameMissing(f *fault.Fault, have map[int]bool, size int) *fault.Fault {
@@ -122,7 +117,7 @@ func (c *root) judge(e event) (f *fault.Fault) {
 	switch {
 	case e.arrival == nil && e.Fault != nil:
 		return e.Fault
-	case e.arrival == nil && (e.err != nil || len(e.Records) != 1):
+	case e.arrival == nil && (e.err != nil || e.Record == nil):
 		return fault.New(fault.PeerLost, culprit, "rank %d left during Join", e.Rank)
 	case e.arrival == nil:
 		return nil
@@ -191,8 +186,8 @@ func dialRoot(ctx context.Context, l *Launch, security *tcp.Security, addresses 
 	return nil, f
 }
 
-func (g *client) allgather(ctx context.Context, mine record) ([]record, error) {
-	err := tcp.SendJSON(g.conn, note{Records: []record{mine}})
+func (g *client) allgather(ctx context.Context, mine record) (*table, error) {
+	err := tcp.SendJSON(g.conn, note{Record: &mine})
 	defer context.AfterFunc(ctx, func() { // rank 0 knows who is missing
 		g.conn.SetDeadline(time.Now().Add(replyTime))
 		tcp.SendJSON(g.conn, note{Fault: fault.At(g.rank, "Join", fault.Ended(ctx))})
@@ -203,10 +198,10 @@ func (g *client) allgather(ctx context.Context, mine record) ([]record, error) {
 		return nil, reply.Fault
 	case ctx.Err() != nil:
 		return nil, fault.Ended(ctx)
-	case readErr != nil:
+	case readErr != nil || reply.Table == nil:
 		return nil, fault.New(fault.PeerLost, []int{0}, "rank 0 left during Join: %v", errors.Join(err, readErr))
 	}
-	return reply.Records, nil
+	return reply.Table, nil
 }
 
 func (g *client) close() { g.conn.Close() }

@@ -47,7 +47,7 @@ func Describe(settings string) Profile { return Profile{hostID(), affinity(), se
 // Place checks that all ranks have the same settings, and sets Hosts and Oversubscribed.
 func (j *Job) Place(profiles []Profile) error {
 	first, sharing := map[string]int{}, 0
-	j.Hosts = nil
+	j.Hosts = make([]int, 0, len(profiles))
 	for rank, p := range profiles {
 		if p.Settings != profiles[0].Settings {
 			return fault.New(fault.Mismatch, []int{0, rank}, "rank %d has the settings %s; rank 0 has %s", rank, p.Settings, profiles[0].Settings)
@@ -98,7 +98,7 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 		if err != nil {
 			return nil, err
 		}
-		if m, mine.RootIP = g, ipOf(g.conn.RemoteAddr()); ownIP == nil {
+		if m, mine.RootIP = g, ipOf(g.conn.RemoteAddr()).String(); ownIP == nil {
 			ownIP = ipOf(g.conn.LocalAddr())
 		}
 	} else {
@@ -119,7 +119,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	if err != nil {
 		return err
 	}
-	if err := job.Place(column(records, func(c record) Profile { return c.Profile })); err != nil {
+	if err := job.Place(records.profiles()); err != nil {
 		return err
 	}
 	// Rank 0's host advertises the address that other hosts have reached it at.
@@ -127,7 +127,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	case abroad < 0:
 		ownIP = loopback
 	case job.Hosts[l.Rank] == 0 && l.interfaceIP == nil:
-		ownIP = records[abroad].RootIP
+		ownIP = net.ParseIP(records.of(abroad).RootIP)
 	}
 	listener, err := security.Listen(net.JoinHostPort(ownIP.String(), "0"), l.Size)
 	if err != nil {
@@ -144,9 +144,9 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	if records, err = l.shareMemory(ctx, job, m, listener.Addr().String()); err != nil {
 		return err
 	}
-	for rank := range records {
+	for rank := range l.Size {
 		if rank != l.Rank && !job.Local.Reaches(rank) {
-			remote, err := tcp.NewTransport(listener, l.Rank, column(records, func(c record) string { return c.Address }))
+			remote, err := tcp.NewTransport(listener, l.Rank, records.Addresses)
 			if err == nil {
 				job.Remote = remote
 			}
@@ -158,7 +158,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 
 // shareMemory sets job.Local, if it can, and returns the records with all the addresses.
 // A rank that cannot map its host's segment uses TCP.
-func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address string) ([]record, error) {
+func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address string) (*table, error) {
 	var neighbours []int
 	for rank, host := range job.Hosts {
 		if host == job.Hosts[l.Rank] {
@@ -169,7 +169,7 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 	attach := func(segment *shm.Segment, err error) {
 		if err == nil {
 			if job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), len(neighbours)); err == nil {
-				mine.Segment = &segment.Handle
+				mine.Segment = segment.Handle
 			}
 		}
 	}
@@ -180,21 +180,14 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 	if err != nil {
 		return nil, err
 	}
-	if handle := records[neighbours[0]].Segment; wanted && l.Rank != neighbours[0] && handle != nil {
-		attach(shm.Open(*handle, bytes))
+	if handle := records.of(neighbours[0]).Segment; wanted && l.Rank != neighbours[0] && handle != (shm.Handle{}) {
+		attach(shm.Open(handle, bytes))
 	}
 	outcomes, err := m.allgather(ctx, record{Mapped: job.Local != nil})
 	for localRank, rank := range neighbours {
-		if err == nil && job.Local != nil && rank != l.Rank && outcomes[rank].Mapped {
+		if err == nil && job.Local != nil && rank != l.Rank && outcomes.of(rank).Mapped {
 			job.Local.Add(rank, localRank)
 		}
 	}
 	return records, err
-}
-
-func column[T any](records []record, field func(record) T) (values []T) {
-	for _, c := range records {
-		values = append(values, field(c))
-	}
-	return values
 }

@@ -30,7 +30,7 @@ const (
 	canvass                       // the coordinator lacks a vote
 	propose
 	accept
-	decide
+	decide // on the Proposal, or if that is nil on the one accepted
 	query  // whom does the coordinator wait for?
 	absent // for these Ranks
 )
@@ -173,7 +173,9 @@ func (a *Agreement) hear(from Address, m *Motion) {
 		a.awaited = nil
 	case decide:
 		delete(a.parties, from.Rank)
-		a.conclude(m.Proposal)
+		if decision := cmp.Or(m.Proposal, a.accepted); decision != nil {
+			a.conclude(decision)
+		}
 	case query:
 		a.tell(from, Motion{Kind: absent, Ranks: a.awaitedRanks()})
 	case absent:
@@ -184,7 +186,11 @@ func (a *Agreement) hear(from Address, m *Motion) {
 func (a *Agreement) conclude(decision *Proposal) {
 	a.decision = decision
 	for rank, id := range a.parties {
-		a.tell(Address{rank, id}, Motion{Kind: decide, Proposal: decision})
+		m := Motion{Kind: decide, Proposal: decision}
+		if a.acceptances[rank] && decision == a.accepted {
+			m.Proposal = nil
+		}
+		a.tell(Address{rank, id}, m)
 	}
 	a.parties, a.coordinator = nil, coordinator{}
 	a.state.changed()

@@ -10,6 +10,7 @@ type coordinator struct {
 	canvassed   map[int]bool
 	latest      *Proposal // among the votes
 	proposed    bool
+	answers     int // at the last canvass
 	next        int // the members before it have answered or gone
 
 	awaited    []int // the last result of awaitedRanks, or nil,
@@ -84,7 +85,12 @@ func (a *Agreement) survivors() (all []Survivor) {
 }
 
 // canvass has the members that have not voted say if they close, or know the decision. It returns all that it waits for.
+// While votes are coming it asks nobody, since most of the others are on their way.
 func (a *Agreement) canvass() (ranks []int) {
+	if answers := len(a.votes) + len(a.acceptances); answers != a.answers {
+		a.answers = answers
+		return nil
+	}
 	for _, m := range a.state.members[a.next:] {
 		if !a.awaits(m.Rank) {
 			continue

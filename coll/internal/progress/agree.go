@@ -19,8 +19,11 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs) ([]failure
 		return nil, err
 	}
 	var survivors []failure.Survivor
-	for start, pause := clock(), firstInquiry; ; pause = min(2*pause, longestInquiry/2) {
-		if !e.Process && !agreement.Leads() { // a goroutine that has voted hears of all that matters
+	for start := clock(); ; {
+		pause := longestInquiry / 2
+		if agreement.Leads() {
+			pause = min(pause, firstInquiry+(clock()-start)/4)
+		} else if !e.Process { // a goroutine that has voted hears of all that matters
 			pause = time.Hour
 		}
 		leader := agreement.Leader()
@@ -35,7 +38,6 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs) ([]failure
 		case ctx.Err() != nil:
 			return c.giveUp(agreement, fault.Ended(ctx))
 		case agreement.Leader() != leader:
-			pause = firstInquiry / 2
 			continue
 		}
 		for _, rank := range agreement.Inquire(clock()-start >= longestInquiry) {

@@ -16,8 +16,9 @@ type stream struct {
 	toClaim   int    // bytes from the next write on
 	ticket    uint64 // as Pull has read it
 	err       error  // for Read, once all has been read
-	active    bool   // since the last sweep
-	stalled   bool   // the last Write was short
+	connected bool
+	active    bool // since the last sweep
+	stalled   bool // the last Write was short
 }
 
 func (s *stream) Read([]byte) (data []byte, more bool, err error) {

@@ -100,8 +100,12 @@ func (t *Transport) Start(host wire.Host) {
 	})
 }
 
-func (t *Transport) Connect(rank int) wire.Stream { return t.streams[rank] }
-func (*Transport) Coalesces() bool                { return false }
+func (t *Transport) Connect(rank int) wire.Stream {
+	t.streams[rank].connected = true
+	return t.streams[rank]
+}
+
+func (*Transport) Coalesces() bool { return false }
 
 func (t *Transport) Ready(ranks []int) []int {
 	count := 0
@@ -153,7 +157,8 @@ func (t *Transport) Arm() bool {
 func (t *Transport) Check(rank int) {
 	switch s := t.streams[rank]; {
 	case s.err != nil:
-	case s.in.closed.Load() != 0 || !t.segment.occupied(s.localRank):
+	case s.connected && s.in.closed.Load() != 0 || // reading an unused channel would give it memory
+		!t.segment.occupied(s.localRank):
 		if s.err, t.ended = io.EOF, append(t.ended, rank); s.peer.left.Load() != 0 {
 			s.err = wire.ErrLeft
 		}

@@ -1,0 +1,45 @@
+package boot
+
+import "github.com/allfold/allfold/coll/internal/transport/shm"
+
+// A record is what a rank tells all the others.
+type record struct {
+	Profile Profile    `json:",omitzero"`
+	RootIP  string     `json:",omitempty"` // where it reached rank 0
+	Address string     `json:",omitempty"`
+	Segment shm.Handle `json:",omitzero"`
+	Mapped  bool       `json:",omitempty"`
+}
+
+// A table is the records of all ranks. Every rank parses it, so it has equal ones only once:
+// but for their addresses, most ranks of a host say the same.
+type table struct {
+	Distinct  []record
+	Places    []int    // by rank, in Distinct
+	Addresses []string `json:",omitempty"` // by rank
+}
+
+func newTable(records []record) *table {
+	t, places := new(table), map[record]int{}
+	for _, r := range records {
+		if records[0].Address != "" {
+			t.Addresses, r.Address = append(t.Addresses, r.Address), ""
+		}
+		if _, known := places[r]; !known {
+			places[r], t.Distinct = len(t.Distinct), append(t.Distinct, r)
+		}
+		t.Places = append(t.Places, places[r])
+	}
+	return t
+}
+
+// of returns a rank's record, without its address.
+func (t *table) of(rank int) *record { return &t.Distinct[t.Places[rank]] }
+
+func (t *table) profiles() []Profile {
+	all := make([]Profile, len(t.Places))
+	for rank := range all {
+		all[rank] = t.of(rank).Profile
+	}
+	return all
+}
