@@ -38,9 +38,9 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	if err := checkNodes(cfg.Nodes, n); err != nil {
 		return err
 	}
-	engines, oversubscribed := make([]*progress.Engine, n), n > min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	engines, cpus := make([]*progress.Engine, n), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for r := range engines {
-		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: oversubscribed, Export: errorOf})
+		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: n > cpus, RanksPerCPU: n / cpus, Export: errorOf})
 	}
 	inproc.Connect(engines)
 	var everyone *group

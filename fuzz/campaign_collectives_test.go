@@ -48,6 +48,9 @@ type scheduled struct {
 func newScenario(seed int) scenario {
 	t := seeded(nil, uint64(seed))
 	s := scenario{transport: transports[seed%3], fault: faults[seed/3%6], size: t.between(2, 5), delay: time.Duration(t.between(0, 1<<t.between(0, 11))) * time.Microsecond}
+	if t.chance(8) { // beyond five, a revocation has to be passed on
+		s.size = t.between(6, 9)
+	}
 	if s.fault == "drop" && s.transport != "tcp" {
 		s.fault = "kill"
 	}

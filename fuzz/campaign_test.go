@@ -26,9 +26,8 @@ type verdict struct {
 	outcomes         map[string]int
 }
 
-// dropConnection shuts one of this process's own TCP connections.
-func dropConnection(skip int) {
-	var connected []int
+// connections returns the descriptors of this process's own TCP connections.
+func connections() (connected []int) {
 	for fd := 3; fd < 64; fd++ {
 		if peer, _ := syscall.Getpeername(fd); peer != nil {
 			if _, isTCP := peer.(*syscall.SockaddrInet4); isTCP {
@@ -36,7 +35,12 @@ func dropConnection(skip int) {
 			}
 		}
 	}
-	if len(connected) > 0 {
+	return connected
+}
+
+// dropConnection shuts one of them.
+func dropConnection(skip int) {
+	if connected := connections(); len(connected) > 0 {
 		syscall.Shutdown(connected[skip%len(connected)], syscall.SHUT_RDWR)
 	}
 }

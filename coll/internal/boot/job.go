@@ -21,6 +21,7 @@ type Job struct {
 	Rank           int
 	Hosts          []int          // by rank: the first rank on its host
 	Oversubscribed bool           // more ranks may run on its CPUs than there are of those
+	RanksPerCPU    int            // rounded down
 	Local          *shm.Transport // to the ranks that it Reaches; may be nil
 	Remote         wire.Transport // to all others; nil if there are none
 	// NodeSegments lets the ranks of a host try to share memory for collectives, although Local does not reach them.
@@ -44,7 +45,7 @@ type Profile struct {
 // Describe returns this process's profile. settings is text that all ranks must have alike.
 func Describe(settings string) Profile { return Profile{hostID(), affinity(), settings} }
 
-// Place checks that all ranks have the same settings, and sets Hosts and Oversubscribed.
+// Place checks that all ranks have the same settings, and sets Hosts, Oversubscribed and RanksPerCPU.
 func (j *Job) Place(profiles []Profile) error {
 	first, sharing := map[string]int{}, 0
 	j.Hosts = make([]int, 0, len(profiles))
@@ -59,7 +60,7 @@ func (j *Job) Place(profiles []Profile) error {
 			sharing++
 		}
 	}
-	j.Oversubscribed = sharing > runtime.NumCPU()
+	j.Oversubscribed, j.RanksPerCPU = sharing > runtime.NumCPU(), sharing/runtime.NumCPU()
 	return nil
 }
 

@@ -8,21 +8,6 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-// ContextIDs are those that a rank has opened for a communicator to come, and for its local group.
-type ContextIDs [2]uint64
-
-// A Survivor is a member that goes on.
-type Survivor struct {
-	Member int
-	IDs    ContextIDs
-}
-
-// A Proposal says who has survived. It never changes, so goroutines share it.
-type Proposal struct {
-	Ballot    int        // its coordinator's place among the deputies
-	Survivors []Survivor // ascending
-}
-
 type motionKind uint8
 
 const (
@@ -213,11 +198,6 @@ func (a *Agreement) Outcome() ([]Survivor, error) {
 		}
 	}
 	return a.decision.Survivors, nil
-}
-
-func (p *Proposal) includes(member int) bool {
-	_, found := slices.BinarySearchFunc(p.Survivors, member, func(s Survivor, member int) int { return cmp.Compare(s.Member, member) })
-	return found
 }
 
 // Inquire asks after the members that the agreement waits for, and returns the ranks whose

@@ -18,7 +18,7 @@ type Group struct {
 // SetGroup is called once, before the first call. It keeps the slice.
 func (s *State) SetGroup(g Group) {
 	s.members, s.member, s.index, s.shared = g.Members, g.Member, g.MemberOf, g.Shared
-	if s.shared != nil {
+	if s.lossBefore = s.detector.lastLoss; s.shared != nil {
 		s.shared.members[s.member].state.Store(s)
 	}
 	if s.floods() { // a member that was quicker has revoked it already

@@ -81,10 +81,26 @@ func (s *State) Unanswered(rank int) bool {
 // Verdict ends the roll call over collective seq, whose deadline err is. Goroutines all get the first one.
 func (s *State) Verdict(doing string, seq uint64, err error) *fault.Fault {
 	if sh := s.shared; sh != nil {
-		sh.rollCall.Do(func() { sh.verdict = s.verdict(doing, seq, err) })
+		sh.rollCall.Do(func() {
+			if sh.verdict = s.differenceFromAny(); sh.verdict == nil {
+				sh.verdict = s.verdict(doing, seq, err)
+			}
+		})
 		return sh.verdict
 	}
 	return s.verdict(doing, seq, err)
+}
+
+// differenceFromAny does for goroutines what the answers to a roll call do for processes.
+func (s *State) differenceFromAny() *fault.Fault {
+	for member, m := range s.members {
+		if theirs := s.shared.members[member].state.Load(); theirs != nil && theirs != s {
+			if f := s.firstDifference(m.Rank, theirs.streaks()); f != nil {
+				return f
+			}
+		}
+	}
+	return nil
 }
 
 func (s *State) verdict(doing string, seq uint64, err error) *fault.Fault {

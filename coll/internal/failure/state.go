@@ -55,7 +55,7 @@ type State struct {
 	passed     map[int]uint64    // by rank: a call that it ended too long ago to remember
 	died       []int             // those of departed that did
 	listening  bool              // to shared
-	lossBefore *fault.Fault      // the detector's lastLoss when s was opened
+	lossBefore *fault.Fault      // the detector's lastLoss when s got its group
 
 	flood     flood
 	roll      rollCall
@@ -64,7 +64,7 @@ type State struct {
 
 // Open prepares s. changed is called after s has learnt something that may end a wait.
 func (s *State) Open(d *Detector, id uint64, changed func()) {
-	s.detector, s.id, s.changed, s.lossBefore = d, id, changed, d.lastLoss
+	s.detector, s.id, s.changed = d, id, changed
 }
 
 // Address returns where other ranks reach s. It needs no lock.

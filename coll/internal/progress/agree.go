@@ -22,7 +22,7 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs) ([]failure
 	for start := clock(); ; {
 		pause := longestInquiry / 2
 		if agreement.Leads() {
-			pause = min(pause, firstInquiry+(clock()-start)/4)
+			pause = min(pause, e.patience+(clock()-start)/4)
 		} else if !e.Process { // a goroutine that has voted hears of all that matters
 			pause = time.Hour
 		}

@@ -145,6 +145,8 @@ func (e *Engine) serve(ticked bool) {
 		}
 	}
 	switch {
+	case !e.armed && e.Oversubscribed && e.drivers > 1 && e.open > 0: // that caller attends to them when it parks or returns
+		e.schedule(e.patience, e.patience)
 	case !e.armed && (attended || e.open > 0):
 		e.schedule(min(max(2*period, firstTick), busyTick), busyTick)
 	case !e.armed && e.Process:

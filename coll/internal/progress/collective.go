@@ -113,7 +113,7 @@ func (c *Collective) Continue(ctx context.Context, seq uint64, outcome error) er
 	e := c.engine
 	e.Lock()
 	w := c.own()
-	c.active, c.canceled, c.ctx, c.seq, c.interval, c.context.current = true, false, ctx, seq, firstInquiry, c
+	c.active, c.canceled, c.ctx, c.seq, c.interval, c.context.current = true, false, ctx, seq, e.patience, c
 	c.stayOpen(c.task.Bytes())
 	c.pause(outcome)
 	_, err := e.collect(w)
@@ -124,7 +124,7 @@ func (c *Collective) Continue(ctx context.Context, seq uint64, outcome error) er
 func (c *Collective) begin() {
 	cc := c.context
 	cc.Queued.Add(1)
-	c.state, c.seq, c.interval = queued, cc.Started(), firstInquiry
+	c.state, c.seq, c.interval = queued, cc.Started(), cc.engine.patience
 	cc.queue.Push(&c.inQueue, &c.Op)
 	c.stayOpen(c.task.Bytes())
 	cc.admit()

@@ -61,6 +61,7 @@ func (c *Context) linger(limit time.Duration, enough func() bool) {
 func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done func() bool) {
 	e, timer := c.engine, time.NewTimer(limit)
 	defer timer.Stop()
+	defer e.leave()
 	for over := false; ; {
 		e.Network.Poll(true)
 		if e.review(); done() || over {
@@ -74,8 +75,11 @@ func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done fun
 		e.parked++
 		e.leave()
 		e.Unlock()
+		kicked := false
 		select {
 		case <-news:
+		case <-e.kick:
+			kicked = true
 		case <-ended:
 			over = true
 		case <-timer.C:
@@ -83,5 +87,6 @@ func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done fun
 		}
 		e.Lock()
 		e.parked--
+		e.armed = e.armed && !kicked
 	}
 }

@@ -55,6 +55,8 @@ type Config struct {
 	Process bool
 	// Oversubscribed says that ranks outnumber CPUs, so spinning would only delay them.
 	Oversubscribed bool
+	// RanksPerCPU says by how much. It may be 0.
+	RanksPerCPU int
 	// Export makes the error that a call returns.
 	Export func(*fault.Fault) error
 }
@@ -106,6 +108,7 @@ type Engine struct {
 func NewEngine(config Config) *Engine {
 	e := &Engine{Config: config, contexts: map[uint64]*Context{}}
 	e.detector.Rank, e.detector.Tell = config.Rank, func(rank int, n *failure.Notice) { e.Network.Tell(rank, n) }
+	e.patience = patienceFor(config)
 	e.kick, e.run = make(chan struct{}), e.runBackground
 	return e
 }

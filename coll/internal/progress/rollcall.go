@@ -34,6 +34,12 @@ func (c *Context) awaitRollCall() {
 // elect reports whether this process is to call the roll. If no deputy answers, it is.
 func (c *Context) elect(term int) bool {
 	var won, settled bool
+	if c.Deputy(0) != c.Address() { // the deputy's own deadline may be as near, and then no claim need dial it
+		c.linger(c.deputyTime()/8, func() bool {
+			_, settled = c.Elected(term)
+			return settled
+		})
+	}
 	for n, start := 0, clock(); !settled && c.Revoked() == nil; n++ {
 		left := deputiesPerElection*c.deputyTime() - (clock() - start)
 		if left <= 0 || n == len(c.Members()) {

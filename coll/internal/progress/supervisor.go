@@ -20,7 +20,18 @@ const (
 	roundSpacing = 16
 )
 
+// patienceFor returns how long an op waits before it inquires. Where ranks take turns on a CPU
+// a healthy call lasts a turn of each, and their inquiries would make it last longer still.
+func patienceFor(c Config) time.Duration {
+	turns := 40 * time.Microsecond
+	if c.Process {
+		turns = 3 * time.Millisecond
+	}
+	return min(max(firstInquiry, time.Duration(c.RanksPerCPU)*turns), longestInquiry/2)
+}
+
 type supervisor struct {
+	patience     time.Duration
 	fresh, aging opList
 	watchers     map[<-chan struct{}]*watcher
 	idleWatcher  *watcher // the last to lose its ops; the next op is likely to have the same context
@@ -95,7 +106,7 @@ func (e *Engine) supervise(op *Op, due time.Duration) {
 	e.aging.Push(&op.inSupervisor, op)
 	if e.nextRound == 0 || due < e.nextRound {
 		e.nextRound = due
-		e.schedule(firstInquiry, firstInquiry)
+		e.schedule(e.patience, e.patience)
 	}
 }
 
@@ -111,9 +122,9 @@ func (c *Context) openOps() *opList {
 func (e *Engine) superviseFresh(now time.Duration) {
 	for op := range e.fresh.All {
 		if op.owner != nil {
-			e.supervise(op, now+firstInquiry/4) // its owner has been waiting already
+			e.supervise(op, now+e.patience/4) // its owner has been waiting already
 		} else {
-			e.supervise(op, now+firstInquiry)
+			e.supervise(op, now+e.patience)
 		}
 	}
 }
@@ -123,7 +134,7 @@ func (e *Engine) suspect(rank int) {
 		if e.suspects == nil {
 			e.suspects = map[int]bool{}
 		}
-		e.suspects[rank], e.interval = true, firstInquiry
+		e.suspects[rank], e.interval = true, e.patience
 	}
 }
 
@@ -137,7 +148,7 @@ func (c *Context) watch(member failure.Address) (notices int) {
 
 // round lets the ops that are due inquire, and checks the suspects.
 func (e *Engine) round(now time.Duration) {
-	e.interval = min(max(2*e.interval, firstInquiry), longestInquiry)
+	e.interval = min(max(2*e.interval, e.patience), longestInquiry)
 	next, notices := now+longestInquiry, 0
 	e.rounds++
 	for visits := 0; e.aging.First() != nil && e.aging.First().round != e.rounds; visits++ {

@@ -238,7 +238,7 @@ func (e *Engine) park(w *waiter) {
 			}
 			continue
 		}
-		e.schedule(firstInquiry*3/4, firstInquiry)
+		e.schedule(e.patience*3/4, e.patience)
 		calls := e.calls
 		w.parked = true
 		e.parked++

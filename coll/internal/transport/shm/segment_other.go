@@ -22,3 +22,5 @@ type doorbell struct{}
 func addressOf(*os.File) (doorbellAddress, error) { return doorbellAddress{}, errors.ErrUnsupported }
 func (*doorbell) ring(*doorbellAddress)           {}
 func (*doorbell) close()                          {}
+
+func (*Transport) watchExit(*stream) {}

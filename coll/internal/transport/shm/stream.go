@@ -1,6 +1,11 @@
 package shm
 
-import "github.com/allfold/allfold/coll/internal/cache"
+import (
+	"os"
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/cache"
+)
 
 // A stream is the wire.Stream to one process of the host.
 type stream struct {
@@ -19,6 +24,10 @@ type stream struct {
 	connected bool
 	active    bool // since the last sweep
 	stalled   bool // the last Write was short
+
+	checks  int
+	process *os.File // see watchExit
+	exited  atomic.Bool
 }
 
 func (s *stream) Read([]byte) (data []byte, more bool, err error) {

@@ -15,6 +15,9 @@ import (
 // Every sweepInterval polls, a process that polls more than fewStreams stops polling the idle ones.
 const sweepInterval, fewStreams = 1024, 4
 
+// A peer that is checked so often is worth a descriptor and a goroutine.
+const checksBeforeWatch = 2
+
 // A mailbox is how a process's attention is drawn. Its words rarely change, so reading them costs little.
 type mailbox struct {
 	*mailboxState
@@ -49,8 +52,10 @@ type Transport struct {
 	polls    uint
 	lastLong *stream // to have had a long write, until claimAhead is done
 
-	pipe     [2]*os.File
-	listener sync.WaitGroup
+	host       wire.Host
+	someExited atomic.Bool // some stream has, since Ready last looked
+	pipe       [2]*os.File
+	listener   sync.WaitGroup
 }
 
 // NewTransport takes a place in a segment of TransportBytes(localRanks), which it then owns.
@@ -91,6 +96,7 @@ func (t *Transport) Add(rank, localRank int) {
 func (t *Transport) Reaches(rank int) bool { return t != nil && t.streams[rank] != nil }
 
 func (t *Transport) Start(host wire.Host) {
+	t.host = host
 	t.listener.Go(func() {
 		for rings := make([]byte, 64); ; host.Kick() {
 			if _, err := t.pipe[0].Read(rings); err != nil {
@@ -108,6 +114,17 @@ func (t *Transport) Connect(rank int) wire.Stream {
 func (*Transport) Coalesces() bool { return false }
 
 func (t *Transport) Ready(ranks []int) []int {
+	if t.someExited.Load() {
+		t.checkExited()
+	}
+	if len(t.ended) > 0 {
+		ranks, t.ended = append(ranks, t.ended...), nil
+	}
+	return t.unread(ranks)
+}
+
+// unread appends the ranks that have sent something.
+func (t *Transport) unread(ranks []int) []int {
 	count := 0
 	for i := range t.pending {
 		for word := t.pending[i].Load(); word != 0; word &= word - 1 {
@@ -119,9 +136,6 @@ func (t *Transport) Ready(ranks []int) []int {
 	}
 	if t.polls++; count > fewStreams && t.polls%sweepInterval == 0 {
 		t.sweep()
-	}
-	if len(t.ended) > 0 {
-		ranks, t.ended = append(ranks, t.ended...), nil
 	}
 	if t.lastLong != nil && len(ranks) == 0 && !t.lastLong.claimAhead() {
 		t.lastLong = nil
@@ -151,7 +165,7 @@ func (t *Transport) Arm() bool {
 		}
 	}
 	var few [fewStreams]int
-	return len(t.ended) == 0 && len(t.Ready(few[:0])) == 0
+	return len(t.ended) == 0 && !t.someExited.Load() && len(t.unread(few[:0])) == 0
 }
 
 func (t *Transport) Check(rank int) {
@@ -162,13 +176,28 @@ func (t *Transport) Check(rank int) {
 		if s.err, t.ended = io.EOF, append(t.ended, rank); s.peer.left.Load() != 0 {
 			s.err = wire.ErrLeft
 		}
+	case s.connected && s.checks < checksBeforeWatch:
+		if s.checks++; s.checks == checksBeforeWatch {
+			t.watchExit(s)
+		}
+	}
+}
+
+func (t *Transport) checkExited() {
+	t.someExited.Store(false)
+	for rank, s := range t.streams {
+		if s.exited.Swap(false) {
+			t.Check(rank)
+		}
 	}
 }
 
 func (t *Transport) Close() error {
 	t.left.Store(1)
 	for _, s := range t.streams {
-		s.doorbell.close()
+		if s.doorbell.close(); s.process != nil {
+			s.process.Close()
+		}
 	}
 	err := errors.Join(t.pipe[0].Close(), t.pipe[1].Close())
 	t.listener.Wait()

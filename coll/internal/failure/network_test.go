@@ -1,0 +1,119 @@
+package failure
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// A network is processes of one communicator, whose notices arrive in any order that their links allow.
+type network struct {
+	*testing.T
+	random  *rand.Rand
+	states  []*State
+	dead    []bool
+	links   map[link][][]byte // nil stands for the end of the connection
+	cut     map[link]bool
+	busy    []link // one entry for each thing on its way
+	notices int
+}
+
+type link struct{ from, to int }
+
+func newNetwork(t *testing.T, size, seed int) *network {
+	n := &network{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), dead: make([]bool, size), links: map[link][][]byte{}, cut: map[link]bool{}}
+	members := make([]Address, size)
+	for rank := range members {
+		members[rank].Rank = rank
+		s := new(State)
+		s.Open(&Detector{Rank: rank, Tell: func(to int, notice *Notice) { n.send(link{rank, to}, notice) }}, 0, func() {})
+		s.SetGroup(Group{Members: members, Member: rank, MemberOf: func(rank int) int { return rank }})
+		n.states = append(n.states, s)
+	}
+	return n
+}
+
+func (n *network) send(l link, notice *Notice) {
+	text, err := json.Marshal(notice)
+	if n.notices++; err != nil {
+		n.Fatal(err)
+	}
+	if n.dead[l.to] {
+		n.hangUp(link{l.to, l.from})
+	} else if !n.cut[l] {
+		n.links[l], n.busy = append(n.links[l], text), append(n.busy, l)
+	}
+}
+
+// hangUp ends one direction, and may lose the last notices on it.
+func (n *network) hangUp(l link) {
+	if !n.cut[l] {
+		queue := n.links[l]
+		n.cut[l], n.links[l], n.busy = true, append(queue[:n.random.IntN(len(queue)+1)], nil), append(n.busy, l)
+	}
+}
+
+// kill shows only to the ranks that have had to do with the victim.
+func (n *network) kill(victim int) {
+	n.dead[victim] = true
+	for rank := range n.states {
+		_, heard := n.links[link{victim, rank}]
+		if _, told := n.links[link{rank, victim}]; heard || told {
+			n.hangUp(link{victim, rank})
+		}
+	}
+}
+
+// step delivers one thing, and reports whether there was any.
+func (n *network) step() bool {
+	if len(n.busy) == 0 {
+		return false
+	}
+	i, last := n.random.IntN(len(n.busy)), len(n.busy)-1
+	l := n.busy[i]
+	n.busy[i], n.busy = n.busy[last], n.busy[:last]
+	queue, s := n.links[l], n.states[l.to]
+	if len(queue) == 0 || n.dead[l.to] {
+		return true
+	}
+	if n.links[l] = queue[1:]; queue[0] == nil {
+		s.detector.Lose(l.from, "has died", true)
+	} else {
+		var notice Notice
+		if err := json.Unmarshal(queue[0], &notice); err != nil {
+			n.Fatal(err)
+		}
+		s.detector.Hear(&notice, s)
+	}
+	s.InformSuccessor()
+	s.AdvanceAgreement()
+	return true
+}
+
+func (n *network) steps(most int) {
+	for range n.random.IntN(most) {
+		n.step()
+	}
+}
+
+// settle runs until nothing moves, with the inquiries of ranks that wait in Shrink.
+func (n *network) settle() {
+	for quiet := 0; quiet < 2; quiet++ {
+		for n.step() {
+			quiet = 0
+		}
+		for _, s := range n.living() {
+			if a := s.agreement; a != nil && a.begun && a.decision == nil && !s.closed {
+				a.Inquire(true)
+			}
+		}
+		if len(n.busy) > 0 {
+			quiet = -1
+		}
+	}
+}
+
+func (n *network) living() []*State {
+	return slices.DeleteFunc(slices.Clone(n.states), func(s *State) bool { return n.dead[s.member] })
+}
