@@ -1,0 +1,167 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/allfold/allfold/coll"
+)
+
+// operationVariable makes this program a rank. It gets a time on its input before each
+// of its steps but the first, and answers each with a cost: prepare, act, and report.
+const operationVariable = "SCALEBENCH_OPERATION"
+
+type child struct {
+	*exec.Cmd
+	input  io.WriteCloser
+	output *json.Decoder
+}
+
+func startChild(env []string) (c child, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return c, err
+	}
+	c.Cmd = exec.Command(self)
+	c.Env, c.Stderr = env, os.Stderr
+	if c.input, err = c.StdinPipe(); err != nil {
+		return c, err
+	}
+	output, err := c.StdoutPipe()
+	if err != nil {
+		return c, err
+	}
+	c.output = json.NewDecoder(output)
+	return c, c.Start()
+}
+
+func onProcesses(op operation, ranks int, transport string) (total cost, err error) {
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return total, err
+	}
+	probe.Close()
+	env := append(os.Environ(), operationVariable+"="+op.name, fmt.Sprint("ALLFOLD_SIZE=", ranks), "ALLFOLD_ADDR="+probe.Addr().String(),
+		"ALLFOLD_TOKEN="+rand.Text(), "ALLFOLD_TRANSPORT="+strings.Replace(transport, "shm", "auto", 1))
+	var children []child
+	defer func() {
+		for _, c := range children {
+			c.input.Close()
+		}
+		for _, c := range children {
+			err = cmp.Or(err, c.Wait())
+		}
+	}()
+	for rank := range ranks {
+		c, err := startChild(append(slices.Clip(env), fmt.Sprint("ALLFOLD_RANK=", rank)))
+		if err != nil {
+			return total, err
+		}
+		children = append(children, c)
+	}
+	send := func(at time.Time) {
+		for _, c := range children {
+			json.NewEncoder(c.input).Encode(at)
+		}
+	}
+	// One that has died has no answer, and one that has failed shows in Wait.
+	collect := func() (answers map[int]cost) {
+		answers = map[int]cost{}
+		for _, c := range children {
+			if one := (cost{}); c.output.Decode(&one) == nil {
+				answers[c.Process.Pid] = one
+			}
+		}
+		return answers
+	}
+	before := collect()
+	start := time.Now().Add(headStart)
+	send(start)
+	time.Sleep(time.Until(start) - margin)
+	for pid := range before {
+		before[pid] = cost{CPU: cpuTime(pid)}
+	}
+	for pid, one := range collect() {
+		total.Wall, total.CPU = max(total.Wall, one.Wall), total.CPU+cpuTime(pid)-before[pid].CPU
+	}
+	send(time.Now())
+	for _, one := range collect() {
+		total.Bytes, total.Sockets = total.Bytes+one.Bytes, total.Sockets+one.Sockets
+	}
+	return total, nil
+}
+
+// serve is one rank. It exits without closing, when all have reported.
+func serve(name string) (err error) {
+	op := operations[slices.IndexFunc(operations, func(op operation) bool { return op.name == name })]
+	ctx, input, output := context.Background(), json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	var c *coll.Comm
+	if op.act != nil {
+		if c, err = coll.Join(ctx); err == nil {
+			err = op.prepare(ctx, c)
+		}
+	}
+	var start time.Time
+	if err != nil || errors.Join(output.Encode(cost{}), input.Decode(&start)) != nil {
+		return unlessDying(err)
+	}
+
+	before := sharedBytes() + allocated()
+	if !op.early {
+		time.Sleep(time.Until(start))
+	}
+	if op.act == nil {
+		_, err = coll.Join(ctx)
+	} else {
+		err = op.act(ctx, c, start)
+	}
+	if err != nil || errors.Join(output.Encode(cost{Wall: time.Since(start)}), input.Decode(&start)) != nil {
+		return unlessDying(err)
+	}
+
+	err = output.Encode(cost{Bytes: allocated() + sharedBytes() - before, Sockets: connections()})
+	io.Copy(io.Discard, os.Stdin)
+	return err
+}
+
+func unlessDying(err error) error {
+	if err == errDies {
+		return nil
+	}
+	return err
+}
+
+// sharedBytes returns this process's share of the shared memory that it has touched.
+func sharedBytes() (bytes int64) {
+	text, _ := os.ReadFile("/proc/self/smaps_rollup")
+	_, rest, _ := strings.Cut(string(text), "Pss_Shmem:")
+	fmt.Sscan(rest, &bytes)
+	return bytes << 10
+}
+
+// connections counts this process's sockets that have a peer.
+func connections() (n int) {
+	files, _ := os.ReadDir("/proc/self/fd")
+	for _, file := range files {
+		fd, _ := strconv.Atoi(file.Name())
+		if _, err := syscall.Getpeername(fd); err == nil && fd > 2 {
+			n++
+		}
+	}
+	return n
+}
