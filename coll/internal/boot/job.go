@@ -21,6 +21,7 @@ type Job struct {
 	Rank           int
 	Hosts          []int          // by rank: the first rank on its host
 	Oversubscribed bool           // more ranks may run on its CPUs than there are of those
+	RanksPerCPU    int            // rounded down
 	Local          *shm.Transport // to the ranks that it Reaches; may be nil
 	Remote         wire.Transport // to all others; nil if there are none
 	// NodeSegments lets the ranks of a host try to share memory for collectives, although Local does not reach them.
@@ -44,10 +45,10 @@ type Profile struct {
 // Describe returns this process's profile. settings is text that all ranks must have alike.
 func Describe(settings string) Profile { return Profile{hostID(), affinity(), settings} }
 
-// Place checks that all ranks have the same settings, and sets Hosts and Oversubscribed.
+// Place checks that all ranks have the same settings, and sets Hosts, Oversubscribed and RanksPerCPU.
 func (j *Job) Place(profiles []Profile) error {
 	first, sharing := map[string]int{}, 0
-	j.Hosts = nil
+	j.Hosts = make([]int, 0, len(profiles))
 	for rank, p := range profiles {
 		if p.Settings != profiles[0].Settings {
 			return fault.New(fault.Mismatch, []int{0, rank}, "rank %d has the settings %s; rank 0 has %s", rank, p.Settings, profiles[0].Settings)
@@ -59,7 +60,7 @@ func (j *Job) Place(profiles []Profile) error {
 			sharing++
 		}
 	}
-	j.Oversubscribed = sharing > runtime.NumCPU()
+	j.Oversubscribed, j.RanksPerCPU = sharing > runtime.NumCPU(), sharing/runtime.NumCPU()
 	return nil
 }
 
@@ -98,7 +99,7 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 		if err != nil {
 			return nil, err
 		}
-		if m, mine.RootIP = g, ipOf(g.conn.RemoteAddr()); ownIP == nil {
+		if m, mine.RootIP = g, ipOf(g.conn.RemoteAddr()).String(); ownIP == nil {
 			ownIP = ipOf(g.conn.LocalAddr())
 		}
 	} else {
@@ -119,7 +120,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	if err != nil {
 		return err
 	}
-	if err := job.Place(column(records, func(c record) Profile { return c.Profile })); err != nil {
+	if err := job.Place(records.profiles()); err != nil {
 		return err
 	}
 	// Rank 0's host advertises the address that other hosts have reached it at.
@@ -127,7 +128,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	case abroad < 0:
 		ownIP = loopback
 	case job.Hosts[l.Rank] == 0 && l.interfaceIP == nil:
-		ownIP = records[abroad].RootIP
+		ownIP = net.ParseIP(records.of(abroad).RootIP)
 	}
 	listener, err := security.Listen(net.JoinHostPort(ownIP.String(), "0"), l.Size)
 	if err != nil {
@@ -144,9 +145,9 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	if records, err = l.shareMemory(ctx, job, m, listener.Addr().String()); err != nil {
 		return err
 	}
-	for rank := range records {
+	for rank := range l.Size {
 		if rank != l.Rank && !job.Local.Reaches(rank) {
-			remote, err := tcp.NewTransport(listener, l.Rank, column(records, func(c record) string { return c.Address }))
+			remote, err := tcp.NewTransport(listener, l.Rank, records.Addresses)
 			if err == nil {
 				job.Remote = remote
 			}
@@ -158,7 +159,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 
 // shareMemory sets job.Local, if it can, and returns the records with all the addresses.
 // A rank that cannot map its host's segment uses TCP.
-func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address string) ([]record, error) {
+func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address string) (*table, error) {
 	var neighbours []int
 	for rank, host := range job.Hosts {
 		if host == job.Hosts[l.Rank] {
@@ -169,7 +170,7 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 	attach := func(segment *shm.Segment, err error) {
 		if err == nil {
 			if job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), len(neighbours)); err == nil {
-				mine.Segment = &segment.Handle
+				mine.Segment = segment.Handle
 			}
 		}
 	}
@@ -180,21 +181,14 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 	if err != nil {
 		return nil, err
 	}
-	if handle := records[neighbours[0]].Segment; wanted && l.Rank != neighbours[0] && handle != nil {
-		attach(shm.Open(*handle, bytes))
+	if handle := records.of(neighbours[0]).Segment; wanted && l.Rank != neighbours[0] && handle != (shm.Handle{}) {
+		attach(shm.Open(handle, bytes))
 	}
 	outcomes, err := m.allgather(ctx, record{Mapped: job.Local != nil})
 	for localRank, rank := range neighbours {
-		if err == nil && job.Local != nil && rank != l.Rank && outcomes[rank].Mapped {
+		if err == nil && job.Local != nil && rank != l.Rank && outcomes.of(rank).Mapped {
 			job.Local.Add(rank, localRank)
 		}
 	}
 	return records, err
-}
-
-func column[T any](records []record, field func(record) T) (values []T) {
-	for _, c := range records {
-		values = append(values, field(c))
-	}
-	return values
 }

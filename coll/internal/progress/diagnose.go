@@ -9,11 +9,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-const (
-	// answerTime is how long a failing call waits for reports that would improve its error.
-	answerTime = 250 * time.Millisecond
-	answerPoll = time.Millisecond
-)
+// answerTime is how long a failing call waits for reports that would improve its error.
+const answerTime = 250 * time.Millisecond
 
 // Fail revokes c over the failure of collective seq, and returns the first cause.
 func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
@@ -28,72 +25,68 @@ func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
 func (c *Context) diagnose(doing string, seq uint64, err error) *fault.Fault {
 	switch cause := err.(type) {
 	case *fault.Fault:
+		if c.LeftUnheard(cause) {
+			c.linger(answerTime, never)
+		}
 		return cause
 	case *failure.Mismatch:
 		if cause.Sent == cause.Expected { // the member's report will show its call, and revoke c
 			c.Reveal()
 			c.Ask(c.Members()[cause.Member])
-			c.linger(func() bool { return false })
+			c.linger(answerTime, never)
 		}
 		return c.Explain(cause)
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		roll := c.CallRoll(seq)
-		c.linger(roll.Complete)
-		if missing := roll.Missing(); missing != nil {
-			return c.BlameRanks(doing, err, missing, "never arrived")
-		}
+	if !errors.Is(err, context.DeadlineExceeded) {
+		return c.Blame(doing, err, "")
 	}
-	return c.Blame(doing, err, "")
+	if c.Shared == nil {
+		c.awaitRollCall()
+	}
+	if f := c.Revoked(); f != nil {
+		return f
+	}
+	return c.Verdict(doing, seq, err)
 }
 
-// linger gives answers a moment to come in.
-func (c *Context) linger(enough func() bool) {
-	e := c.engine
-	for start := clock(); !enough() && c.Revoked() == nil && clock()-start < answerTime; {
-		e.Unlock()
-		time.Sleep(answerPoll)
-		e.Lock()
-		e.Network.Poll(true)
-	}
+func never() bool { return false }
+
+// linger gives answers some time to come in, unless c is revoked.
+func (c *Context) linger(limit time.Duration, enough func() bool) {
+	c.awaitNews(limit, nil, func() bool { return enough() || c.Revoked() != nil })
 }
 
-// Agree returns the context IDs of the members that have survived, by rank, the same on all of them.
-func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs) (map[int]failure.ContextIDs, error) {
-	e := c.engine
-	e.Lock()
-	defer e.Unlock()
-	agreement, err := c.State.Agree(mine)
-	if err != nil {
-		return nil, err
-	}
-	c.news = make(chan struct{}, 1)
-	for start, pause := clock(), answerPoll; ; pause = min(2*pause, longestInquiry/2) {
+// awaitNews returns when done says so, which it asks whenever c has learnt something, or when
+// the time is up or ended is closed. It parks, since the rank that answers needs the CPU.
+func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done func() bool) {
+	e, timer := c.engine, time.NewTimer(limit)
+	defer timer.Stop()
+	defer e.leave()
+	for over := false; ; {
 		e.Network.Poll(true)
-		survivors, silent, err := agreement.Advance()
-		if silent == nil {
-			return survivors, err
+		if e.review(); done() || over {
+			return
 		}
-		var ranks []int
-		for _, m := range silent {
-			if ranks = append(ranks, m.Rank); clock()-start >= firstInquiry {
-				c.Watch(m)
-				e.Network.Check(m.Rank)
-			}
+		if c.news == nil {
+			c.news = make(chan struct{})
 		}
-		if ctx.Err() != nil {
-			return nil, &failure.GaveUp{Cause: fault.Ended(ctx), Awaited: ranks}
-		}
+		news := c.news
 		e.expected = true
 		e.parked++
 		e.leave()
 		e.Unlock()
+		kicked := false
 		select {
-		case <-c.news:
-		case <-ctx.Done():
-		case <-time.After(pause):
+		case <-news:
+		case <-e.kick:
+			kicked = true
+		case <-ended:
+			over = true
+		case <-timer.C:
+			over = true
 		}
 		e.Lock()
 		e.parked--
+		e.armed = e.armed && !kicked
 	}
 }

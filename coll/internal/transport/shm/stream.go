@@ -1,6 +1,11 @@
 package shm
 
-import "github.com/allfold/allfold/coll/internal/cache"
+import (
+	"os"
+	"sync/atomic"
+
+	"github.com/allfold/allfold/coll/internal/cache"
+)
 
 // A stream is the wire.Stream to one process of the host.
 type stream struct {
@@ -16,8 +21,13 @@ type stream struct {
 	toClaim   int    // bytes from the next write on
 	ticket    uint64 // as Pull has read it
 	err       error  // for Read, once all has been read
-	active    bool   // since the last sweep
-	stalled   bool   // the last Write was short
+	connected bool
+	active    bool // since the last sweep
+	stalled   bool // the last Write was short
+
+	checks  int
+	process *os.File // see watchExit
+	exited  atomic.Bool
 }
 
 func (s *stream) Read([]byte) (data []byte, more bool, err error) {

@@ -1,0 +1,63 @@
+package progress
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/fault"
+)
+
+// Agree returns the members that have survived, the same on all of them. The slice must not be changed.
+func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs) ([]failure.Survivor, error) {
+	e := c.engine
+	e.Lock()
+	defer e.Unlock()
+	agreement, err := c.State.Agree(mine)
+	if err != nil {
+		return nil, err
+	}
+	var survivors []failure.Survivor
+	for start := clock(); ; {
+		pause := longestInquiry / 2
+		if agreement.Leads() {
+			pause = min(pause, e.patience+(clock()-start)/4)
+		} else if !e.Process { // a goroutine that has voted hears of all that matters
+			pause = time.Hour
+		}
+		leader := agreement.Leader()
+		e.Network.Check(leader.Rank)
+		c.awaitNews(pause, ctx.Done(), func() bool {
+			survivors, err = agreement.Outcome()
+			return survivors != nil || err != nil || agreement.Leader() != leader
+		})
+		switch {
+		case survivors != nil || err != nil:
+			return survivors, err
+		case ctx.Err() != nil:
+			return c.giveUp(agreement, fault.Ended(ctx))
+		case agreement.Leader() != leader:
+			continue
+		}
+		for _, rank := range agreement.Inquire(clock()-start >= longestInquiry) {
+			e.Network.Check(rank)
+		}
+	}
+}
+
+func (c *Context) giveUp(agreement *failure.Agreement, cause error) (survivors []failure.Survivor, err error) {
+	gaveUp := &failure.GaveUp{Cause: cause}
+	if errors.Is(cause, context.DeadlineExceeded) {
+		agreement.AskWhoIsAbsent()
+		c.awaitNews(max(answerTime, c.deputyTime()), nil, func() (answered bool) {
+			gaveUp.Awaited, answered = agreement.Absent()
+			survivors, err = agreement.Outcome()
+			return answered || survivors != nil || err != nil
+		})
+	}
+	if survivors != nil || err != nil {
+		return survivors, err
+	}
+	return nil, gaveUp
+}
