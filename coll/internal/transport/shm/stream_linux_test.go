@@ -37,7 +37,7 @@ func pair(t *testing.T, localRanks int) (first, last *Transport) {
 func TestStreamKeepsItsBytes(t *testing.T) {
 	for _, localRanks := range []int{2, 66} {
 		first, last := pair(t, localRanks)
-		in, out := first.streams[localRanks-1], last.streams[0]
+		in, out := first.Connect(localRanks-1).(*stream), last.Connect(0).(*stream)
 		source := rand.NewChaCha8([32]byte{})
 		random, want := rand.New(source), make([]byte, 8<<20)
 		source.Read(want)
