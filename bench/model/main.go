@@ -1,12 +1,13 @@
-// Command model costs the library's own schedules with a latency-bandwidth model
-// of a cluster, and shows how far the selection table's choice is from the best.
-// It models one pass over the whole of the data, without segments.
+// Command model costs the library's own schedules, in their segments and phases, with a
+// latency-bandwidth model of a cluster. It shows how far auto's choice is from the best.
 package main
 
 import (
+	"flag"
 	"fmt"
 	"log"
 	"math"
+	"regexp"
 
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/sched"
@@ -18,90 +19,71 @@ var (
 	sizes       = []int{4 << 10, 64 << 10, 1 << 20, 64 << 20}
 )
 
-// Algorithms with a round for each rank take minutes to model beyond this, so they are costed there only if chosen.
-const quadraticLimit = 1024
-
-type key struct {
-	algorithm *sched.Algorithm
-	long      bool
-}
-
-// A plan is the schedules of all ranks.
-type plan struct {
-	schedules [][]action
-	parts     int // the blocks in the larger buffer
-}
-
-func build(a *sched.Algorithm, p sched.Params, chosen bool) *plan {
-	var b sched.Builder
-	result, steps := &plan{}, 0
-	for p.Rank = range p.Size {
-		b.Build(a, p)
-		actions := make([]action, len(b.Steps))
-		for i, s := range b.Steps {
-			if actions[i] = (action{int16(s.Peer), uint16(max(s.Dst.Count, s.Left.Count)), s.Kind}); s.Kind == sched.Wait {
-				steps++
-			}
-		}
-		if !chosen && steps > quadraticLimit*(p.Rank+1) {
-			return nil
-		}
-		result.schedules, result.parts = append(result.schedules, actions), p.Size
-		if b.Vector {
-			result.parts = b.Blocks
-		}
-	}
-	return result
-}
+// target is how many times the best algorithm's time auto may take.
+const target = 1.3
 
 func main() {
+	log.SetFlags(0)
+	rows := regexp.MustCompile("")
+	flag.TextVar(rows, "rows", rows, "a regular `expression` for the rows, such as 'Bcast 200'")
+	flag.Parse()
 	fmt.Println("| Collective | Ranks | 4 KiB | 64 KiB | 1 MiB | 64 MiB |\n|---|--:|---|---|---|---|")
+	worst := 1.0
 	for _, c := range collectives {
 		for _, ranks := range rankCounts {
-			labels := make([]int, ranks)
-			for rank := range labels {
-				labels[rank] = rank / ranksPerNode
+			if !rows.MatchString(fmt.Sprint(c, " ", ranks)) {
+				continue
 			}
-			facts := &sched.Facts{Params: sched.Params{Size: ranks, Nodes: sched.NewNodes(labels)}, Commutative: true, EqualCounts: true, LongReduceScatter: 512 << 10}
-			plans := map[key]*plan{}
 			fmt.Printf("| %v | %d |", c, ranks)
-			for _, facts.Bytes = range sizes {
-				facts.Long = facts.Bytes >= sched.LongVector
-				fmt.Printf(" %s |", judge(c, facts, plans))
+			for _, bytes := range sizes {
+				cell, ratio := judge(c, facts(ranks, bytes))
+				worst = max(worst, ratio)
+				fmt.Printf(" %s |", cell)
 			}
 			fmt.Println()
 		}
 	}
+	fmt.Printf("\nAt worst, auto takes %.2f times as long as the best. The target is %v.\n", worst, target)
 }
 
-// judge names the table's choice and, if another algorithm is over a tenth faster, that one.
-func judge(c call.Collective, f *sched.Facts, plans map[key]*plan) string {
-	choice, err := sched.Select(c, sched.Auto, f)
+func facts(ranks, bytes int) sched.Facts {
+	labels := make([]int, ranks)
+	for rank := range labels {
+		labels[rank] = rank / ranksPerNode
+	}
+	f := sched.Facts{
+		Params: sched.Params{Size: ranks, Nodes: sched.NewNodes(labels), Shared: true, Commutative: true},
+		Bytes:  bytes, SrcBytes: bytes, EqualCounts: true, LongReduceScatter: 512 << 10, Consecutive: true, SharedNodes: ranks > ranksPerNode,
+	}
+	if !f.SharedNodes {
+		f.Sharing = sched.Segment
+	}
+	return f
+}
+
+// judge gives auto's choice and its µs and, if another algorithm is over a tenth faster, that one.
+func judge(c call.Collective, f sched.Facts) (cell string, ratio float64) {
+	choice, err := sched.Select(c, sched.Auto, &f)
 	if err != nil {
 		log.Fatal(err)
 	}
-	chosen := choice.Algorithm
-	var best *sched.Algorithm
-	var chosenCost float64
-	bestCost := math.Inf(1)
+	chosen := deviceTime(c, f.Size, float64(f.Bytes))
+	if choice.Algorithm != nil {
+		chosen = compile(choice.Algorithm, f, math.Inf(1)).cost(math.Inf(1))
+	}
+	best, name := chosen, ""
 	for a := range sched.Algorithms(c, false) {
-		k := key{a, f.Long}
-		if plans[k] == nil && a.Unmet(f) == "" {
-			plans[k] = build(a, f.Params, a == chosen)
-		}
-		if plans[k] == nil {
+		if a == choice.Algorithm || a.Unmet(&f) != "" {
 			continue
 		}
-		t := cost(plans[k].schedules, float64(f.Bytes)/float64(plans[k].parts))
-		if a == chosen {
-			chosenCost = t
-		}
-		if t < bestCost {
-			best, bestCost = a, t
+		if p := compile(a, f, best); p != nil {
+			if t := p.cost(best); t < best {
+				best, name = t, a.Name
+			}
 		}
 	}
-	if chosenCost > 1.1*bestCost {
-		return fmt.Sprintf("%s (%.1fx %s)", chosen.Name, chosenCost/bestCost, best.Name)
+	if cell, ratio = fmt.Sprintf("%s %.0f", choice.Name(), chosen), chosen/best; ratio > 1.1 {
+		cell += fmt.Sprintf(" (%.2fx %s)", ratio, name)
 	}
-	return chosen.Name
+	return cell, ratio
 }

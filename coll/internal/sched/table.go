@@ -63,8 +63,8 @@ const (
 	filledPipeline = 64 << 10
 	// From steadyPart bytes for each node, a ring's latency is lost in the time that its bytes take.
 	steadyPart = 256 << 10
-	// leastRail is the bytes for which it pays to have one more rank of a node reduce and send.
-	leastRail = 16 << 10
+	// leastRail is the bytes for which, by the model, it pays to have one more rank of a node reduce and send.
+	leastRail = 2 << 10
 	// shortBlock is where a message's latency stops mattering more than forwarding it.
 	shortBlock     = 4 << 10
 	shortInterRoot = 2048
@@ -127,7 +127,7 @@ func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
 		return Pipeline, rails
 	case !long || nodes <= 2:
 		return Tree, rails
-	case c.Rooted() || nodes == floorPow2(nodes) && (f.Bytes/nodes < steadyPart || !f.Commutative) || partRails == 0:
+	case c.Rooted() || nodes == floorPow2(nodes) && (f.Bytes/nodes < steadyPart || !f.Commutative) || partRails < rails:
 		return Halving, rails
 	case f.Commutative:
 		return Ring, partRails
