@@ -162,3 +162,23 @@ func TestCountsBeyond32Bits(t *testing.T) {
 		return err
 	})
 }
+
+func TestOpSeesOnlyTheRanksData(t *testing.T) {
+	lcm := kernels.NewOp(kernels.Noncommutative, func(l, r int) int {
+		if l == 0 || r == 0 {
+			panic("an operand that no rank gave")
+		}
+		gcd := l
+		for b := r; b != 0; {
+			gcd, b = b, gcd%b
+		}
+		return l / gcd * r
+	})
+	for p, want := range map[int]int{4: 12, 5: 60, 6: 60, 7: 420, 9: 2520, 12: 27720} {
+		run(t, p, func(ctx context.Context, c *coll.Comm) error {
+			src, dst := slices.Repeat([]int{c.Rank() + 1}, p), []int{0}
+			err := coll.ReduceScatter(ctx, c, dst, src, nil, lcm, coll.WithAlgorithm(coll.RecursiveDoubling))
+			return errors.Join(err, equal(dst, []int{want}))
+		})
+	}
+}

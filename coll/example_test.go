@@ -90,3 +90,28 @@ func ExampleComm_Shrink() {
 	}
 	// Output: world rank 1 now leads 2
 }
+
+func ExampleAverage() {
+	err := coll.Run(context.Background(), 4, func(ctx context.Context, c *coll.Comm) error {
+		gradient := []float32{1, float32(c.Rank())}
+		err := coll.Allreduce(ctx, c, gradient, gradient, kernels.Sum[float32](), coll.Average())
+		if c.Rank() == 0 {
+			fmt.Println(gradient)
+		}
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: [1 1.5]
+}
+
+func ExampleLabel() {
+	err := coll.Run(context.Background(), 2, func(ctx context.Context, c *coll.Comm) error {
+		name := []string{"loss", "accuracy"}[c.Rank()] // the ranks have got out of step
+		_, err := coll.AllreduceValue(ctx, c, 0.5, kernels.Sum[float64](), coll.Label(name))
+		return err
+	})
+	fmt.Println(errors.Is(err, coll.ErrMismatch))
+	// Output: true
+}

@@ -49,6 +49,9 @@ func adopt(b *buffer.Buffer, twin buffer.Buffer) bool {
 
 // checkIrregularOverlap wants every dst apart from all other buffers, except its twin in place.
 func (c *Comm) checkIrregularOverlap(t *task) error {
+	if inOrderAndApart(t) {
+		return nil
+	}
 	all := append(append(t.sorted[:0], t.Dsts...), t.Dst)
 	written := len(all)
 	read := func(src *buffer.Buffer, twin buffer.Buffer) {
@@ -79,6 +82,31 @@ func (c *Comm) checkIrregularOverlap(t *task) error {
 		return errBlockOverlap
 	}
 	return nil
+}
+
+// inOrderAndApart recognises the usual arguments in one pass: two arrays, cut into blocks in rank order.
+func inOrderAndApart(t *task) bool {
+	dstStart, dstEnd, dstsAscend := hull(t.Dst, t.Dsts)
+	srcStart, srcEnd, srcsAscend := hull(t.Src, t.Srcs)
+	return dstsAscend && srcsAscend && (dstEnd <= srcStart || srcEnd <= dstStart)
+}
+
+// hull returns the addresses that a buffer and a list span, if all are packed and each lies after the last.
+func hull(single buffer.Buffer, list []buffer.Buffer) (start, end uintptr, ascending bool) {
+	start = single.Place().Start
+	end = start + uintptr(single.Bytes())
+	for _, b := range list {
+		switch at := b.Place().Start; {
+		case b.Len() == 0:
+		case !b.Packed() || start < end && at < end:
+			return 0, 0, false
+		case start == end:
+			start, end = at, at+uintptr(b.Bytes())
+		default:
+			end = at + uintptr(b.Bytes())
+		}
+	}
+	return start, end, single.Packed()
 }
 
 // anyOverlap reports whether one of the first buffers overlaps any other. It reorders them.

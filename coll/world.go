@@ -13,7 +13,7 @@ import (
 type WorldOption config.Option
 
 // WithNodes overrides which ranks count as one node: those with equal entries.
-// Ranks on different nodes use message algorithms, and a hierarchical Allreduce.
+// Collectives then use shared memory only within a node, and messages between nodes.
 func WithNodes(nodeOfRank []int) WorldOption {
 	nodes := append([]int{}, nodeOfRank...)
 	return func(c *config.Config) { c.Nodes = nodes }

@@ -21,10 +21,11 @@ import (
 func init() {
 	roles["campaign"] = func(ctx context.Context) error {
 		seed, _ := strconv.Atoi(os.Getenv("TEST_SEED"))
+		s := newScenario(seed)
 		return joined(func(ctx context.Context, c *coll.Comm) error {
-			_, err := fmt.Println(newScenario(seed).play(ctx, c))
+			_, err := fmt.Println(s.play(ctx, c))
 			return err
-		})(ctx)
+		}, coll.WithNodes(s.nodes))(ctx)
 	}
 }
 
@@ -36,6 +37,7 @@ type scenario struct {
 	size, victim, at int
 	delay            time.Duration // after call "at" begins
 	variation        int
+	nodes            []int
 	calls            []scheduled
 }
 
@@ -63,6 +65,9 @@ func newScenario(seed int) scenario {
 		return scheduled{o, comm, t.chance(3)}
 	})
 	s.victim, s.at, s.variation = t.between(0, s.size-1), t.between(0, len(s.calls)-1), t.between(0, 3)
+	if s.nodes = make([]int, s.size); t.chance(2) { // consecutive, as node_aware needs for a noncommutative op
+		s.nodes = slices.Sorted(slices.Values(several(s.size, func() int { return t.between(0, 2) })))
+	}
 	return s
 }
 
@@ -191,7 +196,7 @@ func (s scenario) run(t fatal, seed int) []string {
 		runRanks(t, s.size, func(ctx context.Context, c *coll.Comm) error {
 			reports[c.Rank()] = s.play(ctx, c)
 			return nil
-		})
+		}, coll.WithNodes(s.nodes))
 		return reports
 	}
 	for rank, p := range newJob(t, "campaign", s.size, fmt.Sprint("TEST_SEED=", seed), "ALLFOLD_TRANSPORT="+s.transport).startAll(s.size) {

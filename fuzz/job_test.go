@@ -30,13 +30,13 @@ func playRole(name string) (status int) {
 }
 
 // joined makes a role of a rank function.
-func joined(rank func(context.Context, *coll.Comm) error) func(context.Context) error {
+func joined(rank func(context.Context, *coll.Comm) error, more ...coll.WorldOption) func(context.Context) error {
 	return func(ctx context.Context) error {
 		opts, err := tlsOptions()
 		if err != nil {
 			return err
 		}
-		c, err := coll.Join(ctx, opts...)
+		c, err := coll.Join(ctx, append(opts, more...)...)
 		if err != nil {
 			return err
 		}

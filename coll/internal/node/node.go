@@ -3,7 +3,8 @@
 // communicator's or, for the phases of a larger call, those on one node.
 //
 // Short data goes through the cells (short.go). For long data, goroutines work on
-// each other's buffers (singlecopy*.go), and processes go through rings (staged*.go).
+// each other's buffers (singlecopy*.go). Processes go through rings (staged*.go), or have
+// the kernel copy (pull.go), as they declare in their cells (protocol.go).
 //
 // Each member owns some flags and cells, which only it writes. A call starts with
 // the member posting a cell: the call's number and signature hash, and its data if
@@ -24,6 +25,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 // A Comm is one member's handle on its communicator's shared memory.
@@ -54,6 +56,8 @@ type Comm struct {
 	paused    scan
 
 	ringUse
+	tuner   tuner
+	ticket  wire.Ticket
 	scratch [3][]byte
 	_       [line]byte // the handles of goroutines are allocated one after another
 }
@@ -141,12 +145,12 @@ func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
 	case sched.StagedShares:
 		c.move = cache.Fetch
 		c.planShares(job)
-	case sched.StagedUneven:
+	case sched.ByProtocol:
 		c.move = cache.Fetch
-		c.planUneven(job)
+		c.planProtocol(job)
 	case sched.StagedBlocks:
 		c.move = cache.Fetch
-		c.planBlocks(job)
+		c.plan(job, partsOf(job, job.Peers.Size), longestBlock(job))
 	}
 	if c.streams = cache.Outgrows(c.footprint(job)); c.streams {
 		c.move = cache.Stream
@@ -160,8 +164,10 @@ func (c *Comm) long(job *call.Job, algorithm sched.NodeAlgorithm) (err error) {
 		err = c.stagedShares(job)
 	case sched.StagedBlocks:
 		err = c.stagedBlocks(job)
-	case sched.StagedUneven:
-		err = c.stagedUneven(job)
+	case sched.ByProtocol:
+		if err = c.byProtocol(job); err == nil {
+			c.tuner.end()
+		}
 	default:
 		return c.singleCopy(job, algorithm)
 	}

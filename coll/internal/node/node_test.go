@@ -60,9 +60,12 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 		Dst: buffer.OfSlice(e, dst), Src: buffer.OfSlice(e, src), SrcBlock: n, DstBlock: n,
 		Local: call.Range{Size: members}, Peers: call.Range{Size: members},
 	}
+	if c == call.ReduceScatter {
+		job.Len, job.SrcBlock, job.Offsets = members*n, members*n, []int{0, n, 2 * n, 3 * n}
+	}
 	job.Digest = job.Checksum()
 	facts := sched.Facts{Params: sched.Params{Size: members}, Sharing: sched.Segment}
-	facts.SetLength(c, n, e.Size)
+	facts.SetLength(c, job.Len, e.Size)
 	choice, _ := sched.Select(c, sched.Device, &facts)
 	if err := run(b, &job, choice.Node); err != nil {
 		t.Errorf("%v of %d: %v", c, n, err)
@@ -72,7 +75,7 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 		if c.Gathers() {
 			want = input(seq, i/n, from+i%n)
 		} else if c.Reduces() {
-			want = input(seq, 0, i) + input(seq, 1, i) + input(seq, 2, i)
+			want = input(seq, 0, from+i) + input(seq, 1, from+i) + input(seq, 2, from+i)
 		}
 		if got != want {
 			t.Errorf("%v of %d, call %d: member %d has %#x at %d, want %#x", c, n, seq, b.me, got, i, want)
@@ -84,6 +87,7 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 // Which way a member fills its slots depends on the machine, so this sets it, and differently on each.
 func TestEitherWayOfFillingSlots(t *testing.T) {
 	asProcesses(func(b *Comm) {
+		b.denied.Store(1) // nobody pulls
 		for round, n := range []int{129, 4099, 70_001, 70_001, 1021, 150_001} {
 			for _, c := range []call.Collective{call.Alltoall, call.Bcast, call.Reduce, call.Scatter, call.Allreduce, call.Allgather} {
 				b.farVotes = mostVotes * ((b.me + round) % 2)

@@ -72,7 +72,8 @@ type Segment struct {
 	quickSpins int
 	takesTurns bool // the members are goroutines, and outnumber the CPUs
 
-	rings []ring // of processes
+	rings  []ring         // of processes
+	denied *atomic.Uint64 // the first call in which a pull has failed
 
 	exposed []exposure   // of goroutines
 	revoked atomic.Int32 // one more than a member whose call has failed, and whose buffers are the user's again
@@ -84,7 +85,7 @@ func segmentBytes(members, depth int) int {
 
 // SharedBytes returns the memory that NewSharedSegment needs.
 func SharedBytes(members int) int {
-	return members*int(unsafe.Sizeof(ring{})) + segmentBytes(members, ManyCells)
+	return members*int(unsafe.Sizeof(ring{})) + line + segmentBytes(members, ManyCells)
 }
 
 // NewSegment returns a segment for goroutines.
@@ -98,8 +99,9 @@ func NewSegment(members int, oversubscribed bool) *Segment {
 // Each member has so many cells: FewCells or ManyCells.
 func NewSharedSegment(memory []byte, members, cells int, oversubscribed bool) *Segment {
 	rings, memory := buffer.Carve[ring](memory, members)
+	denied, memory := buffer.Carve[counter](memory, 1)
 	s := layOut(memory, members, cells, oversubscribed)
-	s.rings = rings
+	s.rings, s.denied = rings, &denied[0].Uint64
 	return s
 }
 

@@ -76,7 +76,7 @@ func (e *exposure) withdraw() {
 
 // Abort returns once nobody touches the buffers of a job that has failed.
 func (c *Comm) Abort(algorithm sched.NodeAlgorithm) {
-	if c.phase == idle || algorithm == sched.Short || c.exposed == nil {
+	if c.ticket.Revoke(); c.phase == idle || algorithm == sched.Short || c.exposed == nil {
 		return
 	}
 	c.unpin()

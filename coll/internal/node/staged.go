@@ -19,21 +19,27 @@ const (
 
 // A pipeline cuts a call into steps. Each step has a part for each block of the src.
 type pipeline struct {
-	first  uint64 // the number of the first step
-	steps  int
-	parts  int
-	width  int // elements in a part
-	uneven bool
+	first uint64 // the number of the first step
+	steps int
+	parts int
+	width int // elements in a part
+
+	hasProtocols bool // the cells say how each src travels
+	pulls        bool // none is staged
+	restarted    bool // the cells are posted, so flags offer the first step too
 }
 
 // plan numbers the steps for so many parts, the longest of which has length elements.
 func (c *Comm) plan(job *call.Job, parts, length int) {
 	c.holdRing()
-	bytes := min(slotBytes, max(leastStepBytes, length*max(1, job.Element.Size)/leastSteps*parts))
-	p := pipeline{first: c.steps + 1, parts: parts, width: partWidth(job, bytes, parts)}
+	p := pipeline{first: c.steps + 1, parts: parts, width: partWidth(job, stepBytes(job, parts, length), parts)}
 	p.steps = max(1, (length+p.width-1)/p.width)
 	c.steps += uint64(p.steps)
 	c.pipeline = p
+}
+
+func stepBytes(job *call.Job, parts, length int) int {
+	return min(slotBytes, max(leastStepBytes, length*max(1, job.Element.Size)/leastSteps*parts))
 }
 
 // partWidth returns the elements in a part of a step of so many bytes.
@@ -75,7 +81,7 @@ func (c *Comm) claim(p *pipeline, step int) error {
 
 // offer tells the others that this member's slot for a step is filled. For the first step its cell says so.
 func (c *Comm) offer(p *pipeline, step int) {
-	if step == 0 {
+	if step == 0 && !p.restarted {
 		cache.Fence()
 		c.post()
 	} else {
@@ -85,7 +91,7 @@ func (c *Comm) offer(p *pipeline, step int) {
 
 // awaitOffers waits for the slots of a range of members. The first step meets them all.
 func (c *Comm) awaitOffers(p *pipeline, step, first, end int) error {
-	if step > 0 {
+	if step > 0 || p.restarted {
 		return c.awaitEach(first, end, staged, p.first+uint64(step))
 	}
 	c.free = p.first - 1 // whoever is in this call has finished the last

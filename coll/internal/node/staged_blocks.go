@@ -15,13 +15,13 @@ func partsOf(job *call.Job, peers int) int {
 	return 1
 }
 
-func (c *Comm) planBlocks(job *call.Job) {
-	parts, longest := partsOf(job, job.Peers.Size), 0
-	for part := range parts {
+// longestBlock is the same on all members, unless the job is Uneven.
+func longestBlock(job *call.Job) (longest int) {
+	for part := range partsOf(job, job.Peers.Size) {
 		_, n := job.SrcRange(part)
 		longest = max(longest, n)
 	}
-	c.plan(job, parts, longest)
+	return longest
 }
 
 // stagesOwn reports whether a reduction in place could overwrite this member's operand before its turn.
@@ -57,7 +57,7 @@ func (c *Comm) incoming(job *call.Job, member, step, n int) buffer.Buffer {
 	switch {
 	case member == c.me && !c.stagesOwn(job):
 		return job.SrcFor(rank).Sub(step*p.width, n)
-	case p.uneven && c.isInline(member):
+	case p.hasProtocols && c.protocolOf(member) == inlineProtocol:
 		return c.inline(job, member).Sub(step*p.width, n)
 	case job.Collective.Scatters():
 		return c.slot(job, member, step, rank*p.width, n)

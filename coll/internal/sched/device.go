@@ -23,7 +23,7 @@ const (
 	SingleCopyBlocks
 	StagedShares
 	StagedBlocks
-	StagedUneven
+	ByProtocol
 )
 
 // Sizes that package node lays its memory out for.
@@ -32,6 +32,8 @@ const (
 	CellBytes, InlineBytes = 1024, 48
 	// LeastStepBytes is the shortest step of a staged call. It must hold an element for each rank.
 	LeastStepBytes = 32 << 10
+	// LeastPulled is the shortest block for which a system call can cost less than a second copy.
+	LeastPulled = 16 << 10
 )
 
 // Up to shortPair bytes, two processes each reduce the whole vector, which saves a synchronization.
@@ -58,7 +60,7 @@ func (s Sharing) Holds(ranks, elementBytes int) bool {
 // Uneven returns the algorithm for a call.Job that is Uneven, as all Phases are.
 func (s Sharing) Uneven() NodeAlgorithm {
 	if s == Segment {
-		return StagedUneven
+		return ByProtocol
 	}
 	return SingleCopyBlocks
 }
@@ -79,6 +81,8 @@ func selectOnNode(c call.Collective, f *Facts) NodeAlgorithm {
 		return Short
 	case staged && (c == call.Allreduce || c == call.Reduce) && sharesPay(f):
 		return StagedShares
+	case staged && Pullable(c) && blockBytes(c, f) >= LeastPulled:
+		return ByProtocol
 	case staged:
 		return StagedBlocks
 	case c == call.Barrier || c.Reduces() && !c.Scatters():
@@ -92,4 +96,18 @@ func sharesPay(f *Facts) bool {
 		return min(f.Size, f.Remote) > 1
 	}
 	return f.Size > 2 || f.SrcBytes > shortPair
+}
+
+// Pullable reports whether processes may read a collective's src where it lies. A single
+// receiver gains nothing by that, since the senders' copies into their rings overlap its own.
+func Pullable(c call.Collective) bool {
+	return !c.ToRoot() && !c.Prefix() && c != call.ReduceScatterv
+}
+
+// blockBytes returns about how much of one src goes to one peer.
+func blockBytes(c call.Collective, f *Facts) int {
+	if c.Scatters() {
+		return f.SrcBytes / f.Size
+	}
+	return f.SrcBytes
 }

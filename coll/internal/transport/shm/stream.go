@@ -19,7 +19,6 @@ type stream struct {
 	placement int    // of the frame that is reserved
 	claimed   uint32 // a position in the outgoing ring
 	toClaim   int    // bytes from the next write on
-	ticket    uint64 // as Pull has read it
 	err       error  // for Read, once all has been read
 	connected bool
 	active    bool // since the last sweep

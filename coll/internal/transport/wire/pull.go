@@ -40,16 +40,17 @@ func decodeLocation(b *[locationBytes]byte) Location {
 	return Location{order.Uint64(b[0:]), order.Uint64(b[8:]), order.Uint64(b[16:])}
 }
 
-// A ticket is random, so no other process has it, even with the PID of one that has died.
-type ticket struct{ atomic.Uint64 }
+// A Ticket is random, so no other process has it, even with the PID of one that has died.
+type Ticket struct{ atomic.Uint64 }
 
-func (t *ticket) issue(data buffer.Buffer) Location {
+// Issue returns where data lies, for a Pull until Revoke.
+func (t *Ticket) Issue(data buffer.Buffer) Location {
 	t.Store(rand.Uint64() | 1)
 	return Location{uint64(data.Place().Start), uint64(uintptr(unsafe.Pointer(t))), t.Load()}
 }
 
-// revoke swaps, since on Arm later stores could pass a plain one.
-func (t *ticket) revoke() {
+// Revoke swaps, since on Arm later stores could pass a plain one.
+func (t *Ticket) Revoke() {
 	if t.Load() != 0 {
 		t.Swap(0)
 	}
@@ -64,7 +65,7 @@ func (l *link) offers(t *progress.Transfer) bool {
 func (s *send) offer(h *header) {
 	l, scratch := s.link, buffer.Borrow(locationBytes)
 	h.kind = offer
-	l.enqueue(h, s.ticket.issue(s.transfer.Buffer).encode(scratch.Bytes)).scratch = scratch
+	l.enqueue(h, s.ticket.Issue(s.transfer.Buffer).encode(scratch.Bytes)).scratch = scratch
 	if l.out.awaiting.add(&s.entry, s); s.transfer.Bufferable() {
 		l.network.offered.Push(&s.inQueue, s)
 	}

@@ -23,7 +23,7 @@ type send struct {
 	writing     bool            // some of its data is in the queue,
 	frame       uint64          // at this place
 	inQueue     list.Link[send] // starved or offered
-	ticket      ticket
+	ticket      Ticket
 }
 
 // send leaves a message to a peer that is gone incomplete; the engine finds out why.
@@ -87,7 +87,7 @@ func (s *send) recycle() {
 func (s *send) awaitsCTS() bool { return s.listed() }
 
 func (s *send) stopAwaiting() {
-	s.ticket.revoke()
+	s.ticket.Revoke()
 	s.inQueue.Remove()
 	s.link.out.awaiting.remove(&s.entry)
 }

@@ -1,0 +1,224 @@
+package node
+
+import (
+	"encoding/binary"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/progress"
+)
+
+// Under sched.ByProtocol each process decides how its src travels, since only it knows its
+// lengths and its layout. Its cell starts with the protocol and the steps that staging would take:
+//
+//	inline:  then the lengths of its parts, and the parts, back to back
+//	staged:  its first slot has the first step, and then a descriptor for each part
+//	exposed: then its exposure; its first slot has only the descriptors
+
+type protocol uint8
+
+const (
+	inlineProtocol protocol = iota
+	stagedProtocol
+	exposedProtocol
+	protocols
+)
+
+const (
+	unevenStepBytes = 64 << 10
+	// A descriptor is a part's length and its address.
+	descriptorBytes = 16
+)
+
+var order = binary.NativeEndian
+
+// The first 32 bits of a cell hold the protocol, and the next 32 the steps of one that is not inline.
+func (c *Comm) header(member int) []byte       { return c.cell(member, c.calls).data[:] }
+func (c *Comm) protocolOf(member int) protocol { return protocol(c.header(member)[0]) }
+
+func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
+
+func (c *Comm) descriptor(member, part int) []byte {
+	return c.rings[member].slots[c.pipeline.first%slots][unevenStepBytes+descriptorBytes*part:]
+}
+
+// myPart returns which part of a peer's src is for this member.
+func (c *Comm) myPart(job *call.Job) int {
+	if job.Collective.Scatters() {
+		return c.me - job.Local.First
+	}
+	return 0
+}
+
+// inline returns what an inline member has for this one.
+func (c *Comm) inline(job *call.Job, member int) buffer.Buffer {
+	data, mine, before := c.header(member), c.myPart(job), 0
+	for part := range mine {
+		before += int(order.Uint32(data[4+4*part:]))
+	}
+	start := inlineHeaderBytes(partsOf(job, job.Local.Size)) + before*job.Element.Size
+	return job.Element.Over(data[start:], int(order.Uint32(data[4+4*mine:])))
+}
+
+// planProtocol cuts steps that all members agree on. It has yet to learn how many.
+func (c *Comm) planProtocol(job *call.Job) {
+	c.pipeline = pipeline{first: c.steps + 1, parts: partsOf(job, job.Peers.Size), hasProtocols: true}
+}
+
+func (c *Comm) setWidth(job *call.Job) {
+	bytes, most := unevenStepBytes, partsOf(job, max(job.Local.Size, job.Peers.Size))
+	if !job.Uneven() {
+		bytes = stepBytes(job, most, longestBlock(job))
+	}
+	c.pipeline.width = partWidth(job, bytes, most)
+}
+
+// byProtocol pulls if that is all it takes, and otherwise goes on as stagedBlocks.
+func (c *Comm) byProtocol(job *call.Job) error {
+	p := &c.pipeline
+	if p.steps == 0 {
+		if c.phase == posting {
+			if err := c.declare(job); err != nil {
+				return err
+			}
+			if c.phase = working; c.effort == progress.Post {
+				return progress.Preempted
+			}
+		}
+		if err := c.agreeOnProtocol(job); err != nil {
+			return err
+		}
+		if p.steps == 0 {
+			return c.collectInline(job)
+		}
+	}
+	if p.pulls {
+		if err := c.pullBlocks(job); err != nil || p.pulls {
+			return err
+		}
+	}
+	return c.stagedBlocks(job)
+}
+
+// declare posts this member's cell.
+func (c *Comm) declare(job *call.Job) error {
+	p, header := &c.pipeline, c.header(c.me)
+	longest, bytes, packed := 0, inlineHeaderBytes(p.parts), true
+	for part := range p.parts {
+		block := c.outgoing(job, part)
+		longest, bytes, packed = max(longest, job.SrcFor(part).Len()), min(bytes+min(block.Bytes(), len(header)), len(header)+1), packed && block.Packed()
+	}
+	if bytes <= len(header) && longest <= cellBytes {
+		c.declareInline(job)
+		return nil
+	}
+	c.holdRing()
+	if err := c.claim(p, 0); err != nil {
+		return err
+	}
+	c.setWidth(job)
+	chosen := stagedProtocol
+	if packed && c.mayExpose(job) && c.tuner.prefersPull(job.Collective, longest*job.Element.Size) {
+		chosen = exposedProtocol
+		c.expose(header[8:])
+	} else if err := c.stageBlocks(job, 0); err != nil {
+		return err
+	}
+	for part := 0; part < p.parts && (chosen == exposedProtocol || job.Uneven()); part++ {
+		block, descriptor := c.outgoing(job, part), c.descriptor(c.me, part)
+		order.PutUint64(descriptor, uint64(block.Len()))
+		order.PutUint64(descriptor[8:], uint64(block.Place().Start))
+	}
+	header[0] = byte(chosen)
+	order.PutUint32(header[4:], uint32((longest-1)/p.width+1))
+	c.offer(p, 0)
+	return nil
+}
+
+func (c *Comm) declareInline(job *call.Job) {
+	header, parts := c.header(c.me), c.pipeline.parts
+	header[0] = byte(inlineProtocol)
+	for part, at := 0, inlineHeaderBytes(parts); part < parts; part++ {
+		block := c.outgoing(job, part)
+		if order.PutUint32(header[4+4*part:], uint32(block.Len())); block.Len() > 0 {
+			at += block.PackInto(header[at:]).Bytes()
+		}
+	}
+	c.post()
+}
+
+// agreeOnProtocol meets all members, and completes the pipeline. That is left without steps if all are inline.
+func (c *Comm) agreeOnProtocol(job *call.Job) error {
+	p := &c.pipeline
+	if err := c.awaitOffers(p, 0, 0, 0); err != nil {
+		return err
+	}
+	if err := c.compareLengths(job); err != nil {
+		return err
+	}
+	var used [protocols]bool
+	for member := range c.flags {
+		theirs := c.protocolOf(member)
+		if used[theirs] = true; theirs != inlineProtocol {
+			p.steps = max(p.steps, int(order.Uint32(c.header(member)[4:])))
+		}
+	}
+	if p.steps == 0 {
+		return nil
+	}
+	c.holdRing()
+	switch c.setWidth(job); {
+	case !used[exposedProtocol]:
+		c.steps, c.step, c.phase = c.steps+uint64(p.steps), 1, posting
+	case used[stagedProtocol]:
+		c.finish(p, 0)
+		c.stageInstead()
+	default:
+		p.pulls = true
+	}
+	return nil
+}
+
+// stageInstead starts the pipeline afresh, after the step that has carried the descriptors.
+func (c *Comm) stageInstead() {
+	p := &c.pipeline
+	c.tuner.overruled()
+	p.first, p.pulls, p.restarted = p.first+1, false, true
+	c.steps, c.step, c.phase = c.steps+1+uint64(p.steps), 0, posting
+}
+
+func (c *Comm) collectInline(job *call.Job) error {
+	if job.Collective.Reduces() {
+		c.pipeline.width = job.Dst.Len()
+		return c.collectBlocks(job, 0)
+	}
+	first, end := job.Sources(c.me)
+	for member := first; member < end; member++ {
+		if member != c.me {
+			job.DstFor(member - first).UnpackFrom(c.inline(job, member).Memory())
+		} else if err := buffer.Copy(job.DstFor(member-first), job.SrcFor(member)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Comm) compareLengths(job *call.Job) error {
+	first, end := job.Sources(c.me)
+	for member := first; member < end && job.Uneven(); member++ {
+		var sent int
+		switch {
+		case member == c.me:
+			continue
+		case c.protocolOf(member) == inlineProtocol:
+			sent = int(order.Uint32(c.header(member)[4+4*c.myPart(job):]))
+		default:
+			sent = int(order.Uint64(c.descriptor(member, c.myPart(job))))
+		}
+		if expected := job.DstFor(member - first).Len(); sent != expected {
+			return &failure.Mismatch{Member: c.memberOf(member), Sent: sent, Expected: expected}
+		}
+	}
+	return nil
+}
