@@ -41,6 +41,7 @@ type Comm struct {
 	met      uint64 // a call that all are known to have posted, once the running one has ended
 	steps    uint64 // round the ring so far, the same on all members
 	free     uint64 // a step that all are known to have consumed
+	probed   uint64 // the last step whose probe was timed
 	farVotes int    // positive while the other processes seem further away than memory
 
 	// Of the running call:

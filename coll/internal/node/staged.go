@@ -73,7 +73,8 @@ func (c *Comm) claim(p *pipeline, step int) error {
 			return err
 		}
 	}
-	if hasProbe(lastUse) {
+	if hasProbe(lastUse) && c.probed != lastUse { // a second reading would find both samples in this core's cache
+		c.probed = lastUse
 		c.timeProbe()
 	}
 	return nil
