@@ -59,6 +59,7 @@ type Comm struct {
 	ringUse
 	tuner   tuner
 	ticket  wire.Ticket
+	draft   [inlineBytes]byte // a cell's first line is written in one go, since the others are reading it
 	scratch [3][]byte
 	_       [line]byte // the handles of goroutines are allocated one after another
 }

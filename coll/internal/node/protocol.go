@@ -110,7 +110,7 @@ func (c *Comm) declare(job *call.Job) error {
 		longest, bytes, packed = max(longest, job.SrcFor(part).Len()), min(bytes+min(block.Bytes(), len(header)), len(header)+1), packed && block.Packed()
 	}
 	if bytes <= len(header) && longest <= cellBytes {
-		c.declareInline(job)
+		c.declareInline(job, bytes)
 		return nil
 	}
 	c.holdRing()
@@ -136,14 +136,20 @@ func (c *Comm) declare(job *call.Job) error {
 	return nil
 }
 
-func (c *Comm) declareInline(job *call.Job) {
-	header, parts := c.header(c.me), c.pipeline.parts
-	header[0] = byte(inlineProtocol)
+func (c *Comm) declareInline(job *call.Job, bytes int) {
+	cell, parts := c.header(c.me), c.pipeline.parts
+	draft := c.draft[:]
+	if bytes > len(draft) {
+		draft = cell
+	}
 	for part, at := 0, inlineHeaderBytes(parts); part < parts; part++ {
 		block := c.outgoing(job, part)
-		if order.PutUint32(header[4+4*part:], uint32(block.Len())); block.Len() > 0 {
-			at += block.PackInto(header[at:]).Bytes()
+		if order.PutUint32(draft[4+4*part:], uint32(block.Len())); block.Len() > 0 {
+			at += block.PackInto(draft[at:]).Bytes()
 		}
+	}
+	if draft[0] = byte(inlineProtocol); bytes <= len(c.draft) {
+		*(*[inlineBytes]byte)(cell) = c.draft
 	}
 	c.post()
 }
@@ -159,6 +165,9 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 	}
 	var used [protocols]bool
 	for member := range c.flags {
+		if member == c.me && !c.holding { // it is inline, and its cell may have left this core's cache
+			continue
+		}
 		theirs := c.protocolOf(member)
 		if used[theirs] = true; theirs != inlineProtocol {
 			p.steps = max(p.steps, int(order.Uint32(c.header(member)[4:])))
