@@ -77,6 +77,7 @@ type Segment struct {
 
 	exposed []exposure   // of goroutines
 	revoked atomic.Int32 // one more than a member whose call has failed, and whose buffers are the user's again
+	drained atomic.Bool  // the pins from before that have ended, so later failures need not look at them all
 }
 
 func segmentBytes(members, depth int) int {

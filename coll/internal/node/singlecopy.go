@@ -81,9 +81,10 @@ func (c *Comm) Abort(algorithm sched.NodeAlgorithm) {
 	}
 	c.unpin()
 	c.revoked.CompareAndSwap(0, int32(c.me)+1)
-	for member := range c.flags {
+	for member := 0; member < len(c.flags) && !c.drained.Load(); member++ {
 		progress.Until(func() bool { return c.flags[member][pinned].Load() == 0 })
 	}
+	c.drained.Store(true)
 	c.exposed[c.me].withdraw()
 }
 
