@@ -16,6 +16,7 @@ type link struct {
 	stream    Stream // nil before it is attached, and after the end
 	direct    Direct // the stream, if it is one
 	puller    Puller // likewise
+	tuner     tuner
 	coalesces bool
 	credit    progress.Credit
 	owed      int // credit that is due to the peer

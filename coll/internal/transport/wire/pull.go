@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -59,7 +60,7 @@ func (t *Ticket) Revoke() {
 // offers leaves the ring to a sender with nothing else to do: its copy overlaps the receiver's.
 func (l *link) offers(t *progress.Transfer) bool {
 	return l.puller != nil && t.Duplex && !l.out.offersRefused && t.Buffer.Bytes() >= leastOffered && t.Buffer.Packed() &&
-		!(l.network.engine.Oversubscribed && t.Bufferable())
+		!(l.network.engine.Oversubscribed && t.Bufferable()) && l.tuner.prefersPull()
 }
 
 func (s *send) offer(h *header) {
@@ -106,6 +107,7 @@ func (m *message) pull() {
 	at := m.location
 	at.Data += uint64(done.Bytes())
 	m.inPulling.Remove()
+	start := time.Now()
 	if err := l.puller.Pull(into.Memory(), at); err != nil {
 		h := numbered(cts, m.number)
 		if m.filled = 0; !errors.Is(err, ErrWithdrawn) {
@@ -115,6 +117,7 @@ func (m *message) pull() {
 		return
 	}
 	t.Moved++
+	l.tuner.pulled.add(start, into.Bytes())
 	if m.filled += into.Len(); m.filled < m.Len {
 		m.pullSoon()
 		return

@@ -30,7 +30,7 @@ type send struct {
 func (l *link) send(t *progress.Transfer) {
 	w, bytes := &l.out, t.Buffer.Bytes()
 	// Ranks that flood each other without waiting would otherwise never see their credit return.
-	if t.Bufferable() && !l.credit.Covers(bytes) || len(w.queue)-w.first > fewFrames && !l.coalesces {
+	if t.Bufferable() && !l.credit.Covers(bytes) && l.looksForCredit() || len(w.queue)-w.first > fewFrames && !l.coalesces {
 		l.readNow()
 		l.flush()
 	}
@@ -69,6 +69,11 @@ func (l *link) send(t *progress.Transfer) {
 	} else {
 		l.flushSoon()
 	}
+}
+
+// looksForCredit spaces out the looks that cost system calls, once one has found none.
+func (l *link) looksForCredit() bool {
+	return !l.coalesces || l.out.starved.First() == nil || l.out.messages%mostGathered == 0
 }
 
 var sends = sync.Pool{New: func() any { return new(send) }}

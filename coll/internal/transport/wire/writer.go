@@ -2,6 +2,7 @@ package wire
 
 import (
 	"slices"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
@@ -100,7 +101,7 @@ func (l *link) flush() (moved bool) {
 	}
 	for start := w.written; w.first < len(w.queue) && l.stream != nil && !w.failed && w.written-start < flushBytes; frames = min(4*frames, mostGathered) {
 		parts, offered := w.gather(n.parts[:0], frames)
-		taken, err := l.stream.Write(parts)
+		taken, err := l.write(parts)
 		clear(parts)
 		// The peer's last words may still be on their way, so only reading ends a link.
 		n.parts, w.failed, moved = parts, err != nil, moved || taken > 0
@@ -117,6 +118,16 @@ func (l *link) flush() (moved bool) {
 		l.flushLater()
 	}
 	return moved
+}
+
+func (l *link) write(parts [][]byte) (int, error) {
+	if !l.tuner.timesWrites() {
+		return l.stream.Write(parts)
+	}
+	start := time.Now()
+	taken, err := l.stream.Write(parts)
+	l.tuner.written.add(start, taken)
+	return taken, err
 }
 
 func (w *writer) gather(parts [][]byte, frames int) (_ [][]byte, bytes int) {

@@ -1,0 +1,57 @@
+package wire
+
+import (
+	"slices"
+	"time"
+)
+
+// Whether the kernel's one copy beats the ring's two depends on the CPU, and on which cores
+// the ranks are on. So a link times both on the program's own messages. A rank that offers
+// is receiving too: it times its pulls from the peer, and its writes to the ring.
+
+const (
+	// Of every trialInterval long messages, the first trialMessages are offered, and as many after them are not.
+	trialInterval, trialMessages = 2048, 32
+	// leastTimed bytes make the clock's own time negligible.
+	leastTimed = 16 << 10
+)
+
+// A rate is the latest timings of one way to copy, in ns for a byte.
+type rate struct {
+	samples [9]float32
+	count   int
+}
+
+func (r *rate) add(start time.Time, bytes int) {
+	if bytes >= leastTimed {
+		r.samples[r.count%len(r.samples)] = float32(time.Since(start)) / float32(bytes)
+		r.count++
+	}
+}
+
+// median returns 0 if there are no samples.
+func (r *rate) median() float32 {
+	sorted := r.samples
+	n := min(r.count, len(sorted))
+	slices.Sort(sorted[:n])
+	return sorted[n/2]
+}
+
+// A tuner chooses between offering long messages and writing them to the ring.
+type tuner struct {
+	turn            int
+	pulled, written rate
+	ringIsFaster    bool
+}
+
+// prefersPull counts a message.
+func (t *tuner) prefersPull() bool {
+	turn := t.turn
+	if t.turn = (turn + 1) % trialInterval; turn == 2*trialMessages {
+		// Reading the ring takes about as long as writing it.
+		t.ringIsFaster = t.written.count > 0 && 2*t.written.median() < t.pulled.median()
+	}
+	return turn < trialMessages || turn >= 2*trialMessages && !t.ringIsFaster
+}
+
+func (t *tuner) timesWrites() bool { return t.turn > trialMessages && t.turn <= 2*trialMessages }
