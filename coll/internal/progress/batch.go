@@ -42,6 +42,7 @@ func (b *Batch) Send(lane, member int, e match.Envelope, data buffer.Buffer, syn
 	c.engine.Lock()
 	t := b.next(lane, member, e, data)
 	t.From, t.To, t.Synchronous, t.Duplex = c.engine.Rank, c.Members()[member], synchronous, b.lanes[lane].used > 1
+	t.Deferrable = c.engine.open > manyOps
 	if !synchronous && c.engine.Network.Inject(c, t.To, &t.Envelope, data, false) {
 		t.Complete()
 	} else {

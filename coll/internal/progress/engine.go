@@ -82,6 +82,7 @@ type Engine struct {
 	polled     opList // collectives whose flag is polled
 	flags      int    // the length of polled
 	drained    uint   // see Drained
+	unpolled   int    // steps since the last poll
 	othersWent bool   // the last collective to advance was from runnable
 
 	calls     uint64  // counts the user's calls, which shows whether the rank is busy with them

@@ -15,6 +15,8 @@ const (
 	yieldTime    = 3 * time.Microsecond
 	// An oversubscribed one yields after each poll, so many times.
 	oversubscribedYields = 32
+	// With more than manyOps open, throughput counts for more than the latency of one.
+	manyOps = 32
 )
 
 // A waiter is a goroutine that waits for an op. They are reused, so waiting allocates nothing.
@@ -83,8 +85,11 @@ func (e *Engine) wait(w *waiter) {
 // step polls once, and advances one collective. w may be nil.
 func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
 	// A lone collective that can go on does so first, or its next messages would be unexpected.
-	if e.open > 1 || w.runnable() == nil {
-		moved = e.Network.Poll(idle)
+	// Many that can go on share a poll, and so their messages share a write.
+	if e.open > manyOps && e.runnable.First() != nil && !idle && e.unpolled < manyOps {
+		e.unpolled++
+	} else if e.open > 1 || w.runnable() == nil {
+		moved, e.unpolled = e.Network.Poll(idle), 0
 	}
 	if len(e.changed) > 0 {
 		e.review()
