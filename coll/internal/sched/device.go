@@ -32,8 +32,8 @@ const (
 	CellBytes, InlineBytes = 1024, 48
 	// LeastStepBytes is the shortest step of a staged call. It must hold an element for each rank.
 	LeastStepBytes = 32 << 10
-	// LeastPulled is the shortest block for which a system call can cost less than a second copy.
-	LeastPulled = 16 << 10
+	// LeastPulled is the shortest block for which a system call can cost less than a second copy, by enough to pay for choosing.
+	LeastPulled = 128 << 10
 )
 
 // Up to shortPair bytes, two processes each reduce the whole vector, which saves a synchronization.
