@@ -55,14 +55,17 @@ func everyCall(ctx context.Context, c *coll.Comm, n int) func() error {
 	as, bs := slices.Collect(slices.Chunk(a, n)), slices.Collect(slices.Chunk(b, n))
 	strided := dtype.NewView(make([]float64, 2*n), 0, n, dtype.Resized(dtype.Elem(), 0, 2))
 	next, previous := (c.Rank()+1)%p, (c.Rank()+p-1)%p
+	grid, _ := coll.NewGrid(p, []int{0, 0, 1}, []bool{true, false, true})
 	plans := []*coll.Plan{
 		coll.PlanAllreduce(c, strided, strided, sum), coll.PlanAllgather(c, dtype.Slice(a), strided, coll.WithAlgorithm(coll.Ring)),
 		coll.PlanSendrecv(c, strided, previous, strided, next, 0),
+		coll.PlanHalo(c, grid, make([]float64, 9*(n+2)), []int{3, 3, n + 2}, 1),
+		coll.PlanNeighborAlltoallv(c, []dtype.View[float64]{strided}, []int{previous}, []dtype.View[float64]{dtype.Slice(one)}, []int{next}),
 	}
 	return func() error {
 		_, valueErr := coll.AllreduceValue(ctx, c, 1, sum)
 		_, ringErr := coll.Sendrecv(ctx, c, a, previous, b, next, 0)
-		return errors.Join(valueErr, ringErr, plans[0].Run(ctx), plans[1].Run(ctx), plans[2].Run(ctx),
+		return errors.Join(valueErr, ringErr, plans[0].Run(ctx), plans[1].Run(ctx), plans[2].Run(ctx), plans[3].Run(ctx), plans[4].Run(ctx),
 			coll.Barrier(ctx, c), coll.Allreduce(ctx, c, a, a, sum), coll.Allreduce(ctx, c, a, b, sum, coll.Reproducible()),
 			coll.Reduce(ctx, c, a, b, sum, 1), coll.ReduceScatter(ctx, c, one, a, []int{n, n, n, n}, sum),
 			coll.Scan(ctx, c, a, b, sum), coll.Exscan(ctx, c, a, b, sum), coll.Bcast(ctx, c, a, 2),

@@ -57,7 +57,10 @@ func (c *Comm) describe(t *task) error {
 		}
 		s.Shape, s.Type, s.Reproducible = t.Element.Shape, t.Element.Name, t.option.reproducible
 	}
-	name := cmp.Or(t.option.algorithm, *c.world.forcedFor(t.Collective, c.between(t)))
+	name := cmp.Or(t.option.algorithm, Auto)
+	if t.Collective < call.Collectives {
+		name = cmp.Or(t.option.algorithm, *c.world.forcedFor(t.Collective, c.between(t)))
+	}
 	if name != Auto {
 		s.Algorithm = string(name)
 	}

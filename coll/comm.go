@@ -30,6 +30,7 @@ type Comm struct {
 	task        task // of the last blocking call
 	lastElement atomic.Pointer[buffer.Element]
 	value       []byte // for AllreduceValue
+	sparseCalls atomic.Uint32
 }
 
 // A group is what all ranks of a communicator know alike. Goroutine ranks share one.

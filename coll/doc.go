@@ -11,9 +11,10 @@
 // of times. Semantics are MPI's. Arguments that MPI ignores on a rank may be nil.
 //
 // [Send] and [Recv] move a message between two ranks. [Group] makes one plan of
-// several, such as the transfers of a halo exchange.
+// several. [PlanHalo], [PlanNeighborAlltoallv] and [AlltoallSparse] are among neighbours only.
 //
-// The element type must be free of pointers. Ops apply in rank order unless
+// The element type must be free of pointers; package object takes other values.
+// Ops apply in rank order unless
 // they are commutative, and every rank of an Allreduce gets the same bits.
 //
 // # Failure

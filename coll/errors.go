@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/allfold/allfold/coll/internal/config"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/dtype"
 )
@@ -33,6 +34,8 @@ func (e *Error) Error() string { return fmt.Sprint(e.err) }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.err }
+
+func init() { config.Export = errorOf }
 
 func errorOf(f *fault.Fault) error { return &Error{Ranks: slices.Clone(f.Ranks), err: f} }
 

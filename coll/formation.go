@@ -48,23 +48,31 @@ type successors struct {
 	mu      sync.Mutex
 	filling *roster
 
-	shrunk *formation
-	takers int // that have yet to come for it
+	formed map[candidate]*handout
 }
 
-// shrink returns what form makes for the first of so many takers. The last lets go of
-// it, or the oldest communicator would keep all later ones alive.
-func (s *successors) shrink(takers int, form func() *formation) *formation {
+// A handout is a formation that some ranks have yet to come for.
+type handout struct {
+	*formation
+	takers int
+}
+
+// share returns what form makes for the first of so many takers with one key. The last
+// lets go of it, or the oldest communicator would keep all later ones alive.
+func (s *successors) share(key candidate, takers int, form func() *formation) *formation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.takers == 0 {
-		s.shrunk, s.takers = form(), takers
+	h := s.formed[key]
+	if h == nil {
+		if h = (&handout{form(), takers}); s.formed == nil {
+			s.formed = map[candidate]*handout{}
+		}
+		s.formed[key] = h
 	}
-	f := s.shrunk
-	if s.takers--; s.takers == 0 {
-		s.shrunk = nil
+	if h.takers--; h.takers == 0 {
+		delete(s.formed, key)
 	}
-	return f
+	return h.formation
 }
 
 // A roster is the candidates of one Dup or Split on goroutines.

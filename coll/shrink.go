@@ -34,7 +34,7 @@ func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
 	if c.shared != nil {
 		takers = len(survivors)
 	}
-	f := c.successors.shrink(takers, func() *formation {
+	f := c.successors.share(candidate{Color: Undefined}, takers, func() *formation {
 		all, _ := c.sift(survivors)
 		return c.world.form(all, c.remoteSize > 0)
 	})

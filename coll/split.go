@@ -28,6 +28,14 @@ func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
 	return c.derive(ctx, "Split", candidate{Color: int64(color), Side: c.side(), Key: int64(key)}, c.RemoteSize() > 0, bad)
 }
 
+// SplitHost is [Comm.Split] by host, or by node under [WithNodes]. The ranks keep their order.
+func (c *Comm) SplitHost(ctx context.Context) (*Comm, error) {
+	if !c.valid() {
+		return nil, errNilComm
+	}
+	return c.derive(ctx, "SplitHost", candidate{Color: int64(c.nodes.Of[c.member()]), Side: c.side()}, c.remoteSize > 0, nil)
+}
+
 // SplitInter returns an intercommunicator between the ranks that pass side 0 and
 // those that pass side 1, each ordered by key and then by rank. It is
 // collective. Side [Undefined] gives nil.

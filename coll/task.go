@@ -32,6 +32,7 @@ type task struct {
 	facts     sched.Facts
 	onNode    sched.NodeAlgorithm
 	route     executor.Route  // unless it runs on the node
+	pattern   pattern         // in their stead, if it is among neighbours
 	sorted    []buffer.Buffer // scratch for the overlap check
 
 	op progress.Collective
@@ -51,14 +52,17 @@ func (t *task) Begin(seq uint64) {
 }
 
 func (t *task) Advance(effort progress.Effort) error {
-	if t.route.Algorithm == nil {
+	switch {
+	case t.onNode != sched.NotOnNode:
 		return t.comm.node.Advance(&t.Job, t.onNode, effort)
+	case t.pattern != nil:
+		return t.pattern.Advance(&t.Job, effort)
 	}
 	return t.comm.executor.Advance(&t.Job, &t.route, effort)
 }
 
 func (t *task) Abort() {
-	if t.route.Algorithm == nil {
+	if t.onNode != sched.NotOnNode {
 		t.comm.node.Abort(t.onNode)
 	} else {
 		t.comm.executor.Abort()

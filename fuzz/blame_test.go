@@ -16,54 +16,15 @@ import (
 	"github.com/allfold/allfold/dtype"
 )
 
-// A play is a rank function whose ranks keep in step through signals.
-type play struct {
-	size int
-	rank func(context.Context, *coll.Comm, signals) error
-}
-
-var plays = map[string]play{
-	"a grid recovers":               {4, gridRecovers},
-	"late for a Gather":             {9, lateForGather},
-	"late with requests open":       {4, lateWithRequestsOpen},
-	"late for Shrink":               {6, lateForShrink},
-	"revoking when most have left":  {12, revokeAcrossTheGap},
-	"AnySource until all have left": {7, anySourceUntilAllHaveLeft},
-}
-
 func init() {
-	for name, p := range plays {
-		roles[name] = joined(func(ctx context.Context, c *coll.Comm) error { return p.rank(ctx, c, rankSignals()) })
-	}
+	plays["a grid recovers"] = play{4, gridRecovers}
+	plays["late for a Gather"] = play{9, lateForGather}
+	plays["late with requests open"] = play{4, lateWithRequestsOpen}
+	plays["late for Shrink"] = play{6, lateForShrink}
+	plays["revoking when most have left"] = play{12, revokeAcrossTheGap}
+	plays["AnySource until all have left"] = play{7, anySourceUntilAllHaveLeft}
 	roles["AnySource dials nobody"] = joined(anySourceDialsNobody)
 	roles["stopped deputy"] = joined(deadlineWithoutRankZero)
-}
-
-func TestBlameOnEveryTransport(t *testing.T) {
-	for name, p := range plays {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var processes []*process
-			for _, transport := range transports[1:] {
-				processes = append(processes, newJob(t, name, p.size, "TEST_READY="+t.TempDir(), "ALLFOLD_TRANSPORT="+transport).startAll(p.size)...)
-			}
-			defer succeed(t, processes...)
-			s := signals(t.TempDir())
-			runRanks(t, p.size, func(ctx context.Context, c *coll.Comm) error { return p.rank(ctx, c, s) })
-		})
-	}
-}
-
-// awaitRanks waits until some ranks have each raised a signal.
-func (s signals) awaitRanks(name string, ranks ...int) (err error) {
-	for _, rank := range ranks {
-		err = cmp.Or(err, s.await(fmt.Sprint(name, rank)))
-	}
-	return err
-}
-
-func (s signals) leave(c *coll.Comm) error {
-	return cmp.Or(c.Close(), s.raise(fmt.Sprint("left", c.Rank())))
 }
 
 // gridRecovers loses rank 3, which only rank 2 waits for. The others learn of it from that rank's Shrink.

@@ -101,6 +101,15 @@ func (s scenario) sabotage(o operation, c *coll.Comm, side int, cancel func()) *
 	return p
 }
 
+// half returns the odd or the even ranks.
+func (s scenario) half(ctx context.Context, world *coll.Comm) (*coll.Comm, error) {
+	odd := world.Rank() % 2
+	if len(s.calls)%2 == 0 {
+		return world.Split(ctx, odd, 0)
+	}
+	return world.Subset(ctx, numbered((s.size+1-odd)/2, func(i int) int { return 2*i + odd }))
+}
+
 // play runs the program, going on after errors, and then shrinks the world. Its
 // report has a word for each outcome, in capitals if that must never happen.
 func (s scenario) play(outer context.Context, world *coll.Comm) (report string) {
@@ -127,7 +136,8 @@ func (s scenario) play(outer context.Context, world *coll.Comm) (report string) 
 	defer cancel()
 
 	dup, dupErr := world.Dup(ctx)
-	half, halfErr := world.Split(ctx, world.Rank()%2, 0)
+	half, halfErr := s.half(ctx, world)
+	host, hostErr := world.SplitHost(ctx)
 	inter, side, interErr := twoGroups(ctx, world, s.size/2)
 	comms := []*coll.Comm{world, dup, half, inter}
 	var pending []func()
@@ -137,9 +147,9 @@ func (s scenario) play(outer context.Context, world *coll.Comm) (report string) 
 		}
 		pending = nil
 	}
-	closeDerived := func() { errors.Join(dup.Close(), half.Close(), inter.Close()) }
+	closeDerived := func() { errors.Join(dup.Close(), half.Close(), host.Close(), inter.Close()) }
 	for i, call := range s.calls {
-		if err := errors.Join(dupErr, halfErr, interErr); err != nil {
+		if err := errors.Join(dupErr, halfErr, hostErr, interErr); err != nil {
 			note(err)
 			break
 		}

@@ -16,7 +16,7 @@ import (
 // patience turns a hang into a failure. No test expects to reach it.
 const patience = 3 * time.Minute
 
-// algorithms lists each collective's own algorithms, within a group and between two.
+// algorithms lists each collective's own algorithms, within a group and between two. A space stands for none but auto and nb.
 var algorithms = map[string][2]string{
 	"Barrier":       {"dissemination node_aware", "reduce_exchange_bcast node_aware"},
 	"Allreduce":     {"recursive_doubling reduce_scatter_allgather ring hierarchical chain node_aware", "reduce_exchange_bcast node_aware"},
@@ -33,6 +33,11 @@ var algorithms = map[string][2]string{
 	"Gatherv":       {"linear", "linear"},
 	"Allgatherv":    {"bruck ring node_aware", "pairwise_exchange"},
 	"Alltoallv":     {"pairwise", "pairwise_exchange"},
+
+	"Neighbor Alltoallv": {" ", " "},
+	"Sparse Alltoallv":   {" ", " "},
+	"Object Alltoallv":   {"pairwise"},
+	"Halo":               {" "},
 }
 
 // allOperations returns an operation for each algorithm of each collective.

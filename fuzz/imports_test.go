@@ -13,7 +13,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for pkg, banned := range map[string]string{
 		"dtype":   `allfold/(kernels|coll)|` + tools,
 		"kernels": `allfold/coll|` + tools,
-		"coll":    tools,
+		"coll":    `encoding/gob|` + tools,
 	} {
 		list := exec.Command("go", "list", "-deps", module+pkg)
 		list.Env = append(list.Environ(), "CGO_ENABLED=0")

@@ -97,6 +97,8 @@ type part struct {
 	dst, src          buffer
 	dsts, srcs        []buffer
 	counts            []int
+	via               string // the Name, or the call that stands in for Alltoallv
+	planHalo          func() *coll.Plan
 }
 
 func (o operation) is(names ...string) bool {
@@ -132,7 +134,21 @@ func (p *part) reduceScatterCounts() []int {
 }
 
 func (o operation) on(c *coll.Comm, side int) *part {
-	p := &part{operation: o, c: c, side: side, root: o.Root, form: (o.Form + c.Rank()*(o.Form/3)) % 3, op: kernels.Sum[uint64]()}
+	via, isAlltoallv := strings.CutSuffix(o.Name, " Alltoallv")
+	if isAlltoallv {
+		o.Name, o.InPlace = "Alltoallv", 0
+	}
+	p := &part{operation: o, c: c, side: side, root: o.Root, form: (o.Form + c.Rank()*(o.Form/3)) % 3, op: kernels.Sum[uint64](), via: via}
+	switch via {
+	case "Sparse", "Object":
+		p.form = shortForm
+	case "Neighbor":
+		p.form = max(p.form, planForm)
+	case "Halo":
+		p.form = max(p.form, planForm)
+		p.halo()
+		return p
+	}
 	combine := func(l, r uint64) uint64 { return l + r }
 	if o.Ordered {
 		p.op, combine = orderedOp, affineWord
@@ -263,7 +279,9 @@ func (p *part) call(ctx context.Context) error {
 		"Gatherv":       func() error { return coll.Gatherv(ctx, c, dsts, src, p.root, opts...) },
 		"Allgatherv":    func() error { return coll.Allgatherv(ctx, c, dsts, src, opts...) },
 		"Alltoallv":     func() error { return coll.Alltoallv(ctx, c, dsts, srcs, opts...) },
-	}[p.Name]()
+		"Sparse":        func() error { return p.alltoallvOfAnyLengths(ctx) },
+		"Object":        func() error { return p.alltoallvOfAnyLengths(ctx) },
+	}[p.via]()
 }
 
 func (p *part) plan() *coll.Plan {
@@ -285,7 +303,9 @@ func (p *part) plan() *coll.Plan {
 		"Gatherv":       func() *coll.Plan { return coll.PlanGatherv(c, dsts, src, p.root, opts...) },
 		"Allgatherv":    func() *coll.Plan { return coll.PlanAllgatherv(c, dsts, src, opts...) },
 		"Alltoallv":     func() *coll.Plan { return coll.PlanAlltoallv(c, dsts, srcs, opts...) },
-	}[p.Name]()
+		"Neighbor":      p.planNeighbors,
+		"Halo":          p.planHalo,
+	}[p.via]()
 }
 
 // begin makes the call, and returns what waits for it.

@@ -22,7 +22,12 @@ const (
 	Gatherv
 	Allgatherv
 	Alltoallv
-	Collectives // how many a user can call
+	Collectives // how many have algorithms to choose from
+
+	// Package neighbor runs these.
+	NeighborAlltoallv
+	Halo
+	AlltoallSparse
 
 	// ReduceScatterv serves phases only. Each block of its src is a buffer of its own.
 	ReduceScatterv
@@ -61,11 +66,15 @@ var table = [...]struct {
 	Allgatherv:    {"Allgatherv", irregular | gathers},
 	Alltoallv:     {"Alltoallv", irregular | scatters | gathers},
 
+	NeighborAlltoallv: {"NeighborAlltoallv", irregular | scatters | gathers},
+	Halo:              {"Halo", 0},
+	AlltoallSparse:    {"AlltoallSparse", 0},
+
 	ReduceScatterv: {"ReduceScatterv", irregular | reduces | scatters},
 }
 
 func (c Collective) String() string {
-	if c >= Collectives {
+	if int(c) >= len(table) || c == Collectives {
 		return "an unknown collective"
 	}
 	return table[c].name

@@ -22,6 +22,7 @@ type Signature struct {
 	Type         string // its name, for messages only
 	Op           string
 	Label        string
+	Geometry     string // of a Halo
 	Algorithm    string // if one is forced
 	Purpose      string // the user's call, such as Split, if this one only serves it
 
@@ -39,7 +40,8 @@ func Mix(h, x uint64) uint64 {
 	return bits.RotateLeft64((h^x)*odd, 29) + odd
 }
 
-func mixText(h uint64, s string) uint64 {
+// MixText is Mix for a string.
+func MixText(h uint64, s string) uint64 {
 	for i := range len(s) {
 		h = Mix(h, uint64(s[i]))
 	}
@@ -58,9 +60,9 @@ func (s *Signature) Checksum() uint64 {
 	flags := uint64(s.Collective) | bit(s.Commutative)<<8 | bit(s.Reproducible)<<9 | bit(s.Bystander)<<10 |
 		bit(s.Average)<<11 | bit(s.Wide)<<12 | uint64(len(s.Algorithm))<<13 | uint64(s.Root)<<32
 	h := Mix(Mix(Mix(s.Shape, 0), flags), uint64(s.Len))
-	h = Mix(mixText(mixText(mixText(h, s.Op), s.Algorithm), s.Purpose), 0)
-	if s.Label != "" {
-		h = Mix(mixText(h, s.Label), 0)
+	h = Mix(MixText(MixText(MixText(h, s.Op), s.Algorithm), s.Purpose), 0)
+	if s.Label != "" || s.Geometry != "" {
+		h = Mix(MixText(Mix(MixText(h, s.Label), 0), s.Geometry), 0)
 	}
 	return h | 1
 }
@@ -106,6 +108,9 @@ func (s *Signature) unlabelled() string {
 	}
 	if s.Collective.Rooted() && s.Type != "" {
 		fmt.Fprintf(&w, ", root %d", s.Root)
+	}
+	if s.Geometry != "" {
+		fmt.Fprintf(&w, ", %s", s.Geometry)
 	}
 	if s.Counts != 0 {
 		fmt.Fprintf(&w, ", counts with checksum %08x", s.Counts>>32)

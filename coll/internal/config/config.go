@@ -1,10 +1,11 @@
-// Package config is what a coll.WorldOption sets. It is a package so that others below coll can make options.
+// Package config is what a coll.WorldOption sets. It lets the packages below coll make options and errors.
 package config
 
 import (
 	"crypto/tls"
 
 	"github.com/allfold/allfold/coll/internal/boot"
+	"github.com/allfold/allfold/coll/internal/fault"
 )
 
 // A Config describes a world.
@@ -18,3 +19,6 @@ type Config struct {
 
 // An Option changes a Config.
 type Option func(*Config)
+
+// Export returns a fault as a *coll.Error. Package coll sets it.
+var Export func(*fault.Fault) error

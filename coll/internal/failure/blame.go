@@ -23,6 +23,9 @@ func (s *State) Stuck(members []int) *fault.Fault {
 	return nil
 }
 
+// HasEnded reports whether a rank is known to have ended the running collective. All that it sent for that came before the news.
+func (s *State) HasEnded(rank int) bool { return s.endedBy[rank] > s.ended() }
+
 // MayBeStuck reports whether Stuck could return a fault.
 func (s *State) MayBeStuck() bool { return s.Troubled() || len(s.passed) > 0 }
 

@@ -93,10 +93,16 @@ func Disagreement(a int, callA string, b int, callB string) *fault.Fault {
 
 // A Mismatch says that data from a member does not belong to the running collective.
 type Mismatch struct {
-	Member int
-	// Sent and Expected are lengths. They are equal if it is the signature hash that differs.
-	Sent, Expected int
+	Member         int
+	Sent, Expected int  // lengths
+	Reshaped       bool // they are equal, but the elements are arranged differently
 }
+
+// Nothing is Sent by a member that does not take this one for its neighbour.
+const Nothing = -1
+
+// IsOfCalls reports whether it is the signature hash that differs.
+func (m *Mismatch) IsOfCalls() bool { return m.Sent == m.Expected && !m.Reshaped }
 
 func (m *Mismatch) Error() string {
 	return fmt.Sprintf("member %d has made a different call", m.Member)
@@ -105,9 +111,15 @@ func (m *Mismatch) Error() string {
 // Explain describes a mismatch without the other rank's report.
 func (s *State) Explain(m *Mismatch) *fault.Fault {
 	running, me, peer := s.Reveal(), s.detector.Rank, s.members[m.Member].Rank
-	if m.Sent == m.Expected {
+	sent := fmt.Sprint(m.Sent, " elements")
+	switch {
+	case m.IsOfCalls():
 		return Disagreement(me, running.String(), peer, "a different call")
+	case m.Reshaped:
+		sent += " in another shape"
+	case m.Sent == Nothing:
+		sent = "nothing"
 	}
-	return Disagreement(peer, fmt.Sprintf("%v, sending %d elements to rank %d", running, m.Sent, me),
+	return Disagreement(peer, fmt.Sprintf("%v, sending %s to rank %d", running, sent, me),
 		me, fmt.Sprintf("%v, expecting %d from rank %d", running, m.Expected, peer))
 }

@@ -26,13 +26,13 @@ type Notice struct {
 
 // A Report says where a rank stands on a communicator.
 type Report struct {
-	Started   uint64
-	Waiting   bool // in a collective
-	Calls     []Streak
-	Revoked   *fault.Fault // in case the news of it did not get through
-	Closed    bool
-	Died      bool // the rank did not end in good order
-	Forgotten bool // it was closed so long ago that nothing else is known
+	Started, Ended uint64
+	Waiting        bool // in a collective
+	Calls          []Streak
+	Revoked        *fault.Fault // in case the news of it did not get through
+	Closed         bool
+	Died           bool // the rank did not end in good order
+	Forgotten      bool // it was closed so long ago that nothing else is known
 }
 
 func (s *State) tell(to Address, n Notice) {
@@ -138,7 +138,7 @@ func (d *Detector) report(s *State) *Report {
 		return &Report{Closed: true, Died: d.Died, Forgotten: true}
 	}
 	mine := s.standing()
-	return &Report{Started: mine.started, Waiting: mine.waiting, Calls: s.streaks(), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
+	return &Report{Started: mine.started, Ended: s.ended(), Waiting: mine.waiting, Calls: s.streaks(), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
 }
 
 // compare revokes s if a rank's report shows that the two have made different calls.
@@ -152,6 +152,10 @@ func (s *State) compare(rank int, theirs *Report) {
 	}
 	if len(theirs.Calls) > 0 && theirs.Calls[0].First > s.ended()+1 {
 		set(&s.passed, rank, theirs.Calls[0].First-1)
+		s.changed()
+	}
+	if theirs.Ended > s.ended() && s.Running() {
+		set(&s.endedBy, rank, theirs.Ended)
 		s.changed()
 	}
 	if (s.roll.calling || theirs.Closed && s.shared == nil) && !theirs.Forgotten {

@@ -53,6 +53,7 @@ type State struct {
 	watchers   map[int]uint64    // the reverse, with their context IDs
 	asked      map[int]bool      // ranks whose report is on its way
 	passed     map[int]uint64    // by rank: a call that it ended too long ago to remember
+	endedBy    map[int]uint64    // by rank: the calls that it had ended, when that was more than this rank
 	died       []int             // those of departed that did
 	listening  bool              // to shared
 	lossBefore *fault.Fault      // the detector's lastLoss when s got its group

@@ -11,13 +11,17 @@ import (
 // Special tags and sources. The user's tags are not negative.
 const (
 	Any           = -1
-	CollectiveTag = -2 // less the lane; Any does not match these
+	CollectiveTag = -2 // less the lane; Any matches neither these nor the following
+	NeighborTag   = CollectiveTag - Lanes
+	SubsetTag     = NeighborTag - 1
+	SparseTag     = SubsetTag - 1 // and the one below it; a receive takes these from any source
+	LeastTag      = SparseTag - 1
 )
 
 // Lanes is how many segments of a collective can be in flight. Each has a tag of its own.
 const Lanes = 4
 
-// IsCollective reports whether a tag is a lane's.
+// IsCollective reports whether a tag is the library's own.
 func IsCollective(tag int) bool { return tag <= CollectiveTag }
 
 // An Envelope describes a message.
@@ -27,6 +31,14 @@ type Envelope struct {
 	Hash  uint64 // a collective's signature hash, or else the structure of the element type
 	Len   int    // elements
 	Total int    // of a collective: elements in the block that this is a segment of
+}
+
+// keyOf files the messages and receives of a sparse exchange as if all were of one source.
+func keyOf(from, tag int) key {
+	if tag <= SparseTag {
+		from = 0
+	}
+	return key{from, tag}
 }
 
 // wildcards returns the other keys that match a message of the user's.
@@ -55,7 +67,7 @@ type Posted[T any] struct {
 func (p *Posted[T]) Post(r *Receive[T], owner *T, from, tag int) {
 	p.count++
 	r.owner, r.order = owner, p.count
-	if p.table.push(&r.node, key{from, tag}, r); r.isWild() {
+	if p.table.push(&r.node, keyOf(from, tag), r); r.isWild() {
 		p.wild++
 	}
 }
@@ -70,7 +82,7 @@ func (p *Posted[T]) Remove(r *Receive[T]) {
 // Take removes the oldest receive that matches a message, and returns its owner, or nil.
 func (p *Posted[T]) Take(from, tag int) *T {
 	if p.wild == 0 || IsCollective(tag) {
-		if n := p.table.pop(key{from, tag}); n != nil {
+		if n := p.table.pop(keyOf(from, tag)); n != nil {
 			return n.owner.owner
 		}
 		return nil
@@ -108,7 +120,7 @@ type Unexpected[T any] struct {
 func (u *Unexpected[T]) Add(m *Message[T], owner *T, from, tag int) {
 	u.count++
 	m.owner, m.order = owner, u.count
-	if u.exact.push(&m.exact, key{from, tag}, m); u.indexed {
+	if u.exact.push(&m.exact, keyOf(from, tag), m); u.indexed {
 		u.index(m)
 	}
 }
@@ -139,8 +151,8 @@ func (u *Unexpected[T]) Find(from, tag int) *T {
 	if u.exact.keys == 0 {
 		return nil
 	}
-	table := &u.exact
-	if from == Any || tag == Any {
+	table, k := &u.exact, keyOf(from, tag)
+	if k.from == Any || tag == Any {
 		if table = &u.wild; !u.indexed {
 			u.indexed = true
 			for _, m := range u.inOrder() {
@@ -148,7 +160,7 @@ func (u *Unexpected[T]) Find(from, tag int) *T {
 			}
 		}
 	}
-	if n := table.oldest(key{from, tag}); n != nil {
+	if n := table.oldest(k); n != nil {
 		return n.owner.owner
 	}
 	return nil

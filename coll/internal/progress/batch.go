@@ -1,6 +1,8 @@
 package progress
 
 import (
+	"cmp"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/match"
@@ -31,12 +33,12 @@ func (b *Batch) next(index, member int, e match.Envelope, data buffer.Buffer) *T
 	b.used++
 	l.used++
 	l.pending++
-	e.Tag, e.Len = match.CollectiveTag-index, data.Len()
+	e.Tag, e.Len = cmp.Or(e.Tag, match.CollectiveTag-index), data.Len()
 	t.Envelope, t.Buffer, t.member = e, data, member
 	return t
 }
 
-// Send begins a send. It fills in the envelope's From, Tag and Len.
+// Send begins a send. It fills in the envelope's From and Len, and the lane's Tag unless it has one.
 func (b *Batch) Send(lane, member int, e match.Envelope, data buffer.Buffer, synchronous bool) {
 	c := b.context
 	c.engine.Lock()
@@ -58,6 +60,30 @@ func (b *Batch) Recv(lane, member int, e match.Envelope, into buffer.Buffer) {
 	e.From = c.rankOf(member)
 	c.receive(b.next(lane, member, e, into))
 	c.engine.Unlock()
+}
+
+// RecvAny begins a receive from any member, of any length. room provides the buffer, with the lock held.
+func (b *Batch) RecvAny(lane int, e match.Envelope, room func(member, n int) buffer.Buffer) {
+	c := b.context
+	c.engine.Lock()
+	e.From = match.Any
+	t := b.next(lane, match.Any, e, buffer.Buffer{})
+	t.Grow = func(n int) buffer.Buffer { return room(c.MemberOf(t.Got.From), n) }
+	c.receive(t)
+	c.engine.Unlock()
+}
+
+// Withdraw completes the receives of a lane that have not matched.
+func (b *Batch) Withdraw(lane int) {
+	c, l := b.context, &b.lanes[lane]
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	for _, t := range l.transfers[:l.used] {
+		if t.state == posted {
+			c.posted.Remove(&t.place)
+			t.Complete()
+		}
+	}
 }
 
 // Wait empties a lane if all its transfers are complete. Otherwise it returns OnTransfers.
@@ -111,7 +137,7 @@ func (l *lane) reset() {
 		case t.state == moving:
 			t.Sink.Withdraw()
 		}
-		t.state, t.Buffer, t.Source, t.Sink = unused, buffer.Buffer{}, nil, nil
+		t.state, t.Buffer, t.Source, t.Sink, t.Grow = unused, buffer.Buffer{}, nil, nil, nil
 	}
 	l.used, l.pending, l.awaited = 0, 0, false
 }
@@ -132,7 +158,9 @@ func (b *Batch) mismatch() *failure.Mismatch {
 		switch {
 		case t.state != unfit:
 		case t.Got.Hash != t.Hash:
-			return &failure.Mismatch{Member: t.member}
+			return &failure.Mismatch{Member: t.peer()}
+		case t.Tag == match.NeighborTag:
+			return &failure.Mismatch{Member: t.member, Sent: t.Got.Len, Expected: t.Len, Reshaped: t.Got.Len == t.Len}
 		default:
 			return &failure.Mismatch{Member: t.member, Sent: t.Got.Total, Expected: t.Total}
 		}
@@ -143,9 +171,27 @@ func (b *Batch) mismatch() *failure.Mismatch {
 // awaited appends the members whose transfers are not complete.
 func (b *Batch) awaited(members []int) []int {
 	for t := range b.all {
-		if t.state != complete {
-			members = append(members, t.member)
+		if t.state != complete && t.peer() != match.Any {
+			members = append(members, t.peer())
 		}
 	}
 	return members
+}
+
+// peer returns the member at the other end, or match.Any if a receive has yet to find one.
+func (t *Transfer) peer() int {
+	if t.member == match.Any && t.state != posted {
+		return t.Context.MemberOf(t.Got.From)
+	}
+	return t.member
+}
+
+// unsent returns a member that has ended a neighbour exchange without sending what this rank waits for.
+func (b *Batch) unsent() *failure.Mismatch {
+	for t := range b.all {
+		if t.state == posted && t.Tag == match.NeighborTag && b.context.HasEnded(t.From) {
+			return &failure.Mismatch{Member: t.member, Sent: failure.Nothing, Expected: t.Len}
+		}
+	}
+	return nil
 }

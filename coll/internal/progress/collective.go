@@ -309,6 +309,9 @@ func (c *Collective) trouble() error {
 	if m := cc.Batch.mismatch(); m != nil {
 		return m
 	}
+	if m := cc.Batch.unsent(); m != nil {
+		return m
+	}
 	if f := cc.Stuck(members); f != nil {
 		return f
 	}

@@ -30,7 +30,7 @@ func (c *Context) diagnose(doing string, seq uint64, err error) *fault.Fault {
 		}
 		return cause
 	case *failure.Mismatch:
-		if cause.Sent == cause.Expected { // the member's report will show its call, and revoke c
+		if cause.IsOfCalls() { // the member's report will show its call, and revoke c
 			c.Reveal()
 			c.Ask(c.Members()[cause.Member])
 			c.linger(answerTime, never)

@@ -91,7 +91,7 @@ func (h *header) encode(b []byte) int {
 }
 
 // tagBias makes every tag travel as a number that is not negative.
-const tagBias = match.Lanes - 1 - match.CollectiveTag
+const tagBias = -match.LeastTag
 
 // headerLen returns the length of the header that starts with b, as far as that shows it.
 func headerLen(b []byte) int {

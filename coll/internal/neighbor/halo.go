@@ -1,0 +1,156 @@
+package neighbor
+
+import (
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/progress"
+)
+
+// A Subdomain is one rank's block of a grid. It has been checked.
+type Subdomain struct {
+	Sizes []int // with the ghost layers
+	Width int
+	// By axis: the ranks along it, and whether it wraps round.
+	Dims     []int
+	Periodic []bool
+	// Neighbor returns the member that is -1, 0 or 1 steps away along each axis, or a negative number.
+	Neighbor func(steps []int) int
+}
+
+// A Halo fills a subdomain's ghost layers. All faces, edges and corners leave at once, in one
+// message for each neighbour. A periodic axis with one rank needs none: it wraps round in place.
+type Halo[T any] struct {
+	Exchange
+	data         []T
+	outgoing     []packing[T] // as the Exchange's Sends,
+	incoming     []packing[T] // and its Receives
+	inner, outer []wrap       // of the interior, and of what has arrived
+}
+
+// A packing is the boxes of one message.
+type packing[T any] struct {
+	member, n int
+	shape     uint64
+	panels    []panel
+	packed    []T
+}
+
+// NewHalo plans the exchange. e is the Element of T.
+func NewHalo[T any](batch *progress.Batch, e *buffer.Element, data []T, s Subdomain) *Halo[T] {
+	h := &Halo[T]{Exchange: Exchange{Batch: batch}, data: data}
+	if s.Width == 0 {
+		return h
+	}
+	strides := make([]int, len(s.Sizes))
+	for axis, stride := len(strides)-1, 1; axis >= 0; axis-- {
+		strides[axis], stride = stride, stride*s.Sizes[axis]
+	}
+	var outgoing, incoming packings[T]
+	steps := make([]int, len(s.Sizes))
+	h.inner = s.wraps(nil, s.box(steps, 0), strides)
+	// A neighbour's boundary in one direction is this rank's ghost in the opposite one, so both ends list them alike.
+	s.directions(steps, 0, func() {
+		if member := s.Neighbor(steps); member >= 0 {
+			outgoing.add(member, s.box(steps, 0), strides)
+		}
+		opposite := make([]int, len(steps))
+		for axis, step := range steps {
+			opposite[axis] = -step
+		}
+		if member := s.Neighbor(opposite); member >= 0 {
+			ghost := s.box(opposite, s.Width)
+			incoming.add(member, ghost, strides)
+			h.outer = s.wraps(h.outer, ghost, strides)
+		}
+	})
+	h.outgoing, h.Sends = outgoing.allocate(e)
+	h.incoming, h.Receives = incoming.allocate(e)
+	return h
+}
+
+// directions calls visit with steps set to each direction in which there can be another rank.
+func (s *Subdomain) directions(steps []int, axis int, visit func()) {
+	switch {
+	case axis == len(steps):
+		if slices.ContainsFunc(steps, func(step int) bool { return step != 0 }) {
+			visit()
+		}
+	case s.Dims[axis] == 1:
+		s.directions(steps, axis+1, visit)
+	default:
+		for steps[axis] = -1; steps[axis] <= 1; steps[axis]++ {
+			s.directions(steps, axis+1, visit)
+		}
+	}
+}
+
+// box returns the interior's boundary in a direction, moved outwards by so much.
+func (s *Subdomain) box(steps []int, outwards int) box {
+	b, w := make(box, len(steps)), s.Width
+	for axis, step := range steps {
+		b[axis] = [...]span{{w - outwards, w}, {w, s.Sizes[axis] - 2*w}, {s.Sizes[axis] - 2*w + outwards, w}}[step+1]
+	}
+	return b
+}
+
+// wraps appends those that extend b along the periodic axes of one rank. Each covers
+// the ghosts of those before it, which fills the corners. The last axis is first, while the box is smallest.
+func (s *Subdomain) wraps(all []wrap, b box, strides []int) []wrap {
+	for axis, stride := range slices.Backward(strides) {
+		if s.Dims[axis] == 1 && s.Periodic[axis] {
+			all = append(all, wrap{b.with(axis, span{0, s.Width}).panels(nil, strides), s.Width * stride, b[axis].count * stride})
+			b = b.with(axis, span{0, s.Sizes[axis]})
+		}
+	}
+	return all
+}
+
+type packings[T any] struct {
+	list  []packing[T]
+	index map[int]int // by member
+}
+
+func (all *packings[T]) add(member int, b box, strides []int) {
+	i, known := all.index[member]
+	if !known {
+		if all.index == nil {
+			all.index = map[int]int{}
+		}
+		i, all.index[member], all.list = len(all.list), len(all.list), append(all.list, packing[T]{member: member})
+	}
+	p := &all.list[i]
+	p.n, p.panels = p.n+b.volume(), b.panels(p.panels, strides)
+	for _, s := range b {
+		p.shape = call.Mix(p.shape, uint64(s.count))
+	}
+}
+
+func (all *packings[T]) allocate(e *buffer.Element) (_ []packing[T], blocks []Block) {
+	for i := range all.list {
+		p := &all.list[i]
+		p.packed = make([]T, p.n)
+		blocks = append(blocks, Block{p.member, buffer.OfSlice(e, p.packed), int(p.shape >> 33)}) // 31 bits keep a header short
+	}
+	return all.list, blocks
+}
+
+// Advance begins the exchange, or goes on with it. It returns a progress.Pause until that has ended.
+func (h *Halo[T]) Advance(job *call.Job, _ progress.Effort) error {
+	if !h.posted {
+		for _, p := range h.outgoing {
+			pack(p.packed, h.data, p.panels)
+		}
+		h.post(job)
+		wrapAround(h.data, h.inner)
+	}
+	if err := h.wait(); err != nil {
+		return err
+	}
+	for _, p := range h.incoming {
+		unpack(h.data, p.packed, p.panels)
+	}
+	wrapAround(h.data, h.outer)
+	return nil
+}

@@ -1,0 +1,106 @@
+package neighbor
+
+import "slices"
+
+// A box is a part of a row-major array: for each axis, the first index and how many.
+type box []span
+
+type span struct{ first, count int }
+
+func (b box) with(axis int, s span) box {
+	b = slices.Clone(b)
+	b[axis] = s
+	return b
+}
+
+func (b box) volume() int {
+	n := 1
+	for _, s := range b {
+		n *= s.count
+	}
+	return n
+}
+
+// A panel is evenly spaced rows of n adjacent elements.
+type panel struct{ at, rows, stride, n int }
+
+// panels appends those that cover b, in row-major order.
+func (b box) panels(all []panel, strides []int) []panel {
+	last := len(b) - 1
+	p, outer := panel{at: b[last].first, rows: 1, n: b[last].count}, []int(nil)
+	for axis, s := range slices.Backward(b[:last]) {
+		switch p.at += s.first * strides[axis]; {
+		case s.count == 1:
+		case p.rows == 1:
+			p.rows, p.stride = s.count, strides[axis]
+		default:
+			outer = append(outer, axis)
+		}
+	}
+	first := len(all)
+	all = append(all, p)
+	for _, axis := range outer {
+		inner := all[first:]
+		for i := 1; i < b[axis].count; i++ {
+			for _, p := range inner {
+				p.at += i * strides[axis]
+				all = append(all, p)
+			}
+		}
+	}
+	return all
+}
+
+func pack[T any](packed, data []T, panels []panel) {
+	for _, p := range panels {
+		rows, from := packed[:p.rows*p.n], data[p.at:]
+		if packed = packed[len(rows):]; p.n == 1 {
+			for i := range rows {
+				rows[i] = from[i*p.stride]
+			}
+			continue
+		}
+		for i := range p.rows {
+			copy(rows[i*p.n:][:p.n], from[i*p.stride:])
+		}
+	}
+}
+
+func unpack[T any](data, packed []T, panels []panel) {
+	for _, p := range panels {
+		rows, to := packed[:p.rows*p.n], data[p.at:]
+		if packed = packed[len(rows):]; p.n == 1 {
+			for i, x := range rows {
+				to[i*p.stride] = x
+			}
+			continue
+		}
+		for i := range p.rows {
+			copy(to[i*p.stride:], rows[i*p.n:][:p.n])
+		}
+	}
+}
+
+// A wrap fills both ghost layers of a periodic axis that has one rank. Doing them
+// together fetches a cache line once where the end of a row meets the start of the next.
+type wrap struct {
+	low           []panel // of the low ghost layer
+	depth, period int     // in elements: through a layer, and through the interior
+}
+
+func wrapAround[T any](data []T, wraps []wrap) {
+	for _, w := range wraps {
+		for _, p := range w.low {
+			lowGhost := data[p.at:]
+			low, high, highGhost := lowGhost[w.depth:], lowGhost[w.period:], lowGhost[w.period+w.depth:]
+			for i, at := 0, 0; i < p.rows; i, at = i+1, at+p.stride {
+				if p.n == 1 {
+					lowGhost[at], highGhost[at] = high[at], low[at]
+				} else {
+					copy(lowGhost[at:][:p.n], high[at:])
+					copy(highGhost[at:][:p.n], low[at:])
+				}
+			}
+		}
+	}
+}
