@@ -1,5 +1,5 @@
-// Command training fits a linear model by data-parallel gradient descent. Each
-// bucket of the gradient is on its way while the rank computes the next.
+// Command training fits a linear model by data-parallel gradient descent. Each step
+// averages the whole gradient in one call, which is faster than many short ones.
 //
 // When a worker dies the others shrink the job and go on. To see that:
 //
@@ -16,14 +16,12 @@ import (
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/examples/internal/launch"
-	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
 const (
-	features, bucketLen = 64, 16
-	samples, steps      = 1024, 150
-	learningRate        = 0.5
+	features, samples, steps = 64, 1024, 150
+	learningRate             = 0.5
 )
 
 var victim = flag.Int("kill", -1, "the `rank` that dies halfway")
@@ -59,36 +57,25 @@ type model struct {
 
 func (m *model) train(ctx context.Context, c *coll.Comm) error {
 	data, gradient := shard(c), make([]float64, features)
-	var buckets []*coll.Plan
-	for first := 0; first < features; first += bucketLen {
-		bucket := dtype.Slice(gradient[first:][:bucketLen])
-		buckets = append(buckets, coll.PlanAllreduce(c, bucket, bucket, kernels.Sum[float64]()))
-	}
-	misses, requests := make([]float64, len(data)), make([]*coll.Request, len(buckets))
 	for ; m.step < steps; m.step++ {
 		if m.step == steps/2 && c.WorldRank() == *victim {
 			launch.Die()
 		}
-		for i, s := range data {
-			misses[i] = -s.y
-			for f, w := range m.weights {
-				misses[i] += w * s.x[f]
-			}
-		}
 		clear(gradient)
-		for b, bucket := range buckets {
-			for i := range data {
-				for f := b * bucketLen; f < (b+1)*bucketLen; f++ {
-					gradient[f] += misses[i] * data[i].x[f]
-				}
+		for _, s := range data {
+			miss := -s.y
+			for f, w := range m.weights {
+				miss += w * s.x[f]
 			}
-			requests[b] = bucket.Start(ctx)
+			for f, x := range s.x {
+				gradient[f] += miss * x / float64(len(data))
+			}
 		}
-		if err := coll.WaitAll(requests...); err != nil {
+		if err := coll.Allreduce(ctx, c, gradient, gradient, kernels.Sum[float64](), coll.Average()); err != nil {
 			return err
 		}
 		for f := range m.weights {
-			m.weights[f] -= learningRate * gradient[f] / samples
+			m.weights[f] -= learningRate * gradient[f]
 		}
 	}
 	return nil
