@@ -103,6 +103,44 @@ static void exchange_halo(void) {
     MPI_Waitall(next - pending, pending, ended);
 }
 
+/* A cube with one layer of ghosts, in a periodic row of ranks along one axis. Each of its
+ * 26 neighbours has a persistent receive and send, of subarray types. */
+static int cube_edge, cube_axis;
+static MPI_Request ghost_requests[2 * 26];
+
+static long plan_ghosts(const char *which) {
+    cube_axis = strcmp(which, "ghosts-last") == 0 ? 2 : 0;
+    for (cube_edge = 1; (cube_edge + 1) * (cube_edge + 1) * (cube_edge + 1) <= n;) cube_edge++;
+    return (long)(cube_edge + 2) * (cube_edge + 2) * (cube_edge + 2);
+}
+
+static void init_ghost_requests(void) {
+    const int e = cube_edge, sizes[] = {e + 2, e + 2, e + 2};
+    for (int direction = 0, i = 0; direction < 27; direction++) {
+        if (direction == 13) continue;
+        const int step[] = {direction / 9 - 1, direction / 3 % 3 - 1, direction % 3 - 1};
+        int counts[3], boundary[3], ghost[3];
+        for (int a = 0; a < 3; a++) {
+            counts[a] = step[a] ? 1 : e;
+            boundary[a] = step[a] > 0 ? e : 1;
+            ghost[a] = step[a] > 0 ? 0 : step[a] < 0 ? e + 1 : 1;
+        }
+        MPI_Datatype in, out;
+        MPI_Type_create_subarray(3, sizes, counts, ghost, MPI_ORDER_C, MPI_DOUBLE, &in);
+        MPI_Type_create_subarray(3, sizes, counts, boundary, MPI_ORDER_C, MPI_DOUBLE, &out);
+        MPI_Type_commit(&in);
+        MPI_Type_commit(&out);
+        MPI_Recv_init(dst, 1, in, (rank + size - step[cube_axis]) % size, direction, WORLD, &ghost_requests[i]);
+        MPI_Send_init(dst, 1, out, (rank + size + step[cube_axis]) % size, direction, WORLD, &ghost_requests[26 + i++]);
+    }
+}
+
+static void exchange_ghosts(void) {
+    MPI_Status ended[2 * 26];
+    MPI_Startall(2 * 26, ghost_requests);
+    MPI_Waitall(2 * 26, ghost_requests, ended);
+}
+
 static void start_allreduce_and_wait(void) {
     MPI_Request pending;
     MPI_Iallreduce(src, dst, n, MPI_DOUBLE, MPI_SUM, WORLD, &pending);
@@ -154,6 +192,7 @@ static double batch(const char *which, long calls) {
     TIME("iallreduce", start_allreduce_and_wait())
     TIME("pingpong", round_trip(src))
     TIME("halo", exchange_halo())
+    if (cube_edge) TIME(which, exchange_ghosts())
     TIME("allgather", MPI_Allgather(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("reducescatter", MPI_Reduce_scatter(src, dst, shares, MPI_DOUBLE, MPI_SUM, WORLD))
     TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
@@ -210,6 +249,14 @@ static double remote_total(long i) {
     return sum;
 }
 
+/* ghost_source is what a cell of the cube holds after an exchange. */
+static double ghost_source(long i) {
+    const int e = cube_edge, at[] = {i / (e + 2) / (e + 2), i / (e + 2) % (e + 2), i % (e + 2)};
+    long cell = 0;
+    for (int a = 0; a < 3; a++) cell = cell * (e + 2) + (at[a] + e - 1) % e + 1;
+    return value((rank + size + (at[cube_axis] > e) - (at[cube_axis] == 0)) % size, cell) * OLD;
+}
+
 static void fill_for_check(long length) {
     for (long i = 0; i < length; i++) src[i] = value(rank, i), dst[i] = value(rank, i) * OLD;
 }
@@ -239,6 +286,7 @@ static void check(const char *which, long length) {
     EXPECT("iallreduce", n, dst[i], total(i))
     EXPECT("pingpong", (rank ^ 1) < size ? n : 0, dst[i], value(rank ^ 1, i))
     EXPECT("halo", n / HALO_PIECES * HALO_PIECES, dst[i], value((rank + size - 1) % size, i))
+    if (cube_edge) EXPECT(which, length, dst[i], ghost_source(i))
     EXPECT("allgather", share * size, dst[i], value(i / share, i % share))
     EXPECT("reducescatter", share, dst[i], total(rank * share + i))
     EXPECT("alltoall", share * size, dst[i], value(i / share, rank * share + i % share))
@@ -297,13 +345,16 @@ int main(int argc, char **argv) {
         for (int r = 0; r < size; r++) shares[r] = n / size, offsets[r] = n / size * r;
         long length = strstr(argv[1], "strided") ? 2L * n : n;
         if (strncmp(argv[1], "pack-", 5) == 0) layout = packed_layout(argv[1], &length);
+        if (strncmp(argv[1], "ghosts-", 7) == 0) length = plan_ghosts(argv[1]);
         src = new_buffer(length);
         dst = new_buffer(length);
         if (strncmp(argv[1], "op-", 3) == 0) prepare_user_op(argv[1]);
+        if (cube_edge) init_ghost_requests();
         check(argv[1], length);
         fill_for_timing(length);
         const double seconds = median_call(argv[1]);
         if (rank == 0) printf("BenchmarkPeer/of=%s/bytes=%s 1 %.2f ns/op\n", argv[1], argv[i], seconds * 1e9);
+        for (int r = 0; cube_edge && r < 2 * 26; r++) MPI_Request_free(&ghost_requests[r]);
         free(src);
         free(dst);
     }

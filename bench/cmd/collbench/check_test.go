@@ -20,11 +20,11 @@ func runCheck(ctx context.Context, collective string, ranks, bytes int, idle boo
 		if err := t.prepare(ctx, bytes); err != nil {
 			return err
 		}
-		run, _ := t.calls(ctx)
 		if idle {
-			run = func(int) error { return nil }
+			return t.check(ctx, func(int) error { return nil })
 		}
-		return t.check(ctx, run)
+		_, _, err := t.checkedCalls(ctx)
+		return err
 	})
 }
 

@@ -56,7 +56,7 @@ func parseSizes(list string) (sizes []int, err error) {
 }
 
 func parseOptions() (o options) {
-	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, inter- is between the even and the odd ranks, local is kernels.Reduce and pack is dtype.Copy", collectives...)
+	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, inter- is between the even and the odd ranks, ghosts- is PlanHalo on a cube, local is kernels.Reduce and pack is dtype.Copy", collectives...)
 	choice(&o.elem, "type", "float64", "the element type; those that start with op- have one generated op each", slices.Sorted(maps.Keys(benches))...)
 	choice(&o.op, "op", "sum", "the op", "sum", "prod", "max", "min")
 	choice(&o.layout, "layout", "contiguous", "how the elements lie in memory", slices.Sorted(maps.Keys(layouts.ByName))...)
@@ -79,9 +79,9 @@ func parseOptions() (o options) {
 		log.Fatalf("-offset is %d; want 0 to %d", o.offset, 1<<20)
 	case o.inPlace && !slices.Contains([]string{"allreduce", "scan", "alltoall"}, o.collective):
 		log.Fatalf("-inplace does not apply to %s", o.collective)
-	case o.layout != "contiguous" && slices.Contains([]string{"pingpong", "allreduce-fresh"}, o.collective):
+	case o.layout != "contiguous" && slices.Contains([]string{"pingpong", "allreduce-fresh", "ghosts-first", "ghosts-last"}, o.collective):
 		log.Fatalf("-layout does not apply to %s", o.collective)
-	case o.algorithm != "" && slices.Contains([]string{"pingpong", "halo"}, o.collective):
+	case o.algorithm != "" && slices.Contains([]string{"pingpong", "halo", "ghosts-first", "ghosts-last"}, o.collective):
 		log.Fatalf("-algorithm does not apply to %s", o.collective)
 	}
 	return o

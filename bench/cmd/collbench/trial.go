@@ -15,7 +15,7 @@ import (
 
 var collectives = []string{
 	"allreduce", "allreduce-fresh", "iallreduce", "reduce", "reducescatter", "scan", "bcast", "scatter", "gather",
-	"allgather", "alltoall", "alltoallv", "inter-allreduce", "inter-alltoall", "barrier", "pingpong", "halo", "local", "pack",
+	"allgather", "alltoall", "alltoallv", "inter-allreduce", "inter-alltoall", "barrier", "pingpong", "halo", "ghosts-first", "ghosts-last", "local", "pack",
 }
 
 // period is how soon the inputs repeat. They are small, so that any grouping gives the same result.
@@ -177,6 +177,15 @@ func (t *trial[T]) prepare(ctx context.Context, bytes int) (err error) {
 	return cmp.Or(fill(t.dst, pattern), fill(t.src, pattern))
 }
 
+func (t *trial[T]) checkedCalls(ctx context.Context) (loop, coll.Algorithm, error) {
+	if t.is("ghosts-first", "ghosts-last") {
+		plan, err := t.ghosts(ctx)
+		return loopOf(func() error { return plan.Run(ctx) }), "", err
+	}
+	run, algorithm := t.calls(ctx)
+	return run, algorithm, t.check(ctx, run)
+}
+
 func (t *trial[T]) measure(ctx context.Context, bytes int) (m measurement, err error) {
 	if err := t.prepare(ctx, bytes); err != nil {
 		return m, err
@@ -184,8 +193,8 @@ func (t *trial[T]) measure(ctx context.Context, bytes int) (m measurement, err e
 	if t.isInter() {
 		defer func() { err = cmp.Or(err, t.inter.Close()) }()
 	}
-	run, algorithm := t.calls(ctx)
-	if err := t.check(ctx, run); err != nil {
+	run, algorithm, err := t.checkedCalls(ctx)
+	if err != nil {
 		return m, err
 	}
 	if plain := run; t.rewrite {

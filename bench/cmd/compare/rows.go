@@ -49,6 +49,7 @@ var (
 	collectiveSizes = []int{16, 1 << 10, 32 << 10, 1 << 20, 16 << 20}
 	localSizes      = []int{64, 4 << 10, 128 << 10, 4 << 20, 64 << 20}
 	packSizes       = []int{2 << 10, 8 << 10, 32 << 10}
+	cubeSizes       = []int{32 * 32 * 32 * 8, 128 * 128 * 128 * 8}
 	opSizes         = []int{2 << 10, 8 << 10}
 )
 
@@ -73,6 +74,8 @@ func rows(peers []*peer) []row {
 			pair("alltoallv", "Alltoallv", messageSizes).on(processes, 1.2, 0.8),
 			pair("inter-allreduce", "Intercommunicator Allreduce", messageSizes).on(processes, 1.2, 0.8),
 			pair("inter-alltoall", "Intercommunicator Alltoall", messageSizes).on(processes, 1.2, 0.8),
+			pair("ghosts-first", "PlanHalo, split along the first axis", cubeSizes).on(processes, 1.2, 0),
+			pair("ghosts-last", "PlanHalo, split along the last axis", cubeSizes).on(processes, 1.2, 0),
 		},
 		pingpong.through(peers, 0.7, 0.5),
 		pair("allreduce", "Allreduce", messageSizes).through(peers, 0.7, 0.5),
