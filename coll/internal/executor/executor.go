@@ -98,7 +98,7 @@ func (x *Executor) Advance(job *call.Job, r *Route, effort progress.Effort) erro
 		effort = min(effort, progress.Try) // another lane may be ready sooner
 	}
 	pause, first, turn := progress.OnTransfers, x.oldest, x.turn
-	for i := range match.Lanes {
+	for i := range x.window() {
 		index := (first + i) % match.Lanes
 		if index >= x.used || x.lanes[index].number >= x.passes {
 			continue
@@ -122,6 +122,14 @@ func (x *Executor) Advance(job *call.Job, r *Route, effort progress.Effort) erro
 	}
 	x.end()
 	return nil
+}
+
+// window returns how many passes may be in flight. Within a node there is no latency to hide, and more only crowd the caches.
+func (x *Executor) window() int {
+	if r := x.route; r.Remote == 0 && len(r.Nodes.Leaders) == 1 && len(x.schedule.Phases) == 0 {
+		return 1
+	}
+	return match.Lanes
 }
 
 func (x *Executor) endPass(l *lane) {
