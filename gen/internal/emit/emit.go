@@ -3,11 +3,13 @@ package emit
 
 import (
 	"fmt"
+	"go/ast"
 	"go/format"
+	"go/parser"
+	"go/token"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -36,9 +38,13 @@ func (p *Package) top(constraint string) string {
 
 // AddGo adds a Go file. imports maps names to paths; those that body does not use are left out.
 func (p *Package) AddGo(file, constraint string, imports map[string]string, body string) error {
+	used, err := qualifiers(body)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
 	var specs []string
 	for _, name := range slices.Sorted(maps.Keys(imports)) {
-		if !usesPackage(body, name) {
+		if !used[name] {
 			continue
 		}
 		spec := fmt.Sprintf("%q", imports[name])
@@ -59,8 +65,21 @@ func (p *Package) AddGo(file, constraint string, imports map[string]string, body
 	return nil
 }
 
-func usesPackage(code, name string) bool {
-	return regexp.MustCompile(`(?m)^[^/"\n]*\b` + name + `\.[A-Z]`).MatchString(code)
+// qualifiers returns the names that some declarations select from.
+func qualifiers(code string) (map[string]bool, error) {
+	file, err := parser.ParseFile(token.NewFileSet(), "", "package p\n"+code, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	names := map[string]bool{}
+	for n := range ast.Preorder(file) {
+		if selector, ok := n.(*ast.SelectorExpr); ok {
+			if name, ok := selector.X.(*ast.Ident); ok {
+				names[name.Name] = true
+			}
+		}
+	}
+	return names, nil
 }
 
 // Write puts the files into dir, and removes those that the same tool generated there before.

@@ -70,6 +70,7 @@ func (b *Builder) Select(mask, yes, no *Node) *Node {
 	if yes == no {
 		return yes
 	}
+	yes, no = b.spread(yes, no.Type), b.spread(no, yes.Type)
 	if mask.Code == Xor && mask.Args[1].Code == Const && mask.Args[1].Imm == mask.Type.Ones() {
 		return b.Select(mask.Args[0], no, yes)
 	}

@@ -61,6 +61,7 @@ const (
 	Bitcast     // the same bits under another kind
 	Spread      // a mask, widened from the low bytes to a whole 8-byte lane
 	Permute     // field i of each element becomes its field Pattern[i]
+	Convert     // Go's conversion, between the types that Builder.Convert leaves to a back end
 )
 
 // A Node is one expression. Nodes from one Builder are equal only if identical.

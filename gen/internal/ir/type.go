@@ -53,20 +53,36 @@ const (
 	UpperHalf         // the top 16 bits of a float32; storing truncates
 )
 
-// An Element describes one item of an operand: fields that lie at equal
-// distances in memory, and in one register each.
+// An Element describes one item of an operand: fields that take one register
+// each. Unless it is a Record, they lie at equal distances in memory.
 type Element struct {
 	GoType  string
 	Fields  []Field
 	Lane    int // bytes of a register that one field takes; its type may fill only the low ones
 	Storage Storage
+
+	recordBytes int
 }
+
+// MaxFields is the most fields of an Element.
+const MaxFields = 32
+
+// Record returns the element of so many bytes whose fields, in order, have any types and lie at their
+// Offsets. An op on records may mix nodes, and masks, of any widths. Pack gives it a form for vectors.
+func Record(goType string, bytes int, fields []Field) Element {
+	return Element{GoType: goType, Fields: fields, Lane: fields[0].Type.Size, recordBytes: bytes}
+}
+
+// IsRecord reports whether Record made e.
+func (e Element) IsRecord() bool { return e.recordBytes > 0 }
 
 // A Field is one part of an Element.
 type Field struct {
 	Type     Type
 	GoType   string
-	Selector string // ".A", "[1]", or nothing for a scalar
+	Selector string // ".A", ".Min[1]", or nothing for a scalar
+	Offset   int    // bytes into a Record, on a 64-bit machine
+	Opaque   bool   // GoType has Type's bits but does not convert to it, like a half or a bool
 }
 
 // Scalar returns the element that is one lane of type t.
@@ -83,4 +99,9 @@ func (e Element) FieldSize() int {
 }
 
 // Size returns the bytes of memory that e takes.
-func (e Element) Size() int { return len(e.Fields) * e.FieldSize() }
+func (e Element) Size() int {
+	if e.IsRecord() {
+		return e.recordBytes
+	}
+	return len(e.Fields) * e.FieldSize()
+}

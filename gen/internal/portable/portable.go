@@ -5,6 +5,8 @@ package portable
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/allfold/allfold/gen/internal/ir"
@@ -20,46 +22,103 @@ var operators = map[ir.Code]string{
 
 var maskOperators = map[ir.Code]string{ir.And: "&&", ir.Or: "||", ir.Xor: "!="}
 
-// Function returns the declaration of op's portable twin. It may use package math.
-func Function(op ir.Op) string {
-	var w strings.Builder
-	fmt.Fprintf(&w, "func %s(dst []%s, left, right []%s) {\n", Name(op), op.Out.GoType, op.In.GoType)
-	w.WriteString("_, _ = left[:len(dst)], right[:len(dst)]\nfor i := range dst {\n")
-	names := map[*ir.Node]string{}
-	for i, n := range op.Nodes() {
-		name := fmt.Sprint("v", i)
-		names[n] = name
-		if n.Code == ir.Select {
-			fmt.Fprintf(&w, "%[1]s := %[2]s\nif %[3]s {\n%[1]s = %[4]s\n}\n", name, names[n.Args[2]], names[n.Args[0]], names[n.Args[1]])
-			continue
+// Function returns the declaration of op's portable twin, for a package that imports math and unsafe by those names.
+func Function(op ir.Op) string { return Scope{Math: "math", Unsafe: "unsafe"}.Function(op) }
+
+// A Scope is the package that a twin goes into. It must not redeclare the basic types.
+type Scope struct {
+	Math, Unsafe string // the names that those packages are imported by
+	// Declares reports whether the package has its own meaning for a name, such as min. It may be nil.
+	Declares func(name string) bool
+	// On32Bits names the function to call instead on 32-bit machines, if the op depends on the width of an int.
+	// Their compilers fuse no products.
+	On32Bits string
+}
+
+func (s Scope) declares(name string) bool { return s.Declares != nil && s.Declares(name) }
+
+var identifier = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+
+// namer returns a function that alters a local's name until it hides nothing that the twin refers to.
+func (s Scope) namer(op ir.Op) func(string) string {
+	outer := []string{s.Math, s.Unsafe, s.On32Bits}
+	for _, f := range slices.Concat(op.In.Fields, op.Out.Fields) {
+		outer = append(outer, identifier.FindAllString(f.GoType, -1)...)
+	}
+	return func(name string) string {
+		for slices.Contains(outer, name) {
+			name += "_"
 		}
-		fmt.Fprintf(&w, "%s := %s\n", name, expression(op.In, n, names[n.Args[0]], names[n.Args[1]]))
+		return name
+	}
+}
+
+// Function returns the declaration of op's portable twin.
+func (s Scope) Function(op ir.Op) string {
+	var w strings.Builder
+	local := s.namer(op)
+	dst, left, right, i := local("dst"), local("left"), local("right"), local("i")
+	at, loop := "["+i+"]", fmt.Sprintf("for %s := range %s {\n", i, dst)
+	fmt.Fprintf(&w, "func %s(%s []%s, %s, %s []%s) {\n", Name(op), dst, op.Out.GoType, left, right, op.In.GoType)
+	if !s.declares("len") {
+		fmt.Fprintf(&w, "_, _ = %s[:len(%s)], %s[:len(%[2]s)]\n", left, dst, right)
+	}
+	if s.On32Bits != "" {
+		fmt.Fprintf(&w, "if ^uint(0)>>31 == 1 {\n%s%s = %s(%s, %s)\n}\nreturn\n}\n", loop, dst+at, s.On32Bits, left+at, right+at)
+	}
+	w.WriteString(loop)
+	names := map[*ir.Node]string{}
+	for number, n := range op.Nodes() {
+		name, x, y := local(fmt.Sprint("v", number)), names[n.Args[0]], names[n.Args[1]]
+		names[n] = name
+		switch {
+		case n.Code == ir.Left:
+			fmt.Fprintf(&w, "%s := %s\n", name, s.load(op.In, int(n.Imm), left+at))
+		case n.Code == ir.Right:
+			fmt.Fprintf(&w, "%s := %s\n", name, s.load(op.In, int(n.Imm), right+at))
+		case n.Code == ir.Select:
+			fmt.Fprintf(&w, "%[1]s := %[2]s\nif %[3]s {\n%[1]s = %[4]s\n}\n", name, names[n.Args[2]], x, y)
+		case n.Code == ir.Min && s.declares("min"), n.Code == ir.Max && s.declares("max"):
+			fmt.Fprintf(&w, "%[1]s := %[2]s\nif %[3]s {\n%[1]s = %[4]s\n}\n", name, x, s.secondWins(n, x, y), y)
+		default:
+			fmt.Fprintf(&w, "%s := %s\n", name, s.expression(n, x, y))
+		}
 	}
 	for f, result := range op.Results {
-		fmt.Fprintf(&w, "dst[i]%s = %s\n", op.Out.Fields[f].Selector, store(op.Out, f, names[result]))
+		w.WriteString(s.store(op.Out, f, dst+at, names[result]) + "\n")
 	}
 	w.WriteString("}\n}\n")
 	return w.String()
 }
 
-func expression(in ir.Element, n *ir.Node, x, y string) string {
+// secondWins returns the condition under which a Min or Max of x and y is y.
+func (s Scope) secondWins(n *ir.Node, x, y string) string {
+	lower, upper := y, x
+	if n.Code == ir.Max {
+		lower, upper = x, y
+	}
+	if n.Type.Kind != ir.Float {
+		return lower + " < " + upper
+	}
+	return fmt.Sprintf("%[1]s < %[2]s || %[3]s != %[3]s || %[1]s == %[2]s && %[4]s.Signbit(float64(%[1]s))", lower, upper, y, s.Math)
+}
+
+func (s Scope) expression(n *ir.Node, x, y string) string {
 	switch n.Code {
-	case ir.Left:
-		return load(in, int(n.Imm), "left[i]")
-	case ir.Right:
-		return load(in, int(n.Imm), "right[i]")
 	case ir.Const:
-		return constant(n.Type, n.Imm)
+		return s.constant(n.Type, n.Imm)
 	case ir.Spread:
 		return x
 	case ir.Bitcast:
-		return bitcast(n.Args[0].Type, n.Type, x)
+		return s.bitcast(n.Args[0].Type, n.Type, x)
+	case ir.Convert:
+		return fmt.Sprintf("%s(%s)", n.Type, x)
 	case ir.Min:
 		return fmt.Sprintf("min(%s, %s)", x, y)
 	case ir.Max:
 		return fmt.Sprintf("max(%s, %s)", x, y)
 	case ir.Sqrt:
-		return fmt.Sprintf("%s(math.Sqrt(float64(%s)))", n.Type, x)
+		return fmt.Sprintf("%s(%s.Sqrt(float64(%s)))", n.Type, s.Math, x)
 	case ir.ShiftLeft, ir.ShiftRight:
 		y = fmt.Sprint(n.Imm)
 	case ir.Mul, ir.Div:
@@ -72,9 +131,12 @@ func expression(in ir.Element, n *ir.Node, x, y string) string {
 	return x + " " + operators[n.Code] + " " + y
 }
 
-func constant(t ir.Type, bits uint64) string {
+func (s Scope) constant(t ir.Type, bits uint64) string {
 	switch t.Kind {
 	case ir.Mask:
+		if s.declares("true") || s.declares("false") {
+			return fmt.Sprint(bits&1, " == 1")
+		}
 		return fmt.Sprint(bits != 0)
 	case ir.Int:
 		return fmt.Sprintf("%s(%d)", t, t.Signed(bits))
@@ -86,17 +148,17 @@ func constant(t ir.Type, bits uint64) string {
 		x = float64(math.Float32frombits(uint32(bits)))
 	}
 	if math.IsNaN(x) || math.IsInf(x, 0) || bits == t.SignBit() {
-		return fmt.Sprintf("math.Float%dfrombits(%#x)", t.Bits(), bits)
+		return fmt.Sprintf("%s.Float%dfrombits(%#x)", s.Math, t.Bits(), bits)
 	}
 	return fmt.Sprintf("%s(%v)", t, x)
 }
 
-func bitcast(from, to ir.Type, x string) string {
+func (s Scope) bitcast(from, to ir.Type, x string) string {
 	switch {
 	case to.Kind == ir.Float:
-		return fmt.Sprintf("math.Float%dfrombits(%s)", to.Bits(), convert(x, from.String(), to.As(ir.Uint).String()))
+		return fmt.Sprintf("%s.Float%dfrombits(%s)", s.Math, to.Bits(), convert(x, from.String(), to.As(ir.Uint).String()))
 	case from.Kind == ir.Float:
-		return convert(fmt.Sprintf("math.Float%dbits(%s)", to.Bits(), x), to.As(ir.Uint).String(), to.String())
+		return convert(fmt.Sprintf("%s.Float%dbits(%s)", s.Math, to.Bits(), x), to.As(ir.Uint).String(), to.String())
 	}
 	return convert(x, from.String(), to.String())
 }
@@ -108,7 +170,7 @@ func convert(x, from, to string) string {
 	return to + "(" + x + ")"
 }
 
-func load(e ir.Element, field int, element string) string {
+func (s Scope) load(e ir.Element, field int, element string) string {
 	f := e.Fields[field]
 	switch e.Storage {
 	case ir.Binary16:
@@ -116,15 +178,25 @@ func load(e ir.Element, field int, element string) string {
 	case ir.UpperHalf:
 		return fmt.Sprintf("math.Float32frombits(uint32(%s) << 16)", element)
 	}
+	if f.Opaque {
+		return s.bitsOf(f, element)
+	}
 	return convert(element+f.Selector, f.GoType, f.Type.String())
 }
 
-func store(e ir.Element, field int, x string) string {
-	switch e.Storage {
-	case ir.Binary16:
-		return fmt.Sprintf("ToBinary16(%s)", x)
-	case ir.UpperHalf:
-		return fmt.Sprintf("uint16(math.Float32bits(%s) >> 16)", x)
+func (s Scope) bitsOf(f ir.Field, element string) string {
+	return fmt.Sprintf("*(*%s)(%s.Pointer(&%s%s))", f.Type, s.Unsafe, element, f.Selector)
+}
+
+func (s Scope) store(e ir.Element, field int, element, x string) string {
+	f := e.Fields[field]
+	switch {
+	case e.Storage == ir.Binary16:
+		return fmt.Sprintf("%s = ToBinary16(%s)", element, x)
+	case e.Storage == ir.UpperHalf:
+		return fmt.Sprintf("%s = uint16(math.Float32bits(%s) >> 16)", element, x)
+	case f.Opaque:
+		return s.bitsOf(f, element) + " = " + x
 	}
-	return convert(x, e.Fields[field].Type.String(), e.Fields[field].GoType)
+	return element + f.Selector + " = " + convert(x, f.Type.String(), f.GoType)
 }
