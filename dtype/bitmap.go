@@ -9,15 +9,27 @@ type bitmap struct {
 
 // newBitmap returns a bitmap fine enough for two regions that start distance bytes apart.
 func newBitmap(distance int, a, b *region) bitmap {
-	grain := gcd(gcd(a.size, distance), gcd(a.loop.stride, b.loop.stride))
-	return bitmap{max(grain, -grain), map[int]uint64{}}
+	m := bitmap{a.size, map[int]uint64{}}
+	m.refine(0, a)
+	m.refine(distance, b)
+	return m
+}
+
+// refine makes an empty bitmap fine enough for r, moved by offset bytes.
+func (m *bitmap) refine(offset int, r *region) {
+	grain := gcd(gcd(m.grain, offset), r.loop.stride)
+	m.grain = max(grain, -grain)
 }
 
 // listedMeet reports whether two regions that start distance bytes apart share a byte.
-func listedMeet(a, b *region, distance int) (met bool) {
+func listedMeet(a, b *region, distance int) bool {
 	m := newBitmap(distance, a, b)
 	m.mark(a, 0)
-	m.each(b, distance, func(word int, bits uint64) { met = met || m.words[word]&bits != 0 })
+	return m.meets(b, distance)
+}
+
+func (m bitmap) meets(r *region, offset int) (met bool) {
+	m.each(r, offset, func(word int, bits uint64) { met = met || m.words[word]&bits != 0 })
 	return met
 }
 

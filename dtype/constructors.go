@@ -39,16 +39,20 @@ func vector(name string, count, blockLen, stride, unit int, of Layout) Layout {
 // Indexed returns blocks of blockLens[i] copies of a layout. Block i starts at
 // displs[i], counted in extents of that layout.
 func Indexed(blockLens, displs []int, of Layout) Layout {
-	b := builder{name: "Indexed"}
-	b.child(of)
-	return b.blocks(blockLens, displs, of.Extent(), func(int) Layout { return of })
+	return indexed("Indexed", blockLens, displs, of.Extent(), of)
 }
 
 // HIndexed is [Indexed] with the displacements counted in elements.
 func HIndexed(blockLens, displs []int, of Layout) Layout {
-	b := builder{name: "HIndexed"}
-	b.child(of)
-	return b.blocks(blockLens, displs, 1, func(int) Layout { return of })
+	return indexed("HIndexed", blockLens, displs, 1, of)
+}
+
+func indexed(name string, blockLens, displs []int, unit int, of Layout) Layout {
+	b := builder{name: name}
+	if l, ok := b.indexed(blockLens, displs, unit, b.child(of)); ok {
+		return l
+	}
+	return b.blocks(blockLens, displs, unit, func(int) Layout { return of })
 }
 
 // Struct is [HIndexed] with a layout of its own for each block.

@@ -21,14 +21,36 @@ func Copy[T any](dst, src View[T]) error {
 	case sharing == Partial:
 		return badArgument("dst overlaps src without being the same elements in the same order")
 	case sharing == Same || dst.size == 0:
+	case dst.joined() || src.joined():
+		for at := 0; at < dst.n; {
+			to := dst.pieceAt(at, dst.n-at)
+			from := src.pieceAt(at, to.n)
+			to.narrow(0, from.n)
+			copyRegion[T](&to, &from)
+			at += from.n
+		}
+	default:
+		copyRegion[T](&dst.region, &src.region)
+	}
+	return nil
+}
+
+func copyRegion[T any](dst, src *region) {
+	switch {
 	case dst.loop.dense():
 		(&packer[T]{spread: src.base, packed: dst.base}).walk(&src.loop, src.first, src.n)
 	case src.loop.dense():
 		(&packer[T]{spread: dst.base, packed: src.base, unpack: true}).walk(&dst.loop, dst.first, dst.n)
+	case dst.isIndexed() && src.isIndexed():
+		copyIndexed[T](dst.base, dst.loop.body.offsets[dst.first:][:dst.n], src.base, src.loop.body.offsets[src.first:])
 	default:
-		inStep(dst.Cursor(0), src.Cursor(0), copyRun)
+		inStep(View[T]{region: *dst}.Cursor(0), View[T]{region: *src}.Cursor(0), copyRun)
 	}
-	return nil
+}
+
+// isIndexed reports whether r has the offset of each of its elements at hand.
+func (r *region) isIndexed() bool {
+	return r.loop.count == 1 && r.loop.body != nil && r.loop.body.offsets != nil
 }
 
 // inStep shows visit two views of one length as runs of equal Count and Block, until it returns false.

@@ -34,7 +34,12 @@ func (v View[T]) Cursor(from int) (c Cursor[T]) {
 	if from < 0 {
 		from = v.n
 	}
-	c.seek(v.first + min(from, v.n))
+	if from = min(from, v.n); v.joined() {
+		c.concat, c.next, c.end = v.loop.body, v.first+from, v.first+v.n
+		c.enter(0)
+	} else {
+		c.seek(v.first + from)
+	}
 	return c
 }
 
@@ -59,10 +64,31 @@ type cursor struct {
 
 	parent shape // the items left of the shape whose body holds the run, in bytes; empty if unknown
 	part   int
+
+	// In a Concat the region is a piece. Elements [next, end) of the Concat follow it.
+	concat    *list
+	next, end int
+}
+
+// enter moves to the next piece, or so many elements beyond its start.
+func (c *cursor) enter(skip int) {
+	if c.next += min(skip, c.end-c.next); c.next == c.end {
+		c.region = region{}
+	} else {
+		i, within := c.concat.find(c.next)
+		c.region = c.concat.joint.pieces[i]
+		c.narrow(within, min(c.n-within, c.end-c.next))
+		c.next += c.n
+	}
+	c.seek(c.first)
 }
 
 func (c *cursor) advance(n int) {
 	left := c.first + c.n - c.at
+	if n >= left && c.concat != nil {
+		c.enter(n - left)
+		return
+	}
 	if n >= left || n != c.run.size() || !c.nextPart() {
 		c.seek(c.at + min(n, left))
 		return
@@ -75,7 +101,7 @@ func (c *cursor) nextPart() bool {
 	if c.parent.body == nil {
 		return false
 	}
-	if c.part++; c.part == len(c.parent.body.parts) {
+	if c.part++; c.part == c.parent.body.len() {
 		c.part, c.parent.count, c.parent.offset = 0, c.parent.count-1, c.parent.offset+c.parent.stride
 	}
 	c.run = c.parent.inBytes(c.part, c.size)
@@ -84,7 +110,7 @@ func (c *cursor) nextPart() bool {
 
 // inBytes returns a part of the first item of s, whose offset is in bytes.
 func (s *shape) inBytes(part, size int) shape {
-	p := s.body.parts[part]
+	p := s.body.part(part)
 	p.offset, p.stride = s.offset+p.offset*size, p.stride*size
 	return p
 }

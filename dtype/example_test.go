@@ -35,3 +35,11 @@ func ExampleField() {
 	fmt.Println(particles)
 	// Output: [{a 1.5} {b 2.5}]
 }
+
+func ExampleConcat() {
+	weights, bias := make([]float32, 4), make([]float32, 2)
+	model := dtype.Concat(dtype.Slice(weights), dtype.Slice(bias))
+	err := dtype.Copy(model, dtype.Slice([]float32{1, 2, 3, 4, 5, 6}))
+	fmt.Println(weights, bias, err)
+	// Output: [1 2 3 4] [5 6] <nil>
+}

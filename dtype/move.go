@@ -54,22 +54,16 @@ func (p *packer[T]) withinItem(s *shape, from, n int) {
 		return
 	}
 	for i, within := s.body.find(from); n > 0; i, within = i+1, 0 {
+		if l := s.body; within == 0 && l.starts != nil && l.ends == nil && l.block.dense() && n >= l.block.block {
+			blocks := n / l.block.block
+			p.blocksAt(unsafe.Add(p.spread, s.offset), l.starts[i:][:blocks], l.block.block)
+			i, n = i+blocks-1, n%l.block.block
+			continue
+		}
 		part := s.inBytes(i, size)
 		some := min(n, part.size()-within)
 		p.walk(&part, within, some)
 		n -= some
-	}
-}
-
-func gather[T any](offsets []int, item unsafe.Pointer, packed []T) {
-	for i, at := range offsets[:len(packed)] {
-		packed[i] = *(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0]))))
-	}
-}
-
-func scatter[T any](offsets []int, item unsafe.Pointer, packed []T) {
-	for i, at := range offsets[:len(packed)] {
-		*(*T)(unsafe.Add(item, at*int(unsafe.Sizeof(packed[0])))) = packed[i]
 	}
 }
 
@@ -129,14 +123,17 @@ func copyEach[Head, Tail any](dst, src unsafe.Pointer, count, dstStride, srcStri
 }
 
 func copyBlocks[T any](dst, src unsafe.Pointer, count, block, dstStride, srcStride int) {
-	const shortBytes = 4 << 10
 	for i := range count {
-		to, from := unsafe.Slice(element[T](dst, i*dstStride), block), unsafe.Slice(element[T](src, i*srcStride), block)
-		if block*sizeOf[T]() <= shortBytes {
-			copy(to, from)
-		} else {
-			copyBlock(to, from)
-		}
+		copyAdjacent(unsafe.Slice(element[T](dst, i*dstStride), block), unsafe.Slice(element[T](src, i*srcStride), block))
+	}
+}
+
+func copyAdjacent[T any](dst, src []T) {
+	const shortBytes = 4 << 10
+	if uintptr(len(dst))*unsafe.Sizeof(dst[0]) <= shortBytes {
+		copy(dst, src)
+	} else {
+		copyBlock(dst, src)
 	}
 }
 

@@ -26,13 +26,15 @@ func (v View[T]) Writable() error {
 	if v.apart || v.n == 0 || v.size == 0 || v.distinct() {
 		return v.err
 	}
-	return badArgument("dst names an element twice, so it cannot be written: it has %d elements within a span of %d",
-		v.n, v.span.len()/v.size)
+	return badArgument("dst names an element twice, so it cannot be written: it has %s", v.repetition())
 }
 
 func (r *region) whole() bool { return r.n == r.loop.size() }
 
 func (r *region) distinct() bool {
+	if r.joined() {
+		return r.joinedDistinct()
+	}
 	if (geometry{r.size}).distinct(r.loop) {
 		return true
 	}
@@ -40,12 +42,20 @@ func (r *region) distinct() bool {
 }
 
 func (r *region) sharing(other *region) Sharing {
-	distance := int(uintptr(other.base) - uintptr(r.base))
-	if !r.span.meets(other.span.shift(distance)) || r.n == 0 || other.n == 0 {
-		return Disjoint
+	switch {
+	case r.n == 0 || other.n == 0 || r.size == 0:
+	case r.joined() || other.joined():
+		return r.joinedSharing(other)
+	case r.near(other):
+		return r.sharingNear(other, r.distanceTo(other))
 	}
-	return r.sharingNear(other, distance)
+	return Disjoint
 }
+
+func (r *region) distanceTo(other *region) int { return int(uintptr(other.base) - uintptr(r.base)) }
+
+// near reports whether the spans of two regions meet.
+func (r *region) near(other *region) bool { return r.span.meets(other.span.shift(r.distanceTo(other))) }
 
 func (r *region) sharingNear(other *region, distance int) Sharing {
 	g, theirs := geometry{r.size}, other.loop
@@ -124,14 +134,23 @@ func (l *list) distinct() bool {
 }
 
 func (l *list) partsDistinct() bool {
-	g, size := geometry{1}, l.ends[len(l.ends)-1]
-	if slices.ContainsFunc(l.parts, func(p shape) bool { return !g.distinct(p) }) {
-		return false
+	g := geometry{1}
+	if l.grain > 0 {
+		return g.distinct(l.block) && l.startsDiffer()
 	}
-	sorted := slices.SortedFunc(slices.Values(l.parts), func(a, b shape) int { return cmp.Compare(a.span().lo, b.span().lo) })
+	order, size := make([]int32, l.len()), 0
+	for i := range order {
+		part := l.part(i)
+		if order[i], size = int32(i), size+part.size(); !g.distinct(part) {
+			return false
+		}
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(l.part(int(a)).span().lo, l.part(int(b)).span().lo) })
 	p := newProbe(g, size)
-	for i, part := range sorted {
-		for _, later := range sorted[i+1:] {
+	for i := range order {
+		part := l.part(int(order[i]))
+		for _, j := range order[i+1:] {
+			later := l.part(int(j))
 			if later.span().lo >= part.span().hi {
 				break
 			}
@@ -152,14 +171,14 @@ func (g geometry) meet(a, b shape) bool {
 		return verdict
 	}
 	a.offset, b.offset = 0, b.offset-a.offset
-	decide := func() bool {
+	decide := func() Sharing {
 		p := newProbe(g, min(a.size(), b.size()))
-		return p.meet(a, b) && (!p.exhausted() || listedMeet(g.region(a), g.region(b), b.offset))
+		return partialIf(p.meet(a, b) && (!p.exhausted() || listedMeet(g.region(a), g.region(b), b.offset)))
 	}
 	if holder := cmp.Or(a.body, b.body); holder != nil {
-		return holder.verdicts.remember(question{g, a, b}, decide)
+		return holder.verdicts.remember(question{geometry: g, a: a, b: b}, decide) != Disjoint
 	}
-	return decide()
+	return decide() != Disjoint
 }
 
 func (g geometry) region(s shape) *region {
@@ -173,21 +192,22 @@ type verdicts struct {
 	distinct bool
 
 	mu    sync.Mutex
-	meets map[question]bool
+	meets map[question]Sharing
 }
 
 type question struct {
 	geometry
-	a, b shape
+	a, b  shape
+	joint uint64 // in their stead: the id of another Concat
 }
 
-func (v *verdicts) remember(q question, decide func() bool) bool {
+func (v *verdicts) remember(q question, decide func() Sharing) Sharing {
 	const most = 256
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if _, known := v.meets[q]; !known {
 		if v.meets == nil || len(v.meets) == most {
-			v.meets = map[question]bool{}
+			v.meets = map[question]Sharing{}
 		}
 		v.meets[q] = decide()
 	}

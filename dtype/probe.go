@@ -31,7 +31,7 @@ func (p *probe) meet(a, b shape) bool {
 	if a.body == nil {
 		return true
 	}
-	for i := range a.body.parts {
+	for i := range a.body.len() {
 		if p.meet(a.inBytes(i, p.size), b) {
 			return true
 		}

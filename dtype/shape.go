@@ -14,10 +14,40 @@ type shape struct {
 // A list is shapes in a row. Its first element is at offset 0.
 type list struct {
 	parts    []shape
-	ends     []int // ends[i] counts the elements up to and with parts[i]
+	ends     []int // ends[i] counts the elements up to and with part i
 	offsets  []int // of every element, if the parts are too short to pay for a call each
 	span     interval
 	verdicts verdicts
+
+	// An index list has no parts, but their offsets. Each is block or, if there are ends, copies of that one extent apart.
+	starts []int
+	block  shape
+	extent int
+	grain  int // unless it is 0, the starts are multiples of it, and no part spans more
+
+	// A Concat has only this, and ends.
+	joint *joint
+}
+
+func (l *list) len() int { return len(l.parts) + len(l.starts) }
+
+func (l *list) part(i int) shape {
+	if l.starts == nil {
+		return l.parts[i]
+	}
+	p := l.block
+	if p.offset = l.starts[i]; l.ends == nil {
+		return p
+	}
+	size := l.ends[i]
+	if i > 0 {
+		size -= l.ends[i-1]
+	}
+	if p.fills(l.extent) {
+		p.block = size
+		return p
+	}
+	return p.repeat(size/p.block, l.extent)
 }
 
 const (
@@ -74,17 +104,18 @@ func wrap(parts []shape) shape {
 		l.ends[i], l.span = size, l.span.union(parts[i].span())
 	}
 	if size <= shortPart*len(parts) {
-		l.offsets = appendOffsets(make([]int, 0, size), parts, 0)
+		l.offsets = l.appendOffsets(make([]int, 0, size), 0)
 	}
 	return shape{offset: origin, count: 1, block: size, body: l}
 }
 
-func appendOffsets(offsets []int, parts []shape, origin int) []int {
-	for _, p := range parts {
+func (l *list) appendOffsets(offsets []int, origin int) []int {
+	for part := range l.len() {
+		p := l.part(part)
 		for i := range p.count {
 			item := origin + p.offset + i*p.stride
 			if p.body != nil {
-				offsets = appendOffsets(offsets, p.body.parts, item)
+				offsets = p.body.appendOffsets(offsets, item)
 				continue
 			}
 			for k := range p.block {
@@ -144,6 +175,9 @@ func evenlySpaced(parts []shape) (count, stride int) {
 
 // find returns the part that holds element i, and i within that part.
 func (l *list) find(i int) (part, within int) {
+	if l.ends == nil {
+		return i / l.block.size(), i % l.block.size()
+	}
 	if i < l.ends[0] {
 		return 0, i
 	}

@@ -21,6 +21,7 @@ type region struct {
 	loop     shape // its offset is 0, and its stride alone is in bytes
 	first, n int
 	span     interval // of the loop, in bytes from base
+	origin   int      // for errors: the index of base in the slice that NewView got
 	apart    bool     // known at a glance to name no element twice
 }
 
@@ -70,9 +71,11 @@ func NewView[T any](data []T, origin, count int, l Layout) View[T] {
 	case span.lo < 0 || span.hi > len(data):
 		return badView[T]("NewView: %d items of %v from origin %d need data[%d:%d], but data has %d elements", count, l, origin, span.lo, span.hi, len(data))
 	}
-	first := &data[loop.offset]
+	first := loop.offset
 	loop.offset, loop.stride = 0, loop.stride*sizeOf[T]()
-	return viewOf(first, loop)
+	v := viewOf(&data[first], loop)
+	v.origin = first
+	return v
 }
 
 // Field returns the view of one field of each record. field must return a
@@ -135,17 +138,29 @@ func (v View[T]) Sub(from, to int) View[T] {
 		return badView[T]("Sub(%d, %d) of a view of %d elements", from, to, v.n)
 	case from == to:
 		return View[T]{}
-	case to-from == v.n:
-	case v.loop.dense():
-		v.base, v.loop.block, v.span.hi = unsafe.Add(v.base, from*v.size), to-from, (to-from)*v.size
-	case v.loop.block == 1 && to-from > 1:
-		v.base, v.loop.count = unsafe.Add(v.base, from*v.loop.stride), to-from
-		v.span = v.loop.sweep(interval{0, v.size})
-	default:
-		v.first += from
+	case v.joined():
+		if piece := v.pieceAt(from, to-from); piece.n == to-from {
+			v.region = piece
+			return v
+		}
 	}
-	v.n = to - from
+	v.narrow(from, to-from)
 	return v
+}
+
+// narrow keeps n > 0 elements, from element from on.
+func (r *region) narrow(from, n int) {
+	switch {
+	case n == r.n:
+	case r.loop.dense():
+		r.base, r.loop.block, r.span.hi = unsafe.Add(r.base, from*r.size), n, n*r.size
+	case r.loop.block == 1 && n > 1:
+		r.base, r.loop.count = unsafe.Add(r.base, from*r.loop.stride), n
+		r.span = r.loop.sweep(interval{0, r.size})
+	default:
+		r.first += from
+	}
+	r.n = n
 }
 
 // Run returns all of v as one run, if it is that regular and not empty.

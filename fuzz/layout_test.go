@@ -36,6 +36,10 @@ func layoutProperty(t trial) {
 		t.Fatalf("%v: should need exactly [%d:%d]", p, lo, hi)
 	}
 
+	if t.chance(3) {
+		p = drawConcat(t, 2)
+		data = numbered(p.room(), identity)
+	}
 	packed := make([]int, p.to)
 	if err := dtype.Copy(dtype.Slice(packed), view(data, p)); err != nil || !slices.Equal(packed, p.all) {
 		t.Fatalf("%v: packed %v, %v; want %v", p, packed, err, p.all)

@@ -108,10 +108,18 @@ func (t modeller) draw(depth int) (m model) {
 
 func (t modeller) blocks(m *model, kind string, child model, unit, reach, depth int) (args []int) {
 	lens, evenFrom := several(t.count(), t.count), t.between(2, 8)
-	if len(child.offsets) < 4 && t.chance(8) {
+	if len(child.offsets) < 7 && t.chance(4) {
 		lens = several(t.between(16, 24), t.count)
 	}
 	displs := several(len(lens), func() int { return t.signed(reach) })
+	if len(lens) >= 16 && t.chance(2) { // an index list
+		spread, start, step := pick(t.trial, 1, 5, 300), t.between(0, 30), pick(t.trial, 7, 1)
+		lens, evenFrom = slices.Repeat(lens[:1], len(lens)), len(lens)
+		displs = numbered(len(lens), func(i int) int { return (start + i*step) % 29 * spread })
+		if t.chance(3) {
+			displs[t.between(1, 15)] = displs[0]
+		}
+	}
 	var of []dtype.Layout
 	for i := range lens {
 		if i >= evenFrom && !t.chance(30) { // even spacing becomes a loop
@@ -165,6 +173,7 @@ type placed struct {
 	origin, count int
 	from, to      int // the part of it that is used
 	all           []int
+	pieces        []placed // of a Concat, which has no model
 }
 
 func drawPlaced(t trial) placed {
@@ -185,25 +194,63 @@ func drawPlaced(t trial) placed {
 	}
 }
 
+// drawConcat draws a view that may be a Concat. Its pieces may lie apart, interleave or overlap.
+func drawConcat(t trial, depth int) (p placed) {
+	if depth == 0 || !t.chance(3) {
+		return drawPlaced(t)
+	}
+	p.pieces = []placed{}
+	if t.chance(6) { // the columns of a matrix, and perhaps one too many
+		columns := t.between(33, 40)
+		column := placed{model: model{layout: dtype.Vector(3, 1, columns, dtype.Elem()), text: "column"}, count: 1, to: 3, all: []int{0, columns, 2 * columns}}
+		p.pieces = numbered(columns+t.between(0, 1), column.moved)
+	}
+	apart, end := t.chance(2), 0
+	for range t.between(0, 4) {
+		piece := drawConcat(t, depth-1).moved(end)
+		piece.from = t.between(0, piece.to/2)
+		if p.pieces = append(p.pieces, piece); apart {
+			end = max(end, piece.room())
+		}
+	}
+	for _, piece := range p.pieces {
+		p.all, p.text = append(p.all, piece.indices()...), fmt.Sprint(p.text, piece, "; ")
+	}
+	p.to = len(p.all)
+	return p
+}
+
+func (p placed) moved(by int) placed {
+	all, pieces := p.all, p.pieces
+	p.origin, p.all = p.origin+by, numbered(len(all), func(i int) int { return all[i] + by })
+	if pieces != nil {
+		p.pieces = numbered(len(pieces), func(i int) placed { return pieces[i].moved(by) })
+	}
+	return p
+}
+
 // drawMatching draws n views of one length, and says how long a slice they need.
 func drawMatching(t trial, n int) (views []placed, room int) {
-	views = several(n, func() placed { return drawPlaced(t) })
+	views = several(n, func() placed { return drawConcat(t, 2) })
 	if t.chance(4) { // the same layout again, perhaps moved
-		again, by := views[0], t.between(0, 3)
-		again.origin, again.all = again.origin+by, slices.Clone(again.all)
-		for i := range again.all {
-			again.all[i] += by
-		}
-		views[n-1] = again
+		views[n-1] = views[0].moved(t.between(0, 3))
 	}
 	length := slices.MinFunc(views, func(a, b placed) int { return a.to - b.to }).to
 	for i := range views {
 		views[i].from = t.between(0, views[i].to-length)
 		views[i].to = views[i].from + length
-		_, hi := span(views[i].all)
-		room = max(room, hi)
+		room = max(room, views[i].room())
 	}
 	return views, room
+}
+
+// room returns how long a slice p needs.
+func (p placed) room() int {
+	_, hi := span(p.all)
+	for _, piece := range p.pieces {
+		hi = max(hi, piece.room())
+	}
+	return hi
 }
 
 func (p placed) indices() []int { return p.all[p.from:p.to] }
@@ -213,6 +260,9 @@ func (p placed) String() string {
 }
 
 func view[T any](data []T, p placed) dtype.View[T] {
+	if p.pieces != nil {
+		return dtype.Concat(numbered(len(p.pieces), func(i int) dtype.View[T] { return view(data, p.pieces[i]) })...).Sub(p.from, p.to)
+	}
 	return dtype.NewView(data, p.origin, p.count, p.layout).Sub(p.from, p.to)
 }
 

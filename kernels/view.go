@@ -42,7 +42,7 @@ func reduceViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
 			short = 0
 		}
 		if short > irregularAfter || k.strided == nil && block < shortRun && n >= shortRun {
-			n, short = min(tileLen(k.size), dst.Len()-at), 0
+			n, short = min(tileLen(k.size), dst.Len()-at), irregularAfter
 			if err := reduceStaged(k, dst.Sub(at, at+n), left.Sub(at, at+n), right.Sub(at, at+n)); err != nil {
 				return err
 			}

@@ -74,7 +74,11 @@ func writeShape(w io.Writer, t reflect.Type, path string) error {
 			}
 		}
 	case reflect.Chan, reflect.Func, reflect.Interface, reflect.Map, reflect.Pointer, reflect.Slice, reflect.String, reflect.UnsafePointer:
-		return fault.BadArgument("the element type must be free of pointers, but %s is of type %s", path, t)
+		what := fmt.Sprintf("%s is of type %s", path, t)
+		if path == t.String() {
+			what = "it is " + path
+		}
+		return fault.BadArgument("the element type must be free of pointers, but %s; package coll/object sends such values", what)
 	}
 	return nil
 }
