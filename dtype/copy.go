@@ -41,16 +41,11 @@ func copyRegion[T any](dst, src *region) {
 		(&packer[T]{spread: src.base, packed: dst.base}).walk(&src.loop, src.first, src.n)
 	case src.loop.dense():
 		(&packer[T]{spread: dst.base, packed: src.base, unpack: true}).walk(&dst.loop, dst.first, dst.n)
-	case dst.isIndexed() && src.isIndexed():
-		copyIndexed[T](dst.base, dst.loop.body.offsets[dst.first:][:dst.n], src.base, src.loop.body.offsets[src.first:])
+	case dst.offsets() != nil && src.offsets() != nil:
+		copyIndexed[T](dst.base, dst.offsets(), src.base, src.offsets())
 	default:
 		inStep(View[T]{region: *dst}.Cursor(0), View[T]{region: *src}.Cursor(0), copyRun)
 	}
-}
-
-// isIndexed reports whether r has the offset of each of its elements at hand.
-func (r *region) isIndexed() bool {
-	return r.loop.count == 1 && r.loop.body != nil && r.loop.body.offsets != nil
 }
 
 // inStep shows visit two views of one length as runs of equal Count and Block, until it returns false.

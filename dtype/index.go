@@ -43,8 +43,12 @@ func (b *builder) indexed(blockLens, displs []int, unit int, child layout) (Layo
 func relative(displs []int, unit int) (starts []int, lowest, highest int) {
 	starts, first := make([]int, len(displs)), displs[0]
 	lowest, highest = first, first
+	width := uint(0)
 	for i, d := range displs {
-		starts[i], lowest, highest = (d-first)*unit, min(lowest, d), max(highest, d)
+		if starts[i] = (d - first) * unit; uint(d-lowest) > width { // a branch that is rarely taken, or always
+			lowest, highest = min(lowest, d), max(highest, d)
+			width = uint(highest - lowest)
+		}
 	}
 	return starts, lowest, highest
 }

@@ -95,6 +95,10 @@ func copyRun[T any](dst, src Run[T]) bool {
 	case 4:
 		copyEach[[2]T, [2]T](d, s, dst.Count, dst.Stride, src.Stride)
 	default:
+		if size := sizeOf[T](); size >= 4 && dst.Block >= 8 && dst.Block*size <= mostRowBytes {
+			copyRows[struct{ x [8]T }](d, s, dst.Count, dst.Block*size, dst.Stride, src.Stride)
+			break
+		}
 		copyBlocks[T](d, s, dst.Count, dst.Block, dst.Stride, src.Stride)
 	}
 	return true
@@ -119,6 +123,23 @@ func copyEach[Head, Tail any](dst, src unsafe.Pointer, count, dstStride, srcStri
 	}
 	for i := range count {
 		move(unsafe.Add(dst, i*dstStride), unsafe.Add(src, i*srcStride))
+	}
+}
+
+// Up to mostRowBytes, a call of memmove costs more than its wider moves save.
+const mostRowBytes = 512
+
+// copyRows copies rows of so many bytes in chunks, of which the last may overlap the one before.
+// A Chunk is a struct, since the compiler calls memmove for an array.
+func copyRows[Chunk any](dst, src unsafe.Pointer, count, bytes, dstStride, srcStride int) {
+	size := int(unsafe.Sizeof(*new(Chunk)))
+	last := bytes - size
+	for i := range count {
+		to, from := unsafe.Add(dst, i*dstStride), unsafe.Add(src, i*srcStride)
+		for at := 0; at < last; at += size {
+			*(*Chunk)(unsafe.Add(to, at)) = *(*Chunk)(unsafe.Add(from, at))
+		}
+		*(*Chunk)(unsafe.Add(to, last)) = *(*Chunk)(unsafe.Add(from, last))
 	}
 }
 

@@ -1,6 +1,27 @@
 package dtype
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/allfold/allfold/internal/indexlist"
+)
+
+// offsets returns those of r's elements from its base, or nil if they are not at hand.
+func (r *region) offsets() []int {
+	if r.loop.count != 1 || r.loop.body == nil || r.loop.body.offsets == nil {
+		return nil
+	}
+	return r.loop.body.offsets[r.first:][:r.n]
+}
+
+func init() {
+	indexlist.Of = func(view unsafe.Pointer) (unsafe.Pointer, []int) {
+		if r := &(*View[byte])(view).region; r.offsets() != nil {
+			return r.base, r.offsets()
+		}
+		return nil, nil
+	}
+}
 
 // The loops over offsets are unrolled, since their own instructions would outnumber the moves.
 

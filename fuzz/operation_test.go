@@ -72,7 +72,15 @@ func (b buffer) slice() []uint64 {
 	return b.memory[b.origin:][:b.n]
 }
 
+// view makes some long buffers a Concat of three.
 func (b buffer) view() dtype.View[uint64] {
+	if b.n > 1000 && (b.origin+b.n)%3 == 0 {
+		return dtype.Concat(each(b.cut([]int{b.n / 3, 5, b.n - b.n/3 - 5}), buffer.plainView)...)
+	}
+	return b.plainView()
+}
+
+func (b buffer) plainView() dtype.View[uint64] {
 	return dtype.NewView(b.memory, b.origin, b.n, dtype.Resized(dtype.Elem(), 0, b.stride))
 }
 

@@ -60,6 +60,9 @@ func checkReduce[T comparable](t trial, op kernels.Op[T], combine func(l, r T) T
 	views, room := drawMatching(t, 3)
 	memory := numbered(3*room, input)
 	arrays, legal := [3]int{0, pick(t, room, room, 0), pick(t, 2*room, room, 0)}, distinct(views[0].indices())
+	if t.chance(4) { // it accumulates
+		views[1], arrays[1] = views[0], 0
+	}
 	for i, v := range views {
 		legal = legal && (arrays[i] != 0 || sharing(views[0].indices(), v.indices()) != dtype.Partial)
 	}

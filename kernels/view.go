@@ -31,6 +31,9 @@ func reduceViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
 		return err
 	}
 	k := op.untyped()
+	if k.isSum && dst.Len() >= shortRun && dtype.Overlap(*dst, *left) == dtype.Same && addIndexed(k.kind, dst, right) {
+		return nil
+	}
 	d, l, r := dst.Cursor(0), left.Cursor(0), right.Cursor(0)
 	for at, short := 0, 0; at < dst.Len() && k.size > 0; {
 		x, y, z := d.Run(), l.Run(), r.Run()

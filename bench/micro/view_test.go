@@ -2,7 +2,6 @@ package micro
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/allfold/allfold/bench/internal/layouts"
@@ -44,18 +43,6 @@ func BenchmarkReduceView(b *testing.B) {
 				at := (z*3+1)*(edge+2) + x
 				dst[at] += src[at]
 			}
-		}
-	})
-	displs := make([]int, 4096)
-	for i := range displs {
-		displs[i] = 5*i + i*i%7%3
-	}
-	irregular := func(n int) dtype.Layout {
-		return dtype.Resized(dtype.Indexed(slices.Repeat([]int{1}, n), displs[:n], dtype.Elem()), 0, 5*n)
-	}
-	raceView(b, "irregular", irregular, func(dst, src []float64, n int) {
-		for _, at := range displs[:n] {
-			dst[at] += src[at]
 		}
 	})
 

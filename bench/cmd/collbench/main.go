@@ -59,7 +59,7 @@ func parseOptions() (o options) {
 	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, inter- is between the even and the odd ranks, ghosts- is PlanHalo on a cube, local is kernels.Reduce and pack is dtype.Copy", collectives...)
 	choice(&o.elem, "type", "float64", "the element type; those that start with op- have one generated op each", slices.Sorted(maps.Keys(benches))...)
 	choice(&o.op, "op", "sum", "the op", "sum", "prod", "max", "min")
-	choice(&o.layout, "layout", "contiguous", "how the elements lie in memory", slices.Sorted(maps.Keys(layouts.ByName))...)
+	choice(&o.layout, "layout", "contiguous", "how the elements lie in memory", append(slices.Sorted(maps.Keys(layouts.ByName)), "tensors")...)
 	choice(&o.format, "format", "table", "the output", "table", "benchstat")
 	flag.StringVar(&o.algorithm, "algorithm", "", "force an algorithm")
 	flag.IntVar(&o.ranks, "n", 2, "goroutine ranks, without a launcher")

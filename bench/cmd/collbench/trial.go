@@ -64,8 +64,12 @@ func (t *trial[T]) allocate(bytes int) {
 	view := func(l dtype.Layout) dtype.View[T] {
 		return dtype.NewView(make([]T, t.offset+l.Extent()), t.offset, 1, l)
 	}
-	l := layouts.ByName[t.layout](bytes / int(reflect.TypeFor[T]().Size()))
-	t.dst, t.src, t.block = view(l), view(l), l.Size()
+	if n := bytes / int(reflect.TypeFor[T]().Size()); t.layout == "tensors" {
+		t.dst, t.src = layouts.Tensors[T](n), layouts.Tensors[T](n)
+	} else {
+		t.dst, t.src = view(layouts.ByName[t.layout](n)), view(layouts.ByName[t.layout](n))
+	}
+	t.block = t.src.Len()
 	if t.is("reducescatter", "scatter", "gather", "allgather", "alltoall", "alltoallv", "inter-alltoall") {
 		t.block /= t.c.Size()
 		t.dst, t.src = t.dst.Sub(0, t.block*t.c.Size()), t.src.Sub(0, t.block*t.c.Size())

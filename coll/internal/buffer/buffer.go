@@ -160,14 +160,19 @@ func Copy(dst, src Buffer) error {
 	case dst.n == 0 || dst == src:
 	case dst.Packed() && src.Packed() && dst.n*dst.element.Size <= shortCopy:
 		copy(dst.Memory(), src.Memory())
+	case dst.start|src.start != 0 && dst.inStretches() && src.inStretches():
+		return copyStretches(nil, dst, src)
 	default:
 		return dst.element.typed.copy(dst, src)
 	}
 	return nil
 }
 
-// CopyWith is Copy by way of move, if both are packed and not too long for that. move may be nil.
+// CopyWith is Copy by way of move, for packed stretches that are not too long for that. move may be nil.
 func CopyWith(move func(dst, src []byte), dst, src Buffer) error {
+	if dst.start|src.start != 0 && dst != src && dst.inStretches() && src.inStretches() {
+		return copyStretches(move, dst, src)
+	}
 	if move == nil || !dst.Packed() || !src.Packed() || dst.Bytes() > shortCopy || dst == src {
 		return Copy(dst, src)
 	}

@@ -20,6 +20,7 @@ type typedAs[T any] struct{}
 
 // A keptView is a view, and its elements as one run if they are single and evenly spaced.
 type keptView[T any] struct {
+	stretches
 	spaced dtype.Run[T]
 	view   dtype.View[T]
 }
@@ -28,6 +29,8 @@ func keep[T any](v dtype.View[T]) *keptView[T] {
 	kept := &keptView[T]{view: v}
 	if run, ok := v.Run(); ok && run.Block == 1 {
 		kept.spaced = run
+	} else if !ok {
+		kept.stretches = stretchesOf(v)
 	}
 	return kept
 }
@@ -53,6 +56,9 @@ func view[T any](b Buffer) dtype.View[T] {
 func (typedAs[T]) reduce(dst, left, right Buffer, op Op) error {
 	if dst.start|left.start|right.start == 0 {
 		return kernels.Reduce(slice[T](dst), slice[T](left), slice[T](right), op.(kernels.Op[T]))
+	}
+	if dst.inStretches() && left.inStretches() && right.inStretches() {
+		return dst.element.reduceStretches(dst, left, right, op)
 	}
 	return reduceViews(dst, left, right, op.(kernels.Op[T]))
 }
