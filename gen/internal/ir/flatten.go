@@ -1,12 +1,7 @@
 package ir
 
-import "slices"
-
-const (
-	maxFields = 4
-	// permuteBytes is the reach of one shuffle instruction on both architectures.
-	permuteBytes = 16
-)
+// permuteBytes is the reach of one shuffle instruction on both architectures.
+const permuteBytes = 16
 
 // Flatten rewrites an op whose fields all follow one formula, such as a complex
 // sum or a 2x2 product, as an op of one field. Vector code then need not take
@@ -14,15 +9,18 @@ const (
 // Any other op comes back unchanged.
 func Flatten(op Op) (flat Op, scale int) {
 	fields := op.In.Fields
-	if len(fields) == 1 || op.In.Storage != Whole || slices.ContainsFunc(fields, func(f Field) bool { return f.Type.Size != op.In.Lane }) {
+	if len(fields) == 1 || op.In.Storage != Whole || !op.In.dense() {
 		return op, 1
 	}
-	m := merger{done: map[[maxFields]*Node]*Node{}}
+	m := merger{done: map[[MaxFields]*Node]*Node{}}
 	result := m.merge(op.Results)
-	if result == nil || m.permutes && permuteBytes%op.In.Size() != 0 {
+	if result == nil || m.permutes && (permuteBytes%op.In.Size() != 0 || op.In.IsRecord()) {
 		return op, 1
 	}
 	element, scale := Scalar(fields[0].Type), len(fields)
+	if op.In.IsRecord() {
+		element = Record(element.GoType, element.Lane, element.Fields)
+	}
 	if m.permutes {
 		element.Lane, scale = op.In.Size(), 1
 	}
@@ -31,13 +29,13 @@ func Flatten(op Op) (flat Op, scale int) {
 
 type merger struct {
 	Builder
-	done     map[[maxFields]*Node]*Node
+	done     map[[MaxFields]*Node]*Node
 	permutes bool
 }
 
 // merge returns the node that computes nodes[i] in field i, or nil if their shapes differ.
 func (m *merger) merge(nodes []*Node) *Node {
-	var key [maxFields]*Node
+	var key [MaxFields]*Node
 	copy(key[:], nodes)
 	if _, ok := m.done[key]; !ok {
 		m.done[key] = m.mergeNew(nodes)

@@ -42,6 +42,8 @@ func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
 		return s.do(eor, x, y)
 	case code == ir.Select:
 		return s.choose(args[0], args[1], args[2])
+	case code == ir.Convert:
+		return s.convertNumber(lane, n.Type, x)
 	case code == ir.Permute:
 		return s.do(tbl, x, p.Constant(vector.PermuteIndices(n)))
 	case code == ir.Spread:
@@ -79,6 +81,23 @@ func (s step) choose(mask, yes, no value) value {
 		s.Move(in[0], out) // BSL overwrites its mask
 		s.word(bsl, out, in[1], in[2])
 	}, mask, yes, no)
+}
+
+// convertNumber carries out an ir.Convert to or from a float. Beside 8-byte lanes, a 4-byte value is the low half of one.
+func (s step) convertNumber(from, to ir.Type, x value) value {
+	switch {
+	case from.Size < to.Size:
+		return s.do(fcvtlDouble, s.do(xtn, x))
+	case from.Size > to.Size && to.Kind == ir.Float:
+		x = s.do(fcvtnDouble, x)
+		return s.do(zip1(4), x, x)
+	case from.Size > to.Size:
+		x = s.do(sqxtn, s.do(fcvtzs(8), x))
+		return s.do(zip1(4), x, x)
+	case to.Kind == ir.Float:
+		return s.do(map[ir.Kind]family{ir.Int: scvtf, ir.Uint: ucvtf}[from.Kind](to.Size), x)
+	}
+	return s.do(map[ir.Kind]family{ir.Int: fcvtzs, ir.Uint: fcvtzu}[to.Kind](to.Size), x)
 }
 
 // multiply64 is long multiplication in 32-bit digits.

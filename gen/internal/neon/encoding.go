@@ -69,6 +69,8 @@ var (
 	cmeq = integer("cmeq", 0x6e208c00)
 	cmgt = integer("cmgt", 0x4e203400)
 	cmhi = integer("cmhi", 0x6e203400)
+	zip1 = integer("zip1", 0x4e003800)
+	zip2 = integer("zip2", 0x4e007800)
 
 	fadd  = float("fadd", 0x4e20d400, 3)
 	fsub  = float("fsub", 0x4ea0d400, 3)
@@ -81,6 +83,11 @@ var (
 	fcmgt = float("fcmgt", 0x6ea0e400, 3)
 	fsqrt = float("fsqrt", 0x6ea1f800, 2)
 
+	scvtf  = float("scvtf", 0x4e21d800, 2)
+	ucvtf  = float("ucvtf", 0x6e21d800, 2)
+	fcvtzs = float("fcvtzs", 0x4ea1b800, 2)
+	fcvtzu = float("fcvtzu", 0x6ea1b800, 2)
+
 	and = instruction{syntax("and", 1, 3), 0x4e201c00}
 	orr = instruction{syntax("orr", 1, 3), 0x4ea01c00}
 	eor = instruction{syntax("eor", 1, 3), 0x6e201c00}
@@ -90,6 +97,7 @@ var (
 	rev64  = instruction{"rev64 v%d.4s, v%d.4s", 0x4ea00800}
 	uaddlp = instruction{"uaddlp v%d.2d, v%d.4s", 0x6ea02800}
 	xtn    = instruction{"xtn v%d.2s, v%d.2d", 0x0ea12800}
+	sqxtn  = instruction{"sqxtn v%d.2s, v%d.2d", 0x0ea14800}
 	umull  = instruction{"umull v%d.2d, v%d.2s, v%d.2s", 0x2ea0c000}
 
 	fcvtlDouble = instruction{"fcvtl v%d.2d, v%d.2s", 0x0e617800}

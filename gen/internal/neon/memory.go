@@ -11,6 +11,9 @@ import (
 var (
 	widen  = map[ir.Storage]instruction{ir.Binary16: fcvtl, ir.Binary32: fcvtlDouble, ir.UpperHalf: shll}
 	narrow = map[ir.Storage]instruction{ir.Binary16: fcvtn, ir.Binary32: fcvtnDouble, ir.UpperHalf: shrn}
+
+	// wholeMoves fill a register with so many bytes, and zeros.
+	wholeMoves = map[int]string{4: "FMOVS", 8: "FMOVD", 16: "FMOVQ"}
 )
 
 // A direction writes a move between memory and a register, given the mnemonics
@@ -98,7 +101,7 @@ func (t *target) transferField(move direction, a vector.Access, field int, r vec
 		return
 	}
 	offset, bytes := a.Offset*a.Element.Size()+field*size, a.Count*size
-	if mnemonic, ok := map[int]string{4: "FMOVS", 8: "FMOVD", 16: "FMOVQ"}[bytes]; ok {
+	if mnemonic, ok := wholeMoves[bytes]; ok {
 		move(mnemonic, mnemonic, fmt.Sprintf("%d(%s)", offset, t.base(a)), fmt.Sprint("F", r))
 		return
 	}

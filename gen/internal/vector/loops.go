@@ -40,6 +40,8 @@ type kernel struct {
 	unroll int
 	pinned map[Constant]Reg
 	held   int // registers, from 0 on, that keep values from step to step
+
+	records bool // the elements are those of a Record of several words
 }
 
 func newKernel(t Target, op ir.Op) *kernel {
@@ -48,10 +50,15 @@ func newKernel(t Target, op ir.Op) *kernel {
 
 // Compile writes the kernels of op, which package kernels/asm describes.
 func Compile(t Target, op ir.Op) []Function {
-	flat, scale := ir.Flatten(op)
+	isRecord := op.In.IsRecord()
+	if isRecord && op.Uniform() { // its words are its fields, which may yet be permuted
+		op = ir.Pack(op)
+	}
+	flat, scale := onWords(op)
 	k := newKernel(t, flat)
+	k.records = isRecord && len(flat.In.Fields) > 1
 	full := lower(t, flat, Access{Count: k.lanes})
-	if len(full.insts) <= shortStep {
+	if len(full.insts) <= shortStep && len(flat.In.Fields) <= mostInterleaved {
 		k.unroll = unrollFactor
 	}
 	scaled := func(length Scalar, body func()) func() {
@@ -146,6 +153,10 @@ func (k *kernel) adjacent() {
 
 // tail shrinks its steps: one overlapping the last would count twice in place.
 func (k *kernel) tail() {
+	if len(k.op.In.Fields) > mostInterleaved {
+		k.transposedTail()
+		return
+	}
 	if m, ok := k.Target.(Masker); ok {
 		k.maskedTail(m)
 		return
@@ -196,6 +207,11 @@ func (k *kernel) elementSize(pointer Scalar) int {
 
 // strided handles Count blocks of Block elements.
 func (k *kernel) strided() {
+	if k.records {
+		k.columnwise()
+		k.anyBlocks()
+		return
+	}
 	fixed := 1
 	if len(k.op.In.Fields) == 1 {
 		fixed = longestFixedBlock

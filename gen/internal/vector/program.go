@@ -60,6 +60,7 @@ type Program struct {
 type inst struct {
 	out, in []Value
 	emit    func(out, in []Reg)
+	stores  bool // it has an effect besides its outputs
 	fusion  *fusion
 	inPlace bool // its output may be an input
 }
@@ -71,8 +72,14 @@ func (p *Program) Append(outputs int, in []Value, emit func(out, in []Reg)) []Va
 	for i := range out {
 		out[i] = p.newValue()
 	}
-	p.insts = append(p.insts, inst{out: out, in: in, emit: emit})
+	p.insts = append(p.insts, inst{out: out, in: in, emit: emit, stores: outputs == 0})
 	return out
+}
+
+// AppendStore is Append for code that stores x, with the help of so many temporary registers.
+func (p *Program) AppendStore(temporaries int, x Value, emit func(temporaries []Reg, x Reg)) {
+	p.Append(temporaries, []Value{x}, func(out, in []Reg) { emit(out, in[0]) })
+	p.insts[len(p.insts)-1].stores = true
 }
 
 // Op is Append for one output.
@@ -136,6 +143,8 @@ type Access struct {
 	Column  int  // if so: adjacent elements to skip at each
 	Indexed bool // if not: they start RightStride bytes later
 	Mask    Mask
+
+	Columnwise bool // like Spaced, but for whole vectors, which go by Rows
 }
 
 // A Mask says which of an Access's elements a Masker touches.
@@ -155,6 +164,16 @@ func newProgram(t Target, bytes int) *Program {
 // apply appends op's arithmetic. It asks once for each operand that op reads.
 func (p *Program) apply(op ir.Op, operand func(side ir.Code) []Value) []Value {
 	operands := map[ir.Code][]Value{}
+	return p.applyByField(op, func(side ir.Code, field int) Value {
+		if operands[side] == nil {
+			operands[side] = operand(side)
+		}
+		return operands[side][field]
+	})
+}
+
+// applyByField is apply, but asks for each field when it is first needed.
+func (p *Program) applyByField(op ir.Op, input func(side ir.Code, field int) Value) []Value {
 	values := map[*ir.Node]Value{}
 	valuesOf := func(nodes []*ir.Node) (list []Value) {
 		for _, n := range nodes {
@@ -165,10 +184,7 @@ func (p *Program) apply(op ir.Op, operand func(side ir.Code) []Value) []Value {
 	for _, n := range op.Nodes() {
 		switch {
 		case n.Code == ir.Left, n.Code == ir.Right:
-			if operands[n.Code] == nil {
-				operands[n.Code] = operand(n.Code)
-			}
-			values[n] = operands[n.Code][n.Imm]
+			values[n] = input(n.Code, int(n.Imm))
 		case n.Code == ir.Const && (n.Type.Kind != ir.Mask || p.target.MaskRegisters() == 0):
 			values[n] = p.Constant(Splat(n.Type.Size, n.Imm))
 		case n.Code == ir.Bitcast:
@@ -189,6 +205,10 @@ func (p *Program) combine(op ir.Op, left, right Value) Value {
 // Every load comes before every store, because dst may be an operand.
 func lower(t Target, op ir.Op, at Access) *Program {
 	p := newProgram(t, at.Count*op.In.Lane)
+	if at.Element = op.In; at.transposed() {
+		p.applyTransposed(op, at)
+		return p
+	}
 	results := p.apply(op, func(side ir.Code) []Value {
 		at.Pointer, at.Element = Left+Scalar(side-ir.Left), op.In
 		return t.Load(p, at)

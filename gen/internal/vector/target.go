@@ -75,6 +75,10 @@ type Target interface {
 
 	Load(p *Program, a Access) (fields []Value)
 	Store(p *Program, a Access, fields []Value)
+	LoadRow(p *Program, r Row) Value
+	StoreRow(p *Program, r Row, x Value)
+	// Zip takes turns between the lanes of x and y: from the lower half of each GroupBytes, and from the upper.
+	Zip(p *Program, size int, x, y Value) (low, high Value)
 	Compute(p *Program, n *ir.Node, args []Value) Value
 	// Upper moves the upper half of x's first p.Bytes to its start.
 	Upper(p *Program, x Value) Value

@@ -42,7 +42,7 @@ func compileTotals(t Target, op ir.Op) []Function {
 	flat, scale := ir.Flatten(op)
 	flat.In.Lane *= scale
 	size := flat.In.Lane
-	if !op.Commutative || len(flat.In.Fields) > 1 || op.In.Storage != ir.Whole || largestElement%size != 0 || len(flat.Nodes()) > cheapNodes {
+	if !op.Commutative || op.In.IsRecord() || len(flat.In.Fields) > 1 || op.In.Storage != ir.Whole || largestElement%size != 0 || len(flat.Nodes()) > cheapNodes {
 		return nil
 	}
 	flat.Out = flat.In

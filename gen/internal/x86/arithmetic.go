@@ -17,6 +17,9 @@ const (
 
 func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
 	s := t.step(p)
+	if n.Code == ir.Convert {
+		return s.convert(n.Args[0].Type, n.Type, args[0])
+	}
 	if t.evex {
 		if result, ok := s.avx512(n, args); ok {
 			return result
@@ -35,7 +38,7 @@ func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
 	case ir.Permute:
 		return s.permute(x, n)
 	case ir.Spread:
-		return s.less(ir.Type{Kind: ir.Int, Size: 8}, s.do(with(64-lane.Bits(), s.VPSLLQ), x), s.splat(8, 0))
+		return s.less(int64Lane, s.do(with(64-lane.Bits(), s.VPSLLQ), x), s.splat(8, 0))
 	case ir.ShiftLeft:
 		return s.shiftLeft(lane, x, int(n.Imm))
 	case ir.ShiftRight:

@@ -12,7 +12,7 @@ import (
 // A masked load or store has a bit for each byte. The others are not touched, and cannot fault.
 var memoryMask, unusedMask = reg.K1, reg.K0
 
-// These are the triple strides, which no loop with masks uses.
+// These are the triple strides, which no loop with masks or rows uses.
 var tempA, tempB = reg.R11, reg.R12
 
 // masker is the target for AVX-512.

@@ -101,30 +101,24 @@ func (s step) storePiece(masked bool, size int, from vector.Reg, lane int, m ope
 
 // widen turns floats that are stored in half their width into lanes.
 func (s step) widen(storage ir.Storage, x value) value {
-	extend := func(f instruction) value {
-		return s.program.Op(func(out vector.Reg, in []vector.Reg) { f(register(in[0], s.bytes/2), s.register(out)) }, x)
-	}
 	switch storage {
 	case ir.Binary16:
-		return extend(s.VCVTPH2PS)
+		return s.extend(s.VCVTPH2PS, x)
 	case ir.Binary32:
-		return extend(s.VCVTPS2PD)
+		return s.extend(s.VCVTPS2PD, x)
 	case ir.UpperHalf:
-		return s.do(with(16, s.VPSLLD), extend(s.VPMOVZXWD))
+		return s.do(with(16, s.VPSLLD), s.extend(s.VPMOVZXWD, x))
 	}
 	return x
 }
 
 // narrow is the reverse of widen.
 func (s step) narrow(storage ir.Storage, x value) value {
-	shrink := func(f instruction, x value) value {
-		return s.program.Op(func(out vector.Reg, in []vector.Reg) { f(s.register(in[0]), register(out, s.bytes/2)) }, x)
-	}
 	switch {
 	case storage == ir.Binary16:
-		return shrink(with(roundToNearestEven, s.VCVTPS2PH), x)
+		return s.shrink(with(roundToNearestEven, s.VCVTPS2PH), x)
 	case storage == ir.Binary32:
-		return shrink(map[int]instruction{xmmBytes: s.VCVTPD2PSX, ymmBytes: s.VCVTPD2PSY, zmmBytes: s.VCVTPD2PS}[s.bytes], x)
+		return s.shrink(map[int]instruction{xmmBytes: s.VCVTPD2PSX, ymmBytes: s.VCVTPD2PSY, zmmBytes: s.VCVTPD2PS}[s.bytes], x)
 	case storage == ir.UpperHalf && s.bytes == zmmBytes:
 		return s.permuteTwo(2, x, x, func(lane int) int { return 2*lane + 1 })
 	case storage == ir.UpperHalf:

@@ -1,0 +1,133 @@
+package vector
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/allfold/allfold/gen/internal/ir"
+)
+
+// Elements that no Target sorts into fields by itself are transposed here, a chunk of up to 16 bytes
+// at a time. Each 16 bytes of a register take the chunk of one element, wherever that lies, and the
+// shuffles stay within them. The order of the lanes is free, since every field has the same.
+
+const (
+	// GroupBytes is the reach of a Zip.
+	GroupBytes = 16
+	// mostInterleaved is the most fields that a Target's Load and Store take.
+	mostInterleaved = 4
+)
+
+// A Row is the same chunk of Count elements, each at the start of GroupBytes of one register.
+type Row struct {
+	Access
+	At, Bytes int // of the chunk, in an element
+}
+
+// transposed reports whether a is beyond a Target's Load and Store.
+func (a Access) transposed() bool {
+	return len(a.Element.Fields) > mostInterleaved || a.Columnwise
+}
+
+// applyTransposed appends a whole step.
+func (p *Program) applyTransposed(op ir.Op, at Access) {
+	through := func(pointer Scalar) Access {
+		at.Pointer = pointer
+		return at
+	}
+	operands := map[ir.Code]func(int) Value{ir.Left: p.loadTransposed(through(Left)), ir.Right: p.loadTransposed(through(Right))}
+	p.storeTransposed(through(Dst), p.applyByField(op, func(side ir.Code, field int) Value { return operands[side](field) }))
+	p.dropUnused()
+}
+
+// chunks returns the first field of each chunk of e, and how many fields one has.
+// The last may overlap the one before: both store the same values.
+func chunks(e ir.Element) (starts []int, fields int) {
+	fields = min(GroupBytes/e.Lane, 1<<(bits.Len(uint(len(e.Fields)))-1))
+	for first := 0; first < len(e.Fields); first += fields {
+		starts = append(starts, min(first, len(e.Fields)-fields))
+	}
+	return starts, fields
+}
+
+// rows returns those of one chunk.
+func (a Access) rows(first, fields int) (rows []Row) {
+	row := Row{a, first * a.Element.Lane, fields * a.Element.Lane}
+	row.Count = a.Count * a.Element.Lane / GroupBytes
+	for ; row.Offset < a.Offset+a.Count; row.Offset += row.Count {
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// field returns the access to one field of a's only element.
+func (a Access) field(f int) Access {
+	a.Offset, a.Element = a.Offset*len(a.Element.Fields)+f, ir.Scalar(a.Element.Fields[f].Type)
+	return a
+}
+
+// transpose takes a square of lanes in each GroupBytes through perfect shuffles.
+func (p *Program) transpose(size int, v []Value) []Value {
+	for range bits.TrailingZeros(uint(len(v))) {
+		var next []Value
+		for i, x := range v[:len(v)/2] {
+			low, high := p.target.Zip(p, size, x, v[len(v)/2+i])
+			next = append(next, low, high)
+		}
+		v = next
+	}
+	return v
+}
+
+// loadTransposed loads each chunk only when one of its fields is asked for, which spares registers.
+func (p *Program) loadTransposed(a Access) func(field int) Value {
+	if a.Count == 1 {
+		return func(f int) Value { return load(p, a.field(f)) }
+	}
+	starts, fields := chunks(a.Element)
+	loaded := map[int][]Value{}
+	return func(f int) Value {
+		first := starts[f/fields]
+		if loaded[first] == nil {
+			var rows []Value
+			for _, row := range a.rows(first, fields) {
+				rows = append(rows, p.target.LoadRow(p, row))
+			}
+			loaded[first] = p.transpose(a.Element.Lane, rows)
+		}
+		return loaded[first][f-first]
+	}
+}
+
+func (p *Program) storeTransposed(a Access, results []Value) {
+	if a.Count == 1 {
+		for f := range results {
+			p.target.Store(p, a.field(f), results[f:f+1])
+		}
+		return
+	}
+	starts, fields := chunks(a.Element)
+	for _, first := range starts {
+		rows := a.rows(first, fields)
+		square := p.transpose(a.Element.Lane, slices.Repeat(results[first:first+fields], len(rows)/fields))
+		for i, row := range rows {
+			p.target.StoreRow(p, row, square[i])
+		}
+	}
+}
+
+// dropUnused removes the instructions whose results nothing reads.
+func (p *Program) dropUnused() {
+	read := map[Value]bool{}
+	var kept []inst
+	for _, i := range slices.Backward(p.insts) {
+		if i.stores || slices.ContainsFunc(i.out, func(v Value) bool { return read[v] }) {
+			kept = append(kept, i)
+			for _, v := range i.in {
+				read[v] = true
+			}
+		}
+	}
+	slices.Reverse(kept)
+	p.insts = kept
+}
