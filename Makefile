@@ -3,6 +3,8 @@
 MPI ?=
 # How long "make fuzz" runs each target.
 FUZZTIME ?= 10m
+# Without -short, "make test" runs the long sweeps too, as CI does.
+TESTFLAGS ?= -short
 # Build tags for "make lint". With mpi it needs CC=mpicc.
 TAGS ?=
 
@@ -14,7 +16,7 @@ RELEASE := 0ab0f35
 .PHONY: test lint apidiff generate bench hostbench microbench model fuzz
 
 test:
-	go test ./...
+	go test $(TESTFLAGS) ./...
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }

@@ -113,7 +113,7 @@ func conform(ctx context.Context, world *coll.Comm, sideZero, rounds int, lens .
 	t := seeded(nil, uint64(world.Size()*100+sideZero))
 	for _, o := range allOperations(sideZero > 0) {
 		count := rounds
-		if o.is("Bcast", "Reduce", "Scatter", "Gather") {
+		if o.is("Bcast", "Reduce", "Scatter", "Gather") && (!short() || slices.Max(lens) < 1000) {
 			count = max(rounds, size)
 		}
 		batch := numbered(count, func(i int) operation {
@@ -144,13 +144,16 @@ func TestConformanceOnGoroutines(t *testing.T) {
 	for _, segment := range []string{"24", "262144"} {
 		t.Setenv("ALLFOLD_SEGMENT_SIZE", segment)
 		for p := 1; p <= 17; p++ {
+			if testing.Short() && p > 8 && p != 11 {
+				continue
+			}
 			suite := func(ctx context.Context, c *coll.Comm) error { return conform(ctx, c, 0, rounds, 0, 1, 2, 7, 19) }
 			if runRanks(t, p, suite); p%4 == 3 {
 				runRanks(t, p, suite, coll.WithNodes(numbered(p, func(rank int) int { return rank / 3 })))
 			}
 		}
 		for a := 1; a <= 5; a++ {
-			for b := 1; b <= 6; b++ {
+			for b := 1; b <= 6 && (!testing.Short() || a+b < 7); b++ {
 				runRanks(t, a+b, func(ctx context.Context, c *coll.Comm) error { return conform(ctx, c, a, rounds, 0, 1, 2, 7) })
 			}
 		}

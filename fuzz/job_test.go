@@ -29,6 +29,19 @@ func playRole(name string) (status int) {
 	return 0
 }
 
+// short is testing.Short, also in the ranks of a job, which parse no flags.
+func short() bool {
+	return os.Getenv("TEST_SHORT") == "true" || os.Getenv("TEST_ROLE") == "" && testing.Short()
+}
+
+// scaled shortens a loop under -short.
+func scaled(n int) int {
+	if short() {
+		return max(1, n/8)
+	}
+	return n
+}
+
 // joined makes a role of a rank function.
 func joined(rank func(context.Context, *coll.Comm) error, more ...coll.WorldOption) func(context.Context) error {
 	return func(ctx context.Context) error {
@@ -64,7 +77,7 @@ func freeAddress() string {
 }
 
 func newJob(t fatal, role string, size int, env ...string) job {
-	return job{t, slices.Concat(os.Environ(), []string{"TEST_ROLE=" + role, fmt.Sprint("ALLFOLD_SIZE=", size), "ALLFOLD_ADDR=" + freeAddress(), "ALLFOLD_TOKEN=" + rand.Text()}, env)}
+	return job{t, slices.Concat(os.Environ(), []string{"TEST_ROLE=" + role, fmt.Sprint("ALLFOLD_SIZE=", size), "ALLFOLD_ADDR=" + freeAddress(), "ALLFOLD_TOKEN=" + rand.Text(), fmt.Sprint("TEST_SHORT=", short())}, env)}
 }
 
 func (j job) with(env ...string) job { return job{j.fatal, slices.Concat(j.env, env)} }

@@ -97,17 +97,9 @@ func TestMessagesOnProcesses(t *testing.T) {
 		{"TLS", 2, []string{"ALLFOLD_TRANSPORT=tcp", "TEST_TLS=a"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			succeed(t, newJob(t, "messages", tc.size, append(tc.env, fmt.Sprint("TEST_SHORT=", testing.Short()))...).startAll(tc.size)...)
+			succeed(t, newJob(t, "messages", tc.size, tc.env...).startAll(tc.size)...)
 		})
 	}
-}
-
-// scaled shortens a loop under -short. The ranks of a job parse no flags.
-func scaled(n int) int {
-	if os.Getenv("TEST_SHORT") == "true" || os.Getenv("TEST_ROLE") == "" && testing.Short() {
-		return n / 8
-	}
-	return n
 }
 
 // payload differs by source, serial number and position.

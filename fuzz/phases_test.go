@@ -28,7 +28,7 @@ func init() {
 		if err != nil {
 			return err
 		}
-		return errors.Join(cmp.Or(phases(ctx, c, testNodes()), sums(ctx, c, testNodes(), 60, 300_000)), c.Close())
+		return errors.Join(cmp.Or(phases(ctx, c, testNodes()), sums(ctx, c, testNodes(), 60, scaled(300_000))), c.Close())
 	}
 	roles["many communicators"] = joined(manyCommunicators)
 }
@@ -52,6 +52,9 @@ func phases(ctx context.Context, world *coll.Comm, nodes []int) error {
 			if !o.is("Allreduce", "Reduce", "Bcast") {
 				lens = []int{3, 100, 700, 20_001 / max(1, sideZero*2)}
 			}
+			if short() {
+				lens = []int{pick(t, lens[:3]...), lens[3]}
+			}
 			for _, n := range lens {
 				varied := o.vary(t, cmp.Or(sideZero, c.Size()), n)
 				varied.Ordered = varied.Ordered && (consecutive || o.Algorithm == coll.Auto)
@@ -69,9 +72,12 @@ func phases(ctx context.Context, world *coll.Comm, nodes []int) error {
 }
 
 func TestPhasesOnGoroutines(t *testing.T) {
-	for _, segment := range []string{"3000", "262144"} {
+	for i, segment := range []string{"3000", "262144"} {
 		t.Setenv("ALLFOLD_SEGMENT_SIZE", segment)
-		for _, nodes := range [][]int{{0, 0, 1, 1, 2, 2}, {0, 1, 2, 3, 0, 1, 2, 3}, {0, 1, 1, 2, 2, 2, 2}, {1, 0, 1, 1, 2}} {
+		for j, nodes := range [][]int{{0, 0, 1, 1, 2, 2}, {0, 1, 2, 3, 0, 1, 2, 3}, {0, 1, 1, 2, 2, 2, 2}, {1, 0, 1, 1, 2}} {
+			if testing.Short() && i == j%2 {
+				continue
+			}
 			runRanks(t, len(nodes), func(ctx context.Context, c *coll.Comm) error { return phases(ctx, c, nodes) }, coll.WithNodes(nodes))
 		}
 	}
