@@ -45,7 +45,7 @@ model:
 	cd bench/model && go run .
 
 fuzz:
-	go test ./gen/cmd/opgen -run RandomFunctions -seed $$(date +%s)
+	go test ./gen/cmd/opgen -run RandomFunctions -functions 120 -seed $$(date +%s) -timeout 0
 	go test ./coll -run Beyond -huge
 	go test ./fuzz -run Campaign -trials 10000 -timeout 0 -v
 	go test ./fuzz -run Soak -soak $(FUZZTIME) -timeout 0 -v

@@ -11,10 +11,21 @@ import (
 	"github.com/allfold/allfold/kernels"
 )
 
-// Check fails t unless op computes fn, at many lengths, contiguous and
-// strided, apart and in place, and in totals. twin is op's portable loop. If op says that it is
-// commutative, fn must be, for floats up to rounding.
+// Check is [CheckKernels], and if op says that it is commutative, fn must be, for
+// floats up to rounding. Output of the first two formats calls it.
 func Check[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin func(dst, left, right []T)) {
+	t.Helper()
+	check(t, op, fn, twin, op.Order() == kernels.Commutative)
+}
+
+// CheckKernels fails t unless op computes fn, at many lengths, contiguous and
+// strided, apart and in place, and in totals. twin is op's portable loop.
+func CheckKernels[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin func(dst, left, right []T)) {
+	t.Helper()
+	check(t, op, fn, twin, false)
+}
+
+func check[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin func(dst, left, right []T), commutes bool) {
 	t.Helper()
 	if err := op.Err(); err != nil {
 		t.Fatal(err)
@@ -28,10 +39,10 @@ func Check[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin
 			for i, w := range want {
 				l, r := left[i], right[i]
 				// Where the compiler fuses a product with a sum, fn itself rounds differently.
-				if got := fn(l, r); !same(got, w) && (!fuses || !isFloat[T]() || kind == counting && !near(got, w)) {
+				if got := fn(l, r); !same(got, w) && (!fuses || !hasFloats[T]() || kind == counting && !near(got, w)) {
 					t.Fatalf("%s(%v, %v) is %v, but its function gives %v; run go generate", op.Name(), l, r, w, got)
 				}
-				if op.Order() == kernels.Commutative && (kind != awkward || !isFloat[T]()) && !near(fn(l, r), fn(r, l)) {
+				if commutes && (kind != awkward || !hasFloats[T]()) && !near(fn(l, r), fn(r, l)) {
 					t.Fatalf("%s is marked commutative, but gives %v for (%v, %v) and %v the other way round", op.Name(), fn(l, r), l, r, fn(r, l))
 				}
 			}

@@ -14,6 +14,7 @@ type mark struct {
 	decl        *ast.FuncDecl
 	name        string // of the constructor
 	commutative bool
+	unchecked   bool // its test leaves out the laws
 }
 
 var (
@@ -45,6 +46,10 @@ func (s *source) marks() (marks []mark) {
 		}
 		for _, c := range directivesIn(file) {
 			words := strings.Fields(strings.TrimPrefix(c.Text, "//"))
+			unchecked := len(words) == 4 && strings.EqualFold(words[3], "unchecked")
+			if unchecked {
+				words = words[:3]
+			}
 			order := strings.ToLower(words[len(words)-1])
 			switch {
 			case len(words) != 3 || !strings.EqualFold(words[0], "allfold:op") || order != "commutative" && order != "noncommutative":
@@ -53,10 +58,11 @@ func (s *source) marks() (marks []mark) {
 				s.reject(c.Pos(), "the directive must stand directly above a function")
 			case !plainName.MatchString(words[1]) || token.IsKeyword(words[1]) || types.Universe.Lookup(words[1]) != nil || words[1] == "init" || words[1] == "main":
 				s.reject(c.Pos(), "the name %s is not supported: want an ASCII identifier that Go does not use", words[1])
-			case s.Types.Scope().Lookup(words[1]) != nil || slices.ContainsFunc(marks, func(m mark) bool { return strings.EqualFold(m.name, words[1]) }):
+			case s.isTaken(words[1]) || slices.ContainsFunc(marks, func(m mark) bool { return strings.EqualFold(m.name, words[1]) }):
 				s.reject(c.Pos(), "the name %s is taken", words[1])
 			default:
-				marks = append(marks, mark{owners[c], words[1], order == "commutative"})
+				marks = append(marks, mark{owners[c], words[1], order == "commutative", unchecked})
+				s.declared[words[1]] = c.Pos()
 			}
 		}
 	}

@@ -2,158 +2,298 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
-
-	"golang.org/x/exp/constraints"
 )
 
-type number interface {
-	constraints.Integer | constraints.Float
+var numberTypes = []string{"int8", "int16", "int32", "int64", "int", "uint8", "uint16", "uint32", "uint64", "float32", "float64", "float32", "float64"}
+
+func isFloat(t string) bool { return strings.HasPrefix(t, "float") }
+func isHalf(t string) bool  { return strings.HasPrefix(t, "kernels.") }
+
+// A place is a scalar that code can name. In its text, # stands for an index below arrayLength.
+type place struct {
+	text, t  string
+	readOnly bool
 }
 
-// A term is a piece of Go beside an interpreter for it, which reads variables by number.
-type term[T, R any] struct {
-	text string
-	eval func(variables []T) R
+const arrayLength = 2
+
+// A scope is what the code being drawn may use.
+type scope struct {
+	places  []place
+	indices []string // loop variables
+	label   string   // of the innermost loop
+	breaks  bool     // inside a loop or a switch
+	wholes  []string // variables of the element type
+	result  func(scope) string
 }
 
-// A grammar draws functions over elements of a few fields of type T.
-type grammar[T number] struct {
+func (s scope) with(places ...place) scope {
+	s.places = slices.Concat(s.places, places)
+	return s
+}
+
+// A grammar draws the source of one op, with its types and the functions that it calls.
+type grammar struct {
 	*rand.Rand
-	fields    int
-	variables []string
-	special   func(g *grammar[T], x, y term[T, T]) term[T, T] // an operation that only this kind of number has
+	element      string
+	numbers      []string // the types that it computes in
+	fields       []place
+	helpers      []helper
+	hasMethods   bool
+	names        int
+	declarations strings.Builder
 }
 
-func apply[T, X, R any](format string, x, y term[T, X], f func(x, y X) R) term[T, R] {
-	return term[T, R]{fmt.Sprintf(format, x.text, y.text), func(v []T) R { return f(x.eval(v), y.eval(v)) }}
+// A helper is a function of two numbers, which returns a number and a bool.
+type helper struct{ name, x, y, result string }
+
+func pick[T any](g *grammar, from ...T) T { return from[g.IntN(len(from))] }
+
+func (g *grammar) number() string { return pick(g, g.numbers...) }
+
+func (g *grammar) name(stem string) string {
+	g.names++
+	return fmt.Sprint(stem, g.element, "n", g.names)
 }
 
-func constantTerm[T number](c T) term[T, T] {
-	return term[T, T]{fmt.Sprint("(", c, ")"), func([]T) T { return c }}
+func (g *grammar) place(s scope, suits func(place) bool) (p place, ok bool) {
+	suitable := slices.DeleteFunc(slices.Clone(s.places), func(p place) bool { return !suits(p) })
+	if len(suitable) == 0 {
+		return p, false
+	}
+	for p = pick(g, suitable...); strings.Contains(p.text, "#"); {
+		index := fmt.Sprint(g.IntN(arrayLength))
+		if len(s.indices) > 0 {
+			index = fmt.Sprintf("(%s+%s)%%%d", pick(g, s.indices...), index, arrayLength)
+		}
+		p.text = strings.Replace(p.text, "#", index, 1)
+	}
+	return p, true
 }
 
-func (g *grammar[T]) expression(depth int) term[T, T] {
+// expression draws a number that is not a Go constant, so it may overflow.
+func (g *grammar) expression(s scope, t string, depth int) string {
 	if depth == 0 {
-		i := g.IntN(len(g.variables))
-		return term[T, T]{g.variables[i], func(v []T) T { return v[i] }}
+		p, _ := g.place(s, func(p place) bool { return p.t != "bool" })
+		if isHalf(p.t) {
+			p.text += ".Float32()"
+		}
+		return t + "(" + p.text + ")"
 	}
-	x, y := g.expression(depth-1), g.expression(g.IntN(depth))
+	x, y := g.expression(s, t, depth-1), g.expression(s, t, g.IntN(depth))
 	if g.IntN(6) == 0 {
-		y = constantTerm(T(g.IntN(100)) / 4)
+		y = fmt.Sprint(1 + g.IntN(100))
 	}
-	switch g.IntN(9) {
-	case 0:
-		return apply("(%s + %s)", x, y, func(x, y T) T { return x + y })
-	case 1:
-		return apply("(%s - %s)", x, y, func(x, y T) T { return x - y })
-	case 2:
-		return apply("lane(%s * %s)", x, y, func(x, y T) T { return x * y })
-	case 3:
-		return apply("min(%s, %s)", x, y, func(x, y T) T { return min(x, y) })
-	case 4:
-		return apply("max(-(%s), %s)", x, y, func(x, y T) T { return max(-x, y) })
+	// Converting a product keeps Go from fusing it with a sum.
+	forms := []string{"(X + Y)", "(X - Y)", "T(X * Y)", "min(X, Y)", "max(-X, Y)", "T(" + g.expression(s, g.number(), depth-1) + ")"}
+	if isFloat(t) {
+		forms = append(forms, "T(Y / X)", "T(math.Sqrt(math.Abs(float64(X))))", "T(math.Min(float64(X), float64(Y)))", "T(math.Max(float64(X), float64(Y)))",
+			"T(math.Copysign(float64(X), withSign(float64(Y))))", "min(X, T(math.Inf(int(withSign(float64(Y))))))")
+	} else {
+		shift := g.IntN(8) << g.IntN(4)
+		divisor := max(1, g.Uint64()>>(65-widthOf(t))>>g.IntN(widthOf(t)))
+		if t[0] == 'i' && g.IntN(3) == 0 {
+			forms = append(forms, fmt.Sprintf("(X / -%d)", divisor))
+		}
+		forms = append(forms, "(X & Y)", "(^X | Y)", "(X &^ Y)", fmt.Sprintf("(X<<%d ^ Y)", shift), fmt.Sprintf("(X>>%d ^ Y)", shift),
+			fmt.Sprintf("(X %s %d)", pick(g, "/", "%"), divisor))
 	}
-	return g.special(g, x, y)
+	return strings.NewReplacer("X", x, "Y", y, "T(", t+"(").Replace(pick(g, forms...))
 }
 
-func integerOperation[T constraints.Integer](g *grammar[T], x, y term[T, T]) term[T, T] {
-	count, divisor := g.IntN(widthOf[T]()), T(g.Uint64()>>g.IntN(64))
-	if divisor == 0 {
-		divisor = 7
-	}
-	switch g.IntN(8) {
-	case 0:
-		return apply("(%s & %s)", x, y, func(x, y T) T { return x & y })
-	case 1:
-		return apply("(^%s | %s)", x, y, func(x, y T) T { return ^x | y })
-	case 2:
-		return apply("(%s &^ %s)", x, y, func(x, y T) T { return x &^ y })
-	case 3:
-		return apply(fmt.Sprintf("(%%s<<%d ^ %%s)", count), x, y, func(x, y T) T { return x<<count ^ y })
-	case 4, 5:
-		return apply(fmt.Sprintf("(%%s>>%d ^ %%s)", count), x, y, func(x, y T) T { return x>>count ^ y })
-	case 6:
-		return apply("(%s / %s)", x, constantTerm(divisor), func(x, y T) T { return x / y })
-	}
-	return apply("(%s %% %s)", x, constantTerm(divisor), func(x, y T) T { return x % y })
-}
-
-func widthOf[T constraints.Integer]() (bits int) {
-	for x := T(1); x != 0; x <<= 1 {
-		bits++
-	}
+// widthOf returns the bits that an integer type has on every machine.
+func widthOf(t string) int {
+	bits := 32
+	fmt.Sscan(strings.TrimLeft(t, "uint"), &bits)
 	return bits
 }
 
-func floatOperation[T constraints.Float](g *grammar[T], x, y term[T, T]) term[T, T] {
+func (g *grammar) condition(s scope, depth int) string {
+	t := g.number()
+	flag, hasFlag := g.place(s, func(p place) bool { return p.t == "bool" })
+	switch choice := g.IntN(6); {
+	case depth > 0:
+		return fmt.Sprintf(pick(g, "(%s && !%s)", "(!%s || %s)", "(%s != %s)"), g.condition(s, depth-1), g.condition(s, 0))
+	case choice == 0 && hasFlag:
+		return flag.text
+	case choice == 1 && isFloat(t):
+		return fmt.Sprintf(pick(g, "math.IsNaN(float64(%s))", "math.IsInf(float64(%s), 0)", "math.IsInf(float64(%s), 1)", "math.IsInf(float64(%s), -1)"), g.expression(s, t, 1))
+	// Halves compare as bits, and a NaN's are not specified.
+	case choice == 2 && len(s.wholes) > 0 && !slices.ContainsFunc(g.fields, func(p place) bool { return isHalf(p.t) }):
+		return fmt.Sprintf("(%s == %s)", pick(g, s.wholes...), pick(g, s.wholes...))
+	}
+	return fmt.Sprintf("(%s %s %s)", g.expression(s, t, g.IntN(2)), pick(g, "<", "<=", ">", ">=", "==", "!="), g.expression(s, t, 0))
+}
+
+func (g *grammar) value(s scope, t string) string {
+	switch {
+	case t == "bool":
+		return g.condition(s, g.IntN(2))
+	case isHalf(t):
+		return strings.Replace(t, ".", ".New", 1) + "(" + g.expression(s, "float32", 1) + ")"
+	}
+	return g.expression(s, t, 1+g.IntN(2))
+}
+
+func (g *grammar) assignment(s scope) string {
+	p, _ := g.place(s, func(p place) bool { return !p.readOnly })
+	operator := " += "
+	if p.t == "bool" || isHalf(p.t) {
+		operator = " = "
+	}
+	return p.text + operator + g.value(s, p.t) + "\n"
+}
+
+// block draws statements, and sometimes a jump after them.
+func (g *grammar) block(s scope, depth int, mayJump bool) string {
+	text := g.statement(s, depth)
 	if g.IntN(2) == 0 {
-		return apply("lane(%s / %s)", y, x, func(x, y T) T { return x / y })
+		text += g.assignment(s)
 	}
-	return apply("(lane(math.Sqrt(math.Abs(float64(%s)))) - %s)", x, y, func(x, y T) T { return T(math.Sqrt(math.Abs(float64(x)))) - y })
+	jumps := []string{"return " + s.result(s)}
+	if s.breaks {
+		jumps = append(jumps, "break")
+	}
+	if s.label != "" {
+		jumps = append(jumps, "continue", "continue "+s.label, "break "+s.label)
+	}
+	if mayJump && g.IntN(2) == 0 {
+		text += pick(g, jumps...) + "\n"
+	}
+	return text
 }
 
-func (g *grammar[T]) condition(depth int) term[T, bool] {
-	if depth > 0 {
-		x, y := g.condition(depth-1), g.condition(0)
-		if g.IntN(2) == 0 {
-			return apply("(%s && !%s)", x, y, func(x, y bool) bool { return x && !y })
-		}
-		return apply("(!%s || %s)", x, y, func(x, y bool) bool { return !x || y })
+func (g *grammar) statement(s scope, depth int) string {
+	switch choice := g.IntN(7); {
+	case depth == 0:
+	case choice <= 1:
+		return fmt.Sprintf("if %s {\n%s} else {\n%s}\n", g.condition(s, g.IntN(2)), g.block(s, depth-1, true), g.block(s, 0, g.IntN(3) == 0))
+	case choice == 2:
+		return g.loop(s, depth)
+	case choice == 3:
+		return g.cases(s, depth)
+	case choice == 4 && len(g.helpers) > 0:
+		h, x, ok := pick(g, g.helpers...), g.name("x"), g.name("ok")
+		return fmt.Sprintf("if %s, %s := %s(%s, %s); %[2]s {\n_ = %[1]s\n%[6]s}\n", x, ok, h.name, g.value(s, h.x), g.value(s, h.y),
+			g.block(s.with(place{text: x, t: h.result}), depth-1, true))
+	case choice == 5 && g.hasMethods:
+		return fmt.Sprintf(pick(g, "%s.update(%s)\n", "%s = %s.changed()\n", "if "+g.condition(s, 0)+" {\n%[1]s, %[2]s = %[2]s, %[1]s\n}\n"), pick(g, s.wholes...), pick(g, s.wholes...))
+	case choice == 6 && len(s.wholes) > 0: // the copy shadows the original
+		return fmt.Sprintf("if %[1]s := %[1]s; %[2]s {\n_ = %[1]s\n%[3]s}\n", pick(g, s.wholes...), g.condition(s, 0), g.block(s, depth-1, true))
 	}
-	i := g.IntN(6)
-	return apply("(%s "+[]string{"<", "<=", ">", ">=", "==", "!="}[i]+" %s)", g.expression(g.IntN(2)), g.expression(0),
-		func(x, y T) bool { return []bool{x < y, x <= y, x > y, x >= y, x == y, x != y}[i] })
+	return g.assignment(s)
 }
 
-// A statement evaluates to the fields that it returns, or to nil.
-func (g *grammar[T]) statement(depth int) term[T, []T] {
-	if depth == 0 || g.IntN(2) == 0 {
-		i, x := g.IntN(len(g.variables)), g.expression(1+g.IntN(2))
-		return term[T, []T]{g.variables[i] + " += " + x.text + "\n", func(v []T) []T { v[i] += x.eval(v); return nil }}
+func (g *grammar) loop(s scope, depth int) string {
+	i, label := g.name("i"), g.name("loop")
+	header := pick(g, "@ := 0; @ < 2; @++", "@ := 5; @ > 0; @ -= 3", "@ := range 3", "@ := range [2]bool{}", "@ := 0; @ < 2 && "+g.condition(s, 0)+"; @++")
+	s = s.with(place{i, "int", true})
+	s.indices, s.breaks = append(slices.Clip(s.indices), i), true
+	if s.label == "" || g.IntN(2) == 0 { // else a jump leaves two loops
+		s.label = label
 	}
-	test, yes, no := g.condition(g.IntN(3)), g.block(2, depth-1, g.IntN(2) == 0), g.block(g.IntN(2), depth-1, g.IntN(5) == 0)
-	return term[T, []T]{fmt.Sprintf("if %s {\n%s} else {\n%s}\n", test.text, yes.text, no.text), func(v []T) []T {
-		if test.eval(v) {
-			return yes.eval(v)
-		}
-		return no.eval(v)
-	}}
+	return fmt.Sprintf("%[1]s:\nfor %[2]s {\nif %[3]s > 9 {\nbreak %[1]s\n}\nif %[4]s {\n%[5]s}\n%[6]s}\n",
+		label, strings.ReplaceAll(header, "@", i), i, g.condition(s, 0), g.block(s, 0, true), g.block(s, depth-1, false))
 }
 
-func (g *grammar[T]) block(length, depth int, returns bool) (b term[T, []T]) {
-	var statements []term[T, []T]
-	for range length {
-		statements = append(statements, g.statement(depth))
+func (g *grammar) cases(s scope, depth int) string {
+	header, clauses := "", []string{"case " + g.condition(s, 0), "case " + g.condition(s, 0) + ", " + g.condition(s, 0), "default"}
+	if g.IntN(2) == 0 {
+		tag := g.name("tag")
+		header = fmt.Sprintf("%s := %s; %[1]s & 3", tag, g.expression(s, "uint8", 1))
+		clauses = []string{"case 1", "case 0, " + g.expression(s, "uint8", 0), "default"}
 	}
-	if returns {
-		statements = append(statements, g.result())
-	}
-	for _, s := range statements {
-		b.text += s.text
-	}
-	b.eval = func(v []T) (result []T) {
-		for i := 0; i < len(statements) && result == nil; i++ {
-			result = statements[i].eval(v)
+	g.Shuffle(len(clauses), func(i, j int) { clauses[i], clauses[j] = clauses[j], clauses[i] })
+	text := "switch " + header + " {\n"
+	s.breaks = true
+	for i, clause := range clauses[g.IntN(2):] {
+		if i == 0 && g.IntN(2) == 0 {
+			text += clause + ":\n" + g.block(s, 0, false) + "fallthrough\n"
+		} else {
+			text += clause + ":\n" + g.block(s, g.IntN(depth), true)
 		}
-		return result
 	}
-	return b
+	return text + "}\n"
 }
 
-func (g *grammar[T]) result() term[T, []T] {
-	var fields []term[T, T]
-	var texts []string
-	for range g.fields {
-		fields = append(fields, g.expression(g.IntN(3)))
-		texts = append(texts, fields[len(fields)-1].text)
-	}
-	return term[T, []T]{"return element{" + strings.Join(texts, ", ") + "}\n", func(v []T) (result []T) {
-		for _, f := range fields {
-			result = append(result, f.eval(v))
+// structure declares a struct of at most so many scalars, and returns them.
+func (g *grammar) structure(name string, scalars int, leaves []string) (fields []place) {
+	text := "type " + name + " struct {\n"
+	for i := 0; scalars > 0; i++ {
+		field, t, length, index := fmt.Sprint("F", i), pick(g, leaves...), "", ""
+		if i == 0 {
+			t = g.number()
 		}
-		return result
-	}}
+		inner, size := []place{{t: t}}, 1
+		if scalars >= 3 && g.IntN(4) == 0 {
+			t, size = g.name("part"), 2+g.IntN(2)
+			inner = g.structure(t, size, leaves)
+		}
+		for ; size*arrayLength <= scalars && g.IntN(2) == 0; size *= arrayLength {
+			length, index = fmt.Sprintf("%s[%d]", length, arrayLength), index+"[#]"
+		}
+		for _, p := range inner {
+			fields = append(fields, place{text: "." + field + index + p.text, t: p.t})
+		}
+		text, scalars = text+field+" "+length+t+"\n", scalars-size
+	}
+	g.declarations.WriteString(text + "}\n\n")
+	return fields
+}
+
+// over returns the scope of a function whose variables are elements. It returns one of them.
+func (g *grammar) over(wholes ...string) scope {
+	s := scope{wholes: wholes}
+	for _, whole := range wholes {
+		for _, f := range g.fields {
+			s.places = append(s.places, place{text: whole + f.text, t: f.t})
+		}
+	}
+	s.result = func(s scope) string {
+		if first := g.fields[0]; first.text == ".F0" && g.IntN(3) == 0 {
+			return g.element + "{F0: " + g.value(s, first.t) + "}"
+		}
+		return pick(g, wholes...)
+	}
+	return s
+}
+
+func (g *grammar) function(header string, s scope, statements, depth int, last string) {
+	text := "func " + header + " {\n"
+	for range statements {
+		text += g.statement(s, depth)
+	}
+	g.declarations.WriteString(text + last + "\n}\n\n")
+}
+
+// randomOp returns an op on an element of so many scalars, whose numbers have the given types.
+func randomOp(rng *rand.Rand, element string, scalars int, numbers, others []string) string {
+	g := &grammar{Rand: rng, element: element, numbers: numbers}
+	g.fields = g.structure(element, scalars, slices.Concat(numbers, others))
+	for range 2 {
+		h := helper{g.name("helper"), g.number(), g.number(), g.number()}
+		s := scope{places: []place{{text: "l", t: h.x}, {text: "r", t: h.y}, {text: "result", t: h.result}}}
+		s.result = func(s scope) string { return pick(g, "", g.expression(s, h.result, 1)+", "+g.condition(s, 0)) }
+		g.function(fmt.Sprintf("%s(l %s, r %s) (result %s, ok bool)", h.name, h.x, h.y, h.result), s, 1, 1, "return "+g.value(s, h.result)+", "+g.condition(s, 0))
+		g.helpers = append(g.helpers, h)
+	}
+	s := g.over("(*l)", "r")
+	s.wholes, s.result = []string{"r"}, func(scope) string { return "" }
+	g.function(fmt.Sprintf("(l *%s) update(r %[1]s)", element), s, 1, 1, g.assignment(s))
+	g.function(fmt.Sprintf("(l %s) changed() %[1]s", element), g.over("l"), 1, 1, "return l")
+	g.hasMethods = true
+
+	// The last statements use every field of r, so that what is stored there is tested too.
+	last := ""
+	for _, f := range g.fields {
+		if text := strings.ReplaceAll(f.text, "#", fmt.Sprint(g.IntN(arrayLength))); f.t != "bool" && !isHalf(f.t) {
+			last += "l" + text + " -= r" + text + "\n"
+		}
+	}
+	fmt.Fprintf(&g.declarations, "//allfold:op Op%s noncommutative unchecked\n", element)
+	g.function(fmt.Sprintf("op%s(l, r %[1]s) %[1]s", element), g.over("l", "r"), 3, 2, last+"return l")
+	return g.declarations.String()
 }

@@ -22,6 +22,10 @@ type source struct {
 	dir      string
 	previous []string
 	problems []error
+
+	declared map[string]token.Pos // in the package's scope, in any build
+	imported map[string]bool      // in the scope of any of its files
+	imports  map[string]string    // of the generated files: paths by name
 }
 
 func (s *source) reject(at token.Pos, format string, args ...any) {
@@ -29,7 +33,7 @@ func (s *source) reject(at token.Pos, format string, args ...any) {
 }
 
 func load(dir string) (s *source, err error) {
-	s = new(source)
+	s = &source{declared: map[string]token.Pos{}, imported: map[string]bool{}, imports: map[string]string{}}
 	if s.dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
@@ -59,6 +63,13 @@ func load(dir string) (s *source, err error) {
 			s.problems = append(s.problems, e)
 		}
 	}
+	for _, file := range s.Syntax {
+		if scope := s.TypesInfo.Scopes[file]; scope != nil {
+			for _, name := range scope.Names() {
+				s.imported[name] = true
+			}
+		}
+	}
 	s.checkFiles()
 	return s, errors.Join(s.problems...)
 }
@@ -72,6 +83,9 @@ func (s *source) checkFiles() {
 		file, err := parser.ParseFile(s.Fset, path, nil, parser.ParseComments)
 		if err != nil || s.wrote(path) {
 			continue
+		}
+		if file.Name.Name == s.Name {
+			s.noteNames(file)
 		}
 		for _, spec := range file.Imports {
 			if spec.Path.Value == `"C"` {

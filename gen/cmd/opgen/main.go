@@ -15,11 +15,12 @@
 //
 // Usage:
 //
-//	opgen [DIRECTORY]
+//	opgen [PACKAGES]
+//
+// Each is a directory, or a pattern such as ./ops/... The default is the current directory.
 package main
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -27,13 +28,14 @@ import (
 
 func main() {
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: opgen [DIRECTORY]\n\nCompiles the package's //allfold:op functions.")
+		fmt.Fprintln(os.Stderr, "usage: opgen [PACKAGES]\n\nCompiles the packages' //allfold:op functions.")
 	}
-	if flag.Parse(); flag.NArg() > 1 {
-		flag.Usage()
-		os.Exit(2)
+	flag.Parse()
+	patterns := flag.Args()
+	if len(patterns) == 0 {
+		patterns = []string{"."}
 	}
-	if err := generate(cmp.Or(flag.Arg(0), ".")); err != nil {
+	if err := generateAll(patterns); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -11,6 +13,8 @@ import (
 	"testing"
 )
 
+var keep = flag.Bool("keep", false, "keep the package of a test that fails")
+
 // newPackage makes a package inside this module, so that it finds the library.
 func newPackage(t *testing.T) string {
 	if err := os.MkdirAll("testdata", 0o777); err != nil {
@@ -20,7 +24,21 @@ func newPackage(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { os.RemoveAll(dir) })
+	t.Cleanup(func() {
+		if t.Failed() && *keep {
+			t.Log("kept", dir)
+			return
+		}
+		os.RemoveAll(dir)
+	})
+	return dir
+}
+
+func copyPackage(t *testing.T, from string) string {
+	dir := newPackage(t)
+	for name, text := range contents(t, from) {
+		write(t, dir, name, text)
+	}
 	return dir
 }
 
@@ -32,7 +50,7 @@ func write(t *testing.T, dir, name, text string) {
 
 func contents(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
-	paths, _ := filepath.Glob(filepath.Join(dir, "*"))
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.*"))
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -62,9 +80,8 @@ func mustPass(t *testing.T, dir string, lines ...string) {
 	}
 }
 
-func mustGenerate(t *testing.T, dir, source string) map[string]string {
+func mustGenerate(t *testing.T, dir string) map[string]string {
 	t.Helper()
-	write(t, dir, "ops.go", source)
 	if err := generate(dir); err != nil {
 		t.Fatal(err)
 	}
@@ -82,70 +99,118 @@ type pair struct{ a, b int }
 func add(l, r pair) pair { return pair{b: l.b + r.b, a: l.a + r.a} }
 `
 	dir := newPackage(t)
-	first := mustGenerate(t, dir, source+"\n//allfold:op SubOp commutative\nfunc sub(l, r float64) float64 { return l - r }\n")
-	if out, err := goCommand(dir, "test"); err == nil || !strings.Contains(out, "SubOp is marked commutative") {
-		t.Errorf("a false claim gave %v:\n%s", err, out)
+	write(t, dir, "ops.go", source+"\n//allfold:op MeanOp commutative\nfunc mean(l, r float64) float64 { return (l + r) / 2 }\n")
+	first := mustGenerate(t, dir)
+	write(t, dir, "ops.go", strings.Replace(first["ops.go"], "l.a + r.a", "l.a | r.a", 1))
+	out, _ := goCommand(dir, "test -vet=off")
+	for _, want := range []string{"MeanOp is not associative", "run go generate"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("the generated tests did not say %q:\n%s", want, out)
+		}
 	}
-	edited := mustGenerate(t, dir, strings.NewReplacer("pair", "couple", "l.a + r.a", "l.a * r.a").Replace(source))
+	write(t, dir, "ops.go", strings.ReplaceAll(source, "pair", "couple"))
+	edited := mustGenerate(t, dir)
 	if len(first) != 19 || len(edited) != 10 {
 		t.Errorf("files before and after removing an op: %v, %v", slices.Sorted(maps.Keys(first)), slices.Sorted(maps.Keys(edited)))
 	}
-	if again := mustGenerate(t, dir, edited["ops.go"]); !maps.Equal(again, edited) {
+	if again := mustGenerate(t, dir); !maps.Equal(again, edited) {
 		t.Error("a second run wrote something else")
 	}
-	mustPass(t, dir, "test", "vet", "GOARCH=386 vet", "GOOS=windows GOARCH=amd64 build")
-
-	write(t, dir, "ops.go", strings.Replace(edited["ops.go"], "l.a * r.a", "l.a | r.a", 1))
-	if out, err := goCommand(dir, "test"); err == nil {
-		t.Errorf("output that is out of date passed:\n%s", out)
-	}
+	mustPass(t, dir, "test", "GOARCH=386 build")
 }
 
 func TestUpgradingFromTheFirstFormat(t *testing.T) {
-	dir := newPackage(t)
-	for name, text := range contents(t, "../../internal/fixture/v1") {
-		write(t, dir, name, text)
+	dir := copyPackage(t, "../../internal/fixture/v1")
+	before, after := contents(t, dir), mustGenerate(t, dir)
+	for name := range before {
+		if filepath.Ext(name) == ".go" && after[name] == "" {
+			t.Errorf("%s is gone, which fails a go generate that has listed it", name)
+		}
 	}
-	write(t, dir, "a.go", "package v1\n\n//go:generate go run ../..\n")
-	mustPass(t, dir, "generate", "vet")
-	if !strings.Contains(contents(t, dir)["hullop_opgen_amd64.go"], "avx512") {
+	if !strings.Contains(after["hullop_opgen_amd64.go"], "avx512") {
 		t.Error("the ops were not generated again")
+	}
+	mustPass(t, dir, "vet")
+}
+
+func TestClashingNames(t *testing.T) {
+	dir := copyPackage(t, "testdata/names")
+	mustGenerate(t, dir)
+	mustPass(t, dir, "test")
+}
+
+func TestPatterns(t *testing.T) {
+	root := newPackage(t)
+	const op = "package p\n\n//allfold:op Op commutative\nfunc f(l, r uint8) uint8 { return l | r }\n"
+	for name, source := range map[string]string{"a": op, "a/b": op, "plain": "package p\n"} {
+		if err := os.MkdirAll(filepath.Join(root, name), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		write(t, filepath.Join(root, name), "ops.go", source)
+	}
+	t.Chdir(root)
+	if err := generateAll([]string{"./..."}); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]int{"a": 10, "a/b": 10, "plain": 1} {
+		if got := len(contents(t, name)); got != want {
+			t.Errorf("%s has %d files, want %d", name, got, want)
+		}
+	}
+	for _, pattern := range []string{"./plain/...", "./missing/...", "./missing"} {
+		if generateAll([]string{pattern}) == nil {
+			t.Errorf("%s gave no error", pattern)
+		}
 	}
 }
 
-func TestRejections(t *testing.T) {
-	op := func(signature, body string) string {
-		return "//allfold:op Op commutative\nfunc f" + signature + " {\n" + body + "\n}"
+// mustRefuse fails unless generate writes nothing, and reports each of the wanted errors.
+func mustRefuse(t *testing.T, dir string, wanted ...string) {
+	t.Helper()
+	before, err := contents(t, dir), generate(dir)
+	if err == nil || !maps.Equal(before, contents(t, dir)) {
+		t.Fatalf("files were written, with the error %v", err)
 	}
-	ints := func(body string) string { return op("(l, r int32) int32", body) }
+	for _, want := range wanted {
+		if !regexp.MustCompile(regexp.QuoteMeta(want) + ".*\n\tkernels.NewOp").MatchString(err.Error()) {
+			t.Errorf("no error %s", want)
+		}
+	}
+	if t.Failed() {
+		t.Log(err)
+	}
+}
+
+func TestRefusedFunctions(t *testing.T) {
+	dir := copyPackage(t, "testdata/refused")
+	source, comment := contents(t, dir)["refused.go"], regexp.MustCompile(`// (\d+: .*)`)
+	var wanted []string
+	for i, line := range strings.Split(source, "\n") {
+		if match := comment.FindStringSubmatch(line); match != nil {
+			wanted = append(wanted, fmt.Sprintf("refused.go:%d:%s", i+1, match[1]))
+		}
+	}
+	if ops := strings.Count(source, "//allfold:op"); len(wanted) != ops {
+		t.Errorf("%d ops, but %d errors are expected", ops, len(wanted))
+	}
+	mustRefuse(t, dir, wanted...)
+}
+
+func TestRefusedPackages(t *testing.T) {
+	const op = "//allfold:op Op commutative\nfunc f(l, r int8) int8 { return l }\n"
 	dir := newPackage(t)
+	write(t, dir, "ops_test.go", "package p\nvar InTest int\n")
 	for source, want := range map[string]string{
-		ints("for range 2 { l += r }; return l"):                          "4:1: a for loop",
-		ints("switch { default: return l }"):                              "4:1: a switch",
-		ints("return l << r"):                                             "4:13: the shift count r",
-		ints("return l % r"):                                              "4:8: integer division by r",
-		ints("return f(r, l)"):                                            "4:8: the call of f",
-		ints("return int32(int64(l) * 2)"):                                "4:14: a value of type int64",
-		ints("return int32(float32(l))"):                                  "4:14: the conversion from int32 to float32",
-		ints("return l + g") + "\nvar g int32":                            "4:12: the package-level name g",
-		ints("g = l; return l") + "\nvar g int32":                         "4:1: the package-level variable g",
-		ints("p := &l; return *p"):                                        "4:6: the expression &l",
-		ints("return l") + "\nvar Op int":                                 "2:1: the name Op is taken",
-		op("(l, r [2]int8) [2]int8", "l[r[0]] = 1; return l"):             "4:3: the index r[0]",
-		op("(l, r [5]int8) [5]int8", "return l"):                          "3:13: the element type [5]int8",
-		op("(l, r m) m", "return l") + "\ntype m struct{a int8; b uint8}": "3:13: the element type m",
-		op("(l int8, r uint8) int8", "return l"):                          "3:6: the signature",
-		"//allfold:op Op\nfunc f() {}":                                    "2:1: the directive",
-		"//allfold:op Op commutative\nvar f int":                          "2:1: the directive must stand",
-		"import \"C\"\n" + ints("return l"):                               "2:8: cgo",
+		op + "var Op int":                             "2:1: the name Op is taken",
+		strings.Replace(op, "Op", "InTest", 1):        "2:1: the name InTest is taken",
+		"import Op \"math\"\n" + op + "var _ = Op.Pi": "3:1: the name Op is taken",
+		op + "var opgenOpPortable int":                "3:6: the op Op needs the name opgenOpPortable",
+		op + "type uint64 struct{}":                   "4:6: a declaration named uint64",
+		"//allfold:op Op\nfunc f() {}":                "2:1: the directive",
+		"//allfold:op Op commutative\nvar f int":      "2:1: the directive must stand",
+		"import \"C\"\n" + op:                         "2:8: cgo",
 	} {
 		write(t, dir, "ops.go", "package p\n"+source+"\n")
-		err := generate(dir)
-		if pattern := "(?s)ops.go:" + regexp.QuoteMeta(want) + ".*kernels.NewOp"; err == nil || !regexp.MustCompile(pattern).MatchString(err.Error()) {
-			t.Errorf("%s\ngot %v\nwant %s", source, err, want)
-		}
-		if files := contents(t, dir); len(files) != 1 {
-			t.Fatalf("%s\nwrote %d files", source, len(files)-1)
-		}
+		mustRefuse(t, dir, "ops.go:"+want)
 	}
 }

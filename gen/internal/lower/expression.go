@@ -5,147 +5,185 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"slices"
+	"math"
 
 	"github.com/allfold/allfold/gen/internal/ir"
 )
 
-func (l *lowerer) expression(s *state, e ast.Expr) value {
+func (l *lowerer) scalar(e ast.Expr) *ir.Node { return l.expression(e)[0] }
+
+// assignable evaluates e for a variable of type t, which must be one that an op can hold.
+func (l *lowerer) assignable(e ast.Expr, t types.Type) value {
+	l.count(e, t)
+	return l.expression(e)
+}
+
+// expressions evaluates a list, or one call of several results, for variables of the given types.
+func (l *lowerer) expressions(list []ast.Expr, wanted []types.Type) (v value) {
+	for i, e := range list {
+		v = append(v, l.assignable(e, wanted[i])...)
+	}
+	return v
+}
+
+func (l *lowerer) expression(e ast.Expr) value {
+	t, v := l.typeOf(e), l.evaluate(e)
+	l.spend(e, 1+len(v)/scalarsPerStep)
+	if isWordSized(t) && (v[0].Code != ir.Const || clamped(v[0]) == math.MaxInt32 || clamped(v[0]) == math.MinInt32) {
+		l.usesWords = true
+	}
+	return v
+}
+
+func (l *lowerer) evaluate(e ast.Expr) value {
 	if known := l.info.Types[e]; known.Value != nil {
-		return value{l.constant(l.lanes(e, known.Type)[0], known.Value)}
+		return value{l.constant(l.lane(e, l.typeOf(e)), known.Value)}
+	} else if known.IsNil() {
+		return value{l.pointer(0)}
 	}
 	switch n := e.(type) {
 	case *ast.ParenExpr:
-		return l.expression(s, n.X)
-	case *ast.Ident:
-		if s.variables[l.info.Uses[n]] == nil {
-			fail(n, "the package-level name %s is not supported, unless it is a constant", n.Name)
-		}
-		return s.variables[l.info.Uses[n]]
+		return l.expression(n.X)
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr, *ast.StarExpr:
+		address := l.address(e)
+		return l.load(address, l.count(e, l.typeOf(e)))
 	case *ast.CompositeLit:
-		return l.literal(s, n)
-	case *ast.BinaryExpr:
-		return l.binary(s, n, n.Op, n.X, n.Y)
+		return l.literal(n)
 	case *ast.CallExpr:
-		return l.call(s, n)
+		return l.call(n)
+	case *ast.BinaryExpr:
+		switch x := l.expression(n.X); n.Op {
+		case token.LAND:
+			return value{l.shortCircuit(n, ir.And, x[0], func() *ir.Node { return l.scalar(n.Y) })}
+		case token.LOR:
+			return value{l.shortCircuit(n, ir.Or, x[0], func() *ir.Node { return l.scalar(n.Y) })}
+		default:
+			return value{l.operate(n.Op, x, l.expression(n.Y), n.Y)}
+		}
 	case *ast.UnaryExpr:
 		switch n.Op {
 		case token.ADD:
-			return l.expression(s, n.X)
+			return l.expression(n.X)
 		case token.SUB:
-			return value{l.Neg(l.expression(s, n.X)[0])}
+			return value{l.negate(l.scalar(n.X))}
 		case token.NOT, token.XOR:
-			return value{l.Not(l.expression(s, n.X)[0])}
+			return value{l.not(l.scalar(n.X))}
+		case token.AND:
+			return value{l.pointer(l.address(n.X))}
 		}
-	}
-	whole, field := l.part(e)
-	return value{l.expression(s, whole)[field]}
-}
-
-// part takes apart x.Field or x[constant]. Any other expression has no place here.
-func (l *lowerer) part(e ast.Expr) (whole ast.Expr, field int) {
-	switch n := e.(type) {
-	case *ast.SelectorExpr:
-		if selection := l.info.Selections[n]; selection != nil && selection.Kind() == types.FieldVal && len(selection.Index()) == 1 {
-			return n.X, selection.Index()[0]
-		}
-	case *ast.IndexExpr:
-		if l.info.Types[n.Index].Value == nil {
-			fail(n.Index, "the index %s is not supported: it must be a constant", types.ExprString(n.Index))
-		}
-		return n.X, int(l.integer(n.Index))
 	}
 	fail(e, "the expression %s is not supported", types.ExprString(e))
-	return nil, 0
+	return nil
 }
-
-func bitsOf(v constant.Value) uint64 {
-	if signed, exact := constant.Int64Val(constant.ToInt(v)); exact {
-		return uint64(signed)
-	}
-	unsigned, _ := constant.Uint64Val(constant.ToInt(v))
-	return unsigned
-}
-
-func (l *lowerer) integer(e ast.Expr) uint64 { return bitsOf(l.info.Types[e].Value) }
 
 func (l *lowerer) constant(t ir.Type, v constant.Value) *ir.Node {
-	switch t.Kind {
-	case ir.Mask:
+	switch {
+	case t.Kind == ir.Mask:
 		return l.truth(constant.BoolVal(v))
-	case ir.Float:
-		x, _ := constant.Float64Val(constant.ToFloat(v)) // the type checker has rounded it to t
+	case t == float32Lane:
+		x, _ := constant.Float32Val(constant.ToFloat(v))
+		return l.Float(t, float64(x))
+	case t == float64Lane:
+		x, _ := constant.Float64Val(constant.ToFloat(v))
 		return l.Float(t, x)
 	}
-	return l.Const(t, bitsOf(v))
+	if signed, exact := constant.Int64Val(constant.ToInt(v)); exact {
+		return l.Const(t, uint64(signed))
+	}
+	unsigned, _ := constant.Uint64Val(constant.ToInt(v))
+	return l.Const(t, unsigned)
 }
 
-func (l *lowerer) literal(s *state, n *ast.CompositeLit) value {
-	v, field := l.zero(n, l.info.TypeOf(n)), 0
+func (l *lowerer) literal(n *ast.CompositeLit) value {
+	t := l.pointee(l.typeOf(n)) // in an array of pointers, {...} stands for &T{...}
+	v, next := l.zero(n, t), 0
 	for _, item := range n.Elts {
+		var key ast.Expr
 		if pair, keyed := item.(*ast.KeyValueExpr); keyed {
-			if item = pair.Value; l.info.Types[pair.Key].Value != nil {
-				field = int(l.integer(pair.Key))
-			} else {
-				_, selectors := fieldsOf(l.info.TypeOf(n))
-				field = slices.Index(selectors, "."+types.ExprString(pair.Key))
+			key, item = pair.Key, pair.Value
+		}
+		switch u := t.Underlying().(type) {
+		case *types.Array:
+			if key != nil {
+				next = clamped(l.constant(int64Lane, l.info.Types[key].Value))
+			}
+			part := l.expression(item)
+			copy(v[next*len(part):], part)
+		case *types.Struct:
+			for i := range u.NumFields() {
+				if key != nil && u.Field(i).Name() == key.(*ast.Ident).Name {
+					next = i
+				}
+			}
+			if part := l.expression(item); u.Field(next).Name() != "_" {
+				copy(v[l.fieldOffset(item, u, next):], part)
 			}
 		}
-		v[field] = l.expression(s, item)[0]
-		field++
+		next++
+	}
+	if l.isPointer(l.typeOf(n)) {
+		return value{l.pointer(l.declare(v))}
 	}
 	return v
 }
 
 var plainOperators = map[token.Token]ir.Code{
 	token.ADD: ir.Add, token.SUB: ir.Sub, token.MUL: ir.Mul, token.QUO: ir.Div,
-	token.AND: ir.And, token.OR: ir.Or, token.XOR: ir.Xor, token.LAND: ir.And, token.LOR: ir.Or,
+	token.AND: ir.And, token.OR: ir.Or, token.XOR: ir.Xor,
 }
 
-func (l *lowerer) binary(s *state, at ast.Node, operator token.Token, left, right ast.Expr) value {
-	xs, isConstant := l.expression(s, left), l.info.Types[right].Value != nil
-	x := xs[0]
-	switch {
-	case operator == token.SHL || operator == token.SHR:
-		if !isConstant {
-			fail(right, "the shift count %s is not supported: it must be a constant", types.ExprString(right))
-		}
-		return value{l.Shift(map[token.Token]ir.Code{token.SHL: ir.ShiftLeft, token.SHR: ir.ShiftRight}[operator], x, l.integer(right))}
-	case (operator == token.QUO || operator == token.REM) && x.Type.Kind != ir.Float:
-		if !isConstant {
-			fail(at, "integer division by %s is not supported: the divisor must be a constant", types.ExprString(right))
-		}
-		divisor := l.integer(right) & x.Type.Ones()
-		if operator == token.QUO {
-			return value{l.DivideBy(x, divisor)}
-		}
-		return value{l.Binary(ir.Sub, x, l.WithConst(ir.Mul, l.DivideBy(x, divisor), divisor))}
-	}
-	ys := l.expression(s, right)
-	switch y := ys[0]; operator {
-	case token.AND_NOT:
-		return value{l.Binary(ir.And, x, l.Not(y))}
+// operate applies a binary operator. ys is the value of right.
+func (l *lowerer) operate(operator token.Token, xs, ys value, right ast.Expr) *ir.Node {
+	switch operator {
 	case token.EQL:
-		return value{l.equal(xs, ys)}
+		return l.equal(xs, ys)
 	case token.NEQ:
-		return value{l.Not(l.equal(xs, ys))}
-	case token.LSS:
-		return value{l.Compare(ir.Less, x, y)}
-	case token.LEQ:
-		return value{l.Compare(ir.LessOrEqual, x, y)}
-	case token.GTR:
-		return value{l.Compare(ir.Less, y, x)}
-	case token.GEQ:
-		return value{l.Compare(ir.LessOrEqual, y, x)}
-	default:
-		return value{l.Binary(plainOperators[operator], x, y)}
+		return l.not(l.equal(xs, ys))
 	}
+	x, y := xs[0], ys[0]
+	switch operator {
+	case token.SHL, token.SHR:
+		if y.Type.Kind == ir.Float { // an untyped constant, such as 2.0
+			y = l.convert(y, int64Lane)
+		}
+		count := clamped(l.known(right, y, "the shift count"))
+		if count < 0 {
+			fail(right, "the shift count %s is negative", types.ExprString(right))
+		}
+		if operator == token.SHL {
+			return l.shift(ir.ShiftLeft, x, count)
+		}
+		return l.shift(ir.ShiftRight, x, count)
+	case token.QUO, token.REM:
+		if x.Type.Kind == ir.Float {
+			break
+		}
+		if l.known(right, y, "the integer divisor").Imm == 0 {
+			fail(right, "the integer divisor %s is zero", types.ExprString(right))
+		}
+		if operator == token.QUO {
+			return l.divide(x, y)
+		}
+		return l.binary(ir.Sub, x, l.binary(ir.Mul, l.divide(x, y), y))
+	case token.AND_NOT:
+		return l.binary(ir.And, x, l.not(y))
+	case token.LSS:
+		return l.compare(ir.Less, x, y)
+	case token.LEQ:
+		return l.compare(ir.LessOrEqual, x, y)
+	case token.GTR:
+		return l.compare(ir.Less, y, x)
+	case token.GEQ:
+		return l.compare(ir.LessOrEqual, y, x)
+	}
+	return l.binary(plainOperators[operator], x, y)
 }
 
 func (l *lowerer) equal(x, y value) *ir.Node {
-	all := l.Compare(ir.Equal, x[0], y[0])
-	for f := 1; f < len(x); f++ {
-		all = l.Binary(ir.And, all, l.Compare(ir.Equal, x[f], y[f]))
+	all := l.truth(true)
+	l.steps += len(x)
+	for i := range x {
+		all = l.binary(ir.And, all, l.compare(ir.Equal, x[i], y[i]))
 	}
 	return all
 }

@@ -1,122 +1,74 @@
 package lower
 
 import (
-	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"maps"
-	"slices"
 
 	"github.com/allfold/allfold/gen/internal/ir"
 )
 
-// A state is what is known at one point of the function.
-type state struct {
-	variables map[types.Object]value
-	result    value    // nil until some lanes have returned
-	returned  *ir.Node // the mask of those lanes
-	over      bool     // all have
-}
-
-func (l *lowerer) statements(s *state, list []ast.Stmt) {
+func (l *lowerer) statements(list []ast.Stmt) {
 	for _, statement := range list {
-		if !s.over {
-			l.statement(s, statement)
-		}
+		l.statement(statement)
 	}
 }
 
-func (l *lowerer) statement(s *state, statement ast.Stmt) {
-	switch n := statement.(type) {
-	case nil, *ast.EmptyStmt:
-	case *ast.BlockStmt:
-		l.statements(s, n.List)
-	case *ast.ReturnStmt:
-		v := s.variables[l.named]
-		if len(n.Results) > 0 {
-			v = l.expression(s, n.Results[0])
-		}
-		s.result, s.returned, s.over = l.choose(s.returned, s.result, v), l.truth(true), true
-	case *ast.IfStmt:
-		l.statement(s, n.Init)
-		condition := l.expression(s, n.Cond)[0]
-		yes := *s
-		yes.variables = maps.Clone(s.variables)
-		l.statement(&yes, n.Body)
-		l.statement(s, n.Else)
-		l.merge(s, condition, &yes)
-	case *ast.AssignStmt:
-		if n.Tok == token.ASSIGN || n.Tok == token.DEFINE {
-			l.assignAll(s, n.Lhs, n.Rhs)
-		} else {
-			l.assign(s, n.Lhs[0], l.binary(s, n, n.Tok-token.ADD_ASSIGN+token.ADD, n.Lhs[0], n.Rhs[0]))
-		}
-	case *ast.IncDecStmt:
-		x := l.expression(s, n.X)[0]
-		one := l.Const(x.Type, 1)
-		if x.Type.Kind == ir.Float {
-			one = l.Float(x.Type, 1)
-		}
-		l.assign(s, n.X, value{l.Binary(map[token.Token]ir.Code{token.INC: ir.Add, token.DEC: ir.Sub}[n.Tok], x, one)})
-	case *ast.DeclStmt:
-		l.declare(s, n.Decl.(*ast.GenDecl))
-	case *ast.ForStmt, *ast.RangeStmt:
-		fail(n, "a for loop is not supported")
-	case *ast.SwitchStmt, *ast.TypeSwitchStmt:
-		fail(n, "a switch is not supported; write it with if and else")
-	case *ast.ExprStmt:
-		fail(n, "the statement %s is not supported", types.ExprString(n.X))
-	default:
-		fail(n, "this statement is not supported: only declarations, assignments, if and return are")
-	}
-}
-
-func (l *lowerer) truth(holds bool) *ir.Node {
-	if holds {
-		return l.Const(l.lane.As(ir.Mask), l.lane.Ones())
-	}
-	return l.Const(l.lane.As(ir.Mask), 0)
-}
-
-// choose selects field by field. A nil value is one that no lane will use.
-func (l *lowerer) choose(mask *ir.Node, yes, no value) value {
-	if yes == nil || no == nil {
-		return slices.Concat(yes, no)
-	}
-	chosen := make(value, len(yes))
-	for f := range chosen {
-		chosen[f] = l.Select(mask, yes[f], no[f])
-	}
-	return chosen
-}
-
-// merge turns s, the state after an else, into that after the whole if.
-func (l *lowerer) merge(s *state, condition *ir.Node, yes *state) {
-	for variable, no := range s.variables {
-		switch then, inScope := yes.variables[variable]; {
-		case !inScope || yes.over:
-		case s.over:
-			s.variables[variable] = then
-		default:
-			s.variables[variable] = l.choose(condition, then, no)
-		}
-	}
-	if s.result = l.choose(condition, yes.result, s.result); s.result == nil {
+func (l *lowerer) statement(statement ast.Stmt) {
+	if statement == nil || l.now == nil {
 		return
 	}
-	switch {
-	case yes.over && s.returned == nil:
-		s.returned = condition
-	case yes.over:
-		s.returned = l.Binary(ir.Or, condition, s.returned)
-	default:
-		s.returned = l.Select(condition, cmp.Or(yes.returned, l.truth(false)), cmp.Or(s.returned, l.truth(false)))
+	l.spend(statement, 1)
+	var label types.Object
+	if n, ok := statement.(*ast.LabeledStmt); ok {
+		label, statement = l.info.Defs[n.Label], n.Stmt
 	}
-	s.over = s.over && yes.over
+	switch n := statement.(type) {
+	case *ast.EmptyStmt:
+	case *ast.BlockStmt:
+		l.statements(n.List)
+	case *ast.ExprStmt:
+		l.expression(n.X)
+	case *ast.DeclStmt:
+		l.declaration(n.Decl.(*ast.GenDecl))
+	case *ast.AssignStmt:
+		if n.Tok == token.ASSIGN || n.Tok == token.DEFINE {
+			l.assignment(n.Lhs, n.Rhs)
+			break
+		}
+		address, y := l.address(n.Lhs[0]), l.expression(n.Rhs[0])
+		l.store(address, value{l.operate(n.Tok-token.ADD_ASSIGN+token.ADD, l.load(address, 1), y, n.Rhs[0])})
+	case *ast.IncDecStmt:
+		address, code := l.address(n.X), ir.Add
+		if n.Tok == token.DEC {
+			code = ir.Sub
+		}
+		x := l.load(address, 1)[0]
+		l.store(address, value{l.binary(code, x, l.convert(l.Const(int64Lane, 1), x.Type))})
+	case *ast.ReturnStmt:
+		f := l.frames[len(l.frames)-1]
+		l.store(f.results, l.expressions(n.Results, f.resultTypes))
+		l.jump(&f.returns)
+	case *ast.BranchStmt:
+		l.branch(n)
+	case *ast.IfStmt:
+		l.region(func() { l.ifElse(n) })
+	case *ast.SwitchStmt:
+		l.breakable(&target{statement: n, label: label}, func(*target) { l.cases(n) })
+	case *ast.ForStmt:
+		l.breakable(&target{statement: n, label: label, isLoop: true}, func(t *target) { l.loop(t, n) })
+	case *ast.RangeStmt:
+		l.breakable(&target{statement: n, label: label, isLoop: true}, func(t *target) { l.rangeLoop(t, n) })
+	case *ast.TypeSwitchStmt:
+		fail(n, "a type switch is not supported")
+	case *ast.DeferStmt:
+		fail(n, "defer is not supported")
+	default:
+		fail(n, "this statement is not supported")
+	}
 }
 
-func (l *lowerer) declare(s *state, decl *ast.GenDecl) {
+func (l *lowerer) declaration(decl *ast.GenDecl) {
 	if decl.Tok != token.VAR { // constants and types need no code
 		return
 	}
@@ -125,37 +77,52 @@ func (l *lowerer) declare(s *state, decl *ast.GenDecl) {
 		var names []ast.Expr
 		for _, name := range spec.Names {
 			names = append(names, name)
-			l.assign(s, name, l.zero(name, l.info.TypeOf(name)))
 		}
-		if spec.Values != nil {
-			l.assignAll(s, names, spec.Values)
-		}
+		l.assignment(names, spec.Values)
 	}
 }
 
-// assignAll evaluates every right side before it assigns any.
-func (l *lowerer) assignAll(s *state, targets, sources []ast.Expr) {
-	var values []value
-	for _, source := range sources {
-		values = append(values, l.expression(s, source))
-	}
+// assignment finds every target and evaluates every source before it assigns any.
+// Without sources it only declares.
+func (l *lowerer) assignment(targets, sources []ast.Expr) {
+	addresses, wanted := make([]int, len(targets)), make([]types.Type, len(targets))
 	for i, target := range targets {
-		l.assign(s, target, values[i])
+		if len(sources) == len(targets) {
+			wanted[i] = l.info.TypeOf(sources[i])
+		} else if len(sources) == 1 {
+			results, isCall := l.typeOf(sources[0]).(*types.Tuple)
+			if _, ok := ast.Unparen(sources[0]).(*ast.CallExpr); !ok || !isCall {
+				fail(sources[0], "the expression %s is not supported", types.ExprString(sources[0]))
+			}
+			wanted[i] = results.At(i).Type()
+		}
+		if !isBlank(target) {
+			addresses[i], wanted[i] = l.destination(target), l.typeOf(target)
+		}
+	}
+	if len(sources) == 0 {
+		return
+	}
+	v := l.expressions(sources, wanted)
+	for i, target := range targets {
+		count := l.count(target, wanted[i])
+		if !isBlank(target) {
+			l.store(addresses[i], v[:count])
+		}
+		v = v[count:]
 	}
 }
 
-func (l *lowerer) assign(s *state, target ast.Expr, v value) {
-	name, isName := ast.Unparen(target).(*ast.Ident)
-	switch {
-	case !isName:
-		whole, field := l.part(ast.Unparen(target))
-		updated := slices.Clone(l.expression(s, whole))
-		updated[field] = v[0]
-		l.assign(s, whole, updated)
-	case name.Name == "_":
-	case l.info.Defs[name] == nil && s.variables[l.info.Uses[name]] == nil:
-		fail(name, "the package-level variable %s is not supported", name.Name)
-	default:
-		s.variables[l.info.ObjectOf(name)] = v
+func isBlank(e ast.Expr) bool {
+	name, ok := ast.Unparen(e).(*ast.Ident)
+	return e == nil || ok && name.Name == "_"
+}
+
+// destination returns the address of an assignment's target, declaring it if it is new.
+func (l *lowerer) destination(e ast.Expr) int {
+	if name, ok := e.(*ast.Ident); ok && l.info.Defs[name] != nil {
+		l.addresses[l.info.Defs[name]] = l.declare(l.zero(e, l.typeOf(e)))
+		return l.addresses[l.info.Defs[name]]
 	}
+	return l.address(e)
 }

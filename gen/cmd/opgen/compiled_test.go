@@ -1,0 +1,93 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/allfold/allfold/gen/internal/asmcheck"
+	"github.com/allfold/allfold/kernels"
+)
+
+var (
+	seed      = flag.Uint64("seed", 1, "for the random functions")
+	functions = flag.Int("functions", 6, "how many random functions to compile")
+	avx512    = flag.String("avx512", "", "a `program` for go test -exec that emulates AVX-512")
+)
+
+// runEverywhere runs a package's generated tests on each instruction set that is at hand.
+func runEverywhere(t *testing.T, dir string) {
+	asmcheck.Dir(t, dir)
+	mustPass(t, dir, "test -vet=asmdecl")
+	if runtime.GOARCH == "arm64" {
+		return
+	}
+	if kernels.ISA() == "avx512" {
+		mustPass(t, dir, "ALLFOLD_ISA=avx2 test -vet=off")
+	} else if *avx512 != "" {
+		mustPass(t, dir, "CGO_ENABLED=0 test -vet=off -exec "+*avx512)
+	}
+	if _, err := exec.LookPath("qemu-aarch64"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("NEON needs qemu-aarch64")
+	}
+	mustPass(t, dir, "GOARCH=arm64 test -vet=asmdecl -exec qemu-aarch64")
+}
+
+func TestOpsAsPeopleWriteThem(t *testing.T) {
+	dir := copyPackage(t, "testdata/ops")
+	files := mustGenerate(t, dir)
+	if twin := files["normop_opgen.go"]; strings.Count(twin, "float64(") != 1 {
+		t.Errorf("a float32's square root went through float64:\n%s", twin)
+	}
+	for _, arch := range []string{"avx512_amd64", "avx2_amd64", "neon_arm64"} {
+		if !strings.Contains(files["product4op_opgen_"+arch+".s"], "SP)") {
+			t.Errorf("nothing ran out of registers on %s", arch)
+		}
+	}
+	runEverywhere(t, dir)
+}
+
+const randomPreamble = `package p
+
+import (
+	"math"
+
+	"github.com/allfold/allfold/kernels"
+)
+
+var _ kernels.Float16
+
+// withSign replaces a NaN, whose sign is not specified.
+func withSign(x float64) float64 {
+	if math.IsNaN(x) {
+		return 1
+	}
+	return x
+}
+
+`
+
+// The generated tests compare each op with its Go function, bit for bit.
+func TestRandomFunctions(t *testing.T) {
+	rng, source := rand.New(rand.NewPCG(*seed, 0)), randomPreamble
+	for i := range *functions {
+		// An op's lanes are as wide as its widest type, so few types test more widths.
+		var numbers, others []string
+		for range 1 + i%3 {
+			numbers = append(numbers, numberTypes[rng.IntN(len(numberTypes))])
+		}
+		if i%2 == 1 {
+			numbers, others = append(numbers, "float32"), []string{"bool", "kernels.Float16", "kernels.BFloat16"}
+		}
+		source += randomOp(rng, fmt.Sprint("E", i), 1+rng.IntN([]int{4, 4, 8, 8, 4, 32}[i%6]), numbers, others)
+	}
+	dir := newPackage(t)
+	write(t, dir, "ops.go", source)
+	mustGenerate(t, dir)
+	runEverywhere(t, dir)
+}
