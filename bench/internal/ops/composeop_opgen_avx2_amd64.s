@@ -370,16 +370,77 @@ unrolled_done:
 // func opgenComposeOpStridedAVX2(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
 TEXT ·opgenComposeOpStridedAVX2(SB), NOSPLIT, $0-64
-	MOVQ   dst+0(FP), DI
-	MOVQ   left+8(FP), SI
-	MOVQ   right+16(FP), DX
-	MOVQ   count+24(FP), BX
-	MOVQ   block+32(FP), AX
-	MOVQ   dstStride+40(FP), R8
-	MOVQ   leftStride+48(FP), R9
-	MOVQ   rightStride+56(FP), R10
-	CMPQ   AX, $+1
-	JEQ    block1
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ right+16(FP), DX
+	MOVQ count+24(FP), BX
+	MOVQ block+32(FP), AX
+	MOVQ dstStride+40(FP), R8
+	MOVQ leftStride+48(FP), R9
+	MOVQ rightStride+56(FP), R10
+	CMPQ AX, $+4
+	JGE  groups_done
+	CMPQ BX, $+4
+	JLT  groups_done
+
+groups:
+	MOVQ AX, CX
+	CMPQ CX, $+1
+	JLT  columns_done
+
+columns:
+	VMOVDQU      (SI), X0
+	VINSERTI128  $0x01, (SI)(R9*1), Y0, Y0
+	IMUL3Q       $+2, R9, R11
+	ADDQ         SI, R11
+	VMOVDQU      (R11), X1
+	VINSERTI128  $0x01, (R11)(R9*1), Y1, Y1
+	VPUNPCKLQDQ  Y1, Y0, Y2
+	VPUNPCKHQDQ  Y1, Y0, Y3
+	VMOVDQU      (DX), X0
+	VINSERTI128  $0x01, (DX)(R10*1), Y0, Y0
+	IMUL3Q       $+2, R10, R11
+	ADDQ         DX, R11
+	VMOVDQU      (R11), X1
+	VINSERTI128  $0x01, (R11)(R10*1), Y1, Y1
+	VPUNPCKLQDQ  Y1, Y0, Y4
+	VPUNPCKHQDQ  Y1, Y0, Y5
+	VMULPD       Y4, Y2, Y0
+	VMULPD       Y5, Y2, Y1
+	VADDPD       Y3, Y1, Y2
+	VPUNPCKLQDQ  Y2, Y0, Y1
+	VPUNPCKHQDQ  Y2, Y0, Y3
+	VMOVDQU      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, (DI)(R8*1)
+	IMUL3Q       $+2, R8, R11
+	ADDQ         DI, R11
+	VMOVDQU      X3, (R11)
+	VEXTRACTI128 $0x01, Y3, (R11)(R8*1)
+	ADDQ         $+16, DI
+	ADDQ         $+16, SI
+	ADDQ         $+16, DX
+	ADDQ         $-1, CX
+	CMPQ         CX, $+1
+	JGE          columns
+
+columns_done:
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, DI
+	IMUL3Q $+4, R8, CX
+	ADDQ   CX, DI
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, SI
+	IMUL3Q $+4, R9, CX
+	ADDQ   CX, SI
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, DX
+	IMUL3Q $+4, R10, CX
+	ADDQ   CX, DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    groups
+
+groups_done:
 	IMUL3Q $-16, AX, CX
 	ADDQ   CX, R8
 	IMUL3Q $-16, AX, CX
@@ -519,75 +580,5 @@ tail_done:
 	JGE  blocks
 
 blocks_done:
-	VZEROUPPER
-	RET
-
-block1:
-	LEAQ (R8)(R8*2), R11
-	LEAQ (R9)(R9*2), R12
-	LEAQ (R10)(R10*2), R13
-	CMPQ BX, $+4
-	JLT  spaced_done
-
-spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   8(SI), X1
-	VMOVHPS 8(SI)(R9*1), X1, X1
-	VMOVQ   (DX), X2
-	VMOVHPS (DX)(R10*1), X2, X2
-	VMOVQ   8(DX), X3
-	VMOVHPS 8(DX)(R10*1), X3, X3
-	VMULPD  X2, X0, X4
-	VMULPD  X3, X0, X2
-	VADDPD  X1, X2, X0
-	VMOVQ   X4, (DI)
-	VMOVHPS X4, (DI)(R8*1)
-	VMOVQ   X0, 8(DI)
-	VMOVHPS X0, 8(DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   8(SI)(R9*2), X1
-	VMOVHPS 8(SI)(R12*1), X1, X1
-	VMOVQ   (DX)(R10*2), X2
-	VMOVHPS (DX)(R13*1), X2, X2
-	VMOVQ   8(DX)(R10*2), X3
-	VMOVHPS 8(DX)(R13*1), X3, X3
-	VMULPD  X2, X0, X4
-	VMULPD  X3, X0, X2
-	VADDPD  X1, X2, X0
-	VMOVQ   X4, (DI)(R8*2)
-	VMOVHPS X4, (DI)(R11*1)
-	VMOVQ   X0, 8(DI)(R8*2)
-	VMOVHPS X0, 8(DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
-
-spaced_done:
-	CMPQ BX, $+1
-	JLT  each1_done
-
-each1:
-	VMOVQ  (SI), X0
-	VMOVQ  8(SI), X1
-	VMOVQ  (DX), X2
-	VMOVQ  8(DX), X3
-	VMULPD X2, X0, X4
-	VMULPD X3, X0, X2
-	VADDPD X1, X2, X0
-	VMOVQ  X4, (DI)
-	VMOVQ  X0, 8(DI)
-	ADDQ   R8, DI
-	ADDQ   R9, SI
-	ADDQ   R10, DX
-	ADDQ   $-1, BX
-	CMPQ   BX, $+1
-	JGE    each1
-
-each1_done:
 	VZEROUPPER
 	RET

@@ -422,18 +422,97 @@ unrolled_done:
 	RET
 
 // func opgenComposeOpStridedAVX512(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
 TEXT ·opgenComposeOpStridedAVX512(SB), NOSPLIT, $0-64
-	MOVQ   dst+0(FP), DI
-	MOVQ   left+8(FP), SI
-	MOVQ   right+16(FP), DX
-	MOVQ   count+24(FP), BX
-	MOVQ   block+32(FP), AX
-	MOVQ   dstStride+40(FP), R8
-	MOVQ   leftStride+48(FP), R9
-	MOVQ   rightStride+56(FP), R10
-	CMPQ   AX, $+1
-	JEQ    block1
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ right+16(FP), DX
+	MOVQ count+24(FP), BX
+	MOVQ block+32(FP), AX
+	MOVQ dstStride+40(FP), R8
+	MOVQ leftStride+48(FP), R9
+	MOVQ rightStride+56(FP), R10
+	CMPQ AX, $+8
+	JGE  groups_done
+	CMPQ BX, $+8
+	JLT  groups_done
+
+groups:
+	MOVQ AX, CX
+	CMPQ CX, $+1
+	JLT  columns_done
+
+columns:
+	LEAQ          (SI)(R9*1), R12
+	VMOVDQU64     (SI), X0
+	VINSERTI32X4  $0x01, (SI)(R9*1), Z0, Z0
+	VINSERTI32X4  $0x02, (SI)(R9*2), Z0, Z0
+	VINSERTI32X4  $0x03, (R12)(R9*2), Z0, Z0
+	IMUL3Q        $+4, R9, R11
+	ADDQ          SI, R11
+	LEAQ          (R11)(R9*1), R12
+	VMOVDQU64     (R11), X1
+	VINSERTI32X4  $0x01, (R11)(R9*1), Z1, Z1
+	VINSERTI32X4  $0x02, (R11)(R9*2), Z1, Z1
+	VINSERTI32X4  $0x03, (R12)(R9*2), Z1, Z1
+	VPUNPCKLQDQ   Z1, Z0, Z2
+	VPUNPCKHQDQ   Z1, Z0, Z3
+	LEAQ          (DX)(R10*1), R12
+	VMOVDQU64     (DX), X0
+	VINSERTI32X4  $0x01, (DX)(R10*1), Z0, Z0
+	VINSERTI32X4  $0x02, (DX)(R10*2), Z0, Z0
+	VINSERTI32X4  $0x03, (R12)(R10*2), Z0, Z0
+	IMUL3Q        $+4, R10, R11
+	ADDQ          DX, R11
+	LEAQ          (R11)(R10*1), R12
+	VMOVDQU64     (R11), X1
+	VINSERTI32X4  $0x01, (R11)(R10*1), Z1, Z1
+	VINSERTI32X4  $0x02, (R11)(R10*2), Z1, Z1
+	VINSERTI32X4  $0x03, (R12)(R10*2), Z1, Z1
+	VPUNPCKLQDQ   Z1, Z0, Z4
+	VPUNPCKHQDQ   Z1, Z0, Z5
+	VMULPD        Z4, Z2, Z0
+	VMULPD        Z5, Z2, Z1
+	VADDPD        Z3, Z1, Z2
+	VPUNPCKLQDQ   Z2, Z0, Z1
+	VPUNPCKHQDQ   Z2, Z0, Z3
+	LEAQ          (DI)(R8*1), R12
+	VMOVDQU64     X1, (DI)
+	VEXTRACTI32X4 $0x01, Z1, (DI)(R8*1)
+	VEXTRACTI32X4 $0x02, Z1, (DI)(R8*2)
+	VEXTRACTI32X4 $0x03, Z1, (R12)(R8*2)
+	IMUL3Q        $+4, R8, R11
+	ADDQ          DI, R11
+	LEAQ          (R11)(R8*1), R12
+	VMOVDQU64     X3, (R11)
+	VEXTRACTI32X4 $0x01, Z3, (R11)(R8*1)
+	VEXTRACTI32X4 $0x02, Z3, (R11)(R8*2)
+	VEXTRACTI32X4 $0x03, Z3, (R12)(R8*2)
+	ADDQ          $+16, DI
+	ADDQ          $+16, SI
+	ADDQ          $+16, DX
+	ADDQ          $-1, CX
+	CMPQ          CX, $+1
+	JGE           columns
+
+columns_done:
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, DI
+	IMUL3Q $+8, R8, CX
+	ADDQ   CX, DI
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, SI
+	IMUL3Q $+8, R9, CX
+	ADDQ   CX, SI
+	IMUL3Q $-16, AX, CX
+	ADDQ   CX, DX
+	IMUL3Q $+8, R10, CX
+	ADDQ   CX, DX
+	ADDQ   $-8, BX
+	CMPQ   BX, $+8
+	JGE    groups
+
+groups_done:
 	IMUL3Q $-16, AX, CX
 	ADDQ   CX, R8
 	IMUL3Q $-16, AX, CX
@@ -627,75 +706,5 @@ tail1_done:
 	JGE  blocks
 
 blocks_done:
-	VZEROUPPER
-	RET
-
-block1:
-	LEAQ (R8)(R8*2), R11
-	LEAQ (R9)(R9*2), R12
-	LEAQ (R10)(R10*2), R13
-	CMPQ BX, $+4
-	JLT  spaced_done
-
-spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   8(SI), X1
-	VMOVHPS 8(SI)(R9*1), X1, X1
-	VMOVQ   (DX), X2
-	VMOVHPS (DX)(R10*1), X2, X2
-	VMOVQ   8(DX), X3
-	VMOVHPS 8(DX)(R10*1), X3, X3
-	VMULPD  X2, X0, X4
-	VMULPD  X3, X0, X2
-	VADDPD  X1, X2, X0
-	VMOVQ   X4, (DI)
-	VMOVHPS X4, (DI)(R8*1)
-	VMOVQ   X0, 8(DI)
-	VMOVHPS X0, 8(DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   8(SI)(R9*2), X1
-	VMOVHPS 8(SI)(R12*1), X1, X1
-	VMOVQ   (DX)(R10*2), X2
-	VMOVHPS (DX)(R13*1), X2, X2
-	VMOVQ   8(DX)(R10*2), X3
-	VMOVHPS 8(DX)(R13*1), X3, X3
-	VMULPD  X2, X0, X4
-	VMULPD  X3, X0, X2
-	VADDPD  X1, X2, X0
-	VMOVQ   X4, (DI)(R8*2)
-	VMOVHPS X4, (DI)(R11*1)
-	VMOVQ   X0, 8(DI)(R8*2)
-	VMOVHPS X0, 8(DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
-
-spaced_done:
-	CMPQ BX, $+1
-	JLT  each1_done
-
-each1:
-	VMOVQ  (SI), X0
-	VMOVQ  8(SI), X1
-	VMOVQ  (DX), X2
-	VMOVQ  8(DX), X3
-	VMULPD X2, X0, X4
-	VMULPD X3, X0, X2
-	VADDPD X1, X2, X0
-	VMOVQ  X4, (DI)
-	VMOVQ  X0, 8(DI)
-	ADDQ   R8, DI
-	ADDQ   R9, SI
-	ADDQ   R10, DX
-	ADDQ   $-1, BX
-	CMPQ   BX, $+1
-	JGE    each1
-
-each1_done:
 	VZEROUPPER
 	RET

@@ -8,5 +8,6 @@ import (
 )
 
 func TestOpgenComposeOp(t *testing.T) {
-	optest.Check(t, ComposeOp(), Compose, opgenComposeOpPortable)
+	optest.CheckKernels(t, ComposeOp(), Compose, opgenComposeOpPortable)
+	optest.CheckLaws(t, ComposeOp(), Compose)
 }

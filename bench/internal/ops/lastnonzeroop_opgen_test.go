@@ -8,5 +8,6 @@ import (
 )
 
 func TestOpgenLastNonzeroOp(t *testing.T) {
-	optest.Check(t, LastNonzeroOp(), LastNonzero, opgenLastNonzeroOpPortable)
+	optest.CheckKernels(t, LastNonzeroOp(), LastNonzero, opgenLastNonzeroOpPortable)
+	optest.CheckLaws(t, LastNonzeroOp(), LastNonzero)
 }

@@ -8,5 +8,6 @@ import (
 )
 
 func TestOpgenMultiplyOp(t *testing.T) {
-	optest.Check(t, MultiplyOp(), Multiply, opgenMultiplyOpPortable)
+	optest.CheckKernels(t, MultiplyOp(), Multiply, opgenMultiplyOpPortable)
+	optest.CheckLaws(t, MultiplyOp(), Multiply)
 }

@@ -127,16 +127,111 @@ TEXT ·opgenMergeOpStridedAVX2(SB), NOSPLIT, $0-64
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
 	VBROADCASTI128 constant0<>+0(SB), Y15
-	CMPQ           AX, $+1
-	JEQ            block1
-	IMUL3Q         $-24, AX, CX
-	ADDQ           CX, R8
-	IMUL3Q         $-24, AX, CX
-	ADDQ           CX, R9
-	IMUL3Q         $-24, AX, CX
-	ADDQ           CX, R10
-	CMPQ           BX, $+1
-	JLT            blocks_done
+	CMPQ           AX, $+4
+	JGE            groups_done
+	CMPQ           BX, $+4
+	JLT            groups_done
+
+groups:
+	MOVQ AX, CX
+	CMPQ CX, $+1
+	JLT  columns_done
+
+columns:
+	VMOVDQU      (SI), X0
+	VINSERTI128  $0x01, (SI)(R9*1), Y0, Y0
+	IMUL3Q       $+2, R9, R11
+	ADDQ         SI, R11
+	VMOVDQU      (R11), X1
+	VINSERTI128  $0x01, (R11)(R9*1), Y1, Y1
+	VPUNPCKLQDQ  Y1, Y0, Y2
+	VPUNPCKHQDQ  Y1, Y0, Y3
+	VMOVDQU      (DX), X0
+	VINSERTI128  $0x01, (DX)(R10*1), Y0, Y0
+	IMUL3Q       $+2, R10, R11
+	ADDQ         DX, R11
+	VMOVDQU      (R11), X1
+	VINSERTI128  $0x01, (R11)(R10*1), Y1, Y1
+	VPUNPCKLQDQ  Y1, Y0, Y4
+	VPUNPCKHQDQ  Y1, Y0, Y5
+	VADDPD       Y4, Y2, Y0
+	VCMPPD       $0x00, Y15, Y0, Y1
+	VPBLENDVB    Y1, Y15, Y0, Y6
+	VSUBPD       Y3, Y5, Y7
+	VMULPD       Y4, Y7, Y5
+	VDIVPD       Y0, Y5, Y8
+	VADDPD       Y8, Y3, Y5
+	VPBLENDVB    Y1, Y15, Y5, Y3
+	VMOVDQU      8(SI), X5
+	VINSERTI128  $0x01, 8(SI)(R9*1), Y5, Y5
+	IMUL3Q       $+2, R9, R11
+	ADDQ         SI, R11
+	VMOVDQU      8(R11), X8
+	VINSERTI128  $0x01, 8(R11)(R9*1), Y8, Y8
+	VPUNPCKHQDQ  Y8, Y5, Y9
+	VMOVDQU      8(DX), X5
+	VINSERTI128  $0x01, 8(DX)(R10*1), Y5, Y5
+	IMUL3Q       $+2, R10, R11
+	ADDQ         DX, R11
+	VMOVDQU      8(R11), X8
+	VINSERTI128  $0x01, 8(R11)(R10*1), Y8, Y8
+	VPUNPCKHQDQ  Y8, Y5, Y10
+	VADDPD       Y10, Y9, Y5
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y2, Y8, Y7
+	VMULPD       Y4, Y7, Y2
+	VDIVPD       Y0, Y2, Y4
+	VADDPD       Y4, Y5, Y0
+	VPBLENDVB    Y1, Y15, Y0, Y2
+	VPUNPCKLQDQ  Y3, Y6, Y0
+	VPUNPCKHQDQ  Y3, Y6, Y1
+	VMOVDQU      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, (DI)(R8*1)
+	IMUL3Q       $+2, R8, R11
+	ADDQ         DI, R11
+	VMOVDQU      X1, (R11)
+	VEXTRACTI128 $0x01, Y1, (R11)(R8*1)
+	VPUNPCKLQDQ  Y2, Y3, Y0
+	VPUNPCKHQDQ  Y2, Y3, Y1
+	VMOVDQU      X0, 8(DI)
+	VEXTRACTI128 $0x01, Y0, 8(DI)(R8*1)
+	IMUL3Q       $+2, R8, R11
+	ADDQ         DI, R11
+	VMOVDQU      X1, 8(R11)
+	VEXTRACTI128 $0x01, Y1, 8(R11)(R8*1)
+	ADDQ         $+24, DI
+	ADDQ         $+24, SI
+	ADDQ         $+24, DX
+	ADDQ         $-1, CX
+	CMPQ         CX, $+1
+	JGE          columns
+
+columns_done:
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, DI
+	IMUL3Q $+4, R8, CX
+	ADDQ   CX, DI
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, SI
+	IMUL3Q $+4, R9, CX
+	ADDQ   CX, SI
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, DX
+	IMUL3Q $+4, R10, CX
+	ADDQ   CX, DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    groups
+
+groups_done:
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, R8
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, R9
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, R10
+	CMPQ   BX, $+1
+	JLT    blocks_done
 
 blocks:
 	MOVQ AX, CX
@@ -244,126 +339,5 @@ tail_done:
 	JGE  blocks
 
 blocks_done:
-	VZEROUPPER
-	RET
-
-block1:
-	LEAQ (R8)(R8*2), R11
-	LEAQ (R9)(R9*2), R12
-	LEAQ (R10)(R10*2), R13
-	CMPQ BX, $+4
-	JLT  spaced_done
-
-spaced:
-	VMOVQ     (SI), X0
-	VMOVHPS   (SI)(R9*1), X0, X0
-	VMOVQ     8(SI), X1
-	VMOVHPS   8(SI)(R9*1), X1, X1
-	VMOVQ     16(SI), X2
-	VMOVHPS   16(SI)(R9*1), X2, X2
-	VMOVQ     (DX), X3
-	VMOVHPS   (DX)(R10*1), X3, X3
-	VMOVQ     8(DX), X4
-	VMOVHPS   8(DX)(R10*1), X4, X4
-	VMOVQ     16(DX), X5
-	VMOVHPS   16(DX)(R10*1), X5, X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X15, X6, X7
-	VPBLENDVB X7, X15, X6, X8
-	VSUBPD    X1, X4, X9
-	VMULPD    X3, X9, X4
-	VDIVPD    X6, X4, X10
-	VADDPD    X10, X1, X4
-	VPBLENDVB X7, X15, X4, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X9, X9, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDVB X7, X15, X0, X2
-	VMOVQ     X8, (DI)
-	VMOVHPS   X8, (DI)(R8*1)
-	VMOVQ     X1, 8(DI)
-	VMOVHPS   X1, 8(DI)(R8*1)
-	VMOVQ     X2, 16(DI)
-	VMOVHPS   X2, 16(DI)(R8*1)
-	VMOVQ     (SI)(R9*2), X0
-	VMOVHPS   (SI)(R12*1), X0, X0
-	VMOVQ     8(SI)(R9*2), X1
-	VMOVHPS   8(SI)(R12*1), X1, X1
-	VMOVQ     16(SI)(R9*2), X2
-	VMOVHPS   16(SI)(R12*1), X2, X2
-	VMOVQ     (DX)(R10*2), X3
-	VMOVHPS   (DX)(R13*1), X3, X3
-	VMOVQ     8(DX)(R10*2), X4
-	VMOVHPS   8(DX)(R13*1), X4, X4
-	VMOVQ     16(DX)(R10*2), X5
-	VMOVHPS   16(DX)(R13*1), X5, X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X15, X6, X7
-	VPBLENDVB X7, X15, X6, X8
-	VSUBPD    X1, X4, X9
-	VMULPD    X3, X9, X4
-	VDIVPD    X6, X4, X10
-	VADDPD    X10, X1, X4
-	VPBLENDVB X7, X15, X4, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X9, X9, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDVB X7, X15, X0, X2
-	VMOVQ     X8, (DI)(R8*2)
-	VMOVHPS   X8, (DI)(R11*1)
-	VMOVQ     X1, 8(DI)(R8*2)
-	VMOVHPS   X1, 8(DI)(R11*1)
-	VMOVQ     X2, 16(DI)(R8*2)
-	VMOVHPS   X2, 16(DI)(R11*1)
-	LEAQ      (DI)(R8*4), DI
-	LEAQ      (SI)(R9*4), SI
-	LEAQ      (DX)(R10*4), DX
-	ADDQ      $-4, BX
-	CMPQ      BX, $+4
-	JGE       spaced
-
-spaced_done:
-	CMPQ BX, $+1
-	JLT  each1_done
-
-each1:
-	VMOVQ     (SI), X0
-	VMOVQ     8(SI), X1
-	VMOVQ     16(SI), X2
-	VMOVQ     (DX), X3
-	VMOVQ     8(DX), X4
-	VMOVQ     16(DX), X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X15, X6, X7
-	VPBLENDVB X7, X15, X6, X8
-	VSUBPD    X1, X4, X9
-	VMULPD    X3, X9, X4
-	VDIVPD    X6, X4, X10
-	VADDPD    X10, X1, X4
-	VPBLENDVB X7, X15, X4, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X9, X9, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDVB X7, X15, X0, X2
-	VMOVQ     X8, (DI)
-	VMOVQ     X1, 8(DI)
-	VMOVQ     X2, 16(DI)
-	ADDQ      R8, DI
-	ADDQ      R9, SI
-	ADDQ      R10, DX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+1
-	JGE       each1
-
-each1_done:
 	VZEROUPPER
 	RET

@@ -403,16 +403,147 @@ TEXT ·opgenMergeOpStridedAVX512(SB), NOSPLIT, $0-64
 	VMOVDQU64       constant10<>+0(SB), Z21
 	VMOVDQU64       constant11<>+0(SB), Z20
 	VMOVDQU64       constant12<>+0(SB), Z19
-	CMPQ            AX, $+1
-	JEQ             block1
-	IMUL3Q          $-24, AX, CX
-	ADDQ            CX, R8
-	IMUL3Q          $-24, AX, CX
-	ADDQ            CX, R9
-	IMUL3Q          $-24, AX, CX
-	ADDQ            CX, R10
-	CMPQ            BX, $+1
-	JLT             blocks_done
+	CMPQ            AX, $+8
+	JGE             groups_done
+	CMPQ            BX, $+8
+	JLT             groups_done
+
+groups:
+	MOVQ AX, CX
+	CMPQ CX, $+1
+	JLT  columns_done
+
+columns:
+	LEAQ          (SI)(R9*1), R12
+	VMOVDQU64     (SI), X0
+	VINSERTI32X4  $0x01, (SI)(R9*1), Z0, Z0
+	VINSERTI32X4  $0x02, (SI)(R9*2), Z0, Z0
+	VINSERTI32X4  $0x03, (R12)(R9*2), Z0, Z0
+	IMUL3Q        $+4, R9, R11
+	ADDQ          SI, R11
+	LEAQ          (R11)(R9*1), R12
+	VMOVDQU64     (R11), X1
+	VINSERTI32X4  $0x01, (R11)(R9*1), Z1, Z1
+	VINSERTI32X4  $0x02, (R11)(R9*2), Z1, Z1
+	VINSERTI32X4  $0x03, (R12)(R9*2), Z1, Z1
+	VPUNPCKLQDQ   Z1, Z0, Z2
+	VPUNPCKHQDQ   Z1, Z0, Z3
+	LEAQ          (DX)(R10*1), R12
+	VMOVDQU64     (DX), X0
+	VINSERTI32X4  $0x01, (DX)(R10*1), Z0, Z0
+	VINSERTI32X4  $0x02, (DX)(R10*2), Z0, Z0
+	VINSERTI32X4  $0x03, (R12)(R10*2), Z0, Z0
+	IMUL3Q        $+4, R10, R11
+	ADDQ          DX, R11
+	LEAQ          (R11)(R10*1), R12
+	VMOVDQU64     (R11), X1
+	VINSERTI32X4  $0x01, (R11)(R10*1), Z1, Z1
+	VINSERTI32X4  $0x02, (R11)(R10*2), Z1, Z1
+	VINSERTI32X4  $0x03, (R12)(R10*2), Z1, Z1
+	VPUNPCKLQDQ   Z1, Z0, Z4
+	VPUNPCKHQDQ   Z1, Z0, Z5
+	VADDPD        Z4, Z2, Z0
+	VCMPPD        $0x00, Z25, Z0, K2
+	VPBLENDMQ     Z25, Z0, K2, Z1
+	VSUBPD        Z3, Z5, Z6
+	VMULPD        Z4, Z6, Z5
+	VDIVPD        Z0, Z5, Z7
+	VADDPD        Z7, Z3, Z5
+	VPBLENDMQ     Z25, Z5, K2, Z3
+	LEAQ          8(SI)(R9*1), R12
+	VMOVDQU64     8(SI), X5
+	VINSERTI32X4  $0x01, 8(SI)(R9*1), Z5, Z5
+	VINSERTI32X4  $0x02, 8(SI)(R9*2), Z5, Z5
+	VINSERTI32X4  $0x03, (R12)(R9*2), Z5, Z5
+	IMUL3Q        $+4, R9, R11
+	ADDQ          SI, R11
+	LEAQ          8(R11)(R9*1), R12
+	VMOVDQU64     8(R11), X7
+	VINSERTI32X4  $0x01, 8(R11)(R9*1), Z7, Z7
+	VINSERTI32X4  $0x02, 8(R11)(R9*2), Z7, Z7
+	VINSERTI32X4  $0x03, (R12)(R9*2), Z7, Z7
+	VPUNPCKHQDQ   Z7, Z5, Z8
+	LEAQ          8(DX)(R10*1), R12
+	VMOVDQU64     8(DX), X5
+	VINSERTI32X4  $0x01, 8(DX)(R10*1), Z5, Z5
+	VINSERTI32X4  $0x02, 8(DX)(R10*2), Z5, Z5
+	VINSERTI32X4  $0x03, (R12)(R10*2), Z5, Z5
+	IMUL3Q        $+4, R10, R11
+	ADDQ          DX, R11
+	LEAQ          8(R11)(R10*1), R12
+	VMOVDQU64     8(R11), X7
+	VINSERTI32X4  $0x01, 8(R11)(R10*1), Z7, Z7
+	VINSERTI32X4  $0x02, 8(R11)(R10*2), Z7, Z7
+	VINSERTI32X4  $0x03, (R12)(R10*2), Z7, Z7
+	VPUNPCKHQDQ   Z7, Z5, Z9
+	VADDPD        Z9, Z8, Z5
+	VMULPD        Z6, Z6, Z7
+	VMULPD        Z2, Z7, Z6
+	VMULPD        Z4, Z6, Z2
+	VDIVPD        Z0, Z2, Z4
+	VADDPD        Z4, Z5, Z0
+	VPBLENDMQ     Z25, Z0, K2, Z2
+	VPUNPCKLQDQ   Z3, Z1, Z0
+	VPUNPCKHQDQ   Z3, Z1, Z4
+	LEAQ          (DI)(R8*1), R12
+	VMOVDQU64     X0, (DI)
+	VEXTRACTI32X4 $0x01, Z0, (DI)(R8*1)
+	VEXTRACTI32X4 $0x02, Z0, (DI)(R8*2)
+	VEXTRACTI32X4 $0x03, Z0, (R12)(R8*2)
+	IMUL3Q        $+4, R8, R11
+	ADDQ          DI, R11
+	LEAQ          (R11)(R8*1), R12
+	VMOVDQU64     X4, (R11)
+	VEXTRACTI32X4 $0x01, Z4, (R11)(R8*1)
+	VEXTRACTI32X4 $0x02, Z4, (R11)(R8*2)
+	VEXTRACTI32X4 $0x03, Z4, (R12)(R8*2)
+	VPUNPCKLQDQ   Z2, Z3, Z0
+	VPUNPCKHQDQ   Z2, Z3, Z1
+	LEAQ          8(DI)(R8*1), R12
+	VMOVDQU64     X0, 8(DI)
+	VEXTRACTI32X4 $0x01, Z0, 8(DI)(R8*1)
+	VEXTRACTI32X4 $0x02, Z0, 8(DI)(R8*2)
+	VEXTRACTI32X4 $0x03, Z0, (R12)(R8*2)
+	IMUL3Q        $+4, R8, R11
+	ADDQ          DI, R11
+	LEAQ          8(R11)(R8*1), R12
+	VMOVDQU64     X1, 8(R11)
+	VEXTRACTI32X4 $0x01, Z1, 8(R11)(R8*1)
+	VEXTRACTI32X4 $0x02, Z1, 8(R11)(R8*2)
+	VEXTRACTI32X4 $0x03, Z1, (R12)(R8*2)
+	ADDQ          $+24, DI
+	ADDQ          $+24, SI
+	ADDQ          $+24, DX
+	ADDQ          $-1, CX
+	CMPQ          CX, $+1
+	JGE           columns
+
+columns_done:
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, DI
+	IMUL3Q $+8, R8, CX
+	ADDQ   CX, DI
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, SI
+	IMUL3Q $+8, R9, CX
+	ADDQ   CX, SI
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, DX
+	IMUL3Q $+8, R10, CX
+	ADDQ   CX, DX
+	ADDQ   $-8, BX
+	CMPQ   BX, $+8
+	JGE    groups
+
+groups_done:
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, R8
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, R9
+	IMUL3Q $-24, AX, CX
+	ADDQ   CX, R10
+	CMPQ   BX, $+1
+	JLT    blocks_done
 
 blocks:
 	MOVQ AX, CX
@@ -652,126 +783,5 @@ tail1_done:
 	JGE  blocks
 
 blocks_done:
-	VZEROUPPER
-	RET
-
-block1:
-	LEAQ (R8)(R8*2), R11
-	LEAQ (R9)(R9*2), R12
-	LEAQ (R10)(R10*2), R13
-	CMPQ BX, $+4
-	JLT  spaced_done
-
-spaced:
-	VMOVQ     (SI), X0
-	VMOVHPS   (SI)(R9*1), X0, X0
-	VMOVQ     8(SI), X1
-	VMOVHPS   8(SI)(R9*1), X1, X1
-	VMOVQ     16(SI), X2
-	VMOVHPS   16(SI)(R9*1), X2, X2
-	VMOVQ     (DX), X3
-	VMOVHPS   (DX)(R10*1), X3, X3
-	VMOVQ     8(DX), X4
-	VMOVHPS   8(DX)(R10*1), X4, X4
-	VMOVQ     16(DX), X5
-	VMOVHPS   16(DX)(R10*1), X5, X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X25, X6, K2
-	VPBLENDMQ X25, X6, K2, X7
-	VSUBPD    X1, X4, X8
-	VMULPD    X3, X8, X4
-	VDIVPD    X6, X4, X9
-	VADDPD    X9, X1, X4
-	VPBLENDMQ X25, X4, K2, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X8, X8, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDMQ X25, X0, K2, X2
-	VMOVQ     X7, (DI)
-	VMOVHPS   X7, (DI)(R8*1)
-	VMOVQ     X1, 8(DI)
-	VMOVHPS   X1, 8(DI)(R8*1)
-	VMOVQ     X2, 16(DI)
-	VMOVHPS   X2, 16(DI)(R8*1)
-	VMOVQ     (SI)(R9*2), X0
-	VMOVHPS   (SI)(R12*1), X0, X0
-	VMOVQ     8(SI)(R9*2), X1
-	VMOVHPS   8(SI)(R12*1), X1, X1
-	VMOVQ     16(SI)(R9*2), X2
-	VMOVHPS   16(SI)(R12*1), X2, X2
-	VMOVQ     (DX)(R10*2), X3
-	VMOVHPS   (DX)(R13*1), X3, X3
-	VMOVQ     8(DX)(R10*2), X4
-	VMOVHPS   8(DX)(R13*1), X4, X4
-	VMOVQ     16(DX)(R10*2), X5
-	VMOVHPS   16(DX)(R13*1), X5, X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X25, X6, K2
-	VPBLENDMQ X25, X6, K2, X7
-	VSUBPD    X1, X4, X8
-	VMULPD    X3, X8, X4
-	VDIVPD    X6, X4, X9
-	VADDPD    X9, X1, X4
-	VPBLENDMQ X25, X4, K2, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X8, X8, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDMQ X25, X0, K2, X2
-	VMOVQ     X7, (DI)(R8*2)
-	VMOVHPS   X7, (DI)(R11*1)
-	VMOVQ     X1, 8(DI)(R8*2)
-	VMOVHPS   X1, 8(DI)(R11*1)
-	VMOVQ     X2, 16(DI)(R8*2)
-	VMOVHPS   X2, 16(DI)(R11*1)
-	LEAQ      (DI)(R8*4), DI
-	LEAQ      (SI)(R9*4), SI
-	LEAQ      (DX)(R10*4), DX
-	ADDQ      $-4, BX
-	CMPQ      BX, $+4
-	JGE       spaced
-
-spaced_done:
-	CMPQ BX, $+1
-	JLT  each1_done
-
-each1:
-	VMOVQ     (SI), X0
-	VMOVQ     8(SI), X1
-	VMOVQ     16(SI), X2
-	VMOVQ     (DX), X3
-	VMOVQ     8(DX), X4
-	VMOVQ     16(DX), X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X25, X6, K2
-	VPBLENDMQ X25, X6, K2, X7
-	VSUBPD    X1, X4, X8
-	VMULPD    X3, X8, X4
-	VDIVPD    X6, X4, X9
-	VADDPD    X9, X1, X4
-	VPBLENDMQ X25, X4, K2, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X8, X8, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDMQ X25, X0, K2, X2
-	VMOVQ     X7, (DI)
-	VMOVQ     X1, 8(DI)
-	VMOVQ     X2, 16(DI)
-	ADDQ      R8, DI
-	ADDQ      R9, SI
-	ADDQ      R10, DX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+1
-	JGE       each1
-
-each1_done:
 	VZEROUPPER
 	RET

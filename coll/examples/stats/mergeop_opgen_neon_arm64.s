@@ -105,8 +105,100 @@ TEXT ·opgenMergeOpStridedNEON(SB), NOSPLIT, $0-64
 	MOVD rightStride+56(FP), R7
 	MOVD $constant0<>(SB), R9
 	FMOVQ (R9), F27
-	CMP $1, R4
-	BEQ block1
+	CMP $2, R4
+	BGE groups_done
+	CMP $2, R3
+	BLT groups_done
+
+groups:
+	MOVD R4, R8
+	CMP $1, R8
+	BLT columns_done
+
+columns:
+	FMOVQ 0(R1), F0
+	MOVD $1, R9
+	MADD R6, R1, R9, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17803 // zip2 v3.2d, v0.2d, v1.2d
+	FMOVQ 0(R2), F0
+	MOVD $1, R9
+	MADD R7, R2, R9, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
+	WORD $0x4e64d440 // fadd v0.2d, v2.2d, v4.2d
+	WORD $0x4e7be401 // fcmeq v1.2d, v0.2d, v27.2d
+	VMOV V1.B16, V6.B16
+	WORD $0x6e601f66 // bsl v6.16b, v27.16b, v0.16b
+	WORD $0x4ee3d4a7 // fsub v7.2d, v5.2d, v3.2d
+	WORD $0x6e64dce5 // fmul v5.2d, v7.2d, v4.2d
+	WORD $0x6e60fca8 // fdiv v8.2d, v5.2d, v0.2d
+	WORD $0x4e68d465 // fadd v5.2d, v3.2d, v8.2d
+	VMOV V1.B16, V3.B16
+	WORD $0x6e651f63 // bsl v3.16b, v27.16b, v5.16b
+	FMOVQ 8(R1), F5
+	MOVD $1, R9
+	MADD R6, R1, R9, R9
+	FMOVQ 8(R9), F8
+	WORD $0x4ec878a9 // zip2 v9.2d, v5.2d, v8.2d
+	FMOVQ 8(R2), F5
+	MOVD $1, R9
+	MADD R7, R2, R9, R9
+	FMOVQ 8(R9), F8
+	WORD $0x4ec878aa // zip2 v10.2d, v5.2d, v8.2d
+	WORD $0x4e6ad525 // fadd v5.2d, v9.2d, v10.2d
+	WORD $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
+	WORD $0x6e62dd07 // fmul v7.2d, v8.2d, v2.2d
+	WORD $0x6e64dce2 // fmul v2.2d, v7.2d, v4.2d
+	WORD $0x6e60fc44 // fdiv v4.2d, v2.2d, v0.2d
+	WORD $0x4e64d4a0 // fadd v0.2d, v5.2d, v4.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601f62 // bsl v2.16b, v27.16b, v0.16b
+	WORD $0x4ec338c0 // zip1 v0.2d, v6.2d, v3.2d
+	WORD $0x4ec378c1 // zip2 v1.2d, v6.2d, v3.2d
+	FMOVQ F0, 0(R0)
+	MOVD $1, R9
+	MADD R5, R0, R9, R9
+	FMOVQ F1, 0(R9)
+	WORD $0x4ec23860 // zip1 v0.2d, v3.2d, v2.2d
+	WORD $0x4ec27861 // zip2 v1.2d, v3.2d, v2.2d
+	FMOVQ F0, 8(R0)
+	MOVD $1, R9
+	MADD R5, R0, R9, R9
+	FMOVQ F1, 8(R9)
+	ADD $24, R0
+	ADD $24, R1
+	ADD $24, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE columns
+
+columns_done:
+	MOVD $-24, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R0
+	MOVD $2, R9
+	MUL R9, R5, R8
+	ADD R8<<0, R0
+	MOVD $-24, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R1
+	MOVD $2, R9
+	MUL R9, R6, R8
+	ADD R8<<0, R1
+	MOVD $-24, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R2
+	MOVD $2, R9
+	MUL R9, R7, R8
+	ADD R8<<0, R2
+	SUB $2, R3
+	CMP $2, R3
+	BGE groups
+
+groups_done:
 	MOVD $-24, R9
 	MUL R9, R4, R8
 	ADD R8<<0, R5
@@ -210,159 +302,6 @@ tail_done:
 	BGE blocks
 
 blocks_done:
-	RET
-
-block1:
-	CMP $4, R3
-	BLT spaced_done
-
-spaced:
-	ADD $0, R1, R9
-	VLD1.P (R9)(R6), V0.D[0]
-	VLD1.P (R9)(R6), V0.D[1]
-	ADD $8, R1, R9
-	VLD1.P (R9)(R6), V1.D[0]
-	VLD1.P (R9)(R6), V1.D[1]
-	ADD $16, R1, R9
-	VLD1.P (R9)(R6), V2.D[0]
-	VLD1.P (R9)(R6), V2.D[1]
-	ADD $0, R2, R9
-	VLD1.P (R9)(R7), V3.D[0]
-	VLD1.P (R9)(R7), V3.D[1]
-	ADD $8, R2, R9
-	VLD1.P (R9)(R7), V4.D[0]
-	VLD1.P (R9)(R7), V4.D[1]
-	ADD $16, R2, R9
-	VLD1.P (R9)(R7), V5.D[0]
-	VLD1.P (R9)(R7), V5.D[1]
-	WORD $0x4e63d406 // fadd v6.2d, v0.2d, v3.2d
-	WORD $0x4e7be4c7 // fcmeq v7.2d, v6.2d, v27.2d
-	VMOV V7.B16, V8.B16
-	WORD $0x6e661f68 // bsl v8.16b, v27.16b, v6.16b
-	WORD $0x4ee1d489 // fsub v9.2d, v4.2d, v1.2d
-	WORD $0x6e63dd24 // fmul v4.2d, v9.2d, v3.2d
-	WORD $0x6e66fc8a // fdiv v10.2d, v4.2d, v6.2d
-	WORD $0x4e6ad424 // fadd v4.2d, v1.2d, v10.2d
-	VMOV V7.B16, V1.B16
-	WORD $0x6e641f61 // bsl v1.16b, v27.16b, v4.16b
-	WORD $0x4e65d444 // fadd v4.2d, v2.2d, v5.2d
-	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
-	WORD $0x6e60dc45 // fmul v5.2d, v2.2d, v0.2d
-	WORD $0x6e63dca0 // fmul v0.2d, v5.2d, v3.2d
-	WORD $0x6e66fc02 // fdiv v2.2d, v0.2d, v6.2d
-	WORD $0x4e62d480 // fadd v0.2d, v4.2d, v2.2d
-	VMOV V7.B16, V2.B16
-	WORD $0x6e601f62 // bsl v2.16b, v27.16b, v0.16b
-	ADD $0, R0, R9
-	VST1.P V8.D[0], (R9)(R5)
-	VST1.P V8.D[1], (R9)(R5)
-	ADD $8, R0, R9
-	VST1.P V1.D[0], (R9)(R5)
-	VST1.P V1.D[1], (R9)(R5)
-	ADD $16, R0, R9
-	VST1.P V2.D[0], (R9)(R5)
-	VST1.P V2.D[1], (R9)(R5)
-	ADD $0, R1, R9
-	ADD R6<<1, R9
-	VLD1.P (R9)(R6), V0.D[0]
-	VLD1.P (R9)(R6), V0.D[1]
-	ADD $8, R1, R9
-	ADD R6<<1, R9
-	VLD1.P (R9)(R6), V1.D[0]
-	VLD1.P (R9)(R6), V1.D[1]
-	ADD $16, R1, R9
-	ADD R6<<1, R9
-	VLD1.P (R9)(R6), V2.D[0]
-	VLD1.P (R9)(R6), V2.D[1]
-	ADD $0, R2, R9
-	ADD R7<<1, R9
-	VLD1.P (R9)(R7), V3.D[0]
-	VLD1.P (R9)(R7), V3.D[1]
-	ADD $8, R2, R9
-	ADD R7<<1, R9
-	VLD1.P (R9)(R7), V4.D[0]
-	VLD1.P (R9)(R7), V4.D[1]
-	ADD $16, R2, R9
-	ADD R7<<1, R9
-	VLD1.P (R9)(R7), V5.D[0]
-	VLD1.P (R9)(R7), V5.D[1]
-	WORD $0x4e63d406 // fadd v6.2d, v0.2d, v3.2d
-	WORD $0x4e7be4c7 // fcmeq v7.2d, v6.2d, v27.2d
-	VMOV V7.B16, V8.B16
-	WORD $0x6e661f68 // bsl v8.16b, v27.16b, v6.16b
-	WORD $0x4ee1d489 // fsub v9.2d, v4.2d, v1.2d
-	WORD $0x6e63dd24 // fmul v4.2d, v9.2d, v3.2d
-	WORD $0x6e66fc8a // fdiv v10.2d, v4.2d, v6.2d
-	WORD $0x4e6ad424 // fadd v4.2d, v1.2d, v10.2d
-	VMOV V7.B16, V1.B16
-	WORD $0x6e641f61 // bsl v1.16b, v27.16b, v4.16b
-	WORD $0x4e65d444 // fadd v4.2d, v2.2d, v5.2d
-	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
-	WORD $0x6e60dc45 // fmul v5.2d, v2.2d, v0.2d
-	WORD $0x6e63dca0 // fmul v0.2d, v5.2d, v3.2d
-	WORD $0x6e66fc02 // fdiv v2.2d, v0.2d, v6.2d
-	WORD $0x4e62d480 // fadd v0.2d, v4.2d, v2.2d
-	VMOV V7.B16, V2.B16
-	WORD $0x6e601f62 // bsl v2.16b, v27.16b, v0.16b
-	ADD $0, R0, R9
-	ADD R5<<1, R9
-	VST1.P V8.D[0], (R9)(R5)
-	VST1.P V8.D[1], (R9)(R5)
-	ADD $8, R0, R9
-	ADD R5<<1, R9
-	VST1.P V1.D[0], (R9)(R5)
-	VST1.P V1.D[1], (R9)(R5)
-	ADD $16, R0, R9
-	ADD R5<<1, R9
-	VST1.P V2.D[0], (R9)(R5)
-	VST1.P V2.D[1], (R9)(R5)
-	ADD R5<<2, R0
-	ADD R6<<2, R1
-	ADD R7<<2, R2
-	SUB $4, R3
-	CMP $4, R3
-	BGE spaced
-
-spaced_done:
-	CMP $1, R3
-	BLT each1_done
-
-each1:
-	FMOVD 0(R1), F0
-	FMOVD 8(R1), F1
-	FMOVD 16(R1), F2
-	FMOVD 0(R2), F3
-	FMOVD 8(R2), F4
-	FMOVD 16(R2), F5
-	WORD $0x4e63d406 // fadd v6.2d, v0.2d, v3.2d
-	WORD $0x4e7be4c7 // fcmeq v7.2d, v6.2d, v27.2d
-	VMOV V7.B16, V8.B16
-	WORD $0x6e661f68 // bsl v8.16b, v27.16b, v6.16b
-	WORD $0x4ee1d489 // fsub v9.2d, v4.2d, v1.2d
-	WORD $0x6e63dd24 // fmul v4.2d, v9.2d, v3.2d
-	WORD $0x6e66fc8a // fdiv v10.2d, v4.2d, v6.2d
-	WORD $0x4e6ad424 // fadd v4.2d, v1.2d, v10.2d
-	VMOV V7.B16, V1.B16
-	WORD $0x6e641f61 // bsl v1.16b, v27.16b, v4.16b
-	WORD $0x4e65d444 // fadd v4.2d, v2.2d, v5.2d
-	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
-	WORD $0x6e60dc45 // fmul v5.2d, v2.2d, v0.2d
-	WORD $0x6e63dca0 // fmul v0.2d, v5.2d, v3.2d
-	WORD $0x6e66fc02 // fdiv v2.2d, v0.2d, v6.2d
-	WORD $0x4e62d480 // fadd v0.2d, v4.2d, v2.2d
-	VMOV V7.B16, V2.B16
-	WORD $0x6e601f62 // bsl v2.16b, v27.16b, v0.16b
-	FMOVD F8, 0(R0)
-	FMOVD F1, 8(R0)
-	FMOVD F2, 16(R0)
-	ADD R5<<0, R0
-	ADD R6<<0, R1
-	ADD R7<<0, R2
-	SUB $1, R3
-	CMP $1, R3
-	BGE each1
-
-each1_done:
 	RET
 
 DATA constant0<>+0(SB)/8, $0x0000000000000000

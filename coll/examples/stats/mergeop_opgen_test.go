@@ -8,5 +8,6 @@ import (
 )
 
 func TestOpgenMergeOp(t *testing.T) {
-	optest.Check(t, MergeOp(), merge, opgenMergeOpPortable)
+	optest.CheckKernels(t, MergeOp(), merge, opgenMergeOpPortable)
+	optest.CheckLaws(t, MergeOp(), merge)
 }

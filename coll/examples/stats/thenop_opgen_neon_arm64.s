@@ -148,8 +148,69 @@ TEXT ·opgenThenOpStridedNEON(SB), NOSPLIT, $0-64
 	MOVD dstStride+40(FP), R5
 	MOVD leftStride+48(FP), R6
 	MOVD rightStride+56(FP), R7
-	CMP $1, R4
-	BEQ block1
+	CMP $2, R4
+	BGE groups_done
+	CMP $2, R3
+	BLT groups_done
+
+groups:
+	MOVD R4, R8
+	CMP $1, R8
+	BLT columns_done
+
+columns:
+	FMOVQ 0(R2), F0
+	MOVD $1, R9
+	MADD R7, R2, R9, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17803 // zip2 v3.2d, v0.2d, v1.2d
+	FMOVQ 0(R1), F0
+	MOVD $1, R9
+	MADD R6, R1, R9, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
+	WORD $0x6e64dc40 // fmul v0.2d, v2.2d, v4.2d
+	WORD $0x6e65dc41 // fmul v1.2d, v2.2d, v5.2d
+	WORD $0x4e63d422 // fadd v2.2d, v1.2d, v3.2d
+	WORD $0x4ec23801 // zip1 v1.2d, v0.2d, v2.2d
+	WORD $0x4ec27803 // zip2 v3.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	MOVD $1, R9
+	MADD R5, R0, R9, R9
+	FMOVQ F3, 0(R9)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUB $1, R8
+	CMP $1, R8
+	BGE columns
+
+columns_done:
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R0
+	MOVD $2, R9
+	MUL R9, R5, R8
+	ADD R8<<0, R0
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R1
+	MOVD $2, R9
+	MUL R9, R6, R8
+	ADD R8<<0, R1
+	MOVD $-16, R9
+	MUL R9, R4, R8
+	ADD R8<<0, R2
+	MOVD $2, R9
+	MUL R9, R7, R8
+	ADD R8<<0, R2
+	SUB $2, R3
+	CMP $2, R3
+	BGE groups
+
+groups_done:
 	MOVD $-16, R9
 	MUL R9, R4, R8
 	ADD R8<<0, R5
@@ -286,88 +347,4 @@ tail_done:
 	BGE blocks
 
 blocks_done:
-	RET
-
-block1:
-	CMP $4, R3
-	BLT spaced_done
-
-spaced:
-	ADD $0, R2, R9
-	VLD1.P (R9)(R7), V0.D[0]
-	VLD1.P (R9)(R7), V0.D[1]
-	ADD $8, R2, R9
-	VLD1.P (R9)(R7), V1.D[0]
-	VLD1.P (R9)(R7), V1.D[1]
-	ADD $0, R1, R9
-	VLD1.P (R9)(R6), V2.D[0]
-	VLD1.P (R9)(R6), V2.D[1]
-	ADD $8, R1, R9
-	VLD1.P (R9)(R6), V3.D[0]
-	VLD1.P (R9)(R6), V3.D[1]
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc02 // fmul v2.2d, v0.2d, v3.2d
-	WORD $0x4e61d440 // fadd v0.2d, v2.2d, v1.2d
-	ADD $0, R0, R9
-	VST1.P V4.D[0], (R9)(R5)
-	VST1.P V4.D[1], (R9)(R5)
-	ADD $8, R0, R9
-	VST1.P V0.D[0], (R9)(R5)
-	VST1.P V0.D[1], (R9)(R5)
-	ADD $0, R2, R9
-	ADD R7<<1, R9
-	VLD1.P (R9)(R7), V0.D[0]
-	VLD1.P (R9)(R7), V0.D[1]
-	ADD $8, R2, R9
-	ADD R7<<1, R9
-	VLD1.P (R9)(R7), V1.D[0]
-	VLD1.P (R9)(R7), V1.D[1]
-	ADD $0, R1, R9
-	ADD R6<<1, R9
-	VLD1.P (R9)(R6), V2.D[0]
-	VLD1.P (R9)(R6), V2.D[1]
-	ADD $8, R1, R9
-	ADD R6<<1, R9
-	VLD1.P (R9)(R6), V3.D[0]
-	VLD1.P (R9)(R6), V3.D[1]
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc02 // fmul v2.2d, v0.2d, v3.2d
-	WORD $0x4e61d440 // fadd v0.2d, v2.2d, v1.2d
-	ADD $0, R0, R9
-	ADD R5<<1, R9
-	VST1.P V4.D[0], (R9)(R5)
-	VST1.P V4.D[1], (R9)(R5)
-	ADD $8, R0, R9
-	ADD R5<<1, R9
-	VST1.P V0.D[0], (R9)(R5)
-	VST1.P V0.D[1], (R9)(R5)
-	ADD R5<<2, R0
-	ADD R6<<2, R1
-	ADD R7<<2, R2
-	SUB $4, R3
-	CMP $4, R3
-	BGE spaced
-
-spaced_done:
-	CMP $1, R3
-	BLT each1_done
-
-each1:
-	FMOVD 0(R2), F0
-	FMOVD 8(R2), F1
-	FMOVD 0(R1), F2
-	FMOVD 8(R1), F3
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc02 // fmul v2.2d, v0.2d, v3.2d
-	WORD $0x4e61d440 // fadd v0.2d, v2.2d, v1.2d
-	FMOVD F4, 0(R0)
-	FMOVD F0, 8(R0)
-	ADD R5<<0, R0
-	ADD R6<<0, R1
-	ADD R7<<0, R2
-	SUB $1, R3
-	CMP $1, R3
-	BGE each1
-
-each1_done:
 	RET

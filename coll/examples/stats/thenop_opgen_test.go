@@ -8,5 +8,6 @@ import (
 )
 
 func TestOpgenThenOp(t *testing.T) {
-	optest.Check(t, ThenOp(), then, opgenThenOpPortable)
+	optest.CheckKernels(t, ThenOp(), then, opgenThenOpPortable)
+	optest.CheckLaws(t, ThenOp(), then)
 }
