@@ -73,6 +73,9 @@ type Node struct {
 	Pattern string // a byte for each field
 }
 
+// IsZero reports whether n is a constant with no bit set.
+func (n *Node) IsZero() bool { return n.Code == Const && n.Imm == 0 }
+
 // Operands returns the arguments that n has.
 func (n *Node) Operands() []*Node {
 	count := 0

@@ -34,6 +34,12 @@ func (t *target) Compute(p *vector.Program, n *ir.Node, args []value) value {
 	case ir.Xor:
 		return s.xor(x, y)
 	case ir.Select:
+		switch {
+		case n.Args[1].IsZero():
+			return s.read(arity3(s.VPANDN), args[0], args[2])
+		case n.Args[2].IsZero():
+			return s.and(args[0], args[1])
+		}
 		return s.choose(args[0], args[1], args[2])
 	case ir.Permute:
 		return s.permute(x, n)

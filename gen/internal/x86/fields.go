@@ -61,7 +61,7 @@ func (s step) storeFields(a vector.Access, fields []value) {
 	case n == 2:
 		v[0], v[1] = s.zip(size, fields[0], fields[1])
 	case n == 3:
-		v = s.zip3(size, fields)
+		v = s.joinHalves(s.zip3(size, fields))
 	case n == 4:
 		front0, front1 := s.zip(size, fields[0], fields[1])
 		back0, back1 := s.zip(size, fields[2], fields[3])
@@ -70,15 +70,22 @@ func (s step) storeFields(a vector.Access, fields []value) {
 	}
 	for i := range v {
 		s.program.Append(0, []value{s.narrow(a.Element.Storage, v[i])}, func(_, in []vector.Reg) {
-			if !straddles(a) || s.target.evex {
-				s.storePiece(s.prepareMask(a, i*stored), stored, in[0], 0, start(a).Offset(i*stored))
-				return
-			}
-			s.VMOVDQU(xmm(in[0]), start(a).Offset(i*halfBytes))
-			s.VEXTRACTI128(operand.U8(1), ymm(in[0]), start(a).Offset((n+i)*halfBytes))
+			s.storePiece(s.prepareMask(a, i*stored), stored, in[0], 0, start(a).Offset(i*stored))
 		})
 	}
 }
+
+// joinHalves puts the lower halves of three registers before the upper ones. That is faster than storing each half.
+func (s step) joinHalves(v []value) []value {
+	const upperHalf = 0xf0
+	return []value{s.lowerHalves(v[0], v[1]), s.do(with(upperHalf, arity4(s.VPBLENDD)), v[2], v[0]), s.upperHalves(v[1], v[2])}
+}
+
+func (s step) lowerHalves(x, y value) value {
+	return s.program.Op(func(out vector.Reg, in []vector.Reg) { s.VINSERTI128(operand.U8(1), xmm(in[1]), ymm(in[0]), ymm(out)) }, x, y)
+}
+
+func (s step) upperHalves(x, y value) value { return s.do(with(0x31, arity4(s.VPERM2I128)), x, y) }
 
 // unzip separates the even and the odd lanes of x followed by y.
 func (s step) unzip(size int, x, y value) (even, odd value) {
@@ -108,6 +115,9 @@ func (s step) zip(size int, even, odd value) (x, y value) {
 // hold three different fields. Blends collect a field, and rotating it by its
 // number lines it up with field 0.
 func (s step) unzip3(size int, v []value) (fields []value) {
+	if size == 8 { // a field lies in only two of them
+		return []value{s.lowAndHigh(v[0], v[1]), s.do(with(8, s.VPALIGNR), v[2], v[0]), s.lowAndHigh(v[1], v[2])}
+	}
 	for f := range v {
 		mixed := s.blend3(size, v, func(i, lane int) bool { return fieldAt(size, i, lane) == f })
 		fields = append(fields, s.rotate(mixed, f*size))
@@ -116,6 +126,9 @@ func (s step) unzip3(size int, v []value) (fields []value) {
 }
 
 func (s step) zip3(size int, fields []value) (v []value) {
+	if size == 8 {
+		return []value{s.do(s.VPUNPCKLQDQ, fields[0], fields[1]), s.lowAndHigh(fields[2], fields[0]), s.do(s.VPUNPCKHQDQ, fields[1], fields[2])}
+	}
 	var mixed []value
 	for f, x := range fields {
 		mixed = append(mixed, s.rotate(x, halfBytes-f*size))
@@ -125,6 +138,9 @@ func (s step) zip3(size int, fields []value) (v []value) {
 	}
 	return v
 }
+
+// lowAndHigh takes the lower 8 of each 16 bytes from x, and the upper from y.
+func (s step) lowAndHigh(x, y value) value { return s.do(with(0b1100_1100, arity4(s.VPBLENDD)), x, y) }
 
 func fieldAt(size, register, lane int) int { return (register*halfBytes/size + lane) % 3 }
 
