@@ -16,96 +16,90 @@ TEXT ·opgenMergeOpContiguousAVX2(SB), NOSPLIT, $0-32
 	JLT            vector_done
 
 vector:
-	VMOVDQU      (SI), X0
-	VINSERTI128  $0x01, 48(SI), Y0, Y0
-	VMOVDQU      16(SI), X1
-	VINSERTI128  $0x01, 64(SI), Y1, Y1
-	VMOVDQU      32(SI), X2
-	VINSERTI128  $0x01, 80(SI), Y2, Y2
-	VPBLENDD     $0xcc, Y1, Y0, Y3
-	VPBLENDD     $0x33, Y2, Y0, Y4
-	VPALIGNR     $0x08, Y4, Y4, Y5
-	VPBLENDD     $0x33, Y1, Y0, Y4
-	VPBLENDD     $0xcc, Y2, Y4, Y0
-	VMOVDQU      (DX), X1
-	VINSERTI128  $0x01, 48(DX), Y1, Y1
-	VMOVDQU      16(DX), X2
-	VINSERTI128  $0x01, 64(DX), Y2, Y2
-	VMOVDQU      32(DX), X4
-	VINSERTI128  $0x01, 80(DX), Y4, Y4
-	VPBLENDD     $0xcc, Y2, Y1, Y6
-	VPBLENDD     $0x33, Y4, Y1, Y7
-	VPALIGNR     $0x08, Y7, Y7, Y8
-	VPBLENDD     $0x33, Y2, Y1, Y7
-	VPBLENDD     $0xcc, Y4, Y7, Y1
-	VADDPD       Y6, Y3, Y2
-	VCMPPD       $0x00, Y15, Y2, Y4
-	VPBLENDVB    Y4, Y15, Y2, Y7
-	VSUBPD       Y5, Y8, Y9
-	VMULPD       Y6, Y9, Y8
-	VDIVPD       Y2, Y8, Y10
-	VADDPD       Y10, Y5, Y8
-	VPBLENDVB    Y4, Y15, Y8, Y5
-	VADDPD       Y1, Y0, Y8
-	VMULPD       Y9, Y9, Y0
-	VMULPD       Y3, Y0, Y1
-	VMULPD       Y6, Y1, Y0
-	VDIVPD       Y2, Y0, Y1
-	VADDPD       Y1, Y8, Y0
-	VPBLENDVB    Y4, Y15, Y0, Y1
-	VPALIGNR     $0x08, Y5, Y5, Y0
-	VPBLENDD     $0xcc, Y0, Y7, Y2
-	VPBLENDD     $0x33, Y1, Y7, Y3
-	VPBLENDD     $0x33, Y0, Y7, Y4
-	VPBLENDD     $0xcc, Y1, Y4, Y0
-	VMOVDQU      X2, (DI)
-	VEXTRACTI128 $0x01, Y2, 48(DI)
-	VMOVDQU      X3, 16(DI)
-	VEXTRACTI128 $0x01, Y3, 64(DI)
-	VMOVDQU      X0, 32(DI)
-	VEXTRACTI128 $0x01, Y0, 80(DI)
-	ADDQ         $+96, DI
-	ADDQ         $+96, SI
-	ADDQ         $+96, DX
-	ADDQ         $-4, CX
-	CMPQ         CX, $+4
-	JGE          vector
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, 48(SI), Y0, Y0
+	VMOVDQU     16(SI), X1
+	VINSERTI128 $0x01, 64(SI), Y1, Y1
+	VMOVDQU     32(SI), X2
+	VINSERTI128 $0x01, 80(SI), Y2, Y2
+	VPBLENDD    $0xcc, Y1, Y0, Y3
+	VPALIGNR    $0x08, Y0, Y2, Y4
+	VPBLENDD    $0xcc, Y2, Y1, Y0
+	VMOVDQU     (DX), X1
+	VINSERTI128 $0x01, 48(DX), Y1, Y1
+	VMOVDQU     16(DX), X2
+	VINSERTI128 $0x01, 64(DX), Y2, Y2
+	VMOVDQU     32(DX), X5
+	VINSERTI128 $0x01, 80(DX), Y5, Y5
+	VPBLENDD    $0xcc, Y2, Y1, Y6
+	VPALIGNR    $0x08, Y1, Y5, Y7
+	VPBLENDD    $0xcc, Y5, Y2, Y1
+	VADDPD      Y6, Y3, Y2
+	VCMPPD      $0x00, Y15, Y2, Y5
+	VPANDN      Y2, Y5, Y8
+	VSUBPD      Y4, Y7, Y9
+	VMULPD      Y6, Y9, Y7
+	VDIVPD      Y2, Y7, Y10
+	VADDPD      Y10, Y4, Y7
+	VPANDN      Y7, Y5, Y4
+	VADDPD      Y1, Y0, Y7
+	VMULPD      Y9, Y9, Y0
+	VMULPD      Y3, Y0, Y1
+	VMULPD      Y6, Y1, Y0
+	VDIVPD      Y2, Y0, Y1
+	VADDPD      Y1, Y7, Y0
+	VPANDN      Y0, Y5, Y1
+	VPUNPCKLQDQ Y4, Y8, Y0
+	VPBLENDD    $0xcc, Y8, Y1, Y2
+	VPUNPCKHQDQ Y1, Y4, Y3
+	VINSERTI128 $0x01, X2, Y0, Y1
+	VPBLENDD    $0xf0, Y0, Y3, Y4
+	VPERM2I128  $0x31, Y3, Y2, Y0
+	VMOVDQU     Y1, (DI)
+	VMOVDQU     Y4, 32(DI)
+	VMOVDQU     Y0, 64(DI)
+	ADDQ        $+96, DI
+	ADDQ        $+96, SI
+	ADDQ        $+96, DX
+	ADDQ        $-4, CX
+	CMPQ        CX, $+4
+	JGE         vector
 
 vector_done:
 	CMPQ CX, $+1
 	JLT  tail_done
 
 tail:
-	VMOVQ     (SI), X0
-	VMOVQ     8(SI), X1
-	VMOVQ     16(SI), X2
-	VMOVQ     (DX), X3
-	VMOVQ     8(DX), X4
-	VMOVQ     16(DX), X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X15, X6, X7
-	VPBLENDVB X7, X15, X6, X8
-	VSUBPD    X1, X4, X9
-	VMULPD    X3, X9, X4
-	VDIVPD    X6, X4, X10
-	VADDPD    X10, X1, X4
-	VPBLENDVB X7, X15, X4, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X9, X9, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDVB X7, X15, X0, X2
-	VMOVQ     X8, (DI)
-	VMOVQ     X1, 8(DI)
-	VMOVQ     X2, 16(DI)
-	ADDQ      $+24, DI
-	ADDQ      $+24, SI
-	ADDQ      $+24, DX
-	ADDQ      $-1, CX
-	CMPQ      CX, $+1
-	JGE       tail
+	VMOVQ  (SI), X0
+	VMOVQ  8(SI), X1
+	VMOVQ  16(SI), X2
+	VMOVQ  (DX), X3
+	VMOVQ  8(DX), X4
+	VMOVQ  16(DX), X5
+	VADDPD X3, X0, X6
+	VCMPPD $0x00, X15, X6, X7
+	VPANDN X6, X7, X8
+	VSUBPD X1, X4, X9
+	VMULPD X3, X9, X4
+	VDIVPD X6, X4, X10
+	VADDPD X10, X1, X4
+	VPANDN X4, X7, X1
+	VADDPD X5, X2, X4
+	VMULPD X9, X9, X2
+	VMULPD X0, X2, X5
+	VMULPD X3, X5, X0
+	VDIVPD X6, X0, X2
+	VADDPD X2, X4, X0
+	VPANDN X0, X7, X2
+	VMOVQ  X8, (DI)
+	VMOVQ  X1, 8(DI)
+	VMOVQ  X2, 16(DI)
+	ADDQ   $+24, DI
+	ADDQ   $+24, SI
+	ADDQ   $+24, DX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    tail
 
 tail_done:
 	VZEROUPPER
@@ -156,12 +150,12 @@ columns:
 	VPUNPCKHQDQ  Y1, Y0, Y5
 	VADDPD       Y4, Y2, Y0
 	VCMPPD       $0x00, Y15, Y0, Y1
-	VPBLENDVB    Y1, Y15, Y0, Y6
+	VPANDN       Y0, Y1, Y6
 	VSUBPD       Y3, Y5, Y7
 	VMULPD       Y4, Y7, Y5
 	VDIVPD       Y0, Y5, Y8
 	VADDPD       Y8, Y3, Y5
-	VPBLENDVB    Y1, Y15, Y5, Y3
+	VPANDN       Y5, Y1, Y3
 	VMOVDQU      8(SI), X5
 	VINSERTI128  $0x01, 8(SI)(R9*1), Y5, Y5
 	IMUL3Q       $+2, R9, R11
@@ -182,7 +176,7 @@ columns:
 	VMULPD       Y4, Y7, Y2
 	VDIVPD       Y0, Y2, Y4
 	VADDPD       Y4, Y5, Y0
-	VPBLENDVB    Y1, Y15, Y0, Y2
+	VPANDN       Y0, Y1, Y2
 	VPUNPCKLQDQ  Y3, Y6, Y0
 	VPUNPCKHQDQ  Y3, Y6, Y1
 	VMOVDQU      X0, (DI)
@@ -239,96 +233,90 @@ blocks:
 	JLT  vector_done
 
 vector:
-	VMOVDQU      (SI), X0
-	VINSERTI128  $0x01, 48(SI), Y0, Y0
-	VMOVDQU      16(SI), X1
-	VINSERTI128  $0x01, 64(SI), Y1, Y1
-	VMOVDQU      32(SI), X2
-	VINSERTI128  $0x01, 80(SI), Y2, Y2
-	VPBLENDD     $0xcc, Y1, Y0, Y3
-	VPBLENDD     $0x33, Y2, Y0, Y4
-	VPALIGNR     $0x08, Y4, Y4, Y5
-	VPBLENDD     $0x33, Y1, Y0, Y4
-	VPBLENDD     $0xcc, Y2, Y4, Y0
-	VMOVDQU      (DX), X1
-	VINSERTI128  $0x01, 48(DX), Y1, Y1
-	VMOVDQU      16(DX), X2
-	VINSERTI128  $0x01, 64(DX), Y2, Y2
-	VMOVDQU      32(DX), X4
-	VINSERTI128  $0x01, 80(DX), Y4, Y4
-	VPBLENDD     $0xcc, Y2, Y1, Y6
-	VPBLENDD     $0x33, Y4, Y1, Y7
-	VPALIGNR     $0x08, Y7, Y7, Y8
-	VPBLENDD     $0x33, Y2, Y1, Y7
-	VPBLENDD     $0xcc, Y4, Y7, Y1
-	VADDPD       Y6, Y3, Y2
-	VCMPPD       $0x00, Y15, Y2, Y4
-	VPBLENDVB    Y4, Y15, Y2, Y7
-	VSUBPD       Y5, Y8, Y9
-	VMULPD       Y6, Y9, Y8
-	VDIVPD       Y2, Y8, Y10
-	VADDPD       Y10, Y5, Y8
-	VPBLENDVB    Y4, Y15, Y8, Y5
-	VADDPD       Y1, Y0, Y8
-	VMULPD       Y9, Y9, Y0
-	VMULPD       Y3, Y0, Y1
-	VMULPD       Y6, Y1, Y0
-	VDIVPD       Y2, Y0, Y1
-	VADDPD       Y1, Y8, Y0
-	VPBLENDVB    Y4, Y15, Y0, Y1
-	VPALIGNR     $0x08, Y5, Y5, Y0
-	VPBLENDD     $0xcc, Y0, Y7, Y2
-	VPBLENDD     $0x33, Y1, Y7, Y3
-	VPBLENDD     $0x33, Y0, Y7, Y4
-	VPBLENDD     $0xcc, Y1, Y4, Y0
-	VMOVDQU      X2, (DI)
-	VEXTRACTI128 $0x01, Y2, 48(DI)
-	VMOVDQU      X3, 16(DI)
-	VEXTRACTI128 $0x01, Y3, 64(DI)
-	VMOVDQU      X0, 32(DI)
-	VEXTRACTI128 $0x01, Y0, 80(DI)
-	ADDQ         $+96, DI
-	ADDQ         $+96, SI
-	ADDQ         $+96, DX
-	ADDQ         $-4, CX
-	CMPQ         CX, $+4
-	JGE          vector
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, 48(SI), Y0, Y0
+	VMOVDQU     16(SI), X1
+	VINSERTI128 $0x01, 64(SI), Y1, Y1
+	VMOVDQU     32(SI), X2
+	VINSERTI128 $0x01, 80(SI), Y2, Y2
+	VPBLENDD    $0xcc, Y1, Y0, Y3
+	VPALIGNR    $0x08, Y0, Y2, Y4
+	VPBLENDD    $0xcc, Y2, Y1, Y0
+	VMOVDQU     (DX), X1
+	VINSERTI128 $0x01, 48(DX), Y1, Y1
+	VMOVDQU     16(DX), X2
+	VINSERTI128 $0x01, 64(DX), Y2, Y2
+	VMOVDQU     32(DX), X5
+	VINSERTI128 $0x01, 80(DX), Y5, Y5
+	VPBLENDD    $0xcc, Y2, Y1, Y6
+	VPALIGNR    $0x08, Y1, Y5, Y7
+	VPBLENDD    $0xcc, Y5, Y2, Y1
+	VADDPD      Y6, Y3, Y2
+	VCMPPD      $0x00, Y15, Y2, Y5
+	VPANDN      Y2, Y5, Y8
+	VSUBPD      Y4, Y7, Y9
+	VMULPD      Y6, Y9, Y7
+	VDIVPD      Y2, Y7, Y10
+	VADDPD      Y10, Y4, Y7
+	VPANDN      Y7, Y5, Y4
+	VADDPD      Y1, Y0, Y7
+	VMULPD      Y9, Y9, Y0
+	VMULPD      Y3, Y0, Y1
+	VMULPD      Y6, Y1, Y0
+	VDIVPD      Y2, Y0, Y1
+	VADDPD      Y1, Y7, Y0
+	VPANDN      Y0, Y5, Y1
+	VPUNPCKLQDQ Y4, Y8, Y0
+	VPBLENDD    $0xcc, Y8, Y1, Y2
+	VPUNPCKHQDQ Y1, Y4, Y3
+	VINSERTI128 $0x01, X2, Y0, Y1
+	VPBLENDD    $0xf0, Y0, Y3, Y4
+	VPERM2I128  $0x31, Y3, Y2, Y0
+	VMOVDQU     Y1, (DI)
+	VMOVDQU     Y4, 32(DI)
+	VMOVDQU     Y0, 64(DI)
+	ADDQ        $+96, DI
+	ADDQ        $+96, SI
+	ADDQ        $+96, DX
+	ADDQ        $-4, CX
+	CMPQ        CX, $+4
+	JGE         vector
 
 vector_done:
 	CMPQ CX, $+1
 	JLT  tail_done
 
 tail:
-	VMOVQ     (SI), X0
-	VMOVQ     8(SI), X1
-	VMOVQ     16(SI), X2
-	VMOVQ     (DX), X3
-	VMOVQ     8(DX), X4
-	VMOVQ     16(DX), X5
-	VADDPD    X3, X0, X6
-	VCMPPD    $0x00, X15, X6, X7
-	VPBLENDVB X7, X15, X6, X8
-	VSUBPD    X1, X4, X9
-	VMULPD    X3, X9, X4
-	VDIVPD    X6, X4, X10
-	VADDPD    X10, X1, X4
-	VPBLENDVB X7, X15, X4, X1
-	VADDPD    X5, X2, X4
-	VMULPD    X9, X9, X2
-	VMULPD    X0, X2, X5
-	VMULPD    X3, X5, X0
-	VDIVPD    X6, X0, X2
-	VADDPD    X2, X4, X0
-	VPBLENDVB X7, X15, X0, X2
-	VMOVQ     X8, (DI)
-	VMOVQ     X1, 8(DI)
-	VMOVQ     X2, 16(DI)
-	ADDQ      $+24, DI
-	ADDQ      $+24, SI
-	ADDQ      $+24, DX
-	ADDQ      $-1, CX
-	CMPQ      CX, $+1
-	JGE       tail
+	VMOVQ  (SI), X0
+	VMOVQ  8(SI), X1
+	VMOVQ  16(SI), X2
+	VMOVQ  (DX), X3
+	VMOVQ  8(DX), X4
+	VMOVQ  16(DX), X5
+	VADDPD X3, X0, X6
+	VCMPPD $0x00, X15, X6, X7
+	VPANDN X6, X7, X8
+	VSUBPD X1, X4, X9
+	VMULPD X3, X9, X4
+	VDIVPD X6, X4, X10
+	VADDPD X10, X1, X4
+	VPANDN X4, X7, X1
+	VADDPD X5, X2, X4
+	VMULPD X9, X9, X2
+	VMULPD X0, X2, X5
+	VMULPD X3, X5, X0
+	VDIVPD X6, X0, X2
+	VADDPD X2, X4, X0
+	VPANDN X0, X7, X2
+	VMOVQ  X8, (DI)
+	VMOVQ  X1, 8(DI)
+	VMOVQ  X2, 16(DI)
+	ADDQ   $+24, DI
+	ADDQ   $+24, SI
+	ADDQ   $+24, DX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    tail
 
 tail_done:
 	ADDQ R8, DI

@@ -42,6 +42,19 @@ func through(via ir.Type, types ...ir.Type) sample {
 	}}
 }
 
+// bounds gives the first so many fields their minimum, and the others their maximum. The last is a sum with one of r's.
+func bounds(minima, added int, types ...ir.Type) sample {
+	return sample{types, func(b *ir.Builder, l, r []*ir.Node, f int) (*ir.Node, string) {
+		switch {
+		case f < minima:
+			return b.Binary(ir.Min, l[f], r[f]), fmt.Sprintf("min(l.F%d, r.F%[1]d)", f)
+		case f < len(types)-1:
+			return b.Binary(ir.Max, l[f], r[f]), fmt.Sprintf("max(l.F%d, r.F%[1]d)", f)
+		}
+		return b.Binary(ir.Add, l[f], r[added]), fmt.Sprintf("l.F%d + r.F%d", f, added)
+	}}
+}
+
 // conversions converts a field to every number type.
 func conversions(from ir.Type) sample {
 	return sample{numbers, func(b *ir.Builder, l, _ []*ir.Node, f int) (*ir.Node, string) {
@@ -68,6 +81,8 @@ func samples() []sample {
 		// Every size of chunk and lane, and more fields than registers:
 		through(u8, u8, i8), through(i8, times(7, u8)...), through(u8, times(17, i8)...), through(i16, times(7, u16)...),
 		through(u16, times(9, i16)...), through(f32, times(9, f32)...), through(f64, times(ir.MaxFields-1, f64)...),
+		// Chunks that need no transposing, beside those that are mixed, read by another, or overlapped:
+		bounds(3, 4, times(8, f64)...), bounds(4, 9, times(10, f32)...), bounds(16, 16, times(ir.MaxFields, i8)...),
 	}
 	for _, from := range numbers {
 		all = append(all, conversions(from))

@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // permuteBytes is the reach of one shuffle instruction on both architectures.
 const permuteBytes = 16
 
@@ -27,9 +29,23 @@ func Flatten(op Op) (flat Op, scale int) {
 	return Op{Name: op.Name, In: element, Out: element, Results: []*Node{result}, Commutative: op.Commutative}, scale
 }
 
+// Interchangeable reports whether so many fields, from the first on, follow one formula, each from
+// itself alone, and no other field depends on them. It then does not matter which lane has which.
+func (op Op) Interchangeable(first, fields int) bool {
+	m := merger{done: map[[MaxFields]*Node]*Node{}, first: first}
+	if m.merge(op.Results[first:first+fields]) == nil || m.permutes {
+		return false
+	}
+	others := Op{Results: slices.Concat(op.Results[:first], op.Results[first+fields:])}
+	return !slices.ContainsFunc(others.Nodes(), func(n *Node) bool {
+		return (n.Code == Left || n.Code == Right) && first <= int(n.Imm) && int(n.Imm) < first+fields
+	})
+}
+
 type merger struct {
 	Builder
 	done     map[[MaxFields]*Node]*Node
+	first    int // the field that the first of the nodes is
 	permutes bool
 }
 
@@ -71,7 +87,7 @@ func (m *merger) mergeInputs(inputs []*Node) *Node {
 	pattern, moves := make([]byte, len(inputs)), false
 	for field, n := range inputs {
 		pattern[field] = byte(n.Imm)
-		moves = moves || int(n.Imm) != field
+		moves = moves || int(n.Imm) != m.first+field
 	}
 	if !moves {
 		return whole

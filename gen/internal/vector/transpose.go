@@ -35,24 +35,31 @@ func (p *Program) applyTransposed(op ir.Op, at Access) {
 		at.Pointer = pointer
 		return at
 	}
-	operands := map[ir.Code]func(int) Value{ir.Left: p.loadTransposed(through(Left)), ir.Right: p.loadTransposed(through(Right))}
-	p.storeTransposed(through(Dst), p.applyByField(op, func(side ir.Code, field int) Value { return operands[side](field) }))
+	all := chunks(op)
+	operands := map[ir.Code]func(int) Value{ir.Left: p.loadTransposed(through(Left), all), ir.Right: p.loadTransposed(through(Right), all)}
+	p.storeTransposed(through(Dst), all, p.applyByField(op, func(side ir.Code, field int) Value { return operands[side](field) }))
 	p.dropUnused()
 }
 
-// chunks returns the first field of each chunk of e, and how many fields one has.
-// The last may overlap the one before: both store the same values.
-func chunks(e ir.Element) (starts []int, fields int) {
-	fields = min(GroupBytes/e.Lane, 1<<(bits.Len(uint(len(e.Fields)))-1))
-	for first := 0; first < len(e.Fields); first += fields {
-		starts = append(starts, min(first, len(e.Fields)-fields))
-	}
-	return starts, fields
+// A chunk is some adjacent fields.
+type chunk struct {
+	first, fields int
+	asItIs        bool // the op treats its fields alike, so its rows can stand in for them
 }
 
-// rows returns those of one chunk.
-func (a Access) rows(first, fields int) (rows []Row) {
-	row := Row{a, first * a.Element.Lane, fields * a.Element.Lane}
+// chunks cuts an element up. The last may overlap the one before: both store the same values.
+func chunks(op ir.Op) (all []chunk) {
+	total, lane := len(op.In.Fields), op.In.Lane
+	fields := min(GroupBytes/lane, 1<<(bits.Len(uint(total))-1))
+	for first := 0; first < total; first += fields {
+		alone := total%fields == 0 || first+fields <= total-fields
+		all = append(all, chunk{min(first, total-fields), fields, alone && fields*lane == GroupBytes && op.Interchangeable(first, fields)})
+	}
+	return all
+}
+
+func (a Access) rows(c chunk) (rows []Row) {
+	row := Row{a, c.first * a.Element.Lane, c.fields * a.Element.Lane}
 	row.Count = a.Count * a.Element.Lane / GroupBytes
 	for ; row.Offset < a.Offset+a.Count; row.Offset += row.Count {
 		rows = append(rows, row)
@@ -67,7 +74,11 @@ func (a Access) field(f int) Access {
 }
 
 // transpose takes a square of lanes in each GroupBytes through perfect shuffles.
-func (p *Program) transpose(size int, v []Value) []Value {
+func (p *Program) transpose(c chunk, v []Value) []Value {
+	if c.asItIs {
+		return v
+	}
+	size := GroupBytes / len(v)
 	for range bits.TrailingZeros(uint(len(v))) {
 		var next []Value
 		for i, x := range v[:len(v)/2] {
@@ -80,36 +91,34 @@ func (p *Program) transpose(size int, v []Value) []Value {
 }
 
 // loadTransposed loads each chunk only when one of its fields is asked for, which spares registers.
-func (p *Program) loadTransposed(a Access) func(field int) Value {
+func (p *Program) loadTransposed(a Access, all []chunk) func(field int) Value {
 	if a.Count == 1 {
 		return func(f int) Value { return load(p, a.field(f)) }
 	}
-	starts, fields := chunks(a.Element)
-	loaded := map[int][]Value{}
+	loaded := map[chunk][]Value{}
 	return func(f int) Value {
-		first := starts[f/fields]
-		if loaded[first] == nil {
+		c := all[f/all[0].fields]
+		if loaded[c] == nil {
 			var rows []Value
-			for _, row := range a.rows(first, fields) {
+			for _, row := range a.rows(c) {
 				rows = append(rows, p.target.LoadRow(p, row))
 			}
-			loaded[first] = p.transpose(a.Element.Lane, rows)
+			loaded[c] = p.transpose(c, rows)
 		}
-		return loaded[first][f-first]
+		return loaded[c][f-c.first]
 	}
 }
 
-func (p *Program) storeTransposed(a Access, results []Value) {
+func (p *Program) storeTransposed(a Access, all []chunk, results []Value) {
 	if a.Count == 1 {
 		for f := range results {
 			p.target.Store(p, a.field(f), results[f:f+1])
 		}
 		return
 	}
-	starts, fields := chunks(a.Element)
-	for _, first := range starts {
-		rows := a.rows(first, fields)
-		square := p.transpose(a.Element.Lane, slices.Repeat(results[first:first+fields], len(rows)/fields))
+	for _, c := range all {
+		rows := a.rows(c)
+		square := p.transpose(c, slices.Repeat(results[c.first:][:c.fields], len(rows)/c.fields))
 		for i, row := range rows {
 			p.target.StoreRow(p, row, square[i])
 		}

@@ -39,7 +39,6 @@ func draw[T any](rng *rand.Rand, x *T) {
 			bits = -bits
 		}
 		switch {
-		case !f.CanSet():
 		case f.CanInt():
 			f.SetInt(int64(bits))
 		case f.CanUint():
@@ -54,7 +53,6 @@ func same[T any](a, b T) bool {
 	others := reflect.ValueOf(b)
 	for field, x := range reflect.ValueOf(a).Fields() {
 		switch y := others.Field(field.Index[0]); {
-		case field.Name == "_":
 		case !x.CanFloat():
 			if !x.Equal(y) {
 				return false
