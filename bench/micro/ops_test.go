@@ -24,6 +24,9 @@ func BenchmarkGeneratedOp(b *testing.B) {
 	raceOp(b, 16, ops.Affine{A: 2, B: 3}, ops.ComposeOp(), ops.Compose)
 	raceOp(b, 16, ops.Matrix{A: 1, B: 2, C: 3, D: 4}, ops.MultiplyOp(), ops.Multiply)
 	raceOp(b, 4, 7, ops.LastNonzeroOp(), ops.LastNonzero)
+	raceOp(b, 24, ops.Moments{N: 3, Mean: 2, M2: 1}, ops.WelfordOp(), ops.Welford)
+	raceOp(b, 48, ops.Box{Max: [3]float64{1, 2, 3}}, ops.BoundOp(), ops.Bound)
+	raceOp(b, 72, ops.Matrix3{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}, ops.Multiply3Op(), ops.Multiply3)
 }
 
 func BenchmarkHalfSum(b *testing.B) {

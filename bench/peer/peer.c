@@ -33,6 +33,32 @@ static void add_spaced(void *from, void *to, int *count, MPI_Datatype *unused) {
 /* The ops of package ops. MPI's result replaces the right operand. */
 typedef struct { double a, b; } affine;
 typedef struct { float a, b, c, d; } matrix;
+typedef struct { long n; double mean, m2; } moments;
+typedef struct { double min[3], max[3]; } box;
+typedef struct { double at[3][3]; } matrix3;
+
+static inline moments merged(moments l, moments r) {
+    const long n = l.n + r.n;
+    if (n == 0) return (moments){0, 0, 0};
+    const double delta = r.mean - l.mean, share = (double)r.n / n;
+    return (moments){n, l.mean + delta * share, l.m2 + r.m2 + delta * delta * l.n * share};
+}
+
+/* Plain comparisons are C's fastest form. Go's min and max also order zeros and keep NaNs. */
+static inline box bounding(box l, box r) {
+    for (int i = 0; i < 3; i++) {
+        l.min[i] = r.min[i] < l.min[i] ? r.min[i] : l.min[i];
+        l.max[i] = r.max[i] > l.max[i] ? r.max[i] : l.max[i];
+    }
+    return l;
+}
+
+static inline matrix3 product3(matrix3 l, matrix3 r) {
+    matrix3 p;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++) p.at[i][j] = l.at[i][0] * r.at[0][j] + l.at[i][1] * r.at[1][j] + l.at[i][2] * r.at[2][j];
+    return p;
+}
 
 #define USER_OP(name, T, result)                                               \
     static void name(void *from, void *to, int *count, MPI_Datatype *unused) { \
@@ -46,12 +72,21 @@ typedef struct { float a, b, c, d; } matrix;
 USER_OP(compose, affine, ((affine){l.a * r.a, l.a * r.b + l.b}))
 USER_OP(multiply, matrix, ((matrix){l.a * r.a + l.b * r.c, l.a * r.b + l.b * r.d, l.c * r.a + l.d * r.c, l.c * r.b + l.d * r.d}))
 USER_OP(last_nonzero, int, r != 0 ? r : l)
+USER_OP(welford, moments, merged(l, r))
+USER_OP(bound, box, bounding(l, r))
+USER_OP(multiply3, matrix3, product3(l, r))
+
+static const struct { const char *name; MPI_User_function *function; int bytes; } user_ops[] = {
+    {"op-affine", compose, sizeof(affine)},   {"op-matrix", multiply, sizeof(matrix)}, {"op-nonzero", last_nonzero, sizeof(int)},
+    {"op-welford", welford, sizeof(moments)}, {"op-box", bound, sizeof(box)},          {"op-matrix3", multiply3, sizeof(matrix3)},
+};
 
 static void prepare_user_op(const char *which) {
-    const int is_affine = strcmp(which, "op-affine") == 0, is_matrix = strcmp(which, "op-matrix") == 0;
-    user_function = is_affine ? compose : is_matrix ? multiply : last_nonzero;
+    int element = 0;
+    for (size_t i = 0; i < sizeof user_ops / sizeof *user_ops; i++)
+        if (strcmp(which, user_ops[i].name) == 0) user_function = user_ops[i].function, element = user_ops[i].bytes;
+    if (element == 0) MPI_Abort(WORLD, 2);
     MPI_Op_create(user_function, 0, &user_op);
-    const int element = is_affine || is_matrix ? 16 : 4;
     MPI_Type_contiguous(element, MPI_BYTE, &layout);
     MPI_Type_commit(&layout);
     user_count = n * sizeof(double) / element;
@@ -307,6 +342,7 @@ static void check(const char *which, long length) {
     if (strncmp(which, "op-", 3) == 0) {
         double *want = new_buffer(n);
         dst[0] = 0; /* or last_nonzero would change nothing */
+        for (int i = 0; user_function == welford && i < user_count; i++) ((moments *)src)[i].n = ((moments *)dst)[i].n = i % 3;
         memcpy(want, dst, n * sizeof(double));
         batch(which, 1);
         user_function(src, want, &user_count, &layout);
@@ -321,6 +357,8 @@ static void fill_for_timing(long length) {
     for (int i = 0; i < user_count; i++) {
         if (user_function == compose) ((affine *)src)[i] = ((affine *)dst)[i] = (affine){1, 0};
         if (user_function == multiply) ((matrix *)src)[i] = ((matrix *)dst)[i] = (matrix){1, 0, 0, 1};
+        if (user_function == welford) ((moments *)src)[i] = ((moments *)dst)[i] = (moments){1 + i % 3, 1, i % 3};
+        if (user_function == multiply3) ((matrix3 *)src)[i] = ((matrix3 *)dst)[i] = (matrix3){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     }
 }
 

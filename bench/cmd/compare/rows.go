@@ -94,6 +94,7 @@ func rows(peers []*peer) []row {
 			localRow("local-max", "Reduce-local Max", "-collective local -op max", localSizes, 1.2, 0.85),
 			packRow("stride2", "stride 2"), packRow("field", "3 of 7 fields"), packRow("column", "a column"), packRow("face", "a 3-D face"),
 			opRow("affine", "affine map"), opRow("matrix", "2x2 product"), opRow("nonzero", "last nonzero"),
+			opRow("welford", "Welford's moments"), opRow("box", "bounding box"), opRow("matrix3", "3x3 product"),
 		},
 	)
 }
