@@ -1,9 +1,9 @@
 package ir
 
 var (
-	int32Type, uint32Type, float32Type = Type{Int, 4}, Type{Uint, 4}, Type{Float, 4}
-	int64Type, uint64Type, float64Type = Type{Int, 8}, Type{Uint, 8}, Type{Float, 8}
-	uint16Type                         = Type{Uint, 2}
+	uint16Type, uint32Type   = Type{Uint, 2}, Type{Uint, 4}
+	int32Type, int64Type     = Type{Int, 4}, Type{Int, 8}
+	float32Type, float64Type = Type{Float, 4}, Type{Float, 8}
 )
 
 // Convert is Go's conversion between any two number types. It leaves to a back end only those:
