@@ -12,7 +12,7 @@ import (
 )
 
 // Check is [CheckKernels], and if op says that it is commutative, fn must be, for
-// floats up to rounding. Output of the first two formats calls it.
+// floats up to rounding. Tests that earlier releases wrote call it.
 func Check[T any](t testing.TB, op kernels.Op[T], fn func(left, right T) T, twin func(dst, left, right []T)) {
 	t.Helper()
 	check(t, op, fn, twin, op.Order() == kernels.Commutative)

@@ -17,14 +17,15 @@ import (
 var (
 	seed      = flag.Uint64("seed", 1, "for the random functions")
 	functions = flag.Int("functions", 6, "how many random functions to compile")
-	avx512    = flag.String("avx512", "", "a `program` for go test -exec that emulates AVX-512")
+	// Bochs misrounds about one float64(uint64) in 4,000, so a last bit that differs only there may be its own.
+	avx512 = flag.String("avx512", "", "a `program` for go test -exec that emulates AVX-512")
 )
 
-// runEverywhere runs a package's generated tests on each instruction set that is at hand.
-func runEverywhere(t *testing.T, dir string) {
+// run runs a package's generated tests on this CPU's best instruction set, and if asked on the others.
+func run(t *testing.T, dir string, everywhere bool) {
 	asmcheck.Dir(t, dir)
 	mustPass(t, dir, "test -vet=asmdecl")
-	if runtime.GOARCH == "arm64" {
+	if !everywhere || runtime.GOARCH == "arm64" {
 		return
 	}
 	if kernels.ISA() == "avx512" {
@@ -49,7 +50,7 @@ func TestOpsAsPeopleWriteThem(t *testing.T) {
 			t.Errorf("nothing ran out of registers on %s", arch)
 		}
 	}
-	runEverywhere(t, dir)
+	run(t, dir, !testing.Short())
 }
 
 const randomPreamble = `package p
@@ -89,5 +90,5 @@ func TestRandomFunctions(t *testing.T) {
 	dir := newPackage(t)
 	write(t, dir, "ops.go", source)
 	mustGenerate(t, dir)
-	runEverywhere(t, dir)
+	run(t, dir, true)
 }

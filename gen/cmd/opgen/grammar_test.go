@@ -180,7 +180,8 @@ func (g *grammar) statement(s scope, depth int) string {
 		return fmt.Sprintf("if %s, %s := %s(%s, %s); %[2]s {\n_ = %[1]s\n%[6]s}\n", x, ok, h.name, g.value(s, h.x), g.value(s, h.y),
 			g.block(s.with(place{text: x, t: h.result}), depth-1, true))
 	case choice == 5 && g.hasMethods:
-		return fmt.Sprintf(pick(g, "%s.update(%s)\n", "%s = %s.changed()\n", "if "+g.condition(s, 0)+" {\n%[1]s, %[2]s = %[2]s, %[1]s\n}\n"), pick(g, s.wholes...), pick(g, s.wholes...))
+		x, y := pick(g, s.wholes...), pick(g, s.wholes...)
+		return pick(g, x+".update("+y+")\n", x+" = "+y+".changed()\n", "if "+g.condition(s, 0)+" {\nl, r = r, l\n}\n")
 	case choice == 6 && len(s.wholes) > 0: // the copy shadows the original
 		return fmt.Sprintf("if %[1]s := %[1]s; %[2]s {\n_ = %[1]s\n%[3]s}\n", pick(g, s.wholes...), g.condition(s, 0), g.block(s, depth-1, true))
 	}

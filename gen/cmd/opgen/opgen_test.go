@@ -116,7 +116,10 @@ func add(l, r pair) pair { return pair{b: l.b + r.b, a: l.a + r.a} }
 	if again := mustGenerate(t, dir); !maps.Equal(again, edited) {
 		t.Error("a second run wrote something else")
 	}
-	mustPass(t, dir, "test", "GOARCH=386 build")
+	mustPass(t, dir, "test")
+	if !testing.Short() {
+		mustPass(t, dir, "vet", "GOARCH=386 vet", "GOOS=windows GOARCH=amd64 build")
+	}
 }
 
 func TestUpgradingFromTheFirstFormat(t *testing.T) {

@@ -31,3 +31,34 @@ func corners(l, r [4]int32) [4]int32 {
 	l[i] += r[i] << i
 	return l
 }
+
+type lanes[T ~int16 | ~float32] [2]T
+
+func (v *lanes[T]) scale(by T) {
+	for i := range v {
+		v[i] = T(v[i]*by) + T(3)/2
+	}
+}
+
+func (v lanes[T]) total() (sum T) {
+	v.scale(2)
+	return v[0] + v[1]
+}
+
+func totalOf[T any, V interface{ total() T }](v V) T { return v.total() }
+
+type both struct {
+	small lanes[int16]
+	real  lanes[float32]
+}
+
+// generics inlines the same functions for two types.
+//
+//allfold:op GenericsOp noncommutative unchecked
+func generics(l, r both) both {
+	type view struct{ *lanes[int16] }
+	view{&l.small}.scale(totalOf[int16](r.small))
+	rows := [...]*lanes[float32]{new(l.real), {1: totalOf[float32](&r.real)}}
+	l.real = lanes[float32]{rows[0][1], rows[1][1]}
+	return l
+}
