@@ -28,12 +28,12 @@ func saturating(l, r int32) int32 {
 }
 
 type best struct {
-	value float32
-	index int32
+	Value float32
+	Index int32
 }
 
 func firstLargest(l, r best) best {
-	if r.value > l.value {
+	if r.Value > l.Value {
 		return r
 	}
 	return l
