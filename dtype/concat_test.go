@@ -95,6 +95,9 @@ func TestIndexListsStaySmall(t *testing.T) {
 			if bytes := float64(after.TotalAlloc-before.TotalAlloc) / n; bytes > 24 || err != nil {
 				t.Errorf("spread %d, blocks of up to %d: %.1f bytes an index, error %v", spread, longest, bytes, err)
 			}
+			if displs[n-1] = displs[5]; dtype.NewView(data, 0, 1, dtype.Indexed(lens, displs, dtype.Elem())).Writable() == nil {
+				t.Errorf("spread %d, blocks of up to %d: a repeated index goes unnoticed", spread, longest)
+			}
 		}
 	}
 }
