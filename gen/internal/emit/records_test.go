@@ -75,7 +75,10 @@ func samples() []sample {
 	times := func(n int, t ir.Type) []ir.Type { return slices.Repeat([]ir.Type{t}, n) }
 	all := []sample{
 		halves,
-		through(f64, i64, f64, f64), through(f32, f32, i32), through(i16, i8, f64), through(u8, i16, u8),
+		through(f64, i64, f64, f64), through(i16, i8, f64), through(f64, f32, i32),
+		// The other counts and widths of words that a target sorts by itself:
+		through(f64, i32, f32, f64, u8, i64), through(f32, f32, i32), through(i32, i32, f32, u32), through(f32, f32, i32, u16, u32),
+		through(i16, i16, u16), through(i16, i16, u16, i16), through(i16, i16, u16, i8, u16), through(u8, i8, u8, i8), through(u8, times(4, i8)...),
 		// Values that are wider than the words:
 		through(f64, f32), through(f64, f32, u32, f32), through(i32, u8, i8, u8),
 		// Every size of chunk and lane, and more fields than registers:

@@ -61,12 +61,15 @@ func (s step) storeFields(a vector.Access, fields []value) {
 	case n == 2:
 		v[0], v[1] = s.zip(size, fields[0], fields[1])
 	case n == 3:
-		v = s.joinHalves(s.zip3(size, fields))
+		v = s.zip3(size, fields)
 	case n == 4:
 		front0, front1 := s.zip(size, fields[0], fields[1])
 		back0, back1 := s.zip(size, fields[2], fields[3])
 		v[0], v[1] = s.zip(2*size, front0, back0)
 		v[2], v[3] = s.zip(2*size, front1, back1)
+	}
+	if straddles(a) && !s.target.evex {
+		v = s.joinHalves(v)
 	}
 	for i := range v {
 		s.program.Append(0, []value{s.narrow(a.Element.Storage, v[i])}, func(_, in []vector.Reg) {
@@ -75,8 +78,11 @@ func (s step) storeFields(a vector.Access, fields []value) {
 	}
 }
 
-// joinHalves puts the lower halves of three registers before the upper ones. That is faster than storing each half.
+// joinHalves puts the lower halves of three or four registers before the upper ones. That is faster than storing each half.
 func (s step) joinHalves(v []value) []value {
+	if len(v) == 4 {
+		return []value{s.lowerHalves(v[0], v[1]), s.lowerHalves(v[2], v[3]), s.upperHalves(v[0], v[1]), s.upperHalves(v[2], v[3])}
+	}
 	const upperHalf = 0xf0
 	return []value{s.lowerHalves(v[0], v[1]), s.do(with(upperHalf, arity4(s.VPBLENDD)), v[2], v[0]), s.upperHalves(v[1], v[2])}
 }
