@@ -21,22 +21,25 @@ var (
 	avx512 = flag.String("avx512", "", "a `program` for go test -exec that emulates AVX-512")
 )
 
+// goTest turns inlining off: compiling the library's generics for each element type is most of the time.
+const goTest = "test -gcflags=-l "
+
 // run runs a package's generated tests on this CPU's best instruction set, and if asked on the others.
 func run(t *testing.T, dir string, everywhere bool) {
 	asmcheck.Dir(t, dir)
-	mustPass(t, dir, "test -vet=asmdecl")
+	mustPass(t, dir, goTest+"-vet=asmdecl")
 	if !everywhere || runtime.GOARCH == "arm64" {
 		return
 	}
 	if kernels.ISA() == "avx512" {
-		mustPass(t, dir, "ALLFOLD_ISA=avx2 test -vet=off")
+		mustPass(t, dir, "ALLFOLD_ISA=avx2 "+goTest+"-vet=off")
 	} else if *avx512 != "" {
-		mustPass(t, dir, "CGO_ENABLED=0 test -vet=off -exec "+*avx512)
+		mustPass(t, dir, "CGO_ENABLED=0 "+goTest+"-vet=off -exec "+*avx512)
 	}
 	if _, err := exec.LookPath("qemu-aarch64"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("NEON needs qemu-aarch64")
 	}
-	mustPass(t, dir, "GOARCH=arm64 test -vet=asmdecl -exec qemu-aarch64")
+	mustPass(t, dir, "GOARCH=arm64 "+goTest+"-vet=asmdecl -exec qemu-aarch64")
 }
 
 func TestOpsAsPeopleWriteThem(t *testing.T) {
