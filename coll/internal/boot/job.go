@@ -66,6 +66,8 @@ func (j *Job) Place(profiles []Profile) error {
 
 // Join meets the other ranks.
 func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) (_ *Job, err error) {
+	l.attendance.mark(l.Rank, entered)
+	defer l.attendance.mark(l.Rank, returned)
 	ctx, cancel := context.WithTimeoutCause(ctx, l.joinTimeout, errors.New("ALLFOLD_JOIN_TIMEOUT has passed"))
 	defer cancel()
 	job := &Job{Rank: l.Rank, Hosts: []int{0}, PeerTimeout: l.peerTimeout}

@@ -23,6 +23,7 @@ type Launch struct {
 	Rank, Size int
 
 	address, token string
+	attendance     Attendance
 	pmiFD          int // -1 if none
 	tcpOnly        bool
 	interfaceIP    net.IP
@@ -80,7 +81,7 @@ func ReadLaunch(environ []string) (*Launch, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		e.values[name] = strings.TrimSpace(value)
 	}
-	l := &Launch{address: e.values["ALLFOLD_ADDR"], token: e.values["ALLFOLD_TOKEN"], pmiFD: -1}
+	l := &Launch{address: e.values["ALLFOLD_ADDR"], token: e.values["ALLFOLD_TOKEN"], pmiFD: -1, attendance: Attendance(e.values["ALLFOLD_ATTENDANCE"])}
 	l.peerTimeout, l.joinTimeout = e.duration("ALLFOLD_PEER_TIMEOUT", 30*time.Second), e.duration("ALLFOLD_JOIN_TIMEOUT", 10*time.Minute)
 	transport := strings.ToLower(e.values["ALLFOLD_TRANSPORT"])
 	if l.tcpOnly = transport == "tcp"; !l.tcpOnly && transport != "auto" && transport != "" {

@@ -1,0 +1,50 @@
+package boot
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// An Attendance is a directory through which a launcher sees which of its ranks have called Join.
+// Each rank appends a byte to its own file on the way in, and another on the way out.
+// Unlike a descriptor, a path survives any script that starts the rank.
+type Attendance string
+
+const entered, returned = '(', ')'
+
+// NewAttendance makes the directory. The launcher removes it with Close.
+func NewAttendance() (Attendance, error) {
+	dir, err := os.MkdirTemp("", "allfold-")
+	return Attendance(dir), err
+}
+
+// Variable returns the entry for the ranks' environment.
+func (a Attendance) Variable() string { return "ALLFOLD_ATTENDANCE=" + string(a) }
+
+// Of returns how often a rank has called Join, and whether it has yet to return from that.
+// A program of a release without Attendance seems never to call it.
+func (a Attendance) Of(rank int) (calls int, waiting bool) {
+	marks, _ := os.ReadFile(a.file(rank))
+	return bytes.Count(marks, []byte{entered}), bytes.HasSuffix(marks, []byte{entered})
+}
+
+// Forget clears a rank's record, before it is started again.
+func (a Attendance) Forget(rank int) { os.Remove(a.file(rank)) }
+
+// Close removes the directory.
+func (a Attendance) Close() error { return os.RemoveAll(string(a)) }
+
+func (a Attendance) file(rank int) string { return filepath.Join(string(a), strconv.Itoa(rank)) }
+
+// mark ignores errors: a job can run without its launcher's view of it.
+func (a Attendance) mark(rank int, event byte) {
+	if a == "" {
+		return
+	}
+	if file, err := os.OpenFile(a.file(rank), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		file.Write([]byte{event})
+		file.Close()
+	}
+}
