@@ -40,7 +40,7 @@ func (c *Comm) checkExchange(a *progress.Arguments, opts []Option) error {
 }
 
 func applyOption(a *progress.Arguments, option Option) error {
-	a.Name, a.Label, a.Synchronous = labelled(a.Name, option.label), option.label, option.synchronous
+	a.Call, a.Name, a.Label, a.Synchronous = a.Name, labelled(a.Name, option.label), option.label, option.synchronous
 	if option.algorithm != "" && option.algorithm != Auto && option.algorithm != Nonblocking {
 		return fault.BadArgument("algorithm %q does not apply to a point-to-point call", option.algorithm)
 	}

@@ -29,7 +29,8 @@ type Comm struct {
 
 	task        task // of the last blocking call
 	lastElement atomic.Pointer[buffer.Element]
-	value       []byte // for AllreduceValue
+	value       []byte                 // for AllreduceValue
+	ballot      atomic.Pointer[ballot] // of a Shrink that has given up
 	sparseCalls atomic.Uint32
 }
 
@@ -140,6 +141,9 @@ func (c *Comm) close() error {
 	}
 	if first := c.context.Close(); !first {
 		return nil
+	}
+	if b := c.ballot.Swap(nil); b != nil {
+		b.contexts.closeUnused()
 	}
 	return c.world.fabric.release(c)
 }

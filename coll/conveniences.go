@@ -57,7 +57,8 @@ func AlltoallSlices[T any](ctx context.Context, c *Comm, srcs [][]T, opts ...Opt
 	}
 	peers := c.peerCount()
 	if len(srcs) != peers {
-		return nil, c.refuseAs(labelled("Alltoallv", merge(opts).label), entriesError("srcs", len(srcs), peers))
+		label := merge(opts).label
+		return nil, c.refused("AlltoallSlices", label, c.refuseAs(labelled("Alltoallv", label), entriesError("srcs", len(srcs), peers)))
 	}
 	incoming, outgoing := make([]int64, peers), make([]int64, peers)
 	for i, src := range srcs {
@@ -73,7 +74,7 @@ func AlltoallSlices[T any](ctx context.Context, c *Comm, srcs [][]T, opts ...Opt
 // preceding marks the call that exchanges the lengths for one of the user's, so that no other matches it.
 func preceding(purpose string, opts []Option) Option {
 	option := serving(purpose)
-	option.label = merge(opts).label
+	option.label, option.precedes = merge(opts).label, true
 	return option
 }
 

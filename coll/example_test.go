@@ -115,3 +115,23 @@ func ExampleLabel() {
 	fmt.Println(errors.Is(err, coll.ErrMismatch))
 	// Output: true
 }
+
+func ExampleComm_Evict() {
+	awake := make(chan struct{})
+	err := coll.Run(context.Background(), 3, func(ctx context.Context, c *coll.Comm) error {
+		if c.Rank() == 1 {
+			<-awake // it hangs
+			return nil
+		}
+		left, err := c.Evict(ctx, 1) // as a rule, the Ranks of a deadline's Error
+		if left.Rank() == 0 {
+			fmt.Println(left.Size(), "ranks go on")
+			close(awake)
+		}
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: 2 ranks go on
+}

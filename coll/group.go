@@ -15,7 +15,7 @@ import (
 // If one has a bad argument, appears twice or is running already, the Group fails
 // with [ErrArgument] before any starts. That breaks the communicators of its collectives.
 func Group(plans ...*Plan) *Plan {
-	g := &Plan{name: "Group", members: new([]*Plan)}
+	g := &Plan{name: "Group", call: "Group", members: new([]*Plan)}
 	var ops []*progress.Op
 	seen := map[*progress.Op]bool{}
 	for i, p := range plans {

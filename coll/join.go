@@ -45,14 +45,14 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	pc := engine.NewContext()
 	p := newProcesses(job, engine)
 	engine.Begin()
-	w := &world{settings: settings, nodes: job.Hosts, engine: engine, fabric: p}
+	w := &world{settings: settings, size: len(job.Hosts), nodes: job.Hosts, engine: engine, fabric: p}
 	if err := checkNodes(cfg.Nodes, len(job.Hosts)); err != nil {
 		return nil, errors.Join(err, p.leave())
 	}
 	if cfg.Nodes != nil {
 		w.nodes = cfg.Nodes
 	}
-	return w.open(ctx, pc, w.newGroup(worldMembers(len(job.Hosts)), 0)), nil
+	return w.open(ctx, pc, w.newGroup(worldMembers(len(job.Hosts)), 0)).observeProcess(ctx, cfg, job.Hosts)
 }
 
 func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, error) {
@@ -127,7 +127,7 @@ func (p *processes) release(c *Comm) error {
 	if p.comms.Add(-1) > 0 {
 		return err
 	}
-	return errors.Join(err, p.leave())
+	return errors.Join(err, c.world.tracing.close(), p.leave())
 }
 
 func (p *processes) leave() error {

@@ -18,13 +18,15 @@ import (
 // A pattern runs a collective among neighbours. It has nothing to abort but its transfers.
 type pattern interface {
 	Advance(*call.Job, progress.Effort) error
+	// Bytes returns how much it sends.
+	Bytes() int
 }
 
 // planPattern completes a task whose arguments have the fault bad, or else suit build.
 func (c *Comm) planPattern(t *task, geometry string, bad error, build func() pattern) *Plan {
 	t.Len = call.Varies
 	t.bind(c)
-	p := &Plan{comm: c, op: &t.op.Op, name: t.name(), task: t}
+	p := &Plan{comm: c, op: &t.op.Op, name: t.name(), call: t.call(), task: t}
 	if name := t.option.algorithm; name != "" && name != Auto && name != Nonblocking {
 		bad = cmp.Or(bad, fault.BadArgument("algorithm %q does not apply; the call has only auto and nb", name))
 	}

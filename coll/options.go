@@ -70,6 +70,7 @@ type Option struct {
 	average      bool
 	label        string
 	purpose      string // set by calls that the library makes for itself
+	precedes     bool   // and the user's call is the next
 }
 
 // WithAlgorithm forces an algorithm, and overrides the environment's choice.
@@ -128,7 +129,7 @@ func merge(opts []Option) (all Option) {
 			all.label = o.label
 		}
 		if o.purpose != "" {
-			all.purpose = o.purpose
+			all.purpose, all.precedes = o.purpose, o.precedes
 		}
 		all.average = all.average || o.average
 		all.reproducible, all.synchronous = all.reproducible || o.reproducible, all.synchronous || o.synchronous

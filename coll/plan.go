@@ -15,12 +15,12 @@ import (
 // one at a time, and matches the short form on other ranks. A bad argument
 // comes out of Err, Run or Wait.
 type Plan struct {
-	comm    *Comm        // of a Group: its first plan's
-	op      *progress.Op // nil for an empty Group
-	name    string
-	task    *task    // of a collective
-	members *[]*Plan // of a Group; none is a Group itself
-	err     error
+	comm       *Comm        // of a Group: its first plan's
+	op         *progress.Op // nil for an empty Group
+	name, call string       // with the label, and without
+	task       *task        // of a collective
+	members    *[]*Plan     // of a Group; none is a Group itself
+	err        error
 }
 
 var (
@@ -40,7 +40,7 @@ func (c *Comm) plan(t *task) *Plan {
 		return &Plan{err: errNilComm}
 	}
 	t.bind(c)
-	return &Plan{comm: c, op: &t.op.Op, name: t.name(), task: t, err: c.prepare(t)}
+	return &Plan{comm: c, op: &t.op.Op, name: t.name(), call: t.call(), task: t, err: c.prepare(t)}
 }
 
 // Algorithm returns the algorithm that p runs. It is empty for a point-to-point
@@ -109,10 +109,18 @@ func (p *Plan) admit(ctx context.Context) error {
 	return nil
 }
 
+// refused makes the event of a run that never began.
+func (p *Plan) refused(err error) error {
+	if err == nil || p == nil || p.op == nil || p.task != nil && !p.task.shows(err) {
+		return err
+	}
+	return p.comm.refused(p.call, p.op.Label, err)
+}
+
 // Run makes the call and waits for it.
 func (p *Plan) Run(ctx context.Context) error {
 	if err := p.admit(ctx); err != nil || p.op == nil {
-		return err
+		return p.refused(err)
 	}
 	if c := p.comm; p.task != nil && c.context.Queued.Load() == 0 {
 		if seq := c.context.Enter(); seq != 0 {
@@ -122,7 +130,7 @@ func (p *Plan) Run(ctx context.Context) error {
 	}
 	ran, err := p.op.Run(ctx)
 	if !ran {
-		return p.refuse(errPlanActive)
+		return p.refused(p.refuse(errPlanActive))
 	}
 	return err
 }
@@ -131,11 +139,11 @@ func (p *Plan) Run(ctx context.Context) error {
 // ctx, and owns its buffers until the request is done.
 func (p *Plan) Start(ctx context.Context) *Request {
 	if err := p.admit(ctx); err != nil || p.op == nil {
-		return (*Request)(progress.Refused(err))
+		return (*Request)(progress.Refused(p.refused(err)))
 	}
 	r := p.op.Start(ctx)
 	if r == nil {
-		r = progress.Refused(p.refuse(errPlanActive))
+		r = progress.Refused(p.refused(p.refuse(errPlanActive)))
 	}
 	return (*Request)(r)
 }

@@ -102,7 +102,7 @@ func transfer[T any](ctx context.Context, c *Comm, name string, dst []T, from in
 // exchange makes a blocking point-to-point call.
 func (c *Comm) exchange(ctx context.Context, a *progress.Arguments, opts []Option) (Status, error) {
 	if err := cmp.Or(c.checkExchange(a, opts), checkContext(ctx)); err != nil {
-		return Status{}, c.blameSelf(a.Name, err)
+		return Status{}, c.refused(cmp.Or(a.Call, a.Name), a.Label, c.blameSelf(a.Name, err))
 	}
 	status, err := c.context.Exchange(ctx, a)
 	return Status(status), err
@@ -146,5 +146,5 @@ func planTransfer[T any](c *Comm, name string, dst dtype.View[T], from int, src 
 	a := progress.Arguments{Name: name, Element: e, Dst: buffer.OfView(e, dst), Src: buffer.OfView(e, src), From: from, To: to, Tag: tag, Receives: name != "Send"}
 	err, x := c.checkExchange(&a, opts), new(progress.Exchange)
 	c.context.InitExchange(x, &a)
-	return &Plan{comm: c, name: a.Name, op: &x.Op, err: err}
+	return &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
 }

@@ -1,18 +1,21 @@
 package coll
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/trace"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
 )
 
@@ -38,6 +41,11 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	if err := checkNodes(cfg.Nodes, n); err != nil {
 		return err
 	}
+	tracing, err := settings.startTracing("ranks")
+	if err != nil {
+		return err
+	}
+	origin := trace.Origin(time.Now())
 	engines, cpus := make([]*progress.Engine, n), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for r := range engines {
 		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: n > cpus, RanksPerCPU: n / cpus, Export: errorOf})
@@ -46,11 +54,12 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	var everyone *group
 	comms := make([]*Comm, n)
 	for r, engine := range engines {
-		w := &world{settings: settings, nodes: cfg.Nodes, engine: engine, fabric: goroutines{}}
+		w := &world{settings: settings, size: n, nodes: cfg.Nodes, engine: engine, fabric: goroutines{}}
 		if r == 0 {
 			everyone = w.newGroup(worldMembers(n), 0)
 		}
 		comms[r] = w.open(ctx, engine.NewContext(), everyone)
+		w.observe(cfg, tracing.track(r, origin))
 	}
 
 	var running sync.WaitGroup
@@ -71,7 +80,7 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	for _, engine := range slices.Concat(engines, engines) {
 		engine.Stop()
 	}
-	return first
+	return cmp.Or(first, tracing.close())
 }
 
 // runRank reports how rank ended, whether it returned, panicked or exited its goroutine.

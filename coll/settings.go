@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -18,6 +19,8 @@ type settings struct {
 	longReduceScatter int
 	segmentBytes      int
 	debug             bool
+	stall             time.Duration // 0 if stalls are not reported
+	traceDir          string
 
 	changed []string // "NAME=value" for each that ranks must agree on and is not at its default
 }
@@ -32,6 +35,8 @@ func readSettings(environ []string) (*settings, error) {
 	s := &settings{longReduceScatter: 512 << 10, segmentBytes: 256 << 10}
 	variables := map[string]variable{
 		"ALLFOLD_DEBUG":        {"", func(v string) (_ string, err error) { s.debug, err = parseBool(v); return "", err }},
+		"ALLFOLD_STALL":        {"", s.parseStall},
+		"ALLFOLD_TRACE":        {"", func(string) (string, error) { return "DIR", nil }}, // all ranks must align their clocks
 		"ALLFOLD_SEGMENT_SIZE": byteCount(&s.segmentBytes, 1),
 		"ALLFOLD_REDUCE_SCATTER_COMMUTATIVE_LONG_MSG_SIZE": byteCount(&s.longReduceScatter, 0),
 		"ALLFOLD_DEVICE_COLLECTIVES":                       deviceSwitch(s.noDevice[:]),
@@ -55,6 +60,9 @@ func readSettings(environ []string) (*settings, error) {
 		if err != nil {
 			return nil, fault.BadArgument("%s is %q; %w", name, typed, err)
 		}
+		if name == "ALLFOLD_TRACE" { // a path keeps its letter case
+			s.traceDir = strings.TrimSpace(typed)
+		}
 		if value != v.standard {
 			s.changed = append(s.changed, name+"="+value)
 		}
@@ -66,6 +74,13 @@ func readSettings(environ []string) (*settings, error) {
 func looksLikeSetting(name string) bool {
 	return strings.HasPrefix(name, "ALLFOLD_") && slices.ContainsFunc([]string{"_ALGORITHM", "_COLLECTIVE", "_COLLECTIVES", "_MSG_SIZE"},
 		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+func (s *settings) parseStall(value string) (_ string, err error) {
+	if s.stall, err = time.ParseDuration(strings.ReplaceAll(value, " ", "")); err != nil || s.stall < 0 {
+		return "", fmt.Errorf("want a time with its unit, such as 30s")
+	}
+	return "", nil
 }
 
 func parseBool(value string) (bool, error) {

@@ -16,19 +16,52 @@ import (
 // Under a partition each side shrinks to itself, so check Size before acting for
 // the whole job. If only the connection between two ranks is lost, one or both
 // are left out, and get [ErrPeerLost] here or on their next call.
+//
+// If ctx ends first, Shrink or [Comm.Evict] may be called again. The other ranks may
+// count this one in meanwhile, until it closes c.
 func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
-	switch {
-	case !c.valid():
-		return nil, errNilComm
-	case ctx == nil:
+	return c.reported("Shrink", func() (*Comm, error) { return c.shrink(ctx, "Shrink", nil) })
+}
+
+// Evict is [Comm.Shrink], also without some ranks that hang. They are world ranks, as in
+// [Error.Ranks]; those that c lacks are ignored. The survivors may pass different lists,
+// or call Shrink, and go on without any rank that one of them has named.
+//
+// An evicted rank that wakes finds c broken, and gets [ErrPeerLost] from these two calls. So does one that names itself.
+func (c *Comm) Evict(ctx context.Context, ranks ...int) (*Comm, error) {
+	return c.reported("Evict", func() (*Comm, error) {
+		for i, rank := range ranks {
+			if rank < 0 || rank >= c.world.size {
+				return nil, c.blameSelf("Evict", fault.BadArgument("ranks[%d] is %d; want a world rank, 0 to %d", i, rank, c.world.size-1))
+			}
+		}
+		return c.shrink(ctx, "Evict", ranks)
+	})
+}
+
+// A ballot is this rank's entry in an agreement. It outlives a call that gives up, since the others may have counted it.
+type ballot struct {
+	candidate
+	contexts contextPair
+}
+
+func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, error) {
+	if ctx == nil {
 		return nil, errNilContext
 	}
-	var mine candidate
-	contexts := c.openContexts(&mine)
-	defer contexts.closeUnused()
-	survivors, err := c.context.Agree(ctx, mine.Contexts)
+	b := c.ballot.Swap(nil)
+	if b == nil {
+		b = new(ballot)
+		b.contexts = c.openContexts(&b.candidate)
+	}
+	survivors, err := c.context.Agree(ctx, b.Contexts, evict)
+	if _, gaveUp := err.(*failure.GaveUp); gaveUp {
+		c.ballot.Store(b)
+	} else {
+		defer b.contexts.closeUnused()
+	}
 	if err != nil {
-		return nil, errorOf(c.context.Blame("Shrink", err, ""))
+		return nil, errorOf(c.context.Blame(doing, err, ""))
 	}
 	takers := 1
 	if c.shared != nil {
@@ -40,9 +73,14 @@ func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
 	})
 	if f == nil {
 		_, lost := c.sift(survivors)
-		return nil, errorOf(fault.New(fault.PeerLost, lost, "Shrink: nobody is left in the other group"))
+		return nil, errorOf(fault.New(fault.PeerLost, lost, "%s: nobody is left in the other group", doing))
 	}
-	return c.world.admit(ctx, contexts, f), nil
+	for _, rank := range evict {
+		if f.whole.members[f.whole.memberOf(rank)].Rank == rank { // the others had decided before they heard of it
+			b.contexts[0].Refuse(failure.Eviction([]int{rank}))
+		}
+	}
+	return c.world.admit(ctx, b.contexts, f), nil
 }
 
 // sift returns the candidates that have survived, and the ranks that have not.

@@ -88,12 +88,16 @@ func (a contextPair) closeUnused() {
 }
 
 func (c *Comm) derive(ctx context.Context, purpose string, mine candidate, inter bool, bad error) (*Comm, error) {
-	if !c.valid() {
-		return nil, errNilComm
-	}
-	if bad != nil {
-		return nil, c.refuseAs(purpose, bad)
-	}
+	return c.reported(purpose, func() (*Comm, error) {
+		if bad != nil {
+			return nil, c.refuseAs(purpose, bad)
+		}
+		return c.enlist(ctx, purpose, mine, inter)
+	})
+}
+
+// enlist makes the communicator of the candidates with the color of mine.
+func (c *Comm) enlist(ctx context.Context, purpose string, mine candidate, inter bool) (*Comm, error) {
 	contexts := c.openContexts(&mine)
 	defer contexts.closeUnused()
 	f, err := c.world.fabric.muster(ctx, c, purpose, mine, inter)

@@ -19,6 +19,10 @@ import (
 // call it, all with the same list, while the others go on with their work. Ranks that are
 // in several subsets make them one at a time, in the same order. A failure breaks c.
 func (c *Comm) Subset(ctx context.Context, ranks []int) (*Comm, error) {
+	return c.reported("Subset", func() (*Comm, error) { return c.subset(ctx, ranks) })
+}
+
+func (c *Comm) subset(ctx context.Context, ranks []int) (*Comm, error) {
 	if err := c.admit(ctx, "Subset"); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -69,7 +70,30 @@ func (t *task) Abort() {
 	}
 }
 
-func (t *task) Bytes() int { return max(t.Dst.Bytes(), t.Src.Bytes()) }
+func (t *task) Bytes() int {
+	if t.pattern != nil {
+		return t.pattern.Bytes()
+	}
+	sum := func(single buffer.Buffer, list []buffer.Buffer) int {
+		bytes := single.Bytes()
+		for _, b := range list {
+			bytes += b.Bytes()
+		}
+		return bytes
+	}
+	return max(sum(t.Dst, t.Dsts), sum(t.Src, t.Srcs))
+}
+
+func (t *task) Describe(err error) (call, algorithm string, shown bool) {
+	return t.call(), string(t.algorithm), t.shows(err)
+}
+
+func (t *task) call() string { return cmp.Or(t.option.purpose, t.Collective.String()) }
+
+// shows leaves out a call that serves another, unless that ends with it, and has no event of its own.
+func (t *task) shows(err error) bool {
+	return t.option.purpose == "" || t.option.precedes && err != nil
+}
 
 // End leaves a plan's task its buffers.
 func (t *task) End() {
@@ -89,7 +113,7 @@ func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, 
 	}
 	if seq == 0 {
 		if seq, err = c.takeTurn(ctx, collective, merge(opts).label); err != nil {
-			return nil, err
+			return nil, c.refused(collective.String(), merge(opts).label, err)
 		}
 	}
 	t = &c.task
@@ -148,19 +172,19 @@ func (c *Comm) finish(ctx context.Context, t *task) error {
 		err, t.Digest = c.refuseAs(t.name(), err), 0
 		t.Release()
 		c.context.Exit()
-		return err
+		return c.refused(t.call(), t.option.label, err)
 	}
 	return c.execute(ctx, t)
 }
 
 // execute runs a prepared task that has entered. The engine comes in only if it has to wait, or fails.
 func (c *Comm) execute(ctx context.Context, t *task) (err error) {
-	returned := false
+	returned, observed := false, c.world.engine.Observer != nil
 	defer func() {
 		if !returned {
 			err = fault.Interruption(recover())
 		}
-		if err != nil {
+		if err != nil || observed {
 			err = t.op.Continue(ctx, t.Seq, err)
 			return
 		}
@@ -168,6 +192,10 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 		c.context.Exit()
 	}()
 	effort := progress.Spin
+	if observed { // the engine times the waits
+		effort = progress.Try
+		t.op.BeginTiming()
+	}
 	if t.algorithm == Nonblocking {
 		effort = progress.Post
 	}

@@ -22,9 +22,11 @@ func WithNodes(nodeOfRank []int) WorldOption {
 // A world is one rank's view of its job.
 type world struct {
 	*settings
-	nodes  []int // by rank; nil if all are on one
-	engine *progress.Engine
-	fabric fabric
+	size    int
+	tracing *tracing // of a process
+	nodes   []int    // by rank; nil if all are on one
+	engine  *progress.Engine
+	fabric  fabric
 }
 
 // A fabric is what differs between goroutines and processes, beyond their progress.Network.

@@ -6,13 +6,15 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/progress"
 )
 
 // A Config describes a world.
 type Config struct {
-	Environ []string
-	Nodes   []int
-	TLS     *tls.Config
+	Environ   []string
+	Nodes     []int
+	TLS       *tls.Config
+	Observers []func(rank int, r *progress.Record)
 	// Meet, if it is set, finds the job instead of the environment.
 	Meet func(settings string) (*boot.Job, error)
 }

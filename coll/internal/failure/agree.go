@@ -39,9 +39,10 @@ type Motion struct {
 //
 // Notices drive it, so a member that has decided or given up goes on answering.
 type Agreement struct {
-	state *State
-	begun bool
-	mine  ContextIDs
+	state     *State
+	begun     bool
+	suspended bool // its caller has given up, and may come again
+	mine      ContextIDs
 
 	ballot   int // how many deputies are gone
 	voted    bool
@@ -61,19 +62,25 @@ func (s *State) joinAgreement() *Agreement {
 	return s.agreement
 }
 
-// Agree begins an agreement. It revokes s, if nothing has, so that no member stays in a call.
-func (s *State) Agree(mine ContextIDs) (*Agreement, error) {
+// Agree begins an agreement, or resumes it, without some ranks. It revokes s, if nothing has, so that no member stays in a call.
+func (s *State) Agree(mine ContextIDs, evict []int) (*Agreement, error) {
 	a := s.joinAgreement()
-	if s.isClosing() || a.begun {
+	if s.isClosing() || a.begun && !a.suspended {
 		return nil, fault.BadArgument("the communicator is closed, or has been shrunk before")
+	}
+	if a.suspended = false; a.decision == nil {
+		s.Evict(evict)
 	}
 	if s.Revoked() == nil {
 		s.Revoke(s.reasonToShrink())
 	}
-	a.begun, a.mine, a.awaited = true, mine, nil
+	a.begun, a.mine, a.awaited, a.absent = true, mine, nil, nil
 	s.AdvanceAgreement()
 	return a, nil
 }
+
+// Suspend allows another Agree. Meanwhile a goes on.
+func (a *Agreement) Suspend() { a.suspended = true }
 
 // reasonToShrink is the loss that has led here, on whichever communicator, so that the others recover too.
 func (s *State) reasonToShrink() *fault.Fault {
@@ -107,7 +114,7 @@ func (a *Agreement) Leads() bool { return a.Leader() == a.state.Address() }
 // AdvanceAgreement acts on what s has learnt.
 func (s *State) AdvanceAgreement() {
 	a := s.agreement
-	if a == nil || !a.begun || a.decision != nil || s.isClosing() {
+	if a == nil || !a.begun || a.decision != nil || s.isClosing() || s.evicted[s.detector.Rank] {
 		return
 	}
 	for s.HasLeft(a.Leader().Rank) {
@@ -134,7 +141,7 @@ func (d *Detector) hearMotion(n *Notice, s *State) {
 	if asks {
 		d.hearWatch(n, s)
 	}
-	if s != nil && !s.isClosing() {
+	if s != nil && !s.isClosing() && !s.evicted[n.From.Rank] {
 		a := s.joinAgreement()
 		if asks {
 			set(&a.parties, n.From.Rank, n.From.Context)
@@ -187,10 +194,12 @@ func (a *Agreement) Outcome() ([]Survivor, error) {
 	switch {
 	case s.isClosing():
 		return nil, errClosed
+	case s.evicted[me] && (a.decision == nil || !a.decision.includes(s.member)):
+		return nil, Eviction([]int{me})
 	case a.decision == nil:
 		return nil, nil
 	case !a.decision.includes(s.member):
-		return nil, fault.New(fault.PeerLost, []int{me}, "another rank has lost contact with rank %d, and goes on without it", me)
+		return nil, fault.New(fault.PeerLost, []int{me}, "another rank has evicted rank %d or lost contact with it, and goes on without it", me)
 	}
 	for member := 0; s.shared == nil && member < len(s.members); member++ {
 		if !a.decision.includes(member) {

@@ -14,7 +14,7 @@ type departure struct {
 }
 
 var (
-	closedInOrder = departure{"has returned or closed the communicator", false}
+	closedInOrder = departure{"has returned, panicked or closed the communicator", false}
 	closedByError = departure{"failed", true}
 )
 
@@ -31,6 +31,7 @@ type Detector struct {
 	lastLoss    *fault.Fault   // the latest that some call may have returned
 	closed      []*State       // the latest, oldest first
 	reported    map[int]bool   // ranks whose departure some call has returned
+	evicted     map[int]bool   // by rank
 	undelivered map[int]string // by rank: why a message did not reach it
 	bounced     Address        // the sender and the context ID of the last message that was dropped
 }
@@ -52,7 +53,7 @@ func (d *Detector) Undelivered(rank int, reason string) { set(&d.undelivered, ra
 
 // Delivery returns an error if messages were lost to a rank, and no call has said that it is gone.
 func (d *Detector) Delivery() *fault.Fault {
-	ranks := slices.DeleteFunc(slices.Sorted(maps.Keys(d.undelivered)), func(rank int) bool { return d.reported[rank] })
+	ranks := slices.DeleteFunc(slices.Sorted(maps.Keys(d.undelivered)), func(rank int) bool { return d.reported[rank] || d.evicted[rank] })
 	if len(ranks) == 0 {
 		return nil
 	}
@@ -142,5 +143,5 @@ func (s *State) NobodyLeft(first, count int) *fault.Fault {
 	if gone == nil {
 		return nil
 	}
-	return s.noteLoss(fault.New(fault.PeerLost, gone, "nobody is left to send: %s returned or closed the communicator", fault.List(gone)))
+	return s.noteLoss(fault.New(fault.PeerLost, gone, "nobody is left to send: %s returned, panicked or closed the communicator", fault.List(gone)))
 }

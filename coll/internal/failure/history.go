@@ -123,3 +123,11 @@ func (s *State) Explain(m *Mismatch) *fault.Fault {
 	return Disagreement(peer, fmt.Sprintf("%v, sending %s to rank %d", running, sent, me),
 		me, fmt.Sprintf("%v, expecting %d from rank %d", running, m.Expected, peer))
 }
+
+// LastCall describes the newest collective, or returns "".
+func (s *State) LastCall() string {
+	if all := s.streaks(); len(all) > 0 {
+		return all[len(all)-1].String()
+	}
+	return ""
+}

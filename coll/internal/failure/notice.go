@@ -18,10 +18,20 @@ type Notice struct {
 	Dropped bool         `json:",omitempty"` // a message came after the communicator was closed
 	Revoke  *fault.Fault `json:",omitempty"`
 	Motion  *Motion      `json:",omitempty"`
+	Evict   []int        `json:",omitempty"` // ranks
 	Review  bool         `json:",omitempty"` // the result of Decisive may have changed
+
+	AskActivity bool      `json:",omitempty"`
+	Activity    *Activity `json:",omitempty"`
 
 	// Terms of a roll call. Roll goes with Ask.
 	Claim, Granted, Denied, Roll int `json:",omitempty"`
+}
+
+// An Activity says what a rank is doing, to one whose call has stalled.
+type Activity struct {
+	Started uint64 // collectives
+	Text    string
 }
 
 // A Report says where a rank stands on a communicator.
@@ -114,6 +124,8 @@ func (d *Detector) Hear(n *Notice, s *State) {
 	case s == nil:
 	case n.Report != nil:
 		s.compare(n.From.Rank, n.Report)
+	case n.Evict != nil:
+		s.hearEviction(n)
 	case n.Review:
 		s.changed()
 	}

@@ -65,7 +65,7 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 	n.settle()
 	n.notices = 0
 	for _, s := range n.living() {
-		s.Agree(ContextIDs{})
+		s.Agree(ContextIDs{}, nil)
 	}
 	if n.settle(); n.notices > 4*size || len(n.states[size-1].agreement.decision.Survivors) != size/2 {
 		t.Errorf("%d notices to agree on %v", n.notices, n.states[size-1].agreement.decision)
@@ -97,7 +97,7 @@ func TestSurvivorsAgree(t *testing.T) {
 			s.revoked.Store(cause)
 		}
 		for _, rank := range n.random.Perm(size) {
-			n.states[rank].Agree(ContextIDs{uint64(rank), 1 << 40})
+			n.states[rank].Agree(ContextIDs{uint64(rank), 1 << 40}, nil)
 			n.steps(3)
 		}
 		for deputy := range n.random.IntN(size) {
@@ -130,7 +130,7 @@ func TestLostConnectionLeavesOutOneOfItsRanks(t *testing.T) {
 		n.hangUp(link{ends[1], ends[0]})
 		n.settle()
 		for _, s := range n.states {
-			s.Agree(ContextIDs{})
+			s.Agree(ContextIDs{}, nil)
 		}
 		n.settle()
 		var decisions [][]Survivor

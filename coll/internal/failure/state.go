@@ -54,6 +54,7 @@ type State struct {
 	asked      map[int]bool      // ranks whose report is on its way
 	passed     map[int]uint64    // by rank: a call that it ended too long ago to remember
 	endedBy    map[int]uint64    // by rank: the calls that it had ended, when that was more than this rank
+	evicted    map[int]bool      // by rank; this one too may be
 	died       []int             // those of departed that did
 	listening  bool              // to shared
 	lossBefore *fault.Fault      // the detector's lastLoss when s got its group

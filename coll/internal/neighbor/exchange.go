@@ -53,3 +53,13 @@ func (x *Exchange) wait() error {
 	x.posted = err != nil
 	return err
 }
+
+// Bytes returns how much x sends.
+func (x *Exchange) Bytes() int { return bytesOf(x.Sends) }
+
+func bytesOf(blocks []Block) (bytes int) {
+	for _, b := range blocks {
+		bytes += b.Data.Bytes()
+	}
+	return bytes
+}

@@ -68,3 +68,6 @@ func (s *Sparse) barrier(job *call.Job) error {
 		s.Batch.Send(barrierLane, (s.Me+s.distance)%s.Members, e, empty, false)
 	}
 }
+
+// Bytes returns how much s sends.
+func (s *Sparse) Bytes() int { return bytesOf(s.Sends) }

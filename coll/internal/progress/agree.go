@@ -10,11 +10,15 @@ import (
 )
 
 // Agree returns the members that have survived, the same on all of them. The slice must not be changed.
-func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs) ([]failure.Survivor, error) {
+// After a *failure.GaveUp it may be called again, with the same IDs.
+func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs, evict []int) ([]failure.Survivor, error) {
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
-	agreement, err := c.State.Agree(mine)
+	e.drivers++
+	e.drain(nil) // a rank that was stopped may have been evicted meanwhile
+	e.drivers--
+	agreement, err := c.State.Agree(mine, evict)
 	if err != nil {
 		return nil, err
 	}
@@ -59,5 +63,6 @@ func (c *Context) giveUp(agreement *failure.Agreement, cause error) (survivors [
 	if survivors != nil || err != nil {
 		return survivors, err
 	}
+	agreement.Suspend()
 	return nil, gaveUp
 }

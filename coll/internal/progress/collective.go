@@ -46,6 +46,8 @@ type Task interface {
 	End()
 	// Bytes says about how long its data is.
 	Bytes() int
+	// Describe names a run that ends, and reports whether an observer should see it.
+	Describe(err error) (call, algorithm string, shown bool)
 	// String says what call it is.
 	String() string
 }
@@ -92,12 +94,13 @@ func (c *Context) InitCollective(op *Collective, task Task) {
 // turn is the Task of a blocking call that only waits for those before it.
 type turn string
 
-func (turn) Begin(uint64)         {}
-func (turn) Advance(Effort) error { return nil }
-func (turn) End()                 {}
-func (turn) Abort()               {}
-func (turn) Bytes() int           { return 0 }
-func (t turn) String() string     { return string(t) }
+func (turn) Begin(uint64)                             {}
+func (turn) Advance(Effort) error                     { return nil }
+func (turn) End()                                     {}
+func (turn) Abort()                                   {}
+func (turn) Bytes() int                               { return 0 }
+func (turn) Describe(error) (_, _ string, shown bool) { return "", "", false }
+func (t turn) String() string                         { return string(t) }
 
 // AwaitTurn waits for the collectives that have been started. The wait counts as one more.
 func (c *Context) AwaitTurn(ctx context.Context, name string) error {
@@ -188,6 +191,7 @@ func (c *Collective) stopWaiting() {
 // makeRunnable leaves a blocking call to its own goroutine.
 func (c *Collective) makeRunnable() {
 	c.stopWaiting()
+	c.timing.endWait()
 	if c.state = runnable; c.owner != nil {
 		c.owner.wake()
 	} else {
@@ -271,6 +275,9 @@ func (c *Collective) pause(outcome error) {
 		e.polled.Push(&c.inWork, &c.Op)
 	default:
 		c.sleep()
+	}
+	if e.Observer != nil {
+		c.timeWait()
 	}
 	if c.cause != nil {
 		c.cancel(c.cause)

@@ -56,3 +56,5 @@ func TestSleeperFindsItsFlagUnaided(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func (*silentFlag) Describe(error) (_, _ string, shown bool) { return "", "", false }

@@ -66,6 +66,8 @@ type Engine struct {
 	Config
 	// Network is set before the first call.
 	Network Network
+	// Observer, unless it is nil, gets each call that ends, with the lock held. It is set before the user's first call.
+	Observer func(*Record)
 
 	mu         sync.Mutex
 	contenders atomic.Int32 // goroutines that wait for mu; one that spins lets them in
@@ -92,6 +94,8 @@ type Engine struct {
 	listeners int // ops with a Done channel
 
 	direct     match.Envelope // a local one would escape
+	record     Record
+	stalls     *stallWatch // or nil
 	contention contention
 	background
 	supervisor
@@ -157,6 +161,10 @@ func (e *Engine) context(id uint64) *Context {
 
 // Hear handles a notice. The lock is held.
 func (e *Engine) Hear(n *failure.Notice) {
+	if n.AskActivity || n.Activity != nil {
+		e.hearActivity(n, e.context(n.To))
+		return
+	}
 	var state *failure.State
 	if c := e.context(n.To); c != nil {
 		state = &c.State

@@ -20,6 +20,7 @@ var noMessage = Status{Source: ProcNull, Tag: match.Any}
 // context's FirstPeer. A half that the call lacks has ProcNull for a peer.
 type Arguments struct {
 	Name, Label   string
+	Call          string          // the Name without the Label, if there is one
 	Element       *buffer.Element // nil for a probe
 	Dst, Src      buffer.Buffer
 	From, To, Tag int
@@ -55,12 +56,13 @@ func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	e := c.engine
 	e.Lock()
-	if a.From == ProcNull && a.To != ProcNull && c.inject(a, a.Src, false) {
+	switch {
+	case e.Observer != nil:
+	case a.From == ProcNull && a.To != ProcNull && c.inject(a, a.Src, false):
 		e.calls++
 		e.Unlock()
 		return noMessage, nil
-	}
-	if a.To == ProcNull && c.extract(a) {
+	case a.To == ProcNull && c.extract(a):
 		tag, n := e.direct.Tag, e.direct.Len
 		e.calls++
 		e.Unlock()
@@ -116,6 +118,9 @@ func (x *Exchange) begin() {
 		c.send(t)
 	}
 	if x.completed(); x.active {
+		if x.engine.Observer != nil {
+			x.timeWait()
+		}
 		if x.stayOpen(max(x.Dst.Bytes(), x.Src.Bytes())); c.Troubled() {
 			x.failIfHopeless()
 		}

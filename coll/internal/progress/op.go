@@ -27,6 +27,8 @@ type kind interface {
 	// inquire asks after the ranks that a long wait depends on. It returns when to
 	// do so again, or 0, and how many notices it has sent.
 	inquire(now time.Duration) (again time.Duration, notices int)
+	// describe fills in what it knows of a run that ends, and reports whether that is a call of the user's.
+	describe(r *Record, err error) (shown bool)
 }
 
 type (
@@ -48,6 +50,8 @@ type Op struct {
 	canceled bool
 	ctx      context.Context
 	status   Status // of the last run that succeeded
+
+	timing timing
 
 	running requestState
 	ended   *requestState // of its last request that succeeded
@@ -81,13 +85,16 @@ func (op *Op) busy() bool {
 
 func (op *Op) begin(ctx context.Context) {
 	op.active, op.canceled, op.ctx = true, false, ctx
+	if op.engine.Observer != nil {
+		op.timing.begin()
+	}
 	op.kind.begin()
 }
 
 // stayOpen registers an op that has to wait.
 func (op *Op) stayOpen(bytes int) {
 	e := op.engine
-	op.isOpen = true
+	op.isOpen, op.timing.bytes = true, bytes
 	if e.open++; bytes > SliceBytes {
 		op.isLong = true
 		e.long++
@@ -198,6 +205,9 @@ func (op *Op) finishWith(f *fault.Fault) {
 
 // finish ends op, and wakes only those that wait for it.
 func (op *Op) finish(err error) {
+	if op.engine.Observer != nil {
+		err = op.report(err)
+	}
 	var status Status
 	if op.active, op.ctx = false, nil; err == nil {
 		status = op.status

@@ -14,6 +14,9 @@ import (
 // lingerTime bounds Close's wait for a silent peer that has all its messages.
 const lingerTime = 5 * time.Second
 
+// evictedLingerTime is the same for one that has been evicted, whatever it lacks.
+const evictedLingerTime = 100 * time.Millisecond
+
 // receipts says which sends have ended, and are not known to have arrived. The peer
 // counts the frames, so it is enough to know the last one of each origin.
 type receipts struct {
@@ -100,6 +103,8 @@ func (n *Network) depart(departures map[*link]departure, peerTimeout time.Durati
 		switch silent := now.Sub(d.since); {
 		case !known || d.written != l.out.written || d.unsent != unsent:
 			departures[l] = departure{l.out.written, unsent, now}
+		case silent >= evictedLingerTime && n.engine.Detector().HasEvicted(l.rank):
+			l.end(ErrLeft)
 		case silent < min(lingerTime, peerTimeout):
 		case l.peerGone || !l.receipts.missing(true):
 			l.end(ErrLeft)

@@ -9,6 +9,9 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
+// closedAll allows for a deferred Close.
+const closedAll = "has closed its communicators, at its end or in a panic"
+
 // A link is the traffic with one peer.
 type link struct {
 	network   *Network
@@ -68,7 +71,7 @@ func (l *link) sayGoodbye() {
 // hearGoodbye ends the link once the answer has been written. The peer waits for that.
 func (l *link) hearGoodbye(arrived uint64) {
 	l.receipts.confirm(arrived)
-	l.lose("has closed its communicators", false)
+	l.lose(closedAll, false)
 	l.sayGoodbye()
 	l.flush()
 }
@@ -87,7 +90,7 @@ func (l *link) lose(reason string, died bool) {
 func (l *link) end(cause error) {
 	switch {
 	case cause == ErrLeft:
-		l.lose("has closed its communicators", false)
+		l.lose(closedAll, false)
 	case l.stream == nil && !os.IsTimeout(cause): // a rank says goodbye only to those it has met
 		l.lose("has died or left: "+cause.Error(), false)
 	case errors.Is(cause, io.EOF):

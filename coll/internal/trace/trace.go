@@ -1,0 +1,175 @@
+// Package trace writes calls in the Trace Event JSON format, with one event on each line.
+// A rank is a process there, and its calls that overlap go on threads of their own.
+package trace
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/progress"
+)
+
+const (
+	// A track is written out once it has flushBytes, and flushTime after its first unwritten event.
+	flushBytes, flushTime = 32 << 10, 200 * time.Millisecond
+	// Beyond mostThreads calls at once, their starts are cut, since a viewer drops those that overlap.
+	mostThreads = 64
+	// mostQuoted bounds the labels whose JSON is kept, and mostErrorBytes the text of an error.
+	mostQuoted, mostErrorBytes = 256, 1024
+
+	ending = "\n]\n"
+)
+
+// A File is the trace of one process's ranks. It is a whole JSON array after each write, so it outlives a kill.
+type File struct {
+	mu   sync.Mutex
+	file *os.File
+	end  int64 // where the ending starts
+	err  error
+}
+
+// Create makes a new file in dir, and dir too. The file's name starts with prefix.
+func Create(dir, prefix string) (*File, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(dir, prefix+"-*.json")
+	if err != nil {
+		return nil, err
+	}
+	return &File{file: file}, nil
+}
+
+// write takes events that each start with a comma. It writes nothing after an error.
+func (f *File) write(events []byte) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.end == 0 {
+		events[0] = '['
+	}
+	if f.err == nil {
+		_, f.err = f.file.WriteAt(append(events, ending...), f.end)
+		f.end += int64(len(events))
+	}
+}
+
+// Close follows that of the tracks. It returns the first error of any write.
+func (f *File) Close() error { return cmp.Or(f.err, f.file.Close()) }
+
+// A Track is one rank's calls.
+type Track struct {
+	file *File
+	rank int
+
+	mu      sync.Mutex
+	origin  time.Time // on this rank's clock, when the trace's is at 0
+	pending []byte
+	timer   *time.Timer
+	ends    []time.Duration // of the last call on each thread
+	quoted  map[string][]byte
+	closed  bool
+}
+
+// Origin returns the time from which a job that starts now counts. It is the same for a restarted one, within a day.
+func Origin(now time.Time) time.Time { return now.Add(-now.Sub(now.Truncate(24 * time.Hour))) }
+
+// Track adds a rank. origin has a reading of the monotonic clock.
+func (f *File) Track(rank int, origin time.Time) *Track {
+	t := &Track{file: f, rank: rank, origin: origin, quoted: map[string][]byte{}}
+	f.write(fmt.Appendf(nil, ",\n"+`{"ph":"M","name":"process_name","pid":%d,"args":{"name":"rank %[1]d"}}`, rank))
+	return t
+}
+
+// Add records a call. Calls come in the order in which they end.
+func (t *Track) Add(r *progress.Record) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		return
+	}
+	if t.timer == nil {
+		t.timer = time.AfterFunc(flushTime, t.Flush)
+	}
+	start := r.Start.Sub(t.origin)
+	end := start + r.Duration
+	thread, start := t.place(start, end)
+	b := t.appendText(append(t.pending, ",\n"+`{"ph":"X"`...), `,"name":`, r.Call)
+	b = appendInt(appendInt(b, `,"pid":`, t.rank), `,"tid":`, thread)
+	b = appendMicros(appendMicros(b, `,"ts":`, start), `,"dur":`, end-start)
+	b = appendMicros(appendInt(b, `,"args":{"bytes":`, r.Bytes), `,"waited":`, r.Waited)
+	if r.Awaited >= 0 {
+		b = appendInt(b, `,"for":`, r.Awaited)
+	}
+	if b = t.appendText(t.appendText(b, `,"algorithm":`, r.Algorithm), `,"label":`, r.Label); r.Err != nil {
+		b = t.appendText(b, `,"error":`, fmt.Sprintf("%.*s", mostErrorBytes, r.Err))
+	}
+	if t.pending = append(b, "}}"...); len(t.pending) >= flushBytes {
+		t.flush()
+	}
+}
+
+// place returns the first thread that is free for a call, and from when.
+func (t *Track) place(start, end time.Duration) (thread int, _ time.Duration) {
+	for thread < len(t.ends) && thread < mostThreads-1 && t.ends[thread] > start {
+		thread++
+	}
+	if thread == len(t.ends) {
+		t.ends = append(t.ends, start)
+	}
+	start, t.ends[thread] = min(max(start, t.ends[thread]), end), end
+	return thread, start
+}
+
+func (t *Track) appendText(b []byte, key, text string) []byte {
+	if text == "" {
+		return b
+	}
+	quoted := t.quoted[text]
+	if quoted == nil {
+		if len(t.quoted) == mostQuoted {
+			clear(t.quoted)
+		}
+		quoted, _ = json.Marshal(text) // a string always encodes
+		t.quoted[text] = quoted
+	}
+	return append(append(b, key...), quoted...)
+}
+
+func appendInt(b []byte, key string, n int) []byte {
+	return strconv.AppendInt(append(b, key...), int64(n), 10)
+}
+
+func appendMicros(b []byte, key string, d time.Duration) []byte {
+	ns := max(0, int64(d))
+	return append(strconv.AppendInt(append(b, key...), ns/1000, 10), '.', byte('0'+ns/100%10), byte('0'+ns/10%10), byte('0'+ns%10))
+}
+
+func (t *Track) flush() {
+	if len(t.pending) > 0 {
+		t.file.write(t.pending)
+		t.pending = t.pending[:0]
+	}
+}
+
+// Flush writes out what has been added.
+func (t *Track) Flush() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.flush(); t.timer != nil {
+		t.timer.Stop()
+		t.timer = nil
+	}
+}
+
+// Close flushes t, which ignores later calls.
+func (t *Track) Close() {
+	t.mu.Lock()
+	t.closed = true
+	t.mu.Unlock()
+	t.Flush()
+}
