@@ -50,6 +50,7 @@ type Agreement struct {
 	decision *Proposal
 	parties  map[int]uint64 // ranks that wait for the decision, with their context IDs
 	absent   []int          // ranks that every coordinator to answer a query has waited for
+	reminded int            // members ahead, of the evictions
 	answered bool           // by this coordinator
 
 	coordinator
@@ -74,7 +75,7 @@ func (s *State) Agree(mine ContextIDs, evict []int) (*Agreement, error) {
 	if s.Revoked() == nil {
 		s.Revoke(s.reasonToShrink())
 	}
-	a.begun, a.mine, a.awaited, a.absent = true, mine, nil, nil
+	a.begun, a.mine, a.awaited, a.absent, a.reminded = true, mine, nil, nil, 0
 	s.AdvanceAgreement()
 	return a, nil
 }
@@ -213,6 +214,9 @@ func (a *Agreement) Outcome() ([]Survivor, error) {
 // death would advance it. After a long wait those include the deputies that are next in line.
 func (a *Agreement) Inquire(long bool) (ranks []int) {
 	s := a.state
+	if long {
+		a.repeatEviction()
+	}
 	if a.Leads() {
 		return a.canvass()
 	}

@@ -1,6 +1,7 @@
 package failure
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -32,7 +33,7 @@ func (s *State) spreadEviction(ranks []int) {
 	if news == nil {
 		return
 	}
-	// Each hears of its own eviction from the members that are next to it in the graph, whatever has become of them since.
+	// The evicted are told too, so they depart only afterwards.
 	told := map[int]bool{s.detector.Rank: true}
 	tell := func(m Address) {
 		if !told[m.Rank] && !s.HasLeft(m.Rank) {
@@ -50,15 +51,24 @@ func (s *State) spreadEviction(ranks []int) {
 			set(&s.detector.evicted, rank, true)
 		}
 	}
-	for step := 1; step < len(s.members); step++ { // so that no run of evicted members cuts the graph
-		if next := s.ahead(step); !s.HasLeft(next.Rank) {
-			tell(next)
-			break
-		}
-	}
 	s.Revoke(s.noteLoss(Eviction(news)))
 	s.changed()
 }
+
+// repeatEviction tells a few more members what this one knows, since enough that hang can cut the graph. In time all have heard.
+func (a *Agreement) repeatEviction() {
+	const few = 2
+	s := a.state
+	for told := 0; told < few && len(s.evicted) > 0 && a.reminded+1 < len(s.members); {
+		if a.reminded++; !s.HasLeft(s.ahead(a.reminded).Rank) {
+			s.tell(s.ahead(a.reminded), Notice{Evict: slices.Collect(maps.Keys(s.evicted))})
+			told++
+		}
+	}
+}
+
+// Evicts reports whether this member knows of any eviction.
+func (s *State) Evicts() bool { return len(s.evicted) > 0 }
 
 // hearEviction ignores a member that has been evicted itself.
 func (s *State) hearEviction(n *Notice) {

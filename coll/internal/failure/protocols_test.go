@@ -148,3 +148,36 @@ func TestLostConnectionLeavesOutOneOfItsRanks(t *testing.T) {
 		}
 	}
 }
+
+// Each rank that hangs is named by one survivor, or by all.
+func TestSurvivorsEvictTheUnionOfTheirLists(t *testing.T) {
+	for seed := range 1000 {
+		n := newNetwork(t, 2+seed%20, seed)
+		ranks := n.random.Perm(len(n.states))
+		hung, alive := ranks[:n.random.IntN(len(ranks))], ranks
+		alive = alive[len(hung):]
+		lists := map[int][]int{}
+		for _, victim := range hung {
+			for _, rank := range alive {
+				n.cut[link{rank, victim}] = true
+			}
+			accuser := alive[n.random.IntN(len(alive))]
+			lists[accuser] = append(lists[accuser], victim)
+		}
+		for _, rank := range alive {
+			if seed%3 == 0 {
+				lists[rank] = hung
+			}
+			n.states[rank].Agree(ContextIDs{}, lists[rank])
+			n.steps(5)
+		}
+		n.settle()
+		slices.Sort(alive)
+		for _, rank := range alive {
+			survivors, err := n.states[rank].agreement.Outcome()
+			if !slices.EqualFunc(survivors, alive, func(s Survivor, rank int) bool { return s.Member == rank }) {
+				t.Fatalf("seed %d: rank %d has %v, %v; want %v. The lists are %v", seed, rank, survivors, err, alive, lists)
+			}
+		}
+	}
+}

@@ -27,7 +27,7 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs, evict []in
 		pause := longestInquiry / 2
 		if agreement.Leads() {
 			pause = min(pause, e.patience+(clock()-start)/4)
-		} else if !e.Process { // a goroutine that has voted hears of all that matters
+		} else if !e.Process && !c.Evicts() { // a goroutine that has voted hears of all that matters
 			pause = time.Hour
 		}
 		leader := agreement.Leader()
