@@ -23,11 +23,12 @@ func init() {
 	roles["evicting a stopped process"] = joined(evictStopped)
 }
 
+// survive checks and closes what Evict has returned.
 func survive(ctx context.Context, c *coll.Comm, err error, want ...int) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(membersOf(ctx, c, want), perform(ctx, c, 0, operation{Name: "Allreduce", Len: 5000}))
+	return cmp.Or(membersOf(ctx, c, want), perform(ctx, c, 0, operation{Name: "Allreduce", Len: 5000}), c.Close())
 }
 
 // evictByDifferentLists has ranks 0 and 4 hang, which are the first two coordinators. No survivor names both.
@@ -40,7 +41,6 @@ func evictByDifferentLists(ctx context.Context, c *coll.Comm, s signals) error {
 		return cmp.Or(has(err, coll.ErrPeerLost, "evicted"), s.leave(c))
 	}
 	left, err := c.Evict(ctx, map[int][]int{1: {0}, 5: {4, 4}, 6: {0}}[c.Rank()]...)
-	defer left.Close()
 	return cmp.Or(err, s.raise(fmt.Sprint("evicted", c.Rank())), s.awaitRanks("left", 0, 4), survive(ctx, left, err, 1, 2, 3, 5, 6))
 }
 
@@ -58,7 +58,6 @@ func evictAfterShrink(ctx context.Context, c *coll.Comm, s signals) error {
 		return err
 	}
 	left, err := c.Evict(ctx, 2)
-	defer left.Close()
 	return cmp.Or(survive(ctx, left, err, 0, 1, 3), s.leave(c))
 }
 
@@ -82,7 +81,6 @@ func lateRankEvictsItself(ctx context.Context, c *coll.Comm, s signals) error {
 		return fmt.Errorf("got %v; want rank 1 named", e)
 	}
 	left, err := c.Evict(ctx, e.Ranks...)
-	defer left.Close()
 	if c.Rank() == 1 {
 		return has(err, coll.ErrPeerLost, "evicted")
 	}
@@ -110,7 +108,6 @@ func evictStopped(ctx context.Context, c *coll.Comm) error {
 	time.Sleep(50 * time.Millisecond)
 	coll.Send(ctx, c, []int{1}, 0, 0) // the other survivor may have revoked c already
 	left, err := c.Evict(ctx, 0)
-	defer left.Close()
 	return survive(ctx, left, err, 1, 2)
 }
 
