@@ -1,15 +1,14 @@
-//go:build !unix
+//go:build unix && !linux
 
 package main
 
 import (
-	"os"
+	"os/exec"
 	"syscall"
 )
 
-var passedOn = []os.Signal{os.Interrupt}
-
-func ownGroup() *syscall.SysProcAttr { return nil }
-
-// signalGroup can only kill here.
-func signalGroup(process *os.Process, _ os.Signal) { process.Kill() }
+// startGroup starts a process group. Nothing here ends it if the launcher is killed.
+func startGroup(cmd *exec.Cmd) (release func(), err error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return func() {}, cmd.Start()
+}

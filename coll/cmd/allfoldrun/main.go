@@ -1,146 +1,114 @@
-// Command allfoldrun runs a program as several ranks on this machine.
+// Command allfoldrun runs a program as several ranks.
 //
 // Usage:
 //
-//	allfoldrun [-n RANKS] [-keep-going] PROGRAM [ARG...]
+//	allfoldrun [FLAG...] PROGRAM [ARG...]
+//
+// The flags are:
+//
+//	-n RANKS
+//		The number of ranks on this host. The default is its number of CPUs.
+//	-keep-going
+//		Let the other ranks go on when one fails. A rank that a signal killed
+//		does not count as a failure if some rank succeeds.
+//	-max-restarts N
+//		Start each failed rank again, up to N times.
+//	-label
+//		Write whole lines, each prefixed by its rank.
+//	-trace FILE
+//		Record this host's calls in FILE for Perfetto, and print a summary.
+//	-nnodes HOSTS -node-rank INDEX -addr HOST:PORT
+//		Be one of several launchers of a job. Rank 0 listens at -addr, on the
+//		host whose -node-rank is 0. All hosts need the same -n and ALLFOLD_TOKEN.
 //
 // The ranks share its output, and rank 0 gets its input. It passes on signals,
 // and exits with the status of the first rank that fails, or 128 plus the signal
 // that killed it. The others then have three seconds to end by themselves.
-//
-// With -keep-going the others go on, and a rank that a signal killed does not
-// count as a failure if some rank succeeds.
 package main
 
 import (
-	"cmp"
-	"crypto/rand"
+	"errors"
 	"flag"
-	"fmt"
-	"io"
 	"log"
-	"net"
 	"os"
-	"os/exec"
-	"os/signal"
 	"runtime"
-	"syscall"
-	"time"
+
+	"github.com/allfold/allfold/coll/internal/boot"
 )
 
+// Exit statuses, as a shell has them.
 const (
-	grace     = 3 * time.Second
-	mostRanks = 4096
+	statusFailure       = 1
+	statusUsage         = 2
+	statusNotExecutable = 126
+	statusNotFound      = 127
+	statusSignal        = 128
 )
+
+// The ranks die with the thread that started them, and a signal that the main thread sends to its own
+// process takes effect before the call returns.
+func init() { runtime.LockOSThread() }
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("allfoldrun: ")
-	n := flag.Int("n", runtime.NumCPU(), "number of ranks")
-	keepGoing := flag.Bool("keep-going", false, "let the other ranks go on when one fails")
-	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: allfoldrun [-n RANKS] [-keep-going] PROGRAM [ARG...]")
-		flag.PrintDefaults()
+	relayIfAsked()
+	o, err := parseOptions(os.Args[1:])
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		os.Exit(0)
+	case errors.Is(err, errUsage):
+		os.Exit(statusUsage)
+	case err == nil:
+		err = checkEnvironment(o)
 	}
-	switch flag.Parse(); {
-	case flag.NArg() == 0:
-		flag.Usage()
-		os.Exit(2)
-	case *n < 1 || *n > mostRanks:
-		log.Printf("-n is %d; want 1 to %d", *n, mostRanks)
-		os.Exit(2)
-	}
-	runtime.LockOSThread() // the ranks die with the thread that started them
-	j := &job{running: map[int]*os.Process{}, ended: make(chan ending, *n), signals: make(chan os.Signal, 4)}
-	signal.Notify(j.signals, passedOn...)
-	if err := j.start(*n, flag.Args()); err != nil {
-		log.Print(err)
-		j.signal(os.Kill)
-		j.wait(false)
-		os.Exit(127)
-	}
-	os.Exit(j.wait(*keepGoing))
-}
-
-type job struct {
-	running map[int]*os.Process // by rank
-	ended   chan ending
-	signals chan os.Signal
-}
-
-type ending struct {
-	rank  int
-	state *os.ProcessState
-}
-
-func (j *job) start(n int, command []string) error {
-	probe, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		log.Print(err)
+		os.Exit(statusUsage)
 	}
-	probe.Close()
-	shared := []string{fmt.Sprint("ALLFOLD_SIZE=", n), "ALLFOLD_ADDR=" + probe.Addr().String(), "ALLFOLD_TOKEN=" + rand.Text()}
-	for rank := range n {
-		cmd := exec.Command(command[0], command[1:]...)
-		cmd.Env = append(append(os.Environ(), shared...), fmt.Sprint("ALLFOLD_RANK=", rank))
-		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, ownGroup()
-		if rank == 0 { // through a pipe, since a process in a group of its own may not read the terminal
-			input, err := cmd.StdinPipe()
-			if err != nil {
-				return err
-			}
-			go func() {
-				io.Copy(input, os.Stdin)
-				input.Close()
-			}()
-		}
-		if err := cmd.Start(); err != nil {
-			return err
-		}
-		j.running[rank] = cmd.Process
-		go func() {
-			cmd.Wait()
-			signalGroup(cmd.Process, os.Kill) // whatever it has left behind
-			j.ended <- ending{rank, cmd.ProcessState}
-		}()
-	}
-	return nil
+	ranks := newSupervisor()
+	ranks.exit(run(o, ranks))
 }
 
-func (j *job) signal(s os.Signal) {
-	for _, process := range j.running {
-		signalGroup(process, s)
+// run sets up what the ranks share, runs the job, and returns its exit status.
+func run(o *options, ranks *supervisor) (status int) {
+	j := &job{options: o, ranks: ranks}
+	address := o.address
+	if address == "" {
+		reserved, release, err := boot.ReservePort()
+		if err != nil {
+			log.Print(err)
+			return statusFailure
+		}
+		defer release()
+		address = reserved
 	}
-}
-
-// wait returns the exit status once no rank is left.
-func (j *job) wait(keepGoing bool) int {
-	var deadline <-chan time.Time
-	failure, killed, succeeded := 0, 0, false
-	for len(j.running) > 0 {
-		select {
-		case s := <-j.signals:
-			j.signal(s)
-		case <-deadline:
-			j.signal(os.Kill)
-		case e := <-j.ended:
-			if delete(j.running, e.rank); e.state.Success() {
-				succeeded = true
-				continue
-			}
-			log.Printf("rank %d: %v", e.rank, e.state)
-			if status := e.state.Sys().(syscall.WaitStatus); !status.Signaled() {
-				failure = cmp.Or(failure, status.ExitStatus())
-			} else if killed = cmp.Or(killed, 128+int(status.Signal())); !keepGoing {
-				failure = cmp.Or(failure, killed)
-			}
-			if !keepGoing && deadline == nil {
-				deadline = time.After(grace)
+	// A job can run without a temporary directory: Join then names an absent rank, at its deadline.
+	if attendance, err := boot.NewAttendance(); err == nil {
+		defer attendance.Close()
+		j.attendance = attendance
+	}
+	j.environ = append(sharedEnvironment(o, address), j.attendance.Variable())
+	failOn := func(err error) {
+		if err != nil {
+			log.Print(err)
+			if status == 0 {
+				status = statusFailure
 			}
 		}
 	}
-	if succeeded {
-		return failure
+	if o.trace != "" {
+		t, err := newTrace(o.trace)
+		if err != nil {
+			log.Print(err)
+			return statusUsage
+		}
+		defer func() { failOn(t.finish(os.Stderr)) }()
+		j.environ = append(j.environ, t.variable())
 	}
-	return cmp.Or(failure, killed)
+	if o.label {
+		j.labels = newLabeler()
+		defer func() { failOn(j.labels.finish(ranks.signals)) }()
+	}
+	return j.run()
 }

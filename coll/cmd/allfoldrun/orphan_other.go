@@ -1,8 +1,0 @@
-//go:build unix && !linux
-
-package main
-
-import "syscall"
-
-// dieWithParent has no counterpart here.
-func dieWithParent(attr *syscall.SysProcAttr) *syscall.SysProcAttr { return attr }

@@ -1,0 +1,62 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// The rank is a script with a child, and both must end.
+func TestFatalSignals(t *testing.T) {
+	t.Parallel()
+	for sig, want := range map[syscall.Signal]string{
+		syscall.SIGTERM: "exit status 143",
+		syscall.SIGUSR1: "exit status 138",
+		syscall.SIGINT:  "signal: interrupt",
+		syscall.SIGKILL: "signal: killed",
+	} {
+		if ignored(sig) { // as under a shell that has started the tests in the background
+			continue
+		}
+		// Rank 0 is the one to watch: it was set up in full before rank 1 was started.
+		cmd, out := background(t, `exec allfoldrun -n 2 -max-restarts 1 sh -c '[ $ALLFOLD_RANK = 1 ] || { sleep 100 & }; echo ready $ALLFOLD_RANK; exec sleep 100'`)
+		out.expect("ready 0\n", "ready 1\n")
+		cmd.Process.Signal(sig)
+		rest := out.rest()
+		if cmd.Wait(); cmd.ProcessState.String() != want || rest != "" {
+			t.Errorf("%v: got %v and %q, want %s and no output", sig, cmd.ProcessState, rest, want)
+		}
+	}
+}
+
+func TestHandledSignals(t *testing.T) {
+	t.Parallel()
+	cmd, out := background(t, `exec allfoldrun -n 2 sh -c '
+		for s in USR1 USR2 ALRM WINCH; do trap "echo $s $ALLFOLD_RANK" $s; done
+		trap "[ $ALLFOLD_RANK = 0 ] || exit 3; sleep 4; echo checkpoint; exit" TERM
+		echo ready $ALLFOLD_RANK
+		while :; do sleep 0.05; done 2>/dev/null'`)
+	out.expect("ready 0", "ready 1")
+	for _, name := range []string{"USR1", "USR2", "ALRM", "WINCH"} {
+		cmd.Process.Signal(unix.SignalNum("SIG" + name))
+		out.expect(name+" 0", name+" 1")
+	}
+	cmd.Process.Signal(syscall.SIGTERM)
+	out.expect("checkpoint") // later than the grace period after rank 1 has failed
+	if cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
+		t.Errorf("got %v, want exit status 3", cmd.ProcessState)
+	}
+}
+
+func TestIgnoredSignals(t *testing.T) {
+	var scenarios []scenario
+	for prefix, name := range map[string]string{"nohup": "HUP", `trap "" INT;`: "INT", `trap "" TSTP;`: "TSTP"} {
+		script := fmt.Sprintf(`%s allfoldrun -n 2 sh -c 'kill -%s $PPID $$; sleep 0.2; echo on'`, prefix, name)
+		scenarios = append(scenarios, scenario{prefix, script, 0, "on\non\n", ""})
+	}
+	check(t, scenarios...)
+}

@@ -1,0 +1,188 @@
+//go:build unix
+
+package main
+
+import (
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+)
+
+var passedOn = []syscall.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+	syscall.SIGALRM, syscall.SIGWINCH, syscall.SIGTSTP,
+}
+
+// A supervisor runs each rank in a process group of its own, so that a signal reaches the rank's
+// children too, and each of them once. It does for these groups what a shell does for its jobs.
+type supervisor struct {
+	signals   chan os.Signal // for forward
+	changed   chan os.Signal // says that reap has work
+	forwarded []os.Signal    // each kind once
+
+	groups      map[int]group // by process ID of the rank, which leads it
+	relay       *relay        // nil unless a rank has the terminal
+	echo        os.Signal     // sent to the launcher's own group, and already forwarded
+	stopping    bool          // SIGTSTP has been forwarded
+	interrupted bool          // SIGINT has killed a rank
+}
+
+type group struct {
+	rank    int
+	release func()
+}
+
+func newSupervisor() *supervisor {
+	s := &supervisor{signals: make(chan os.Signal, 64), changed: make(chan os.Signal, 1), groups: map[int]group{}}
+	notifyUnlessIgnored(s.signals, passedOn...)
+	signal.Notify(s.changed, syscall.SIGCHLD)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed output is an error to the launcher, and a signal to the ranks
+	return s
+}
+
+// notifyUnlessIgnored leaves ignored signals alone, so that the ranks inherit them as ignored.
+func notifyUnlessIgnored(c chan os.Signal, signals ...syscall.Signal) {
+	for _, sig := range signals {
+		if !ignored(sig) {
+			signal.Notify(c, sig)
+		}
+	}
+}
+
+func (s *supervisor) start(rank int, cmd *exec.Cmd) error {
+	release, err := startGroup(cmd)
+	if err != nil {
+		return err
+	}
+	s.groups[cmd.Process.Pid] = group{rank, release}
+	return cmd.Process.Release() // reap waits for it
+}
+
+// forward passes a signal on, and reports whether it was a new one.
+func (s *supervisor) forward(sig os.Signal) bool {
+	if sig == s.echo {
+		s.echo = nil
+		return false
+	}
+	s.reclaimTerminal()
+	s.forwardExcept(0, sig.(syscall.Signal))
+	return true
+}
+
+func (s *supervisor) forwardExcept(skipped int, sig syscall.Signal) {
+	if !slices.Contains(s.forwarded, os.Signal(sig)) {
+		s.forwarded = append(s.forwarded, sig)
+	}
+	s.stopping = s.stopping || sig == syscall.SIGTSTP
+	s.signalExcept(skipped, sig)
+}
+
+func (s *supervisor) signalExcept(skipped int, sig syscall.Signal) {
+	for pid := range s.groups {
+		if pid != skipped {
+			syscall.Kill(-pid, sig)
+		}
+	}
+}
+
+func (s *supervisor) kill() {
+	s.reclaimTerminal()
+	s.signalExcept(0, syscall.SIGKILL)
+}
+
+// reap returns the ranks that have ended, and answers those that have stopped.
+// It waits for any child, because as a container's first process the launcher inherits orphans.
+func (s *supervisor) reap() (exits []exit) {
+	for {
+		var status syscall.WaitStatus
+		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
+		if pid <= 0 {
+			return exits
+		}
+		if s.relay != nil && pid == s.relay.pid && !status.Stopped() {
+			s.relayEnded(status)
+		}
+		g, isRank := s.groups[pid]
+		if !isRank {
+			continue
+		}
+		if s.relay != nil && pid == s.relay.group {
+			s.reclaimTerminal() // first, to learn whether a key is the cause
+		}
+		if status.Stopped() {
+			s.stopped(pid, status.StopSignal())
+			continue
+		}
+		syscall.Kill(-pid, syscall.SIGKILL) // whatever it has left behind
+		g.release()
+		delete(s.groups, pid)
+		s.interrupted = s.interrupted || status.Signaled() && status.Signal() == syscall.SIGINT
+		exits = append(exits, exit{g.rank, status})
+	}
+}
+
+// stopped lets the shell see the job stop when the program alone would have. A rank that a debugger or
+// kill -STOP has stopped is left as it is.
+func (s *supervisor) stopped(pid int, sig syscall.Signal) {
+	wantsTerminal := sig == syscall.SIGTTIN || sig == syscall.SIGTTOU
+	if !wantsTerminal && !s.stopping && sig != syscall.SIGTSTP {
+		return
+	}
+	s.reclaimTerminal()
+	switch {
+	case !wantsTerminal && s.stopping:
+		suspend(os.Getpid(), syscall.SIGTSTP)
+	case !wantsTerminal: // the rank has suspended itself, as an editor does
+		if !inForeground() {
+			return
+		}
+		s.signalExcept(pid, syscall.SIGTSTP)
+		suspend(0, syscall.SIGTSTP)
+	case inForeground():
+		if err := s.lendTerminal(pid); err != nil {
+			log.Printf("rank %d cannot have the terminal: %v", s.groups[pid].rank, err)
+			syscall.Kill(-pid, syscall.SIGKILL)
+		}
+		return
+	default:
+		s.signalExcept(pid, syscall.SIGTSTP)
+		if !suspend(0, sig) {
+			log.Printf("rank %d needs the terminal, but no shell is left to bring the job to the foreground", s.groups[pid].rank)
+			syscall.Kill(-pid, syscall.SIGKILL)
+		}
+	}
+	for len(s.signals) > 0 { // a shell kills a stopped job with SIGTERM and then SIGCONT
+		s.forward(<-s.signals)
+	}
+	s.stopping = false
+	s.signalExcept(0, syscall.SIGCONT)
+}
+
+// suspend stops the launcher, or with a target of 0 its whole group, and reports whether it was continued.
+// It was not if its group is orphaned: the kernel then discards the signal.
+func suspend(target int, sig syscall.Signal) bool {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	stopWith(target, sig)
+	select {
+	case <-continued:
+		return true
+	case <-time.After(time.Second):
+		return false
+	}
+}
+
+// exit dies of SIGINT if the ranks did, since a shell leaves a loop or a script only then.
+func (s *supervisor) exit(status int) {
+	if s.interrupted && status == statusSignal+int(syscall.SIGINT) && slices.Contains(s.forwarded, os.Interrupt) {
+		signal.Reset(os.Interrupt)
+		syscall.Kill(os.Getpid(), syscall.SIGINT)
+		time.Sleep(time.Second) // another thread may be the one to take it
+	}
+	os.Exit(status)
+}

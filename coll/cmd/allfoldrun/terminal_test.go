@@ -1,0 +1,155 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const ctrlC, ctrlZ, prompt = "\x03", "\x1a", "prompt> "
+
+// A terminal is a pseudo-terminal without echo, at which the test is the user.
+type terminal struct {
+	*transcript
+	dir string
+}
+
+// onTerminal runs a script as the leader of a session with a terminal.
+func onTerminal(t *testing.T, script string) terminal {
+	t.Parallel()
+	must := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	must(err)
+	master := os.NewFile(uintptr(fd), "master")
+	must(unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
+	must(err)
+	tty, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	must(err)
+	defer tty.Close()
+	cmd := shell(t, "stty -echo; "+script)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	must(cmd.Start())
+	t.Cleanup(func() {
+		master.Close() // hangs up
+		cmd.Wait()
+	})
+	return terminal{&transcript{T: t, file: master}, cmd.Dir}
+}
+
+// interactive starts a shell with job control, and waits for its prompt.
+func interactive(t *testing.T) terminal {
+	if ignored(syscall.SIGINT) {
+		t.Skip("SIGINT is ignored, and the shell would inherit that")
+	}
+	term := onTerminal(t, "PS1='"+prompt+"' HISTFILE= LC_ALL=C exec bash --norc --noediting -i -b")
+	term.expect(prompt)
+	return term
+}
+
+func (t terminal) press(keys string) { t.file.WriteString(keys) }
+
+// awaitStopped waits until the process whose ID is in a file is stopped, or is not.
+func (t terminal) awaitStopped(pidFile string, want bool) {
+	t.Helper()
+	pid, _ := os.ReadFile(t.dir + "/" + pidFile)
+	for end := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+		stat, err := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/stat")
+		if err != nil || time.Now().After(end) {
+			t.Fatalf("want stopped to be %v; got %q, %v", want, stat, err)
+		}
+		if strings.Contains(string(stat), ") T ") == want {
+			return
+		}
+	}
+}
+
+// In these jobs rank 1 sleeps. Rank 0 sleeps too, or reads the terminal and so has been lent it.
+const (
+	sleeping = `allfoldrun -n 2 sh -c 'echo $$ >pid$ALLFOLD_RANK; echo ready $ALLFOLD_RANK; exec sleep 100'`
+	reading  = `allfoldrun -n 2 sh -c 'echo $$ >pid$ALLFOLD_RANK; [ -t 0 ] && read x; echo ready $ALLFOLD_RANK; [ -t 0 ] && exec sed s/^/got-/; exec sleep 100'`
+)
+
+func TestKeys(t *testing.T) {
+	t.Parallel()
+	for name, job := range map[string]string{"sleeping": sleeping + "\n", "reading": reading + "\nfirst\n"} {
+		t.Run(name+"/suspend", func(t *testing.T) {
+			term := interactive(t)
+			term.press(job)
+			term.expect("ready 0", "ready 1")
+			for range 2 {
+				term.press(ctrlZ)
+				term.expect("Stopped", prompt)
+				term.awaitStopped("pid0", true)
+				term.awaitStopped("pid1", true)
+				term.press("echo status $?; fg\n")
+				term.expect("status 148")
+				term.awaitStopped("pid1", false)
+				if name == "reading" {
+					term.press("more\n")
+					term.expect("got-more")
+				}
+			}
+			term.press(ctrlC)
+			term.expect(prompt)
+			term.press("echo status $?\n")
+			term.expect("status 130")
+		})
+		t.Run(name+"/interrupt a script", func(t *testing.T) {
+			term := interactive(t)
+			line, input, _ := strings.Cut(job, "\n")
+			os.WriteFile(term.dir+"/script", []byte(line+"\nexit 0\n"), 0o600)
+			term.press("bash script\n" + input)
+			term.expect("ready 0", "ready 1")
+			term.press(ctrlC)
+			term.expect(prompt)
+			term.press("echo status $?\n")
+			term.expect("status 130")
+		})
+	}
+}
+
+func TestRankSuspendsItself(t *testing.T) {
+	term := interactive(t)
+	term.press("allfoldrun -n 1 sh -c 'kill -TSTP $$; exit 4'\n")
+	term.expect("Stopped")
+	term.press("fg; echo status $?\n")
+	term.expect("status 4")
+}
+
+func TestReadingInTheBackground(t *testing.T) {
+	term := interactive(t)
+	term.press("allfoldrun -n 1 sed 's/^/got-/;q' &\n")
+	term.expect("Stopped")
+	term.press("fg; echo status $?\nline\n")
+	term.expect("got-line", "status 0")
+	term.press("allfoldrun -n 1 cat &\n")
+	term.expect("Stopped")
+	term.press("kill %%\n")
+	term.expect("Exit 143")
+}
+
+func TestBackgroundJobLeavesInputAlone(t *testing.T) {
+	term := interactive(t)
+	term.press("allfoldrun -n 2 sleep 0.2 & wait $!; echo status $?\n")
+	term.expect("status 0")
+}
+
+// No shell is there to take the terminal back.
+func TestTerminalIsGivenBack(t *testing.T) {
+	term := onTerminal(t, `allfoldrun -n 2 sh -c '[ $ALLFOLD_RANK = 0 ] || { stty -echo; read x; echo rank $x; } </dev/tty'; read x; echo script $x`)
+	term.press("one\ntwo\n")
+	term.expect("rank one", "script two")
+}
