@@ -18,6 +18,12 @@ func TestExamplesVerifyThemselves(t *testing.T) {
 			t.Errorf("training did not shrink:\n%s", out)
 		}
 	}
+	for _, victim := range []string{"0", "2"} {
+		out := verifies(t, filepath.Join(dir, "allfoldrun"), "-max-restarts", "1", "-n", "4", filepath.Join(dir, "training"), "-kill", victim)
+		if !strings.Contains(out, "on 4 ranks") || strings.Count(out, "restart 1 of 1") != 1 {
+			t.Errorf("training did not replace rank %s alone:\n%s", victim, out)
+		}
+	}
 	results := map[string]bool{}
 	for _, ranks := range []string{"1", "3", "8"} {
 		_, result, _ := strings.Cut(verifies(t, filepath.Join(dir, "cg"), "-n", ranks), " "+ranks+" ranks: ")

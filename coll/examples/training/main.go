@@ -1,8 +1,10 @@
 // Command training fits a linear model by data-parallel gradient descent. Each step
 // averages the whole gradient in one call, which is faster than many short ones.
 //
-// When a worker dies the others shrink the job and go on. To see that:
+// When a worker dies the others take in its replacement, if the launcher starts
+// one, or else shrink the job. To see each:
 //
+//	allfoldrun -max-restarts 1 -n 4 training -kill 0
 //	allfoldrun -keep-going -n 4 training -kill 0
 package main
 
@@ -58,7 +60,7 @@ type model struct {
 func (m *model) train(ctx context.Context, c *coll.Comm) error {
 	data, gradient := shard(c), make([]float64, features)
 	for ; m.step < steps; m.step++ {
-		if m.step == steps/2 && c.WorldRank() == *victim {
+		if m.step == steps/2 && c.WorldRank() == *victim && !launch.IsReplacement() {
 			launch.Die()
 		}
 		clear(gradient)
@@ -81,7 +83,8 @@ func (m *model) train(ctx context.Context, c *coll.Comm) error {
 	return nil
 }
 
-// resume gives all ranks the model of the one that has got furthest: a failure may have struck between two of them.
+// resume gives all ranks the model of the one that has got furthest. A failure may have struck
+// between two of them, and a replacement starts with nothing.
 func (m *model) resume(ctx context.Context, c *coll.Comm) error {
 	furthest, err := coll.AllreduceValue(ctx, c, kernels.Loc[int]{Value: m.step, Index: c.Rank()}, kernels.MaxLoc[int]())
 	shared := []model{*m}
@@ -95,11 +98,24 @@ func (m *model) resume(ctx context.Context, c *coll.Comm) error {
 	return m.train(ctx, c)
 }
 
+// regroup returns the communicator to go on with after a loss.
+func regroup(ctx context.Context, c *coll.Comm) (*coll.Comm, error) {
+	if !launch.ReplacesRanks() {
+		return c.Shrink(ctx)
+	}
+	c.Close() // sends here the ranks that still wait for this one; its error is the loss again
+	for {
+		if c, err := coll.Join(ctx); !errors.Is(err, coll.ErrPeerLost) {
+			return c, err
+		}
+	}
+}
+
 func rank(ctx context.Context, c *coll.Comm) error {
 	var m model
-	err := m.train(ctx, c)
+	err := m.resume(ctx, c)
 	for errors.Is(err, coll.ErrPeerLost) {
-		if c, err = c.Shrink(ctx); err != nil {
+		if c, err = regroup(ctx, c); err != nil {
 			return err
 		}
 		defer c.Close()

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"runtime"
+	"strconv"
 
 	"github.com/allfold/allfold/coll"
 )
@@ -20,6 +21,17 @@ func Die() {
 		self.Kill()
 	}
 	runtime.Goexit()
+}
+
+// ReplacesRanks reports whether the launcher starts a failed rank again.
+func ReplacesRanks() bool { return positive("ALLFOLD_MAX_RESTARTS") }
+
+// IsReplacement reports whether this process was started in place of one that failed.
+func IsReplacement() bool { return positive("ALLFOLD_RESTART_COUNT") }
+
+func positive(variable string) bool {
+	n, _ := strconv.Atoi(os.Getenv(variable))
+	return n > 0 && !onGoroutines
 }
 
 // Main runs rank as one process of a job if a launcher started several, and else on -n goroutines.
