@@ -31,6 +31,7 @@ type job struct {
 	running  map[int]int // by world rank: how often it has been restarted
 	absent   *absence    // of the ranks that are gone for good, the one that has called Join least often
 	deadline <-chan time.Time
+	requests int  // signals that have asked the job to end
 	ending   bool // no rank will be started any more
 
 	failure, killed int // the first such exit statuses
@@ -129,8 +130,10 @@ func asksToEnd(s os.Signal) bool {
 func (j *job) interrupted() bool { return slices.ContainsFunc(j.ranks.forwarded, asksToEnd) }
 
 func (j *job) forward(s os.Signal) {
-	again := j.interrupted() && asksToEnd(s)
-	if j.ranks.forward(s) && again && cmp.Or(j.failure, j.killed) != 0 {
+	if j.ranks.forward(s); !asksToEnd(s) {
+		return
+	}
+	if j.requests++; j.requests > 1 && cmp.Or(j.failure, j.killed) != 0 {
 		j.endSoon()
 	}
 }

@@ -74,6 +74,7 @@ func TestRestarts(t *testing.T) {
 		{"used up", `allfoldrun -n 1 -max-restarts 2 sh -c 'echo $ALLFOLD_RESTART_COUNT $ALLFOLD_MAX_RESTARTS; exit 5'`, 5, "0 2\n1 2\n2 2\n", "exit status 5; restart 2 of 2"},
 		{"rank 0", `VICTIM=0 DEATHS=2 allfoldrun -n 3 -max-restarts 2 rank`, 0, "sum 3 of 3\n", "rank 0: exit status 9; restart 2 of 2"},
 		{"rank 2 over TCP", `ALLFOLD_TRANSPORT=tcp VICTIM=2 DEATHS=2 allfoldrun -n 4 -max-restarts 2 rank`, 0, "sum 6 of 4\n", "rank 2: exit status 9; restart 2 of 2"},
+		{"a program without the loop", `NO_LOOP=1 VICTIM=1 DEATHS=1 allfoldrun -n 3 -max-restarts 1 rank`, 0, "sum 3 of 3\n", "rank 0: exit status 1; restart 1 of 1"},
 		{"once too often", `VICTIM=1 DEATHS=2 allfoldrun -n 2 -max-restarts 1 rank`, 9, "", "rank 1: exit status 9\n"},
 	}...)
 }

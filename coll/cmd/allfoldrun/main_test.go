@@ -61,7 +61,7 @@ func sumRanks(ctx context.Context) error {
 			}
 			err = errors.Join(err, c.Close())
 		}
-		if !errors.Is(err, coll.ErrPeerLost) {
+		if !errors.Is(err, coll.ErrPeerLost) || os.Getenv("NO_LOOP") != "" {
 			return err
 		}
 	}
@@ -86,7 +86,6 @@ type scenario struct {
 
 // check waits for every process that holds the output, and so also shows that none is left.
 func check(t *testing.T, scenarios ...scenario) {
-	t.Parallel()
 	var runs []func(*testing.T)
 	for _, s := range scenarios {
 		var stdout, stderr bytes.Buffer
@@ -105,6 +104,7 @@ func check(t *testing.T, scenarios ...scenario) {
 			}
 		})
 	}
+	t.Parallel()
 	for i, run := range runs {
 		t.Run(scenarios[i].name, run)
 	}

@@ -52,6 +52,29 @@ func TestHandledSignals(t *testing.T) {
 	}
 }
 
+// This is how timeout(1) ends a program that may be stopped.
+func TestStoppedRank(t *testing.T) {
+	t.Parallel()
+	cmd, out := background(t, `exec allfoldrun -n 1 sh -c '{ until grep -q ") T " /proc/$$/stat; do sleep 0.01; done; echo stopped; } & kill -STOP $$; sleep 100'`)
+	out.expect("stopped")
+	cmd.Process.Signal(syscall.SIGTERM)
+	cmd.Process.Signal(syscall.SIGCONT)
+	if cmd.Wait(); cmd.ProcessState.ExitCode() != 143 {
+		t.Errorf("got %v, want exit status 143", cmd.ProcessState)
+	}
+}
+
+func TestSecondSignal(t *testing.T) {
+	check(t, scenario{"ends a rank that ignores it", `allfoldrun -n 2 sh -c '
+		[ $ALLFOLD_RANK = 0 ] || { echo $$ >pid; exec sleep 100; }
+		trap "" TERM
+		until [ -s pid ]; do sleep 0.01; done
+		kill $PPID
+		while [ -d /proc/$(cat pid) ]; do sleep 0.01; done
+		kill $PPID
+		sleep 100'`, 143, "", "rank 0: signal: killed"})
+}
+
 func TestIgnoredSignals(t *testing.T) {
 	var scenarios []scenario
 	for prefix, name := range map[string]string{"nohup": "HUP", `trap "" INT;`: "INT", `trap "" TSTP;`: "TSTP"} {

@@ -38,10 +38,9 @@ func (s *supervisor) start(rank int, cmd *exec.Cmd) error {
 	return nil
 }
 
-func (s *supervisor) forward(sig os.Signal) bool {
+func (s *supervisor) forward(sig os.Signal) {
 	s.forwarded = []os.Signal{sig}
 	s.kill()
-	return true
 }
 
 func (s *supervisor) kill() {

@@ -14,7 +14,7 @@ import (
 
 var passedOn = []syscall.Signal{
 	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
-	syscall.SIGALRM, syscall.SIGWINCH, syscall.SIGTSTP,
+	syscall.SIGALRM, syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGCONT,
 }
 
 // A supervisor runs each rank in a process group of its own, so that a signal reaches the rank's
@@ -62,22 +62,20 @@ func (s *supervisor) start(rank int, cmd *exec.Cmd) error {
 	return cmd.Process.Release() // reap waits for it
 }
 
-// forward passes a signal on, and reports whether it was a new one.
-func (s *supervisor) forward(sig os.Signal) bool {
+func (s *supervisor) forward(sig os.Signal) {
 	if sig == s.echo {
 		s.echo = nil
-		return false
+		return
 	}
 	s.reclaimTerminal()
 	s.forwardExcept(0, sig.(syscall.Signal))
-	return true
 }
 
 func (s *supervisor) forwardExcept(skipped int, sig syscall.Signal) {
 	if !slices.Contains(s.forwarded, os.Signal(sig)) {
 		s.forwarded = append(s.forwarded, sig)
 	}
-	s.stopping = s.stopping || sig == syscall.SIGTSTP
+	s.stopping = s.stopping && sig != syscall.SIGCONT || sig == syscall.SIGTSTP
 	s.signalExcept(skipped, sig)
 }
 
