@@ -3,10 +3,13 @@
 package main
 
 import (
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 )
 
 func TestLabel(t *testing.T) {
@@ -38,5 +41,20 @@ func TestEndlessLine(t *testing.T) {
 		if copyLines(&got, iotest.HalfReader(strings.NewReader(text)), ">"); !slices.Equal(got, want) {
 			t.Errorf("%d bytes were written as %v, want %v", len(text), got, want)
 		}
+	}
+}
+
+// A slow reader of the launcher's output leaves the ranks' last lines in their pipes beyond the deadline.
+func TestPipeIsReadAfterItsDeadline(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	defer w.Close()
+	w.WriteString("last")
+	r.SetReadDeadline(time.Now().Add(-time.Second))
+	if got, err := io.ReadAll(&pipeReader{pipe: r}); string(got) != "last" || err != nil {
+		t.Errorf("got %q and %v, want last", got, err)
 	}
 }
