@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -22,8 +23,10 @@ func (c cluster) run(format string, args ...any) {
 	}
 }
 
+var clusters atomic.Int32
+
 func newCluster(t *testing.T, hosts int) cluster {
-	c := cluster{t, tool(t, "ip"), fmt.Sprint("allfold", os.Getpid(), "-")}
+	c := cluster{t, tool(t, "ip"), fmt.Sprint("allfold", os.Getpid(), "-", clusters.Add(1), "-")}
 	if exec.Command(c.ip, "netns", "add", c.prefix+"switch").Run() != nil {
 		if os.Getenv("CI") != "" {
 			t.Fatal("cannot make a network namespace")
@@ -49,15 +52,32 @@ func newCluster(t *testing.T, hosts int) cluster {
 func (c cluster) start(role string, ranks, perHost int, env ...string) []*process {
 	j := newJob(c, role, ranks, append(env, "ALLFOLD_ADDR=10.9.0.1:7000")...)
 	return numbered(ranks, func(rank int) *process {
-		return j.start(rank, c.ip, "netns", "exec", fmt.Sprint(c.prefix, rank/perHost))
+		return j.start(rank, c.on(rank/perHost)...)
 	})
+}
+
+// on returns the start of a command that runs on a host.
+func (c cluster) on(host int) []string {
+	return []string{c.ip, "netns", "exec", fmt.Sprint(c.prefix, host)}
 }
 
 func TestThreeHosts(t *testing.T) {
 	c := newCluster(t, 3)
 	succeed(t, c.start("conformance", 6, 2, "TEST_ALGORITHM=node_aware")...)
 
-	// Under PMI nobody says where rank 0 is.
+	// Under PMI nobody says where rank 0 is. Here its one useful address comes after many others.
+	c.run("-n @0 address flush dev eth0")
+	for i := range 14 {
+		c.run("-n @0 link add bridge%d up type bridge", i)
+		c.run("-n @0 address add 172.18.%d.1/24 dev bridge%[1]d", i)
+	}
+	c.run("-n @switch link add late up master bridge0 type veth peer name eth1 netns @0")
+	c.run("-n @0 address add 192.168.7.1/24 dev eth1")
+	c.run("-n @0 address add 10.9.0.1/24 dev eth1")
+	c.run("-n @0 link set eth1 up")
+	c.run("-n @0 link set eth0 down")
+	c.run("-n @1 neighbour flush all")
+	c.run("-n @2 neighbour flush all")
 	script := fmt.Sprintf(`exec %s netns exec %s$((PMI_RANK / 2)) "$0"`, c.ip, c.prefix)
 	cmd := exec.Command(tool(t, "mpiexec.hydra"), "-launcher", "fork", "-iface", "lo", "-n", "6", "sh", "-c", script, os.Args[0])
 	cmd.Env = append(os.Environ(), "TEST_ROLE=barrier")

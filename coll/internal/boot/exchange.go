@@ -2,10 +2,8 @@ package boot
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"sync"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -16,6 +14,8 @@ import (
 // An exchange gives each rank the records of all.
 type exchange interface {
 	allgather(context.Context, record) (*table, error)
+	// abort tells the others why this rank will not take part in the next round.
+	abort(*fault.Fault)
 	close()
 }
 
@@ -36,6 +36,7 @@ type root struct {
 	listener *tcp.Listener
 	clients  []net.Conn // by rank
 	events   chan event
+	shortage chan error
 	over     context.Context
 	end      func()
 }
@@ -49,7 +50,7 @@ type event struct {
 }
 
 func newRoot(listener *tcp.Listener, size int) *root {
-	c := &root{listener: listener, clients: make([]net.Conn, size), events: make(chan event)}
+	c := &root{listener: listener, clients: make([]net.Conn, size), events: make(chan event), shortage: make(chan error, 1)}
 	c.over, c.end = context.WithCancel(context.Background())
 	tcp.Serve(listener, func(conn net.Conn, g greeting) {
 		context.AfterFunc(c.over, func() { conn.Close() })
@@ -66,6 +67,11 @@ func newRoot(listener *tcp.Listener, size int) *root {
 			e.arrival = nil
 			e.note, e.err = tcp.ReceiveJSON[note](conn)
 		}
+	}, func(err error) {
+		select {
+		case c.shortage <- err:
+		default:
+		}
 	})
 	return c
 }
@@ -78,38 +84,54 @@ func (c *root) allgather(ctx context.Context, mine record) (*table, error) {
 		select {
 		case <-ctx.Done():
 			f = fault.At(0, "Join", fault.Ended(ctx))
+		case err := <-c.shortage:
+			f = fault.At(0, "Join", err)
 		case e := <-c.events:
 			if f = c.judge(e); f == nil && e.arrival == nil {
 				records[e.Rank], have[e.Rank] = *e.Record, true
 			}
 		}
 	}
-	if f != nil && f.Kind == fault.Deadline {
-		f = blameMissing(f, have, len(records))
-	}
-	reply := note{Fault: f}
-	if f == nil {
-		reply.Table = newTable(records)
-	}
-	for _, client := range c.clients {
-		if client != nil {
-			tcp.SendJSON(client, reply) // a client that is gone shows in the next round, or at the first call
-		}
-	}
 	if f != nil {
+		if f.Kind == fault.Deadline {
+			f = c.blameMissing(have)
+		}
+		c.abort(f)
 		return nil, f
 	}
-	return reply.Table, nil
+	c.listener.Listener.Close() // all are here, and one that is quick to join again must wait for the next root
+	all := newTable(records)
+	c.broadcast(note{Table: all})
+	return all, nil
 }
 
-func blameMissing(f *fault.Fault, have map[int]bool, size int) *fault.Fault {
+func (c *root) abort(f *fault.Fault) { c.broadcast(note{Fault: f}) }
+
+func (c *root) broadcast(n note) {
+	for _, client := range c.clients {
+		if client != nil {
+			tcp.SendJSON(client, n) // a client that is gone shows in the next round, or at the first call
+		}
+	}
+}
+
+// rejoinHint is for a process that was restarted, and cannot tell that from being early.
+const rejoinHint = "If the job is already running without this process, its ranks must Close and Join again to take it in"
+
+func (c *root) blameMissing(have map[int]bool) *fault.Fault {
 	var missing []int
-	for rank := range size {
+	for rank := range c.clients {
 		if !have[rank] {
 			missing = append(missing, rank)
 		}
 	}
-	return fault.New(f.Kind, missing, "Join: %s never arrived", fault.List(missing))
+	text := fmt.Sprintf("Join: %s never arrived at %v", fault.List(missing), c.listener.Addr())
+	if refusal := c.listener.Refusal(); refusal != nil {
+		text += fmt.Sprintf(" (%v)", refusal)
+	} else if len(have) == 1 {
+		text += ". " + rejoinHint
+	}
+	return fault.New(fault.Deadline, missing, "%s", text)
 }
 
 func (c *root) judge(e event) (f *fault.Fault) {
@@ -139,69 +161,3 @@ func (c *root) close() {
 	c.end()
 	c.listener.Close()
 }
-
-// A client is any other rank's side.
-type client struct {
-	conn net.Conn
-	rank int
-}
-
-// dialRoot tries all of rank 0's addresses at once, and again until it is there.
-// The one that answers with the job's token is the routed one.
-func dialRoot(ctx context.Context, l *Launch, security *tcp.Security, addresses []string) (*client, error) {
-	search, stop := context.WithCancel(ctx)
-	defer stop()
-	var tries sync.WaitGroup
-	found, errs := make(chan net.Conn, len(addresses)), make([]error, len(addresses))
-	for i, address := range addresses {
-		tries.Go(func() {
-			for pause := time.Millisecond; search.Err() == nil && !errors.Is(errs[i], tcp.ErrRefused); pause = min(2*pause, 200*time.Millisecond) {
-				conn, err := security.Dial(search, address)
-				if err == nil {
-					found <- conn
-					stop()
-					return
-				}
-				if search.Err() == nil {
-					errs[i] = fmt.Errorf("%s: %w", address, err)
-					time.Sleep(pause)
-				}
-			}
-		})
-	}
-	tries.Wait()
-	close(found)
-	conn := <-found
-	for spare := range found {
-		spare.Close()
-	}
-	switch {
-	case conn != nil:
-		return &client{conn, l.Rank}, tcp.SendJSON(conn, greeting{wire.Version, l.Rank, l.Size})
-	case ctx.Err() == nil:
-		return nil, fault.BadArgument("rank 0 is not at %w", errors.Join(errs...))
-	}
-	f := fault.At(l.Rank, "Join", fmt.Errorf("%w: rank 0 never arrived: %v", fault.Ended(ctx), errors.Join(errs...)))
-	f.Ranks = []int{0}
-	return nil, f
-}
-
-func (g *client) allgather(ctx context.Context, mine record) (*table, error) {
-	err := tcp.SendJSON(g.conn, note{Record: &mine})
-	defer context.AfterFunc(ctx, func() { // rank 0 knows who is missing
-		g.conn.SetDeadline(time.Now().Add(replyTime))
-		tcp.SendJSON(g.conn, note{Fault: fault.At(g.rank, "Join", fault.Ended(ctx))})
-	})()
-	reply, readErr := tcp.ReceiveJSON[note](g.conn)
-	switch {
-	case reply.Fault != nil:
-		return nil, reply.Fault
-	case ctx.Err() != nil:
-		return nil, fault.Ended(ctx)
-	case readErr != nil || reply.Table == nil:
-		return nil, fault.New(fault.PeerLost, []int{0}, "rank 0 left during Join: %v", errors.Join(err, readErr))
-	}
-	return reply.Table, nil
-}
-
-func (g *client) close() { g.conn.Close() }

@@ -2,17 +2,19 @@
 //
 // The ranks first meet at rank 0, whose address comes from the environment or
 // through PMI. There they allgather a record three times: who is on which host; where
-// each listens; and who could map its host's shared memory.
+// each listens; and who could map its host's shared memory. Between hosts or with
+// TLS, a fourth round follows a trial connection to each rank.
 package boot
 
 import (
 	"cmp"
+	"fmt"
 	"net"
+	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/allfold/allfold/coll/internal/fault"
 )
 
 // MaxRanks bounds a world, so that a wrong count is an error and not a crash.
@@ -23,105 +25,159 @@ type Launch struct {
 	Rank, Size int
 
 	address, token string
+	addressFrom    string // for errors
+	place          string // see claimPlace
 	attendance     Attendance
-	pmiFD          int // -1 if none
-	tcpOnly        bool
-	interfaceIP    net.IP
-	peerTimeout    time.Duration
-	joinTimeout    time.Duration
+
+	pmiFD   int    // -1 if none
+	pmiPort string // with which only the launcher knows Rank and Size
+	pmiID   int
+	hydra   bool // the launcher is MPICH's, and not Intel's fork of it
+
+	tcpOnly     bool
+	interfaceIP netip.Addr
+	peerTimeout time.Duration
+	joinTimeout time.Duration
+}
+
+// A Rendezvous is a process's place in a job, as the program gives it.
+type Rendezvous struct {
+	Rank, Size     int
+	Address, Token string
 }
 
 // The variables of each launcher, the most specific first.
 var (
-	rankVariables = []string{"ALLFOLD_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID", "PMIX_RANK", "JOB_COMPLETION_INDEX"}
-	sizeVariables = []string{"ALLFOLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"}
+	rankVariables = []string{"ALLFOLD_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID", "PMIX_RANK",
+		"JOB_COMPLETION_INDEX", "FLUX_TASK_RANK", "PALS_RANKID", "ALPS_APP_PE"}
+	sizeVariables = []string{"ALLFOLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS",
+		"FLUX_JOB_SIZE"}
 )
 
-// environment reads variables, and keeps the first error.
-type environment struct {
-	values map[string]string
-	err    error
-}
-
-func (e *environment) fail(format string, args ...any) {
-	if e.err == nil {
-		e.err = fault.BadArgument(format, args...)
-	}
-}
-
-// number returns the first of some variables that is set, and its name.
-func (e *environment) number(least, most int, names ...string) (value int, name string) {
-	for _, name := range names {
-		if text := e.values[name]; text != "" {
-			value, err := strconv.Atoi(text)
-			if err != nil || value < least || value > most {
-				e.fail("%s is %q; want a number from %d to %d", name, text, least, most)
-			}
-			return value, name
-		}
-	}
-	return least, ""
-}
-
-func (e *environment) duration(name string, standard time.Duration) time.Duration {
-	if e.values[name] == "" {
-		return standard
-	}
-	d, err := time.ParseDuration(strings.ToLower(e.values[name]))
-	if err != nil || d < time.Second || d > 24*time.Hour {
-		e.fail("%s is %q; want a duration from 1s to 24h, with its unit", name, e.values[name])
-	}
-	return d
-}
-
 // ReadLaunch parses an environment. Without a launcher it describes a world of one.
-func ReadLaunch(environ []string) (*Launch, error) {
-	e := environment{values: map[string]string{}}
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		e.values[name] = strings.TrimSpace(value)
+// A Rendezvous, unless it is nil, replaces all that launchers set.
+func ReadLaunch(environ []string, given *Rendezvous) (*Launch, error) {
+	e, l := newEnvironment(environ), &Launch{pmiFD: -1}
+	if l.readNetwork(e); given != nil {
+		l.take(e, given)
+	} else {
+		l.readPlace(e)
+		l.checkPlace(e)
 	}
-	l := &Launch{address: e.values["ALLFOLD_ADDR"], token: e.values["ALLFOLD_TOKEN"], pmiFD: -1, attendance: Attendance(e.values["ALLFOLD_ATTENDANCE"])}
+	return l, e.err
+}
+
+func (l *Launch) readNetwork(e *environment) {
 	l.peerTimeout, l.joinTimeout = e.duration("ALLFOLD_PEER_TIMEOUT", 30*time.Second), e.duration("ALLFOLD_JOIN_TIMEOUT", 10*time.Minute)
 	transport := strings.ToLower(e.values["ALLFOLD_TRANSPORT"])
 	if l.tcpOnly = transport == "tcp"; !l.tcpOnly && transport != "auto" && transport != "" {
 		e.fail("ALLFOLD_TRANSPORT is %q; want auto or tcp", e.values["ALLFOLD_TRANSPORT"])
 	}
 	if name := e.values["ALLFOLD_INTERFACE"]; name != "" {
-		if l.interfaceIP = addressOf(name); l.interfaceIP == nil {
+		switch ips, err := localIPs(func(i net.Interface) bool { return strings.EqualFold(i.Name, name) }); {
+		case err != nil:
+			e.err = cmp.Or(e.err, fmt.Errorf("looking for ALLFOLD_INTERFACE %q: %w", name, err))
+		case len(ips) == 0:
 			e.fail("ALLFOLD_INTERFACE is %q, but no interface of that name has an address", name)
+		default:
+			l.interfaceIP = ips[0]
 		}
 	}
-	if fd, name := e.number(0, 1<<30, "PMI_FD"); name != "" && l.address == "" {
-		l.pmiFD = fd
+}
+
+func (l *Launch) take(e *environment, r *Rendezvous) {
+	l.Rank, l.Size, l.address, l.token = r.Rank, r.Size, strings.TrimSpace(r.Address), strings.TrimSpace(r.Token)
+	switch l.addressFrom = "WithRendezvous"; {
+	case r.Size < 1 || r.Size > MaxRanks:
+		e.fail("WithRendezvous: size is %d; want 1 to %d", r.Size, MaxRanks)
+	case r.Rank < 0 || r.Rank >= r.Size:
+		e.fail("WithRendezvous: rank is %d; want 0 to %d", r.Rank, r.Size-1)
+	case r.Size == 1:
+	case !isHostPort(l.address):
+		e.fail("WithRendezvous: addr is %q; want rank 0's HOST:PORT", r.Address)
+	case l.token == "":
+		e.fail("WithRendezvous: token is empty; want a secret that all ranks share")
+	}
+}
+
+func (l *Launch) readPlace(e *environment) {
+	l.address, l.addressFrom, l.token = e.values["ALLFOLD_ADDR"], "ALLFOLD_ADDR", e.values["ALLFOLD_TOKEN"]
+	l.attendance, l.hydra = Attendance(e.values["ALLFOLD_ATTENDANCE"]), e.has("MPI_LOCALNRANKS") && !e.has("I_MPI_ROOT")
+	if size, name := e.number(1, MaxRanks, "ALLFOLD_SIZE"); name != "" && size == 1 {
+		l.Size = 1
+		e.number(0, 0, "ALLFOLD_RANK")
+		return
+	}
+	ranks, sizes := rankVariables, sizeVariables
+	switch {
+	case e.underTorch():
+		ranks, sizes = []string{"ALLFOLD_RANK", "RANK"}, []string{"ALLFOLD_SIZE", "WORLD_SIZE"}
+		if l.address == "" {
+			l.address = e.torchAddress()
+		}
+	case e.has("PMI_FD"):
+		if l.address == "" {
+			l.pmiFD, _ = e.number(0, 1<<30, "PMI_FD")
+		}
+	case e.has("PMI_PORT") && !(l.address != "" && e.has("ALLFOLD_RANK", "PMI_RANK") && e.has("ALLFOLD_SIZE", "PMI_SIZE")):
+		l.readPMIPort(e)
+		return
+	case e.values["SLURM_PROCID"] == "0" && !e.has(sizes...): // a batch script, which is not a task
+		ranks = slices.DeleteFunc(slices.Clone(ranks), func(name string) bool { return name == "SLURM_PROCID" })
 	}
 
 	var sizeFrom, rankFrom string
-	if l.Size, sizeFrom = e.number(1, MaxRanks, sizeVariables...); sizeFrom == "ALLFOLD_SIZE" && l.Size == 1 {
-		l.pmiFD = -1
-		e.number(0, 0, "ALLFOLD_RANK")
-		return l, e.err
-	}
 	most := MaxRanks
-	if sizeFrom != "" {
+	if l.Size, sizeFrom = e.number(1, MaxRanks, sizes...); sizeFrom != "" {
 		most = l.Size - 1
 	}
-	l.Rank, rankFrom = e.number(0, most, rankVariables...)
-	_, port, badAddress := net.SplitHostPort(l.address)
-	number, _ := strconv.ParseUint(port, 10, 16)
-	switch {
-	case sizeFrom == "" && (rankFrom != "" || l.address != ""):
-		e.fail("%s is set, but not the number of ranks: set ALLFOLD_SIZE", cmp.Or(rankFrom, "ALLFOLD_ADDR"))
+	switch l.Rank, rankFrom = e.number(0, most, ranks...); {
+	case sizeFrom == "" && rankFrom != "":
+		e.fail("%s is set, but not the number of ranks: set ALLFOLD_SIZE", rankFrom)
+	case sizeFrom == "" && l.address != "":
+		e.fail("ALLFOLD_ADDR is set, but not the number of ranks: set ALLFOLD_SIZE")
+	case sizeFrom == "" && l.pmiFD >= 0:
+		e.fail("PMI_FD is set, but not the number of ranks: set ALLFOLD_SIZE")
 	case l.Size == 1:
 	case rankFrom == "":
 		e.fail("%s is %d, but nothing says which rank this is: set ALLFOLD_RANK, or ALLFOLD_SIZE=1 to run alone", sizeFrom, l.Size)
 	case l.pmiFD >= 0:
 	case l.address == "":
 		e.fail("%s is %d, but the ranks have no way to meet: set ALLFOLD_ADDR and ALLFOLD_TOKEN, use a launcher with PMI-1 (MPICH's mpiexec, srun --mpi=pmi2), or set ALLFOLD_SIZE=1 to run alone", sizeFrom, l.Size)
-	case badAddress != nil || number == 0:
+	default:
+		l.checkAddress(e)
+	}
+}
+
+func (l *Launch) readPMIPort(e *environment) {
+	var idFrom string
+	l.pmiPort = e.values["PMI_PORT"]
+	l.pmiID, idFrom = e.number(0, 1<<30, "PMI_ID", "PMI_RANK")
+	if e.has("ALLFOLD_SIZE") {
+		l.Size, _ = e.number(1, MaxRanks, "ALLFOLD_SIZE")
+	}
+	switch l.Rank = l.pmiID; {
+	case !isHostPort(l.pmiPort):
+		e.fail("PMI_PORT is %q; want the launcher's HOST:PORT, or ALLFOLD_SIZE=1 to run alone", l.pmiPort)
+	case idFrom == "":
+		e.fail("PMI_PORT is set, but not PMI_ID: set ALLFOLD_RANK, ALLFOLD_SIZE, ALLFOLD_ADDR and ALLFOLD_TOKEN, or ALLFOLD_SIZE=1 to run alone")
+	case l.address != "":
+		l.checkAddress(e)
+	}
+}
+
+func (l *Launch) checkAddress(e *environment) {
+	if !isHostPort(l.address) {
 		e.fail("ALLFOLD_ADDR is %q; want rank 0's HOST:PORT", l.address)
-	case l.token == "":
+	} else if l.token == "" {
 		e.fail("ALLFOLD_TOKEN is not set; want a secret that all ranks share")
 	}
-	return l, e.err
 }
+
+func isHostPort(address string) bool {
+	_, port, _ := net.SplitHostPort(address)
+	number, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && number > 0
+}
+
+func (l *Launch) usesPMI() bool { return l.pmiFD >= 0 || l.pmiPort != "" }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
+	"net/netip"
+	"slices"
+	"strconv"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -16,10 +18,23 @@ import (
 	"github.com/allfold/allfold/coll/internal/transport/tcp"
 )
 
-// mostCandidates keeps rank 0's addresses within one PMI value.
-const mostCandidates = 12
+const (
+	addressesPerValue = 5 // which keeps a PMI value within 256 bytes
+	launcherTime      = 10 * time.Second
+)
 
-var pmiUsed atomic.Bool
+var errNotInherited = errors.New("this process has not inherited such a socket")
+
+// introduction is what PMI has said. A launcher talks to a process once, so a later Join starts from this.
+var introduction struct {
+	sync.Mutex
+	// conn stays open after a failure. Hydra kills the job when it closes, before the program could print its error.
+	conn       net.Conn
+	complete   bool
+	rank, size int
+	token      string
+	rendezvous
+}
 
 // A launcher is a PMI server that has started this process.
 type launcher struct {
@@ -27,77 +42,208 @@ type launcher struct {
 	conn net.Conn
 }
 
-func openLauncher(ctx context.Context, fd int) (*launcher, error) {
-	if pmiUsed.Swap(true) {
-		return nil, fault.BadArgument("under a PMI launcher a process can Join only once")
+// askLauncher completes l, security and r. On rank 0 it may have had to listen already.
+func (l *Launch) askLauncher(ctx context.Context, security *tcp.Security, r *rendezvous) (listener *tcp.Listener, finalize func() error, err error) {
+	known := &introduction
+	known.Lock()
+	defer known.Unlock()
+	if known.complete {
+		l.Rank, l.Size, security.Token, *r = known.rank, known.size, known.token, known.rendezvous
+		return nil, nil, nil
 	}
-	file := os.NewFile(uintptr(fd), "PMI_FD")
-	conn, err := net.FileConn(file)
-	if file.Close(); err != nil {
-		return nil, fault.BadArgument("PMI_FD is %d, which is not a socket: %w", fd, err)
+	if known.conn != nil {
+		return nil, nil, fault.BadArgument("an earlier Join has failed, and a PMI launcher talks to a process only once")
 	}
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	client, err := pmi.Start(conn)
+	conn, err := l.dialLauncher(ctx)
 	if err != nil {
-		conn.Close()
+		return nil, nil, err
 	}
-	return &launcher{client, conn}, err
+	known.conn = conn
+	p := &launcher{pmi.New(conn), conn}
+	if listener, err = p.converse(ctx, l, security, r); err != nil {
+		if listener != nil {
+			listener.Close()
+		}
+		return nil, nil, err
+	}
+	known.complete, known.rank, known.size, known.token, known.rendezvous = true, l.Rank, l.Size, security.Token, *r
+	r.listening = l.address == ""
+	return listener, p.finalize, nil
+}
+
+func (l *Launch) dialLauncher(ctx context.Context) (net.Conn, error) {
+	if l.pmiPort != "" {
+		conn, err := (&net.Dialer{Timeout: l.peerTimeout}).DialContext(ctx, "tcp", l.pmiPort)
+		if err != nil && ctx.Err() == nil && !tcp.IsShortage(err) {
+			err = fault.BadArgument("PMI_PORT is %q, but no launcher is there: set ALLFOLD_SIZE=1 to run alone: %w", l.pmiPort, err)
+		}
+		return conn, err
+	}
+	conn, err := inheritSocket(l.pmiFD)
+	if errors.Is(err, errNotInherited) {
+		err = fault.BadArgument("PMI_FD is %d, but %w: if it is a rank's child, set ALLFOLD_SIZE=1 to run it alone", l.pmiFD, err)
+	}
+	return conn, err
 }
 
 func (p *launcher) finalize() error {
-	p.conn.SetDeadline(time.Now().Add(10 * time.Second))
+	p.conn.SetDeadline(time.Now().Add(launcherTime))
 	return errors.Join(p.Finalize(), p.conn.Close())
 }
 
-// introduce has rank 0 listen, and tells all ranks where, and the token.
-func (p *launcher) introduce(ctx context.Context, l *Launch, security *tcp.Security) (listener *tcp.Listener, addresses []string, err error) {
-	defer context.AfterFunc(ctx, func() { p.conn.Close() })()
-	if err := errors.Join(p.Put(fmt.Sprint("allfold-host-", l.Rank), hostID()), p.Barrier()); err != nil {
-		return nil, nil, err
+// until runs some commands, and interrupts them when ctx ends.
+func (p *launcher) until(ctx context.Context, commands func() error) error {
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		p.conn.SetDeadline(time.Now())
+		close(interrupted)
+	})
+	err := commands()
+	if !stop() {
+		<-interrupted
 	}
-	if l.Rank == 0 {
-		if listener, err = p.publish(l, security); err != nil {
-			return nil, nil, err
-		}
-	}
-	var value string
-	if err = p.Barrier(); err == nil {
-		value, err = p.Get("allfold-root")
-	}
-	words := strings.Split(value, ",")
-	security.Token = words[0] + l.token
-	return listener, words[1:], err
+	return err
 }
 
-func (p *launcher) publish(l *Launch, security *tcp.Security) (*tcp.Listener, error) {
-	ips, here := []net.IP{loopback}, hostID()
-	for rank := 1; rank < l.Size; rank++ {
-		host, err := p.Get(fmt.Sprint("allfold-host-", rank))
-		if err != nil {
-			return nil, err
+func (p *launcher) converse(ctx context.Context, l *Launch, security *tcp.Security, r *rendezvous) (listener *tcp.Listener, err error) {
+	if err := p.until(ctx, func() error { return p.start(l) }); err != nil || l.Size == 1 || l.address != "" {
+		return nil, err
+	}
+	if err := p.until(ctx, func() error { return p.arrive(l) }); err != nil {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = p.blameMissing(l)
 		}
-		if host != here {
-			if ips = candidates(); l.interfaceIP != nil {
-				ips = []net.IP{l.interfaceIP}
+		return nil, err
+	}
+	err = p.until(ctx, func() (err error) {
+		if l.Rank == 0 {
+			if listener, err = p.publishRoot(l, security, r); err != nil {
+				return err
 			}
+		}
+		if err := p.Barrier(); err != nil {
+			return err
+		}
+		return p.readRoot(l, security, r)
+	})
+	return listener, err
+}
+
+func (p *launcher) start(l *Launch) (err error) {
+	if l.pmiPort != "" {
+		expected := l.Size
+		if l.Rank, l.Size, err = p.Identify(l.pmiID); err != nil {
+			return err
+		}
+		if expected != 0 && expected != l.Size {
+			return fault.BadArgument("ALLFOLD_SIZE is %d, but the launcher has started %d", expected, l.Size)
+		}
+		if l.Size > MaxRanks {
+			return fault.BadArgument("the launcher has started %d ranks; the limit is %d", l.Size, MaxRanks)
+		}
+	}
+	return p.Start()
+}
+
+func hostKey(rank int) string { return fmt.Sprint("allfold-host-", rank) }
+
+// arrive says which host this is, and waits for all ranks to do so.
+func (p *launcher) arrive(l *Launch) error {
+	if l.hydra {
+		if err := p.Publish(hostKey(l.Rank)); err != nil {
+			return err
+		}
+	}
+	if err := p.Put(hostKey(l.Rank), hostID()); err != nil {
+		return err
+	}
+	return p.Barrier()
+}
+
+// blameMissing follows an arrive that has timed out. What ranks have put shows only after the barrier,
+// so it takes the name service, which only Hydra is known to answer meanwhile.
+func (p *launcher) blameMissing(l *Launch) *fault.Fault {
+	var missing []int
+	for rank := 0; rank < l.Size && l.hydra; rank++ {
+		p.conn.SetDeadline(time.Now().Add(replyTime))
+		present, err := p.Published(hostKey(rank))
+		if err != nil || !present && rank == l.Rank {
+			missing = nil
 			break
 		}
+		if !present {
+			missing = append(missing, rank)
+		}
 	}
-	bind := ""
-	if len(ips) == 1 {
-		bind = ips[0].String()
+	if missing == nil {
+		return fault.New(fault.Deadline, nil, "Join: some of the %d ranks never arrived, and the launcher does not say which", l.Size)
 	}
-	listener, err := security.Listen(net.JoinHostPort(bind, "0"), l.Size)
+	return fault.New(fault.Deadline, missing, "Join: %s never arrived", fault.List(missing))
+}
+
+// rootIPs returns the addresses at which the others might reach rank 0.
+func (p *launcher) rootIPs(l *Launch) ([]netip.Addr, error) {
+	here := hostID()
+	for rank := 1; rank < l.Size; rank++ {
+		switch host, err := p.Get(hostKey(rank)); {
+		case err != nil:
+			return nil, err
+		case host != here && l.interfaceIP.IsValid():
+			return []netip.Addr{l.interfaceIP}, nil
+		case host != here:
+			ips, err := candidates()
+			if err == nil && len(ips) == 0 {
+				err = fault.BadArgument("rank %d is on another host, and this one has no routable address: %s", rank, interfaceHint)
+			}
+			return ips, err
+		}
+	}
+	return []netip.Addr{loopback}, nil
+}
+
+// publishRoot has rank 0 listen, and puts the token and its addresses.
+func (p *launcher) publishRoot(l *Launch, security *tcp.Security, r *rendezvous) (*tcp.Listener, error) {
+	ips, err := p.rootIPs(l)
 	if err != nil {
 		return nil, err
 	}
-	words := []string{rand.Text()}
-	for _, ip := range ips[:min(len(ips), mostCandidates)] {
-		words = append(words, (&net.TCPAddr{IP: ip, Port: listener.Addr().(*net.TCPAddr).Port}).String())
+	host := ""
+	if len(ips) == 1 {
+		host = ips[0].String()
 	}
-	if err := p.Put("allfold-root", strings.Join(words, ",")); err != nil {
-		listener.Close()
+	listener, err := security.Listen(net.JoinHostPort(host, "0"), l.Size)
+	if err != nil {
 		return nil, err
 	}
-	return listener, nil
+	port, values := portOf(listener.Addr()), 0
+	r.bind = net.JoinHostPort(host, fmt.Sprint(port))
+	for some := range slices.Chunk(ips, addressesPerValue) {
+		var words []string
+		for _, ip := range some {
+			words = append(words, netip.AddrPortFrom(ip, port).String())
+		}
+		if err := p.Put(fmt.Sprint("allfold-root-", values), strings.Join(words, ",")); err != nil {
+			return listener, err
+		}
+		values++
+	}
+	return listener, p.Put("allfold-root", fmt.Sprint(rand.Text(), ",", values))
+}
+
+func (p *launcher) readRoot(l *Launch, security *tcp.Security, r *rendezvous) error {
+	value, err := p.Get("allfold-root")
+	if err != nil {
+		return err
+	}
+	token, count, _ := strings.Cut(value, ",")
+	values, err := strconv.Atoi(count)
+	if err != nil {
+		return fault.New(fault.Mismatch, []int{0, l.Rank}, "rank 0 was built with another release than rank %d", l.Rank)
+	}
+	security.Token, r.addresses = token+l.token, nil
+	for i := 0; i < values && err == nil; i++ {
+		value, err = p.Get(fmt.Sprint("allfold-root-", i))
+		r.addresses = append(r.addresses, inZone(strings.Split(value, ","), l.interfaceIP.Zone())...)
+	}
+	return err
 }

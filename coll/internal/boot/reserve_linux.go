@@ -17,7 +17,7 @@ func ReservePort() (address string, release func(), err error) {
 	if err != nil {
 		return "", nil, os.NewSyscallError("socket", err)
 	}
-	err = errors.Join(unix.Bind(fd, &unix.SockaddrInet4{Addr: [4]byte(loopback.To4())}), unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1))
+	err = errors.Join(unix.Bind(fd, &unix.SockaddrInet4{Addr: loopback.As4()}), unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1))
 	bound, nameErr := unix.Getsockname(fd)
 	if err = errors.Join(err, nameErr); err != nil {
 		unix.Close(fd)

@@ -1,14 +1,29 @@
 package boot
 
-import "github.com/allfold/allfold/coll/internal/transport/shm"
+import (
+	"net/netip"
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/transport/shm"
+)
 
 // A record is what a rank tells all the others.
 type record struct {
-	Profile Profile    `json:",omitzero"`
-	RootIP  string     `json:",omitempty"` // where it reached rank 0
-	Address string     `json:",omitempty"`
-	Segment shm.Handle `json:",omitzero"`
-	Mapped  bool       `json:",omitempty"`
+	Profile Profile       `json:",omitzero"`
+	RootIP  netip.Addr    `json:",omitzero"`  // where it reached rank 0
+	OwnIP   netip.Addr    `json:",omitzero"`  // and from where, unless ALLFOLD_INTERFACE says otherwise
+	Timeout time.Duration `json:",omitempty"` // its ALLFOLD_PEER_TIMEOUT
+	Address string        `json:",omitempty"`
+	Segment shm.Handle    `json:",omitzero"`
+	Failure failure       `json:",omitzero"` // of its trial connections
+	Mapped  bool          `json:",omitempty"`
+}
+
+// A failure is a fault that can be compared. The zero one is none.
+type failure struct {
+	Kind fault.Kind
+	Text string
 }
 
 // A table is the records of all ranks. Every rank parses it, so it has equal ones only once:

@@ -15,6 +15,8 @@ type Config struct {
 	Nodes     []int
 	TLS       *tls.Config
 	Observers []func(rank int, r *progress.Record)
+	// Rendezvous, if it is set, replaces the variables of launchers.
+	Rendezvous *boot.Rendezvous
 	// Meet, if it is set, finds the job instead of the environment.
 	Meet func(settings string) (*boot.Job, error)
 }

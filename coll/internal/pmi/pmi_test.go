@@ -20,8 +20,8 @@ const replies = "cmd=response_to_init rc=0 pmi_version=1\nkvsname=job cmd=my_kvs
 
 func TestRepliesAreParsedByKey(t *testing.T) {
 	s := &script{Reader: strings.NewReader(replies)}
-	c, err := Start(s)
-	if err != nil {
+	c := New(s)
+	if err := c.Start(); err != nil {
 		t.Fatal(err)
 	}
 	value, err := c.Get("k")
@@ -34,11 +34,21 @@ func TestRepliesAreParsedByKey(t *testing.T) {
 	}
 }
 
+func TestIdentify(t *testing.T) {
+	for rank, valid := range map[string]bool{"2": true, "3": false, "-1": false, "": false} {
+		s := &script{Reader: strings.NewReader("cmd=initack\ncmd=set size=3\ncmd=set rank=" + rank + "\ncmd=set debug=0\n")}
+		got, size, err := New(s).Identify(7)
+		if (err == nil) != valid || valid && (got != 2 || size != 3) || s.writes[0] != "cmd=initack pmiid=7\n" {
+			t.Errorf("rank=%s: got rank %d of %d, %v, after %q", rank, got, size, err, s.writes)
+		}
+	}
+}
+
 func FuzzReplies(f *testing.F) {
 	f.Add(replies)
 	f.Fuzz(func(t *testing.T, input string) {
 		s := &script{Reader: strings.NewReader(input)}
-		if c, err := Start(s); err == nil {
+		if c := New(s); c.Start() == nil {
 			if value, err := c.Get("k"); err == nil && !strings.Contains(input, value) {
 				t.Errorf("got %q, which nobody sent", value)
 			}

@@ -2,36 +2,34 @@
 package tcp
 
 import (
-	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/tls"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"time"
 )
 
 const (
 	// magic opens a connection. The handshake never changes, so that versions can be compared after it.
-	magic         = "allfold\n"
+	magic = "allfold\n"
+	// tlsOnly takes the place of magic, from a listener with TLS to a dialer without.
+	tlsOnly       = "use TLS\n"
 	nonceBytes    = 32
 	handshakeTime = 10 * time.Second
 	mostMessage   = 256 << 20
 )
-
-// ErrRefused means that the other end does not share this job's token.
-var ErrRefused = errors.New("it refused the handshake: it belongs to another job, or has another ALLFOLD_TOKEN or TLS configuration")
 
 // Security is how the ranks of a job recognise each other, and notice that a host is gone.
 type Security struct {
 	Token       string
 	TLS         *tls.Config
 	PeerTimeout time.Duration
+	// LongestTimeout is the greatest PeerTimeout of any rank, which sets the pace of that rank's keep-alives.
+	LongestTimeout time.Duration
 }
 
 func (s *Security) proof(role string, listener, dialer []byte) []byte {
@@ -65,67 +63,37 @@ func (s *Security) challenge(conn io.ReadWriter) error {
 	theirs := answer[:nonceBytes]
 	if !hmac.Equal(answer[nonceBytes:], s.proof("dialer", mine, theirs)) {
 		conn.Write(make([]byte, sha256.Size)) // tells a refusal from a crash
-		return ErrRefused
+		return errToken
 	}
 	_, err = conn.Write(s.proof("listener", mine, theirs))
 	return err
 }
 
-// answer is the dialer's side.
+// answer is the dialer's side. Its nonce goes first, or a listener with TLS would wait for it in silence.
 func (s *Security) answer(conn io.ReadWriter) error {
-	opening, err := readExactly(conn, len(magic)+nonceBytes)
-	if err != nil {
+	mine := nonce()
+	mine[0] = 0 // no type of TLS record
+	_, writeErr := conn.Write(mine)
+	opening, err := readExactly(conn, len(magic)+nonceBytes) // even so: it may be an alert that says why
+	switch {
+	case err != nil:
 		return err
+	case string(opening[:len(magic)]) == tlsOnly:
+		return errOnlyTheirTLS
+	case string(opening[:len(magic)]) != magic:
+		return errStranger
+	case writeErr != nil:
+		return writeErr
 	}
-	mine, theirs := nonce(), opening[len(magic):]
-	if string(opening[:len(magic)]) != magic {
-		return ErrRefused
-	}
-	if _, err := conn.Write(append(mine, s.proof("dialer", theirs, mine)...)); err != nil {
+	theirs := opening[len(magic):]
+	if _, err := conn.Write(s.proof("dialer", theirs, mine)); err != nil {
 		return err
 	}
 	proof, err := readExactly(conn, sha256.Size)
 	if err == nil && !hmac.Equal(proof, s.proof("listener", theirs, mine)) {
-		return ErrRefused
+		return errToken
 	}
 	return err
-}
-
-// Dial connects to a rank of the job.
-func (s *Security) Dial(ctx context.Context, address string) (net.Conn, error) {
-	plain, err := (&net.Dialer{Timeout: s.PeerTimeout}).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	defer context.AfterFunc(ctx, func() { plain.Close() })()
-	s.watch(plain)
-	conn := plain
-	if s.TLS != nil {
-		config := s.TLS.Clone()
-		if config.ServerName == "" {
-			config.ServerName, _, _ = net.SplitHostPort(address)
-		}
-		secure := tls.Client(&carrier{Conn: plain}, config)
-		if conn, err = secure, secure.Handshake(); err != nil && !errors.Is(err, io.EOF) {
-			err = fmt.Errorf("%w: %w", ErrRefused, err)
-		}
-	}
-	if err == nil {
-		err = s.answer(conn)
-	}
-	if err != nil {
-		plain.Close()
-		return nil, err
-	}
-	return conn, nil
-}
-
-// watch has the kernel probe the other host, so that a rank that is merely busy or stopped is never given up.
-func (s *Security) watch(conn net.Conn) {
-	const probes = 3
-	pause := max(time.Second, s.PeerTimeout/(probes+1))
-	conn.(*net.TCPConn).SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: pause, Interval: pause, Count: probes})
-	limitUnacknowledged(conn.(*net.TCPConn), s.PeerTimeout)
 }
 
 // SendJSON writes a value as JSON behind its length.

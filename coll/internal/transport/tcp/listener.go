@@ -3,6 +3,7 @@ package tcp
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ type Listener struct {
 	mu       sync.Mutex
 	unproven []net.Conn // a ring: strangers can only push out the oldest
 	next     int
+	refusal  error // the latest
 }
 
 // Listen opens a port for a job of so many ranks.
@@ -27,16 +29,20 @@ func (s *Security) Listen(address string, ranks int) (*Listener, error) {
 }
 
 // Serve reads the first message of each proven connection, and then hands both to a function.
-func Serve[T any](l *Listener, handle func(net.Conn, T)) {
+// It calls short whenever a connection has waited in vain for a descriptor.
+func Serve[T any](l *Listener, handle func(net.Conn, T), short func(error)) {
 	l.handlers.Go(func() {
 		for {
-			plain, err := l.Accept()
+			plain, err := outlastShortage(l.Accept)
 			if errors.Is(err, net.ErrClosed) {
 				l.closeUnproven()
 				return
 			}
-			if err != nil { // out of descriptors, perhaps
-				time.Sleep(10 * time.Millisecond)
+			if err != nil {
+				if IsShortage(err) && l.hasPending() {
+					short(explainShortage(err))
+				}
+				time.Sleep(retryPause)
 				continue
 			}
 			place := l.admit(plain)
@@ -57,12 +63,29 @@ func Serve[T any](l *Listener, handle func(net.Conn, T)) {
 	})
 }
 
-func (l *Listener) prove(conn net.Conn) (net.Conn, error) {
+func (l *Listener) prove(plain net.Conn) (net.Conn, error) {
+	conn := plain
 	conn.SetDeadline(time.Now().Add(handshakeTime))
 	if l.security.watch(conn); l.security.TLS != nil {
 		conn = tls.Server(&carrier{Conn: conn}, l.security.TLS)
 	}
-	return conn, l.security.challenge(conn)
+	err := l.security.challenge(conn)
+	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS {
+		plain.Write(append([]byte(tlsOnly), make([]byte, nonceBytes)...))
+	}
+	if err != nil && !isBroken(err) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.refusal = fmt.Errorf("the handshake with %v failed: %w", plain.RemoteAddr(), err)
+	}
+	return conn, err
+}
+
+// Refusal returns why the latest handshake to be refused was, or nil.
+func (l *Listener) Refusal() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refusal
 }
 
 func (l *Listener) admit(conn net.Conn) (place int) {

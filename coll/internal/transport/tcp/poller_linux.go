@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"sync"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -65,16 +64,19 @@ func (p *poller) start(host wire.Host, workers *sync.WaitGroup) {
 func (p *poller) stop()  { p.alarm.Close() }
 func (p *poller) close() { unix.Close(p.set) }
 
-// adopt takes a connection from the runtime.
-func (p *poller) adopt(rank int, conn net.Conn, _ *sync.WaitGroup) (wire.Stream, error) {
+// claim returns a descriptor for a connection that the runtime does not know of.
+func (*poller) claim(conn net.Conn) (fd int, err error) {
 	raw, err := underlying(conn).SyscallConn()
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	s := &socket{poller: p, rank: rank}
-	if err := errors.Join(raw.Control(func(fd uintptr) { s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }), err); err != nil {
-		return nil, err
-	}
+	controlErr := raw.Control(func(theirs uintptr) { fd, err = unix.FcntlInt(theirs, unix.F_DUPFD_CLOEXEC, 0) })
+	return fd, errors.Join(controlErr, err)
+}
+
+// adopt takes a connection from the runtime. fd is from claim.
+func (p *poller) adopt(rank int, conn net.Conn, fd int, _ *sync.WaitGroup) (wire.Stream, error) {
+	s := &socket{poller: p, rank: rank, fd: fd}
 	if err := errors.Join(s.watch(unix.EPOLL_CTL_ADD, unix.EPOLLIN), underlying(conn).Close()); err != nil {
 		s.Close()
 		return nil, err
@@ -120,8 +122,8 @@ func (p *poller) Arm() bool {
 	return true
 }
 
-func (p *poller) check(rank int, limit time.Duration) {
+func (p *poller) check(rank int, security *Security) {
 	if s := p.sockets[rank]; s != nil {
-		hangUpIfSilent(s.fd, limit)
+		s.silence.check(s.fd, security)
 	}
 }

@@ -5,7 +5,6 @@ package tcp
 import (
 	"net"
 	"sync"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
@@ -28,7 +27,9 @@ func (p *poller) start(host wire.Host, _ *sync.WaitGroup) { p.host = host }
 func (*poller) stop()                                     {}
 func (*poller) close()                                    {}
 
-func (p *poller) adopt(rank int, conn net.Conn, workers *sync.WaitGroup) (wire.Stream, error) {
+func (*poller) claim(net.Conn) (int, error) { return 0, nil }
+
+func (p *poller) adopt(rank int, conn net.Conn, _ int, workers *sync.WaitGroup) (wire.Stream, error) {
 	p.relays[rank] = newRelay(conn, workers, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -57,8 +58,8 @@ func (p *poller) Arm() bool {
 	return len(p.news) == 0
 }
 
-func (p *poller) check(rank int, limit time.Duration) {
+func (p *poller) check(rank int, security *Security) {
 	if raw, err := underlying(p.relays[rank].conn).SyscallConn(); err == nil {
-		raw.Control(func(fd uintptr) { hangUpIfSilent(int(fd), limit) })
+		raw.Control(func(fd uintptr) { p.relays[rank].silence.check(int(fd), security) })
 	}
 }

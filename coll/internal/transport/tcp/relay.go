@@ -22,6 +22,7 @@ type relay struct {
 	closed          chan struct{}
 
 	scratch []byte // for Read
+	silence silence
 
 	mu      sync.Mutex
 	in, out bytes.Buffer

@@ -17,6 +17,7 @@ const firstBytes, directBytes, sharedBytes = 6 << 10, 16 << 10, 64 << 10
 type socket struct {
 	poller   *poller
 	rank, fd int
+	silence  silence
 	stalled  bool
 	filled   bool // the last read has filled what it had of the shared buffer
 }

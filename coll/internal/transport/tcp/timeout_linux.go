@@ -16,16 +16,35 @@ func limitUnacknowledged(conn *net.TCPConn, limit time.Duration) {
 	}
 }
 
-// hangUpIfSilent shuts a connection whose host has acknowledged nothing for too long.
+// A silence is the time for which no segment has come on a connection.
+type silence struct {
+	segments       uint32
+	since, checked time.Time
+}
+
+// check shuts a connection whose host has not been heard from for too long.
 // It takes over from limitUnacknowledged after the handshake, because the kernel's
 // own limit would also end a connection to a live rank that has stopped reading.
-func hangUpIfSilent(fd int, limit time.Duration) {
-	const roundTrip = 100 // ms that an answer may take
+func (s *silence) check(fd int, security *Security) {
 	info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
-	if err != nil || time.Duration(info.Last_ack_recv)*time.Millisecond < limit {
-		return
-	}
-	if info.Probes > 1 || info.Retransmits > 1 && roundTrip < info.Last_data_sent && info.Last_data_sent < info.Last_ack_recv {
+	if err == nil && (s.missesKeepAlives(info, security.LongestTimeout) || unanswered(info, security.PeerTimeout)) {
 		unix.Shutdown(fd, unix.SHUT_RDWR)
 	}
+}
+
+func unanswered(info *unix.TCPInfo, limit time.Duration) bool {
+	const roundTrip = 100 // ms that an answer may take
+	return time.Duration(info.Last_ack_recv)*time.Millisecond >= limit &&
+		(info.Probes > 1 || info.Retransmits > 1 && roundTrip < info.Last_data_sent && info.Last_data_sent < info.Last_ack_recv)
+}
+
+// missesKeepAlives covers a closed window, whose probes back off until they are minutes apart.
+// The peer's keep-alives go on meanwhile, and show only in the count of segments.
+func (s *silence) missesKeepAlives(info *unix.TCPInfo, timeout time.Duration) bool {
+	now, limit := time.Now(), max(timeout, keepAliveProbes*keepAlivePause(timeout))
+	if info.Segs_in != s.segments || now.Sub(s.checked) > limit { // a rank that was away may have closed its own window
+		s.segments, s.since = info.Segs_in, now
+	}
+	s.checked = now
+	return info.Segs_in > 0 && info.Notsent_bytes > 0 && now.Sub(s.since) >= limit
 }

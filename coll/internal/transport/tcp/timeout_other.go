@@ -10,4 +10,6 @@ import (
 // limitUnacknowledged leaves that to the system's own limit on retransmission.
 func limitUnacknowledged(*net.TCPConn, time.Duration) {}
 
-func hangUpIfSilent(int, time.Duration) {}
+type silence struct{}
+
+func (*silence) check(int, *Security) {}

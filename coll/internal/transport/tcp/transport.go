@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"sync"
@@ -21,6 +22,9 @@ type Transport struct {
 	rank      int
 	addresses []string // by rank
 	host      wire.Host
+	started   chan struct{} // closed once there is a host
+	// Fail is told, without the engine's lock, when a connection fails through no fault of the peer. Set it before Start.
+	Fail func(error)
 
 	ctx     context.Context
 	cancel  func()
@@ -40,25 +44,44 @@ const (
 // A hello opens a connection between two ranks. The answer is whether to keep it.
 type hello struct{ From, To int }
 
-// NewTransport takes over a listener, whose address is addresses[rank].
+// NewTransport takes over a listener, whose address is addresses[rank]. It answers handshakes from now on.
 func NewTransport(listener *Listener, rank int, addresses []string) (*Transport, error) {
 	p, err := newPoller()
 	if err != nil {
 		return nil, err
 	}
-	t := &Transport{poller: p, security: listener.security, listener: listener, rank: rank, addresses: addresses, peers: map[int]state{}}
+	t := &Transport{poller: p, security: listener.security, listener: listener, rank: rank, addresses: addresses, peers: map[int]state{}, started: make(chan struct{})}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
+	Serve(listener, t.accept, func(err error) {
+		if t.awaitStart() {
+			t.Fail(fmt.Errorf("cannot accept a connection: %w", err))
+		}
+	})
 	return t, nil
 }
 
 func (t *Transport) Start(host wire.Host) {
 	t.host = host
 	t.start(host, &t.workers)
-	Serve(t.listener, t.accept)
+	close(t.started)
+}
+
+// awaitStart reports whether Start has come before Close.
+func (t *Transport) awaitStart() bool {
+	select {
+	case <-t.started:
+		return true
+	case <-t.ctx.Done():
+		return false
+	}
 }
 
 // When two ranks dial each other at once, the lower one's connection stays.
 func (t *Transport) accept(conn net.Conn, h hello) {
+	if !t.awaitStart() {
+		conn.Close()
+		return
+	}
 	t.mu.Lock()
 	known := h.To == t.rank && h.From >= 0 && h.From < len(t.addresses) && h.From != t.rank
 	keep := known && (t.peers[h.From] == 0 || t.peers[h.From] == dialing && h.From < t.rank)
@@ -75,10 +98,17 @@ func (t *Transport) accept(conn net.Conn, h hello) {
 
 // attach reports a connection, or why there is none. conn may be nil then.
 func (t *Transport) attach(rank int, conn net.Conn, err error) {
+	var fd int
+	if err == nil {
+		fd, err = outlastShortage(func() (int, error) { return t.claim(conn) })
+	}
+	if IsShortage(err) || errors.Is(err, errCertificate) {
+		t.Fail(fmt.Errorf("cannot connect to rank %d: %w", rank, explainShortage(err)))
+	}
 	t.host.Attach(rank, func() (s wire.Stream, _ error) {
 		if err == nil {
 			limitUnacknowledged(underlying(conn), 0)
-			s, err = t.adopt(rank, conn, &t.workers)
+			s, err = t.adopt(rank, conn, fd, &t.workers)
 		}
 		if err != nil && conn != nil {
 			underlying(conn).Close()
@@ -123,6 +153,10 @@ func (t *Transport) dial(rank int) (net.Conn, error) {
 			break
 		}
 		conn, err := t.security.Dial(t.ctx, t.addresses[rank])
+		if errors.Is(err, errBacklog) {
+			paused = 0
+			continue
+		}
 		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" || errors.Is(err, ErrRefused) {
 			return nil, err
 		}
@@ -142,7 +176,7 @@ func (t *Transport) dial(rank int) (net.Conn, error) {
 	return nil, errors.New("it accepted no connection")
 }
 
-func (t *Transport) Check(rank int) { t.check(rank, t.security.PeerTimeout) }
+func (t *Transport) Check(rank int) { t.check(rank, t.security) }
 func (*Transport) Dials()           {}
 func (*Transport) Coalesces() bool  { return true }
 

@@ -1,0 +1,72 @@
+package tcp
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"os"
+	"syscall"
+	"time"
+)
+
+// Dial connects to a rank of the job.
+func (s *Security) Dial(ctx context.Context, address string) (net.Conn, error) {
+	plain, err := outlastShortage(func() (net.Conn, error) { return s.connect(ctx, address) })
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { plain.Close() })()
+	s.watch(plain)
+	conn := plain
+	if s.TLS == nil {
+		err = s.answer(conn)
+	} else {
+		config := s.TLS.Clone()
+		if config.ServerName == "" {
+			config.ServerName, _, _ = net.SplitHostPort(address)
+		}
+		conn = tls.Client(&carrier{Conn: plain}, config)
+		err = explainTLS(s.answer(conn)) // TLS 1.3 rejects a client's certificate only after the client's handshake
+	}
+	if err != nil {
+		plain.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// connect tells a full accept queue from a host that is gone, although both drop a SYN in silence:
+// in the second half of the wait it also tries port 0, where nothing can listen and a live host refuses.
+func (s *Security) connect(ctx context.Context, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.PeerTimeout)
+	defer cancel()
+	var dialer net.Dialer
+	alive := make(chan bool, 1)
+	probe := time.AfterFunc(s.PeerTimeout/2, func() {
+		host, _, _ := net.SplitHostPort(address)
+		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, "0"))
+		if err == nil { // a proxy, which says nothing about the host
+			conn.Close()
+		}
+		alive <- errors.Is(err, syscall.ECONNREFUSED)
+	})
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	if cancel(); !probe.Stop() && <-alive && os.IsTimeout(err) {
+		return nil, errBacklog
+	}
+	return conn, unmaskShortage(err)
+}
+
+const keepAliveProbes = 3
+
+func keepAlivePause(timeout time.Duration) time.Duration {
+	return max(time.Second, timeout/(keepAliveProbes+1))
+}
+
+// watch has the kernel probe the other host, so that a rank that is merely busy or stopped is never given up.
+func (s *Security) watch(conn net.Conn) {
+	pause := keepAlivePause(s.PeerTimeout)
+	conn.(*net.TCPConn).SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: pause, Interval: pause, Count: keepAliveProbes})
+	limitUnacknowledged(conn.(*net.TCPConn), s.PeerTimeout)
+}
