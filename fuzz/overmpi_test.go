@@ -9,8 +9,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/allfold/allfold/coll"
@@ -33,6 +36,8 @@ func init() {
 		}
 		return errors.Join(messageSuite(ctx, c), conformance(ctx, c), c.Close())
 	}
+	roles["signals over MPI"] = signalsOverMPI
+	roles["threads over MPI"] = threadsOverMPI
 	roles["beside MPI"] = func(ctx context.Context) error {
 		reference.Init()
 		c, err := mpi.Join(ctx)
@@ -44,6 +49,42 @@ func init() {
 		}
 		return err
 	}
+}
+
+func signalsOverMPI(ctx context.Context) error {
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGUSR1)
+	raise := func() error {
+		if err := syscall.Kill(os.Getpid(), syscall.SIGUSR1); err != nil {
+			return err
+		}
+		select {
+		case <-caught:
+			return nil
+		case <-ctx.Done():
+			return errors.New("SIGUSR1 never reached the program")
+		}
+	}
+	c, err := mpi.Join(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(raise(), coll.Barrier(ctx, c), c.Close(), raise())
+}
+
+// threadsOverMPI closes on another thread than it has joined on.
+func threadsOverMPI(ctx context.Context) error {
+	runtime.LockOSThread()
+	c, err := mpi.Join(ctx)
+	if err != nil {
+		return err
+	}
+	onMainThread, closed := reference.WatchFinalize(), make(chan error)
+	go func() { closed <- c.Close() }()
+	if err := <-closed; err != nil || !onMainThread() {
+		return fmt.Errorf("MPI was not finalized on the thread that initialized it: %v", err)
+	}
+	return nil
 }
 
 func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
@@ -69,7 +110,7 @@ func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
 
 // MPIEXEC is the launcher of the library that this test was built with, and its flags.
 func TestOverMPI(t *testing.T) {
-	for _, role := range []string{"over MPI", "messages over MPI", "beside MPI"} {
+	for _, role := range []string{"over MPI", "messages over MPI", "beside MPI", "signals over MPI", "threads over MPI"} {
 		words := append(strings.Fields(cmp.Or(os.Getenv("MPIEXEC"), "mpiexec")), "-n", "3", os.Args[0])
 		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Env = append(os.Environ(), "TEST_ROLE="+role)

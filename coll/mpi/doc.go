@@ -6,6 +6,9 @@
 //
 //	CC=mpicc go build -tags mpi
 //
+// Join puts back Go's signal handlers where MPI has replaced them with ones that a
+// goroutine cannot run, as MPICH does for SIGUSR1.
+//
 // MPI's own failure handling takes some guarantees away. When a rank dies the
 // launcher usually ends the job, so there is no ErrPeerLost to shrink from;
 // partitions are for MPI to notice; Join cannot be cancelled; a send of more

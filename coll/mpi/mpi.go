@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,9 @@ func Join(ctx context.Context, opts ...coll.WorldOption) (*coll.Comm, error) {
 }
 
 func meet(settings string) (*boot.Job, error) {
+	if err := boot.ClaimPlace(os.Environ()); err != nil {
+		return nil, fmt.Errorf("mpi.Join: %w", err)
+	}
 	if joined.Swap(true) {
 		return nil, fmt.Errorf("%w: mpi.Join: this process has joined already", coll.ErrArgument)
 	}

@@ -99,13 +99,26 @@ import (
 func pointer(s []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(s))) }
 
 // Begin initializes MPI unless the program has. end undoes it.
+// Both run on a thread of their own, since the thread that initializes MPI must be the one to finalize it.
 func Begin() (rank, size int, end func(), err error) {
 	var r, n C.int
-	initialized := C.begin(&r, &n)
-	if initialized < 0 {
+	begun, ending, ended := make(chan bool), make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		initialized := C.begin(&r, &n)
+		repairSignals()
+		if begun <- initialized >= 0; initialized >= 0 {
+			<-ending
+			C.end(initialized)
+			repairSignals()
+		}
+	}()
+	if !<-begun {
 		return 0, 0, nil, errors.New("MPI is finalized already, or lacks MPI_THREAD_SERIALIZED")
 	}
-	return int(r), int(n), func() { C.end(initialized) }, nil
+	return int(r), int(n), func() { close(ending); <-ended }, nil
 }
 
 // Allgather returns every rank's text, padded with spaces.
