@@ -97,6 +97,9 @@ func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
 	}
 	t, lens := seeded(nil, 1), func(b buffer) int { return b.n }
 	for _, o := range allOperations(sideZero > 0) {
+		if o.Name == "Halo" || strings.HasSuffix(o.Name, " Alltoallv") { // not in the reference
+			continue
+		}
 		o = o.vary(t, cmp.Or(sideZero, c.Size()), 2, 33, 5000)
 		o.Ordered, o.InPlace, o.Form = false, 0, shortForm
 		p := o.on(c, side)
