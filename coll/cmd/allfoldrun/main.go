@@ -84,7 +84,7 @@ func run(o *options, ranks *supervisor) (status int) {
 		address = reserved
 	}
 	// A job can run without a temporary directory: Join then names an absent rank, at its deadline.
-	if attendance, err := boot.NewAttendance(); err == nil {
+	if attendance, err := boot.NewAttendance(address); err == nil {
 		defer attendance.Close()
 		j.attendance = attendance
 	}

@@ -2,9 +2,11 @@ package boot
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // An Attendance is a directory through which a launcher sees which of its ranks have called Join.
@@ -14,10 +16,26 @@ type Attendance string
 
 const entered, returned = '(', ')'
 
-// NewAttendance makes the directory. The launcher removes it with Close.
-func NewAttendance() (Attendance, error) {
+// NewAttendance makes the directory for the job whose ALLFOLD_ADDR is address. The launcher removes it with Close.
+func NewAttendance(address string) (Attendance, error) {
 	dir, err := os.MkdirTemp("", "allfold-")
-	return Attendance(dir), err
+	if err != nil {
+		return "", err
+	}
+	a := Attendance(dir)
+	if err := os.WriteFile(a.addressFile(), []byte(strings.TrimSpace(address)), 0o600); err != nil {
+		return "", errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+// belongsTo is false for a job that a rank has started, and that has only inherited the variable.
+func (a Attendance) belongsTo(address string) bool {
+	if a == "" {
+		return false
+	}
+	theirs, err := os.ReadFile(a.addressFile())
+	return err == nil && string(theirs) == address
 }
 
 // Variable returns the entry for the ranks' environment.
@@ -30,12 +48,10 @@ func (a Attendance) Of(rank int) (calls int, waiting bool) {
 	return bytes.Count(marks, []byte{entered}), bytes.HasSuffix(marks, []byte{entered})
 }
 
-// Forget clears a rank's record, before it is started again.
-func (a Attendance) Forget(rank int) { os.Remove(a.file(rank)) }
-
 // Close removes the directory.
 func (a Attendance) Close() error { return os.RemoveAll(string(a)) }
 
+func (a Attendance) addressFile() string  { return filepath.Join(string(a), "address") }
 func (a Attendance) file(rank int) string { return filepath.Join(string(a), strconv.Itoa(rank)) }
 
 // mark ignores errors: a job can run without its launcher's view of it.

@@ -63,6 +63,9 @@ func ReadLaunch(environ []string, given *Rendezvous) (*Launch, error) {
 	} else {
 		l.readPlace(e)
 		l.checkPlace(e)
+		if a := Attendance(e.values["ALLFOLD_ATTENDANCE"]); l.Size > 1 && a.belongsTo(l.address) {
+			l.attendance = a
+		}
 	}
 	return l, e.err
 }
@@ -102,7 +105,7 @@ func (l *Launch) take(e *environment, r *Rendezvous) {
 
 func (l *Launch) readPlace(e *environment) {
 	l.address, l.addressFrom, l.token = e.values["ALLFOLD_ADDR"], "ALLFOLD_ADDR", e.values["ALLFOLD_TOKEN"]
-	l.attendance, l.hydra = Attendance(e.values["ALLFOLD_ATTENDANCE"]), e.has("MPI_LOCALNRANKS") && !e.has("I_MPI_ROOT")
+	l.hydra = e.has("MPI_LOCALNRANKS") && !e.has("I_MPI_ROOT")
 	if size, name := e.number(1, MaxRanks, "ALLFOLD_SIZE"); name != "" && size == 1 {
 		l.Size = 1
 		e.number(0, 0, "ALLFOLD_RANK")

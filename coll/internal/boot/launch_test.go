@@ -16,12 +16,21 @@ func TestUnknownVariables(t *testing.T) {
 }
 
 func TestAttendanceFollowsEveryJoin(t *testing.T) {
-	a := Attendance(t.TempDir())
 	address, release, err := ReservePort()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer release()
+	a, err := NewAttendance(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer a.Close()
+	for _, other := range [][]string{{"ALLFOLD_SIZE=1", "ALLFOLD_ADDR=" + address}, {"ALLFOLD_SIZE=2", "ALLFOLD_ADDR=127.0.0.1:1"}} {
+		if l, err := ReadLaunch(append(other, a.Variable(), "ALLFOLD_RANK=0", "ALLFOLD_TOKEN=secret"), nil); err != nil || l.attendance != "" {
+			t.Errorf("%v would count as the launcher's job: %v", other, err)
+		}
+	}
 	join := func(rank string) error {
 		l, err := ReadLaunch([]string{a.Variable(), "ALLFOLD_RANK=" + rank, "ALLFOLD_SIZE=2", "ALLFOLD_ADDR=" + address, "ALLFOLD_TOKEN=secret", "ALLFOLD_TRANSPORT=tcp", "ALLFOLD_JOIN_TIMEOUT=1m"}, nil)
 		if err != nil {
