@@ -229,7 +229,7 @@ static double batch(const char *which, long calls) {
     TIME("halo", exchange_halo())
     if (cube_edge) TIME(which, exchange_ghosts())
     TIME("allgather", MPI_Allgather(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
-    TIME("reducescatter", MPI_Reduce_scatter(src, dst, shares, MPI_DOUBLE, MPI_SUM, WORLD))
+    TIME("reducescatter", MPI_Reduce_scatter_block(src, dst, share, MPI_DOUBLE, MPI_SUM, WORLD))
     TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("alltoallv", MPI_Alltoallv(src, shares, offsets, MPI_DOUBLE, dst, shares, offsets, MPI_DOUBLE, WORLD))
     TIME("inter-allreduce", MPI_Allreduce(src, dst, n, MPI_DOUBLE, MPI_SUM, inter))
