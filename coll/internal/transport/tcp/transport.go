@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/transport/wire"
@@ -102,7 +103,7 @@ func (t *Transport) attach(rank int, conn net.Conn, err error) {
 	if err == nil {
 		fd, err = outlastShortage(func() (int, error) { return t.claim(conn) })
 	}
-	if IsShortage(err) || errors.Is(err, errCertificate) {
+	if IsShortage(err) || errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, errCertificate) { // the second: no port is free
 		t.Fail(fmt.Errorf("cannot connect to rank %d: %w", rank, explainShortage(err)))
 	}
 	t.host.Attach(rank, func() (s wire.Stream, _ error) {
