@@ -8,6 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -74,7 +77,13 @@ func shortOfDescriptors(ctx context.Context, c *coll.Comm) error {
 func TestNoDescriptorToSpare(t *testing.T) {
 	t.Parallel()
 	var ranks []*process
-	for _, spare := range []string{"TEST_SPARE=0", "TEST_SPARE=1"} {
+	spares := []string{"TEST_SPARE=0", "TEST_SPARE=1"} // a new connection takes two for a moment, unless it is a relay
+	if info, ok := debug.ReadBuildInfo(); ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
+		return s.Key == "-tags" && strings.Contains(s.Value, "relay")
+	}) {
+		spares = spares[:1]
+	}
+	for _, spare := range spares {
 		for _, dials := range []string{"TEST_DIALS=", "TEST_DIALS=1"} {
 			ranks = append(ranks, newJob(t, "short of descriptors", 2, spare, dials, "ALLFOLD_TRANSPORT=tcp", "TEST_READY="+t.TempDir()).startAll(2)...)
 		}
