@@ -57,7 +57,7 @@ func (c *Comm) role(t *task) (sends, receives bool, err error) {
 	inter := c.between(t)
 	switch {
 	case t.Collective.Prefix() && inter:
-		return false, false, fault.BadArgument("it is not defined on an intercommunicator")
+		return false, false, errInter
 	case t.Collective.Prefix():
 		return true, t.Collective == call.Scan || c.rank > 0, nil
 	case inter && t.root == ProcNull:

@@ -14,8 +14,8 @@
 // several. [PlanHalo], [PlanNeighborAlltoallv] and [AlltoallSparse] are among neighbours only.
 //
 // The element type must be free of pointers; package object takes other values.
-// Ops apply in rank order unless
-// they are commutative, and every rank of an Allreduce gets the same bits.
+// Ops apply in rank order unless they are commutative, and every rank
+// of an Allreduce gets the same bits.
 //
 // # Failure
 //

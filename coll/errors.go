@@ -41,5 +41,6 @@ func errorOf(f *fault.Fault) error { return &Error{Ranks: slices.Clone(f.Ranks),
 
 var (
 	errNilComm    = fault.BadArgument("the communicator is nil, or did not come from this package")
+	errInter      = fault.BadArgument("it is not defined on an intercommunicator")
 	errNilContext = fault.BadArgument("ctx is nil")
 )

@@ -39,7 +39,7 @@ func PlanHalo[T any](c *Comm, g Grid, data []T, sizes []int, width int, opts ...
 func (c *Comm) checkHalo(g Grid, elements int, sizes []int, width int) error {
 	switch {
 	case c.remoteSize > 0:
-		return fault.BadArgument("it is not defined on an intercommunicator")
+		return errInter
 	case g.size != c.size:
 		return fault.BadArgument("the grid has %d ranks and the communicator %d; they must be equal", g.size, c.size)
 	case len(sizes) != len(g.dims):

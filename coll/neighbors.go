@@ -107,7 +107,7 @@ func AlltoallSparse[T any](ctx context.Context, c *Comm, srcs map[int][]T, opts 
 		return buffer.OfSlice(t.Element, block)
 	}
 	err := c.planPattern(t, "", bad, func() pattern {
-		return &neighbor.Sparse{Batch: &c.context.Batch, Me: c.member(), Members: len(c.members), Turn: int(c.sparseCalls.Add(1) % 2), Sends: sends, Room: room}
+		return &neighbor.Sparse{Batch: &c.context.Batch, Me: c.member(), Members: len(c.members), Turn: c.sparseCalls.Add(1), Sends: sends, Room: room}
 	}).Run(ctx)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ func readSettings(environ []string) (*settings, error) {
 		"ALLFOLD_DEVICE_COLLECTIVES":                       deviceSwitch(s.noDevice[:]),
 	}
 	for c := range call.Collectives {
-		prefix := "ALLFOLD_" + strings.ToUpper(strings.Replace(c.String(), "ReduceS", "Reduce_S", 1))
+		prefix := "ALLFOLD_" + c.Variable()
 		variables[prefix+"_DEVICE_COLLECTIVE"] = deviceSwitch(s.noDevice[c : c+1])
 		variables[prefix+"_INTRA_ALGORITHM"] = s.algorithmChoice(c, false)
 		variables[prefix+"_INTER_ALGORITHM"] = s.algorithmChoice(c, true)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
@@ -51,7 +50,7 @@ func (c *Comm) subset(ctx context.Context, ranks []int) (*Comm, error) {
 
 func (c *Comm) checkSubset(ranks []int) error {
 	if c.remoteSize > 0 {
-		return fault.BadArgument("it is not defined on an intercommunicator")
+		return errInter
 	}
 	places := make(map[int]int, len(ranks))
 	for i, rank := range ranks {
@@ -77,9 +76,6 @@ type subset struct {
 	leader int
 	mine   candidate
 }
-
-// verdictTime is how long after its deadline a rank waits for the leader to say who is missing.
-const verdictTime = 250 * time.Millisecond
 
 func (s *subset) exchange(ctx context.Context, dst []candidate, from int, src []candidate, to int) error {
 	e := buffer.ElementOf[candidate]()
@@ -140,7 +136,7 @@ func (s *subset) follow(ctx context.Context) (*formation, error) {
 	}
 	err := s.exchange(ctx, answer, s.leader, nil, ProcNull)
 	if errors.Is(err, context.DeadlineExceeded) {
-		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), verdictTime)
+		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), progress.AnswerTime) // for the leader to say who is missing
 		defer cancel()
 		err = s.exchange(late, answer, s.leader, nil, ProcNull)
 	}

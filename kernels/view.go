@@ -27,11 +27,12 @@ func ReduceView[T any](dst, left, right dtype.View[T], op Op[T]) error {
 }
 
 func reduceViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
-	if err := checkViews(dst, left, right, op); err != nil {
+	accumulates, err := checkViews(dst, left, right, op)
+	if err != nil {
 		return err
 	}
 	k := op.untyped()
-	if k.isSum && dst.Len() >= shortRun && dtype.Overlap(*dst, *left) == dtype.Same && addIndexed(k.kind, dst, right) {
+	if k.isSum && accumulates && dst.Len() >= shortRun && addIndexed(k.kind, dst, right) {
 		return nil
 	}
 	d, l, r := dst.Cursor(0), left.Cursor(0), right.Cursor(0)
@@ -61,21 +62,24 @@ func reduceViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
 	return nil
 }
 
-func checkViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
+// checkViews also reports whether dst is left.
+func checkViews[T any](dst, left, right *dtype.View[T], op Op[T]) (accumulates bool, _ error) {
 	for _, err := range [...]error{op.Err(), dst.Writable(), left.Err(), right.Err()} {
 		if err != nil {
-			return err
+			return false, err
 		}
 	}
-	switch {
-	case left.Len() != dst.Len() || right.Len() != dst.Len():
-		return lengthError(dst.Len(), left.Len(), right.Len())
-	case dtype.Overlap(*dst, *left) == dtype.Partial:
-		return overlapError("left")
-	case dtype.Overlap(*dst, *right) == dtype.Partial:
-		return overlapError("right")
+	if left.Len() != dst.Len() || right.Len() != dst.Len() {
+		return false, lengthError(dst.Len(), left.Len(), right.Len())
 	}
-	return nil
+	sharing := dtype.Overlap(*dst, *left)
+	switch {
+	case sharing == dtype.Partial:
+		return false, overlapError("left")
+	case dtype.Overlap(*dst, *right) == dtype.Partial:
+		return false, overlapError("right")
+	}
+	return sharing == dtype.Same, nil
 }
 
 // reduceStaged packs a tile's worth of elements, so that one call serves them all.

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"net"
 	"os"
 	"runtime"
-	"strconv"
 
 	"github.com/allfold/allfold/coll/internal/boot"
 )
@@ -80,7 +78,6 @@ func parseOptions(args []string) (*options, error) {
 }
 
 func isHostPort(address string) bool {
-	host, port, splitErr := net.SplitHostPort(address)
-	number, portErr := strconv.ParseUint(port, 10, 16)
-	return cmp.Or(splitErr, portErr) == nil && host != "" && number > 0
+	host, _, _ := net.SplitHostPort(address)
+	return host != "" && boot.IsHostPort(address)
 }

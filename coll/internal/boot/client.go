@@ -22,7 +22,7 @@ type client struct {
 
 // A rendezvous is where rank 0 is.
 type rendezvous struct {
-	bind      string   // for rank 0
+	bind      string   // for rank 0, if PMI has settled it
 	addresses []string // for the others
 	listening bool     // already, so that waiting for it is no use
 }

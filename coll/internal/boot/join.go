@@ -28,7 +28,7 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 	l.claimPlace()
 	job = &Job{Hosts: []int{0}, PeerTimeout: l.peerTimeout}
 	security := &tcp.Security{Token: l.token, TLS: config, PeerTimeout: l.peerTimeout}
-	r := rendezvous{bind: listenAddress(l.address), addresses: []string{l.address}}
+	r := rendezvous{addresses: []string{l.address}}
 	var listener *tcp.Listener
 	if l.usesPMI() {
 		if listener, job.Finalize, err = l.askLauncher(ctx, security, &r); err != nil {
@@ -50,6 +50,9 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 			mine.OwnIP = ipOf(g.conn.LocalAddr())
 		}
 	} else {
+		if r.bind == "" {
+			r.bind = listenAddress(l.address)
+		}
 		if listener == nil {
 			if listener, err = security.Listen(r.bind, l.Size); tcp.IsShortage(err) {
 				return nil, err

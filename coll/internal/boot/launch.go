@@ -96,7 +96,7 @@ func (l *Launch) take(e *environment, r *Rendezvous) {
 	case r.Rank < 0 || r.Rank >= r.Size:
 		e.fail("WithRendezvous: rank is %d; want 0 to %d", r.Rank, r.Size-1)
 	case r.Size == 1:
-	case !isHostPort(l.address):
+	case !IsHostPort(l.address):
 		e.fail("WithRendezvous: addr is %q; want rank 0's HOST:PORT", r.Address)
 	case l.token == "":
 		e.fail("WithRendezvous: token is empty; want a secret that all ranks share")
@@ -160,7 +160,7 @@ func (l *Launch) readPMIPort(e *environment) {
 		l.Size, _ = e.number(1, MaxRanks, "ALLFOLD_SIZE")
 	}
 	switch l.Rank = l.pmiID; {
-	case !isHostPort(l.pmiPort):
+	case !IsHostPort(l.pmiPort):
 		e.fail("PMI_PORT is %q; want the launcher's HOST:PORT, or ALLFOLD_SIZE=1 to run alone", l.pmiPort)
 	case idFrom == "":
 		e.fail("PMI_PORT is set, but not PMI_ID: set ALLFOLD_RANK, ALLFOLD_SIZE, ALLFOLD_ADDR and ALLFOLD_TOKEN, or ALLFOLD_SIZE=1 to run alone")
@@ -170,14 +170,15 @@ func (l *Launch) readPMIPort(e *environment) {
 }
 
 func (l *Launch) checkAddress(e *environment) {
-	if !isHostPort(l.address) {
+	if !IsHostPort(l.address) {
 		e.fail("ALLFOLD_ADDR is %q; want rank 0's HOST:PORT", l.address)
 	} else if l.token == "" {
 		e.fail("ALLFOLD_TOKEN is not set; want a secret that all ranks share")
 	}
 }
 
-func isHostPort(address string) bool {
+// IsHostPort reports whether an address ends in a port that one can dial. Its host may be empty.
+func IsHostPort(address string) bool {
 	_, port, _ := net.SplitHostPort(address)
 	number, err := strconv.ParseUint(port, 10, 16)
 	return err == nil && number > 0

@@ -15,7 +15,7 @@ func knownVariables() []string {
 		"DEBUG", "STALL", "TRACE", "ISA", "SEGMENT_SIZE", "REDUCE_SCATTER_COMMUTATIVE_LONG_MSG_SIZE", "DEVICE_COLLECTIVES",
 	}
 	for c := range call.Collectives {
-		name := strings.ToUpper(strings.Replace(c.String(), "ReduceS", "Reduce_S", 1))
+		name := c.Variable()
 		names = append(names, name+"_DEVICE_COLLECTIVE", name+"_INTRA_ALGORITHM", name+"_INTER_ALGORITHM")
 	}
 	return names

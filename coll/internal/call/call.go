@@ -2,6 +2,8 @@
 // must agree on, and the memory that it works on.
 package call
 
+import "strings"
+
 // A Collective is a kind of call.
 type Collective uint8
 
@@ -78,6 +80,11 @@ func (c Collective) String() string {
 		return "an unknown collective"
 	}
 	return table[c].name
+}
+
+// Variable returns c's name as environment variables spell it, such as REDUCE_SCATTER.
+func (c Collective) Variable() string {
+	return strings.ToUpper(strings.Replace(c.String(), "ReduceS", "Reduce_S", 1))
 }
 
 // has allows for any value of c, which may have come from another process.

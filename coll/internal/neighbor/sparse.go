@@ -22,7 +22,7 @@ type Sparse struct {
 	Batch       *progress.Batch
 	Me, Members int
 	// Turn counts the communicator's sparse exchanges. A member can be one ahead of another, so they alternate between two tags.
-	Turn  int
+	Turn  uint32
 	Sends []Block
 	// Room provides the memory for a member's block.
 	Room func(member, n int) buffer.Buffer
@@ -33,7 +33,7 @@ type Sparse struct {
 
 // Advance begins the exchange, or goes on with it. It returns a progress.Pause until that has ended.
 func (s *Sparse) Advance(job *call.Job, _ progress.Effort) error {
-	block := match.Envelope{Tag: match.SparseTag - s.Turn%2, Hash: job.Hash()}
+	block := match.Envelope{Tag: match.SparseTag - int(s.Turn%2), Hash: job.Hash()}
 	if !s.posted {
 		s.posted = true
 		for _, b := range s.Sends {

@@ -9,8 +9,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-// answerTime is how long a failing call waits for reports that would improve its error.
-const answerTime = 250 * time.Millisecond
+// AnswerTime is how long a failing call waits for reports that would improve its error.
+const AnswerTime = 250 * time.Millisecond
 
 // Fail revokes c over the failure of collective seq, and returns the first cause.
 func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
@@ -26,14 +26,14 @@ func (c *Context) diagnose(doing string, seq uint64, err error) *fault.Fault {
 	switch cause := err.(type) {
 	case *fault.Fault:
 		if c.LeftUnheard(cause) {
-			c.linger(answerTime, never)
+			c.linger(AnswerTime, never)
 		}
 		return cause
 	case *failure.Mismatch:
 		if cause.IsOfCalls() { // the member's report will show its call, and revoke c
 			c.Reveal()
 			c.Ask(c.Members()[cause.Member])
-			c.linger(answerTime, never)
+			c.linger(AnswerTime, never)
 		}
 		return c.Explain(cause)
 	}

@@ -60,7 +60,7 @@ func (c *Context) elect(term int) bool {
 	return won && c.Revoked() == nil
 }
 
-// callRoll waits for the rest of answerTime, and then for as long as answers come.
+// callRoll waits for the rest of AnswerTime, and then for as long as answers come.
 func (c *Context) callRoll(term int, start time.Duration) {
 	c.CallRoll(term)
 	answers, lastAnswer, complete := 0, clock(), false
@@ -72,7 +72,7 @@ func (c *Context) callRoll(term int, start time.Duration) {
 				silent++
 			}
 		}
-		left := max(start+answerTime-firstInquiry/2, lastAnswer+timeFor(silent, leastQuietTime)) - clock()
+		left := max(start+AnswerTime-firstInquiry/2, lastAnswer+timeFor(silent, leastQuietTime)) - clock()
 		before := answers
 		c.linger(min(left, firstInquiry), func() bool {
 			answers, complete = c.Answers()

@@ -80,7 +80,7 @@ func (e *Engine) lookForStalls(w *stallWatch) (stalls []Stall) {
 		}
 	}
 	if w.pending != nil {
-		next = now + min(w.limit, answerTime)
+		next = now + min(w.limit, AnswerTime)
 		e.Attend()
 	}
 	w.timer.Reset(max(next-now, firstInquiry))
