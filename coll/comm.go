@@ -27,7 +27,7 @@ type Comm struct {
 	local                  *Comm // of an intercommunicator
 	owned                  bool  // it is some intercommunicator's local
 
-	task        task // of the last blocking call
+	recent      recentTasks
 	lastElement atomic.Pointer[buffer.Element]
 	value       []byte                 // for AllreduceValue
 	ballot      atomic.Pointer[ballot] // of a Shrink that has given up
@@ -73,7 +73,6 @@ func (w *world) open(ctx context.Context, pc *progress.Context, g *group) *Comm 
 		c.rank, c.size, c.remoteSize, c.firstLocal = member-g.boundary, len(g.members)-g.boundary, g.boundary, g.boundary
 	}
 	pc.Connect(g.members, progress.Group{Member: member, FirstPeer: c.firstPeer(), Peers: c.peerCount(), MemberOf: g.memberOf, Shared: g.shared})
-	c.task.bind(c)
 	c.initRunners()
 	w.fabric.attach(ctx, c)
 	return c

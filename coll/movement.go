@@ -6,6 +6,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels"
 )
 
 // Barrier returns once every rank has called it.
@@ -62,14 +63,12 @@ func Alltoallv[T any](ctx context.Context, c *Comm, dsts, srcs [][]T, opts ...Op
 }
 
 func movement[T any](ctx context.Context, c *Comm, collective call.Collective, dst, src []T, dsts, srcs [][]T, root int, opts []Option) error {
-	t, err := c.enter(ctx, collective, root, opts)
+	seq, err := c.enter(ctx, collective, opts)
 	if err != nil {
 		return err
 	}
-	if t.Element == nil || !buffer.Is[T](t.Element) {
-		t.Element, t.Reducer, t.Digest = elementOf[T](c), nil, 0
-	}
-	t.Dst, t.Src = buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
+	t := recall(c, callKey{collective, root, len(dst), len(src)}, kernels.Op[T]{}, opts)
+	t.Seq, t.Dst, t.Src = seq, buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
 	if collective.Irregular() {
 		t.Dsts, t.Srcs = appendSlices(t.Dsts[:0], t.Element, dsts), appendSlices(t.Srcs[:0], t.Element, srcs)
 	}

@@ -42,14 +42,12 @@ func Exscan[T any](ctx context.Context, c *Comm, dst, src []T, op kernels.Op[T],
 }
 
 func reduction[T any](ctx context.Context, c *Comm, collective call.Collective, dst, src []T, op kernels.Op[T], root int, counts []int, opts []Option) error {
-	t, err := c.enter(ctx, collective, root, opts)
+	seq, err := c.enter(ctx, collective, opts)
 	if err != nil {
 		return err
 	}
-	if last, ok := t.Reducer.(kernels.Op[T]); !ok || last != op {
-		t.Element, t.Reducer, t.Digest = elementOf[T](c), op, 0
-	}
-	t.Dst, t.Src = buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
+	t := recall(c, callKey{collective, root, len(dst), len(src)}, op, opts)
+	t.Seq, t.Dst, t.Src = seq, buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
 	if collective == call.ReduceScatter {
 		t.setCounts(counts)
 	}

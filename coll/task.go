@@ -25,7 +25,9 @@ type task struct {
 	// within, unless it is nil, runs it among these members alone. Each of the others makes the same call with its own.
 	within []int
 
-	// A call that is repeated on the same memory needs no second check.
+	// Of a blocking call. One that is repeated on the same memory needs no second check.
+	blocking               bool
+	key                    callKey
 	checkedDst, checkedSrc buffer.Place
 	usedDst, usedSrc       int // elements that the check left of them
 
@@ -97,37 +99,22 @@ func (t *task) shows(err error) bool {
 
 // End leaves a plan's task its buffers.
 func (t *task) End() {
-	if t == &t.comm.task {
+	if t.blocking {
 		t.Release()
 	}
 }
 
-// enter begins a blocking call, and returns the task to fill in. Unless it fails, finish must follow.
-//
-// The task is that of the last call. Whatever changes its signature clears its
-// Digest; a call that repeats the last one skips describing and choosing.
-func (c *Comm) enter(ctx context.Context, collective call.Collective, root int, opts []Option) (t *task, err error) {
-	var seq uint64
+// enter begins a blocking call, and returns its number. Unless it fails, finish must follow.
+func (c *Comm) enter(ctx context.Context, collective call.Collective, opts []Option) (seq uint64, err error) {
 	if c.valid() && ctx != nil && ctx.Err() == nil && c.context.Queued.Load() == 0 { // as a rule, all that takeTurn does
-		seq = c.context.Enter()
-	}
-	if seq == 0 {
-		if seq, err = c.takeTurn(ctx, collective, merge(opts).label); err != nil {
-			return nil, c.refused(collective.String(), merge(opts).label, err)
+		if seq = c.context.Enter(); seq != 0 {
+			return seq, nil
 		}
 	}
-	t = &c.task
-	if t.Collective != collective || t.root != root {
-		t.Collective, t.root, t.Digest = collective, root, 0
-		t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
+	if seq, err = c.takeTurn(ctx, collective, merge(opts).label); err != nil {
+		return 0, c.refused(collective.String(), merge(opts).label, err)
 	}
-	if len(opts) > 0 || t.hasOption {
-		if option := merge(opts); option != t.option {
-			t.option, t.hasOption, t.op.Label, t.Digest = option, option != Option{}, option.label, 0
-		}
-	}
-	t.Seq = seq
-	return t, nil
+	return seq, nil
 }
 
 // takeTurn waits for the collectives that were started earlier, and enters the context.
@@ -160,7 +147,7 @@ func (c *Comm) admit(ctx context.Context, name string) error {
 	return nil
 }
 
-// finish checks the task that enter returned, and executes it.
+// finish checks the task of a call that has entered, and executes it.
 func (c *Comm) finish(ctx context.Context, t *task) error {
 	if dst, src := t.Dst.Place(), t.Src.Place(); t.Digest != 0 && dst == t.checkedDst && src == t.checkedSrc && !t.Collective.Irregular() {
 		if t.usedDst+t.usedSrc != dst.Len+src.Len {

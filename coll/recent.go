@@ -1,0 +1,54 @@
+package coll
+
+import (
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/kernels"
+)
+
+// A program makes a handful of different calls, over and over. A communicator keeps the
+// tasks of its recent blocking calls, so that each is described and chosen for only once.
+
+const mostRecentTasks = 8
+
+// A callKey is the arguments that tell most calls apart.
+type callKey struct {
+	collective           call.Collective
+	root, dstLen, srcLen int
+}
+
+type recentTasks struct {
+	tasks  []*task
+	oldest int
+}
+
+// recall returns the task of a blocking call that has entered. Its Digest is 0 unless the
+// call has been made before. One that does not reduce passes the zero Op, for its type.
+func recall[T any](c *Comm, key callKey, op kernels.Op[T], opts []Option) *task {
+	for _, t := range c.recent.tasks {
+		if t.key != key {
+			continue
+		}
+		if known, ok := t.Reducer.(kernels.Op[T]); ok && known == op && (len(opts) == 0 && !t.hasOption || t.option == merge(opts)) {
+			return t
+		}
+	}
+	t := c.recent.spare(c)
+	t.key, t.Collective, t.root, t.Digest = key, key.collective, key.root, 0
+	t.Element, t.Reducer, t.option = elementOf[T](c), op, merge(opts)
+	t.hasOption, t.op.Label = t.option != Option{}, t.option.label
+	t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
+	return t
+}
+
+// spare returns a new task, or else the oldest.
+func (r *recentTasks) spare(c *Comm) *task {
+	if len(r.tasks) < mostRecentTasks {
+		t := &task{blocking: true}
+		t.bind(c)
+		r.tasks = append(r.tasks, t)
+		return t
+	}
+	t := r.tasks[r.oldest]
+	r.oldest = (r.oldest + 1) % mostRecentTasks
+	return t
+}
