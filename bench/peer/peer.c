@@ -1,8 +1,9 @@
 /* The MPI side of the comparison: it checks and times a case as collbench does.
  *
- *     mpiexec -n RANKS peer CASE BYTES...
+ *     mpiexec -n RANKS peer [-rewrite] CASE BYTES...
  *
  * prints a line in benchstat's format for each size. BYTES is a rank's larger buffer of float64.
+ * -rewrite writes the input before every timed call, and counts that time.
  * "peer version" names the library that it has loaded.
  */
 #include <mpi.h>
@@ -206,12 +207,37 @@ static void split_inter(const char *which) {
 static int remote_size(void) { return (size + rank % 2) / 2; }
 static int remote_world_rank(int r) { return 2 * r + 1 - rank % 2; }
 
-#define TIME(name, call)                             \
-    if (strcmp(which, name) == 0) {                  \
-        MPI_Barrier(WORLD);                          \
-        const double start = MPI_Wtime();            \
-        for (long i = 0; i < calls; i++) call;       \
-        seconds = MPI_Wtime() - start;               \
+/* The input of a case under -rewrite, and what is copied over it. collbench's pattern is as long. */
+#define PATTERN 3584
+static double pattern[PATTERN], *input;
+static long input_length, input_stride;
+
+static void find_input(const char *which) {
+    if (strncmp(which, "op-", 3) == 0 || strncmp(which, "pack-", 5) == 0 || cube_edge) {
+        fprintf(stderr, "peer: -rewrite does not apply to %s\n", which);
+        MPI_Abort(WORLD, 2);
+    }
+    for (int i = 0; i < PATTERN; i++) pattern[i] = (i + rank) % 7;
+    input = strcmp(which, "allreduce-inplace") == 0 ? dst : src;
+    input_stride = strstr(which, "strided") ? 2 : 1;
+    input_length = strcmp(which, "allgather") == 0 ? n / size : strcmp(which, "inter-alltoall") == 0 ? n / size * remote_size() : n;
+}
+
+static void rewrite_input(void) {
+    for (long at = 0; at < input_length; at += PATTERN) {
+        const long length = input_length - at < PATTERN ? input_length - at : PATTERN;
+        if (input_stride == 1) memcpy(&input[at], pattern, length * sizeof(double));
+        else for (long i = 0; i < length; i++) input[2 * (at + i)] = pattern[i];
+    }
+}
+
+#define TIME(name, call)                                                   \
+    if (strcmp(which, name) == 0) {                                        \
+        MPI_Barrier(WORLD);                                                \
+        const double start = MPI_Wtime();                                  \
+        if (input) for (long i = 0; i < calls; i++) rewrite_input(), call; \
+        else for (long i = 0; i < calls; i++) call;                        \
+        seconds = MPI_Wtime() - start;                                     \
     }
 
 /* batch returns the slowest rank's time for some calls. */
@@ -370,6 +396,8 @@ int main(int argc, char **argv) {
         return puts(version) < 0;
     }
     MPI_Init(&argc, &argv);
+    const int rewrite = argc > 1 && strcmp(argv[1], "-rewrite") == 0;
+    argc -= rewrite, argv += rewrite;
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
     MPI_Type_create_resized(MPI_DOUBLE, 0, 2 * sizeof(double), &spaced);
@@ -390,7 +418,9 @@ int main(int argc, char **argv) {
         if (cube_edge) init_ghost_requests();
         check(argv[1], length);
         fill_for_timing(length);
+        if (rewrite) find_input(argv[1]);
         const double seconds = median_call(argv[1]);
+        input = NULL;
         if (rank == 0) printf("BenchmarkPeer/of=%s/bytes=%s 1 %.2f ns/op\n", argv[1], argv[i], seconds * 1e9);
         for (int r = 0; cube_edge && r < 2 * 26; r++) MPI_Request_free(&ghost_requests[r]);
         free(src);

@@ -24,6 +24,21 @@ func (t *trial[T]) fresh(ctx context.Context, opts []coll.Option) loop {
 	})
 }
 
+// rewriting copies the pattern over the input before each call, as peer.c does.
+func (t *trial[T]) rewriting(run loop) loop {
+	pattern := t.pattern(t.c.Rank())
+	src, contiguous := t.src.Contiguous()
+	if !contiguous {
+		return loopOf(func() error { return cmp.Or(fill(t.src, pattern), run(1)) })
+	}
+	return loopOf(func() error {
+		for at := 0; at < len(src); at += len(pattern) {
+			copy(src[at:], pattern)
+		}
+		return run(1)
+	})
+}
+
 func (t *trial[T]) freshTurns() (lengths [2]int, ops [2]kernels.Op[T]) {
 	return [2]int{t.block, max(t.block-1, 0)}, [2]kernels.Op[T]{t.op, t.otherOp}
 }

@@ -44,17 +44,6 @@ func choice(into *string, name, standard, usage string, known ...string) {
 	})
 }
 
-func parseSizes(list string) (sizes []int, err error) {
-	for word := range strings.SplitSeq(list, ",") {
-		size, err := bytesize.Parse(word)
-		if err != nil {
-			return nil, err
-		}
-		sizes = append(sizes, size)
-	}
-	return sizes, nil
-}
-
 func parseOptions() (o options) {
 	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, inter- is between the even and the odd ranks, ghosts- is PlanHalo on a cube, local is kernels.Reduce and pack is dtype.Copy", collectives...)
 	choice(&o.elem, "type", "float64", "the element type; those that start with op- have one generated op each", slices.Sorted(maps.Keys(benches))...)
@@ -67,9 +56,9 @@ func parseOptions() (o options) {
 	flag.BoolVar(&o.inPlace, "inplace", false, "run allreduce, scan or alltoall in place")
 	flag.BoolVar(&o.rewrite, "rewrite", false, "write the input before every call, and count that time")
 	flag.BoolVar(&o.sync, "sync", false, "time single calls, each after a barrier, so that none overlap")
-	o.sizes, _ = parseSizes("16,128,1K,8K,64K,512K,4M,32M")
+	o.sizes, _ = bytesize.ParseList("16,128,1K,8K,64K,512K,4M,32M")
 	flag.Func("sizes", "`bytes` in a rank's larger buffer, such as 16,32K,1M (default 16 B to 32 MiB)", func(s string) (err error) {
-		o.sizes, err = parseSizes(s)
+		o.sizes, err = bytesize.ParseList(s)
 		return err
 	})
 	switch flag.Parse(); {
@@ -79,6 +68,8 @@ func parseOptions() (o options) {
 		log.Fatalf("-offset is %d; want 0 to %d", o.offset, 1<<20)
 	case o.inPlace && !slices.Contains([]string{"allreduce", "scan", "alltoall"}, o.collective):
 		log.Fatalf("-inplace does not apply to %s", o.collective)
+	case o.rewrite && strings.HasPrefix(o.collective, "ghosts-"):
+		log.Fatalf("-rewrite does not apply to %s", o.collective)
 	case o.layout != "contiguous" && slices.Contains([]string{"pingpong", "allreduce-fresh", "ghosts-first", "ghosts-last"}, o.collective):
 		log.Fatalf("-layout does not apply to %s", o.collective)
 	case o.algorithm != "" && slices.Contains([]string{"pingpong", "halo", "ghosts-first", "ghosts-last"}, o.collective):

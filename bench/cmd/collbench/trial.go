@@ -201,9 +201,8 @@ func (t *trial[T]) measure(ctx context.Context, bytes int) (m measurement, err e
 	if err != nil {
 		return m, err
 	}
-	if plain := run; t.rewrite {
-		pattern := t.pattern(t.c.Rank())
-		run = loopOf(func() error { return cmp.Or(fill(t.src, pattern), plain(1)) })
+	if t.rewrite {
+		run = t.rewriting(run)
 	}
 	debug.FreeOSMemory() // now, so that the runtime has nothing to do in the background
 	m = measurement{bytes: max(t.dst.Len(), t.src.Len()) * int(reflect.TypeFor[T]().Size()), algorithm: algorithm}

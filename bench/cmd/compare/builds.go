@@ -10,7 +10,7 @@ import (
 
 const library = "github.com/allfold/allfold"
 
-// A build is collbench and allfoldrun, with one revision of the library.
+// A build is collbench, solverbench and allfoldrun, with one revision of the library.
 type build struct {
 	name, dir string
 	goFlags   []string
@@ -50,7 +50,7 @@ func (b *build) goBuild(env []string, args ...string) error {
 }
 
 func (b *build) compile() error {
-	return b.goBuild(nil, "-o", b.dir, "./cmd/collbench", library+"/coll/cmd/allfoldrun")
+	return b.goBuild(nil, "-o", b.dir, "./cmd/collbench", "./cmd/solverbench", library+"/coll/cmd/allfoldrun")
 }
 
 // collbenchOver returns a collbench that joins through p, and builds it the first time.
@@ -63,7 +63,7 @@ func (b *build) collbenchOver(p *peer) (string, error) {
 	return binary, b.goBuild(env, "-tags", "mpi", "-o", binary, "./cmd/collbench")
 }
 
-func (b *build) series(r row) (_ *series, err error) {
+func (b *build) series(r row, flags []string) (_ *series, err error) {
 	ranks, collbench := strconv.Itoa(r.ranks), filepath.Join(b.dir, "collbench")
 	var launcher []string
 	switch allfoldrun := filepath.Join(b.dir, "allfoldrun"); r.medium {
@@ -75,8 +75,11 @@ func (b *build) series(r row) (_ *series, err error) {
 		launcher = r.beneath.launcher(r)
 		collbench, err = b.collbenchOver(r.beneath)
 	}
+	program := slices.Concat([]string{collbench, "-format", "benchstat"}, flags, strings.Fields(r.flags))
+	if r.peerCase == solver {
+		program = []string{filepath.Join(b.dir, "solverbench")}
+	}
 	return newSeries(b.name, func(sizes []string) []string {
-		bench := []string{collbench, "-format", "benchstat", "-n", ranks, "-sizes", strings.Join(sizes, ",")}
-		return slices.Concat(launcher, bench, strings.Fields(r.flags))
+		return slices.Concat(launcher, program, []string{"-n", ranks, "-sizes", strings.Join(sizes, ",")})
 	}), err
 }

@@ -25,6 +25,7 @@ type options struct {
 	mpis                     []string
 	rounds                   int
 	rows, baseline, chartDir string
+	rewrite                  bool
 }
 
 func main() {
@@ -37,6 +38,7 @@ func main() {
 	flag.StringVar(&o.baseline, "baseline", "", "a git `revision` of the library to compare with")
 	flag.IntVar(&o.rounds, "rounds", 9, "runs of each program")
 	flag.StringVar(&o.rows, "rows", "", "a `regexp` for the ids of the rows to run, such as halo-tcp")
+	flag.BoolVar(&o.rewrite, "rewrite", false, "have both sides write their input before every call, and run only the rows where that is a change")
 	flag.StringVar(&o.chartDir, "charts", ".", "the `directory` for the SVG charts")
 	if flag.Parse(); flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q", flag.Arg(0))
@@ -69,7 +71,7 @@ func (o options) compare() error {
 	if err != nil {
 		return err
 	}
-	results, err := c.plan(wanted)
+	results, err := c.plan(wanted, o.rewrite)
 	if err != nil {
 		return err
 	}
@@ -125,29 +127,33 @@ func (o options) prepare(dir string) (c comparison, err error) {
 
 // plan returns the wanted rows that have something to compare with, not yet measured.
 // Rows of one job share a peer's series.
-func (c comparison) plan(wanted *regexp.Regexp) (results []result, err error) {
+func (c comparison) plan(wanted *regexp.Regexp, rewrite bool) (results []result, err error) {
 	type run struct {
 		*peer
 		job
 	}
+	var flags []string
+	if rewrite {
+		flags = []string{"-rewrite"}
+	}
 	shared := map[run]*series{}
 	for _, r := range rows(c.peers) {
-		if !wanted.MatchString(r.id) {
+		if !wanted.MatchString(r.id) || rewrite && !r.rewritable() {
 			continue
 		}
 		res := result{row: r}
-		if res.ours, err = c.ours.series(r); err != nil {
+		if res.ours, err = c.ours.series(r, flags); err != nil {
 			return nil, err
 		}
 		if c.baseline != nil {
-			if res.baseline, err = c.baseline.series(r); err != nil {
+			if res.baseline, err = c.baseline.series(r, flags); err != nil {
 				return nil, err
 			}
 		}
 		for _, p := range c.peers {
 			if key := (run{p, r.job()}); p.runs(r) {
 				if shared[key] == nil {
-					shared[key] = p.series(r)
+					shared[key] = p.series(r, flags)
 				}
 				res.peers = append(res.peers, shared[key])
 			}

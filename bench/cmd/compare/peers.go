@@ -21,25 +21,25 @@ var (
 	intelMPI = family{"intel", "Intel MPI"}
 )
 
-// A peer is an installed MPI, with peer.c built against it.
+// A peer is an installed MPI, with peer.c and solver.c built against it.
 type peer struct {
 	family         family
 	name           string
 	mpicc, mpiexec string
 	prefix         string // of the library that mpiexec belongs to
-	binary         string
+	binary, solver string
 }
 
 // compilerEnv overrides conda-forge's wrappers, which name a compiler that their packages do not bring.
 var compilerEnv = []string{"MPICH_CC=cc", "OMPI_CC=cc"}
 
-// newPeer takes "MPICC,MPIEXEC" and builds peer.c as binary.
+// newPeer takes "MPICC,MPIEXEC" and builds peer.c as binary, with solver.c beside it.
 func newPeer(commands, binary string) (_ *peer, err error) {
 	mpicc, mpiexec, ok := strings.Cut(commands, ",")
 	if !ok {
 		return nil, fmt.Errorf("-mpi is %q; want MPICC,MPIEXEC", commands)
 	}
-	p := &peer{family: openMPI, binary: binary}
+	p := &peer{family: openMPI, binary: binary, solver: binary + "-solver"}
 	if p.mpicc, err = locate(mpicc); err != nil {
 		return nil, err
 	}
@@ -58,8 +58,10 @@ func newPeer(commands, binary string) (_ *peer, err error) {
 		p.family, p.prefix = intelMPI, filepath.Join(p.mpiexec, "..", "..")
 	}
 	p.name = p.family.name + " " + regexp.MustCompile(`\d+\.\d+(\.\d+)?`).FindString(banner)
-	if _, err := output(compilerEnv, p.mpicc, "-O3", "-march=native", p.rpath(), "peer/peer.c", "-o", binary); err != nil {
-		return nil, err
+	for source, program := range map[string]string{"peer/peer.c": p.binary, "peer/solver.c": p.solver} {
+		if _, err := output(compilerEnv, p.mpicc, "-O3", "-march=native", p.rpath(), source, "-lm", "-o", program); err != nil {
+			return nil, err
+		}
 	}
 	// MPICH and Intel MPI have the same soname, so the loader may find the wrong one.
 	loaded, err := output(nil, binary, "version")
@@ -113,10 +115,12 @@ func (p *peer) launcher(r row) []string {
 	return slices.Concat(env, []string{p.mpiexec}, strings.Fields(flags), []string{"-n", strconv.Itoa(r.ranks)})
 }
 
-func (p *peer) series(r row) *series {
-	return newSeries(p.name, func(sizes []string) []string {
-		return slices.Concat(p.launcher(r), []string{p.binary, r.peerCase}, sizes)
-	})
+func (p *peer) series(r row, flags []string) *series {
+	program := slices.Concat([]string{p.binary}, flags, []string{r.peerCase})
+	if r.peerCase == solver {
+		program = []string{p.solver}
+	}
+	return newSeries(p.name, func(sizes []string) []string { return slices.Concat(p.launcher(r), program, sizes) })
 }
 
 func output(env []string, command ...string) (string, error) {

@@ -24,6 +24,14 @@ type workload struct {
 	sizes    []int
 }
 
+// solver is the case that has programs of its own: cmd/solverbench and peer/solver.c.
+const solver = "solver"
+
+// rewritable reports whether -rewrite means anything for w. The others write their input anyway, or have no peer to cache it.
+func (w workload) rewritable() bool {
+	return w.ranks > 1 && !slices.Contains([]string{"pingpong", "allreduce-fresh", "allreduce-inplace", "ghosts-first", "ghosts-last", solver}, w.peerCase)
+}
+
 // A row is one line of the summary, with its targets for the fastest peer's time over ours.
 type row struct {
 	workload
@@ -50,6 +58,7 @@ var (
 	localSizes      = []int{64, 4 << 10, 128 << 10, 4 << 20, 64 << 20}
 	packSizes       = []int{2 << 10, 8 << 10, 32 << 10}
 	cubeSizes       = []int{32 * 32 * 32 * 8, 128 * 128 * 128 * 8}
+	solverSizes     = []int{16 * 16 * 16 * 8, 32 * 32 * 32 * 8, 64 * 64 * 64 * 8}
 	opSizes         = []int{2 << 10, 8 << 10}
 )
 
@@ -63,10 +72,12 @@ func rows(peers []*peer) []row {
 		allreduce  = pair("allreduce", "Allreduce", collectiveSizes)
 		inPlace    = workload{"allreduce-inplace", "Allreduce in place", "-inplace", 2, collectiveSizes}
 		strided    = workload{"allreduce-strided", "Allreduce at stride 2", "-layout stride2", 2, collectiveSizes}
+		program    = workload{solver, "Heat and CG, time communicating", "", 2, solverSizes}
 		eight      = workload{"allreduce", "Allreduce", "", 8, collectiveSizes}
 	)
 	return slices.Concat(
 		[]row{
+			program.on(processes, 1.3, 0), program.on(goroutines, 1.3, 0),
 			pingpong.on(processes, 1.1, 0.8), pingpong.on(goroutines, 1.1, 0.8),
 			halo.on(processes, 1.1, 0.6), halo.on(goroutines, 1.1, 0.6),
 			iallreduce.on(processes, 1.2, 0.8), iallreduce.on(goroutines, 1.2, 0.8),

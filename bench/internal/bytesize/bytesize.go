@@ -20,3 +20,15 @@ func Parse(word string) (int, error) {
 	}
 	return n << shift, nil
 }
+
+// ParseList is Parse for sizes with commas between them.
+func ParseList(list string) (sizes []int, err error) {
+	for word := range strings.SplitSeq(list, ",") {
+		size, err := Parse(word)
+		if err != nil {
+			return nil, err
+		}
+		sizes = append(sizes, size)
+	}
+	return sizes, nil
+}
