@@ -10,8 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-#define RUNS 25
+#define RUNS 15
 #define STEPS 20
 #define ITERATIONS 40
 #define DIFFUSION (1.0 / 8)
@@ -19,16 +20,21 @@
 
 static MPI_Comm grid;
 static int edge, n, first[3], sides[3];
-static double *u[2], *unknown, *residual, communicating;
+static double *u[2], *unknown, *residual;
 static MPI_Request halos[2][REQUESTS];
 static MPI_Status ended[REQUESTS];
 
-#define TIMED(calls)                          \
-    do {                                      \
-        const double start = MPI_Wtime();     \
-        calls;                                \
-        communicating += MPI_Wtime() - start; \
-    } while (0)
+/* When each call of a run began and ended, by the host's clock. */
+static long long times[2 * (2 * STEPS + 3 * ITERATIONS)];
+static int timed;
+
+static void note_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    times[timed++] = now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+#define TIMED(...) (note_time(), __VA_ARGS__, note_time())
 
 /* ROWS visits each row of the cube. at is its first cell, and end is past its last. */
 #define ROWS                        \
@@ -118,7 +124,7 @@ static void solve(void) {
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
         const double next = dot(residual, residual), beta = next / norm;
         CELLS direction[i] = residual[i] + beta * direction[i];
-        TIMED(MPI_Startall(REQUESTS, halos[0]); MPI_Waitall(REQUESTS, halos[0], ended));
+        TIMED(MPI_Startall(REQUESTS, halos[0]), MPI_Waitall(REQUESTS, halos[0], ended));
         ROWS stencil(applied, direction, at, end, 7, -1);
         norm = next;
         const double alpha = norm / dot(direction, applied);
@@ -129,23 +135,28 @@ static void solve(void) {
 
 static int ascending(const void *a, const void *b) { return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b); }
 
-/* measure returns the most that a rank spends communicating, in the median run. */
+/* run returns the nanoseconds spent communicating. A call counts from when the last rank enters it until the last one leaves. */
+static double run(void) {
+    timed = 0;
+    diffuse();
+    solve();
+    MPI_Allreduce(MPI_IN_PLACE, times, timed, MPI_LONG_LONG, MPI_MAX, grid);
+    double communicating = 0;
+    for (int i = 0; i < timed; i += 2) communicating += times[i + 1] - times[i];
+    return communicating;
+}
+
+/* measure returns the median of the runs. */
 static double measure(void) {
-    double **arrays[] = {&u[0], &u[1], &unknown, &residual}, seconds[RUNS];
+    double **arrays[] = {&u[0], &u[1], &unknown, &residual}, ns[RUNS];
     for (int i = 0; i < 4; i++)
         if (!(*arrays[i] = calloc((size_t)n * n * n, sizeof(double)))) MPI_Abort(grid, 1);
     for (int i = 0; i < 2; i++) init_halo(u[i], halos[i]);
-    for (int run = 0; run < RUNS; run++) {
-        communicating = 0;
-        diffuse();
-        solve();
-        seconds[run] = communicating;
-    }
+    for (int i = 0; i < RUNS; i++) ns[i] = run();
     for (int i = 0; i < 2 * REQUESTS; i++) MPI_Request_free(&halos[i / REQUESTS][i % REQUESTS]);
     for (int i = 0; i < 4; i++) free(*arrays[i]);
-    MPI_Allreduce(MPI_IN_PLACE, seconds, RUNS, MPI_DOUBLE, MPI_MAX, grid);
-    qsort(seconds, RUNS, sizeof *seconds, ascending);
-    return seconds[RUNS / 2];
+    qsort(ns, RUNS, sizeof *ns, ascending);
+    return ns[RUNS / 2];
 }
 
 int main(int argc, char **argv) {
@@ -160,8 +171,8 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         edge = lround(cbrt(atol(argv[i]) / sizeof(double))), n = edge + 2;
         for (int axis = 0; axis < 3; axis++) first[axis] = coords[axis] * edge, sides[axis] = dims[axis] * edge;
-        const double seconds = measure();
-        if (rank == 0) printf("BenchmarkSolver/bytes=%s 1 %.0f ns/op\n", argv[i], seconds * 1e9);
+        const double ns = measure();
+        if (rank == 0) printf("BenchmarkSolver/bytes=%s 1 %.0f ns/op\n", argv[i], ns);
     }
     return MPI_Finalize();
 }

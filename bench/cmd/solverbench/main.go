@@ -1,6 +1,7 @@
 // Command solverbench runs a whole program, and prints the time that it spends communicating:
 // explicit steps of heat diffusion on a periodic grid, and then a solve by conjugate gradients.
-// It checks both answers. peer/solver.c is its twin in C.
+// It checks both answers. The ranks must be on one host, for its clock.
+// peer/solver.c is its twin in C.
 //
 //	allfoldrun -n 2 solverbench -sizes 32K,2M
 package main
@@ -17,11 +18,10 @@ import (
 	"github.com/allfold/allfold/bench/internal/bytesize"
 	"github.com/allfold/allfold/bench/internal/start"
 	"github.com/allfold/allfold/coll"
-	"github.com/allfold/allfold/kernels"
 )
 
 const (
-	runs      = 25
+	runs      = 15
 	leastEdge = 3
 )
 
@@ -53,7 +53,7 @@ func main() {
 	})
 }
 
-// measure returns the most that a rank spends communicating, in the median run.
+// measure returns the median of the runs.
 func measure(ctx context.Context, c *coll.Comm, edge int) (time.Duration, error) {
 	s, err := newSolver(ctx, c, edge)
 	if err != nil {
@@ -61,13 +61,9 @@ func measure(ctx context.Context, c *coll.Comm, edge int) (time.Duration, error)
 	}
 	times := make([]time.Duration, runs)
 	for i := range times {
-		if err := s.run(); err != nil {
+		if times[i], err = s.run(); err != nil {
 			return 0, err
 		}
-		times[i] = s.communicating
-	}
-	if err := coll.Allreduce(ctx, c, times, times, kernels.Max[time.Duration]()); err != nil {
-		return 0, err
 	}
 	slices.Sort(times)
 	return times[runs/2], nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/allfold/allfold/coll"
@@ -28,8 +29,8 @@ type solver struct {
 	halos       [2]*coll.Plan
 	x, residual []float64
 
-	communicating time.Duration
-	err           error // the first
+	times []int64 // when each call of the run began and ended, by the host's clock
+	err   error   // the first
 }
 
 func newSolver(ctx context.Context, c *coll.Comm, edge int) (*solver, error) {
@@ -49,14 +50,11 @@ func newSolver(ctx context.Context, c *coll.Comm, edge int) (*solver, error) {
 	return s, nil
 }
 
-var epoch = time.Now()
-
 // timed makes a call of the library's.
 func (s *solver) timed(call func() error) {
-	start := time.Since(epoch)
+	start := time.Now()
 	err := call()
-	s.communicating += time.Since(epoch) - start
-	s.err = cmp.Or(s.err, err)
+	s.times, s.err = append(s.times, start.UnixNano(), time.Now().UnixNano()), cmp.Or(s.err, err)
 }
 
 func (s *solver) allreduce(x float64, op kernels.Op[float64]) (all float64) {
@@ -79,10 +77,23 @@ func (s *solver) rows(visit func(x, y, at, end int)) {
 
 // stencil sets some cells of a row to own times their value, plus others times the sum of their six neighbours.
 func (s *solver) stencil(out, in []float64, at, end int, own, others float64) {
-	row, plane := s.edge+2, (s.edge+2)*(s.edge+2)
-	for i := at; i < end; i++ {
-		out[i] = own*in[i] + others*(in[i-1]+in[i+1]+in[i-row]+in[i+row]+in[i-plane]+in[i+plane])
+	row, plane, n := s.edge+2, (s.edge+2)*(s.edge+2), end-at
+	from := func(offset int) []float64 { return in[at+offset:][:n] }
+	centre, a, b, c, d, e, f := from(0), from(-1), from(1), from(-row), from(row), from(-plane), from(plane)
+	out = out[at:][:n]
+	for i := range out {
+		out[i] = own*centre[i] + others*(a[i]+b[i]+c[i]+d[i]+e[i]+f[i])
 	}
+}
+
+// combine sets out to a plus factor times b.
+func (s *solver) combine(out, a []float64, factor float64, b []float64) {
+	s.rows(func(_, _, at, end int) {
+		out, a, b := out[at:end], a[at:end], b[at:end]
+		for i := range out {
+			out[i] = a[i] + factor*b[i]
+		}
+	})
 }
 
 // phase is that of a plane wave, which fits the grid once along each axis.
@@ -150,9 +161,11 @@ func (s *solver) diffuse() float64 {
 
 func (s *solver) dot(a, b []float64) (sum float64) {
 	s.rows(func(_, _, at, end int) {
-		for i := at; i < end; i++ {
-			sum += a[i] * b[i]
+		a, b, partial := a[at:end], b[at:end], sum
+		for i := range a {
+			partial += a[i] * b[i]
 		}
+		sum = partial
 	})
 	return s.allreduce(sum, kernels.Sum[float64]())
 }
@@ -168,30 +181,29 @@ func (s *solver) solve() float64 {
 	norm := math.Inf(1)
 	for range iterations {
 		next := s.dot(s.residual, s.residual)
-		beta := next / norm
-		s.rows(func(_, _, at, end int) {
-			for i := at; i < end; i++ {
-				direction[i] = s.residual[i] + beta*direction[i]
-			}
-		})
+		s.combine(direction, s.residual, next/norm, direction)
 		s.timed(func() error { return s.halos[0].Run(s.ctx) })
 		apply(applied, direction)
 		norm = next
 		alpha := norm / s.dot(direction, applied)
-		s.rows(func(_, _, at, end int) {
-			for i := at; i < end; i++ {
-				s.x[i] += alpha * direction[i]
-				s.residual[i] -= alpha * applied[i]
-			}
-		})
+		s.combine(s.x, s.x, alpha, direction)
+		s.combine(s.residual, s.residual, -alpha, applied)
 	}
 	return s.worstError(s.x, solution)
 }
 
-func (s *solver) run() error {
-	s.communicating = 0
+// run returns the time spent communicating. A call counts from when the last rank enters it until
+// the last one leaves, which leaves out the wait for a rank that computes more slowly.
+func (s *solver) run() (communicating time.Duration, err error) {
+	s.times = s.times[:0]
 	if heat, solution := s.diffuse(), s.solve(); s.err == nil && !(heat < 1e-12 && solution < 1e-8) {
-		return fmt.Errorf("the heat is off by %g, and the solution by %g", heat, solution)
+		return 0, fmt.Errorf("the heat is off by %g, and the solution by %g", heat, solution)
 	}
-	return s.err
+	if err := cmp.Or(s.err, coll.Allreduce(s.ctx, s.c, s.times, s.times, kernels.Max[int64]())); err != nil {
+		return 0, err
+	}
+	for call := range slices.Chunk(s.times, 2) {
+		communicating += time.Duration(call[1] - call[0])
+	}
+	return communicating, nil
 }

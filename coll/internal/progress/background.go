@@ -162,11 +162,11 @@ func (e *Engine) serve(ticked bool) {
 
 // work polls until nothing has moved for a while, or a caller takes over.
 func (e *Engine) work() {
-	spinTime, calls := backgroundSpinTime, e.calls
+	linger, calls := backgroundSpinTime, e.calls
 	if e.Oversubscribed {
-		spinTime = 0
+		linger = 0
 	}
-	for lastMove := -spinTime; ; e.admitContenders() {
+	for lastMove := -linger; ; e.admitContenders() {
 		now := clock()
 		if e.superviseFresh(now); e.open == 0 {
 			e.rest()
@@ -178,7 +178,7 @@ func (e *Engine) work() {
 			return
 		case moved:
 			lastMove = clock()
-		case now-lastMove < spinTime:
+		case now-lastMove < linger:
 		case !singleThreaded || e.Oversubscribed || e.long == 0 || lastMove < 0 || now-lastMove >= preemptionSpinTime:
 			return
 		}

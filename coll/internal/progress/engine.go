@@ -51,7 +51,7 @@ type Network interface {
 // Config is what an Engine needs to know about its rank.
 type Config struct {
 	Rank int
-	// Process says that the rank is one. Waking it goes through the kernel, so it spins for longer.
+	// Process says that the rank is one. It yields, and is woken, through the kernel.
 	Process bool
 	// Oversubscribed says that ranks outnumber CPUs, so spinning would only delay them.
 	Oversubscribed bool

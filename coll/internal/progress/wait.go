@@ -6,10 +6,9 @@ import (
 )
 
 const (
-	// A waiter spins for so long after the last data has moved, and then parks.
-	goroutineSpinTime = 100 * time.Microsecond
-	processSpinTime   = time.Millisecond
-	contendedSpinTime = 50 * time.Microsecond
+	// A waiter spins for so long after the last data has moved, and then parks. Waking it
+	// can take 100 µs, which a rank that was only a little late would then wait for.
+	spinTime, contendedSpinTime = time.Millisecond, 50 * time.Microsecond
 	// It looks at the clock once in so many polls, and yields once in so long.
 	pollsPerLook = 32
 	yieldTime    = 3 * time.Microsecond
@@ -147,11 +146,9 @@ func (e *Engine) pollOnce() (moved bool) {
 
 // spin returns when w is done, or nothing has moved for too long, or another waiter spins.
 func (e *Engine) spin(w *waiter) {
-	polls, limit := pollsPerLook, goroutineSpinTime
+	polls := pollsPerLook
 	if e.Oversubscribed {
 		polls = 1
-	} else if e.Process {
-		limit = processSpinTime
 	}
 	var quietSince, yielded, now, slowestYield time.Duration
 	for looks, idle := 0, false; !w.done; looks++ {
@@ -179,7 +176,7 @@ func (e *Engine) spin(w *waiter) {
 		}
 		contended := e.contention.present(now)
 		if e.Oversubscribed && looks > 0 && (contended || looks >= oversubscribedYields) ||
-			!e.Oversubscribed && (now-quietSince > limit || contended && now-quietSince > contendedSpinTime) {
+			!e.Oversubscribed && (now-quietSince > spinTime || contended && now-quietSince > contendedSpinTime) {
 			break
 		}
 		if idle = e.Oversubscribed && looks > 1 || now-yielded >= yieldTime; idle || e.Oversubscribed && !w.hasWork(e) {
