@@ -38,20 +38,20 @@ func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBu
 	case len(c.members) == 1:
 		c.setNode(node.NewSegment(1, false).Attach(0, nil, c.context, nil))
 	case c.onOneNode() && !slices.ContainsFunc(all, apart):
-		c.setNode(c.mapSegment(ctx, all, budget))
+		c.setNode(c.mapSegment(ctx, all, job.RingBytes, budget))
 	}
 	if c.hasSharedNodes() {
 		members, _ := c.neighbours()
 		if slices.ContainsFunc(members, apart) {
 			members = []int{c.member()} // it makes the calls all the same, since ranks number them
 		}
-		c.executor.Node = c.mapSegment(ctx, members, budget)
+		c.executor.Node = c.mapSegment(ctx, members, job.RingBytes, budget)
 	}
 }
 
 // mapSegment has the first of some members create a segment, and the others open it. It returns nil unless all could.
-func (c *Comm) mapSegment(ctx context.Context, members []int, budget *segmentBudget) *node.Comm {
-	local, bytes := slices.Index(members, c.member()), node.SharedBytes(len(members))
+func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, budget *segmentBudget) *node.Comm {
+	local, bytes := slices.Index(members, c.member()), node.SharedBytes(len(members), ringBytes)
 	count, mapped := budget.segments.Add(1), budget.mapped.Add(int64(bytes))
 	affordable := len(members) > 1 && count <= mostSegments && mapped <= mostMapped
 	var mapping *shm.Segment
@@ -79,7 +79,7 @@ func (c *Comm) mapSegment(ctx context.Context, members []int, budget *segmentBud
 	}
 	mapping.CloseFile()
 	c.mappings = append(c.mappings, mapping)
-	return node.NewSharedSegment(mapping.Memory, len(members), int(cells[0]), c.world.engine.Oversubscribed).Attach(local, members, c.context, &budget.residency)
+	return node.NewSharedSegment(mapping.Memory, len(members), ringBytes, int(cells[0]), c.world.engine.Oversubscribed).Attach(local, members, c.context, &budget.residency)
 }
 
 // setUp is an Allreduce in place, within some members.

@@ -109,6 +109,8 @@ func (s *stream) Reserve(head, body int, _ bool) []byte {
 	return packet[prefixBytes:][:head+body]
 }
 
+func (*stream) Fill(into, data []byte) { copy(into, data) }
+
 func (s *stream) Commit(frame []byte) { s.transport.send(s.rank, prefixBytes+len(frame)) }
 
 func (s *stream) Peek(polls int) []byte {

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/transport/shm"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
@@ -15,6 +16,7 @@ type Job struct {
 	Hosts          []int          // by rank: the first rank on its host
 	Oversubscribed bool           // more ranks may run on its CPUs than there are of those
 	RanksPerCPU    int            // rounded down
+	RingBytes      int            // the cache.RingBytes of the first rank on its host, whose cores may differ
 	Local          *shm.Transport // to the ranks that it Reaches; may be nil
 	Remote         wire.Transport // to all others; nil if there are none
 	// NodeSegments lets the ranks of a host try to share memory for collectives, although Local does not reach them.
@@ -32,15 +34,18 @@ func (j *Job) SharesMemory(rank int) bool {
 // A Profile is what a rank says about itself first.
 type Profile struct {
 	Host, CPUs string // each equal for ranks that share it
+	RingBytes  int
 	Settings   string `json:",omitempty"`
 }
 
 // Describe returns this process's profile. settings is text that all ranks must have alike.
-func Describe(settings string) Profile { return Profile{hostID(), affinity(), settings} }
+func Describe(settings string) Profile {
+	return Profile{hostID(), affinity(), cache.RingBytes, settings}
+}
 
-// Place checks that all ranks have the same settings, and sets Hosts, Oversubscribed and RanksPerCPU.
+// Place checks that all ranks have the same settings, and sets Hosts, RingBytes, Oversubscribed and RanksPerCPU.
 func (j *Job) Place(profiles []Profile) error {
-	first, sharing := map[string]int{}, 0
+	first, mine, sharing := map[string]int{}, profiles[j.Rank], 0
 	j.Hosts = make([]int, 0, len(profiles))
 	for rank, p := range profiles {
 		if p.Settings != profiles[0].Settings {
@@ -49,10 +54,11 @@ func (j *Job) Place(profiles []Profile) error {
 		if _, known := first[p.Host]; !known {
 			first[p.Host] = rank
 		}
-		if j.Hosts = append(j.Hosts, first[p.Host]); p == profiles[j.Rank] {
+		if j.Hosts = append(j.Hosts, first[p.Host]); p.Host == mine.Host && p.CPUs == mine.CPUs {
 			sharing++
 		}
 	}
+	j.RingBytes = profiles[first[mine.Host]].RingBytes
 	j.Oversubscribed, j.RanksPerCPU = sharing > runtime.NumCPU(), sharing/runtime.NumCPU()
 	return nil
 }

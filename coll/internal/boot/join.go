@@ -130,10 +130,11 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 			neighbours = append(neighbours, rank)
 		}
 	}
-	wanted, bytes, mine := len(neighbours) > 1 && !l.tcpOnly, shm.TransportBytes(len(neighbours)), record{Address: address}
+	shape := shm.Shape{Ranks: len(neighbours), InboundBytes: job.RingBytes}
+	wanted, bytes, mine := len(neighbours) > 1 && !l.tcpOnly, shape.Bytes(), record{Address: address}
 	attach := func(segment *shm.Segment, err error) {
 		if err == nil {
-			if job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), len(neighbours)); err == nil {
+			if job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), shape); err == nil {
 				mine.Segment = segment.Handle
 			}
 		}

@@ -4,6 +4,7 @@ package cache
 
 import (
 	"cmp"
+	"math/bits"
 	"unsafe"
 
 	"github.com/klauspost/cpuid/v2"
@@ -22,11 +23,18 @@ var cacheBytes = cmp.Or(max(0, cpuid.CPU.Cache.L3), 32<<20)
 // That pays from half the cache on, since the call does not have it all to itself.
 func Outgrows(bytes int) bool { return bytes > cacheBytes/2 && CanStream }
 
-const line = 64
+// Bounds of RingBytes.
+const LeastRing, MostRing = 512 << 10, 2 << 20
+
+// RingBytes is the size, a power of two, for a ring that one core writes and another reads. If a line has left
+// the reader's second-level cache when its turn comes again, the writer need not take it back from there.
+var RingBytes = min(MostRing, 1<<bits.Len(uint(max(LeastRing, 2*cpuid.CPU.Cache.L2)-1)))
+
+const line, leastStreamed = 64, 256
 
 // Stream copies past the caches. It saves fetching the lines that it overwrites.
 // Fence must come before another core is told.
-func Stream(dst, src []byte) { copyLines(dst, src, asm.StreamLines, line, 4*line) }
+func Stream(dst, src []byte) { copyLines(dst, src, asm.StreamLines, line, leastStreamed) }
 
 // Fence orders what Stream has written before all later stores.
 func Fence() {

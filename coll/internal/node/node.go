@@ -36,13 +36,12 @@ type Comm struct {
 	context    *progress.Context
 	mySleepers *atomic.Int32
 
-	calls    uint64
-	hash     uint64
-	met      uint64 // a call that all are known to have posted, once the running one has ended
-	steps    uint64 // round the ring so far, the same on all members
-	free     uint64 // a step that all are known to have consumed
-	probed   uint64 // the last step whose probe was timed
-	farVotes int    // positive while the other processes seem further away than memory
+	calls  uint64
+	hash   uint64
+	met    uint64       // a call that all are known to have posted, once the running one has ended
+	steps  uint64       // round the ring so far, the same on all members
+	free   uint64       // a step that all are known to have consumed
+	writer cache.Writer // of this member's slots
 
 	// Of the running call:
 	cursor

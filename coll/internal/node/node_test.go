@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
@@ -16,7 +17,7 @@ const members, root = 3, 1
 
 // asProcesses runs goroutines on a segment that is laid out for processes.
 func asProcesses(work func(*Comm)) {
-	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members)), members, ManyCells, true)
+	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members, cache.LeastRing)), members, cache.LeastRing, ManyCells, true)
 	var running sync.WaitGroup
 	for member := range members {
 		running.Go(func() { work(segment.Attach(member, nil, new(progress.Context), new(Residency))) })
@@ -90,7 +91,7 @@ func TestEitherWayOfFillingSlots(t *testing.T) {
 		b.denied.Store(1) // nobody pulls
 		for round, n := range []int{129, 4099, 70_001, 70_001, 1021, 150_001} {
 			for _, c := range []call.Collective{call.Alltoall, call.Bcast, call.Reduce, call.Scatter, call.Allreduce, call.Allgather} {
-				b.farVotes = mostVotes * ((b.me + round) % 2)
+				b.distance = cache.Distance(2 * ((b.me + round) % 2))
 				exercise(t, b, c, n)
 			}
 		}

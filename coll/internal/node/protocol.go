@@ -40,7 +40,7 @@ func (c *Comm) protocolOf(member int) protocol { return protocol(c.header(member
 func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
 
 func (c *Comm) descriptor(member, part int) []byte {
-	return c.rings[member].slots[c.pipeline.first%slots][unevenStepBytes+descriptorBytes*part:]
+	return c.slotAt(member, c.pipeline.first)[unevenStepBytes+descriptorBytes*part:]
 }
 
 // myPart returns which part of a peer's src is for this member.
@@ -181,7 +181,7 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 	case !used[exposedProtocol]:
 		c.steps, c.step, c.phase = c.steps+uint64(p.steps), 1, posting
 	case used[stagedProtocol]:
-		c.finish(p, 0)
+		c.publishStep(p, 0, consumed)
 		c.stageInstead()
 	default:
 		p.pulls = true

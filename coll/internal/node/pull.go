@@ -47,7 +47,7 @@ func (c *Comm) pullBlocks(job *call.Job) (err error) {
 			return err
 		}
 		c.phase = collecting
-		c.finish(p, 0)
+		c.publishStep(p, 0, consumed)
 	}
 	if err := c.awaitEach(0, len(c.flags), consumed, p.first); err != nil {
 		return err

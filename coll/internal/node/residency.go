@@ -3,7 +3,6 @@ package node
 import (
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/transport/shm"
@@ -11,7 +10,7 @@ import (
 
 // mostResident rings stay in memory between calls. Communicators cannot share rings:
 // calls that two ranks start in different orders would wait for each other's.
-const mostResident = 32
+const mostResident = 16
 
 // A Residency bounds the memory of a process's rings, whatever the number of its communicators.
 type Residency struct {
@@ -79,7 +78,7 @@ func (c *Comm) evict() bool {
 		c.ringState.Store(resident)
 		return false
 	}
-	shm.Discard(unsafe.Slice(&c.rings[c.me].slots[0][0], unsafe.Sizeof(ring{})))
+	shm.Discard(c.rings[c.me])
 	c.residency.count.Add(-1)
 	return true
 }

@@ -20,8 +20,8 @@ const (
 	// A member's cells take turns. Those of a process also say how far it may run ahead, as a root.
 	FewCells, ManyCells = 4, 32
 
-	// A process stages long data in a ring of slots, which stays in the second-level cache.
-	slots, slotBytes = 4, 128 << 10
+	// A process stages long data in a ring of slots.
+	slotBytes = 128 << 10
 )
 
 type cell struct {
@@ -55,11 +55,6 @@ const (
 
 type flags [counters]counter
 
-type ring struct {
-	slots [slots][slotBytes]byte
-	probe probe
-}
-
 // A Segment is the memory that the members of one communicator share.
 type Segment struct {
 	flags       []flags
@@ -72,7 +67,8 @@ type Segment struct {
 	quickSpins int
 	takesTurns bool // the members are goroutines, and outnumber the CPUs
 
-	rings  []ring         // of processes
+	rings  [][]byte       // of processes
+	slots  uint64         // in each, a power of two
 	denied *atomic.Uint64 // the first call in which a pull has failed
 
 	exposed []exposure   // of goroutines
@@ -85,8 +81,8 @@ func segmentBytes(members, depth int) int {
 }
 
 // SharedBytes returns the memory that NewSharedSegment needs.
-func SharedBytes(members int) int {
-	return members*int(unsafe.Sizeof(ring{})) + line + segmentBytes(members, ManyCells)
+func SharedBytes(members, ringBytes int) int {
+	return members*ringBytes + line + segmentBytes(members, ManyCells)
 }
 
 // NewSegment returns a segment for goroutines.
@@ -97,13 +93,21 @@ func NewSegment(members int, oversubscribed bool) *Segment {
 }
 
 // NewSharedSegment returns a process's view of a segment in memory that started as zeros.
-// Each member has so many cells: FewCells or ManyCells.
-func NewSharedSegment(memory []byte, members, cells int, oversubscribed bool) *Segment {
-	rings, memory := buffer.Carve[ring](memory, members)
+// Each member has a ring of some cache.RingBytes, and so many cells: FewCells or ManyCells.
+func NewSharedSegment(memory []byte, members, ringBytes, cells int, oversubscribed bool) *Segment {
+	rings := make([][]byte, members)
+	for i := range rings {
+		rings[i], memory = buffer.Carve[byte](memory, ringBytes)
+	}
 	denied, memory := buffer.Carve[counter](memory, 1)
 	s := layOut(memory, members, cells, oversubscribed)
-	s.rings, s.denied = rings, &denied[0].Uint64
+	s.rings, s.slots, s.denied = rings, uint64(ringBytes/slotBytes), &denied[0].Uint64
 	return s
+}
+
+// slotAt returns a member's slot for a step.
+func (s *Segment) slotAt(member int, step uint64) []byte {
+	return s.rings[member][step&(s.slots-1)*slotBytes:][:slotBytes]
 }
 
 func layOut(memory []byte, members, depth int, oversubscribed bool) *Segment {

@@ -52,8 +52,7 @@ func partWidth(job *call.Job, bytes, parts int) int {
 
 // slot returns n elements of a member's slot, from element at on.
 func (c *Comm) slot(job *call.Job, member, step, at, n int) buffer.Buffer {
-	slot := &c.rings[member].slots[(c.pipeline.first+uint64(step))%slots]
-	return job.Element.Over(slot[at*job.Element.Size:], n)
+	return job.Element.Over(c.slotAt(member, c.pipeline.first+uint64(step))[at*job.Element.Size:], n)
 }
 
 // nextStep moves the cursor on. It pauses a call that has had its turn, unless that is over.
@@ -67,17 +66,11 @@ func (c *Comm) nextStep(job *call.Job, steps int) error {
 
 // claim waits until this member's slot for a step is free.
 func (c *Comm) claim(p *pipeline, step int) error {
-	lastUse := max(p.first+uint64(step), slots) - slots
-	if lastUse > c.free {
-		if err := c.awaitEach(0, len(c.flags), consumed, lastUse); err != nil {
-			return err
-		}
+	lastUse := max(p.first+uint64(step), c.slots) - c.slots
+	if lastUse <= c.free {
+		return nil
 	}
-	if hasProbe(lastUse) && c.probed != lastUse { // a second reading would find both samples in this core's cache
-		c.probed = lastUse
-		c.timeProbe()
-	}
-	return nil
+	return c.awaitEach(0, len(c.flags), consumed, lastUse)
 }
 
 // offer tells the others that this member's slot for a step is filled. For the first step its cell says so.
@@ -102,12 +95,4 @@ func (c *Comm) awaitOffers(p *pipeline, step, first, end int) error {
 func (c *Comm) publishStep(p *pipeline, step int, which counterName) {
 	cache.Fence()
 	c.publish(&c.flags[c.me][which].Uint64, p.first+uint64(step))
-}
-
-// finish tells the others that this member is done with their slots for a step.
-func (c *Comm) finish(p *pipeline, step int) {
-	if hasProbe(p.first + uint64(step)) {
-		c.writeProbe()
-	}
-	c.publishStep(p, step, consumed)
 }

@@ -46,7 +46,7 @@ func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
 	err = c.claim(p, step)
 	for part := 0; part < p.parts && err == nil; part++ {
 		data := c.outgoing(job, part).Window(step*p.width, p.width)
-		err = c.fill(c.slot(job, c.me, step, part*p.width, data.Len()), data)
+		err = buffer.CopyWith(c.writer.Copy, c.slot(job, c.me, step, part*p.width, data.Len()), data)
 	}
 	return err
 }
@@ -107,7 +107,7 @@ func (c *Comm) stagedBlocks(job *call.Job) error {
 			if err := c.collectBlocks(job, c.step-1); err != nil {
 				return err
 			}
-			c.finish(p, c.step-1)
+			c.publishStep(p, c.step-1, consumed)
 		}
 		if err := c.nextStep(job, p.steps+1); err != nil {
 			return err

@@ -66,7 +66,7 @@ func (c *Comm) stagedShares(job *call.Job) error {
 			}
 		}
 		if err == nil {
-			c.finish(p, step)
+			c.publishStep(p, step, consumed)
 		}
 		return err
 	}

@@ -3,6 +3,7 @@ package shm
 import (
 	"math/bits"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 )
@@ -11,11 +12,9 @@ const (
 	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
 	line        = 128
 	inlineBytes = line - 8
-	// A rank's incoming data rings share inboundBytes, within these bounds for each.
-	inboundBytes, leastRing, mostRing = 1 << 20, 4 << 10, 512 << 10
+	leastRing   = 4 << 10
 	// A long part goes in quarters, so the reader copies out while the writer copies in. Each costs a cache miss.
-	leastPiece  = 16 << 10
-	mostClaimed = 128 << 10
+	leastPiece = 16 << 10
 )
 
 // A cell is one write: inline if it is short, and else in the data ring. So a short
@@ -49,18 +48,23 @@ type channel struct {
 	known position // the last value of freed that this side has read or written
 }
 
-func ringBytes(localRanks int) int {
-	return min(mostRing, max(leastRing, inboundBytes>>bits.Len(uint(localRanks-1))))
+// A Shape is what the layout of a transport's segment depends on.
+type Shape struct {
+	Ranks        int
+	InboundBytes int // a power of two, which a rank's incoming data rings share
 }
 
-func cellCount(localRanks int) int { return min(64, ringBytes(localRanks)/512) }
+func (s Shape) ringBytes() int { return max(leastRing, s.InboundBytes>>bits.Len(uint(s.Ranks-2))) }
+func (s Shape) cellCount() int { return min(64, s.ringBytes()/512) }
 
-func channelBytes(localRanks int) int { return (2+cellCount(localRanks))*line + ringBytes(localRanks) }
+func (s Shape) channelBytes() int {
+	return int(unsafe.Sizeof(channelState{})) + s.cellCount()*line + s.ringBytes()
+}
 
-func newChannel(memory []byte, localRanks int) (c channel) {
+func (s Shape) newChannel(memory []byte) (c channel) {
 	state, memory := buffer.Carve[channelState](memory, 1)
-	c.cells, memory = buffer.Carve[cell](memory, cellCount(localRanks))
-	c.channelState, c.ring = &state[0], memory[:ringBytes(localRanks)]
+	c.cells, memory = buffer.Carve[cell](memory, s.cellCount())
+	c.channelState, c.ring = &state[0], memory[:s.ringBytes()]
 	return c
 }
 

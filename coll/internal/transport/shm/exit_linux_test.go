@@ -32,10 +32,11 @@ func TestExitShowsWithoutAnotherCheck(t *testing.T) {
 	unix.Close(fd)
 
 	var ends [2]*Transport
-	segment, err := Create(TransportBytes(2))
+	shape := Shape{Ranks: 2}
+	segment, err := Create(shape.Bytes())
 	for rank := 0; rank < 2 && err == nil; rank++ {
-		if ends[rank], err = NewTransport(segment, rank, 2); rank == 0 && err == nil {
-			segment, err = Open(segment.Handle, TransportBytes(2))
+		if ends[rank], err = NewTransport(segment, rank, shape); rank == 0 && err == nil {
+			segment, err = Open(segment.Handle, shape.Bytes())
 		}
 	}
 	if err != nil {

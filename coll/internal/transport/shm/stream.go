@@ -15,11 +15,10 @@ type stream struct {
 	peer            mailbox
 	doorbell        doorbell
 
-	peeked    int    // bytes of the ring
-	placement int    // of the frame that is reserved
-	claimed   uint32 // a position in the outgoing ring
-	toClaim   int    // bytes from the next write on
-	err       error  // for Read, once all has been read
+	peeked    int // bytes of the ring
+	placement int // of the frame that is reserved
+	writer    cache.Writer
+	err       error // for Read, once all has been read
 	connected bool
 	active    bool // since the last sweep
 	stalled   bool // the last Write was short
@@ -80,13 +79,11 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	return nil
 }
 
-// Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
+func (s *stream) Fill(into, data []byte) { s.writer.Copy(into, data) }
+
 func (s *stream) Commit(frame []byte) {
-	c := &s.out
-	c.publish(s.placement, len(frame))
-	if s.announce(); s.placement != 0 && len(frame) < min(len(c.rest()), c.room()) {
-		cache.WillWrite(c.rest()[:len(frame)])
-	}
+	s.out.publish(s.placement, len(frame))
+	s.announce()
 }
 
 func (s *stream) Write(parts [][]byte) (n int, _ error) {
@@ -101,7 +98,7 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 			if c.roomFor(bytes) < bytes {
 				break
 			}
-			cache.Overwrite(c.rest()[:bytes], parts[0][skip:][:bytes])
+			s.writer.Copy(c.rest()[:bytes], parts[0][skip:][:bytes])
 			if skip += bytes; skip == len(parts[0]) {
 				parts, skip = parts[1:], 0
 			}
@@ -110,24 +107,8 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 		n += bytes
 		s.announce()
 	}
-	if s.setStalled(len(parts) > 0); n >= leastPiece {
-		s.transport.lastLong, s.claimed, s.toClaim = s, c.at.bytes, min(n, mostClaimed)
-	}
+	s.setStalled(len(parts) > 0)
 	return n, nil
-}
-
-// claimAhead spends an idle poll on taking lines of the ring from the peer's cache, for a next write as long as the last.
-func (s *stream) claimAhead() (more bool) {
-	const bytes = 1 << 10
-	c := &s.out
-	ahead := int(int32(s.claimed - c.at.bytes))
-	if ahead < 0 || ahead >= s.toClaim || c.roomFor(ahead+bytes) < ahead+bytes {
-		return false
-	}
-	rest := c.ring[int(s.claimed)&(len(c.ring)-1):]
-	cache.WillWrite(rest[:min(bytes, len(rest))-1])
-	s.claimed += bytes
-	return true
 }
 
 // announce makes sure that the peer polls this stream.

@@ -9,21 +9,23 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 // pair returns the first and the last of so many local ranks, each with a stream to the other.
 func pair(t *testing.T, localRanks int) (first, last *Transport) {
-	created, err := Create(TransportBytes(localRanks))
+	shape := Shape{localRanks, cache.LeastRing}
+	created, err := Create(shape.Bytes())
 	if err != nil {
 		t.Fatal(err)
 	}
-	opened, err := Open(created.Handle, TransportBytes(localRanks))
+	opened, err := Open(created.Handle, shape.Bytes())
 	if err == nil {
-		first, err = NewTransport(created, 0, localRanks)
+		first, err = NewTransport(created, 0, shape)
 	}
 	if err == nil {
-		last, err = NewTransport(opened, localRanks-1, localRanks)
+		last, err = NewTransport(opened, localRanks-1, shape)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -35,22 +35,20 @@ type doorbellAddress struct{ pid, fd, inode uint64 }
 
 func mailboxBytes(localRanks int) int { return (2 + localRanks/(8*line)) * line }
 
-// TransportBytes returns the size of the segment for so many processes.
-func TransportBytes(localRanks int) int {
-	return localRanks * (mailboxBytes(localRanks) + localRanks*channelBytes(localRanks))
-}
+// Bytes returns the size of the segment.
+func (s Shape) Bytes() int { return s.Ranks * (mailboxBytes(s.Ranks) + s.Ranks*s.channelBytes()) }
 
 // A Transport has a channel for each direction between any two processes of a host.
 type Transport struct {
 	segment *Segment
+	shape   Shape
 	me      int
 	mailbox
-	streams  map[int]*stream // by rank
-	polled   []*stream       // by local rank; nil once closed
-	stalled  map[*stream]bool
-	ended    []int // ranks that Check has found gone
-	polls    uint
-	lastLong *stream // to have had a long write, until claimAhead is done
+	streams map[int]*stream // by rank
+	polled  []*stream       // by local rank; nil once closed
+	stalled map[*stream]bool
+	ended   []int // ranks that Check has found gone
+	polls   uint
 
 	host       wire.Host
 	someExited atomic.Bool // some stream has, since Ready last looked
@@ -58,9 +56,9 @@ type Transport struct {
 	listener   sync.WaitGroup
 }
 
-// NewTransport takes a place in a segment of TransportBytes(localRanks), which it then owns.
-func NewTransport(segment *Segment, localRank, localRanks int) (_ *Transport, err error) {
-	t := &Transport{segment: segment, me: localRank, streams: map[int]*stream{}, polled: make([]*stream, localRanks), stalled: map[*stream]bool{}}
+// NewTransport takes a place in a segment of that shape, which it then owns.
+func NewTransport(segment *Segment, localRank int, shape Shape) (_ *Transport, err error) {
+	t := &Transport{segment: segment, shape: shape, me: localRank, streams: map[int]*stream{}, polled: make([]*stream, shape.Ranks), stalled: map[*stream]bool{}}
 	t.mailbox = t.mailboxOf(localRank)
 	if err = segment.occupy(localRank); err == nil {
 		t.pipe[0], t.pipe[1], err = os.Pipe()
@@ -86,7 +84,7 @@ func (t *Transport) mailboxOf(localRank int) mailbox {
 func (t *Transport) Add(rank, localRank int) {
 	n := len(t.polled)
 	between := func(from, to int) channel {
-		return newChannel(t.segment.Memory[n*mailboxBytes(n)+(from*n+to)*channelBytes(n):], n)
+		return t.shape.newChannel(t.segment.Memory[n*mailboxBytes(n)+(from*n+to)*t.shape.channelBytes():])
 	}
 	s := &stream{transport: t, rank: rank, localRank: localRank, in: between(localRank, t.me), out: between(t.me, localRank), peer: t.mailboxOf(localRank)}
 	t.streams[rank], t.polled[localRank] = s, s
@@ -137,9 +135,6 @@ func (t *Transport) unread(ranks []int) []int {
 	if t.polls++; count > fewStreams && t.polls%sweepInterval == 0 {
 		t.sweep()
 	}
-	if t.lastLong != nil && len(ranks) == 0 && !t.lastLong.claimAhead() {
-		t.lastLong = nil
-	}
 	return ranks
 }
 
@@ -160,7 +155,7 @@ func (t *Transport) Arm() bool {
 	t.armed.Store(1)
 	for s := range t.stalled {
 		before := s.out.known
-		if s.out.blocked.Store(1); s.out.roomFor(mostRing+1) >= 0 && s.out.known != before {
+		if s.out.blocked.Store(1); s.out.roomFor(len(s.out.ring)+1) >= 0 && s.out.known != before {
 			return false
 		}
 	}

@@ -24,7 +24,7 @@ func (n *Network) Inject(c *progress.Context, to failure.Address, e *match.Envel
 		return false
 	}
 	if data.Packed() {
-		cache.Overwrite(frame[headerBytes:], data.Memory())
+		l.direct.Fill(frame[headerBytes:], data.Memory())
 	} else {
 		data.PackInto(frame[headerBytes:])
 	}

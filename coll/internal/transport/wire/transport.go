@@ -19,6 +19,8 @@ type Stream interface {
 type Direct interface {
 	// Reserve returns the place for a frame, or nil if it cannot take one whole now. Commit must follow.
 	Reserve(head, body int, burst bool) []byte
+	// Fill copies data to a part of that place.
+	Fill(into, data []byte)
 	Commit(frame []byte)
 	// Peek returns what the next Read would, if that comes within so many polls.
 	Peek(polls int) []byte

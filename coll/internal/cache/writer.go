@@ -1,0 +1,66 @@
+package cache
+
+import (
+	"bytes"
+	"sync/atomic"
+	"time"
+)
+
+// Between cores that share no cache, taking a line back from its reader costs several times as much as
+// passing it through memory. No table says which cores a process has, least of all in a virtual machine,
+// where they change from one second to the next. So a writer measures it, on a little of its own data.
+
+const (
+	// After probeInterval bytes, a Writer times two samples of these sizes: one cached, and one streamed.
+	probeInterval           = 512 << 10
+	leastSample, mostSample = leastStreamed, 2 << 10
+	// Single timings are noisy. It takes so many in a row to overturn a firm answer.
+	mostVotes = 2
+)
+
+// A Writer fills a ring that another core reads. The zero value is ready.
+type Writer struct {
+	untilProbe int // bytes
+	votes      int // positive while streaming is the faster
+	barrier    atomic.Bool
+}
+
+// Copy is Stream and Fence if the reader is far away, and otherwise Overwrite.
+func (w *Writer) Copy(dst, src []byte) {
+	if w.untilProbe = max(w.untilProbe-len(dst), 0); w.untilProbe == 0 && len(dst) >= 2*leastSample && CanStream {
+		n := 2 * min(len(dst)/2, mostSample)
+		w.probe(dst[:n], src[:n])
+		dst, src = dst[n:], src[n:]
+	}
+	if w.votes > 0 && len(dst) >= leastStreamed {
+		Stream(dst, src)
+		Fence()
+	} else {
+		Overwrite(dst, src)
+	}
+}
+
+func (w *Writer) probe(dst, src []byte) {
+	half := len(dst) / 2
+	bytes.Count(src, []byte{0}) // so that neither sample waits for its source
+	start := w.afterStores()
+	copy(dst[:half], src)
+	middle := w.afterStores()
+	Stream(dst[half:], src[half:])
+	Fence()
+	end := w.afterStores()
+	// Streaming slows the reader down, so it has to be clearly the faster to write.
+	if w.untilProbe = probeInterval; 4*(middle-start) > 5*(end-middle) {
+		w.votes = min(w.votes+1, mostVotes)
+	} else {
+		w.votes = max(w.votes-1, 1-mostVotes)
+	}
+}
+
+var epoch = time.Now()
+
+// afterStores reads the clock once the core owns the lines that it has written.
+func (w *Writer) afterStores() time.Duration {
+	w.barrier.Store(true)
+	return time.Since(epoch)
+}
