@@ -30,11 +30,11 @@ const LeastRing, MostRing = 512 << 10, 2 << 20
 // the reader's second-level cache when its turn comes again, the writer need not take it back from there.
 var RingBytes = min(MostRing, 1<<bits.Len(uint(max(LeastRing, 2*cpuid.CPU.Cache.L2)-1)))
 
-const line, leastStreamed = 64, 256
+const line = 64
 
 // Stream copies past the caches. It saves fetching the lines that it overwrites.
 // Fence must come before another core is told.
-func Stream(dst, src []byte) { copyLines(dst, src, asm.StreamLines, line, leastStreamed) }
+func Stream(dst, src []byte) { copyLines(dst, src, asm.StreamLines, line, 4*line) }
 
 // Fence orders what Stream has written before all later stores.
 func Fence() {

@@ -13,7 +13,7 @@ import (
 const (
 	// After probeInterval bytes, a Writer times two samples of these sizes: one cached, and one streamed.
 	probeInterval           = 512 << 10
-	leastSample, mostSample = leastStreamed, 2 << 10
+	leastSample, mostSample = 1 << 10, 2 << 10
 	// Single timings are noisy. It takes so many in a row to overturn a firm answer.
 	mostVotes = 2
 )
@@ -32,11 +32,18 @@ func (w *Writer) Copy(dst, src []byte) {
 		w.probe(dst[:n], src[:n])
 		dst, src = dst[n:], src[n:]
 	}
-	if w.votes > 0 && len(dst) >= leastStreamed {
+	if w.votes > 0 && len(dst) >= 2*leastSample {
 		Stream(dst, src)
 		Fence()
 	} else {
 		Overwrite(dst, src)
+	}
+}
+
+// Expect fetches the lines for a next Copy, if that will go through the caches and is not to be timed.
+func (w *Writer) Expect(dst []byte) {
+	if len(dst) < 2*leastSample || w.votes <= 0 && len(dst) < w.untilProbe {
+		WillWrite(dst)
 	}
 }
 

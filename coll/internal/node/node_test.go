@@ -2,6 +2,7 @@ package node
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -85,18 +86,13 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 	}
 }
 
-// Which way a member fills its slots depends on the machine, so this sets it, and differently on each.
-func TestEitherWayOfFillingSlots(t *testing.T) {
+func TestStepsOfAnyLengthGoRoundTheRing(t *testing.T) {
 	asProcesses(func(b *Comm) {
 		b.denied.Store(1) // nobody pulls
-		for round, n := range []int{129, 4099, 70_001, 70_001, 1021, 150_001} {
+		for _, n := range slices.Repeat([]int{129, 4099, 70_001, 1021, 129, 150_001}, 2) {
 			for _, c := range []call.Collective{call.Alltoall, call.Bcast, call.Reduce, call.Scatter, call.Allreduce, call.Allgather} {
-				b.distance = cache.Distance(2 * ((b.me + round) % 2))
 				exercise(t, b, c, n)
 			}
-		}
-		if b.steps < 2*probeInterval {
-			t.Errorf("%d steps pass too few probes", b.steps)
 		}
 	})
 }

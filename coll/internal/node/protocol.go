@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -33,9 +34,10 @@ const (
 
 var order = binary.NativeEndian
 
-// The first 32 bits of a cell hold the protocol, and the next 32 the steps of one that is not inline.
+// A cell's first byte is the protocol. Unless that is inline, its third and fourth hold the pitch of an Uneven job, and the next four the steps.
 func (c *Comm) header(member int) []byte       { return c.cell(member, c.calls).data[:] }
 func (c *Comm) protocolOf(member int) protocol { return protocol(c.header(member)[0]) }
+func (c *Comm) declaredPitch(member int) int   { return int(order.Uint16(c.header(member)[2:])) + 1 }
 
 func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
 
@@ -71,7 +73,9 @@ func (c *Comm) setWidth(job *call.Job) {
 	if !job.Uneven() {
 		bytes = stepBytes(job, most, longestBlock(job))
 	}
-	c.pipeline.width = partWidth(job, bytes, most)
+	p := &c.pipeline
+	p.width = partWidth(job, bytes, most)
+	p.pitch = cmp.Or(p.pitch, p.width)
 }
 
 // byProtocol pulls if that is all it takes, and otherwise goes on as stagedBlocks.
@@ -117,7 +121,9 @@ func (c *Comm) declare(job *call.Job) error {
 	if err := c.claim(p, 0); err != nil {
 		return err
 	}
-	c.setWidth(job)
+	if c.setWidth(job); job.Uneven() {
+		p.pitch = pitchOf(p.width, longest)
+	}
 	chosen := stagedProtocol
 	if packed && c.mayExpose(job) && c.tuner.prefersPull(job.Collective, longest*job.Element.Size) {
 		chosen = exposedProtocol
@@ -131,6 +137,7 @@ func (c *Comm) declare(job *call.Job) error {
 		order.PutUint64(descriptor[8:], uint64(block.Place().Start))
 	}
 	header[0] = byte(chosen)
+	order.PutUint16(header[2:], uint16(p.pitch-1))
 	order.PutUint32(header[4:], uint32((longest-1)/p.width+1))
 	c.offer(p, 0)
 	return nil

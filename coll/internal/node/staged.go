@@ -1,6 +1,8 @@
 package node
 
 import (
+	"math/bits"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
@@ -23,6 +25,7 @@ type pipeline struct {
 	steps int
 	parts int
 	width int // elements in a part
+	pitch int // and from one of this member's parts to the next, which is less if they are short
 
 	hasProtocols bool // the cells say how each src travels
 	pulls        bool // none is staged
@@ -33,7 +36,7 @@ type pipeline struct {
 func (c *Comm) plan(job *call.Job, parts, length int) {
 	c.holdRing()
 	p := pipeline{first: c.steps + 1, parts: parts, width: partWidth(job, stepBytes(job, parts, length), parts)}
-	p.steps = max(1, (length+p.width-1)/p.width)
+	p.steps, p.pitch = max(1, (length+p.width-1)/p.width), pitchOf(p.width, length)
 	c.steps += uint64(p.steps)
 	c.pipeline = p
 }
@@ -50,9 +53,22 @@ func partWidth(job *call.Job, bytes, parts int) int {
 	return max(1, bytes/max(1, job.Element.Size))
 }
 
-// slot returns n elements of a member's slot, from element at on.
-func (c *Comm) slot(job *call.Job, member, step, at, n int) buffer.Buffer {
-	return job.Element.Over(c.slotAt(member, c.pipeline.first+uint64(step))[at*job.Element.Size:], n)
+// pitchOf keeps the parts on cache lines of their own, if the longest has length elements.
+func pitchOf(width, length int) int { return min(width, (min(length, width)+line-1)&^(line-1)) }
+
+// slot returns n elements of a part in a member's slot. With each lap of the ring the parts move
+// on within the slot, so that short steps too write lines that have left their readers' caches.
+func (c *Comm) slot(job *call.Job, member, step, part, n int) buffer.Buffer {
+	room, pitch := slotBytes, c.pipeline.pitch
+	if job.Uneven() {
+		if room = unevenStepBytes; member != c.me {
+			pitch = c.declaredPitch(member)
+		}
+	}
+	number, bytes := c.pipeline.first+uint64(step), uint32(max(1, pitch*job.Element.Size))
+	lap := uint16(number >> bits.TrailingZeros64(c.slots))
+	place := (uint32(lap) + uint32(part)) % (uint32(room) / bytes)
+	return job.Element.Over(c.slotAt(member, number)[place*bytes:], n)
 }
 
 // nextStep moves the cursor on. It pauses a call that has had its turn, unless that is over.

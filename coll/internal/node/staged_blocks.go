@@ -46,7 +46,7 @@ func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
 	err = c.claim(p, step)
 	for part := 0; part < p.parts && err == nil; part++ {
 		data := c.outgoing(job, part).Window(step*p.width, p.width)
-		err = buffer.CopyWith(c.writer.Copy, c.slot(job, c.me, step, part*p.width, data.Len()), data)
+		err = buffer.CopyWith(c.writer.Copy, c.slot(job, c.me, step, part, data.Len()), data)
 	}
 	return err
 }
@@ -60,7 +60,7 @@ func (c *Comm) incoming(job *call.Job, member, step, n int) buffer.Buffer {
 	case p.hasProtocols && c.protocolOf(member) == inlineProtocol:
 		return c.inline(job, member).Sub(step*p.width, n)
 	case job.Collective.Scatters():
-		return c.slot(job, member, step, rank*p.width, n)
+		return c.slot(job, member, step, rank, n)
 	}
 	return c.slot(job, member, step, 0, n)
 }

@@ -10,6 +10,7 @@ import (
 func (c *Comm) planShares(job *call.Job) {
 	parts := max(job.Local.Size, job.Peers.Size)
 	c.plan(job, parts, (job.Len+parts-1)/parts)
+	c.pipeline.pitch = parts * c.pipeline.width // the shares of a step move through the slot together
 }
 
 // stagedShares is Allreduce or Reduce with each member reducing one share of each
@@ -26,12 +27,13 @@ func (c *Comm) stagedShares(job *call.Job) error {
 		at = min(all, (member-group.First)*width)
 		return of.Window(step*all+at, min(width, all-at)), at
 	}
+	slot := func(member, step, at, n int) buffer.Buffer { return c.slot(job, member, step, 0, at+n).Sub(at, n) }
 
 	stage := func(step int) error {
 		err := c.claim(p, step)
 		for member := peers.First; member < peers.End() && err == nil; member++ {
 			if data, at := share(job.Src, step, peers, member); member != c.me {
-				err = buffer.CopyWith(cache.Fetch, c.slot(job, c.me, step, at, data.Len()), data)
+				err = buffer.CopyWith(cache.Fetch, slot(c.me, step, at, data.Len()), data)
 			}
 		}
 		if err == nil {
@@ -44,12 +46,12 @@ func (c *Comm) stagedShares(job *call.Job) error {
 			return err
 		}
 		own, at := share(job.Src, step, local, c.me)
-		result := c.slot(job, holder(job, c.me), step, at, own.Len())
+		result := slot(holder(job, c.me), step, at, own.Len())
 		err := c.fold(job, result, peers.First, peers.End(), func(member int) buffer.Buffer {
 			if member == c.me {
 				return own
 			}
-			return c.slot(job, member, step, at, own.Len())
+			return slot(member, step, at, own.Len())
 		})
 		if err != nil {
 			return err
@@ -62,7 +64,7 @@ func (c *Comm) stagedShares(job *call.Job) error {
 		err := c.awaitEach(local.First, local.End(), reduced, p.first+uint64(step))
 		for member := local.First; member < local.End() && err == nil; member++ {
 			if into, at := share(job.Dst, step, local, member); member != c.me {
-				err = c.store(into, c.slot(job, holder(job, member), step, at, into.Len()))
+				err = c.store(into, slot(holder(job, member), step, at, into.Len()))
 			}
 		}
 		if err == nil {

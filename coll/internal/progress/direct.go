@@ -11,7 +11,7 @@ const (
 	// DirectBytes is the longest message that a Network injects or extracts.
 	DirectBytes = 8 << 10
 	// ExtractPolls take a microsecond or two.
-	ExtractPolls = 1000
+	ExtractPolls = 4000
 )
 
 // Fits reports whether a message, of which the context and the source are right, is the one for Extract. Then it completes e.

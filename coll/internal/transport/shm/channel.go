@@ -10,7 +10,7 @@ import (
 
 const (
 	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
-	line        = 128
+	line, page  = 128, 4 << 10
 	inlineBytes = line - 8
 	leastRing   = 4 << 10
 	// A long part goes in quarters, so the reader copies out while the writer copies in. Each costs a cache miss.
@@ -20,12 +20,14 @@ const (
 // A cell is one write: inline if it is short, and else in the data ring. So a short
 // message is one cache line, with its header and its flag.
 type cell struct {
-	// From the top: 32 bits that count cells from 1; 8 for inRing and the padding before the data there; 24 of length.
+	// From the top: 32 bits that count cells from 1; 8 of placement; 24 of length.
 	word   atomic.Uint64
 	inline [inlineBytes]byte
 }
 
-const inRing = 1 << 7
+// A placement is 0 for inline data, and else inRing plus the padding before the data there. With endsPage the next data
+// starts on a new page, where the reader's prefetcher does not take away the lines that the writer has claimed for it.
+const inRing, endsPage, paddingBits = 1 << 7, 1 << 6, 1<<6 - 1
 
 // The state of one direction. Each word has one writer, so a process that dies can hold up nobody but its peer.
 type channelState struct {
@@ -58,13 +60,16 @@ func (s Shape) ringBytes() int { return max(leastRing, s.InboundBytes>>bits.Len(
 func (s Shape) cellCount() int { return min(64, s.ringBytes()/512) }
 
 func (s Shape) channelBytes() int {
-	return int(unsafe.Sizeof(channelState{})) + s.cellCount()*line + s.ringBytes()
+	return wholePages(int(unsafe.Sizeof(channelState{}))+s.cellCount()*line) + s.ringBytes()
 }
 
+func wholePages(bytes int) int { return (bytes + page - 1) &^ (page - 1) }
+
+// newChannel takes memory of channelBytes.
 func (s Shape) newChannel(memory []byte) (c channel) {
 	state, memory := buffer.Carve[channelState](memory, 1)
 	c.cells, memory = buffer.Carve[cell](memory, s.cellCount())
-	c.channelState, c.ring = &state[0], memory[:s.ringBytes()]
+	c.channelState, c.ring = &state[0], memory[len(memory)-s.ringBytes():]
 	return c
 }
 
@@ -73,19 +78,28 @@ func (c *channel) cell() *cell { return &c.cells[int(c.at.cells)&(len(c.cells)-1
 // rest returns the data ring from the position on, as far as it goes without wrapping.
 func (c *channel) rest() []byte { return c.ring[int(c.at.bytes)&(len(c.ring)-1):] }
 
-// advance passes a cell that has used so many bytes of the ring. The next starts on a cache line of its own.
-func (c *channel) advance(bytes int) {
-	c.at.cells++
-	c.at.bytes += uint32(bytes+63) &^ 63
+// used returns how much of the ring a cell takes at the position. The next starts on a cache line of its own.
+func (c *channel) used(placement, bytes int) int {
+	switch end := placement&paddingBits + bytes; {
+	case placement == 0:
+		return 0
+	case placement&endsPage != 0:
+		return end + -(int(c.at.bytes)+end)&(page-1)
+	default:
+		return (end + 63) &^ 63
+	}
 }
 
-// publish hands the reader a cell. placement is 0 for inline data, or inRing plus the padding.
+// advance passes a cell that has used so many bytes of the ring.
+func (c *channel) advance(used int) {
+	c.at.cells++
+	c.at.bytes += uint32(used)
+}
+
+// publish hands the reader a cell.
 func (c *channel) publish(placement, bytes int) {
 	c.cell().word.Store(uint64(c.at.cells+1)<<32 | uint64(placement)<<24 | uint64(bytes))
-	if placement == 0 {
-		bytes = 0
-	}
-	c.advance(placement&^inRing + bytes)
+	c.advance(c.used(placement, bytes))
 }
 
 // contents returns the data of a cell with that word, and how much of the ring it uses.
@@ -95,8 +109,8 @@ func (c *channel) contents(word uint64) (data []byte, used int) {
 		return c.cell().inline[:min(bytes, inlineBytes)], 0
 	}
 	rest := c.rest()
-	used = min(len(rest), placement&^inRing+bytes)
-	return rest[min(used, placement&^inRing):used], used
+	data = rest[min(len(rest), placement&paddingBits):]
+	return data[:min(len(data), bytes)], min(len(rest), c.used(placement, bytes))
 }
 
 func (c *channel) hasNext() bool { return uint32(c.cell().word.Load()>>32) == c.at.cells+1 }

@@ -72,18 +72,24 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 		return c.cell().inline[:head+body]
 	}
 	padding := -head & 63 // the body starts on a cache line
-	if end := padding + head + body; end <= len(c.rest()) && end <= len(c.ring)/2 && end <= c.roomFor(end) {
-		s.placement = inRing + padding
-		return c.rest()[padding:end]
+	if s.placement = inRing + padding; !burst && len(c.ring) >= 2*page*len(c.cells) {
+		s.placement += endsPage
+	}
+	if used := c.used(s.placement, head+body); used <= len(c.rest()) && used <= len(c.ring)/2 && used <= c.roomFor(used) {
+		return c.rest()[padding:][:head+body]
 	}
 	return nil
 }
 
 func (s *stream) Fill(into, data []byte) { s.writer.Copy(into, data) }
 
+// Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
 func (s *stream) Commit(frame []byte) {
-	s.out.publish(s.placement, len(frame))
-	s.announce()
+	c := &s.out
+	c.publish(s.placement, len(frame))
+	if s.announce(); s.placement != 0 && len(frame) < min(len(c.rest()), c.room()) {
+		s.writer.Expect(c.rest()[:len(frame)])
+	}
 }
 
 func (s *stream) Write(parts [][]byte) (n int, _ error) {

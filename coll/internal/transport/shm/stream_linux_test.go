@@ -48,7 +48,7 @@ func TestStreamKeepsItsBytes(t *testing.T) {
 			n := min(len(rest), 1+random.IntN(1<<random.IntN(18)))
 			switch head := min(n, 32); random.IntN(4) {
 			case 0:
-				if frame := out.Reserve(head, n-head, true); len(frame) > 0 {
+				if frame := out.Reserve(head, n-head, random.IntN(2) == 0); len(frame) > 0 {
 					rest = rest[copy(frame, rest):]
 					out.Commit(frame)
 				}

@@ -36,7 +36,11 @@ type doorbellAddress struct{ pid, fd, inode uint64 }
 func mailboxBytes(localRanks int) int { return (2 + localRanks/(8*line)) * line }
 
 // Bytes returns the size of the segment.
-func (s Shape) Bytes() int { return s.Ranks * (mailboxBytes(s.Ranks) + s.Ranks*s.channelBytes()) }
+func (s Shape) Bytes() int { return s.channelAt(s.Ranks, 0) }
+
+func (s Shape) channelAt(from, to int) int {
+	return wholePages(s.Ranks*mailboxBytes(s.Ranks)) + (from*s.Ranks+to)*s.channelBytes()
+}
 
 // A Transport has a channel for each direction between any two processes of a host.
 type Transport struct {
@@ -82,9 +86,8 @@ func (t *Transport) mailboxOf(localRank int) mailbox {
 
 // Add makes known, before Start, a rank that has taken its place.
 func (t *Transport) Add(rank, localRank int) {
-	n := len(t.polled)
 	between := func(from, to int) channel {
-		return t.shape.newChannel(t.segment.Memory[n*mailboxBytes(n)+(from*n+to)*t.shape.channelBytes():])
+		return t.shape.newChannel(t.segment.Memory[t.shape.channelAt(from, to):][:t.shape.channelBytes()])
 	}
 	s := &stream{transport: t, rank: rank, localRank: localRank, in: between(localRank, t.me), out: between(t.me, localRank), peer: t.mailboxOf(localRank)}
 	t.streams[rank], t.polled[localRank] = s, s
