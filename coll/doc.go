@@ -8,7 +8,8 @@
 //
 // Each operation has a short form, which blocks and takes slices, and a long
 // one, PlanX, which takes views and returns a [Plan] to run or start any number
-// of times. Semantics are MPI's. Arguments that MPI ignores on a rank may be nil.
+// of times. An argument that a rank has no use for may be nil. docs/guide.md
+// has a picture of each call, and starts from common jobs.
 //
 // [Send] and [Recv] move a message between two ranks. [Group] makes one plan of
 // several. [PlanHalo], [PlanNeighborAlltoallv] and [AlltoallSparse] are among neighbours only.

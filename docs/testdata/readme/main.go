@@ -1,0 +1,2 @@
+// Snippet: README.md package main
+package main
