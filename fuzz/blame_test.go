@@ -169,7 +169,7 @@ func TestAnySourceDialsNobody(t *testing.T) {
 func deadlineWithoutRankZero(ctx context.Context, c *coll.Comm) error {
 	s := rankSignals()
 	if c.Rank() == 0 {
-		return cmp.Or(s.raise("joined"), s.await("stopped"))
+		return cmp.Or(s.raise("joined"), s.awaitRanks("failed", 1, 2, 3)) // it may run on for a while after the signal
 	}
 	err := s.await("stopped")
 	if c.Rank() == 1 {

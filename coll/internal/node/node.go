@@ -45,6 +45,7 @@ type Comm struct {
 
 	// Of the running call:
 	cursor
+	algorithm sched.NodeAlgorithm // if it is long
 	effort    progress.Effort
 	spins     int                   // reads of a counter before pausing
 	budget    int                   // bytes to work on before pausing
@@ -56,11 +57,12 @@ type Comm struct {
 	paused    scan
 
 	ringUse
-	tuner   tuner
-	ticket  wire.Ticket
-	draft   [inlineBytes]byte // a cell's first line is written in one go, since the others are reading it
-	scratch [3][]byte
-	_       [line]byte // the handles of goroutines are allocated one after another
+	borrowed *buffer.Scratch // a goroutine's ring
+	tuner    tuner
+	ticket   wire.Ticket
+	draft    [inlineBytes]byte // a cell's first line is written in one go, since the others are reading it
+	scratch  [3][]byte
+	_        [line]byte // the handles of goroutines are allocated one after another
 }
 
 // A cursor is how far a call has come.
@@ -100,7 +102,7 @@ func (c *Comm) Sharing() sched.Sharing {
 	switch {
 	case c == nil:
 		return sched.Nothing
-	case c.rings == nil:
+	case c.exposed != nil:
 		return sched.AddressSpace
 	}
 	return sched.Segment
@@ -132,7 +134,7 @@ func (c *Comm) Advance(job *call.Job, algorithm sched.NodeAlgorithm, effort prog
 	if algorithm == sched.Short {
 		err = c.short(job)
 	} else {
-		err = c.long(job, algorithm)
+		err = c.long(job)
 	}
 	if err == nil {
 		c.phase = idle
@@ -142,7 +144,10 @@ func (c *Comm) Advance(job *call.Job, algorithm sched.NodeAlgorithm, effort prog
 
 func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
 	c.met, c.step, c.at, c.move = c.calls, 0, 0, nil
-	switch algorithm {
+	if algorithm == sched.SingleCopyShares && c.stagesShares(job) {
+		algorithm = sched.StagedShares
+	}
+	switch c.algorithm = algorithm; algorithm {
 	case sched.StagedShares:
 		c.move = cache.Fetch
 		c.planShares(job)
@@ -158,24 +163,29 @@ func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
 	}
 }
 
-func (c *Comm) long(job *call.Job, algorithm sched.NodeAlgorithm) (err error) {
+func (c *Comm) long(job *call.Job) (err error) {
 	c.budget = progress.SliceBytes
-	switch algorithm {
+	switch c.algorithm {
 	case sched.StagedShares:
-		err = c.stagedShares(job)
+		if err = c.stagedShares(job); err == nil && c.borrowed != nil {
+			err = c.returnRing()
+		}
 	case sched.StagedBlocks:
 		err = c.stagedBlocks(job)
 	case sched.ByProtocol:
-		if err = c.byProtocol(job); err == nil {
-			c.tuner.end()
-		}
+		err = c.byProtocol(job)
 	default:
-		return c.singleCopy(job, algorithm)
+		if err = c.singleCopy(job); err == nil && c.tuner.concludes() {
+			c.tuner.current.decode(c.header(0))
+		}
 	}
-	if err == nil && c.holding {
+	if err != nil {
+		return err
+	}
+	if c.tuner.end(); c.holding {
 		c.releaseRing()
 	}
-	return err
+	return nil
 }
 
 // store writes results.

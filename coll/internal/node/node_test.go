@@ -66,7 +66,7 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 		job.Len, job.SrcBlock, job.Offsets = members*n, members*n, []int{0, n, 2 * n, 3 * n}
 	}
 	job.Digest = job.Checksum()
-	facts := sched.Facts{Params: sched.Params{Size: members}, Sharing: sched.Segment}
+	facts := sched.Facts{Params: sched.Params{Size: members}, Sharing: b.Sharing()}
 	facts.SetLength(c, job.Len, e.Size)
 	choice, _ := sched.Select(c, sched.Device, &facts)
 	if err := run(b, &job, choice.Node); err != nil {
@@ -113,4 +113,33 @@ func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
 		}
 		exercise(t, b, call.Bcast, 1000)
 	})
+}
+
+// Each member finds another way the faster, and all must follow member 0.
+func TestGoroutinesAgreeOnStaging(t *testing.T) {
+	for _, stagingWins := range []bool{false, true} {
+		segment := NewSegment(members, false)
+		var running sync.WaitGroup
+		for member := range members {
+			running.Go(func() {
+				b := segment.Attach(member, nil, new(progress.Context), nil)
+				for range 2 * trialCalls {
+					exercise(t, b, call.Allreduce, 70_001)
+				}
+				for _, r := range b.tuner.trials {
+					if r.direct, r.staged = 1, 2; stagingWins == (member == 0) {
+						r.direct = 3
+					}
+				}
+				before := b.steps
+				for _, c := range []call.Collective{call.Allreduce, call.Allreduce, call.Alltoall, call.Allreduce} {
+					exercise(t, b, c, 70_001)
+				}
+				if staged := b.steps > before; before == 0 || staged != stagingWins || b.rings[member] != nil {
+					t.Errorf("member %d: %d steps in the trial and %d after it, and a ring of %d bytes", member, before, b.steps-before, len(b.rings[member]))
+				}
+			})
+		}
+		running.Wait()
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // Under sched.ByProtocol each process decides how its src travels, since only it knows its
@@ -125,7 +126,7 @@ func (c *Comm) declare(job *call.Job) error {
 		p.pitch = pitchOf(p.width, longest)
 	}
 	chosen := stagedProtocol
-	if packed && c.mayExpose(job) && c.tuner.prefersPull(job.Collective, longest*job.Element.Size) {
+	if bytes := longest * job.Element.Size; packed && bytes >= sched.LeastPulled && c.mayExpose(job) && c.tuner.prefersDirect(job.Collective, bytes) {
 		chosen = exposedProtocol
 		c.expose(header[8:])
 	} else if err := c.stageBlocks(job, 0); err != nil {

@@ -52,7 +52,7 @@ func TestMembersThatChooseDifferentlyAllStage(t *testing.T) {
 	asProcesses(func(b *Comm) {
 		for _, c := range []call.Collective{call.Alltoall, call.Allgather, call.ReduceScatter} {
 			for range trialCalls * (b.me % 2) {
-				b.tuner.prefersPull(c, 8*n)
+				b.tuner.prefersDirect(c, 8*n)
 			}
 			exercise(t, b, c, n)
 			exercise(t, b, c, 5)
@@ -83,7 +83,7 @@ func TestTunerKeepsTheFasterWay(t *testing.T) {
 	for _, pullIsFaster := range []bool{false, true} {
 		var tuner tuner
 		for i := range 3 * trialInterval {
-			pulls := tuner.prefersPull(call.Alltoall, 1<<20)
+			pulls := tuner.prefersDirect(call.Alltoall, 1<<20)
 			if i%trialInterval >= 2*trialCalls && pulls != pullIsFaster {
 				t.Fatalf("call %d pulls: %v, want %v", i, pulls, pullIsFaster)
 			}

@@ -35,7 +35,7 @@ type ringUse struct {
 
 // holdRing comes before a call touches this member's ring.
 func (c *Comm) holdRing() {
-	if c.holding {
+	if c.holding || c.residency == nil {
 		return
 	}
 	if c.holding = true; !c.ringState.CompareAndSwap(resident, held) {

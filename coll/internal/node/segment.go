@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
@@ -67,7 +68,7 @@ type Segment struct {
 	quickSpins int
 	takesTurns bool // the members are goroutines, and outnumber the CPUs
 
-	rings  [][]byte       // of processes
+	rings  [][]byte       // by member; a goroutine has one only during a call
 	slots  uint64         // in each, a power of two
 	denied *atomic.Uint64 // the first call in which a pull has failed
 
@@ -89,6 +90,9 @@ func SharedBytes(members, ringBytes int) int {
 func NewSegment(members int, oversubscribed bool) *Segment {
 	s := layOut(buffer.Allocate(segmentBytes(members, FewCells)), members, FewCells, oversubscribed)
 	s.exposed, s.takesTurns = make([]exposure, members), oversubscribed
+	if !oversubscribed {
+		s.rings, s.slots = make([][]byte, members), cache.LeastRing/slotBytes
+	}
 	return s
 }
 

@@ -31,7 +31,7 @@ func (c *Comm) describeShort(job *call.Job) {
 	if job.Collective.Gathers() {
 		s.stride = job.DstBlock
 	}
-	s.oneWay = c.rings != nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
+	s.oneWay = c.exposed == nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
 }
 
 // short has each member post its src in its cell, and take what it needs from

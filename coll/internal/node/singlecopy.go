@@ -50,7 +50,7 @@ func (e *exposure) blockFrom(job *call.Job, member int) buffer.Buffer {
 }
 
 // singleCopy exposes the job's buffers for as long as an algorithm runs.
-func (c *Comm) singleCopy(job *call.Job, algorithm sched.NodeAlgorithm) (err error) {
+func (c *Comm) singleCopy(job *call.Job) (err error) {
 	mine := &c.exposed[c.me]
 	if c.phase == posting {
 		mine.dst, mine.src, mine.inPlace, mine.dsts, mine.srcs, mine.srcBlock = job.Dst, job.Src, job.InPlace, job.Dsts, job.Srcs, job.SrcBlock
@@ -59,7 +59,7 @@ func (c *Comm) singleCopy(job *call.Job, algorithm sched.NodeAlgorithm) (err err
 			return progress.Preempted
 		}
 	}
-	if algorithm == sched.SingleCopyShares {
+	if c.algorithm == sched.SingleCopyShares {
 		err = c.singleCopyShares(job)
 	} else {
 		err = c.singleCopyBlocks(job)
