@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// A waiter spins for so long after the last data has moved, and then parks. Waking it
-	// can take 100 µs, which a rank that was only a little late would then wait for.
-	spinTime, contendedSpinTime = time.Millisecond, 50 * time.Microsecond
+	// A waiter spins for so long after the last data has moved, and then parks. An idle virtual CPU can take
+	// a millisecond to wake. With less patience than that, ranks take turns to park while the other wakes.
+	spinTime, contendedSpinTime = 10 * time.Millisecond, 50 * time.Microsecond
 	// It looks at the clock once in so many polls, and yields once in so long.
 	pollsPerLook = 32
 	yieldTime    = 3 * time.Microsecond
