@@ -97,6 +97,9 @@ func TestMessagesOnProcesses(t *testing.T) {
 		{"TLS", 2, []string{"ALLFOLD_TRANSPORT=tcp", "TEST_TLS=a"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
+			if testing.Short() && (tc.size == 3) == (tc.env == nil) {
+				t.Skip("the pair and TCP stand for it")
+			}
 			succeed(t, newJob(t, "messages", tc.size, tc.env...).startAll(tc.size)...)
 		})
 	}

@@ -168,7 +168,7 @@ func setups(a *Algorithm) (all []setup) {
 	var sizes [][2]int
 	for p := 1; p <= 33; p++ {
 		for remote := range 8 {
-			if a.Inter == (remote > 0) && (!a.Inter || p < 8) {
+			if a.Inter == (remote > 0) && (!a.Inter || p < 8) && (!testing.Short() || p+remote < 10 || p == 17) {
 				sizes = append(sizes, [2]int{p, remote})
 			}
 		}

@@ -79,7 +79,11 @@ func withSign(x float64) float64 {
 // The generated tests compare each op with its Go function, bit for bit.
 func TestRandomFunctions(t *testing.T) {
 	rng, source := rand.New(rand.NewPCG(*seed, 0)), randomPreamble
-	for i := range *functions {
+	count := *functions
+	if testing.Short() {
+		count = 1
+	}
+	for i := range count {
 		// An op's lanes are as wide as its widest type, so few types test more widths.
 		var numbers, others []string
 		for range 1 + i%3 {
