@@ -44,10 +44,24 @@ microbench:
 model:
 	cd bench/model && go run .
 
-fuzz:
+# Each fuzz target is a goal, as DIRECTORY/FuzzName, so that -j overlaps them.
+FUZZ_TARGETS := $(shell grep -r --include '*_test.go' '^func Fuzz' . | sed 's/[^/]*:func \([A-Za-z0-9]*\).*/\1/')
+FUZZ_GOALS := fuzz-opgen fuzz-huge fuzz-campaign fuzz-soak $(FUZZ_TARGETS)
+.PHONY: $(FUZZ_GOALS)
+
+fuzz: $(FUZZ_GOALS)
+
+fuzz-opgen:
 	go test ./gen/cmd/opgen -run RandomFunctions -functions 120 -seed $$(date +%s) -timeout 0
+
+fuzz-huge:
 	go test ./coll -run Beyond -huge
+
+fuzz-campaign:
 	go test ./fuzz -run Campaign -trials 10000 -timeout 0 -v
+
+fuzz-soak:
 	go test ./fuzz -run Soak -soak $(FUZZTIME) -timeout 0 -v
-	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
-		go test $$p -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit 1; done; done
+
+$(FUZZ_TARGETS):
+	go test ./$(@D) -run '^$$' -fuzz '^$(@F)$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
