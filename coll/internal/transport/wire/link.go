@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -86,6 +87,12 @@ func (l *link) lose(reason string, died bool) {
 	}
 }
 
+// isHangUp reports whether the peer's end of a connection was closed. A process that
+// exits with bytes unread resets its connections, and under TLS it may cut a record short.
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
 // end closes the link. The transfers that are open find out why from the engine.
 func (l *link) end(cause error) {
 	switch {
@@ -93,7 +100,7 @@ func (l *link) end(cause error) {
 		l.lose(closedAll, false)
 	case l.stream == nil && !os.IsTimeout(cause): // a rank says goodbye only to those it has met
 		l.lose("has died or left: "+cause.Error(), false)
-	case errors.Is(cause, io.EOF):
+	case isHangUp(cause):
 		l.lose("has died, or has exited without closing all its communicators, or its connection has broken", true)
 	default:
 		l.lose("is out of reach: "+cause.Error(), true)

@@ -3,10 +3,12 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,11 +24,12 @@ import (
 type recording struct {
 	input   []byte
 	perRead int
+	end     error
 }
 
 func (r *recording) Read([]byte) (data []byte, more bool, err error) {
 	if len(r.input) == 0 {
-		return nil, false, io.EOF
+		return nil, false, r.end
 	}
 	n := min(len(r.input), r.perRead)
 	data, r.input = r.input[:n], r.input[n:]
@@ -65,9 +68,9 @@ func about(k kind, number uint64, payload int, data string) []byte {
 }
 
 // play has a rank make a strided receive, with tag 1, into the odd places of memory. If early, the input comes first.
-func play(t *testing.T, input []byte, perRead int, early bool) (memory [9]uint16, err error) {
+func play(t *testing.T, input recording, early bool) (memory [9]uint16, err error) {
 	engine := progress.NewEngine(progress.Config{Oversubscribed: true, Export: func(f *fault.Fault) error { return f }})
-	c, peer := engine.NewContext(), playback{&recording{input, perRead}}
+	c, peer := engine.NewContext(), playback{&input}
 	n := NewNetwork(engine, 2, []Transport{peer}, func(int) Transport { return peer })
 	c.Connect([]failure.Address{{Rank: 0}, {Rank: 1}}, progress.Group{Peers: 2, MemberOf: func(rank int) int { return rank }})
 	for early && len(peer.input) > 0 && (n.links[1] == nil || !n.links[1].ended) {
@@ -106,15 +109,30 @@ func TestFrames(t *testing.T) {
 				if name == "chunks" && early { // they need a CTS
 					continue
 				}
-				if memory, err := play(t, input, perRead, early); err != nil || memory != [9]uint16{1: 0x6161, 3: 0x6262} {
+				if memory, err := play(t, recording{input, perRead, io.EOF}, early); err != nil || memory != [9]uint16{1: 0x6161, 3: 0x6262} {
 					t.Errorf("%s, %d bytes a read, early %v: got %x, %v", name, perRead, early, memory, err)
 				}
 			}
 		}
 		for text, input := range faults {
-			if _, err := play(t, input, perRead, false); err == nil || !strings.Contains(err.Error(), text) {
+			if _, err := play(t, recording{input, perRead, io.EOF}, false); err == nil || !strings.Contains(err.Error(), text) {
 				t.Errorf("%d bytes a read: got %v; want %q", perRead, err, text)
 			}
+		}
+	}
+}
+
+func TestWaysToLoseAPeer(t *testing.T) {
+	for end, text := range map[error]string{
+		io.EOF:               "exited without closing",
+		io.ErrUnexpectedEOF:  "exited without closing",
+		syscall.ECONNRESET:   "exited without closing",
+		syscall.EPIPE:        "exited without closing",
+		syscall.ETIMEDOUT:    "out of reach",
+		syscall.EHOSTUNREACH: "out of reach",
+	} {
+		if _, err := play(t, recording{end: fmt.Errorf("read: %w", end)}, false); err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("after %v: got %v; want %q", end, err, text)
 		}
 	}
 }
@@ -126,7 +144,7 @@ func FuzzFrames(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, input []byte, perRead uint8, early bool) {
-		if m, _ := play(t, input, int(perRead)+1, early); m[0]|m[2]|m[4]|m[6]|m[8] != 0 {
+		if m, _ := play(t, recording{input, int(perRead) + 1, io.EOF}, early); m[0]|m[2]|m[4]|m[6]|m[8] != 0 {
 			t.Errorf("wrote a gap: %x", m)
 		}
 	})
