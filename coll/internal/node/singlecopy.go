@@ -13,6 +13,8 @@ import (
 const (
 	// tileBytes of a result stay in the first-level cache until every dst has them.
 	tileBytes = 8 << 10
+	// Cutting a tile out of views costs more than the first-level cache saves.
+	viewTileBytes = 32 << 10
 	// A pin lasts for pinBytes.
 	pinBytes = 64 << 10
 )
@@ -111,9 +113,12 @@ func (c *Comm) unpin() {
 
 // inTiles calls work, pinned, for each tile of so many elements that the cursor has not passed.
 func (c *Comm) inTiles(job *call.Job, length int, work func(at, n int) error) error {
-	step := length
-	if length*job.Element.Size > tileBytes {
-		step = max(1, tileBytes/job.Element.Size)
+	step, bytes := length, tileBytes
+	if !job.Src.Packed() || !job.Dst.Packed() {
+		bytes = viewTileBytes
+	}
+	if length*job.Element.Size > bytes {
+		step = max(1, bytes/job.Element.Size)
 	}
 	for c.at < length {
 		if c.budget <= 0 {
