@@ -9,6 +9,8 @@ const (
 	// A waiter spins for so long after the last data has moved, and then parks. An idle virtual CPU can take
 	// a millisecond to wake. With less patience than that, ranks take turns to park while the other wakes.
 	spinTime, contendedSpinTime = 10 * time.Millisecond, 50 * time.Microsecond
+	// A yield that lasts over sharedYield has run another process. That CPU will not be idle, and has better uses.
+	sharedSpinTime, sharedYield = time.Millisecond, 50 * time.Microsecond
 	// It looks at the clock once in so many polls, and yields once in so long.
 	pollsPerLook = 32
 	yieldTime    = 3 * time.Microsecond
@@ -176,7 +178,7 @@ func (e *Engine) spin(w *waiter) {
 		}
 		contended := e.contention.present(now)
 		if e.Oversubscribed && looks > 0 && (contended || looks >= oversubscribedYields) ||
-			!e.Oversubscribed && (now-quietSince > spinTime || contended && now-quietSince > contendedSpinTime) {
+			!e.Oversubscribed && now-quietSince > spinLimit(contended, slowestYield) {
 			break
 		}
 		if idle = e.Oversubscribed && looks > 1 || now-yielded >= yieldTime; idle || e.Oversubscribed && !w.hasWork(e) {
@@ -188,6 +190,16 @@ func (e *Engine) spin(w *waiter) {
 		}
 	}
 	e.contention.record(slowestYield)
+}
+
+func spinLimit(contended bool, slowestYield time.Duration) time.Duration {
+	switch {
+	case contended:
+		return contendedSpinTime
+	case slowestYield > sharedYield:
+		return sharedSpinTime
+	}
+	return spinTime
 }
 
 // runnable returns w's own collective, if that can go on. w may be nil.
