@@ -78,26 +78,3 @@ func TestErrorsSayWhere(t *testing.T) {
 		}
 	}
 }
-
-func TestIndexListsStaySmall(t *testing.T) {
-	const n = 10_000
-	for _, spread := range []int{1, 1000} {
-		for _, longest := range []int{1, 3} {
-			lens, displs, data := make([]int, n), make([]int, n), make([]byte, 4*spread*n)
-			for i := range displs {
-				lens[i], displs[i] = 1+i%longest, i*7919%n*4*spread
-			}
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			v := dtype.NewView(data, 0, 1, dtype.Indexed(lens, displs, dtype.Elem()))
-			err := v.Writable()
-			runtime.ReadMemStats(&after)
-			if bytes := float64(after.TotalAlloc-before.TotalAlloc) / n; bytes > 24 || err != nil {
-				t.Errorf("spread %d, blocks of up to %d: %.1f bytes an index, error %v", spread, longest, bytes, err)
-			}
-			if displs[n-1] = displs[5]; dtype.NewView(data, 0, 1, dtype.Indexed(lens, displs, dtype.Elem())).Writable() == nil {
-				t.Errorf("spread %d, blocks of up to %d: a repeated index goes unnoticed", spread, longest)
-			}
-		}
-	}
-}

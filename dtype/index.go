@@ -1,8 +1,11 @@
 package dtype
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
+	"slices"
+	"sync"
 )
 
 // A long index list is rebuilt often, and its blocks are all of one layout. So its list keeps
@@ -41,22 +44,37 @@ func (b *builder) indexed(blockLens, displs []int, unit int, child layout) (Layo
 
 // relative returns the displacements from the first, in elements, and the extremes of the originals.
 func relative(displs []int, unit int) (starts []int, lowest, highest int) {
-	starts, first := make([]int, len(displs)), displs[0]
-	lowest, highest = first, first
-	width := uint(0)
-	for i, d := range displs {
-		if starts[i] = (d - first) * unit; uint(d-lowest) > width { // a branch that is rarely taken, or always
-			lowest, highest = min(lowest, d), max(highest, d)
-			width = uint(highest - lowest)
-		}
+	starts = make([]int, len(displs))
+	lowest, highest = subtractFirst(starts, displs)
+	for i := 0; unit != 1 && i < len(starts); i++ {
+		starts[i] *= unit
 	}
 	return starts, lowest, highest
 }
 
+// subtractFirst also returns the extremes of x, by a branch that is taken rarely or always.
+func subtractFirst(dst, x []int) (lowest, highest int) {
+	dst, first, i := dst[:len(x)], x[0], 0
+	lowest, highest = first, first
+	for ; i < len(x)-3; i += 4 {
+		from, to := (*[4]int)(x[i:i+4]), (*[4]int)(dst[i:i+4])
+		a, b, c, d := from[0], from[1], from[2], from[3]
+		to[0], to[1], to[2], to[3] = a-first, b-first, c-first, d-first
+		if w := uint(highest - lowest); uint(a-lowest) > w || uint(b-lowest) > w || uint(c-lowest) > w || uint(d-lowest) > w {
+			lowest, highest = min(lowest, a, b, c, d), max(highest, a, b, c, d)
+		}
+	}
+	for ; i < len(x); i++ {
+		dst[i], lowest, highest = x[i]-first, min(lowest, x[i]), max(highest, x[i])
+	}
+	return lowest, highest
+}
+
 func extremes(x []int) (least, most int) {
 	least, most = x[0], x[0]
-	for len(x) >= 4 && (x[0]^most)|(x[1]^most)|(x[2]^most)|(x[3]^most) == 0 { // as a rule all are equal
-		x = x[4:]
+	const run = 128 // as a rule all are equal, and arrays are compared a vector at a time
+	for len(x) > run && x[0] == most && *(*[run]int)(x) == *(*[run]int)(x[1:]) {
+		x = x[run:]
 	}
 	for _, n := range x {
 		least, most = min(least, n), max(most, n)
@@ -138,22 +156,45 @@ func unequalBlocks(starts, blockLens []int, item shape, extent int) (_ shape, pl
 
 // startsDiffer reports whether no start is there twice. They are multiples of the grain.
 func (l *list) startsDiffer() bool {
-	shift := uint(bits.Len(uint(l.grain))-1) & 63
-	words := l.span.len()>>shift>>6 + 1
-	if words > len(l.starts) {
+	const bytesInCache = 128 << 10
+	shift := uint(bits.Len(uint(l.grain)) - 1)
+	switch keys := l.span.len()>>shift + 1; {
+	case keys/64 >= len(l.starts):
 		return hashesDiffer(l.starts)
+	case keys/8 < len(l.starts) && keys <= bytesInCache:
+		return countInBytes(l.starts, l.span.lo, shift, keys) == len(l.starts)
+	default:
+		return countInBits(l.starts, l.span.lo, shift, keys) == len(l.starts)
 	}
-	seen, lowest := make([]uint64, words), l.span.lo
-	for _, at := range l.starts {
-		key := uint(at-lowest) >> shift
+}
+
+// countInBits counts the different values of (start - lowest) >> shift, which are all less than keys.
+func countInBits(starts []int, lowest int, shift uint, keys int) (count int) {
+	seen := make([]uint64, keys/64+1)
+	for _, at := range starts {
+		key := uint(at-lowest) >> (shift & 63)
 		word := &seen[key/64]
 		*word |= 1 << (key % 64)
 	}
-	count := 0
 	for _, word := range seen {
 		count += bits.OnesCount64(word)
 	}
-	return count == len(l.starts)
+	return count
+}
+
+var byteMaps = sync.Pool{New: func() any { return new([]byte) }}
+
+// countInBytes is countInBits with plain stores, where updates of the same few words would wait for each other.
+func countInBytes(starts []int, lowest int, shift uint, keys int) int {
+	kept := byteMaps.Get().(*[]byte)
+	defer byteMaps.Put(kept)
+	seen := slices.Grow((*kept)[:0], keys)[:keys]
+	*kept = seen
+	clear(seen)
+	for _, at := range starts {
+		seen[uint(at-lowest)>>(shift&63)] = 1
+	}
+	return bytes.Count(seen, []byte{1})
 }
 
 // hashesDiffer is for keys that are too thinly spread for a bitmap.
