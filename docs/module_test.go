@@ -59,7 +59,7 @@ func downloads(t *testing.T) string {
 
 // newModule returns a module outside the clone, with a program from testdata and its snippets.
 func newModule(t *testing.T, program string, env ...string) place {
-	p := place{t.TempDir(), append([]string{"GOSUMDB=off", "GOFLAGS=-modcacherw", "GOPROXY=" + downloads(t)}, env...)}
+	p := place{t.TempDir(), append([]string{"GOSUMDB=off", "GOFLAGS=-modcacherw " + os.Getenv("GOFLAGS"), "GOPROXY=" + downloads(t)}, env...)}
 	files, _ := filepath.Glob(filepath.Join("testdata", program, "*"))
 	for _, path := range files {
 		write(t, filepath.Join(p.dir, filepath.Base(path)), marker.ReplaceAllStringFunc(read(t, path), func(line string) string {
