@@ -17,17 +17,33 @@ const (
 	leastPiece = 16 << 10
 )
 
-// A cell is one write: inline if it is short, and else in the data ring. So a short
+// A cell is one write: inline if it is short, and else in a fragment or the data ring. So a short
 // message is one cache line, with its header and its flag.
 type cell struct {
-	// From the top: 32 bits that count cells from 1; 8 of placement; 24 of length.
+	// From the top: 24 bits that count cells from 1; 16 of placement; 24 of length.
 	word   atomic.Uint64
 	inline [inlineBytes]byte
 }
 
-// A placement is 0 for inline data, and else inRing plus the padding before the data there. With endsPage the next data
-// starts on a new page, where the reader's prefetcher does not take away the lines that the writer has claimed for it.
-const inRing, endsPage, paddingBits = 1 << 7, 1 << 6, 1<<6 - 1
+// A placement is 0 for inline data. Otherwise its low bits are the padding before the data.
+type placement uint16
+
+const (
+	paddingBits placement = 1<<6 - 1
+	inRing      placement = 1 << 6
+	// With endsPage the ring's next data starts on a new page, where the reader's prefetcher
+	// does not take away the lines that the writer has claimed for it.
+	endsPage placement = 1 << 8
+	// With inFragment the high byte is the fragment's number.
+	inFragment placement = 1 << 7
+)
+
+func fragmentPlacement(number uint8) placement { return inFragment | placement(number)<<8 }
+
+func (p placement) padding() int    { return int(p & paddingBits) }
+func (p placement) fragment() uint8 { return uint8(p >> 8) }
+
+const countShift, lengthBits = 40, 1<<24 - 1
 
 // The state of one direction. Each word has one writer, so a process that dies can hold up nobody but its peer.
 type channelState struct {
@@ -59,6 +75,9 @@ type Shape struct {
 func (s Shape) ringBytes() int { return max(leastRing, s.InboundBytes>>bits.Len(uint(s.Ranks-2))) }
 func (s Shape) cellCount() int { return min(64, s.ringBytes()/512) }
 
+// pairBytes is the size of two processes' fragments: as much as their rings, or 0 if those are short.
+func (s Shape) pairBytes() int { return 2 * (s.ringBytes() / fragmentBytes) * fragmentBytes }
+
 func (s Shape) channelBytes() int {
 	return wholePages(int(unsafe.Sizeof(channelState{}))+s.cellCount()*line) + s.ringBytes()
 }
@@ -79,41 +98,33 @@ func (c *channel) cell() *cell { return &c.cells[int(c.at.cells)&(len(c.cells)-1
 func (c *channel) rest() []byte { return c.ring[int(c.at.bytes)&(len(c.ring)-1):] }
 
 // used returns how much of the ring a cell takes at the position. The next starts on a cache line of its own.
-func (c *channel) used(placement, bytes int) int {
-	switch end := placement&paddingBits + bytes; {
-	case placement == 0:
+func (c *channel) used(p placement, bytes int) int {
+	switch end := p.padding() + bytes; {
+	case p&inRing == 0:
 		return 0
-	case placement&endsPage != 0:
+	case p&endsPage != 0:
 		return end + -(int(c.at.bytes)+end)&(page-1)
 	default:
 		return (end + 63) &^ 63
 	}
 }
 
-// advance passes a cell that has used so many bytes of the ring.
-func (c *channel) advance(used int) {
+// advance passes a cell.
+func (c *channel) advance(p placement, bytes int) {
 	c.at.cells++
-	c.at.bytes += uint32(used)
+	c.at.bytes += uint32(c.used(p, bytes))
 }
+
+// next is the count in the word of the cell at the position, once that is published.
+func (c *channel) next() uint64 { return uint64(c.at.cells+1) & (1<<(64-countShift) - 1) }
 
 // publish hands the reader a cell.
-func (c *channel) publish(placement, bytes int) {
-	c.cell().word.Store(uint64(c.at.cells+1)<<32 | uint64(placement)<<24 | uint64(bytes))
-	c.advance(c.used(placement, bytes))
+func (c *channel) publish(p placement, bytes int) {
+	c.cell().word.Store(c.next()<<countShift | uint64(p)<<24 | uint64(bytes))
+	c.advance(p, bytes)
 }
 
-// contents returns the data of a cell with that word, and how much of the ring it uses.
-func (c *channel) contents(word uint64) (data []byte, used int) {
-	placement, bytes := int(uint8(word>>24)), int(word&(1<<24-1))
-	if placement == 0 {
-		return c.cell().inline[:min(bytes, inlineBytes)], 0
-	}
-	rest := c.rest()
-	data = rest[min(len(rest), placement&paddingBits):]
-	return data[:min(len(data), bytes)], min(len(rest), c.used(placement, bytes))
-}
-
-func (c *channel) hasNext() bool { return uint32(c.cell().word.Load()>>32) == c.at.cells+1 }
+func (c *channel) hasNext() bool { return c.cell().word.Load()>>countShift == c.next() }
 
 // room returns how much of the ring a write may use, or -1 if there is no cell.
 func (c *channel) room() int {

@@ -12,16 +12,17 @@ type stream struct {
 	transport       *Transport
 	rank, localRank int
 	in, out         channel
+	fragments       fragments
 	peer            mailbox
 	doorbell        doorbell
 
-	peeked    int // bytes of the ring
-	placement int // of the frame that is reserved
-	writer    cache.Writer
-	err       error // for Read, once all has been read
-	connected bool
-	active    bool // since the last sweep
-	stalled   bool // the last Write was short
+	peeked, reserved placement
+	peekedBytes      int
+	writer           cache.Writer
+	err              error // for Read, once all has been read
+	connected        bool
+	active           bool // since the last sweep
+	stalled          bool // the last Write was short
 
 	checks  int
 	process *os.File // see watchExit
@@ -32,62 +33,94 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 	if data = s.Peek(1); data == nil {
 		return nil, false, s.err
 	}
-	if s.Skip(); len(data) >= leastPiece {
+	if s.pass(); len(data) >= leastPiece {
 		cache.WillRead(s.in.cell().inline[:1])
 	}
 	return data, true, nil
 }
 
-func (s *stream) Peek(polls int) (data []byte) {
+func (s *stream) Peek(polls int) []byte {
 	c := &s.in
+	s.fragments.release()
 	if int(c.at.cells-c.known.cells) >= len(c.cells)/4 || int(c.at.bytes-c.known.bytes) >= len(c.ring)/4 {
 		c.known = c.at
 		if c.freed.Store(uint64(c.at.cells)<<32 | uint64(c.at.bytes)); c.blocked.Load() != 0 {
 			s.wakePeer()
 		}
 	}
-	for next, count := &c.cell().word, c.at.cells+1; polls > 0; polls-- {
-		if word := next.Load(); uint32(word>>32) == count {
-			data, s.peeked = c.contents(word)
-			return data
+	for next, count := c.cell(), c.next(); polls > 0; polls-- {
+		if word := next.word.Load(); word>>countShift == count {
+			s.peeked, s.peekedBytes = placement(word>>24), int(word&lengthBits)
+			data := s.memory(c, s.peeked)
+			return data[:min(len(data), s.peekedBytes)]
 		}
 	}
 	return nil
+}
+
+// memory returns all that the cell at a channel's position could hold.
+func (s *stream) memory(c *channel, p placement) []byte {
+	switch {
+	case p == 0:
+		return c.cell().inline[:]
+	case p&inFragment != 0:
+		return s.fragments.at(p.fragment())[p.padding():]
+	}
+	return c.rest()[p.padding():]
 }
 
 func (s *stream) Skip() {
-	s.active = true
-	s.in.advance(s.peeked)
+	s.pass()
+	s.fragments.release()
+}
+
+// pass is Skip, but the data stays valid until the next Peek.
+func (s *stream) pass() {
+	if s.active = true; s.peeked&inFragment != 0 {
+		s.fragments.hold(s.peeked.fragment())
+	}
+	s.in.advance(s.peeked, s.peekedBytes)
 }
 
 func (s *stream) Reserve(head, body int, burst bool) []byte {
-	c := &s.out
-	if burst {
-		cache.WillWrite(c.cells[int(c.at.cells+2)&(len(c.cells)-1)].inline[:min(head+body, inlineBytes)])
+	c, bytes := &s.out, head+body
+	if c.roomFor(0) < 0 {
+		return nil
 	}
-	if head+body <= inlineBytes {
-		if s.placement = 0; c.roomFor(0) < 0 {
+	if burst {
+		cache.WillWrite(c.cells[int(c.at.cells+2)&(len(c.cells)-1)].inline[:min(bytes, inlineBytes)])
+	}
+	switch s.reserved = placement(-head) & paddingBits; { // the body starts on a cache line
+	case bytes <= inlineBytes:
+		s.reserved = 0
+	case len(s.fragments.free) > 0 && s.reserved.padding()+bytes <= fragmentBytes:
+		s.reserved |= fragmentPlacement(s.fragments.take())
+	default:
+		if s.reserved |= inRing; !burst && len(c.ring) >= 2*page*len(c.cells) {
+			s.reserved |= endsPage
+		}
+		if used := c.used(s.reserved, bytes); used > len(c.rest()) || used > len(c.ring)/2 || used > c.roomFor(used) {
 			return nil
 		}
-		return c.cell().inline[:head+body]
 	}
-	padding := -head & 63 // the body starts on a cache line
-	if s.placement = inRing + padding; !burst && len(c.ring) >= 2*page*len(c.cells) {
-		s.placement += endsPage
-	}
-	if used := c.used(s.placement, head+body); used <= len(c.rest()) && used <= len(c.ring)/2 && used <= c.roomFor(used) {
-		return c.rest()[padding:][:head+body]
-	}
-	return nil
+	return s.memory(c, s.reserved)[:bytes]
 }
 
-func (s *stream) Fill(into, data []byte) { s.writer.Copy(into, data) }
+func (s *stream) Fill(into, data []byte) { s.fill(s.reserved, into, data) }
+
+func (s *stream) fill(p placement, into, data []byte) {
+	if p&inRing != 0 {
+		s.writer.Copy(into, data)
+	} else {
+		cache.Overwrite(into, data)
+	}
+}
 
 // Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
 func (s *stream) Commit(frame []byte) {
 	c := &s.out
-	c.publish(s.placement, len(frame))
-	if s.announce(); s.placement != 0 && len(frame) < min(len(c.rest()), c.room()) {
+	c.publish(s.reserved, len(frame))
+	if s.announce(); s.reserved&inRing != 0 && len(frame) < min(len(c.rest()), c.room()) {
 		s.writer.Expect(c.rest()[:len(frame)])
 	}
 }
@@ -95,26 +128,37 @@ func (s *stream) Commit(frame []byte) {
 func (s *stream) Write(parts [][]byte) (n int, _ error) {
 	c, skip := &s.out, 0 // skip is how much of parts[0] is written
 	for len(parts) > 0 && c.roomFor(0) >= 0 {
-		placement, bytes := 0, 0
+		p, bytes := placement(0), 0
 		for ; len(parts) > 0 && bytes+len(parts[0])-skip <= inlineBytes; parts, skip = parts[1:], 0 {
 			bytes += copy(c.cell().inline[bytes:], parts[0][skip:])
 		}
 		if bytes == 0 {
-			placement, bytes = inRing, min(len(parts[0])-skip, max(leastPiece, len(parts[0])/4&^63), len(c.ring)/4, len(c.rest()))
-			if c.roomFor(bytes) < bytes {
+			if p, bytes = s.place(min(len(parts[0])-skip, max(leastPiece, len(parts[0])/4&^63))); bytes == 0 {
 				break
 			}
-			s.writer.Copy(c.rest()[:bytes], parts[0][skip:][:bytes])
+			s.fill(p, s.memory(c, p)[:bytes], parts[0][skip:][:bytes])
 			if skip += bytes; skip == len(parts[0]) {
 				parts, skip = parts[1:], 0
 			}
 		}
-		c.publish(placement, bytes)
+		c.publish(p, bytes)
 		n += bytes
 		s.announce()
 	}
 	s.setStalled(len(parts) > 0)
 	return n, nil
+}
+
+// place finds room for a piece of at most so many bytes, and returns how many it has found.
+func (s *stream) place(most int) (_ placement, bytes int) {
+	c := &s.out
+	if len(s.fragments.free) > 0 {
+		return fragmentPlacement(s.fragments.take()), min(most, fragmentBytes)
+	}
+	if bytes = min(most, len(c.ring)/4, len(c.rest())); c.roomFor(bytes) < bytes {
+		return 0, 0
+	}
+	return inRing, bytes
 }
 
 // announce makes sure that the peer polls this stream.

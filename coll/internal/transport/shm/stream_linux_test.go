@@ -82,6 +82,67 @@ func TestStreamKeepsItsBytes(t *testing.T) {
 	}
 }
 
+// Both ends write between a Read and the use of its data, when a fragment that was freed too soon would be overwritten.
+func TestFragmentsGoBackAndForth(t *testing.T) {
+	first, last := pair(t, 2)
+	ends := [2]*stream{first.Connect(1).(*stream), last.Connect(0).(*stream)}
+	source := rand.NewChaCha8([32]byte{1})
+	random := rand.New(source)
+	var sent, got [2][]byte
+	write := func(end int) {
+		data := make([]byte, 33+random.IntN(1<<random.IntN(17)))
+		source.Read(data)
+		if random.IntN(2) == 0 {
+			taken, _ := ends[end].Write([][]byte{data})
+			sent[end] = append(sent[end], data[:taken]...)
+		} else if frame := ends[end].Reserve(32, len(data)-32, false); frame != nil {
+			ends[end].Fill(frame, data)
+			ends[end].Commit(frame)
+			sent[end] = append(sent[end], data...)
+		}
+	}
+	for step := range 4000 {
+		end := random.IntN(2)
+		data, _, _ := ends[end].Read(nil)
+		if step/500%2 == end || step%4 == 0 { // the traffic leans one way, then the other
+			write(end)
+		}
+		got[1-end] = append(got[1-end], data...)
+	}
+	free := 0
+	for end, s := range ends {
+		for data, more, _ := s.Read(nil); more; data, more, _ = s.Read(nil) {
+			got[1-end] = append(got[1-end], data...)
+		}
+		if free += len(s.fragments.free); !bytes.Equal(got[1-end], sent[1-end]) {
+			t.Errorf("end %d: the bytes differ", end)
+		}
+		if s.out.at.bytes == 0 {
+			t.Errorf("end %d never ran out of fragments", end)
+		}
+	}
+	if want := first.shape.pairBytes() / fragmentBytes; free != want || want == 0 {
+		t.Errorf("%d fragments are free, of %d", free, want)
+	}
+}
+
+func TestCellCountWraps(t *testing.T) {
+	first, last := pair(t, 2)
+	in, out := first.Connect(1).(*stream), last.Connect(0).(*stream)
+	start := position{cells: 1<<(64-countShift) - 100}
+	in.in.at, in.in.known, out.out.at, out.out.known = start, start, start, start
+	in.in.freed.Store(uint64(start.cells) << 32)
+	for i := range byte(200) {
+		if data, _, _ := in.Read(nil); data != nil {
+			t.Fatalf("before write %d, read %v", i, data)
+		}
+		out.Write([][]byte{{i}})
+		if data, _, _ := in.Read(nil); !bytes.Equal(data, []byte{i}) {
+			t.Fatalf("write %d: read %v", i, data)
+		}
+	}
+}
+
 // offered is global, so that it does not move with a stack.
 var offered = struct {
 	data   [5]byte

@@ -36,7 +36,11 @@ type doorbellAddress struct{ pid, fd, inode uint64 }
 func mailboxBytes(localRanks int) int { return (2 + localRanks/(8*line)) * line }
 
 // Bytes returns the size of the segment.
-func (s Shape) Bytes() int { return s.channelAt(s.Ranks, 0) }
+func (s Shape) Bytes() int { return s.fragmentsAt(s.Ranks, 0) }
+
+func (s Shape) fragmentsAt(higher, lower int) int {
+	return s.channelAt(s.Ranks, 0) + (higher*(higher-1)/2+lower)*s.pairBytes()
+}
 
 func (s Shape) channelAt(from, to int) int {
 	return wholePages(s.Ranks*mailboxBytes(s.Ranks)) + (from*s.Ranks+to)*s.channelBytes()
@@ -90,6 +94,10 @@ func (t *Transport) Add(rank, localRank int) {
 		return t.shape.newChannel(t.segment.Memory[t.shape.channelAt(from, to):][:t.shape.channelBytes()])
 	}
 	s := &stream{transport: t, rank: rank, localRank: localRank, in: between(localRank, t.me), out: between(t.me, localRank), peer: t.mailboxOf(localRank)}
+	if localRank != t.me {
+		at := t.shape.fragmentsAt(max(localRank, t.me), min(localRank, t.me))
+		s.fragments = newFragments(t.segment.Memory[at:][:t.shape.pairBytes()], t.me < localRank)
+	}
 	t.streams[rank], t.polled[localRank] = s, s
 }
 
