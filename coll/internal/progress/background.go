@@ -25,10 +25,11 @@ const (
 )
 
 type background struct {
-	kick  chan struct{} // to any parked waiter
-	kicks atomic.Int32  // that the goroutine has yet to answer
-	fired atomic.Bool
-	run   func() // runBackground; a method value would allocate at each start
+	kick     chan struct{} // to any parked waiter
+	kicks    atomic.Int32  // that the goroutine has yet to answer
+	fired    atomic.Bool
+	deferred atomic.Bool // the last tick has left its work to a caller
+	run      func()      // runBackground; a method value would allocate at each start
 
 	timer     *time.Timer
 	tick      time.Duration // what the timer was set to; 0 if it is not running
@@ -66,15 +67,34 @@ func (e *Engine) schedule(after, atMost time.Duration) {
 func (e *Engine) setTimer(after time.Duration) {
 	switch e.tick = after; {
 	case e.stopped:
-	case e.timer != nil:
-		e.timer.Reset(after)
+	case e.timer == nil:
+		e.timer = time.AfterFunc(time.Hour, e.onTick) // which must find it assigned
+		fallthrough
 	default:
-		e.timer = time.AfterFunc(after, func() {
-			if e.fired.Store(true); e.kicks.Add(1) == 1 {
-				e.run()
-			}
-		})
+		e.timer.Reset(after)
 	}
+}
+
+// onTick leaves its work to a caller that has the lock, unless that has not helped last time. Waiting for
+// the lock would cost the caller a wake-up at each Unlock, until the mutex sees a millisecond of starvation.
+func (e *Engine) onTick() {
+	if e.mu.TryLock() {
+		e.mu.Unlock()
+	} else if !e.deferred.Swap(true) {
+		e.timer.Reset(busyTick)
+		return
+	}
+	e.deferred.Store(false)
+	if e.fired.Store(true); e.kicks.Add(1) == 1 {
+		e.run()
+	}
+}
+
+// serveDeferredTick is for a caller whose call has ended.
+func (e *Engine) serveDeferredTick() {
+	e.deferred.Store(false)
+	e.superviseAll(clock())
+	e.pollOnce()
 }
 
 // arm asks for a Kick at the next event. It returns false if there is work now.
@@ -168,11 +188,7 @@ func (e *Engine) work() {
 	}
 	for lastMove := -linger; ; e.admitContenders() {
 		now := clock()
-		if e.superviseFresh(now); e.open == 0 {
-			e.rest()
-		} else if now >= e.nextRound {
-			e.round(now)
-		}
+		e.superviseAll(now)
 		switch moved := e.step(nil, Spin, true); {
 		case e.drivers > 1 || e.calls != calls || e.stopped:
 			return

@@ -64,7 +64,9 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 		return noMessage, nil
 	case a.To == ProcNull && c.extract(a):
 		tag, n := e.direct.Tag, e.direct.Len
-		e.calls++
+		if e.calls++; e.deferred.Load() {
+			e.serveDeferredTick()
+		}
 		e.Unlock()
 		return Status{a.From, tag, n}, nil
 	}

@@ -129,6 +129,15 @@ func (e *Engine) superviseFresh(now time.Duration) {
 	}
 }
 
+// superviseAll does what is due.
+func (e *Engine) superviseAll(now time.Duration) {
+	if e.superviseFresh(now); e.open == 0 {
+		e.rest()
+	} else if now >= e.nextRound {
+		e.round(now)
+	}
+}
+
 func (e *Engine) suspect(rank int) {
 	if !e.suspects[rank] {
 		if e.suspects == nil {

@@ -79,7 +79,9 @@ func (e *Engine) wait(w *waiter) {
 			e.park(w)
 		}
 	}
-	e.drivers--
+	if e.drivers--; e.deferred.Load() {
+		e.serveDeferredTick()
+	}
 	e.leave()
 }
 
