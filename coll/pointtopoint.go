@@ -146,5 +146,9 @@ func planTransfer[T any](c *Comm, name string, dst dtype.View[T], from int, src 
 	a := progress.Arguments{Name: name, Element: e, Dst: buffer.OfView(e, dst), Src: buffer.OfView(e, src), From: from, To: to, Tag: tag, Receives: name != "Send"}
 	err, x := c.checkExchange(&a, opts), new(progress.Exchange)
 	c.context.InitExchange(x, &a)
-	return &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
+	p := &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
+	if err == nil {
+		p.exchange = x
+	}
+	return p
 }

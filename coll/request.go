@@ -69,12 +69,11 @@ var errSiblingRefused = fmt.Errorf("%w: another request of WaitAll had a bad arg
 // If one never began because of a bad argument, the others might wait for it for
 // ever. Then WaitAll cancels them, and returns that error once they have ended.
 func WaitAll(requests ...*Request) (first error) {
-	if i := slices.IndexFunc(requests, (*Request).hadBadArgument); i >= 0 {
-		first = requests[i].state().Refusal()
-		for _, r := range requests {
-			if r != nil {
-				r.state().Cancel(errSiblingRefused)
-			}
+	for _, r := range requests {
+		if r != nil && r.state().Err() != nil && errors.Is(r.state().Refusal(), ErrArgument) {
+			first = r.state().Refusal()
+			cancelAll(requests)
+			break
 		}
 	}
 	// Messages tend to come in the order of their receives, so going backward one wait covers them all.
@@ -93,8 +92,12 @@ func WaitAll(requests ...*Request) (first error) {
 	return cmp.Or(first, failed)
 }
 
-func (r *Request) hadBadArgument() bool {
-	return r != nil && r.state().Err() != nil && errors.Is(r.state().Refusal(), ErrArgument)
+func cancelAll(requests []*Request) {
+	for _, r := range requests {
+		if r != nil {
+			r.state().Cancel(errSiblingRefused)
+		}
+	}
 }
 
 // WaitAny waits until one of the requests has ended, and returns its index and its

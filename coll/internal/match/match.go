@@ -146,9 +146,12 @@ func (u *Unexpected[T]) Remove(m *Message[T]) {
 	}
 }
 
+// Empty reports whether no message waits.
+func (u *Unexpected[T]) Empty() bool { return u.exact.keys == 0 }
+
 // Find returns the owner of the oldest message that matches a receive, or nil.
 func (u *Unexpected[T]) Find(from, tag int) *T {
-	if u.exact.keys == 0 {
+	if u.Empty() {
 		return nil
 	}
 	table, k := &u.exact, keyOf(from, tag)

@@ -1,6 +1,8 @@
 package progress
 
 import (
+	"context"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/match"
 )
@@ -41,4 +43,31 @@ func (c *Context) extract(a *Arguments) bool {
 	e := &engine.direct
 	e.From, e.Tag, e.Hash = c.Members()[c.FirstPeer+a.From].Rank, a.Tag, a.Element.Shape
 	return c.unexpected.Find(e.From, e.Tag) == nil && engine.Network.Extract(c.Address().Context, e, a.Dst)
+}
+
+var sent = requestState{status: noMessage}
+
+// StartDirect is the short way for Start: for a send that leaves at once, and a receive whose message
+// has yet to come. Otherwise it does nothing, and returns nil.
+func (x *Exchange) StartDirect(ctx context.Context) (r *Request) {
+	e, c := x.engine, x.context
+	e.Lock()
+	switch t := &x.recv; {
+	case x.active || e.Observer != nil:
+	case x.From == ProcNull:
+		if x.To != ProcNull && c.inject(&x.Arguments, x.Src, true) {
+			x.status, r = noMessage, e.newRequest()
+			r.setUnshared(&sent)
+		}
+	case x.To == ProcNull && x.From != match.Any && !c.Troubled() && c.unexpected.Empty():
+		t.From, t.Tag, t.Hash, t.Buffer, t.state = c.Members()[c.FirstPeer+x.From].Rank, x.Tag, x.Element.Shape, x.Dst, posted
+		c.posted.Post(&t.place, t, t.From, t.Tag)
+		r = e.newRequest()
+		x.active, x.canceled, x.ctx, x.request, x.pending = true, false, ctx, r, 1
+		r.setUnshared(&x.running)
+		x.stayOpen(x.Dst.Bytes())
+		e.Attend()
+	}
+	e.Unlock()
+	return r
 }

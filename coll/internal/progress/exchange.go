@@ -48,7 +48,7 @@ type Exchange struct {
 // InitExchange prepares x for runs on c.
 func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 	x.engine, x.context, x.kind, x.Arguments = c.engine, c, x, *a
-	x.Op.Label = a.Label
+	x.Op.Label, x.running.op = a.Label, &x.Op
 	x.recv.owner, x.recv.Context, x.send.owner, x.send.Context = x, c, x, c
 }
 

@@ -117,13 +117,8 @@ func (op *Op) Start(ctx context.Context) *Request {
 		e.Unlock()
 		return nil
 	}
-	if e.nextRequest%requestsAtOnce == 0 {
-		e.requests = new([requestsAtOnce]Request)
-	}
-	r := &e.requests[e.nextRequest%requestsAtOnce]
-	e.nextRequest++
+	r := e.newRequest()
 	op.request = r
-	e.calls++
 	if op.begin(ctx); op.active {
 		if op.running.op == nil {
 			op.running.op = op

@@ -24,6 +24,16 @@ type requestState struct {
 
 var succeeded requestState
 
+// newRequest counts a call.
+func (e *Engine) newRequest() *Request {
+	if e.nextRequest%requestsAtOnce == 0 {
+		e.requests = new([requestsAtOnce]Request)
+	}
+	e.calls++
+	e.nextRequest++
+	return &e.requests[(e.nextRequest-1)%requestsAtOnce]
+}
+
 // setUnshared is for a request that no other goroutine has yet. An atomic store would be a tenth of a Start.
 func (r *Request) setUnshared(s *requestState) { *(**requestState)(unsafe.Pointer(&r.state)) = s }
 
