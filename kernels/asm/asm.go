@@ -117,8 +117,8 @@ var (
 	CopyLinePairs func(dst, src unsafe.Pointer, n int)
 	// MoveString copies n bytes with REP MOVSB.
 	MoveString func(dst, src unsafe.Pointer, n int)
-	// PrefetchLine starts fetching a line to be read.
-	PrefetchLine func(p unsafe.Pointer)
+	// PrefetchLines starts fetching n lines to be read.
+	PrefetchLines func(p unsafe.Pointer, n int)
 	// ClaimLines starts fetching n lines to be written.
 	ClaimLines func(p unsafe.Pointer, n int)
 )

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	StreamLines, FenceLines, CopyLinePairs = streamLines, fenceLines, copyLinePairs
-	PrefetchLine, ClaimLines, MoveString = prefetchLine, claimLines, moveString
+	PrefetchLines, ClaimLines, MoveString = prefetchLines, claimLines, moveString
 }
 
 //go:noescape
@@ -25,7 +25,7 @@ func copyLinePairs(dst, left unsafe.Pointer, n int)
 func moveString(dst, left unsafe.Pointer, n int)
 
 //go:noescape
-func prefetchLine(dst unsafe.Pointer)
+func prefetchLines(dst unsafe.Pointer, n int)
 
 //go:noescape
 func claimLines(dst unsafe.Pointer, n int)

@@ -67,11 +67,18 @@ TEXT ·moveString(SB), NOSPLIT, $0-24
 	VZEROUPPER
 	RET
 
-// func prefetchLine(dst *byte)
+// func prefetchLines(dst *byte, n int)
 // Requires: AVX, MMX+
-TEXT ·prefetchLine(SB), NOSPLIT, $0-8
-	MOVQ       dst+0(FP), DI
+TEXT ·prefetchLines(SB), NOSPLIT, $0-16
+	MOVQ dst+0(FP), DI
+	MOVQ n+8(FP), CX
+
+line:
 	PREFETCHT0 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        line
 	VZEROUPPER
 	RET
 

@@ -76,10 +76,10 @@ func copyLines(dst, src []byte, kernel func(dst, src unsafe.Pointer, n int), uni
 	copy(dst[head+units*unit:], src[head+units*unit:])
 }
 
-// WillRead hints that this core is about to read the first cache line of memory.
+// WillRead hints that this core is about to read memory.
 func WillRead(memory []byte) {
 	if CanStream {
-		asm.PrefetchLine(unsafe.Pointer(unsafe.SliceData(memory)))
+		asm.PrefetchLines(unsafe.Pointer(unsafe.SliceData(memory)), len(memory)/line+1)
 	}
 }
 

@@ -66,7 +66,7 @@ func addLines(pkg *emit.Package) error {
 	pkg.AddAssemblyText("lines_avx2_amd64.s", text)
 	const stubs = `func init() {
 	StreamLines, FenceLines, CopyLinePairs = streamLines, fenceLines, copyLinePairs
-	PrefetchLine, ClaimLines, MoveString = prefetchLine, claimLines, moveString
+	PrefetchLines, ClaimLines, MoveString = prefetchLines, claimLines, moveString
 }
 
 //go:noescape
@@ -81,7 +81,7 @@ func copyLinePairs(dst, left unsafe.Pointer, n int)
 func moveString(dst, left unsafe.Pointer, n int)
 
 //go:noescape
-func prefetchLine(dst unsafe.Pointer)
+func prefetchLines(dst unsafe.Pointer, n int)
 
 //go:noescape
 func claimLines(dst unsafe.Pointer, n int)

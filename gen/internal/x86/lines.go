@@ -40,12 +40,12 @@ func AssembleLines() (string, error) {
 	t.Return()
 	t.End()
 
-	t.Begin("prefetchLine", params[:1], 0)
-	t.asm.PREFETCHT0(dst)
+	params = []vector.Scalar{vector.Dst, vector.N}
+	t.Begin("prefetchLines", params, 0)
+	t.eachLine(params, func() { t.asm.PREFETCHT0(dst) })
 	t.Return()
 	t.End()
 
-	params = []vector.Scalar{vector.Dst, vector.N}
 	t.Begin("claimLines", params, 0)
 	t.eachLine(params, func() {
 		t.asm.Comment("PREFETCHW (DI), which Go's assembler lacks")

@@ -43,7 +43,11 @@ func fragmentPlacement(number uint8) placement { return inFragment | placement(n
 func (p placement) padding() int    { return int(p & paddingBits) }
 func (p placement) fragment() uint8 { return uint8(p >> 8) }
 
-const countShift, lengthBits = 40, 1<<24 - 1
+const countShift = 40
+
+func unpack(word uint64) (_ placement, bytes int) {
+	return placement(word >> 24), int(word & (1<<24 - 1))
+}
 
 // The state of one direction. Each word has one writer, so a process that dies can hold up nobody but its peer.
 type channelState struct {

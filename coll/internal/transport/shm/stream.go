@@ -18,6 +18,7 @@ type stream struct {
 
 	peeked, reserved placement
 	peekedBytes      int
+	prefetched       uint32 // cells
 	writer           cache.Writer
 	err              error // for Read, once all has been read
 	connected        bool
@@ -35,8 +36,22 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 	}
 	if s.pass(); len(data) >= leastPiece {
 		cache.WillRead(s.in.cell().inline[:1])
+	} else if int32(s.in.at.cells-s.prefetched) > 0 {
+		s.prefetch()
 	}
 	return data, true, nil
+}
+
+// prefetch starts fetching the frames of a burst together. One by one, each would wait for its cell and then for its data.
+func (s *stream) prefetch() {
+	const mostCells, mostBytes = 16, 1 << 10
+	ahead := s.in
+	for ; ahead.at.cells-s.in.at.cells < mostCells && ahead.hasNext(); ahead.at.cells++ {
+		if p, bytes := unpack(ahead.cell().word.Load()); p&inFragment != 0 {
+			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, mostBytes)-1])
+		}
+	}
+	s.prefetched = ahead.at.cells
 }
 
 func (s *stream) Peek(polls int) []byte {
@@ -50,7 +65,7 @@ func (s *stream) Peek(polls int) []byte {
 	}
 	for next, count := c.cell(), c.next(); polls > 0; polls-- {
 		if word := next.word.Load(); word>>countShift == count {
-			s.peeked, s.peekedBytes = placement(word>>24), int(word&lengthBits)
+			s.peeked, s.peekedBytes = unpack(word)
 			data := s.memory(c, s.peeked)
 			return data[:min(len(data), s.peekedBytes)]
 		}
@@ -88,7 +103,7 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 		return nil
 	}
 	if burst {
-		cache.WillWrite(c.cells[int(c.at.cells+2)&(len(c.cells)-1)].inline[:min(bytes, inlineBytes)])
+		cache.WillWrite(c.cells[int(c.at.cells+1)&(len(c.cells)-1)].inline[:min(bytes, inlineBytes)])
 	}
 	switch s.reserved = placement(-head) & paddingBits; { // the body starts on a cache line
 	case bytes <= inlineBytes:
