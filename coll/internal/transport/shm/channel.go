@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 )
 
 const (
@@ -23,6 +24,14 @@ type cell struct {
 	// From the top: 24 bits that count cells from 1; 16 of placement; 24 of length.
 	word   atomic.Uint64
 	inline [inlineBytes]byte
+}
+
+// firstLineBytes of inline data share the word's cache line.
+const firstLineBytes = 64 - 8
+
+// secondLine is for polling beside the word, so that both lines travel at once. Its value means nothing.
+func (c *cell) secondLine() *atomic.Uint64 {
+	return (*atomic.Uint64)(unsafe.Pointer(&c.inline[firstLineBytes]))
 }
 
 // A placement is 0 for inline data. Otherwise its low bits are the padding before the data.
@@ -97,6 +106,15 @@ func (s Shape) newChannel(memory []byte) (c channel) {
 }
 
 func (c *channel) cell() *cell { return &c.cells[int(c.at.cells)&(len(c.cells)-1)] }
+
+// claim starts fetching the lines that a write of so many bytes uses of a cell, so many ahead of the position.
+func (c *channel) claim(ahead, bytes int) {
+	lines := c.cells[(int(c.at.cells)+ahead)&(len(c.cells)-1)].inline[:]
+	if bytes <= firstLineBytes || bytes > inlineBytes {
+		lines = lines[:1]
+	}
+	cache.WillWrite(lines)
+}
 
 // rest returns the data ring from the position on, as far as it goes without wrapping.
 func (c *channel) rest() []byte { return c.ring[int(c.at.bytes)&(len(c.ring)-1):] }

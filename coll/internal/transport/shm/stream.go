@@ -63,7 +63,13 @@ func (s *stream) Peek(polls int) []byte {
 			s.wakePeer()
 		}
 	}
-	for next, count := c.cell(), c.next(); polls > 0; polls-- {
+	next, count := c.cell(), c.next()
+	also := &next.word
+	if s.peeked == 0 && s.peekedBytes > firstLineBytes { // the next frame is likely to be as long
+		also = next.secondLine()
+	}
+	for ; polls > 0; polls-- {
+		also.Load()
 		if word := next.word.Load(); word>>countShift == count {
 			s.peeked, s.peekedBytes = unpack(word)
 			data := s.memory(c, s.peeked)
@@ -102,8 +108,11 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	if c.roomFor(0) < 0 {
 		return nil
 	}
-	if burst {
-		cache.WillWrite(c.cells[int(c.at.cells+1)&(len(c.cells)-1)].inline[:min(bytes, inlineBytes)])
+	switch {
+	case burst:
+		c.claim(1, bytes)
+	case bytes > firstLineBytes: // the cell arrives while the data is copied
+		c.claim(0, bytes)
 	}
 	switch s.reserved = placement(-head) & paddingBits; { // the body starts on a cache line
 	case bytes <= inlineBytes:
@@ -127,7 +136,7 @@ func (s *stream) fill(p placement, into, data []byte) {
 	if p&inRing != 0 {
 		s.writer.Copy(into, data)
 	} else {
-		cache.Overwrite(into, data)
+		copy(into, data)
 	}
 }
 

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -50,16 +49,8 @@ func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer)
 	if into = into.Sub(0, h.Len); into.Bytes() != h.payload {
 		return false
 	}
-	unpack(into, frame[headerBytes:])
+	into.UnpackFrom(frame[headerBytes:])
 	l.direct.Skip()
 	l.countReceived(h.payload)
 	return true
-}
-
-func unpack(into buffer.Buffer, data []byte) {
-	if into.Packed() {
-		cache.Overwrite(into.Memory(), data)
-	} else {
-		into.UnpackFrom(data)
-	}
 }

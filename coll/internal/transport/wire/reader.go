@@ -139,7 +139,7 @@ func (l *link) receiveWhole(data []byte) (found bool, err error) {
 			t.Source = l.newMessage()
 			return true, misfit(len(data), r.Len)
 		}
-		unpack(into, data)
+		into.UnpackFrom(data)
 		t.Complete()
 	}
 	if found {
