@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
@@ -51,7 +52,7 @@ func (l *link) read() (moved, more bool) {
 		var err error
 		if data, more, err = l.stream.Read(r.into); len(data) > 0 {
 			var some bool
-			some, err = l.parse(data)
+			some, err = l.parseTimed(data)
 			moved, bytes = moved || some, bytes+len(data)
 		}
 		if err != nil {
@@ -66,6 +67,16 @@ func (l *link) readNow() {
 	if _, more := l.read(); more && !slices.Contains(l.network.ready, l.rank) {
 		l.network.ready = append(l.network.ready, l.rank)
 	}
+}
+
+func (l *link) parseTimed(data []byte) (moved bool, err error) {
+	if !l.tuner.timesRing(len(data)) {
+		return l.parse(data)
+	}
+	start := time.Now()
+	moved, err = l.parse(data)
+	l.tuner.read.add(start, len(data))
+	return moved, err
 }
 
 func (l *link) parse(data []byte) (moved bool, err error) {

@@ -7,7 +7,7 @@ import (
 
 // Whether the kernel's one copy beats the ring's two depends on the CPU, and on which cores
 // the ranks are on. So a link times both on the program's own messages. A rank that offers
-// is receiving too: it times its pulls from the peer, and its writes to the ring.
+// is receiving too: it times its pulls from the peer, and its writes and reads of the ring.
 
 const (
 	// Of every trialInterval long messages, the first trialMessages are offered, and as many after them are not.
@@ -39,19 +39,21 @@ func (r *rate) median() float32 {
 
 // A tuner chooses between offering long messages and writing them to the ring.
 type tuner struct {
-	turn            int
-	pulled, written rate
-	ringIsFaster    bool
+	turn                  int
+	pulled, written, read rate
+	ringIsFaster          bool
 }
 
 // prefersPull counts a message.
 func (t *tuner) prefersPull() bool {
 	turn := t.turn
 	if t.turn = (turn + 1) % trialInterval; turn == 2*trialMessages {
-		// Reading the ring takes about as long as writing it.
-		t.ringIsFaster = t.written.count > 0 && 2*t.written.median() < t.pulled.median()
+		t.ringIsFaster = t.written.count > 0 && t.written.median()+t.read.median() < t.pulled.median()
 	}
 	return turn < trialMessages || turn >= 2*trialMessages && !t.ringIsFaster
 }
 
-func (t *tuner) timesWrites() bool { return t.turn > trialMessages && t.turn <= 2*trialMessages }
+// timesRing reports whether a copy of so many bytes to or from the ring is a sample.
+func (t *tuner) timesRing(bytes int) bool {
+	return bytes >= leastTimed && t.turn > trialMessages && t.turn <= 2*trialMessages
+}

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	// One Write is offered frames up to so many, and about so many bytes.
-	mostGathered, gatherBytes = 64, 1 << 20
-	// flushBytes is about how much a flush writes before the link's incoming half gets a turn.
-	flushBytes = 512 << 10
+	// One Write is offered up to so many frames.
+	mostGathered = 64
+	// A flush writes about so much before the link's incoming half gets a turn. On shared memory that
+	// is less than a turn reads, or two ranks that exchange long messages would run out of fragments.
+	flushBytes, coalescedFlushBytes = readBytes / 2, 1 << 20
 	// mostKept frames are all that a flood leaves behind.
 	mostKept = 256
 )
@@ -95,16 +96,18 @@ func (l *link) flushLater() {
 
 // flush writes what the stream takes.
 func (l *link) flush() (moved bool) {
-	w, n, frames := &l.out, l.network, mostGathered
-	if l.inWrites.Listed() && !l.coalesces {
+	w, n, frames, budget := &l.out, l.network, mostGathered, flushBytes
+	if l.coalesces {
+		budget = coalescedFlushBytes
+	} else if l.inWrites.Listed() {
 		frames = 1 // the stream is likely to be full still
 	}
-	for start := w.written; w.first < len(w.queue) && l.stream != nil && !w.failed && w.written-start < flushBytes; frames = min(4*frames, mostGathered) {
-		parts, offered := w.gather(n.parts[:0], frames)
-		taken, err := l.write(parts)
+	for ; w.first < len(w.queue) && l.stream != nil && !w.failed && budget > 0; frames = min(4*frames, mostGathered) {
+		parts, offered := w.gather(n.parts[:0], frames, budget)
+		taken, err := l.write(parts, offered)
 		clear(parts)
 		// The peer's last words may still be on their way, so only reading ends a link.
-		n.parts, w.failed, moved = parts, err != nil, moved || taken > 0
+		n.parts, w.failed, moved, budget = parts, err != nil, moved || taken > 0, budget-taken
 		if l.advance(taken); taken < offered {
 			break
 		}
@@ -120,8 +123,8 @@ func (l *link) flush() (moved bool) {
 	return moved
 }
 
-func (l *link) write(parts [][]byte) (int, error) {
-	if !l.tuner.timesWrites() {
+func (l *link) write(parts [][]byte, bytes int) (int, error) {
+	if !l.tuner.timesRing(bytes) {
 		return l.stream.Write(parts)
 	}
 	start := time.Now()
@@ -130,9 +133,9 @@ func (l *link) write(parts [][]byte) (int, error) {
 	return taken, err
 }
 
-func (w *writer) gather(parts [][]byte, frames int) (_ [][]byte, bytes int) {
+func (w *writer) gather(parts [][]byte, frames, budget int) (_ [][]byte, bytes int) {
 	skip := w.offset
-	for i := w.first; i < len(w.queue) && i < w.first+frames && bytes < gatherBytes; i++ {
+	for i := w.first; i < len(w.queue) && i < w.first+frames && bytes < budget; i++ {
 		f := &w.queue[i]
 		if skip < f.head {
 			parts = append(parts, f.encoded[skip:f.head])
