@@ -76,10 +76,17 @@ func copyLines(dst, src []byte, kernel func(dst, src unsafe.Pointer, n int), uni
 	copy(dst[head+units*unit:], src[head+units*unit:])
 }
 
+// PollsPerHint spaces out WillRead in a loop that polls a flag, so that the flag's data travels with it.
+const PollsPerHint = 8
+
+// A reader that finds a burst of messages fetches ahead for so many of them, and so many bytes of each.
+// One by one, each would wait first for its header and then for its data.
+const BurstFrames, BurstBytes = 16, 1 << 10
+
 // WillRead hints that this core is about to read memory.
 func WillRead(memory []byte) {
 	if CanStream {
-		asm.PrefetchLines(unsafe.Pointer(unsafe.SliceData(memory)), len(memory)/line+1)
+		asm.PrefetchLines(unsafe.Pointer(unsafe.SliceData(memory)), (len(memory)+line-1)/line)
 	}
 }
 
@@ -87,5 +94,12 @@ func WillRead(memory []byte) {
 func WillWrite(memory []byte) {
 	if CanStream {
 		asm.ClaimLines(unsafe.Pointer(unsafe.SliceData(memory)), len(memory)/line+1)
+	}
+}
+
+// WillFill is WillWrite for the first so many bytes of a value that starts on a cache line.
+func WillFill[T any](p *T, bytes int) {
+	if CanStream {
+		asm.ClaimLines(unsafe.Pointer(p), (bytes+line-1)/line)
 	}
 }

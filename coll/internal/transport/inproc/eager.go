@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -26,15 +25,13 @@ func (n *Network) Inject(_ *progress.Context, to failure.Address, e *match.Envel
 		return false
 	}
 	p.credit.Spend(bytes)
+	p.prepare(bytes, burst)
 	var scratch *buffer.Scratch
 	if bytes > inlineBytes {
 		scratch = buffer.Borrow(bytes)
-		_ = buffer.CopyWith(cache.Overwrite, data.Over(scratch.Bytes), data) // it has been checked
+		data.PackInto(scratch.Bytes)
 	}
 	s := p.claim()
-	if burst && s.inRing {
-		cache.WillWrite(p.ring[(s.turn+1)%ringCells].inline[:1])
-	}
 	if 0 < bytes && bytes <= inlineBytes {
 		data.PackInto(s.inline[:])
 	}
@@ -60,11 +57,14 @@ func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer)
 }
 
 func (p *packet) unpack(into buffer.Buffer) {
-	if into = into.Sub(0, int(p.len)); p.scratch != nil {
-		_ = buffer.CopyWith(cache.Overwrite, into, into.Over(p.scratch.Bytes)) // it has been checked
-	} else {
-		into.UnpackFrom(p.inline[:])
+	into.Sub(0, int(p.len)).UnpackFrom(p.data())
+}
+
+func (p *packet) data() []byte {
+	if p.scratch != nil {
+		return p.scratch.Bytes[:p.bytes]
 	}
+	return p.inline[:p.bytes]
 }
 
 func (n *Network) receiveEager(p *packet) {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 )
 
@@ -65,10 +66,11 @@ type inbox struct {
 	_     [line]byte
 
 	// The reader's:
-	head    uint32
-	taken   []queued // the queue as it was,
-	next    int      // how much of that has been read,
-	barrier uint32   // and the place in the ring where it belongs
+	head       uint32
+	prefetched uint32   // a head
+	taken      []queued // the queue as it was,
+	next       int      // how much of that has been read,
+	barrier    uint32   // and the place in the ring where it belongs
 }
 
 // A slot is a packet that a sender is filling in.
@@ -76,6 +78,21 @@ type slot struct {
 	*packet
 	turn   uint32
 	inRing bool
+}
+
+// prepare starts fetching the packet for a message of so many bytes or, in a burst, for the one after it.
+func (b *inbox) prepare(bytes int, burst bool) {
+	if len(b.ring) == 0 {
+		return
+	}
+	at := b.tail.Load()
+	if burst {
+		at++
+	}
+	if bytes > inlineBytes {
+		bytes = 0
+	}
+	cache.WillFill(&b.ring[at%ringCells], line-inlineBytes+bytes)
 }
 
 // claim returns a slot. publish must follow.
@@ -141,8 +158,22 @@ func (b *inbox) read() (*packet, *failure.Notice) {
 	if !b.ringHasNext() {
 		return nil, nil
 	}
+	if int32(b.head-b.prefetched) >= 0 {
+		b.prefetch()
+	}
 	b.skip()
 	return &b.ring[(b.head-1)%ringCells], nil
+}
+
+// prefetch starts fetching the packets of a burst together, with their data.
+func (b *inbox) prefetch() {
+	at := b.head
+	for ; at-b.head < cache.BurstFrames && b.ring[at%ringCells].turn.Load() == at+1; at++ {
+		if p := &b.ring[at%ringCells]; p.kind == eager && p.bytes > 0 {
+			cache.WillRead(p.data()[:min(p.bytes, cache.BurstBytes)])
+		}
+	}
+	b.prefetched = at
 }
 
 // peek returns the next packet if that is in the ring within so many polls.
@@ -151,6 +182,9 @@ func (b *inbox) peek(polls int) *packet {
 		return nil
 	}
 	for next, turn := &b.ring[b.head%ringCells], b.head+1; polls > 0; polls-- {
+		if polls%cache.PollsPerHint == 0 {
+			cache.WillRead(next.inline[:1])
+		}
 		if next.turn.Load() == turn {
 			return next
 		}

@@ -11,9 +11,10 @@ import (
 
 const (
 	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
-	line, page  = 128, 4 << 10
-	inlineBytes = line - 8
-	leastRing   = 4 << 10
+	line, page = 128, 4 << 10
+	// Of a cell's inline data, firstLineBytes share the cache line of its word.
+	inlineBytes, firstLineBytes = line - 8, 64 - 8
+	leastRing                   = 4 << 10
 	// A long part goes in quarters, so the reader copies out while the writer copies in. Each costs a cache miss.
 	leastPiece = 16 << 10
 )
@@ -24,14 +25,6 @@ type cell struct {
 	// From the top: 24 bits that count cells from 1; 16 of placement; 24 of length.
 	word   atomic.Uint64
 	inline [inlineBytes]byte
-}
-
-// firstLineBytes of inline data share the word's cache line.
-const firstLineBytes = 64 - 8
-
-// secondLine is for polling beside the word, so that both lines travel at once. Its value means nothing.
-func (c *cell) secondLine() *atomic.Uint64 {
-	return (*atomic.Uint64)(unsafe.Pointer(&c.inline[firstLineBytes]))
 }
 
 // A placement is 0 for inline data. Otherwise its low bits are the padding before the data.
@@ -109,11 +102,10 @@ func (c *channel) cell() *cell { return &c.cells[int(c.at.cells)&(len(c.cells)-1
 
 // claim starts fetching the lines that a write of so many bytes uses of a cell, so many ahead of the position.
 func (c *channel) claim(ahead, bytes int) {
-	lines := c.cells[(int(c.at.cells)+ahead)&(len(c.cells)-1)].inline[:]
-	if bytes <= firstLineBytes || bytes > inlineBytes {
-		lines = lines[:1]
+	if bytes > inlineBytes {
+		bytes = 0
 	}
-	cache.WillWrite(lines)
+	cache.WillFill(&c.cells[(int(c.at.cells)+ahead)&(len(c.cells)-1)], 8+bytes)
 }
 
 // rest returns the data ring from the position on, as far as it goes without wrapping.

@@ -42,13 +42,12 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 	return data, true, nil
 }
 
-// prefetch starts fetching the frames of a burst together. One by one, each would wait for its cell and then for its data.
+// prefetch starts fetching the frames of a burst together.
 func (s *stream) prefetch() {
-	const mostCells, mostBytes = 16, 1 << 10
 	ahead := s.in
-	for ; ahead.at.cells-s.in.at.cells < mostCells && ahead.hasNext(); ahead.at.cells++ {
+	for ; ahead.at.cells-s.in.at.cells < cache.BurstFrames && ahead.hasNext(); ahead.at.cells++ {
 		if p, bytes := unpack(ahead.cell().word.Load()); p&inFragment != 0 {
-			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, mostBytes)-1])
+			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
 		}
 	}
 	s.prefetched = ahead.at.cells
@@ -63,13 +62,11 @@ func (s *stream) Peek(polls int) []byte {
 			s.wakePeer()
 		}
 	}
-	next, count := c.cell(), c.next()
-	also := &next.word
-	if s.peeked == 0 && s.peekedBytes > firstLineBytes { // the next frame is likely to be as long
-		also = next.secondLine()
-	}
-	for ; polls > 0; polls-- {
-		also.Load()
+	twoLines := s.peeked == 0 && s.peekedBytes > firstLineBytes // if the next frame is like the last
+	for next, count := c.cell(), c.next(); polls > 0; polls-- {
+		if twoLines && polls%cache.PollsPerHint == 0 {
+			cache.WillRead(next.inline[firstLineBytes:][:1])
+		}
 		if word := next.word.Load(); word>>countShift == count {
 			s.peeked, s.peekedBytes = unpack(word)
 			data := s.memory(c, s.peeked)
