@@ -14,6 +14,9 @@ import (
 // A packet starts with the length of the bulk message that follows it, or 0.
 const prefixBytes = 8
 
+// Up to mostCopied bytes, a few packets cost less than MPI's rendezvous.
+const mostCopied = 8 << 10
+
 // A stream copies short parts into packets. A long one is a bulk message of its own,
 // which MPI moves from the sender's buffer to the receiver's.
 type stream struct {
@@ -75,6 +78,7 @@ func (s *stream) Read(direct []byte) (data []byte, more bool, err error) {
 }
 
 func (s *stream) Write(parts [][]byte) (n int, _ error) {
+	skip := 0 // how much of parts[0] is written
 	for t := s.transport; len(parts) > 0 && !s.Borrowing(); {
 		if s.bulkSent > 0 {
 			n, parts, s.bulkSent = n+s.bulkSent, parts[1:], 0
@@ -84,10 +88,13 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 			break
 		}
 		packet := t.sender().Packet[:prefixBytes]
-		for len(parts) > 0 && len(packet)+len(parts[0]) <= native.PacketBytes {
-			packet, n, parts = append(packet, parts[0]...), n+len(parts[0]), parts[1:]
+		for len(parts) > 0 && len(parts[0]) <= mostCopied && len(packet) < native.PacketBytes {
+			copied := copy(packet[len(packet):native.PacketBytes], parts[0][skip:])
+			if packet, n, skip = packet[:len(packet)+copied], n+copied, skip+copied; skip == len(parts[0]) {
+				parts, skip = parts[1:], 0
+			}
 		}
-		if len(parts) > 0 && prefixBytes+len(parts[0]) > native.PacketBytes {
+		if len(parts) > 0 && len(parts[0]) > mostCopied {
 			s.bulkSent = len(parts[0])
 		}
 		binary.LittleEndian.PutUint32(packet, uint32(s.bulkSent))
@@ -115,9 +122,7 @@ func (s *stream) Commit(frame []byte) { s.transport.send(s.rank, prefixBytes+len
 
 func (s *stream) Peek(polls int) []byte {
 	const cost = 25 // of polling MPI, against a cache line
-	for t := s.transport; polls > 0 && !t.poll(); polls -= cost {
-	}
-	if len(s.kept) > 0 {
+	if s.transport.poll(polls / cost); len(s.kept) > 0 {
 		return nil
 	}
 	return s.packet

@@ -46,24 +46,24 @@ func (*transport) Check(int)                      {}
 func (*transport) Coalesces() bool                { return false }
 
 func (t *transport) Ready(ranks []int) []int {
-	t.poll()
+	t.poll(1)
 	return append(ranks, t.unread...)
 }
 
-// poll reports whether some stream holds something.
-func (t *transport) poll() bool {
+// poll reports whether some stream holds something, within so many polls of MPI.
+func (t *transport) poll(polls int) bool {
 	if len(t.unread) > 0 {
 		t.unread = slices.DeleteFunc(t.unread, func(rank int) bool { return !t.streams[rank].hasUnread() })
 	}
-	return len(t.unread) > 0 || t.receive() != nil
+	return len(t.unread) > 0 || t.receive(polls) != nil
 }
 
 // receive gives the next packet to its stream, if there is one. The last must have been read, or kept.
-func (t *transport) receive() *stream {
+func (t *transport) receive(polls int) *stream {
 	if len(t.inFlight) > 0 {
 		t.collect()
 	}
-	from, packet, found := t.inbox.Poll()
+	from, packet, found := t.inbox.Poll(polls)
 	if !found {
 		return nil
 	}
@@ -80,7 +80,7 @@ func (t *transport) keep() {
 	for _, rank := range t.unread {
 		t.streams[rank].keep()
 	}
-	for s := t.receive(); s != nil; s = t.receive() {
+	for s := t.receive(1); s != nil; s = t.receive(1) {
 		s.keep()
 	}
 	t.unread = slices.Compact(slices.Sorted(slices.Values(t.unread)))

@@ -49,12 +49,13 @@ static int started;
 
 static void listen_at(char *inbox, int n) { MPI_Recv_init(inbox, n, MPI_BYTE, MPI_ANY_SOURCE, PACKET, ours, &listening); }
 
-static arrival poll_packet(void) {
+static arrival poll_packet(int polls) {
 	arrival a = {-1, 0};
 	int found;
 	MPI_Status status;
 	if (!started) MPI_Start(&listening);
-	MPI_Test(&listening, &found, &status);
+	do MPI_Test(&listening, &found, &status);
+	while (!found && --polls > 0);
 	started = !found;
 	if (found) {
 		a.from = status.MPI_SOURCE;
@@ -72,14 +73,17 @@ static void stop_listening(void) {
 	MPI_Request_free(&listening);
 }
 
-static int finished(MPI_Request *request) {
+// A slot is opaque to cgo, which would otherwise check at each call that it holds no Go pointer.
+typedef struct { char bytes[sizeof(MPI_Request)]; } slot;
+
+static int finished(slot *request) {
 	int done;
-	MPI_Test(request, &done, MPI_STATUS_IGNORE);
+	MPI_Test((MPI_Request *)request, &done, MPI_STATUS_IGNORE);
 	return done;
 }
 
-static int start_send(MPI_Request *request, int to, int tag, char *data, int n) {
-	MPI_Isend(data, n, MPI_BYTE, to, tag, ours, request);
+static int start_send(slot *request, int to, int tag, char *data, int n) {
+	MPI_Isend(data, n, MPI_BYTE, to, tag, ours, (MPI_Request *)request);
 	return finished(request);
 }
 
@@ -129,8 +133,8 @@ func Allgather(text []byte, size int) (all [][]byte) {
 	return slices.Collect(slices.Chunk(packed, n))
 }
 
-// PacketBytes is the longest packet.
-const PacketBytes = 8<<10 + 128
+// PacketBytes is the longest packet. With its own header, Open MPI sends at most 4 KiB through shared memory without a rendezvous.
+const PacketBytes = 4<<10 - 128
 
 func allocate(n int) []byte { return unsafe.Slice((*byte)(C.malloc(C.size_t(n))), n) }
 
@@ -144,9 +148,9 @@ func Listen() *Inbox {
 	return in
 }
 
-// Poll returns a packet, which is valid until the next call, if one has arrived.
-func (in *Inbox) Poll() (from int, packet []byte, found bool) {
-	a := C.poll_packet()
+// Poll returns a packet, which is valid until the next call, if one arrives within so many polls of MPI.
+func (in *Inbox) Poll(polls int) (from int, packet []byte, found bool) {
+	a := C.poll_packet(C.int(polls))
 	return int(a.from), in.memory[:a.bytes], a.from >= 0
 }
 
@@ -160,13 +164,13 @@ func (in *Inbox) Close() {
 type Sender struct {
 	// Packet is memory that MPI may keep.
 	Packet  []byte
-	request *C.MPI_Request
+	request *C.slot
 	pinner  runtime.Pinner
 }
 
 // NewSender returns a Sender, which must be freed.
 func NewSender() *Sender {
-	return &Sender{Packet: allocate(PacketBytes), request: (*C.MPI_Request)(C.malloc(C.sizeof_MPI_Request))}
+	return &Sender{Packet: allocate(PacketBytes), request: (*C.slot)(C.malloc(C.sizeof_slot))}
 }
 
 // SendPacket begins to send the first n bytes of Packet, and reports whether that has finished already.
