@@ -2,12 +2,18 @@ package coll
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
 )
+
+// isPlain reports whether a call with one peer may try the short way. checkExchange would pass it, its buffer aside.
+func (c *Comm) isPlain(ctx context.Context, peer, tag int, opts []Option) bool {
+	return c.valid() && len(opts) == 0 && 0 <= peer && peer < c.peerCount() && tag >= 0 && ctx != nil && ctx.Err() == nil
+}
 
 // checkExchange validates the arguments of a point-to-point call, and completes them.
 func (c *Comm) checkExchange(a *progress.Arguments, opts []Option) error {

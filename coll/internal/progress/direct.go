@@ -25,27 +25,50 @@ func Fits(e *match.Envelope, into buffer.Buffer, tag int, hash uint64, elements 
 	return true
 }
 
-func (c *Context) inject(a *Arguments, src buffer.Buffer, burst bool) bool {
-	member := c.FirstPeer + a.To
-	if a.Synchronous || c.Troubled() || c.Shared.HasClosed(member) {
+// SendDirect is the short way for a blocking send to a peer. If it returns false, it has done nothing.
+func (c *Context) SendDirect(src buffer.Buffer, shape uint64, to, tag int) (sent bool) {
+	e := c.engine
+	e.Lock()
+	if sent = e.Observer == nil && c.inject(src, shape, to, tag, false); sent {
+		e.calls++
+	}
+	e.Unlock()
+	return sent
+}
+
+func (c *Context) inject(src buffer.Buffer, shape uint64, to, tag int, burst bool) bool {
+	member := c.FirstPeer + to
+	if c.Troubled() || c.Shared.HasClosed(member) {
 		return false
 	}
 	e := &c.engine.direct
-	e.From, e.Tag, e.Hash, e.Len = c.engine.Rank, a.Tag, a.Element.Shape, src.Len()
+	e.From, e.Tag, e.Hash, e.Len = c.engine.Rank, tag, shape, src.Len()
 	return c.engine.Network.Inject(c, c.Members()[member], e, src, burst)
 }
 
-func (c *Context) extract(a *Arguments) bool {
-	engine := c.engine
-	if engine.open > 0 || engine.Oversubscribed || a.From < 0 || a.Element == nil || a.Grow != nil || c.Troubled() {
-		return false
-	}
-	e := &engine.direct
-	e.From, e.Tag, e.Hash = c.Members()[c.FirstPeer+a.From].Rank, a.Tag, a.Element.Shape
-	return c.unexpected.Find(e.From, e.Tag) == nil && engine.Network.Extract(c.Address().Context, e, a.Dst)
+func (x *Exchange) inject(src buffer.Buffer, burst bool) bool {
+	return !x.Synchronous && x.context.inject(src, x.Element.Shape, x.To, x.Tag, burst)
 }
 
-var sent = requestState{status: noMessage}
+// RecvDirect is the same for a receive.
+func (c *Context) RecvDirect(dst buffer.Buffer, shape uint64, from, tag int) (status Status, received bool) {
+	engine := c.engine
+	engine.Lock()
+	if engine.open == 0 && engine.Observer == nil && !engine.Oversubscribed && !c.Troubled() {
+		e := &engine.direct
+		e.From, e.Tag, e.Hash = c.Members()[c.FirstPeer+from].Rank, tag, shape
+		if received = c.unexpected.Find(e.From, tag) == nil && engine.Network.Extract(c.Address().Context, e, dst); received {
+			status = Status{from, e.Tag, e.Len}
+			if engine.calls++; engine.deferred.Load() {
+				engine.serveDeferredTick()
+			}
+		}
+	}
+	engine.Unlock()
+	return status, received
+}
+
+var injected = requestState{status: noMessage}
 
 // StartDirect is the short way for Start: for a send that leaves at once, and a receive whose message
 // has yet to come. Otherwise it does nothing, and returns nil.
@@ -55,9 +78,9 @@ func (x *Exchange) StartDirect(ctx context.Context) (r *Request) {
 	switch t := &x.recv; {
 	case x.active || e.Observer != nil:
 	case x.From == ProcNull:
-		if x.To != ProcNull && c.inject(&x.Arguments, x.Src, true) {
+		if x.To != ProcNull && x.inject(x.Src, true) {
 			x.status, r = noMessage, e.newRequest()
-			r.setUnshared(&sent)
+			r.setUnshared(&injected)
 		}
 	case x.To == ProcNull && x.From != match.Any && !c.Troubled() && c.unexpected.Empty():
 		t.From, t.Tag, t.Hash, t.Buffer, t.state = c.Members()[c.FirstPeer+x.From].Rank, x.Tag, x.Element.Shape, x.Dst, posted

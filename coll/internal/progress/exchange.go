@@ -56,20 +56,6 @@ func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	e := c.engine
 	e.Lock()
-	switch {
-	case e.Observer != nil:
-	case a.From == ProcNull && a.To != ProcNull && c.inject(a, a.Src, false):
-		e.calls++
-		e.Unlock()
-		return noMessage, nil
-	case a.To == ProcNull && c.extract(a):
-		tag, n := e.direct.Tag, e.direct.Len
-		if e.calls++; e.deferred.Load() {
-			e.serveDeferredTick()
-		}
-		e.Unlock()
-		return Status{a.From, tag, n}, nil
-	}
 	var x *Exchange
 	if last := len(e.exchanges) - 1; last >= 0 {
 		x, e.exchanges = e.exchanges[last], e.exchanges[:last]
@@ -86,7 +72,7 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 
 func (x *Exchange) begin() {
 	c := x.context
-	if x.From == ProcNull && x.To != ProcNull && c.inject(&x.Arguments, x.Src, x.owner == nil) {
+	if x.From == ProcNull && x.To != ProcNull && x.inject(x.Src, x.owner == nil) {
 		x.status = noMessage
 		x.finish(nil)
 		return
@@ -112,7 +98,7 @@ func (x *Exchange) begin() {
 	if x.From != ProcNull {
 		x.beginReceive()
 	}
-	if t := &x.send; x.To != ProcNull && (x.From == ProcNull || !c.inject(&x.Arguments, src, x.owner == nil)) {
+	if t := &x.send; x.To != ProcNull && (x.From == ProcNull || !x.inject(src, x.owner == nil)) {
 		x.pending++
 		t.Envelope = match.Envelope{From: x.engine.Rank, Tag: x.Tag, Hash: x.Element.Shape, Len: src.Len()}
 		t.Buffer, t.To, t.Synchronous, t.Deferrable = src, c.Members()[c.FirstPeer+x.To], x.Synchronous, x.owner == nil
