@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// A process's first deepSegments have node.ManyCells.
+	// A process's first deepSegments are node.Deep.
 	deepSegments = 64
 	// mostSegments stays well within the kernel's limit on mappings. Further communicators use messages.
 	mostSegments = 1 << 14
@@ -65,21 +65,29 @@ func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, bud
 	if c.setUp(ctx, members, words, kernels.Or[uint64]()) == nil && affordable && local > 0 {
 		mapping, _ = shm.Open(shm.Handle{PID: int64(words[0]), FD: int64(words[1]), Nonce: [2]uint64(words[2:])}, bytes)
 	}
-	cells := []uint64{0}
-	switch {
-	case mapping != nil && count <= deepSegments:
-		cells[0] = node.ManyCells
-	case mapping != nil:
-		cells[0] = node.FewCells
+	grade := []uint64{0}
+	if mapping != nil {
+		grade[0] = uint64(gradeOf(count))
 	}
-	if c.setUp(ctx, members, cells, kernels.Min[uint64]()) != nil || cells[0] == 0 {
+	if c.setUp(ctx, members, grade, kernels.Min[uint64]()) != nil || grade[0] == 0 {
 		mapping.Close()
 		budget.refund(bytes)
 		return nil
 	}
 	mapping.CloseFile()
 	c.mappings = append(c.mappings, mapping)
-	return node.NewSharedSegment(mapping.Memory, len(members), ringBytes, int(cells[0]), c.world.engine.Oversubscribed).Attach(local, members, c.context, &budget.residency)
+	return node.NewSharedSegment(mapping.Memory, len(members), ringBytes, node.Grade(grade[0]), c.world.engine.Oversubscribed).Attach(local, members, c.context, &budget.residency)
+}
+
+// gradeOf returns what a process can afford for the last of so many segments.
+func gradeOf(segments int64) node.Grade {
+	switch {
+	case segments <= node.MostKept:
+		return node.Kept
+	case segments <= deepSegments:
+		return node.Deep
+	}
+	return node.Basic
 }
 
 // setUp is an Allreduce in place, within some members.

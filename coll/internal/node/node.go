@@ -156,7 +156,7 @@ func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
 		c.planProtocol(job)
 	case sched.StagedBlocks:
 		c.move = cache.Fetch
-		c.plan(job, partsOf(job, job.Peers.Size), longestBlock(job))
+		c.planBlocks(job)
 	}
 	if c.streams = cache.Outgrows(c.footprint(job)); c.streams {
 		c.move = cache.Stream

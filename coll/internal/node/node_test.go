@@ -17,8 +17,10 @@ import (
 const members, root = 3, 1
 
 // asProcesses runs goroutines on a segment that is laid out for processes.
-func asProcesses(work func(*Comm)) {
-	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members, cache.LeastRing)), members, cache.LeastRing, ManyCells, true)
+func asProcesses(work func(*Comm)) { withGrade(Kept, work) }
+
+func withGrade(grade Grade, work func(*Comm)) {
+	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members, cache.LeastRing)), members, cache.LeastRing, grade, true)
 	var running sync.WaitGroup
 	for member := range members {
 		running.Go(func() { work(segment.Attach(member, nil, new(progress.Context), new(Residency))) })
@@ -87,14 +89,16 @@ func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
 }
 
 func TestStepsOfAnyLengthGoRoundTheRing(t *testing.T) {
-	asProcesses(func(b *Comm) {
+	steps := func(b *Comm) {
 		b.denied.Store(1) // nobody pulls
 		for _, n := range slices.Repeat([]int{129, 4099, 70_001, 1021, 129, 150_001}, 2) {
-			for _, c := range []call.Collective{call.Alltoall, call.Bcast, call.Reduce, call.Scatter, call.Allreduce, call.Allgather} {
+			for _, c := range []call.Collective{call.Alltoall, call.Bcast, call.Reduce, call.Scatter, call.Allreduce, call.ReduceScatter, call.Allgather} {
 				exercise(t, b, c, n)
 			}
 		}
-	})
+	}
+	withGrade(Basic, steps)
+	withGrade(Kept, steps)
 }
 
 func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
@@ -105,8 +109,8 @@ func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
 		if b.me != root {
 			ahead.Wait()
 		}
-		for i := range 10 * ManyCells {
-			if i == ManyCells-1 && b.me == root { // all of its cells are taken
+		for i := range 10 * manyCells {
+			if i == manyCells-1 && b.me == root { // all of its cells are taken
 				ahead.Done()
 			}
 			exercise(t, b, call.Scatter, 2)

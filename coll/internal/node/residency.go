@@ -12,10 +12,13 @@ import (
 // calls that two ranks start in different orders would wait for each other's.
 const mostResident = 16
 
+// MostKept of them may be of Kept segments.
+const MostKept = mostResident / 2
+
 // A Residency bounds the memory of a process's rings, whatever the number of its communicators.
 type Residency struct {
 	mu       sync.Mutex
-	resident list.List[Comm] // oldest first
+	resident list.List[Comm] // oldest first, without those that are kept
 	count    atomic.Int32
 }
 
@@ -42,8 +45,9 @@ func (c *Comm) holdRing() {
 		r := c.residency
 		r.mu.Lock()
 		if c.ringState.Swap(held) == absent {
-			r.resident.Push(&c.inResidency, c)
-			r.count.Add(1)
+			if r.count.Add(1); !c.keepsRings {
+				r.resident.Push(&c.inResidency, c)
+			}
 		}
 		r.mu.Unlock()
 	}
@@ -99,8 +103,7 @@ func (c *Comm) Detach() {
 	}
 	c.residency.mu.Lock()
 	defer c.residency.mu.Unlock()
-	if c.inResidency.Listed() {
-		c.inResidency.Remove()
+	if c.inResidency.Remove(); c.ringState.Swap(absent) != absent {
 		c.residency.count.Add(-1)
 	}
 }

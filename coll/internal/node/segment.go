@@ -19,7 +19,7 @@ const (
 	inlineAt, dataAt = 0, inlineBytes
 
 	// A member's cells take turns. Those of a process also say how far it may run ahead, as a root.
-	FewCells, ManyCells = 4, 32
+	fewCells, manyCells = 4, 32
 
 	// A process stages long data in a ring of slots.
 	slotBytes = 128 << 10
@@ -68,9 +68,10 @@ type Segment struct {
 	quickSpins int
 	takesTurns bool // the members are goroutines, and outnumber the CPUs
 
-	rings  [][]byte       // by member; a goroutine has one only during a call
-	slots  uint64         // in each, a power of two
-	denied *atomic.Uint64 // the first call in which a pull has failed
+	rings      [][]byte       // by member; a goroutine has one only during a call
+	slots      uint64         // in each, a power of two
+	keepsRings bool           // between calls, whatever the Residency
+	denied     *atomic.Uint64 // the first call in which a pull has failed
 
 	exposed []exposure   // of goroutines
 	revoked atomic.Int32 // one more than a member whose call has failed, and whose buffers are the user's again
@@ -83,12 +84,12 @@ func segmentBytes(members, depth int) int {
 
 // SharedBytes returns the memory that NewSharedSegment needs.
 func SharedBytes(members, ringBytes int) int {
-	return members*ringBytes + line + segmentBytes(members, ManyCells)
+	return members*ringBytes + line + segmentBytes(members, manyCells)
 }
 
 // NewSegment returns a segment for goroutines.
 func NewSegment(members int, oversubscribed bool) *Segment {
-	s := layOut(buffer.Allocate(segmentBytes(members, FewCells)), members, FewCells, oversubscribed)
+	s := layOut(buffer.Allocate(segmentBytes(members, fewCells)), members, fewCells, oversubscribed)
 	s.exposed, s.takesTurns = make([]exposure, members), oversubscribed
 	if !oversubscribed {
 		s.rings, s.slots = make([][]byte, members), cache.LeastRing/slotBytes
@@ -96,9 +97,23 @@ func NewSegment(members int, oversubscribed bool) *Segment {
 	return s
 }
 
+// A Grade is how much memory a process's segment may use. Each includes the ones before it.
+type Grade uint8
+
+// The grades.
+const (
+	Basic Grade = iota + 1
+	Deep        // it has manyCells
+	Kept        // its rings are never freed. A process has at most MostKept of these
+)
+
 // NewSharedSegment returns a process's view of a segment in memory that started as zeros.
-// Each member has a ring of some cache.RingBytes, and so many cells: FewCells or ManyCells.
-func NewSharedSegment(memory []byte, members, ringBytes, cells int, oversubscribed bool) *Segment {
+// Each member has a ring of some cache.RingBytes.
+func NewSharedSegment(memory []byte, members, ringBytes int, grade Grade, oversubscribed bool) *Segment {
+	cells := fewCells
+	if grade >= Deep {
+		cells = manyCells
+	}
 	rings := make([][]byte, members)
 	for i := range rings {
 		rings[i], memory = buffer.Carve[byte](memory, ringBytes)
@@ -106,6 +121,7 @@ func NewSharedSegment(memory []byte, members, ringBytes, cells int, oversubscrib
 	denied, memory := buffer.Carve[counter](memory, 1)
 	s := layOut(memory, members, cells, oversubscribed)
 	s.rings, s.slots, s.denied = rings, uint64(ringBytes/slotBytes), &denied[0].Uint64
+	s.keepsRings = grade == Kept
 	return s
 }
 

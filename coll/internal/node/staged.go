@@ -21,11 +21,12 @@ const (
 
 // A pipeline cuts a call into steps. Each step has a part for each block of the src.
 type pipeline struct {
-	first uint64 // the number of the first step
-	steps int
-	parts int
-	width int // elements in a part
-	pitch int // and from one of this member's parts to the next, which is less if they are short
+	first      uint64 // the number of the first step
+	steps      int
+	parts      int
+	width      int // elements in a part
+	pitch      int // and from one of this member's parts to the next, which is less if they are short
+	transposed int // the pitch in that layout, or 0
 
 	hasProtocols bool // the cells say how each src travels
 	pulls        bool // none is staged
@@ -59,6 +60,9 @@ func pitchOf(width, length int) int { return min(width, (min(length, width)+line
 // slot returns n elements of a part in a member's slot. With each lap of the ring the parts move
 // on within the slot, so that short steps too write lines that have left their readers' caches.
 func (c *Comm) slot(job *call.Job, member, step, part, n int) buffer.Buffer {
+	if c.pipeline.transposed != 0 {
+		return c.transposedSlot(job, member, step, part, n)
+	}
 	room, pitch := slotBytes, c.pipeline.pitch
 	if job.Uneven() {
 		if room = unevenStepBytes; member != c.me {

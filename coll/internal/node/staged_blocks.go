@@ -24,6 +24,11 @@ func longestBlock(job *call.Job) (longest int) {
 	return longest
 }
 
+func (c *Comm) planBlocks(job *call.Job) {
+	c.plan(job, partsOf(job, job.Peers.Size), longestBlock(job))
+	c.pipeline.transposed = c.transposedPitch(job)
+}
+
 // stagesOwn reports whether a reduction in place could overwrite this member's operand before its turn.
 func (c *Comm) stagesOwn(job *call.Job) bool {
 	return job.InPlace && job.Collective.Reduces() && (c.me > 1 || job.Dst != job.SrcFor(c.me))
@@ -43,10 +48,14 @@ func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
 	if job.Src.Len() == 0 && len(job.Srcs) == 0 {
 		return nil
 	}
+	write := c.writer.Copy
+	if p.transposed != 0 {
+		write = nil // the lines are in this core's cache
+	}
 	err = c.claim(p, step)
 	for part := 0; part < p.parts && err == nil; part++ {
 		data := c.outgoing(job, part).Window(step*p.width, p.width)
-		err = buffer.CopyWith(c.writer.Copy, c.slot(job, c.me, step, part, data.Len()), data)
+		err = buffer.CopyWith(write, c.slot(job, c.me, step, part, data.Len()), data)
 	}
 	return err
 }

@@ -10,7 +10,6 @@ import (
 func (c *Comm) planShares(job *call.Job) {
 	parts := max(job.Local.Size, job.Peers.Size)
 	c.plan(job, parts, (job.Len+parts-1)/parts)
-	c.pipeline.pitch = parts * c.pipeline.width // the shares of a step move through the slot together
 }
 
 // stagedShares is Allreduce or Reduce with each member reducing one share of each
@@ -27,7 +26,10 @@ func (c *Comm) stagedShares(job *call.Job) error {
 		at = min(all, (member-group.First)*width)
 		return of.Window(step*all+at, min(width, all-at)), at
 	}
-	slot := func(member, step, at, n int) buffer.Buffer { return c.slot(job, member, step, 0, at+n).Sub(at, n) }
+	// A share keeps its place from lap to lap, since its member has read a result there last.
+	slot := func(member, step, at, n int) buffer.Buffer {
+		return job.Element.Over(c.slotAt(member, p.first+uint64(step))[at*job.Element.Size:], n)
+	}
 
 	stage := func(step int) error {
 		err := c.claim(p, step)
