@@ -1,6 +1,9 @@
 package coll
 
 import (
+	"slices"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/kernels"
 )
@@ -51,4 +54,20 @@ func (r *recentTasks) spare(c *Comm) *task {
 	t := r.tasks[r.oldest]
 	r.oldest = (r.oldest + 1) % mostRecentTasks
 	return t
+}
+
+// hasCheckedBlocks reports whether an irregular call has the lists that its last check left.
+func (t *task) hasCheckedBlocks() bool {
+	return areAt(t.Dsts, t.checkedDsts) && areAt(t.Srcs, t.checkedSrcs)
+}
+
+func areAt(blocks []buffer.Buffer, places []buffer.Place) bool {
+	return slices.EqualFunc(blocks, places, func(b buffer.Buffer, p buffer.Place) bool { return b.Place() == p })
+}
+
+func appendPlaces(places []buffer.Place, blocks []buffer.Buffer) []buffer.Place {
+	for _, b := range blocks {
+		places = append(places, b.Place())
+	}
+	return places
 }

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"log"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,4 +94,28 @@ func TestKnownCallsInAnotherOrderMismatch(t *testing.T) {
 		return cmp.Or(calls[0](0), calls[3](0), calls[3*(c.Rank()/2)](0))
 	})
 	wantFaults(t, errs, coll.ErrMismatch, "rank 2: Allreduce of 2 float64 with Max", nil)
+}
+
+// The lists themselves stay the same, and only what they hold changes.
+func TestRepeatedIrregularCallIsCheckedAgainIfABlockChanges(t *testing.T) {
+	for name, change := range map[string]func(dsts, srcs [][]int){
+		"a dst on another":       func(dsts, _ [][]int) { dsts[1] = dsts[0] },
+		"a src on a dst":         func(dsts, srcs [][]int) { srcs[0] = dsts[1] },
+		"own blocks that differ": func(dsts, _ [][]int) { dsts[0], dsts[1] = dsts[0][:1], dsts[1][:1] },
+	} {
+		run(t, 2, func(ctx context.Context, c *coll.Comm) error {
+			me := c.Rank()
+			dsts, srcs := [][]int{{0, 0}, {0, 0}}, [][]int{{me, 10}, {me, 11}}
+			for range 3 {
+				if err := errors.Join(coll.Alltoallv(ctx, c, dsts, srcs), equal(slices.Concat(dsts...), []int{0, 10 + me, 1, 10 + me})); err != nil {
+					return err
+				}
+			}
+			change(dsts, srcs)
+			if err := coll.Alltoallv(ctx, c, dsts, srcs); !errors.Is(err, coll.ErrArgument) {
+				t.Errorf("%s: rank %d got %v", name, me, err)
+			}
+			return nil
+		})
+	}
 }

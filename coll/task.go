@@ -26,10 +26,11 @@ type task struct {
 	within []int
 
 	// Of a blocking call. One that is repeated on the same memory needs no second check.
-	blocking               bool
-	key                    callKey
-	checkedDst, checkedSrc buffer.Place
-	usedDst, usedSrc       int // elements that the check left of them
+	blocking                 bool
+	key                      callKey
+	checkedDst, checkedSrc   buffer.Place
+	usedDst, usedSrc         int // elements that the check left of them
+	checkedDsts, checkedSrcs []buffer.Place
 
 	algorithm Algorithm
 	facts     sched.Facts
@@ -149,12 +150,13 @@ func (c *Comm) admit(ctx context.Context, name string) error {
 
 // finish checks the task of a call that has entered, and executes it.
 func (c *Comm) finish(ctx context.Context, t *task) error {
-	if dst, src := t.Dst.Place(), t.Src.Place(); t.Digest != 0 && dst == t.checkedDst && src == t.checkedSrc && !t.Collective.Irregular() {
+	if dst, src := t.Dst.Place(), t.Src.Place(); t.Digest != 0 && dst == t.checkedDst && src == t.checkedSrc && (!t.Collective.Irregular() || t.hasCheckedBlocks()) {
 		if t.usedDst+t.usedSrc != dst.Len+src.Len {
 			t.Dst, t.Src = t.Dst.Sub(0, t.usedDst), t.Src.Sub(0, t.usedSrc)
 		}
 	} else if err := c.prepare(t); err == nil {
 		t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
+		t.checkedDsts, t.checkedSrcs = appendPlaces(t.checkedDsts[:0], t.Dsts), appendPlaces(t.checkedSrcs[:0], t.Srcs)
 	} else {
 		err, t.Digest = c.refuseAs(t.name(), err), 0
 		t.Release()

@@ -15,7 +15,7 @@ import (
 // lengths and its layout. Its cell starts with the protocol and the steps that staging would take:
 //
 //	inline:  then the lengths of its parts, and the parts, back to back
-//	staged:  its first slot has the first step, and then a descriptor for each part
+//	staged:  then, if they fit, the lengths of its parts; its first slot has the first step, and else their descriptors
 //	exposed: then its exposure; its first slot has only the descriptors
 
 type protocol uint8
@@ -44,6 +44,15 @@ func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
 
 func (c *Comm) descriptor(member, part int) []byte {
 	return c.slotAt(member, c.pipeline.first)[unevenStepBytes+descriptorBytes*part:]
+}
+
+// declaredLength returns where a member that is not inline says how long one of so many parts is.
+// The cell is the better place, since its first line has come already.
+func (c *Comm) declaredLength(member, part, parts int, chosen protocol) []byte {
+	if header := c.header(member); chosen == stagedProtocol && 8*(1+parts) <= len(header) {
+		return header[8*(1+part):]
+	}
+	return c.descriptor(member, part)
 }
 
 // myPart returns which part of a peer's src is for this member.
@@ -133,13 +142,15 @@ func (c *Comm) declare(job *call.Job) error {
 		return err
 	}
 	for part := 0; part < p.parts && (chosen == exposedProtocol || job.Uneven()); part++ {
-		block, descriptor := c.outgoing(job, part), c.descriptor(c.me, part)
-		order.PutUint64(descriptor, uint64(block.Len()))
-		order.PutUint64(descriptor[8:], uint64(block.Place().Start))
+		block := c.outgoing(job, part)
+		if order.PutUint64(c.declaredLength(c.me, part, p.parts, chosen), uint64(block.Len())); chosen == exposedProtocol {
+			order.PutUint64(c.descriptor(c.me, part)[8:], uint64(block.Place().Start))
+		}
 	}
+	p.declared, p.declaredSteps = chosen, (longest-1)/p.width+1
 	header[0] = byte(chosen)
 	order.PutUint16(header[2:], uint16(p.pitch-1))
-	order.PutUint32(header[4:], uint32((longest-1)/p.width+1))
+	order.PutUint32(header[4:], uint32(p.declaredSteps))
 	c.offer(p, 0)
 	return nil
 }
@@ -172,8 +183,9 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 		return err
 	}
 	var used [protocols]bool
+	used[p.declared], p.steps = true, p.declaredSteps
 	for member := range c.flags {
-		if member == c.me && !c.holding { // it is inline, and its cell may have left this core's cache
+		if member == c.me {
 			continue
 		}
 		theirs := c.protocolOf(member)
@@ -231,7 +243,7 @@ func (c *Comm) compareLengths(job *call.Job) error {
 		case c.protocolOf(member) == inlineProtocol:
 			sent = int(order.Uint32(c.header(member)[4+4*c.myPart(job):]))
 		default:
-			sent = int(order.Uint64(c.descriptor(member, c.myPart(job))))
+			sent = int(order.Uint64(c.declaredLength(member, c.myPart(job), partsOf(job, job.Local.Size), c.protocolOf(member))))
 		}
 		if expected := job.DstFor(member - first).Len(); sent != expected {
 			return &failure.Mismatch{Member: c.memberOf(member), Sent: sent, Expected: expected}

@@ -28,6 +28,10 @@ type pipeline struct {
 	pitch      int // and from one of this member's parts to the next, which is less if they are short
 	transposed int // the pitch in that layout, or 0
 
+	// What this member's cell says, which may have left its cache:
+	declared      protocol
+	declaredSteps int
+
 	hasProtocols bool // the cells say how each src travels
 	pulls        bool // none is staged
 	restarted    bool // the cells are posted, so flags offer the first step too
@@ -86,6 +90,9 @@ func (c *Comm) nextStep(job *call.Job, steps int) error {
 
 // claim waits until this member's slot for a step is free.
 func (c *Comm) claim(p *pipeline, step int) error {
+	if step == 0 && !p.restarted { // the cell that will offer it can arrive meanwhile
+		cache.WillFill(c.cell(c.me, c.calls), 1)
+	}
 	lastUse := max(p.first+uint64(step), c.slots) - c.slots
 	if lastUse <= c.free {
 		return nil

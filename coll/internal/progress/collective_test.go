@@ -38,18 +38,26 @@ func (*silentFlag) End()           {}
 func (*silentFlag) Bytes() int     { return 0 }
 func (*silentFlag) String() string { return "a call" }
 
-func TestSleeperFindsItsFlagUnaided(t *testing.T) {
+func (*silentFlag) Describe(error) (_, _ string, shown bool) { return "", "", false }
+
+// waitForFlag returns a collective of the first of two ranks.
+func waitForFlag(t *testing.T, flag *silentFlag) *progress.Collective {
 	var engines []*progress.Engine
 	for rank := range 2 {
 		engines = append(engines, progress.NewEngine(progress.Config{Rank: rank, Export: func(f *fault.Fault) error { return f }}))
-		defer engines[rank].Stop()
+		t.Cleanup(engines[rank].Stop)
 	}
 	inproc.Connect(engines)
-	c, flag := engines[0].NewContext(), new(silentFlag)
+	c := engines[0].NewContext()
 	c.Connect([]failure.Address{c.Address(), engines[1].NewContext().Address()}, progress.Group{Peers: 2})
 	c.Flag = flag
-	var op progress.Collective
-	c.InitCollective(&op, flag)
+	op := new(progress.Collective)
+	c.InitCollective(op, flag)
+	return op
+}
+
+func TestSleeperFindsItsFlagUnaided(t *testing.T) {
+	op := waitForFlag(t, new(silentFlag))
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
 	if _, err := op.Run(ctx); err != nil {
@@ -57,4 +65,19 @@ func TestSleeperFindsItsFlagUnaided(t *testing.T) {
 	}
 }
 
-func (*silentFlag) Describe(error) (_, _ string, shown bool) { return "", "", false }
+func TestTickThatFindsTheLockHeldIsNotLost(t *testing.T) {
+	for _, held := range []time.Duration{2 * time.Millisecond, 30 * time.Millisecond} {
+		flag := new(silentFlag)
+		op := waitForFlag(t, flag)
+		r := op.Start(t.Context())
+		op.Engine().Lock()
+		time.Sleep(held)
+		flag.ready.Store(true)
+		op.Engine().Unlock()
+		for start := time.Now(); !r.Ended(); time.Sleep(time.Millisecond) {
+			if time.Since(start) > 10*time.Second {
+				t.Fatalf("after the lock was held for %v, nobody advances the request", held)
+			}
+		}
+	}
+}
