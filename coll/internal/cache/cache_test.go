@@ -22,7 +22,7 @@ func TestCopiesAgreeWithCopy(t *testing.T) {
 	}
 	for name, move := range map[string]func(dst, src []byte){
 		"Stream": Stream, "Fetch": Fetch, "Overwrite": Overwrite,
-		"a near Writer": writer(probeInterval, -1), "a far Writer": writer(probeInterval, mostVotes),
+		"a near Writer": writer(1<<20, -1), "a far Writer": writer(1<<20, mostVotes),
 		"a near Writer's probe": writer(0, -1), "a far Writer's probe": writer(0, mostVotes),
 	} {
 		for _, n := range []int{0, 1, 255, 256, 257, 319, 1023, 1024, 1025, 2047, 2048, 2049, 4097, 8191, 8192, 8193, 8255, 8256, 8319, 8320, 12345} {

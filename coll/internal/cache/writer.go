@@ -11,9 +11,10 @@ import (
 // where they change from one second to the next. So a writer measures it, on a little of its own data.
 
 const (
-	// After probeInterval bytes, a Writer times two samples of these sizes: one cached, and one streamed.
-	probeInterval           = 512 << 10
-	leastSample, mostSample = 1 << 10, 2 << 10
+	// A Writer times two samples of these sizes: one cached, and one streamed. In a short one the fence hides what streaming saves.
+	leastSample, mostSample = 1 << 10, 8 << 10
+	// It then writes probeSpacing times as much before the next.
+	probeSpacing = 128
 	// Single timings are noisy. It takes so many in a row to overturn a firm answer.
 	mostVotes = 2
 )
@@ -57,7 +58,7 @@ func (w *Writer) probe(dst, src []byte) {
 	Fence()
 	end := w.afterStores()
 	// Streaming slows the reader down, so it has to be clearly the faster to write.
-	if w.untilProbe = probeInterval; 4*(middle-start) > 5*(end-middle) {
+	if w.untilProbe = probeSpacing * len(dst); 4*(middle-start) > 5*(end-middle) {
 		w.votes = min(w.votes+1, mostVotes)
 	} else {
 		w.votes = max(w.votes-1, 1-mostVotes)
