@@ -14,6 +14,7 @@ type shortCall struct {
 	first, end int // the members whose src it needs
 	stride     int // elements from one block of dst to the next
 
+	oneStep   bool // a reduction of two operands, with nothing to divide
 	oneWay    bool // a Bcast or Scatter between processes
 	pipelined bool // and a repeat
 }
@@ -31,6 +32,7 @@ func (c *Comm) describeShort(job *call.Job) {
 	if job.Collective.Gathers() {
 		s.stride = job.DstBlock
 	}
+	s.oneStep = job.Collective.Reduces() && s.end-s.first == 2 && job.Divisor == 0
 	s.oneWay = c.exposed == nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
 }
 
@@ -79,9 +81,13 @@ func (c *Comm) short(job *call.Job) (err error) {
 	if !result.Packed() {
 		result = c.temporary(0, job, result.Len())
 	}
-	if job.Collective.Reduces() {
-		err = c.fold(job, result, s.first, s.end, func(member int) buffer.Buffer { return job.Element.Over(c.shortData(member, own, size), s.n) })
-	} else {
+	operand := func(member int) buffer.Buffer { return job.Element.Over(c.shortData(member, own, size), s.n) }
+	switch {
+	case s.oneStep: // fold would add a tenth to the call
+		err = job.Element.Reduce(result, operand(s.first), operand(s.first+1), job.Reducer)
+	case job.Collective.Reduces():
+		err = c.fold(job, result, s.first, s.end, operand)
+	default:
 		for member := s.first; member < s.end; member++ {
 			copy(result.Memory()[member*s.stride*size:], c.shortData(member, own, size)[:s.n*size])
 		}
