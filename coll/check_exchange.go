@@ -10,9 +10,9 @@ import (
 	"github.com/allfold/allfold/dtype"
 )
 
-// isPlain reports whether a call with one peer may try the short way. checkExchange would pass it, its buffer aside.
-func (c *Comm) isPlain(ctx context.Context, peer, tag int, opts []Option) bool {
-	return c.valid() && len(opts) == 0 && 0 <= peer && peer < c.peerCount() && tag >= 0 && ctx != nil && ctx.Err() == nil
+// isPlain reports whether a call with one peer may try the short way, if its tag and element type are good.
+func (c *Comm) isPlain(ctx context.Context, peer int, opts []Option) bool {
+	return c.valid() && len(opts) == 0 && 0 <= peer && peer < c.peerCount() && ctx != nil && ctx.Err() == nil
 }
 
 // checkExchange validates the arguments of a point-to-point call, and completes them.

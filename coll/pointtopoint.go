@@ -27,7 +27,7 @@ type Status struct {
 // Point-to-point calls are safe to make from several goroutines at once. A
 // failure breaks the communicator only if it loses a message or leaves one half delivered.
 func Send[T any](ctx context.Context, c *Comm, src []T, to, tag int, opts ...Option) error {
-	if c.isPlain(ctx, to, tag, opts) {
+	if tag >= 0 && c.isPlain(ctx, to, opts) {
 		if e := elementOf[T](c); e.Err == nil && c.context.SendDirect(buffer.OfSlice(e, src), e.Shape, to, tag) {
 			return nil
 		}
@@ -45,7 +45,7 @@ func Send[T any](ctx context.Context, c *Comm, src []T, to, tag int, opts ...Opt
 // Cancelling a receive is safe: either the message stays for the next one, or it
 // had matched already, and the receive succeeds.
 func Recv[T any](ctx context.Context, c *Comm, dst []T, from, tag int, opts ...Option) (Status, error) {
-	if tag >= AnyTag && c.isPlain(ctx, from, max(tag, 0), opts) {
+	if tag >= AnyTag && c.isPlain(ctx, from, opts) {
 		if e := elementOf[T](c); e.Err == nil {
 			if status, received := c.context.RecvDirect(buffer.OfSlice(e, dst), e.Shape, from, tag); received {
 				return Status(status), nil

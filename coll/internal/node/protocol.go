@@ -15,7 +15,7 @@ import (
 // lengths and its layout. Its cell starts with the protocol and the steps that staging would take:
 //
 //	inline:  then the lengths of its parts, and the parts, back to back
-//	staged:  then, if they fit, the lengths of its parts; its first slot has the first step, and else their descriptors
+//	staged:  then the lengths of its parts; its first slot has the first step, and the lengths if the cell cannot
 //	exposed: then its exposure; its first slot has only the descriptors
 
 type protocol uint8

@@ -26,7 +26,7 @@ type pipeline struct {
 	parts      int
 	width      int // elements in a part
 	pitch      int // and from one of this member's parts to the next, which is less if they are short
-	transposed int // the pitch in that layout, or 0
+	transposed int // see transposedPitch
 
 	// What this member's cell says, which may have left its cache:
 	declared      protocol

@@ -7,7 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/match"
 )
 
-// A short message needs no Op while nothing has gone wrong, and nothing else is waiting.
+// A short message needs no Op, or little of one, while nothing has gone wrong.
 
 const (
 	// DirectBytes is the longest message that a Network injects or extracts.
@@ -50,7 +50,7 @@ func (x *Exchange) inject(src buffer.Buffer, burst bool) bool {
 	return !x.Synchronous && x.context.inject(src, x.Element.Shape, x.To, x.Tag, burst)
 }
 
-// RecvDirect is the same for a receive.
+// RecvDirect is the short way for a blocking receive from a peer, while no op is open.
 func (c *Context) RecvDirect(dst buffer.Buffer, shape uint64, from, tag int) (status Status, received bool) {
 	engine := c.engine
 	engine.Lock()

@@ -67,7 +67,7 @@ type inbox struct {
 
 	// The reader's:
 	head       uint32
-	prefetched uint32   // a head
+	prefetched uint32   // up to this place in the ring
 	taken      []queued // the queue as it was,
 	next       int      // how much of that has been read,
 	barrier    uint32   // and the place in the ring where it belongs

@@ -18,7 +18,7 @@ type stream struct {
 
 	peeked, reserved placement
 	peekedBytes      int
-	prefetched       uint32 // cells
+	prefetched       uint32 // up to this count of incoming cells
 	writer           cache.Writer
 	err              error // for Read, once all has been read
 	connected        bool
