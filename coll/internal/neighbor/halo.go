@@ -1,6 +1,7 @@
 package neighbor
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -24,17 +25,16 @@ type Subdomain struct {
 type Halo[T any] struct {
 	Exchange
 	data         []T
-	outgoing     []packing[T] // as the Exchange's Sends,
-	incoming     []packing[T] // and its Receives
-	inner, outer []wrap       // of the interior, and of what has arrived
+	outgoing     []packedPanel[T] // of the Exchange's Sends,
+	incoming     []packedPanel[T] // and of its Receives
+	inner, outer []wrap           // of the interior, and of what has arrived
 }
 
 // A packing is the boxes of one message.
-type packing[T any] struct {
+type packing struct {
 	member, n int
 	shape     uint64
 	panels    []panel
-	packed    []T
 }
 
 // NewHalo plans the exchange. e is the Element of T.
@@ -47,7 +47,7 @@ func NewHalo[T any](batch *progress.Batch, e *buffer.Element, data []T, s Subdom
 	for axis, stride := len(strides)-1, 1; axis >= 0; axis-- {
 		strides[axis], stride = stride, stride*s.Sizes[axis]
 	}
-	var outgoing, incoming packings[T]
+	var outgoing, incoming packings
 	steps := make([]int, len(s.Sizes))
 	h.inner = s.wraps(nil, s.box(steps, 0), strides)
 	// A neighbour's boundary in one direction is this rank's ghost in the opposite one, so both ends list them alike.
@@ -65,8 +65,8 @@ func NewHalo[T any](batch *progress.Batch, e *buffer.Element, data []T, s Subdom
 			h.outer = s.wraps(h.outer, ghost, strides)
 		}
 	})
-	h.outgoing, h.Sends = outgoing.allocate(e)
-	h.incoming, h.Receives = incoming.allocate(e)
+	h.outgoing, h.Sends = allocate[T](e, outgoing.list)
+	h.incoming, h.Receives = allocate[T](e, incoming.list)
 	return h
 }
 
@@ -107,18 +107,18 @@ func (s *Subdomain) wraps(all []wrap, b box, strides []int) []wrap {
 	return all
 }
 
-type packings[T any] struct {
-	list  []packing[T]
+type packings struct {
+	list  []packing
 	index map[int]int // by member
 }
 
-func (all *packings[T]) add(member int, b box, strides []int) {
+func (all *packings) add(member int, b box, strides []int) {
 	i, known := all.index[member]
 	if !known {
 		if all.index == nil {
 			all.index = map[int]int{}
 		}
-		i, all.index[member], all.list = len(all.list), len(all.list), append(all.list, packing[T]{member: member})
+		i, all.index[member], all.list = len(all.list), len(all.list), append(all.list, packing{member: member})
 	}
 	p := &all.list[i]
 	p.n, p.panels = p.n+b.volume(), b.panels(p.panels, strides)
@@ -127,30 +127,31 @@ func (all *packings[T]) add(member int, b box, strides []int) {
 	}
 }
 
-func (all *packings[T]) allocate(e *buffer.Element) (_ []packing[T], blocks []Block) {
-	for i := range all.list {
-		p := &all.list[i]
-		p.packed = make([]T, p.n)
-		blocks = append(blocks, Block{p.member, buffer.OfSlice(e, p.packed), int(p.shape >> 33)}) // 31 bits keep a header short
+// allocate returns the messages, and all their panels in the order of memory. The two faces
+// of the last axis share their cache lines, which are then fetched once.
+func allocate[T any](e *buffer.Element, messages []packing) (panels []packedPanel[T], blocks []Block) {
+	for _, m := range messages {
+		packed := make([]T, m.n)
+		blocks = append(blocks, Block{m.member, buffer.OfSlice(e, packed), int(m.shape >> 33)}) // 31 bits keep a header short
+		for _, p := range m.panels {
+			panels, packed = append(panels, packedPanel[T]{p, packed[:p.rows*p.n]}), packed[p.rows*p.n:]
+		}
 	}
-	return all.list, blocks
+	slices.SortFunc(panels, func(a, b packedPanel[T]) int { return cmp.Compare(a.at, b.at) })
+	return panels, blocks
 }
 
 // Advance begins the exchange, or goes on with it. It returns a progress.Pause until that has ended.
 func (h *Halo[T]) Advance(job *call.Job, _ progress.Effort) error {
 	if !h.posted {
-		for _, p := range h.outgoing {
-			pack(p.packed, h.data, p.panels)
-		}
+		pack(h.data, h.outgoing)
 		h.post(job)
 		wrapAround(h.data, h.inner)
 	}
 	if err := h.wait(); err != nil {
 		return err
 	}
-	for _, p := range h.incoming {
-		unpack(h.data, p.packed, p.panels)
-	}
+	unpack(h.data, h.incoming)
 	wrapAround(h.data, h.outer)
 	return nil
 }

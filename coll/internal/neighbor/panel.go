@@ -51,32 +51,41 @@ func (b box) panels(all []panel, strides []int) []panel {
 	return all
 }
 
-func pack[T any](packed, data []T, panels []panel) {
-	for _, p := range panels {
-		rows, from := packed[:p.rows*p.n], data[p.at:]
-		if packed = packed[len(rows):]; p.n == 1 {
+// A packedPanel is a panel with its part of a message.
+type packedPanel[T any] struct {
+	panel
+	packed []T
+}
+
+func pack[T any](data []T, panels []packedPanel[T]) {
+	for i := range panels {
+		p := &panels[i]
+		rows, from, stride := p.packed, data[p.at:], p.stride
+		if p.n == 1 {
 			for i := range rows {
-				rows[i] = from[i*p.stride]
+				rows[i] = from[i*stride]
 			}
 			continue
 		}
 		for i := range p.rows {
-			copy(rows[i*p.n:][:p.n], from[i*p.stride:])
+			copy(rows[i*p.n:][:p.n], from[i*stride:])
 		}
 	}
 }
 
-func unpack[T any](data, packed []T, panels []panel) {
-	for _, p := range panels {
-		rows, to := packed[:p.rows*p.n], data[p.at:]
-		if packed = packed[len(rows):]; p.n == 1 {
+// unpack goes backward, to begin with the lines that pack has left in the cache.
+func unpack[T any](data []T, panels []packedPanel[T]) {
+	for i := len(panels) - 1; i >= 0; i-- {
+		p := &panels[i]
+		rows, to, stride := p.packed, data[p.at:], p.stride
+		if p.n == 1 {
 			for i, x := range rows {
-				to[i*p.stride] = x
+				to[i*stride] = x
 			}
 			continue
 		}
 		for i := range p.rows {
-			copy(to[i*p.stride:], rows[i*p.n:][:p.n])
+			copy(to[i*stride:], rows[i*p.n:][:p.n])
 		}
 	}
 }
