@@ -192,7 +192,9 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 		err = f
 	} else {
 		c.context.Record(&t.Job)
-		err = t.Advance(effort)
+		for err = t.Advance(effort); effort == progress.Try && err == progress.OnFlag && t.op.SpinTimed(); {
+			err = t.Advance(effort)
+		}
 	}
 	returned = true
 	return err

@@ -79,6 +79,22 @@ func (e *Engine) Report(call, label string, start time.Time, err error) error {
 // BeginTiming precedes the first Advance of a blocking collective, if the engine has an Observer.
 func (c *Collective) BeginTiming() { c.timing.begin() }
 
+// SpinTimed follows such an Advance that has paused with OnFlag. It spins briefly, as one with
+// the effort Spin would have, but times the wait. It reports whether the flag is ready.
+func (c *Collective) SpinTimed() (ready bool) {
+	const polls = 1000
+	if c.engine.Oversubscribed {
+		return false
+	}
+	flag := c.context.Flag
+	c.timing.beginWait(c.context.rankOf(flag.Member()))
+	for i := 0; i < polls && !ready; i++ {
+		ready = flag.Ready()
+	}
+	c.timing.endWait()
+	return ready
+}
+
 func (c *Collective) describe(r *Record, err error) (shown bool) {
 	r.Bytes = c.timing.bytes
 	r.Call, r.Algorithm, shown = c.task.Describe(err)

@@ -16,7 +16,9 @@ import (
 
 const (
 	// A track is written out once it has flushBytes, and flushTime after its first unwritten event.
-	flushBytes, flushTime = 32 << 10, 200 * time.Millisecond
+	flushBytes, flushTime = 64 << 10, 200 * time.Millisecond
+	// It is also written every flushEvents. Ranks that make the same calls then write together, and do not wait for each other's turn.
+	flushEvents = 256
 	// Beyond mostThreads calls at once, their starts are cut, since a viewer drops those that overlap.
 	mostThreads = 64
 	// mostQuoted bounds the labels whose JSON is kept, and mostErrorBytes the text of an error.
@@ -69,6 +71,7 @@ type Track struct {
 	mu      sync.Mutex
 	origin  time.Time // on this rank's clock, when the trace's is at 0
 	pending []byte
+	events  uint
 	timer   *time.Timer
 	ends    []time.Duration // of the last call on each thread
 	quoted  map[string][]byte
@@ -108,7 +111,8 @@ func (t *Track) Add(r *progress.Record) {
 	if b = t.appendText(t.appendText(b, `,"algorithm":`, r.Algorithm), `,"label":`, r.Label); r.Err != nil {
 		b = t.appendText(b, `,"error":`, fmt.Sprintf("%.*s", mostErrorBytes, r.Err))
 	}
-	if t.pending = append(b, "}}"...); len(t.pending) >= flushBytes {
+	t.pending = append(b, "}}"...)
+	if t.events++; t.events%flushEvents == 0 || len(t.pending) >= flushBytes {
 		t.flush()
 	}
 }
