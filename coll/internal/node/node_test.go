@@ -19,7 +19,9 @@ const members, root = 3, 1
 // asProcesses runs goroutines on a segment that is laid out for processes.
 func asProcesses(work func(*Comm)) { withGrade(Kept, work) }
 
-func withGrade(grade Grade, work func(*Comm)) {
+func withGrade(grade Grade, work func(*Comm)) { onSegment(members, grade, work) }
+
+func onSegment(members int, grade Grade, work func(*Comm)) {
 	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members, cache.LeastRing)), members, cache.LeastRing, grade, true)
 	var running sync.WaitGroup
 	for member := range members {
@@ -43,7 +45,7 @@ func input(seq uint64, member, i int) int64 { return int64(seq)<<40 + int64(memb
 
 // exercise makes one call with blocks of n elements, and checks this member's result.
 func exercise(t *testing.T, b *Comm, c call.Collective, n int) {
-	e, seq := buffer.ElementOf[int64](), b.calls+1
+	e, seq, members := buffer.ElementOf[int64](), b.calls+1, len(b.flags)
 	src, dst, from := make([]int64, n), make([]int64, n), 0
 	if c.Scatters() {
 		src, from = make([]int64, members*n), b.me*n

@@ -16,7 +16,7 @@ import (
 //
 //	inline:  then the lengths of its parts, and the parts, back to back
 //	staged:  then the lengths of its parts; its first slot has the first step, and the lengths if the cell cannot
-//	exposed: then its exposure; its first slot has only the descriptors
+//	exposed: then its exposure and the descriptors; its first slot has those if the cell cannot
 
 type protocol uint8
 
@@ -31,6 +31,9 @@ const (
 	unevenStepBytes = 64 << 10
 	// A descriptor is a part's length and its address.
 	descriptorBytes = 16
+	// In a cell they follow the protocol and the exposure, if there are at most so many members.
+	descriptorsAt       = 32
+	mostDescribedInCell = (inlineBytes + cellBytes - descriptorsAt) / descriptorBytes
 )
 
 var order = binary.NativeEndian
@@ -43,6 +46,9 @@ func (c *Comm) declaredPitch(member int) int   { return int(order.Uint16(c.heade
 func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
 
 func (c *Comm) descriptor(member, part int) []byte {
+	if len(c.flags) <= mostDescribedInCell {
+		return c.header(member)[descriptorsAt+descriptorBytes*part:]
+	}
 	return c.slotAt(member, c.pipeline.first)[unevenStepBytes+descriptorBytes*part:]
 }
 
@@ -209,7 +215,7 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 	return nil
 }
 
-// stageInstead starts the pipeline afresh, after the step that has carried the descriptors.
+// stageInstead starts the pipeline afresh, after the step in which the members have declared.
 func (c *Comm) stageInstead() {
 	p := &c.pipeline
 	c.tuner.overruled()

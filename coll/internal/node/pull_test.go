@@ -51,15 +51,31 @@ func TestMembersThatChooseDifferentlyAllStage(t *testing.T) {
 	const n = 40_001
 	asProcesses(func(b *Comm) {
 		for _, c := range []call.Collective{call.Alltoall, call.Allgather, call.ReduceScatter} {
-			for range trialCalls * (b.me % 2) {
-				b.tuner.prefersDirect(c, 8*n)
+			for lap := range uint64(2) { // the slots are transposed on one of them
+				for (b.steps+1)/b.slots%2 != lap {
+					exercise(t, b, call.Bcast, 1000)
+				}
+				b.tuner = tuner{}
+				for range trialCalls * (b.me % 2) {
+					b.tuner.prefersDirect(c, 8*n)
+				}
+				exercise(t, b, c, n)
+				exercise(t, b, c, 5)
 			}
-			exercise(t, b, c, n)
-			exercise(t, b, c, 5)
 		}
 	})
 	if reads.Load() != 0 {
 		t.Errorf("%d reads, though member 1 has staged", reads.Load())
+	}
+}
+
+func TestPullingWithDescriptorsInCellsAndInSlots(t *testing.T) {
+	for _, members := range []int{mostDescribedInCell, mostDescribedInCell + 1} {
+		reads := countReads(t, math.MaxInt64)
+		onSegment(members, Kept, func(b *Comm) { exercise(t, b, call.Scatter, sched.LeastPulled/8) })
+		if want := int64(members - 1); reads.Load() != want {
+			t.Errorf("%d members: %d reads, want %d", members, reads.Load(), want)
+		}
 	}
 }
 

@@ -7,12 +7,13 @@ import (
 
 // A core can write a line that it has just read at once, whereas one that it wrote last must first come back
 // from its reader. So where members exchange parts in pairs, the slots are transposed on every other lap of the
-// rings: each member writes a part where the part from the same peer was. That takes rings which are never freed.
+// rings: each member writes a part where the part from the same peer was. That takes rings which are never freed,
+// and slots without descriptors: a member stages its first step before it knows whether the slot's owner does.
 
 // transposedPitch returns the elements from one part of a slot to the next, or 0 unless the job is transposed.
 // It does not depend on the length, so that calls which differ still use the same lines.
 func (c *Comm) transposedPitch(job *call.Job) int {
-	if !c.keepsRings || job.Collective.OneWay() || !job.Collective.Scatters() && len(c.flags) != 2 {
+	if !c.keepsRings || len(c.flags) > mostDescribedInCell || job.Collective.OneWay() || !job.Collective.Scatters() && len(c.flags) != 2 {
 		return 0
 	}
 	room := slotBytes
