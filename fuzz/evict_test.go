@@ -76,9 +76,13 @@ func lateRankEvictsItself(ctx context.Context, c *coll.Comm, s signals) error {
 	case 2:
 		s.raise("calling2")
 	}
-	e, ok := errors.AsType[*coll.Error](coll.Barrier(wait, c))
+	err := coll.Barrier(wait, c)
+	if err == nil && c.Rank() == 1 { // all have entered, and the news of their failure may be on its way
+		err = coll.Barrier(wait, c)
+	}
+	e, ok := errors.AsType[*coll.Error](err)
 	if s.raise(fmt.Sprint("failed", c.Rank())); !ok || !slices.Equal(e.Ranks, []int{1}) {
-		return fmt.Errorf("got %v; want rank 1 named", e)
+		return fmt.Errorf("got %v; want rank 1 named", err)
 	}
 	left, err := c.Evict(ctx, e.Ranks...)
 	if c.Rank() == 1 {
