@@ -21,6 +21,7 @@ import (
 const (
 	addressesPerValue = 5 // which keeps a PMI value within 256 bytes
 	launcherTime      = 10 * time.Second
+	lookupGrace       = 250 * time.Millisecond
 )
 
 var errNotInherited = errors.New("this process has not inherited such a socket")
@@ -174,6 +175,11 @@ func (p *launcher) blameMissing(l *Launch) *fault.Fault {
 		if !present {
 			missing = append(missing, rank)
 		}
+	}
+	if l.hydra {
+		// The others time out about now too. If this rank exits while one of them awaits an answer,
+		// mpiexec dies of SIGPIPE before it has printed any rank's error.
+		time.Sleep(lookupGrace)
 	}
 	if missing == nil {
 		return fault.New(fault.Deadline, nil, "Join: some of the %d ranks never arrived, and the launcher does not say which", l.Size)
