@@ -157,6 +157,9 @@ func planTransfer[T any](c *Comm, name string, dst dtype.View[T], from int, src 
 	e := buffer.ElementOf[T]()
 	a := progress.Arguments{Name: name, Element: e, Dst: buffer.OfView(e, dst), Src: buffer.OfView(e, src), From: from, To: to, Tag: tag, Receives: name != "Send"}
 	err, x := c.checkExchange(&a, opts), new(progress.Exchange)
+	if err != nil {
+		a.From, a.To = ProcNull, ProcNull
+	}
 	c.context.InitExchange(x, &a)
 	p := &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
 	if err == nil {

@@ -5,9 +5,6 @@ import (
 	"math/bits"
 	"testing"
 
-	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/failure"
-	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -17,9 +14,7 @@ type meter struct {
 	sent map[int]int
 }
 
-func (m meter) Inject(*progress.Context, failure.Address, *match.Envelope, buffer.Buffer, bool) bool {
-	return false
-}
+func (m meter) Inject(*progress.Transfer) bool { return false }
 
 func (m meter) Send(t *progress.Transfer) {
 	m.sent[t.To.Rank]++

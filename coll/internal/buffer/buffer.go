@@ -136,6 +136,19 @@ func (b Buffer) UnpackFrom(memory []byte) {
 	}
 }
 
+// UnpackStart is UnpackFrom for the first n of b's elements. It does nothing unless memory has their size.
+func (b *Buffer) UnpackStart(n int, memory []byte) bool {
+	switch {
+	case n == 0 || n > b.n || n*b.element.Size != len(memory):
+		return n == 0 && len(memory) == 0
+	case b.Packed() && len(memory) <= shortCopy:
+		copy(unsafe.Slice((*byte)(b.data), len(memory)), memory)
+	default:
+		b.Sub(0, n).UnpackFrom(memory)
+	}
+	return true
+}
+
 func copyChecked(dst, src Buffer) {
 	const few = 64
 	if dst.n <= few && dst.start|src.start != 0 {

@@ -48,55 +48,89 @@ func wildcards(from, tag int) [3]key { return [...]key{{Any, tag}, {from, Any}, 
 type Receive[T any] struct {
 	node  node[Receive[T]]
 	owner *T
+	later *Receive[T] // while it is not in the table
 	order uint64
 }
 
-// IsPosted reports whether r waits for a message.
-func (r *Receive[T]) IsPosted() bool { return r.node.next != nil }
-
 func (r *Receive[T]) isWild() bool { return r.node.from == Any || r.node.tag == Any }
 
-// Posted is the receives that wait for a message.
+// Posted is the receives that wait for a message. Most messages come in the order of their
+// receives, so those wait in a queue, and move to the table only once one is out of turn.
 type Posted[T any] struct {
-	table table[Receive[T]]
-	count uint64
-	wild  int
+	first, last *Receive[T] // of the queue, whose receives are newer than the table's
+	table       table[Receive[T]]
+	count       uint64
+	wild        int
 }
 
 // Post adds a receive.
 func (p *Posted[T]) Post(r *Receive[T], owner *T, from, tag int) {
-	p.count++
-	r.owner, r.order = owner, p.count
-	if p.table.push(&r.node, keyOf(from, tag), r); r.isWild() {
-		p.wild++
+	if r.owner, r.node.key = owner, keyOf(from, tag); p.first == nil {
+		p.first = r
+	} else {
+		p.last.later = r
+	}
+	p.last = r
+}
+
+func (p *Posted[T]) dequeue() {
+	r := p.first
+	p.first, r.later = r.later, nil
+}
+
+// index moves the queue to the table.
+func (p *Posted[T]) index() {
+	for r := p.first; r != nil; r = p.first {
+		p.dequeue()
+		p.count++
+		if r.order = p.count; r.isWild() {
+			p.wild++
+		}
+		p.table.push(&r.node, r.node.key, r)
 	}
 }
 
 // Remove takes back a receive that is posted.
 func (p *Posted[T]) Remove(r *Receive[T]) {
+	if r == p.first {
+		p.dequeue()
+	} else {
+		p.removeIndexed(r)
+	}
+}
+
+func (p *Posted[T]) removeIndexed(r *Receive[T]) {
+	p.index()
 	if p.table.remove(&r.node); r.isWild() {
 		p.wild--
 	}
 }
 
-// Take removes the oldest receive that matches a message, and returns its owner, or nil.
-func (p *Posted[T]) Take(from, tag int) *T {
-	if p.wild == 0 || IsCollective(tag) {
-		if n := p.table.pop(keyOf(from, tag)); n != nil {
-			return n.owner.owner
-		}
-		return nil
+// Next is the short way for Find, and may return nil where that would not.
+func (p *Posted[T]) Next(from, tag int) *T {
+	if r := p.first; r != nil && p.table.keys == 0 && r.node.key == (key{from, tag}) {
+		return r.owner
 	}
-	best := p.table.oldest(key{from, tag})
-	for _, k := range wildcards(from, tag) {
-		if n := p.table.oldest(k); n != nil && (best == nil || n.owner.order < best.owner.order) {
-			best = n
+	return nil
+}
+
+// Find returns the owner of the oldest receive that matches a message, or nil.
+func (p *Posted[T]) Find(from, tag int) *T {
+	if owner := p.Next(from, tag); owner != nil {
+		return owner
+	}
+	p.index()
+	best := p.table.oldest(keyOf(from, tag))
+	if p.wild > 0 && !IsCollective(tag) {
+		for _, k := range wildcards(from, tag) {
+			if n := p.table.oldest(k); n != nil && (best == nil || n.owner.order < best.owner.order) {
+				best = n
+			}
 		}
 	}
 	if best == nil {
 		return nil
 	}
-	p.Remove(best.owner)
 	return best.owner.owner
 }
 

@@ -45,10 +45,12 @@ func TestAgainstLinearSearch(t *testing.T) {
 				cancelled := receives[rng.IntN(len(receives))]
 				posted.Remove(&take(&receives, func(r *item) bool { return r == cancelled }).receive)
 			case choice < 3+step/100%2*5: // messages and receives take turns to pile up
-				got, want = posted.Take(x.from, x.tag), take(&receives, func(r *item) bool { return fits(r.key, x.key) })
+				got, want = posted.Find(x.from, x.tag), take(&receives, func(r *item) bool { return fits(r.key, x.key) })
 				if got == nil {
 					unexpected.Add(&x.message, x, x.from, x.tag)
 					messages = append(messages, x)
+				} else {
+					posted.Remove(&got.receive)
 				}
 			default:
 				if step > firstWildcard && x.tag != CollectiveTag {

@@ -53,23 +53,8 @@ func (t *table[T]) push(n *node[T], k key, owner *T) {
 	t.keys++
 }
 
-// pop removes the oldest node of a key, if there is one.
-func (t *table[T]) pop(k key) *node[T] {
-	if t.keys == 0 {
-		return nil
-	}
-	slot := t.slot(k)
-	n := *slot
-	if n != nil {
-		t.unlink(slot, n)
-	}
-	return n
-}
-
-func (t *table[T]) remove(n *node[T]) { t.unlink(t.slot(n.key), n) }
-
-func (t *table[T]) unlink(slot **node[T], n *node[T]) {
-	switch {
+func (t *table[T]) remove(n *node[T]) {
+	switch slot := t.slot(n.key); {
 	case n.next == n:
 		*slot = n.chain
 		t.keys--

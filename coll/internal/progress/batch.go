@@ -45,7 +45,7 @@ func (b *Batch) Send(lane, member int, e match.Envelope, data buffer.Buffer, syn
 	t := b.next(lane, member, e, data)
 	t.From, t.To, t.Synchronous, t.Duplex = c.engine.Rank, c.Members()[member], synchronous, b.lanes[lane].used > 1
 	t.Deferrable = c.engine.open > manyOps
-	if !synchronous && c.engine.Network.Inject(c, t.To, &t.Envelope, data, false) {
+	if !synchronous && c.engine.Network.Inject(t) {
 		t.Complete()
 	} else {
 		c.send(t)

@@ -29,25 +29,19 @@ func Fits(e *match.Envelope, into buffer.Buffer, tag int, hash uint64, elements 
 func (c *Context) SendDirect(src buffer.Buffer, shape uint64, to, tag int) (sent bool) {
 	e := c.engine
 	e.Lock()
-	if sent = e.Observer == nil && c.inject(src, shape, to, tag, false); sent {
+	t := &e.direct
+	t.From, t.Tag, t.Hash, t.Len, t.Buffer = e.Rank, tag, shape, src.Len(), src
+	t.Context, t.member, t.To = c, c.FirstPeer+to, c.Members()[c.FirstPeer+to]
+	if sent = e.Observer == nil && c.mayInject(t) && e.Network.Inject(t); sent {
 		e.calls++
 	}
+	t.Context, t.Buffer = nil, buffer.Buffer{}
 	e.Unlock()
 	return sent
 }
 
-func (c *Context) inject(src buffer.Buffer, shape uint64, to, tag int, burst bool) bool {
-	member := c.FirstPeer + to
-	if c.Troubled() || c.Shared.HasClosed(member) {
-		return false
-	}
-	e := &c.engine.direct
-	e.From, e.Tag, e.Hash, e.Len = c.engine.Rank, tag, shape, src.Len()
-	return c.engine.Network.Inject(c, c.Members()[member], e, src, burst)
-}
-
-func (x *Exchange) inject(src buffer.Buffer, burst bool) bool {
-	return !x.Synchronous && x.context.inject(src, x.Element.Shape, x.To, x.Tag, burst)
+func (c *Context) mayInject(t *Transfer) bool {
+	return !t.Synchronous && !c.Troubled() && !c.Shared.HasClosed(t.member)
 }
 
 // RecvDirect is the short way for a blocking receive from a peer, while no op is open.
@@ -55,7 +49,7 @@ func (c *Context) RecvDirect(dst buffer.Buffer, shape uint64, from, tag int) (st
 	engine := c.engine
 	engine.Lock()
 	if engine.open == 0 && engine.Observer == nil && !engine.Oversubscribed && !c.Troubled() {
-		e := &engine.direct
+		e := &engine.direct.Envelope
 		e.From, e.Tag, e.Hash = c.Members()[c.FirstPeer+from].Rank, tag, shape
 		if received = c.unexpected.Find(e.From, tag) == nil && engine.Network.Extract(c.Address().Context, e, dst); received {
 			status = Status{from, e.Tag, e.Len}
@@ -75,20 +69,23 @@ var injected = requestState{status: noMessage}
 func (x *Exchange) StartDirect(ctx context.Context) (r *Request) {
 	e, c := x.engine, x.context
 	e.Lock()
-	switch t := &x.recv; {
+	switch {
 	case x.active || e.Observer != nil:
 	case x.From == ProcNull:
-		if x.To != ProcNull && x.inject(x.Src, true) {
-			x.status, r = noMessage, e.newRequest()
-			r.setUnshared(&injected)
+		if t := &x.send; x.To != ProcNull && c.mayInject(t) {
+			if t.Deferrable = true; e.Network.Inject(t) {
+				x.status, r = noMessage, e.newRequest()
+				r.setUnshared(&injected)
+			}
 		}
-	case x.To == ProcNull && x.From != match.Any && !c.Troubled() && c.unexpected.Empty():
-		t.From, t.Tag, t.Hash, t.Buffer, t.state = c.Members()[c.FirstPeer+x.From].Rank, x.Tag, x.Element.Shape, x.Dst, posted
+	case x.To == ProcNull && !c.Troubled() && c.unexpected.Empty():
+		t := &x.recv
+		t.state = posted
 		c.posted.Post(&t.place, t, t.From, t.Tag)
 		r = e.newRequest()
 		x.active, x.canceled, x.ctx, x.request, x.pending = true, false, ctx, r, 1
 		r.setUnshared(&x.running)
-		x.stayOpen(x.Dst.Bytes())
+		x.stayOpen(x.bytes)
 		e.Attend()
 	}
 	e.Unlock()

@@ -26,8 +26,8 @@ import (
 // A Network carries an Engine's traffic. Its methods are called with the lock
 // held, and none waits for another rank.
 type Network interface {
-	// Inject is the short way for a send. It sends at once, if that needs no record. burst says that more may follow.
-	Inject(c *Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) (sent bool)
+	// Inject is the short way for a send. It sends at once, if that needs no record, and does not call Complete.
+	Inject(*Transfer) (sent bool)
 	// Extract is the short way for a receive, while no other is posted. It spins briefly for the next thing
 	// from e's source. If that is a whole message that Fits, it takes it, and completes e.
 	Extract(context uint64, e *match.Envelope, into buffer.Buffer) (received bool)
@@ -93,7 +93,7 @@ type Engine struct {
 	parked    int
 	listeners int // ops with a Done channel
 
-	direct     match.Envelope // a local one would escape
+	direct     Transfer // a local one would escape
 	record     Record
 	stalls     *stallWatch // or nil
 	contention contention

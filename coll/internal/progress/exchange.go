@@ -35,6 +35,7 @@ type Exchange struct {
 	Op
 	Arguments
 	recv, send Transfer
+	bytes      int // of the longer buffer
 	pending    int
 	saved      *buffer.Scratch // Src, if Dst is the same memory
 	inquiries  int             // into a receive from any source
@@ -49,7 +50,20 @@ type Exchange struct {
 func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 	x.engine, x.context, x.kind, x.Arguments = c.engine, c, x, *a
 	x.Op.Label, x.running.op = a.Label, &x.Op
-	x.recv.owner, x.recv.Context, x.send.owner, x.send.Context = x, c, x, c
+	x.bytes = max(a.Dst.Bytes(), a.Src.Bytes())
+	if t := &x.recv; a.From != ProcNull {
+		t.owner, t.Context, t.From, t.Tag, t.Buffer, t.Grow = x, c, match.Any, a.Tag, a.Dst, a.Grow
+		if a.From != match.Any {
+			t.From = c.peers()[a.From].Rank
+		}
+		if a.Element != nil {
+			t.Hash = a.Element.Shape
+		}
+	}
+	if t := &x.send; a.To != ProcNull {
+		t.From, t.Tag, t.Hash, t.Len, t.Buffer = c.engine.Rank, a.Tag, a.Element.Shape, a.Src.Len(), a.Src
+		t.owner, t.Context, t.member, t.To, t.Synchronous = x, c, c.FirstPeer+a.To, c.peers()[a.To], a.Synchronous
+	}
 }
 
 // Exchange makes a blocking call.
@@ -64,7 +78,8 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	}
 	c.InitExchange(x, a)
 	status, err := x.run(ctx)
-	x.Dst, x.Src, x.Grow = buffer.Buffer{}, buffer.Buffer{}, nil
+	x.Dst, x.recv.Buffer, x.Src, x.send.Buffer = buffer.Buffer{}, buffer.Buffer{}, buffer.Buffer{}, buffer.Buffer{}
+	x.Grow, x.recv.Grow = nil, nil
 	e.exchanges = append(e.exchanges, x)
 	e.Unlock()
 	return status, err
@@ -72,7 +87,7 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 
 func (x *Exchange) begin() {
 	c := x.context
-	if x.From == ProcNull && x.To != ProcNull && x.inject(x.Src, x.owner == nil) {
+	if x.send.Deferrable = x.owner == nil; x.From == ProcNull && x.To != ProcNull && x.inject() {
 		x.status = noMessage
 		x.finish(nil)
 		return
@@ -90,18 +105,19 @@ func (x *Exchange) begin() {
 	if x.From == match.Any && c.Troubled() {
 		x.engine.Network.Poll(false) // a message that is here counts for more than a death
 	}
-	src := x.Src
 	if x.pending = 1; x.InPlace {
-		x.saved = buffer.Borrow(src.Bytes())
-		src = src.PackInto(x.saved.Bytes)
+		x.saved = buffer.Borrow(x.Src.Bytes())
+		x.send.Buffer = x.Src.PackInto(x.saved.Bytes)
 	}
 	if x.From != ProcNull {
-		x.beginReceive()
+		if x.pending++; x.Element == nil {
+			c.probe(&x.recv)
+		} else {
+			c.receive(&x.recv)
+		}
 	}
-	if t := &x.send; x.To != ProcNull && (x.From == ProcNull || !x.inject(src, x.owner == nil)) {
+	if t := &x.send; x.To != ProcNull && (x.From == ProcNull || !x.inject()) {
 		x.pending++
-		t.Envelope = match.Envelope{From: x.engine.Rank, Tag: x.Tag, Hash: x.Element.Shape, Len: src.Len()}
-		t.Buffer, t.To, t.Synchronous, t.Deferrable = src, c.Members()[c.FirstPeer+x.To], x.Synchronous, x.owner == nil
 		t.Duplex = t.Deferrable || x.From != ProcNull
 		c.send(t)
 	}
@@ -109,24 +125,14 @@ func (x *Exchange) begin() {
 		if x.engine.Observer != nil {
 			x.timeWait()
 		}
-		if x.stayOpen(max(x.Dst.Bytes(), x.Src.Bytes())); c.Troubled() {
+		if x.stayOpen(x.bytes); c.Troubled() {
 			x.failIfHopeless()
 		}
 	}
 }
 
-func (x *Exchange) beginReceive() {
-	c, t := x.context, &x.recv
-	x.pending++
-	if t.From, t.Tag = match.Any, x.Tag; x.From != match.Any {
-		t.From = c.Members()[c.FirstPeer+x.From].Rank
-	}
-	if x.Element == nil {
-		c.probe(t)
-		return
-	}
-	t.Hash, t.Buffer, t.Grow = x.Element.Shape, x.Dst, x.Grow
-	c.receive(t)
+func (x *Exchange) inject() bool {
+	return x.context.mayInject(&x.send) && x.engine.Network.Inject(&x.send)
 }
 
 // receiverGone returns why a send would be lost, or nil.
@@ -163,15 +169,9 @@ func (c *Context) statusOf(e *match.Envelope, from int) Status {
 }
 
 func (x *Exchange) release() {
-	if x.recv.state != unused {
-		x.recv.state, x.recv.Buffer, x.recv.Grow, x.inquiries = unused, buffer.Buffer{}, nil, 0
-	}
-	if x.send.state != unused {
-		x.send.state, x.send.Buffer = unused, buffer.Buffer{}
-	}
-	if x.saved != nil {
+	if x.recv.state, x.send.state, x.inquiries = unused, unused, 0; x.saved != nil {
 		x.saved.Return()
-		x.saved = nil
+		x.saved, x.send.Buffer = nil, x.Src
 	}
 }
 

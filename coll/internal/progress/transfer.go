@@ -74,43 +74,48 @@ func (t *Transfer) Complete() {
 // Bufferable reports whether a send may be complete before it has been matched.
 func (t *Transfer) Bufferable() bool { return !t.Synchronous && t.Buffer.Bytes() <= BufferedBytes }
 
-// take pairs the receive t with a message, and reports whether that fits.
-func (t *Transfer) take(e *match.Envelope) bool {
-	t.Got = *e
-	if t.Grow != nil && e.Hash == t.Hash {
-		t.Buffer = t.Grow(e.Len)
-	}
-	if n := t.Buffer.Len(); e.Hash != t.Hash || e.Total != t.Total || e.Len > n || match.IsCollective(t.Tag) && e.Len != n {
-		t.state = unfit
-		t.Context.markChanged()
-		return false
-	}
-	t.state = moving
-	return true
+func (t *Transfer) fits(m *match.Envelope) bool {
+	n := t.Buffer.Len()
+	return m.Hash == t.Hash && m.Total == t.Total && (m.Len == n || m.Len < n && !match.IsCollective(t.Tag))
 }
 
 // accept gives the receive t a message. The send of one that does not fit stays
 // open, unless it is buffered, until the receiver revokes the communicator.
 func (t *Transfer) accept(m *Message) {
-	if !t.take(&m.Envelope) {
+	if t.Got = m.Envelope; t.Grow != nil && m.Hash == t.Hash {
+		t.Buffer = t.Grow(m.Len)
+	}
+	if !t.fits(&m.Envelope) {
+		t.state = unfit
+		t.Context.markChanged()
 		m.Source.Discard()
 		return
 	}
-	t.Source = m.Source
+	t.state, t.Source = moving, m.Source
 	m.Source.Accept(t)
 }
 
-// Match is Deliver's short way, for a message whose data is at hand. It returns
-// the posted receive that the caller must fill, or nil. found is false if there was
-// none, and then Deliver must follow. The lock is held.
-func (e *Engine) Match(context uint64, envelope *match.Envelope) (t *Transfer, found bool) {
-	if c := e.context(context); c != nil {
-		t = c.posted.Take(envelope.From, envelope.Tag)
+// Receive is Deliver's short way, for a message whose data is at hand. It fills and completes
+// the posted receive. If there is none, or the message does not fit, it does nothing. The lock is held.
+func (e *Engine) Receive(context uint64, m *match.Envelope, data []byte) (received bool) {
+	c := e.context(context)
+	if c == nil {
+		return false
 	}
-	if t == nil || !t.take(envelope) {
-		return nil, t != nil
+	t := c.posted.Next(m.From, m.Tag)
+	if t == nil {
+		if t = c.posted.Find(m.From, m.Tag); t == nil {
+			return false
+		}
 	}
-	return t, true
+	if t.Grow != nil || !t.fits(m) || !t.Buffer.UnpackStart(m.Len, data) {
+		return false
+	}
+	c.posted.Remove(&t.place)
+	// Field by field: copying a struct that was just written stalls the CPU.
+	t.Got.From, t.Got.Tag, t.Got.Len, t.state = m.From, m.Tag, m.Len, complete
+	t.owner.completed()
+	return true
 }
 
 // Deliver gives a context a message. The lock is held.
@@ -123,12 +128,14 @@ func (e *Engine) Deliver(context uint64, m *Message) {
 		m.Source.Discard()
 		return
 	}
-	if t := c.posted.Take(m.From, m.Tag); t != nil {
+	if t := c.posted.Find(m.From, m.Tag); t != nil {
+		c.posted.Remove(&t.place)
 		t.accept(m)
 		return
 	}
 	c.unexpected.Add(&m.queued, m, m.From, m.Tag)
-	for t := c.probes.Take(m.From, m.Tag); t != nil; t = c.probes.Take(m.From, m.Tag) {
+	for t := c.probes.Find(m.From, m.Tag); t != nil; t = c.probes.Find(m.From, m.Tag) {
+		c.probes.Remove(&t.place)
 		t.Got = m.Envelope
 		t.Complete()
 	}

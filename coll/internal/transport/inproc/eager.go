@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
@@ -19,24 +18,24 @@ type message struct {
 	packet  packet
 }
 
-func (n *Network) Inject(_ *progress.Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) bool {
-	p, bytes := n.peer(to.Rank), data.Bytes()
-	if bytes > eagerBytes || e.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
+func (n *Network) Inject(t *progress.Transfer) bool {
+	p, bytes := n.peer(t.To.Rank), t.Buffer.Bytes()
+	if bytes > eagerBytes || t.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
 		return false
 	}
 	p.credit.Spend(bytes)
-	p.prepare(bytes, burst)
+	p.prepare(bytes, t.Deferrable)
 	var scratch *buffer.Scratch
 	if bytes > inlineBytes {
 		scratch = buffer.Borrow(bytes)
-		data.PackInto(scratch.Bytes)
+		t.Buffer.PackInto(scratch.Bytes)
 	}
 	s := p.claim()
 	if 0 < bytes && bytes <= inlineBytes {
-		data.PackInto(s.inline[:])
+		t.Buffer.PackInto(s.inline[:])
 	}
-	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(e.From), int32(e.Len), scratch
-	s.context, s.hash, s.tag, s.total = to.Context, e.Hash, e.Tag, e.Total
+	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(t.From), int32(t.Len), scratch
+	s.context, s.hash, s.tag, s.total = t.To.Context, t.Hash, t.Tag, t.Total
 	p.post(s)
 	return true
 }
@@ -69,11 +68,7 @@ func (p *packet) data() []byte {
 
 func (n *Network) receiveEager(p *packet) {
 	envelope := match.Envelope{From: int(p.from), Tag: p.tag, Hash: p.hash, Len: int(p.len), Total: p.total}
-	if t, found := n.engine.Match(p.context, &envelope); found {
-		if t != nil {
-			p.unpack(t.Buffer)
-			t.Complete()
-		}
+	if n.engine.Receive(p.context, &envelope, p.data()) {
 		p.scratch.Return()
 		n.release(envelope.From, int(p.bytes))
 		return

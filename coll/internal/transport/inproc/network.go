@@ -87,7 +87,7 @@ func (n *Network) post(s slot) {
 }
 
 func (n *Network) Send(t *progress.Transfer) {
-	if !t.Synchronous && n.Inject(t.Context, t.To, &t.Envelope, t.Buffer, t.Deferrable) {
+	if !t.Synchronous && n.Inject(t) {
 		t.Complete()
 	} else {
 		n.sendRTS(n.peer(t.To.Rank), t)

@@ -2,36 +2,34 @@ package wire
 
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-func (n *Network) Inject(c *progress.Context, to failure.Address, e *match.Envelope, data buffer.Buffer, burst bool) bool {
-	l, bytes := n.links[to.Rank], data.Bytes()
-	if l == nil || l.direct == nil || bytes > progress.DirectBytes || len(l.out.queue) > 0 || !l.credit.Covers(bytes) || l.saidGoodbye {
+// Direct.Fill is a plain copy below leastFilled bytes.
+const leastFilled = 1 << 10
+
+func (n *Network) Inject(t *progress.Transfer) bool {
+	l, bytes := n.links[t.To.Rank], t.Buffer.Bytes()
+	if l == nil || l.direct == nil || bytes > progress.DirectBytes || len(l.out.queue) > 0 || !l.credit.Covers(bytes) || l.saidGoodbye || isWide(t.To.Context, &t.Envelope) {
 		return false
 	}
-	// Field by field: copying a struct that was just written stalls the CPU.
-	var h header
-	h.kind, h.payload, h.context, h.Tag, h.Hash, h.Len, h.Total = eager, bytes, to.Context, e.Tag, e.Hash, e.Len, e.Total
-	if h.isWide() {
+	frame := l.direct.Reserve(headerBytes, bytes, t.Deferrable)
+	switch {
+	case frame == nil:
 		return false
+	case !t.Buffer.Packed():
+		t.Buffer.PackInto(frame[headerBytes:])
+	case bytes < leastFilled:
+		copy(frame[headerBytes:], t.Buffer.Memory())
+	default:
+		l.direct.Fill(frame[headerBytes:], t.Buffer.Memory())
 	}
-	frame := l.direct.Reserve(headerBytes, bytes, burst)
-	if frame == nil {
-		return false
-	}
-	if data.Packed() {
-		l.direct.Fill(frame[headerBytes:], data.Memory())
-	} else {
-		data.PackInto(frame[headerBytes:])
-	}
-	h.encode(frame)
+	encodeNarrow((*[headerBytes]byte)(frame), eager, bytes, t.To.Context, &t.Envelope)
 	l.direct.Commit(frame)
 	l.out.messages++
 	l.credit.Spend(bytes)
-	l.receipts.add(c, e.Tag)
+	l.receipts.add(t.Context, t.Tag)
 	return true
 }
 
@@ -41,16 +39,12 @@ func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer)
 		return false
 	}
 	frame := l.direct.Peek(progress.ExtractPolls)
-	var h header
-	if len(frame) < headerBytes || headerLen(frame) > headerBytes || h.decode(frame) != nil || h.kind != eager || h.context != context ||
-		len(frame) != headerBytes+h.payload || !progress.Fits(e, into, h.Tag, h.Hash, h.Len) {
+	got := &l.in.Envelope
+	to, payload, ok := decodeEager(frame, got)
+	if !ok || to != context || len(frame) != headerBytes+len(payload) || !progress.Fits(e, into, got.Tag, got.Hash, got.Len) || !into.UnpackStart(got.Len, payload) {
 		return false
 	}
-	if into = into.Sub(0, h.Len); into.Bytes() != h.payload {
-		return false
-	}
-	into.UnpackFrom(frame[headerBytes:])
 	l.direct.Skip()
-	l.countReceived(h.payload)
+	l.countReceived(len(payload))
 	return true
 }

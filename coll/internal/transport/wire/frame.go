@@ -68,23 +68,24 @@ func (h *header) number() uint64 { return h.Hash }
 
 var order = binary.LittleEndian
 
-func (h *header) isWide() bool {
-	return (h.context|(uint64(h.Tag)+tagBias)|uint64(h.Len)|uint64(h.Total))>>31 != 0
+func isWide(context uint64, e *match.Envelope) bool {
+	return (context|(uint64(e.Tag)+tagBias)|uint64(e.Len)|uint64(e.Total))>>31 != 0
+}
+
+func encodeNarrow(b *[headerBytes]byte, k kind, payload int, context uint64, e *match.Envelope) {
+	order.PutUint64(b[0:], uint64(k)|uint64(payload)<<32)
+	order.PutUint64(b[8:], e.Hash)
+	order.PutUint64(b[16:], context|(uint64(e.Tag)+tagBias)<<32)
+	order.PutUint64(b[24:], uint64(e.Len)|uint64(e.Total)<<32)
 }
 
 // encode returns how much of b it has used.
 func (h *header) encode(b []byte) int {
-	_ = b[headerBytes-1]
-	tag := uint64(h.Tag) + tagBias
-	order.PutUint64(b[0:], uint64(h.kind)|uint64(h.payload)<<32)
-	order.PutUint64(b[8:], h.Hash)
-	order.PutUint64(b[16:], h.context|tag<<32)
-	order.PutUint64(b[24:], uint64(h.Len)|uint64(h.Total)<<32)
-	if !h.isWide() {
+	if encodeNarrow((*[headerBytes]byte)(b), h.kind, h.payload, h.context, &h.Envelope); !isWide(h.context, &h.Envelope) {
 		return headerBytes
 	}
 	b[1] = 1
-	for i, word := range [...]uint64{h.context, tag, uint64(h.Len), uint64(h.Total)} {
+	for i, word := range [...]uint64{h.context, uint64(h.Tag) + tagBias, uint64(h.Len), uint64(h.Total)} {
 		order.PutUint64(b[headerBytes+8*i:], word)
 	}
 	return wideHeaderBytes
@@ -119,4 +120,18 @@ func (h *header) decode(b []byte) error {
 		return fmt.Errorf("a frame of kind %d with %d bytes, %d elements and tag %d, which is out of range", h.kind, payload, length, h.Tag)
 	}
 	return nil
+}
+
+// decodeEager is decode for the commonest frame: one that is eager, not wide, and whole at the start of b. It leaves e.From alone.
+func decodeEager(b []byte, e *match.Envelope) (context uint64, payload []byte, ok bool) {
+	if len(b) < headerBytes {
+		return 0, nil, false
+	}
+	first, names, lengths := order.Uint64(b), order.Uint64(b[16:]), order.Uint64(b[24:])
+	tag := int(names>>32) - tagBias
+	if uint32(first) != uint32(eager) || first>>32 > uint64(min(len(b)-headerBytes, chunkBytes)) || (names|lengths)&(1<<63|1<<31) != 0 || tag == match.Any {
+		return 0, nil, false
+	}
+	e.Hash, e.Tag, e.Len, e.Total = order.Uint64(b[8:]), tag, int(uint32(lengths)), int(lengths>>32)
+	return uint64(uint32(names)), b[headerBytes:][:first>>32], true
 }

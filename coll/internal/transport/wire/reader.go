@@ -50,10 +50,15 @@ func (l *link) read() (moved, more bool) {
 		}
 		var data []byte
 		var err error
-		if data, more, err = l.stream.Read(r.into); len(data) > 0 {
+		data, more, err = l.stream.Read(r.into)
+		bytes += len(data)
+		if n := l.receiveWhole(data); n > 0 {
+			data, moved = data[n:], true
+		}
+		if len(data) > 0 {
 			var some bool
 			some, err = l.parseTimed(data)
-			moved, bytes = moved || some, bytes+len(data)
+			moved = moved || some
 		}
 		if err != nil {
 			l.end(err)
@@ -82,20 +87,16 @@ func (l *link) parseTimed(data []byte) (moved bool, err error) {
 func (l *link) parse(data []byte) (moved bool, err error) {
 	for r := &l.in; len(data) > 0 && !l.peerGone; {
 		if r.kind == 0 {
+			if n := l.receiveWhole(data); n > 0 {
+				data, moved = data[n:], true
+				continue
+			}
 			var encoded []byte
 			if encoded, data = r.takeHeader(data); encoded == nil {
 				continue
 			}
 			if err := r.decode(encoded); err != nil {
 				return moved, err
-			}
-			if r.kind == eager && len(data) >= r.payload {
-				if found, err := l.receiveWhole(data[:r.payload]); found {
-					if data, r.kind, moved = data[r.payload:], 0, true; err != nil {
-						return moved, err
-					}
-					continue
-				}
 			}
 			if err := l.beginFrame(); err != nil {
 				return moved, err
@@ -140,23 +141,19 @@ func (r *reader) takeHeader(data []byte) (encoded, rest []byte) {
 	return encoded, data[n:]
 }
 
-// receiveWhole is the short way for an eager message, if its receive is posted.
-func (l *link) receiveWhole(data []byte) (found bool, err error) {
+// receiveWhole is the short way for an eager frame at the start of data, if its receive
+// is posted. It returns the frame's length, or else 0.
+func (l *link) receiveWhole(data []byte) int {
 	r := &l.in
-	t, found := l.network.engine.Match(r.context, &r.Envelope)
-	if t != nil {
-		into := t.Buffer.Sub(0, r.Len)
-		if into.Bytes() != len(data) {
-			t.Source = l.newMessage()
-			return true, misfit(len(data), r.Len)
-		}
-		into.UnpackFrom(data)
-		t.Complete()
+	if r.kind != 0 || len(r.partial) > 0 || l.peerGone {
+		return 0
 	}
-	if found {
-		l.countReceived(len(data))
+	context, payload, ok := decodeEager(data, &r.Envelope)
+	if !ok || !l.network.engine.Receive(context, &r.Envelope, payload) {
+		return 0
 	}
-	return found, nil
+	l.countReceived(len(payload))
+	return headerBytes + len(payload)
 }
 
 // countReceived accounts for an eager message that has had no record.
