@@ -12,8 +12,8 @@ func (l *Link[T]) Listed() bool { return l.next != nil }
 
 // Remove takes l out of its list, if it is in one.
 func (l *Link[T]) Remove() {
-	if l.next != nil {
-		l.prev.next, l.next.prev = l.next, l.prev
+	if next, prev := l.next, l.prev; next != nil {
+		prev.next, next.prev = next, prev
 		l.next, l.prev = nil, nil
 	}
 }
@@ -23,11 +23,12 @@ type List[T any] struct{ root Link[T] }
 
 // Push appends an element, by one of its links that is in no list.
 func (q *List[T]) Push(l *Link[T], element *T) {
-	if q.root.next == nil {
-		q.root.next, q.root.prev = &q.root, &q.root
+	last := q.root.prev
+	if last == nil {
+		last = &q.root
 	}
-	l.element, l.next, l.prev = element, &q.root, q.root.prev
-	l.prev.next, q.root.prev = l, l
+	l.element, l.next, l.prev = element, &q.root, last
+	q.root.prev, last.next = l, l
 }
 
 // First returns the oldest element, or nil.

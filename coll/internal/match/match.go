@@ -73,15 +73,10 @@ func (p *Posted[T]) Post(r *Receive[T], owner *T, from, tag int) {
 	p.last = r
 }
 
-func (p *Posted[T]) dequeue() {
-	r := p.first
-	p.first, r.later = r.later, nil
-}
-
 // index moves the queue to the table.
 func (p *Posted[T]) index() {
 	for r := p.first; r != nil; r = p.first {
-		p.dequeue()
+		p.first, r.later = r.later, nil
 		p.count++
 		if r.order = p.count; r.isWild() {
 			p.wild++
@@ -93,7 +88,7 @@ func (p *Posted[T]) index() {
 // Remove takes back a receive that is posted.
 func (p *Posted[T]) Remove(r *Receive[T]) {
 	if r == p.first {
-		p.dequeue()
+		p.first, r.later = r.later, nil
 	} else {
 		p.removeIndexed(r)
 	}

@@ -75,6 +75,7 @@ type Engine struct {
 	detector    failure.Detector
 	contexts    map[uint64]*Context
 	lastContext *Context
+	lastID      uint64 // of lastContext
 	nextContext uint64
 	changed     []*Context // that have learnt something since the last review
 
@@ -100,8 +101,8 @@ type Engine struct {
 	background
 	supervisor
 
-	requests    *[requestsAtOnce]Request
-	nextRequest uint
+	requests    []Request
+	nextRequest int
 	states      []requestState // not yet handed out
 	waiters     []*waiter      // spare
 	exchanges   []*Exchange
@@ -153,8 +154,8 @@ func (e *Engine) Detector() *failure.Detector { return &e.detector }
 
 // context returns an open context, or nil.
 func (e *Engine) context(id uint64) *Context {
-	if c := e.lastContext; c == nil || c.Address().Context != id {
-		e.lastContext = e.contexts[id]
+	if e.lastContext == nil || e.lastID != id {
+		e.lastContext, e.lastID = e.contexts[id], id
 	}
 	return e.lastContext
 }

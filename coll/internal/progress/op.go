@@ -200,7 +200,8 @@ func (op *Op) finishWith(f *fault.Fault) {
 
 // finish ends op, and wakes only those that wait for it.
 func (op *Op) finish(err error) {
-	if op.engine.Observer != nil {
+	e := op.engine
+	if e.Observer != nil {
 		err = op.report(err)
 	}
 	var status Status
@@ -209,12 +210,12 @@ func (op *Op) finish(err error) {
 	}
 	if op.isOpen {
 		op.isOpen = false
-		if op.engine.open--; op.engine.open == 0 {
-			op.engine.drained++
+		if e.open--; e.open == 0 {
+			e.drained++
 		}
 		if op.isLong {
 			op.isLong = false
-			op.engine.long--
+			e.long--
 		}
 		op.inContext.Remove()
 		if op.inSupervisor.Remove(); op.watcher != nil {

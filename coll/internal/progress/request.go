@@ -7,8 +7,8 @@ import (
 	"unsafe"
 )
 
-// Requests are allocated so many at a time, and so are their states.
-const requestsAtOnce, statesAtOnce = 64, 16
+// Requests are allocated in blocks that grow, up to 8 KiB with the runtime's header. Their states come in blocks too.
+const leastRequests, mostRequests, statesAtOnce = 16, 1023, 16
 
 // A Request is one run of an Op. It is one word, since a halo exchange makes millions
 // a second for the collector. The zero value has succeeded.
@@ -26,12 +26,13 @@ var succeeded requestState
 
 // newRequest counts a call.
 func (e *Engine) newRequest() *Request {
-	if e.nextRequest%requestsAtOnce == 0 {
-		e.requests = new([requestsAtOnce]Request)
+	next := e.nextRequest
+	if next == len(e.requests) {
+		e.requests, next = make([]Request, min(max(2*next, leastRequests), mostRequests)), 0
 	}
 	e.calls++
-	e.nextRequest++
-	return &e.requests[(e.nextRequest-1)%requestsAtOnce]
+	e.nextRequest = next + 1
+	return &e.requests[next]
 }
 
 // setUnshared is for a request that no other goroutine has yet. An atomic store would be a tenth of a Start.

@@ -114,8 +114,6 @@ func (c *channel) rest() []byte { return c.ring[int(c.at.bytes)&(len(c.ring)-1):
 // used returns how much of the ring a cell takes at the position. The next starts on a cache line of its own.
 func (c *channel) used(p placement, bytes int) int {
 	switch end := p.padding() + bytes; {
-	case p&inRing == 0:
-		return 0
 	case p&endsPage != 0:
 		return end + -(int(c.at.bytes)+end)&(page-1)
 	default:
@@ -125,20 +123,28 @@ func (c *channel) used(p placement, bytes int) int {
 
 // advance passes a cell.
 func (c *channel) advance(p placement, bytes int) {
-	c.at.cells++
-	c.at.bytes += uint32(c.used(p, bytes))
+	if c.at.cells++; p&inRing != 0 {
+		c.at.bytes += uint32(c.used(p, bytes))
+	}
 }
 
 // next is the count in the word of the cell at the position, once that is published.
-func (c *channel) next() uint64 { return uint64(c.at.cells+1) & (1<<(64-countShift) - 1) }
+func (c *channel) next() uint64 { return countAfter(c.at.cells) }
+
+func countAfter(cells uint32) uint64 { return uint64(cells+1) & (1<<(64-countShift) - 1) }
 
 // publish hands the reader a cell.
 func (c *channel) publish(p placement, bytes int) {
-	c.cell().word.Store(c.next()<<countShift | uint64(p)<<24 | uint64(bytes))
+	cell, word := c.cell(), c.next()<<countShift|uint64(p)<<24|uint64(bytes)
 	c.advance(p, bytes)
+	cell.word.Store(word)
 }
 
 func (c *channel) hasNext() bool { return c.cell().word.Load()>>countShift == c.next() }
+
+func (c *channel) isFreeingDue() bool {
+	return 4*int(c.at.cells-c.known.cells) >= len(c.cells) || int(c.at.bytes-c.known.bytes) >= len(c.ring)>>2
+}
 
 // room returns how much of the ring a write may use, or -1 if there is no cell.
 func (c *channel) room() int {

@@ -14,11 +14,14 @@ type stream struct {
 	in, out         channel
 	fragments       fragments
 	peer            mailbox
+	pending         *atomic.Uint64 // of the peer's, the word with this process's bit
+	pendingBit      uint64
 	doorbell        doorbell
 
 	peeked, reserved placement
 	peekedBytes      int
 	prefetched       uint32 // up to this count of incoming cells
+	burst            burst
 	writer           cache.Writer
 	err              error // for Read, once all has been read
 	connected        bool
@@ -31,37 +34,63 @@ type stream struct {
 }
 
 func (s *stream) Read([]byte) (data []byte, more bool, err error) {
-	if data = s.Peek(1); data == nil {
+	c := &s.in
+	s.free()
+	next := c.cell()
+	word := next.word.Load()
+	if word>>countShift != c.next() {
 		return nil, false, s.err
 	}
-	if s.pass(); len(data) >= leastPiece {
-		cache.WillRead(s.in.cell().inline[:1])
-	} else if int32(s.in.at.cells-s.prefetched) > 0 {
+	p, bytes := unpack(word)
+	if s.peeked, s.peekedBytes = p, bytes; p == 0 {
+		data, s.active = next.inline[:min(bytes, inlineBytes)], true
+		c.at.cells++
+	} else {
+		data = s.memory(c, p)
+		data = data[:min(len(data), bytes)]
+		s.pass()
+	}
+	if bytes >= leastPiece {
+		cache.WillRead(c.cell().inline[:1])
+	} else if int32(c.at.cells-s.prefetched) > 0 {
 		s.prefetch()
 	}
 	return data, true, nil
 }
 
+// free lets go of what has been read. The writer is told now and then.
+func (s *stream) free() {
+	if s.fragments.release(); s.in.isFreeingDue() {
+		s.publishFreed()
+	}
+}
+
+func (s *stream) publishFreed() {
+	c := &s.in
+	c.known = c.at
+	if c.freed.Store(uint64(c.at.cells)<<32 | uint64(c.at.bytes)); c.blocked.Load() != 0 {
+		s.wakePeer()
+	}
+}
+
 // prefetch starts fetching the frames of a burst together.
 func (s *stream) prefetch() {
-	ahead := s.in
-	for ; ahead.at.cells-s.in.at.cells < cache.BurstFrames && ahead.hasNext(); ahead.at.cells++ {
-		if p, bytes := unpack(ahead.cell().word.Load()); p&inFragment != 0 {
+	cells, at := s.in.cells, s.in.at.cells
+	for end := at + cache.BurstFrames; at != end; at++ {
+		word := cells[int(at)&(len(cells)-1)].word.Load()
+		if word>>countShift != countAfter(at) {
+			break
+		}
+		if p, bytes := unpack(word); p&inFragment != 0 {
 			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
 		}
 	}
-	s.prefetched = ahead.at.cells
+	s.prefetched = at
 }
 
 func (s *stream) Peek(polls int) []byte {
 	c := &s.in
-	s.fragments.release()
-	if int(c.at.cells-c.known.cells) >= len(c.cells)/4 || int(c.at.bytes-c.known.bytes) >= len(c.ring)/4 {
-		c.known = c.at
-		if c.freed.Store(uint64(c.at.cells)<<32 | uint64(c.at.bytes)); c.blocked.Load() != 0 {
-			s.wakePeer()
-		}
-	}
+	s.free()
 	twoLines := s.peeked == 0 && s.peekedBytes > firstLineBytes // if the next frame is like the last
 	for next, count := c.cell(), c.next(); polls > 0; polls-- {
 		if twoLines && polls%cache.PollsPerHint == 0 {
@@ -102,18 +131,22 @@ func (s *stream) pass() {
 
 func (s *stream) Reserve(head, body int, burst bool) []byte {
 	c, bytes := &s.out, head+body
-	if c.roomFor(0) < 0 {
+	if c.room() < 0 && c.roomFor(0) < 0 {
 		return nil
 	}
 	switch {
+	case burst && s.burst.poll == s.transport.polls && s.burst.frames < s.burst.claimed:
+		s.burst.frames++
 	case burst:
-		c.claim(1, bytes)
+		s.claimBurst(bytes)
 	case bytes > firstLineBytes: // the cell arrives while the data is copied
 		c.claim(0, bytes)
 	}
-	switch s.reserved = placement(-head) & paddingBits; { // the body starts on a cache line
-	case bytes <= inlineBytes:
+	if bytes <= inlineBytes {
 		s.reserved = 0
+		return c.cell().inline[:bytes]
+	}
+	switch s.reserved = placement(-head) & paddingBits; { // the body starts on a cache line
 	case len(s.fragments.free) > 0 && s.reserved.padding()+bytes <= fragmentBytes:
 		s.reserved |= fragmentPlacement(s.fragments.take())
 	default:
@@ -125,6 +158,27 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 		}
 	}
 	return s.memory(c, s.reserved)[:bytes]
+}
+
+// A burst is the frames that are written between two polls, with more to follow.
+type burst struct {
+	poll            uint
+	frames, claimed int
+}
+
+// claimBurst starts fetching cells. A burst is likely to be as long as the last one, so its first
+// frame claims them together. Cells that were claimed any earlier would go back to the reader's prefetcher.
+func (s *stream) claimBurst(bytes int) {
+	b := &s.burst
+	if b.poll != s.transport.polls {
+		b.poll, b.frames, b.claimed = s.transport.polls, 0, min(b.frames, cache.BurstFrames)
+		for ahead := range b.claimed {
+			s.out.claim(ahead, bytes)
+		}
+	}
+	if b.frames++; b.frames > b.claimed {
+		s.out.claim(1, bytes)
+	}
 }
 
 func (s *stream) Fill(into, data []byte) { s.fill(s.reserved, into, data) }
@@ -184,9 +238,8 @@ func (s *stream) place(most int) (_ placement, bytes int) {
 
 // announce makes sure that the peer polls this stream.
 func (s *stream) announce() {
-	me := s.transport.me
-	if word, bit := &s.peer.pending[me/64], uint64(1)<<(me%64); word.Load()&bit == 0 {
-		word.Or(bit)
+	if s.pending.Load()&s.pendingBit == 0 {
+		s.pending.Or(s.pendingBit)
 	}
 	s.wakePeer()
 }

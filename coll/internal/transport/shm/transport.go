@@ -94,6 +94,7 @@ func (t *Transport) Add(rank, localRank int) {
 		return t.shape.newChannel(t.segment.Memory[t.shape.channelAt(from, to):][:t.shape.channelBytes()])
 	}
 	s := &stream{transport: t, rank: rank, localRank: localRank, in: between(localRank, t.me), out: between(t.me, localRank), peer: t.mailboxOf(localRank)}
+	s.pending, s.pendingBit = &s.peer.pending[t.me/64], 1<<(t.me%64)
 	if localRank != t.me {
 		at := t.shape.fragmentsAt(max(localRank, t.me), min(localRank, t.me))
 		s.fragments = newFragments(t.segment.Memory[at:][:t.shape.pairBytes()], t.me < localRank)
