@@ -73,10 +73,17 @@ func (p *Posted[T]) Post(r *Receive[T], owner *T, from, tag int) {
 	p.last = r
 }
 
+// dequeue removes the first receive, and keeps no pointer to it.
+func (p *Posted[T]) dequeue(first *Receive[T]) {
+	if p.first, first.later = first.later, nil; first == p.last {
+		p.last = nil
+	}
+}
+
 // index moves the queue to the table.
 func (p *Posted[T]) index() {
 	for r := p.first; r != nil; r = p.first {
-		p.first, r.later = r.later, nil
+		p.dequeue(r)
 		p.count++
 		if r.order = p.count; r.isWild() {
 			p.wild++
@@ -88,7 +95,7 @@ func (p *Posted[T]) index() {
 // Remove takes back a receive that is posted.
 func (p *Posted[T]) Remove(r *Receive[T]) {
 	if r == p.first {
-		p.first, r.later = r.later, nil
+		p.dequeue(r)
 	} else {
 		p.removeIndexed(r)
 	}
