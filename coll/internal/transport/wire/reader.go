@@ -124,7 +124,7 @@ func (l *link) parse(data []byte) (moved bool, err error) {
 func place(into, data []byte) int {
 	n := min(len(into), len(data))
 	if n > 0 && &into[0] != &data[0] {
-		cache.Overwrite(into[:n], data[:n])
+		cache.Receive(into[:n], data[:n])
 	}
 	return n
 }
