@@ -120,6 +120,8 @@ func (*stream) Fill(into, data []byte) { copy(into, data) }
 
 func (s *stream) Commit(frame []byte) { s.transport.send(s.rank, prefixBytes+len(frame)) }
 
+func (*stream) WriteWhole(_, _ []byte) bool { return false }
+
 func (s *stream) Peek(polls int) []byte {
 	const cost = 25 // of polling MPI, against a cache line
 	if s.transport.poll(polls / cost); len(s.kept) > 0 {

@@ -6,6 +6,7 @@ package buffer
 import (
 	"unsafe"
 
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/dtype"
 )
 
@@ -136,13 +137,15 @@ func (b Buffer) UnpackFrom(memory []byte) {
 	}
 }
 
-// UnpackStart is UnpackFrom for the first n of b's elements. It does nothing unless memory has their size.
+// UnpackStart is UnpackFrom for the first n of b's elements, and a message from another core. It does nothing unless memory has their size.
 func (b *Buffer) UnpackStart(n int, memory []byte) bool {
 	switch {
 	case n == 0 || n > b.n || n*b.element.Size != len(memory):
 		return n == 0 && len(memory) == 0
-	case b.Packed() && len(memory) <= shortCopy:
+	case b.Packed() && len(memory) < cache.LeastFetched:
 		copy(unsafe.Slice((*byte)(b.data), len(memory)), memory)
+	case b.Packed() && len(memory) <= shortCopy:
+		cache.Receive(unsafe.Slice((*byte)(b.data), len(memory)), memory)
 	default:
 		b.Sub(0, n).UnpackFrom(memory)
 	}

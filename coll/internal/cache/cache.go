@@ -45,7 +45,10 @@ func Fence() {
 
 // Fetch copies memory that is not in this core's caches. It works at two
 // places, so that one prefetcher runs while the other starts again on a new page.
-func Fetch(dst, src []byte) { copyLines(dst, src, asm.CopyLinePairs, 2*line, 8<<10) }
+func Fetch(dst, src []byte) { copyLines(dst, src, asm.CopyLinePairs, 2*line, LeastFetched) }
+
+// Below LeastFetched bytes, both places would be on one page.
+const LeastFetched = 8 << 10
 
 var hasFastStrings = CanStream && cpuid.CPU.Has(cpuid.ERMS)
 

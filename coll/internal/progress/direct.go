@@ -10,7 +10,7 @@ import (
 // A short message needs no Op, or little of one, while nothing has gone wrong.
 
 const (
-	// DirectBytes is the longest message that a Network injects or extracts.
+	// DirectBytes is the longest message that is one piece for Inject and Extract.
 	DirectBytes = 8 << 10
 	// ExtractPolls take a microsecond or two.
 	ExtractPolls = 4000
@@ -73,7 +73,7 @@ func (x *Exchange) StartDirect(ctx context.Context) (r *Request) {
 	case x.active || e.Observer != nil:
 	case x.From == ProcNull:
 		if t := &x.send; x.To != ProcNull && c.mayInject(t) {
-			if t.Deferrable = true; e.Network.Inject(t) {
+			if t.Deferrable, t.Duplex = true, true; e.Network.Inject(t) {
 				x.status, r = noMessage, e.newRequest()
 				r.setUnshared(&injected)
 			}

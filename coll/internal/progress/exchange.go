@@ -87,7 +87,8 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 
 func (x *Exchange) begin() {
 	c := x.context
-	if x.send.Deferrable = x.owner == nil; x.From == ProcNull && x.To != ProcNull && x.inject() {
+	x.send.Deferrable, x.send.Duplex = x.owner == nil, x.owner == nil || x.From != ProcNull
+	if x.From == ProcNull && x.To != ProcNull && x.inject() {
 		x.status = noMessage
 		x.finish(nil)
 		return
@@ -116,10 +117,9 @@ func (x *Exchange) begin() {
 			c.receive(&x.recv)
 		}
 	}
-	if t := &x.send; x.To != ProcNull && (x.From == ProcNull || !x.inject()) {
+	if x.To != ProcNull && (x.From == ProcNull || !x.inject()) {
 		x.pending++
-		t.Duplex = t.Deferrable || x.From != ProcNull
-		c.send(t)
+		c.send(&x.send)
 	}
 	if x.completed(); x.active {
 		if x.engine.Observer != nil {

@@ -157,8 +157,19 @@ func (c *channel) room() int {
 // roomFor is room. It reads the reader's cache line only if it has to.
 func (c *channel) roomFor(bytes int) int {
 	if c.room() < bytes {
-		freed := c.freed.Load()
-		c.known = position{uint32(freed >> 32), uint32(freed)}
+		c.readFreed()
 	}
 	return c.room()
+}
+
+func (c *channel) hasCells(n int) bool {
+	if int(c.at.cells-c.known.cells)+n > len(c.cells) {
+		c.readFreed()
+	}
+	return int(c.at.cells-c.known.cells)+n <= len(c.cells)
+}
+
+func (c *channel) readFreed() {
+	freed := c.freed.Load()
+	c.known = position{uint32(freed >> 32), uint32(freed)}
 }

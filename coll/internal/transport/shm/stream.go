@@ -224,6 +224,15 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 	return n, nil
 }
 
+func (s *stream) WriteWhole(head, body []byte) bool {
+	pieces := len(body)/leastPiece + 1
+	if len(s.fragments.free) < pieces || !s.out.hasCells(1+pieces) {
+		return false
+	}
+	s.Write([][]byte{head, body})
+	return true
+}
+
 // place finds room for a piece of at most so many bytes, and returns how many it has found.
 func (s *stream) place(most int) (_ placement, bytes int) {
 	c := &s.out

@@ -11,8 +11,11 @@ const leastFilled = 1 << 10
 
 func (n *Network) Inject(t *progress.Transfer) bool {
 	l, bytes := n.links[t.To.Rank], t.Buffer.Bytes()
-	if l == nil || l.direct == nil || bytes > progress.DirectBytes || len(l.out.queue) > 0 || !l.credit.Covers(bytes) || l.saidGoodbye || isWide(t.To.Context, &t.Envelope) {
+	if l == nil || l.direct == nil || len(l.out.queue) > 0 || !l.credit.Covers(bytes) || l.saidGoodbye || isWide(t.To.Context, &t.Envelope) {
 		return false
+	}
+	if bytes > progress.DirectBytes {
+		return l.injectLong(t)
 	}
 	frame := l.direct.Reserve(headerBytes, bytes, t.Deferrable)
 	switch {
@@ -27,10 +30,28 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 	}
 	encodeNarrow((*[headerBytes]byte)(frame), eager, bytes, t.To.Context, &t.Envelope)
 	l.direct.Commit(frame)
+	l.countSent(t, bytes)
+	return true
+}
+
+// injectLong leaves a duplex message to send, which may offer it instead.
+func (l *link) injectLong(t *progress.Transfer) bool {
+	if t.Duplex || !t.Bufferable() || !t.Buffer.Packed() {
+		return false
+	}
+	body := t.Buffer.Memory()
+	encodeNarrow(&l.network.head, eager, len(body), t.To.Context, &t.Envelope)
+	if !l.direct.WriteWhole(l.network.head[:], body) {
+		return false
+	}
+	l.countSent(t, len(body))
+	return true
+}
+
+func (l *link) countSent(t *progress.Transfer, bytes int) {
 	l.out.messages++
 	l.credit.Spend(bytes)
 	l.receipts.add(t.Context, t.Tag)
-	return true
 }
 
 func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer) bool {

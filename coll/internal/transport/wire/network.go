@@ -26,7 +26,8 @@ type Network struct {
 	polls     uint64
 	closed    bool
 
-	parts [][]byte // for gathering
+	parts [][]byte          // for gathering
+	head  [headerBytes]byte // for injectLong; a local one would escape
 }
 
 // NewNetwork becomes the engine's network. route says which of the transports reaches a rank.

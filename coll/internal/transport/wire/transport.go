@@ -22,6 +22,8 @@ type Direct interface {
 	// Fill copies data to a part of that place.
 	Fill(into, data []byte)
 	Commit(frame []byte)
+	// WriteWhole is Write for a long frame. If it cannot take it all now, it takes nothing.
+	WriteWhole(head, body []byte) bool
 	// Peek returns what the next Read would, if that comes within so many polls.
 	Peek(polls int) []byte
 	// Skip passes what Peek has returned.
