@@ -28,7 +28,10 @@ func (c *Comm) prepare(t *task) error {
 		}
 		t.Digest = t.Checksum()
 	}
-	t.route.InPlace = t.InPlace
+	t.isDirect = t.onNode == sched.Short && t.algorithm != Nonblocking
+	if t.route.InPlace = t.InPlace; t.onNode == sched.Short {
+		t.short = c.node.DescribeShort(&t.Job)
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
@@ -35,6 +36,8 @@ type task struct {
 	algorithm Algorithm
 	facts     sched.Facts
 	onNode    sched.NodeAlgorithm
+	short     node.ShortCall  // if that is sched.Short
+	isDirect  bool            // it is short, and may spin
 	route     executor.Route  // unless it runs on the node
 	pattern   pattern         // in their stead, if it is among neighbours
 	sorted    []buffer.Buffer // scratch for the overlap check
@@ -57,6 +60,11 @@ func (t *task) Begin(seq uint64) {
 
 func (t *task) Advance(effort progress.Effort) error {
 	switch {
+	case t.onNode == sched.Short:
+		if err := t.comm.node.PostShort(&t.Job, &t.short, effort); err != nil {
+			return err
+		}
+		return t.comm.node.CollectShort(&t.Job, &t.short)
 	case t.onNode != sched.NotOnNode:
 		return t.comm.node.Advance(&t.Job, t.onNode, effort)
 	case t.pattern != nil:
@@ -151,19 +159,55 @@ func (c *Comm) admit(ctx context.Context, name string) error {
 // finish checks the task of a call that has entered, and executes it.
 func (c *Comm) finish(ctx context.Context, t *task) error {
 	if dst, src := t.Dst.Place(), t.Src.Place(); t.Digest != 0 && dst == t.checkedDst && src == t.checkedSrc && (!t.Collective.Irregular() || t.hasCheckedBlocks()) {
-		if t.usedDst+t.usedSrc != dst.Len+src.Len {
-			t.Dst, t.Src = t.Dst.Sub(0, t.usedDst), t.Src.Sub(0, t.usedSrc)
+		if t.usedDst != dst.Len {
+			t.Dst = t.Dst.Sub(0, t.usedDst)
 		}
-	} else if err := c.prepare(t); err == nil {
-		t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
-		t.checkedDsts, t.checkedSrcs = appendPlaces(t.checkedDsts[:0], t.Dsts), appendPlaces(t.checkedSrcs[:0], t.Srcs)
-	} else {
+		if t.usedSrc != src.Len {
+			t.Src = t.Src.Sub(0, t.usedSrc)
+		}
+	} else if err := c.recheck(t); err != nil {
+		return err
+	}
+	if t.isDirect && c.world.engine.Observer == nil && c.context.Revoked() == nil {
+		return c.executeDirect(ctx, t)
+	}
+	return c.execute(ctx, t)
+}
+
+// recheck is for a blocking call that is new, or on other memory. If it fails, it ends the call.
+func (c *Comm) recheck(t *task) error {
+	dst, src := t.Dst.Place(), t.Src.Place()
+	if err := c.prepare(t); err != nil {
 		err, t.Digest = c.refuseAs(t.name(), err), 0
 		t.Release()
 		c.context.Exit()
 		return c.refused(t.call(), t.option.label, err)
 	}
-	return c.execute(ctx, t)
+	t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
+	t.checkedDsts, t.checkedSrcs = appendPlaces(t.checkedDsts[:0], t.Dsts), appendPlaces(t.checkedSrcs[:0], t.Srcs)
+	return nil
+}
+
+// executeDirect is the short way for execute. It records the call while its cell travels.
+func (c *Comm) executeDirect(ctx context.Context, t *task) (err error) {
+	ended := false
+	defer func() {
+		if !ended {
+			if err == nil {
+				err = fault.Interruption(recover())
+			}
+			err = t.op.Continue(ctx, t.Seq, err)
+		}
+	}()
+	err = c.node.PostShort(&t.Job, &t.short, progress.Spin)
+	if c.context.Record(&t.Job); err == nil {
+		err = c.node.CollectShort(&t.Job, &t.short)
+	}
+	if ended = err == nil; ended {
+		t.Dst, t.Src = buffer.Buffer{}, buffer.Buffer{}
+		c.context.Exit()
+	}
+	return err
 }
 
 // execute runs a prepared task that has entered. The engine comes in only if it has to wait, or fails.

@@ -117,6 +117,9 @@ func (b Buffer) Err(written bool) error {
 // Memory returns the bytes of a packed buffer.
 func (b Buffer) Memory() []byte { return unsafe.Slice((*byte)(b.data), b.Bytes()) }
 
+// Start is Memory, for a caller that knows its size.
+func (b Buffer) Start(bytes int) []byte { return unsafe.Slice((*byte)(b.data), bytes) }
+
 // PackInto copies b, which has been checked, to the start of memory that is not the user's.
 func (b Buffer) PackInto(memory []byte) Buffer {
 	packed := b.element.Over(memory, b.n)
@@ -202,6 +205,11 @@ func (e *Element) Reduce(dst, left, right Buffer, op Op) error {
 		return nil
 	}
 	return e.typed.reduce(dst, left, right, op)
+}
+
+// ReducePacked is Reduce for n adjacent elements. Its arguments fit in registers.
+func (e *Element) ReducePacked(dst, left, right *byte, n int, op Op) error {
+	return e.typed.reducePacked(dst, left, right, n, op)
 }
 
 // A Place is where a packed buffer lies. It does not keep the memory alive.

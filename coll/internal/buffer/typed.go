@@ -10,6 +10,7 @@ import (
 // typed is the operations that need T.
 type typed interface {
 	reduce(dst, left, right Buffer, op Op) error
+	reducePacked(dst, left, right *byte, n int, op Op) error
 	copy(dst, src Buffer) error
 	copyFew(dst, src Buffer) error
 	overlap(a, b Buffer) dtype.Sharing
@@ -61,6 +62,11 @@ func (typedAs[T]) reduce(dst, left, right Buffer, op Op) error {
 		return dst.element.reduceStretches(dst, left, right, op)
 	}
 	return reduceViews(dst, left, right, op.(kernels.Op[T]))
+}
+
+func (typedAs[T]) reducePacked(dst, left, right *byte, n int, op Op) error {
+	at := func(first *byte) []T { return unsafe.Slice((*T)(unsafe.Pointer(first)), n) }
+	return kernels.Reduce(at(dst), at(left), at(right), op.(kernels.Op[T]))
 }
 
 func reduceViews[T any](dst, left, right Buffer, op kernels.Op[T]) error {

@@ -45,14 +45,14 @@ type Comm struct {
 
 	// Of the running call:
 	cursor
-	algorithm sched.NodeAlgorithm // if it is long
+	algorithm sched.NodeAlgorithm // unless it is short
 	effort    progress.Effort
 	spins     int                   // reads of a counter before pausing
 	budget    int                   // bytes to work on before pausing
 	streams   bool                  // results go past the caches
 	move      func(dst, src []byte) // for store
 	pipeline  pipeline
-	shortCall shortCall
+	pipelined bool // a short call whose root does not wait
 	flag      flag
 	paused    scan
 
@@ -108,38 +108,29 @@ func (c *Comm) Sharing() sched.Sharing {
 	return sched.Segment
 }
 
-// Advance begins a job, which every member must run here too, or goes on with it.
+// Advance begins a job that is not short, or goes on with it. Every member must run it here too.
 // It returns a progress.Pause until the job has ended. Abort follows any other error.
-func (c *Comm) Advance(job *call.Job, algorithm sched.NodeAlgorithm, effort progress.Effort) (err error) {
-	if c.effort, c.spins = effort, 1; effort == progress.Spin {
-		c.spins = c.quickSpins
-	}
-	if c.phase == idle {
+func (c *Comm) Advance(job *call.Job, algorithm sched.NodeAlgorithm, effort progress.Effort) error {
+	if c.setEffort(effort); c.phase == idle {
 		if c.calls+1-c.met >= c.depth {
 			if err := c.catchUp(); err != nil {
 				return err
 			}
 		}
-		c.calls++
-		c.phase = posting
-		if c.hash++; c.hash == job.Hash() { // the last call again
-			c.shortCall.pipelined = c.shortCall.oneWay
-		} else if c.hash = job.Hash(); algorithm == sched.Short {
-			c.describeShort(job)
-		}
-		if algorithm != sched.Short {
-			c.beginLong(job, algorithm)
-		}
+		c.calls, c.hash, c.phase = c.calls+1, job.Hash(), posting
+		c.beginLong(job, algorithm)
 	}
-	if algorithm == sched.Short {
-		err = c.short(job)
-	} else {
-		err = c.long(job)
-	}
+	err := c.long(job)
 	if err == nil {
 		c.phase = idle
 	}
 	return err
+}
+
+func (c *Comm) setEffort(effort progress.Effort) {
+	if c.effort, c.spins = effort, 1; effort == progress.Spin {
+		c.spins = c.quickSpins
+	}
 }
 
 func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {

@@ -7,112 +7,148 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-// A shortCall is what a signature means on the short path. It is kept while the call repeats.
-type shortCall struct {
-	at         int // where the data starts in a cell
-	from, n    int // the elements of each src that are for this member
-	first, end int // the members whose src it needs
-	stride     int // elements from one block of dst to the next
+// In a short call each member posts its src in its cell, and takes what it needs from the cells of
+// all. That is one transfer of a cache line from core to core, and the code around it would cost as
+// much again. So what it needs is worked out beforehand.
 
-	oneStep   bool // a reduction of two operands, with nothing to divide
-	oneWay    bool // a Bcast or Scatter between processes
-	pipelined bool // and a repeat
+// A ShortCall is what a checked job of sched.Short means for one member. Its numbers are bytes.
+type ShortCall struct {
+	at, posted int // where src lies in a cell, and its size
+	from, part int // what of each src is for this member
+	first, end int // the members whose src it needs
+	stride     int // from one block of dst to the next
+
+	collects collection
+	// A line that another core has read may have left this one's cache, so src stands in for the cell where it can.
+	readsSrc bool
+	oneWay   bool // a Bcast or Scatter between processes
 }
 
-func (c *Comm) describeShort(job *call.Job) {
-	s, members := &c.shortCall, len(c.flags)
-	*s = shortCall{}
-	from, n := job.SrcRange(members - 1)
-	bytes := (from + n) * job.Element.Size
-	if s.at = inlineAt; bytes > inlineBytes {
+// A collection is how dst is made.
+type collection uint8
+
+const (
+	collectNothing collection = iota
+	collectCopies
+	collectPair // a reduction of two operands, with nothing to divide
+	collectFold
+)
+
+// DescribeShort returns what PostShort and CollectShort need, for as long as the job's signature and buffers stay the same.
+func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
+	size := job.Element.Size
+	from, n := job.SrcRange(len(c.flags) - 1)
+	if s.at, s.posted = inlineAt, job.Src.Bytes(); (from+n)*size > inlineBytes {
 		s.at = dataAt
 	}
-	s.from, s.n = job.SrcRange(c.me)
-	s.first, s.end = job.Sources(c.me)
-	if job.Collective.Gathers() {
-		s.stride = job.DstBlock
+	from, n = job.SrcRange(c.me)
+	s.from, s.part = from*size, n*size
+	if s.first, s.end = job.Sources(c.me); job.Collective.Gathers() {
+		s.stride = job.DstBlock * size
 	}
-	s.oneStep = job.Collective.Reduces() && s.end-s.first == 2 && job.Divisor == 0
+	switch {
+	case job.Dst.Len() == 0:
+	case !job.Collective.Reduces():
+		s.collects = collectCopies
+	case s.end-s.first == 2 && job.Divisor == 0 && s.part > 0:
+		s.collects = collectPair
+	default:
+		s.collects = collectFold
+	}
+	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
 	s.oneWay = c.exposed == nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
+	return s
 }
 
-// short has each member post its src in its cell, and take what it needs from
-// the cells of all. That is one transfer of a cache line from core to core.
-// It calls little, since the calls would cost more than the transfer.
-func (c *Comm) short(job *call.Job) (err error) {
-	s, mine, size := &c.shortCall, c.cell(c.me, c.calls), job.Element.Size
-	own := mine.data[s.at:]
-	if c.phase == posting {
-		if c.phase = working; job.Src.Packed() {
-			copy(own, job.Src.Memory())
-		} else {
-			job.Src.PackInto(own)
-		}
-		mine.hash = c.hash
-		if c.publish(&mine.call, c.calls); s.pipelined {
-			c.lookAhead(job)
-		}
-		if c.effort == progress.Post {
-			return progress.Preempted
+// PostShort begins a short job, unless it has begun. It may pause, as Advance does. CollectShort follows.
+func (c *Comm) PostShort(job *call.Job, s *ShortCall, effort progress.Effort) error {
+	if c.setEffort(effort); c.phase != idle {
+		return nil
+	}
+	if c.calls+1-c.met >= c.depth {
+		if err := c.catchUp(); err != nil {
+			return err
 		}
 	}
-	// A line that another core has read may have left this one's cache, so src stands in for the cell.
-	if job.Src.Packed() && job.Src.Len() > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters()) {
-		own = job.Src.Memory()
+	calls, hash := c.calls+1, job.Hash()
+	mine, pipelined := c.cell(c.me, calls), s.oneWay && hash == c.hash+1 // the last call again
+	c.calls, c.hash, c.phase, c.pipelined = calls, hash, working, pipelined
+	if own := mine.data[s.at:][:s.posted]; job.Src.Packed() {
+		copy(own, job.Src.Start(s.posted))
+	} else {
+		job.Src.PackInto(own)
+	}
+	mine.hash = hash
+	if c.publish(&mine.call, calls); pipelined {
+		c.lookAhead(job, s)
+	}
+	if effort == progress.Post {
+		return progress.Preempted
+	}
+	return nil
+}
+
+// CollectShort ends a short job, or pauses.
+func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
+	calls, me := c.calls, c.me
+	if s.collects == collectNothing && c.pipelined && me == job.Root {
+		c.phase = idle
+		return nil
+	}
+	own, result := c.cell(me, calls).data[s.at:], []byte(nil)
+	if s.readsSrc {
+		own = job.Src.Start(s.posted)
+	}
+	if job.Dst.Packed() {
+		result = job.Dst.Memory()
+	} else {
+		result = c.scratchBytes(0, job.Dst.Bytes())
 	}
 	// The root of a pipelined call does not wait. If another member has changed
 	// its call meanwhile, that one waits, and sees the difference.
-	if !s.pipelined || c.me != job.Root {
+	if !c.pipelined || me != job.Root {
 		for member := range c.flags {
-			if theirs := c.cell(member, c.calls); member != c.me && (!c.soon(&theirs.call, c.calls) || theirs.hash != c.hash) {
+			if theirs := c.cell(member, calls); member != me && (!c.soon(&theirs.call, calls) || theirs.hash != c.hash) {
 				c.spins = 1
 				if err := c.meet(member); err != nil {
 					return err
 				}
 			}
 		}
-		c.met = c.calls
+		c.met = calls
 	}
-	if job.Dst.Len() == 0 {
-		return nil
-	}
-
-	result := job.Dst
-	if !result.Packed() {
-		result = c.temporary(0, job, result.Len())
-	}
-	operand := func(member int) buffer.Buffer { return job.Element.Over(c.shortData(member, own, size), s.n) }
-	switch {
-	case s.oneStep: // fold would add a tenth to the call
-		err = job.Element.Reduce(result, operand(s.first), operand(s.first+1), job.Reducer)
-	case job.Collective.Reduces():
-		err = c.fold(job, result, s.first, s.end, operand)
-	default:
-		for member := s.first; member < s.end; member++ {
-			copy(result.Memory()[member*s.stride*size:], c.shortData(member, own, size)[:s.n*size])
+	part := func(member int) []byte {
+		if member == me {
+			return own[s.from:]
 		}
+		return c.cell(member, calls).data[s.at+s.from:]
 	}
-	if !job.Dst.Packed() {
-		job.Dst.UnpackFrom(result.Memory())
+	switch s.collects {
+	case collectCopies:
+		for member := s.first; member < s.end; member++ {
+			copy(result[member*s.stride:], part(member)[:s.part])
+		}
+	case collectPair:
+		err = job.Element.ReducePacked(&result[0], &part(s.first)[0], &part(s.first + 1)[0], job.Dst.Len(), job.Reducer)
+	case collectFold:
+		err = c.fold(job, job.Dst.Over(result), s.first, s.end, func(member int) buffer.Buffer { return job.Dst.Over(part(member)) })
 	}
-	return err
-}
-
-// shortData returns a member's data, from where this member's part starts.
-func (c *Comm) shortData(member int, own []byte, size int) []byte {
-	if member != c.me {
-		own = c.cell(member, c.calls).data[c.shortCall.at:]
+	if err != nil {
+		return err
 	}
-	return own[c.shortCall.from*size:]
+	if c.phase = idle; !job.Dst.Packed() {
+		job.Dst.UnpackFrom(result)
+	}
+	return nil
 }
 
 // lookAhead starts moving the root's cell for a later call to this core.
-func (c *Comm) lookAhead(job *call.Job) {
+func (c *Comm) lookAhead(job *call.Job, s *ShortCall) {
 	const distance = 2
 	switch later := c.cell(job.Root, c.calls+distance); {
 	case c.me != job.Root:
 		cache.WillRead(later.data[:1])
 	case c.calls+distance-c.met < c.depth:
-		cache.WillWrite(later.data[:c.shortCall.at+job.Src.Bytes()])
+		cache.WillWrite(later.data[:s.at+s.posted])
 	}
 }
