@@ -11,67 +11,73 @@ import (
 
 // Barrier returns once every rank has called it.
 func Barrier(ctx context.Context, c *Comm, opts ...Option) error {
-	return movement[struct{}](ctx, c, call.Barrier, nil, nil, nil, nil, 0, opts)
+	return movement[struct{}](ctx, c, call.Barrier, nil, nil, 0, opts)
 }
 
 // Bcast copies the root's buf to that of every other rank.
 func Bcast[T any](ctx context.Context, c *Comm, buf []T, root int, opts ...Option) error {
-	return movement(ctx, c, call.Bcast, buf, buf, nil, nil, root, opts)
+	return movement(ctx, c, call.Bcast, buf, buf, root, opts)
 }
 
 // Scatter cuts the root's src into equal blocks, and copies block i to dst on rank i.
 // Elsewhere src is ignored. In place, the root's dst is its own block.
 func Scatter[T any](ctx context.Context, c *Comm, dst, src []T, root int, opts ...Option) error {
-	return movement(ctx, c, call.Scatter, dst, src, nil, nil, root, opts)
+	return movement(ctx, c, call.Scatter, dst, src, root, opts)
 }
 
 // Gather copies the src of rank i to block i of the root's dst.
 // Elsewhere dst is ignored. In place, the root's src is its own block.
 func Gather[T any](ctx context.Context, c *Comm, dst, src []T, root int, opts ...Option) error {
-	return movement(ctx, c, call.Gather, dst, src, nil, nil, root, opts)
+	return movement(ctx, c, call.Gather, dst, src, root, opts)
 }
 
 // Allgather is [Gather] with a result on every rank.
 func Allgather[T any](ctx context.Context, c *Comm, dst, src []T, opts ...Option) error {
-	return movement(ctx, c, call.Allgather, dst, src, nil, nil, 0, opts)
+	return movement(ctx, c, call.Allgather, dst, src, 0, opts)
 }
 
 // Alltoall copies block j of src on rank i to block i of dst on rank j. dst may be src itself.
 func Alltoall[T any](ctx context.Context, c *Comm, dst, src []T, opts ...Option) error {
-	return movement(ctx, c, call.Alltoall, dst, src, nil, nil, 0, opts)
+	return movement(ctx, c, call.Alltoall, dst, src, 0, opts)
 }
 
 // Scatterv is [Scatter] with a slice for each block. Each dst has the length of its block.
 func Scatterv[T any](ctx context.Context, c *Comm, dst []T, srcs [][]T, root int, opts ...Option) error {
-	return movement(ctx, c, call.Scatterv, dst, nil, nil, srcs, root, opts)
+	return irregularMovement(ctx, c, call.Scatterv, dst, nil, nil, srcs, root, opts)
 }
 
 // Gatherv is [Gather] with a slice for each block, of the length of that rank's src.
 func Gatherv[T any](ctx context.Context, c *Comm, dsts [][]T, src []T, root int, opts ...Option) error {
-	return movement(ctx, c, call.Gatherv, nil, src, dsts, nil, root, opts)
+	return irregularMovement(ctx, c, call.Gatherv, nil, src, dsts, nil, root, opts)
 }
 
 // Allgatherv is [Gatherv] with a result on every rank.
 func Allgatherv[T any](ctx context.Context, c *Comm, dsts [][]T, src []T, opts ...Option) error {
-	return movement(ctx, c, call.Allgatherv, nil, src, dsts, nil, 0, opts)
+	return irregularMovement(ctx, c, call.Allgatherv, nil, src, dsts, nil, 0, opts)
 }
 
 // Alltoallv copies srcs[j] on rank i to dsts[i] on rank j, which has the same
 // length. dsts[i] may be srcs[i] itself.
 func Alltoallv[T any](ctx context.Context, c *Comm, dsts, srcs [][]T, opts ...Option) error {
-	return movement(ctx, c, call.Alltoallv, nil, nil, dsts, srcs, 0, opts)
+	return irregularMovement(ctx, c, call.Alltoallv, nil, nil, dsts, srcs, 0, opts)
 }
 
-func movement[T any](ctx context.Context, c *Comm, collective call.Collective, dst, src []T, dsts, srcs [][]T, root int, opts []Option) error {
-	seq, err := c.enter(ctx, collective, opts)
+func movement[T any](ctx context.Context, c *Comm, collective call.Collective, dst, src []T, root int, opts []Option) error {
+	t, err := enter(ctx, c, callKey{collective, root, len(dst), len(src)}, kernels.Op[T]{}, opts)
 	if err != nil {
 		return err
 	}
-	t := recall(c, callKey{collective, root, len(dst), len(src)}, kernels.Op[T]{}, opts)
-	t.Seq, t.Dst, t.Src = seq, buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
-	if collective.Irregular() {
-		t.Dsts, t.Srcs = appendSlices(t.Dsts[:0], t.Element, dsts), appendSlices(t.Srcs[:0], t.Element, srcs)
+	t.Dst, t.Src = buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
+	return c.finish(ctx, t)
+}
+
+func irregularMovement[T any](ctx context.Context, c *Comm, collective call.Collective, dst, src []T, dsts, srcs [][]T, root int, opts []Option) error {
+	t, err := enter(ctx, c, callKey{collective, root, len(dst), len(src)}, kernels.Op[T]{}, opts)
+	if err != nil {
+		return err
 	}
+	t.Dst, t.Src = buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
+	t.Dsts, t.Srcs = appendSlices(t.Dsts[:0], t.Element, dsts), appendSlices(t.Srcs[:0], t.Element, srcs)
 	return c.finish(ctx, t)
 }
 

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"context"
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -24,24 +25,37 @@ type recentTasks struct {
 	oldest int
 }
 
-// recall returns the task of a blocking call that has entered. Its Digest is 0 unless the
-// call has been made before. One that does not reduce passes the zero Op, for its type.
-func recall[T any](c *Comm, key callKey, op kernels.Op[T], opts []Option) *task {
+// enter begins a blocking call, and returns its task. Unless it fails, finish must follow. The task's
+// Digest is 0 unless the call has been made before. One that does not reduce passes the zero Op, for its type.
+func enter[T any](ctx context.Context, c *Comm, key callKey, op kernels.Op[T], opts []Option) (_ *task, err error) {
+	var seq uint64
+	if c.valid() && ctx != nil && ctx.Err() == nil && c.context.Queued.Load() == 0 { // as a rule, all that takeTurn does
+		seq = c.context.Enter()
+	}
+	if seq == 0 {
+		if seq, err = c.takeTurn(ctx, key.collective, merge(opts).label); err != nil {
+			return nil, c.refused(key.collective.String(), merge(opts).label, err)
+		}
+	}
 	for _, t := range c.recent.tasks {
 		if t.key != key {
 			continue
 		}
-		if known, ok := t.Reducer.(kernels.Op[T]); ok && known == op && (len(opts) == 0 && !t.hasOption || t.option == merge(opts)) {
-			return t
+		if known, ok := t.Reducer.(kernels.Op[T]); ok && known == op && (len(opts) == 0 && !t.hasOption || t.hasOptions(opts)) {
+			t.Seq = seq
+			return t, nil
 		}
 	}
 	t := c.recent.spare(c)
+	t.Seq = seq
 	t.key, t.Collective, t.root, t.Digest = key, key.collective, key.root, 0
 	t.Element, t.Reducer, t.option = elementOf[T](c), op, merge(opts)
 	t.hasOption, t.op.Label = t.option != Option{}, t.option.label
 	t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
-	return t
+	return t, nil
 }
+
+func (t *task) hasOptions(opts []Option) bool { return t.option == merge(opts) }
 
 // spare returns a new task, or else the oldest.
 func (r *recentTasks) spare(c *Comm) *task {

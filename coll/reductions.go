@@ -42,12 +42,11 @@ func Exscan[T any](ctx context.Context, c *Comm, dst, src []T, op kernels.Op[T],
 }
 
 func reduction[T any](ctx context.Context, c *Comm, collective call.Collective, dst, src []T, op kernels.Op[T], root int, counts []int, opts []Option) error {
-	seq, err := c.enter(ctx, collective, opts)
+	t, err := enter(ctx, c, callKey{collective, root, len(dst), len(src)}, op, opts)
 	if err != nil {
 		return err
 	}
-	t := recall(c, callKey{collective, root, len(dst), len(src)}, op, opts)
-	t.Seq, t.Dst, t.Src = seq, buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
+	t.Dst, t.Src = buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
 	if collective == call.ReduceScatter {
 		t.setCounts(counts)
 	}

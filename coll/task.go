@@ -113,19 +113,6 @@ func (t *task) End() {
 	}
 }
 
-// enter begins a blocking call, and returns its number. Unless it fails, finish must follow.
-func (c *Comm) enter(ctx context.Context, collective call.Collective, opts []Option) (seq uint64, err error) {
-	if c.valid() && ctx != nil && ctx.Err() == nil && c.context.Queued.Load() == 0 { // as a rule, all that takeTurn does
-		if seq = c.context.Enter(); seq != 0 {
-			return seq, nil
-		}
-	}
-	if seq, err = c.takeTurn(ctx, collective, merge(opts).label); err != nil {
-		return 0, c.refused(collective.String(), merge(opts).label, err)
-	}
-	return seq, nil
-}
-
 // takeTurn waits for the collectives that were started earlier, and enters the context.
 func (c *Comm) takeTurn(ctx context.Context, collective call.Collective, label string) (seq uint64, err error) {
 	name := labelled(collective.String(), label)

@@ -32,8 +32,17 @@ func onSegment(members int, grade Grade, work func(*Comm)) {
 
 // run advances a job with each effort in turn, so that it resumes at every kind of pause.
 func run(b *Comm, job *call.Job, algorithm sched.NodeAlgorithm) error {
+	var short ShortCall
+	if algorithm == sched.Short {
+		short = b.DescribeShort(job)
+	}
 	for turn := int(job.Seq); ; turn++ {
-		err := b.Advance(job, algorithm, progress.Effort(turn%3))
+		var err error
+		if effort := progress.Effort(turn % 3); algorithm != sched.Short {
+			err = b.Advance(job, algorithm, effort)
+		} else if err = b.PostShort(job, &short, effort); err == nil {
+			err = b.CollectShort(job, &short)
+		}
 		if _, paused := err.(progress.Pause); !paused {
 			return err
 		}

@@ -25,6 +25,8 @@ const (
 	slotBytes = 128 << 10
 )
 
+const cellHeaderBytes = int(unsafe.Offsetof(cell{}.data))
+
 type cell struct {
 	call atomic.Uint64
 	hash uint64

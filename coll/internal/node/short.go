@@ -81,6 +81,8 @@ func (c *Comm) PostShort(job *call.Job, s *ShortCall, effort progress.Effort) er
 	mine.hash = hash
 	if c.publish(&mine.call, calls); pipelined {
 		c.lookAhead(job, s)
+	} else { // the next cell comes back from its last readers while this one travels
+		cache.WillFill(c.cell(c.me, calls+1), cellHeaderBytes+s.at+s.posted)
 	}
 	if effort == progress.Post {
 		return progress.Preempted
