@@ -31,6 +31,16 @@ func (q *List[T]) Push(l *Link[T], element *T) {
 	q.root.prev, last.next = l, l
 }
 
+// PushFront is Push at the other end.
+func (q *List[T]) PushFront(l *Link[T], element *T) {
+	first := q.root.next
+	if first == nil {
+		first = &q.root
+	}
+	l.element, l.next, l.prev = element, first, &q.root
+	q.root.next, first.prev = l, l
+}
+
 // First returns the oldest element, or nil.
 func (q *List[T]) First() *T {
 	if q.root.next == nil {

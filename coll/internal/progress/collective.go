@@ -173,9 +173,16 @@ func (c *Collective) retire(f *fault.Fault) {
 	c.finishWith(f)
 }
 
+// end lets the next collective go first, since its communicator is in the cache.
 func (c *Collective) end(f *fault.Fault) {
+	cc := c.context
 	c.retire(f)
-	c.context.admit()
+	before := cc.current
+	cc.admit()
+	if next := cc.current; next != before && next.inWork.Listed() {
+		next.inWork.Remove()
+		cc.engine.runnable.PushFront(&next.inWork, &next.Op)
+	}
 }
 
 // stopWaiting takes c off the engine's lists.

@@ -17,7 +17,8 @@ const (
 	// These keep thousands of idle requests from holding up the busy ones.
 	noticesPerRound, opsPerRound = 64, 4096
 	// The pause after a round is at least so many times as long as the round.
-	roundSpacing = 16
+	// While ops are ending, most of the others only wait their turn, and it is longer.
+	roundSpacing, busyRoundSpacing = 16, 128
 )
 
 // patienceFor returns how long an op waits before it inquires. Where ranks take turns on a CPU
@@ -36,6 +37,7 @@ type supervisor struct {
 	watchers     map[<-chan struct{}]*watcher
 	idleWatcher  *watcher // the last to lose its ops; the next op is likely to have the same context
 	rounds       uint64
+	openAtRound  int
 
 	suspects  map[int]bool // ranks that some op has waited for at length
 	nextRound time.Duration
@@ -178,7 +180,12 @@ func (e *Engine) round(now time.Duration) {
 	for rank := range e.suspects {
 		e.Network.Check(rank)
 	}
-	e.nextRound = max(min(next, now+e.interval), now+firstInquiry/2, now+min(roundSpacing*(clock()-now), longestInquiry))
+	spacing := time.Duration(roundSpacing)
+	if e.open > opsPerRound && e.open < e.openAtRound {
+		spacing = busyRoundSpacing
+	}
+	e.openAtRound = e.open
+	e.nextRound = max(min(next, now+e.interval), now+firstInquiry/2, now+min(spacing*(clock()-now), longestInquiry))
 }
 
 // rest stops the rounds, once no op is open.

@@ -18,6 +18,8 @@ const (
 	oversubscribedYields = 32
 	// With more than manyOps open, throughput counts for more than the latency of one.
 	manyOps = 32
+	// So many steps of short collectives may share a poll. Reading further ahead would only push them out of the cache.
+	mostUnpolled = 1024
 )
 
 // A waiter is a goroutine that waits for an op. They are reused, so waiting allocates nothing.
@@ -89,7 +91,7 @@ func (e *Engine) wait(w *waiter) {
 func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
 	// A lone collective that can go on does so first, or its next messages would be unexpected.
 	// Many that can go on share a poll, and so their messages share a write.
-	if e.open > manyOps && e.runnable.First() != nil && !idle && e.unpolled < manyOps {
+	if e.open > manyOps && e.runnable.First() != nil && !idle && (e.unpolled < manyOps || e.long == 0 && e.unpolled < mostUnpolled) {
 		e.unpolled++
 	} else if e.open > 1 || w.runnable() == nil {
 		moved, e.unpolled = e.Network.Poll(idle), 0

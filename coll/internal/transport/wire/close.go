@@ -3,7 +3,6 @@ package wire
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -18,11 +17,18 @@ const lingerTime = 5 * time.Second
 const evictedLingerTime = 100 * time.Millisecond
 
 // receipts says which sends have ended, and are not known to have arrived. The peer
-// counts the frames, so it is enough to know the last one of each origin.
+// counts the frames, and confirms them as it returns credit, which bounds the list.
 type receipts struct {
 	sent, confirmed uint64
-	latest          origin // of frame sent
-	earlier         map[origin]uint64
+	latest          origin   // of frame sent
+	earlier         []streak // from first on, oldest first
+	first           int
+}
+
+// A streak is consecutive frames of one origin.
+type streak struct {
+	origin
+	last uint64
 }
 
 type origin struct {
@@ -34,10 +40,7 @@ type origin struct {
 func (r *receipts) add(c *progress.Context, tag int) {
 	if o := (origin{c, match.IsCollective(tag)}); o != r.latest {
 		if r.sent > r.confirmed {
-			if r.earlier == nil {
-				r.earlier = map[origin]uint64{}
-			}
-			r.earlier[r.latest] = r.sent
+			r.earlier = append(r.earlier, streak{r.latest, r.sent})
 		}
 		r.latest = o
 	}
@@ -46,13 +49,18 @@ func (r *receipts) add(c *progress.Context, tag int) {
 
 func (r *receipts) confirm(arrived uint64) {
 	r.confirmed = arrived
-	maps.DeleteFunc(r.earlier, func(_ origin, last uint64) bool { return last <= arrived })
+	for ; r.first < len(r.earlier) && r.earlier[r.first].last <= arrived; r.first++ {
+		r.earlier[r.first] = streak{}
+	}
+	if 2*r.first >= len(r.earlier) {
+		r.earlier, r.first = slices.Delete(r.earlier, 0, r.first), 0
+	}
 }
 
 // missing reports whether a message may be lost of which nobody has been told. A revoked communicator has told all.
 func (r *receipts) missing(collectivesToo bool) bool {
-	matters := func(o origin) bool { return (collectivesToo || !o.collective) && o.context.Failure() == nil }
-	return r.sent > r.confirmed && (matters(r.latest) || slices.ContainsFunc(slices.Collect(maps.Keys(r.earlier)), matters))
+	matters := func(s streak) bool { return (collectivesToo || !s.collective) && s.context.Failure() == nil }
+	return r.sent > r.confirmed && (matters(streak{origin: r.latest}) || slices.ContainsFunc(r.earlier[r.first:], matters))
 }
 
 // A departure is the wait for one peer's answer to goodbye.
