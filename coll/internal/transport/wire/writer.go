@@ -117,7 +117,7 @@ func (l *link) flush() (moved bool) {
 		l.end(ErrLeft)
 	case empty:
 		l.resetQueue()
-	default:
+	case l.stream != nil || !l.inWrites.Listed(): // attach follows up a connection, which can take many ticks
 		l.flushLater()
 	}
 	return moved
