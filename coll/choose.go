@@ -121,7 +121,9 @@ func (c *Comm) place(t *task) {
 	t.Local, t.Peers = call.Range{Size: f.Size}, call.Range{Size: f.Size}
 	switch {
 	case t.within != nil:
-		f.Rank, f.Size = slices.Index(t.within, c.member()), len(t.within)
+		if f.Rank, f.Size = slices.Index(t.within, c.member()), len(t.within); f.Size < len(c.members) {
+			f.Nodes = sched.NewNodes(make([]int, f.Size))
+		}
 	case c.between(t):
 		f.Rank, f.Size, f.Remote, f.Nodes = c.rank, c.size, c.remoteSize, c.sides[c.side()]
 		t.Local, t.Peers = call.Range{First: c.firstLocal, Size: c.size}, call.Range{First: c.firstPeer(), Size: c.remoteSize}

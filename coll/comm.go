@@ -3,7 +3,8 @@ package coll
 import (
 	"cmp"
 	"context"
-	"sync"
+	"slices"
+	"sort"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -50,16 +51,26 @@ func (w *world) newGroup(members []failure.Address, boundary int) *group {
 	for i, m := range members {
 		labels[i] = w.nodeOf(m.Rank)
 	}
-	index := sync.OnceValue(func() map[int]int {
-		index := make(map[int]int, len(members))
-		for i, m := range members {
-			index[m.Rank] = i
-		}
-		return index
-	})
-	g := &group{members: members, boundary: boundary, placement: newPlacement(labels, boundary), memberOf: func(rank int) int { return index()[rank] }}
+	g := &group{members: members, boundary: boundary, placement: newPlacement(labels, boundary), memberOf: indexOf(members)}
 	w.fabric.equip(w, g)
 	return g
+}
+
+// indexOf returns a function that finds a rank's member, or else some other. Members that ascend need no table.
+func indexOf(members []failure.Address) func(rank int) int {
+	if slices.IsSortedFunc(members, func(a, b failure.Address) int { return cmp.Compare(a.Rank, b.Rank) }) {
+		return func(rank int) int {
+			if uint(rank) < uint(len(members)) && members[rank].Rank == rank {
+				return rank
+			}
+			return sort.Search(len(members)-1, func(i int) bool { return members[i].Rank >= rank })
+		}
+	}
+	index := make(map[int]int, len(members))
+	for i, m := range members {
+		index[m.Rank] = i
+	}
+	return func(rank int) int { return index[rank] }
 }
 
 // open makes this rank's end of a communicator. All members call it.

@@ -90,9 +90,9 @@ func gradeOf(segments int64) node.Grade {
 	return node.Basic
 }
 
-// setUp is an Allreduce in place, within some members.
+// setUp is an Allreduce in place, within some members. It goes up and down a tree, which wakes each of them twice.
 func (c *Comm) setUp(ctx context.Context, members []int, words []uint64, op kernels.Op[uint64]) error {
-	t := viewTask(call.Allreduce, dtype.Slice(words), dtype.Slice(words), op, 0, []Option{serving("setting up a communicator"), WithAlgorithm(RecursiveDoubling)})
+	t := viewTask(call.Allreduce, dtype.Slice(words), dtype.Slice(words), op, 0, []Option{serving("setting up a communicator"), WithAlgorithm(Hierarchical)})
 	t.spanning, t.within = true, members
 	return c.plan(t).Run(ctx)
 }

@@ -52,7 +52,7 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 	b := c.ballot.Swap(nil)
 	if b == nil {
 		b = new(ballot)
-		b.contexts = c.openContexts(&b.candidate)
+		b.contexts = c.openContexts(&b.candidate, c.remoteSize > 0)
 	}
 	survivors, err := c.context.Agree(ctx, b.Contexts, evict)
 	if _, gaveUp := err.(*failure.GaveUp); gaveUp {
@@ -85,6 +85,7 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 
 // sift returns the candidates that have survived, and the ranks that have not.
 func (c *Comm) sift(survivors []failure.Survivor) (all []candidate, lost []int) {
+	all = make([]candidate, 0, len(survivors))
 	for member, m := range c.members {
 		if len(all) == len(survivors) || survivors[len(all)].Member != member {
 			lost = append(lost, m.Rank)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
@@ -72,16 +71,19 @@ func (c *Comm) side() int64 {
 // contextPair is a rank's contexts for a communicator and, if that is an inter one, for its Local.
 type contextPair [2]*progress.Context
 
-func (c *Comm) openContexts(mine *candidate) contextPair {
-	contexts := contextPair{c.world.engine.NewContext(), c.world.engine.NewContext()}
-	mine.Rank, mine.Contexts = int64(c.WorldRank()), failure.ContextIDs{contexts[0].Address().Context, contexts[1].Address().Context}
+func (c *Comm) openContexts(mine *candidate, inter bool) (contexts contextPair) {
+	mine.Rank = int64(c.WorldRank())
+	for i := 0; i == 0 || i == 1 && inter; i++ {
+		contexts[i] = c.world.engine.NewContext()
+		mine.Contexts[i] = contexts[i].Address().Context
+	}
 	return contexts
 }
 
 // closeUnused closes the contexts that no communicator has taken.
 func (a contextPair) closeUnused() {
 	for _, pc := range a {
-		if pc.Members() == nil {
+		if pc != nil && pc.Members() == nil {
 			pc.Close()
 		}
 	}
@@ -98,7 +100,7 @@ func (c *Comm) derive(ctx context.Context, purpose string, mine candidate, inter
 
 // enlist makes the communicator of the candidates with the color of mine.
 func (c *Comm) enlist(ctx context.Context, purpose string, mine candidate, inter bool) (*Comm, error) {
-	contexts := c.openContexts(&mine)
+	contexts := c.openContexts(&mine, inter)
 	defer contexts.closeUnused()
 	f, err := c.world.fabric.muster(ctx, c, purpose, mine, inter)
 	switch {

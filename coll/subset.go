@@ -32,7 +32,7 @@ func (c *Comm) subset(ctx context.Context, ranks []int) (*Comm, error) {
 	for _, rank := range ranks {
 		s.mine.Color = int64(call.Mix(uint64(s.mine.Color), uint64(rank)) >> 1)
 	}
-	contexts := c.openContexts(&s.mine)
+	contexts := c.openContexts(&s.mine, false)
 	defer contexts.closeUnused()
 	form := s.follow
 	if c.rank == s.leader {

@@ -23,7 +23,7 @@ type task struct {
 	hasCounts bool
 	// spanning runs it over both groups of an intercommunicator, as if they were one.
 	spanning bool
-	// within, unless it is nil, runs it among these members alone. Each of the others makes the same call with its own.
+	// within, unless it is nil, runs it among these members alone, which share a node. Each of the others makes the same call with its own.
 	within []int
 
 	// Of a blocking call. One that is repeated on the same memory needs no second check.

@@ -206,10 +206,6 @@ func (c *Comm) catchUp() error {
 	return nil
 }
 
-func (s *Segment) cell(member int, call uint64) *cell {
-	return &s.cells[uint64(member)*s.depth+call&(s.depth-1)]
-}
-
 // post publishes this member's cell.
 func (c *Comm) post() {
 	mine := c.cell(c.me, c.calls)

@@ -61,7 +61,8 @@ type flags [counters]counter
 // A Segment is the memory that the members of one communicator share.
 type Segment struct {
 	flags       []flags
-	cells       []cell         // depth for each member
+	cells       []byte         // depth for each member,
+	cellPitch   uint64         // so far apart. Where only their first lines are used, they overlap
 	depth       uint64         // a power of two
 	asleepOn    []atomic.Int32 // by member: whom it is parked on, plus one
 	sleepers    []atomic.Int32 // by member: how many are parked on it
@@ -80,18 +81,30 @@ type Segment struct {
 	drained atomic.Bool  // the pins from before that have ended, so later failures need not look at them all
 }
 
-func segmentBytes(members, depth int) int {
-	return members * (int(unsafe.Sizeof(flags{})) + depth*int(unsafe.Sizeof(cell{})) + 12)
+const cellSize = int(unsafe.Sizeof(cell{}))
+
+func (s *Segment) cell(member int, call uint64) *cell {
+	return (*cell)(unsafe.Pointer(&s.cells[(uint64(member)*s.depth+call&(s.depth-1))*s.cellPitch]))
+}
+
+func cellsBytes(cells, pitch int) int { return (cells-1)*pitch + cellSize }
+
+func segmentBytes(members, depth, cellPitch int) int {
+	return members*(int(unsafe.Sizeof(flags{}))+12) + cellsBytes(members*depth, cellPitch)
 }
 
 // SharedBytes returns the memory that NewSharedSegment needs.
 func SharedBytes(members, ringBytes int) int {
-	return members*ringBytes + line + segmentBytes(members, manyCells)
+	return members*ringBytes + line + segmentBytes(members, manyCells, cellSize)
 }
 
 // NewSegment returns a segment for goroutines.
 func NewSegment(members int, oversubscribed bool) *Segment {
-	s := layOut(buffer.Allocate(segmentBytes(members, fewCells)), members, fewCells, oversubscribed)
+	pitch := cellSize
+	if members > sched.MostWithLongCells {
+		pitch = line
+	}
+	s := layOut(buffer.Allocate(segmentBytes(members, fewCells, pitch)), members, fewCells, pitch, oversubscribed)
 	s.exposed, s.takesTurns = make([]exposure, members), oversubscribed
 	if !oversubscribed {
 		s.rings, s.slots = make([][]byte, members), cache.LeastRing/slotBytes
@@ -121,7 +134,7 @@ func NewSharedSegment(memory []byte, members, ringBytes int, grade Grade, oversu
 		rings[i], memory = buffer.Carve[byte](memory, ringBytes)
 	}
 	denied, memory := buffer.Carve[counter](memory, 1)
-	s := layOut(memory, members, cells, oversubscribed)
+	s := layOut(memory, members, cells, cellSize, oversubscribed)
 	s.rings, s.slots, s.denied = rings, uint64(ringBytes/slotBytes), &denied[0].Uint64
 	s.keepsRings = grade == Kept
 	return s
@@ -132,10 +145,10 @@ func (s *Segment) slotAt(member int, step uint64) []byte {
 	return s.rings[member][step&(s.slots-1)*slotBytes:][:slotBytes]
 }
 
-func layOut(memory []byte, members, depth int, oversubscribed bool) *Segment {
-	s := &Segment{depth: uint64(depth), quickSpins: 1}
+func layOut(memory []byte, members, depth, cellPitch int, oversubscribed bool) *Segment {
+	s := &Segment{depth: uint64(depth), cellPitch: uint64(cellPitch), quickSpins: 1}
 	s.flags, memory = buffer.Carve[flags](memory, members)
-	s.cells, memory = buffer.Carve[cell](memory, members*depth)
+	s.cells, memory = buffer.Carve[byte](memory, cellsBytes(members*depth, cellPitch))
 	s.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
 	s.sleepers, memory = buffer.Carve[atomic.Int32](memory, members)
 	s.lastSleeper, _ = buffer.Carve[atomic.Int32](memory, members)

@@ -30,6 +30,8 @@ const (
 const (
 	// CellBytes is the longest src of a Short call. InlineBytes of it can share the cache line of its flag.
 	CellBytes, InlineBytes = 1024, 48
+	// MostWithLongCells ranks may post more than InlineBytes.
+	MostWithLongCells = 16
 	// LeastStepBytes is the shortest step of a staged call. It must hold an element for each rank.
 	LeastStepBytes = 32 << 10
 	// LeastPulled is the shortest block for which a system call can cost less than a second copy, by enough to pay for choosing.
@@ -44,7 +46,7 @@ func shortBytes(f *Facts) int {
 	switch members := f.Size + f.Remote; {
 	case members > 64:
 		return -1
-	case members > 16:
+	case members > MostWithLongCells:
 		return InlineBytes
 	case f.Sharing == AddressSpace && !f.Oversubscribed:
 		return min(CellBytes, 4*CellBytes/members) // beyond this, a second synchronization costs less

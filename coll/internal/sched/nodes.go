@@ -12,17 +12,24 @@ type Nodes struct {
 // NewNodes groups the ranks that have the same label.
 func NewNodes(labels []int) *Nodes {
 	n, index := &Nodes{Of: make([]int, len(labels)), Local: make([]int, len(labels)), Least: len(labels), Consecutive: true}, map[int]int{}
+	var sizes []int
 	for rank, label := range labels {
 		node, known := index[label]
 		if !known {
-			node, index[label] = len(n.Ranks), len(n.Ranks)
-			n.Ranks, n.Leaders = append(n.Ranks, nil), append(n.Leaders, rank)
+			node, index[label] = len(sizes), len(sizes)
+			sizes, n.Leaders = append(sizes, 0), append(n.Leaders, rank)
 		}
-		n.Of[rank], n.Local[rank], n.Ranks[node] = node, len(n.Ranks[node]), append(n.Ranks[node], rank)
-		n.Consecutive = n.Consecutive && node == len(n.Ranks)-1
+		n.Of[rank], n.Local[rank] = node, sizes[node]
+		sizes[node]++
+		n.Consecutive = n.Consecutive && node == len(sizes)-1
 	}
-	for _, ranks := range n.Ranks {
-		n.Least, n.Most = min(n.Least, len(ranks)), max(n.Most, len(ranks))
+	all := make([]int, len(labels))
+	for _, size := range sizes {
+		n.Ranks, all = append(n.Ranks, all[:size:size]), all[size:]
+		n.Least, n.Most = min(n.Least, size), max(n.Most, size)
+	}
+	for rank, node := range n.Of {
+		n.Ranks[node][n.Local[rank]] = rank
 	}
 	return n
 }
