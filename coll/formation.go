@@ -26,21 +26,27 @@ type formation struct {
 // form sorts some candidates, and makes their groups. It returns nil if a side is empty.
 func (w *world) form(all []candidate, inter bool) *formation {
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
-	groupOf := func(candidates []candidate, which, boundary int) *group {
-		members := make([]failure.Address, len(candidates))
-		for i, a := range candidates {
-			members[i] = failure.Address{Rank: int(a.Rank), Context: a.Contexts[which]}
+	boundary := slices.IndexFunc(all, func(a candidate) bool { return a.Side == 1 })
+	return w.formInOrder(len(all), inter, boundary, func(i int) (int, failure.ContextIDs) { return int(all[i].Rank), all[i].Contexts })
+}
+
+// formInOrder is form for n members. Side 1 of an intercommunicator starts at boundary, which is -1 if it is empty.
+func (w *world) formInOrder(n int, inter bool, boundary int, member func(int) (rank int, _ failure.ContextIDs)) *formation {
+	groupOf := func(first, end, which, boundary int) *group {
+		members := make([]failure.Address, end-first)
+		for i := range members {
+			rank, contexts := member(first + i)
+			members[i] = failure.Address{Rank: rank, Context: contexts[which]}
 		}
 		return w.newGroup(members, boundary)
 	}
-	if !inter {
-		return &formation{whole: groupOf(all, 0, 0)}
-	}
-	boundary := slices.IndexFunc(all, func(a candidate) bool { return a.Side == 1 })
-	if boundary <= 0 {
+	switch {
+	case !inter:
+		return &formation{whole: groupOf(0, n, 0, 0)}
+	case boundary <= 0:
 		return nil
 	}
-	return &formation{groupOf(all, 0, boundary), [2]*group{groupOf(all[:boundary], 1, 0), groupOf(all[boundary:], 1, 0)}}
+	return &formation{groupOf(0, n, 0, boundary), [2]*group{groupOf(0, boundary, 1, 0), groupOf(boundary, n, 1, 0)}}
 }
 
 // successors is where the ranks that share a group find those that are made from it.

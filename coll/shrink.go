@@ -2,6 +2,7 @@ package coll
 
 import (
 	"context"
+	"slices"
 
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -68,12 +69,13 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 		takers = len(survivors)
 	}
 	f := c.successors.share(candidate{Color: Undefined}, takers, func() *formation {
-		all, _ := c.sift(survivors)
-		return c.world.form(all, c.remoteSize > 0)
+		boundary := slices.IndexFunc(survivors, func(s failure.Survivor) bool { return s.Member >= c.boundary })
+		return c.world.formInOrder(len(survivors), c.remoteSize > 0, boundary, func(i int) (int, failure.ContextIDs) {
+			return c.members[survivors[i].Member].Rank, survivors[i].IDs
+		})
 	})
 	if f == nil {
-		_, lost := c.sift(survivors)
-		return nil, errorOf(fault.New(fault.PeerLost, lost, "%s: nobody is left in the other group", doing))
+		return nil, errorOf(fault.New(fault.PeerLost, c.ranksWithout(survivors), "%s: nobody is left in the other group", doing))
 	}
 	for _, rank := range evict {
 		if f.whole.members[f.whole.memberOf(rank)].Rank == rank { // the others had decided before they heard of it
@@ -83,19 +85,13 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 	return c.world.admit(ctx, b.contexts, f), nil
 }
 
-// sift returns the candidates that have survived, and the ranks that have not.
-func (c *Comm) sift(survivors []failure.Survivor) (all []candidate, lost []int) {
-	all = make([]candidate, 0, len(survivors))
+func (c *Comm) ranksWithout(survivors []failure.Survivor) (lost []int) {
 	for member, m := range c.members {
-		if len(all) == len(survivors) || survivors[len(all)].Member != member {
+		if len(survivors) > 0 && survivors[0].Member == member {
+			survivors = survivors[1:]
+		} else {
 			lost = append(lost, m.Rank)
-			continue
 		}
-		a := candidate{Rank: int64(m.Rank), Contexts: survivors[len(all)].IDs}
-		if member >= c.boundary {
-			a.Side = 1
-		}
-		all = append(all, a)
 	}
-	return all, lost
+	return lost
 }

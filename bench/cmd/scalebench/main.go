@@ -4,7 +4,8 @@
 // the number of ranks: on goroutines, and on processes of this host over shared memory and TCP.
 //
 // Each figure is the median of some fresh jobs, and counts all ranks together. Memory is what
-// they allocate, and what shared memory they touch. Connections are those open at the end.
+// they allocate, and what shared memory they touch. Connections are those that the
+// job has made, and those of them that are open at the end.
 // The row Nothing is the cost of measuring, and Barrier shows what the machine does to a plain call.
 package main
 
@@ -36,7 +37,8 @@ var (
 type cost struct {
 	Wall, CPU time.Duration
 	Bytes     int64
-	Sockets   int
+	Sockets   int // that are open at the end
+	Lost      int // those that a death has closed
 }
 
 func allocated() int64 {
@@ -73,6 +75,7 @@ func measure(transport string, op operation, ranks int) (_ cost, err error) {
 	return cost{
 		median(costs, func(c cost) time.Duration { return c.Wall }), median(costs, func(c cost) time.Duration { return c.CPU }),
 		median(costs, func(c cost) int64 { return c.Bytes }), median(costs, func(c cost) int { return c.Sockets }),
+		median(costs, func(c cost) int { return c.Lost }),
 	}, nil
 }
 
@@ -88,7 +91,7 @@ func table(transport, sizes string, selected *regexp.Regexp) error {
 	if _, err := fmt.Sscanf(sizes, "%d,%d", &ranks[0], &ranks[1]); err != nil || min(ranks[0], ranks[1]) < 2 {
 		return fmt.Errorf("the ranks are %q; want two numbers from 2, with a comma", sizes)
 	}
-	heading := fmt.Sprintf("\n| %s, %d → %d | Time, ms | CPU, ms | Memory, MiB | Connections |\n|---|--:|--:|--:|--:|\n", transport, ranks[0], ranks[1])
+	heading := fmt.Sprintf("\n| %s, %d → %d | Time, ms | CPU, ms | Memory, MiB | Connections made | Open |\n|---|--:|--:|--:|--:|--:|\n", transport, ranks[0], ranks[1])
 	for _, op := range operations {
 		if !selected.MatchString(transport + "/" + op.name) {
 			continue
@@ -103,7 +106,8 @@ func table(transport, sizes string, selected *regexp.Regexp) error {
 		}
 		fmt.Printf("%s| %s |\n", heading, strings.Join([]string{
 			op.name, growth(float64(small.Wall), float64(large.Wall), 1e6, 1), growth(float64(small.CPU), float64(large.CPU), 1e6, 1),
-			growth(float64(small.Bytes), float64(large.Bytes), 1<<20, 2), growth(float64(small.Sockets), float64(large.Sockets), 2, 0),
+			growth(float64(small.Bytes), float64(large.Bytes), 1<<20, 2),
+			growth(float64(small.Sockets+small.Lost), float64(large.Sockets+large.Lost), 2, 0), growth(float64(small.Sockets), float64(large.Sockets), 2, 0),
 		}, " | "))
 		heading = ""
 	}

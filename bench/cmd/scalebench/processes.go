@@ -83,7 +83,11 @@ func onProcesses(op operation, ranks int, transport string) (total cost, err err
 	collect := func() (answers map[int]cost) {
 		answers = map[int]cost{}
 		for _, c := range children {
-			if one := (cost{}); c.output.Decode(&one) == nil {
+			switch one := (cost{}); {
+			case c.output.Decode(&one) != nil:
+			case one.Lost > 0:
+				total.Lost += one.Lost
+			default:
 				answers[c.Process.Pid] = one
 			}
 		}
@@ -118,7 +122,7 @@ func serve(name string) (err error) {
 	}
 	var start time.Time
 	if err != nil || errors.Join(output.Encode(cost{}), input.Decode(&start)) != nil {
-		return unlessDying(err)
+		return unlessDying(output, err)
 	}
 
 	before := sharedBytes() + allocated()
@@ -131,7 +135,7 @@ func serve(name string) (err error) {
 		err = op.act(ctx, c, start)
 	}
 	if err != nil || errors.Join(output.Encode(cost{Wall: time.Since(start)}), input.Decode(&start)) != nil {
-		return unlessDying(err)
+		return unlessDying(output, err)
 	}
 
 	err = output.Encode(cost{Bytes: allocated() + sharedBytes() - before, Sockets: connections()})
@@ -139,11 +143,14 @@ func serve(name string) (err error) {
 	return err
 }
 
-func unlessDying(err error) error {
-	if err == errDies {
-		return nil
+func unlessDying(output *json.Encoder, err error) error {
+	if err != errDies {
+		return err
 	}
-	return err
+	if n := connections(); n > 0 {
+		return output.Encode(cost{Lost: 2 * n})
+	}
+	return nil
 }
 
 // sharedBytes returns this process's share of the shared memory that it has touched.

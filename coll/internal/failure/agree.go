@@ -201,6 +201,8 @@ func (a *Agreement) Outcome() ([]Survivor, error) {
 		return nil, nil
 	case !a.decision.includes(s.member):
 		return nil, fault.New(fault.PeerLost, []int{me}, "another rank has evicted rank %d or lost contact with it, and goes on without it", me)
+	case a.decision.Survivors[len(a.decision.Survivors)-1].Member >= len(s.members):
+		return nil, fault.New(fault.Other, []int{a.Leader().Rank}, "rank %d has named more survivors than there are ranks", a.Leader().Rank)
 	}
 	for member := 0; s.shared == nil && member < len(s.members); member++ {
 		if !a.decision.includes(member) {

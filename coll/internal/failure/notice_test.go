@@ -31,3 +31,15 @@ func TestRevocationReachesThoseWhoWereNotTold(t *testing.T) {
 		}
 	}
 }
+
+func TestSurvivorsMustAscendAndBeMembers(t *testing.T) {
+	text, _ := survivors{{Member: 1}, {Member: 1}}.MarshalText()
+	if err := new(survivors).UnmarshalText(text); err == nil {
+		t.Error("a member that is listed twice was taken")
+	}
+	a := connect()[0].joinAgreement()
+	a.decision = &Proposal{Survivors: survivors{{Member: 0}, {Member: 2}}}
+	if all, err := a.Outcome(); err == nil {
+		t.Errorf("of two members, %v have survived", all)
+	}
+}

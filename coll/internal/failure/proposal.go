@@ -53,6 +53,9 @@ func (all *survivors) UnmarshalText(text []byte) error {
 			}
 			packed = packed[length:]
 		}
+		if last := len(*all) - 1; last >= 0 && int(numbers[0]) <= (*all)[last].Member {
+			return errors.New("a list of survivors is out of order")
+		}
 		*all = append(*all, Survivor{int(numbers[0]), ContextIDs(numbers[1:])})
 	}
 	return err

@@ -23,7 +23,10 @@ func NewNodes(labels []int) *Nodes {
 		sizes[node]++
 		n.Consecutive = n.Consecutive && node == len(sizes)-1
 	}
-	all := make([]int, len(labels))
+	all := n.Local // which on one node is its ranks
+	if len(sizes) > 1 {
+		all = make([]int, len(labels))
+	}
 	for _, size := range sizes {
 		n.Ranks, all = append(n.Ranks, all[:size:size]), all[size:]
 		n.Least, n.Most = min(n.Least, size), max(n.Most, size)

@@ -92,7 +92,11 @@ func TestFragmentsGoBackAndForth(t *testing.T) {
 	write := func(end int) {
 		data := make([]byte, 33+random.IntN(1<<random.IntN(17)))
 		source.Read(data)
-		if random.IntN(2) == 0 {
+		if way := random.IntN(3); way == 0 {
+			if ends[end].WriteWhole(data[:32], data[32:]) {
+				sent[end] = append(sent[end], data...)
+			}
+		} else if way == 1 {
 			taken, _ := ends[end].Write([][]byte{data})
 			sent[end] = append(sent[end], data[:taken]...)
 		} else if frame := ends[end].Reserve(32, len(data)-32, false); frame != nil {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -148,4 +150,80 @@ func FuzzFrames(f *testing.F) {
 			t.Errorf("wrote a gap: %x", m)
 		}
 	})
+}
+
+// Headers are valid ones with a few bits flipped, so that each of decodeEager's conditions is the only one to fail.
+func TestDecodeEagerAgreesWithDecode(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(1, 0)), 0
+	for range 20_000 {
+		payload := []int{0, 5, chunkBytes}[random.IntN(3)]
+		h := header{kind: eager, payload: payload, context: random.Uint64N(9), Envelope: match.Envelope{Tag: random.IntN(9) - 4, Hash: random.Uint64(), Len: random.IntN(9), Total: random.IntN(9)}}
+		frame := frameMemory[:headerBytes+payload+random.IntN(3)-1]
+		h.encode(frameMemory[:])
+		for range random.IntN(3) {
+			frameMemory[random.IntN(headerBytes)] ^= 1 << random.IntN(8)
+		}
+		var got match.Envelope
+		context, data, ok := decodeEager(frame, &got)
+		if !ok {
+			continue
+		}
+		taken++
+		if err := h.decode(frameMemory[:]); err != nil || h.kind != eager || headerLen(frame) != headerBytes || h.Envelope != got || h.context != context ||
+			h.payload != len(data) || len(frame) < headerBytes+len(data) {
+			t.Fatalf("%x: took %+v and %d bytes; decode gives %+v, %v", frame[:headerBytes], got, len(data), h, err)
+		}
+	}
+	if taken < 5000 {
+		t.Errorf("it took only %d frames", taken)
+	}
+}
+
+var frameMemory [wideHeaderBytes + chunkBytes]byte
+
+func TestReceiptsAgainstAList(t *testing.T) {
+	engine := progress.NewEngine(progress.Config{})
+	contexts, random := [...]*progress.Context{engine.NewContext(), engine.NewContext()}, rand.New(rand.NewPCG(2, 0))
+	var r receipts
+	var tags []int // of all frames
+	for confirmed := 0; len(tags) < 10_000; {
+		if tag := []int{0, match.CollectiveTag, match.CollectiveTag, match.CollectiveTag}[random.IntN(4)]; random.IntN(4) > 0 {
+			r.add(contexts[random.IntN(2)], tag)
+			tags = append(tags, tag)
+		} else {
+			confirmed += random.IntN(len(tags) - confirmed + 1)
+			r.confirm(uint64(confirmed))
+		}
+		open := tags[confirmed:]
+		if r.missing(true) != (len(open) > 0) || r.missing(false) != slices.Contains(open, 0) || len(r.earlier) > 2*len(open)+1 {
+			t.Fatalf("with tags %v unconfirmed: %+v", open, r)
+		}
+	}
+}
+
+// A dialer never connects, and counts the polls.
+type dialer struct {
+	playback
+	polls atomic.Int32
+}
+
+func (*dialer) Connect(int) Stream { return nil }
+
+func (d *dialer) Ready(ranks []int) []int {
+	d.polls.Add(1)
+	return ranks
+}
+
+// Where processes outnumber CPUs, those that ticked would starve the one that has to accept them all.
+func TestNoTicksWhileDialing(t *testing.T) {
+	engine, d := progress.NewEngine(progress.Config{Process: true, Oversubscribed: true}), new(dialer)
+	n := NewNetwork(engine, 2, []Transport{d}, func(int) Transport { return d })
+	defer engine.Stop()
+	engine.Lock()
+	n.Tell(1, new(failure.Notice))
+	engine.Unlock()
+	time.Sleep(200 * time.Millisecond)
+	if polls := d.polls.Load(); polls > 5 {
+		t.Errorf("%d polls", polls)
+	}
 }
