@@ -16,7 +16,7 @@ import (
 )
 
 func checkAllreduce[T comparable](t *testing.T, op kernels.Op[T], combine func(l, r T) T, input func(rank, i int) T) {
-	for _, p := range []int{1, 2, 3, 4, 7, 17, 65} {
+	for _, p := range []int{1, 2, 3, 4, 7, 16, 17, 65} {
 		for _, n := range []int{0, 1, 3, 6, 7, 64, 65, 128, 129, 1000, 20_001} {
 			want := series(n, func(i int) T { return serial(p, i, input, combine) })
 			run(t, p, func(ctx context.Context, c *coll.Comm) error {

@@ -170,3 +170,25 @@ func TestPull(t *testing.T) {
 		t.Errorf("a ticket that is not mapped: got %v", err)
 	}
 }
+
+func TestWriteWholeTakesAllOrNothing(t *testing.T) {
+	for _, short := range []int{0, 40, 61} { // frames that use up cells first
+		first, last := pair(t, 2)
+		in, out := first.Connect(1).(*stream), last.Connect(0).(*stream)
+		want := 0
+		for range short {
+			n, _ := out.Write([][]byte{{1}})
+			want += n
+		}
+		for frame := make([]byte, 32+100<<10); out.WriteWhole(frame[:32], frame[32:]) && want < 1<<24; {
+			want += len(frame)
+		}
+		got := 0
+		for data, more, _ := in.Read(nil); more; data, more, _ = in.Read(nil) {
+			got += len(data)
+		}
+		if got != want || short == 0 && got == 0 {
+			t.Errorf("after %d short frames, %d bytes were taken and %d arrived", short, want, got)
+		}
+	}
+}
