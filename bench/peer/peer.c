@@ -14,6 +14,7 @@
 #define BATCHES 9
 #define LEAST_BATCH_SECONDS 0.01
 #define HALO_PIECES 8
+#define FRESH_PIECE 4096 /* see freshPiece in collbench */
 #define WORLD MPI_COMM_WORLD
 
 static int rank, size, n, user_count, fresh_turn, *shares, *offsets;
@@ -186,7 +187,8 @@ static void start_allreduce_and_wait(void) {
 /* The last result becomes the input. Every second call is one element shorter, and a Max. */
 static void reduce_fresh_input(void) {
     const int length = fresh_turn && n > 0 ? n - 1 : n;
-    memcpy(src, dst, length * sizeof(double));
+    for (int at = 0; at < length; at += FRESH_PIECE)
+        memcpy(src + at, dst + at, (length - at < FRESH_PIECE ? length - at : FRESH_PIECE) * sizeof(double));
     MPI_Allreduce(src, dst, length, MPI_DOUBLE, fresh_turn ? MPI_MAX : MPI_SUM, WORLD);
     fresh_turn = !fresh_turn;
 }

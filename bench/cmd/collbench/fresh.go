@@ -8,6 +8,10 @@ import (
 	"github.com/allfold/allfold/kernels"
 )
 
+// freshPiece elements are copied at a time, as in peer.c. Go and C begin to write past the
+// caches at different lengths, so one side alone would find its input in main memory.
+const freshPiece = 4096
+
 // fresh is an Allreduce that gains nothing from being repeated. Each call first copies
 // the last result over its input, so no peer has that in cache, and every second call
 // is one element shorter and has another op, so none has the arguments of the last.
@@ -19,7 +23,9 @@ func (t *trial[T]) fresh(ctx context.Context, opts []coll.Option) loop {
 	return loopOf(func() error {
 		turn ^= 1
 		n := lengths[turn]
-		copy(src[:n], dst[:n])
+		for at := 0; at < n; at += freshPiece {
+			copy(src[at:n], dst[at:min(n, at+freshPiece)])
+		}
 		return coll.Allreduce(ctx, t.c, dst[:n], src[:n], ops[turn], opts...)
 	})
 }
