@@ -33,6 +33,8 @@ type Network struct {
 // NewNetwork becomes the engine's network. route says which of the transports reaches a rank.
 func NewNetwork(engine *progress.Engine, size int, transports []Transport, route func(rank int) Transport) *Network {
 	n := &Network{engine: engine, transports: transports, route: route, links: make([]*link, size), polls: 1}
+	engine.Lock() // a transport may kick before its Start has returned
+	defer engine.Unlock()
 	engine.Network = n
 	for _, t := range transports {
 		t.Start(n)

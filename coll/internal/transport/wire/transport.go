@@ -58,7 +58,7 @@ type Host interface {
 	Kick()
 }
 
-// A Transport makes streams. Start and Close are called without the engine's lock, and the rest with it.
+// A Transport makes streams. Close is called without the engine's lock, and the rest with it.
 type Transport interface {
 	Start(Host)
 	// Connect returns the stream to a rank, or else nil, and then leads to an Attach. It is called once for each.

@@ -227,3 +227,33 @@ func TestNoTicksWhileDialing(t *testing.T) {
 		t.Errorf("%d polls", polls)
 	}
 }
+
+// A slowStarter kicks before it is ready, as one with a timer may.
+type slowStarter struct {
+	playback
+	started atomic.Bool
+	polled  chan bool // whether it had started
+}
+
+func (s *slowStarter) Start(host Host) {
+	host.Kick()
+	time.Sleep(20 * time.Millisecond)
+	s.started.Store(true)
+}
+
+func (s *slowStarter) Ready(ranks []int) []int {
+	select {
+	case s.polled <- s.started.Load():
+	default:
+	}
+	return ranks
+}
+
+func TestNoPollBeforeStartHasReturned(t *testing.T) {
+	engine, s := progress.NewEngine(progress.Config{Process: true}), &slowStarter{polled: make(chan bool, 1)}
+	NewNetwork(engine, 2, []Transport{s}, func(int) Transport { return s })
+	defer engine.Stop()
+	if !<-s.polled {
+		t.Error("it was polled too soon")
+	}
+}
