@@ -99,7 +99,10 @@ func (s *stream) Peek(polls int) []byte {
 		if word := next.word.Load(); word>>countShift == count {
 			s.peeked, s.peekedBytes = unpack(word)
 			data := s.memory(c, s.peeked)
-			return data[:min(len(data), s.peekedBytes)]
+			if data = data[:min(len(data), s.peekedBytes)]; s.peeked != 0 { // the body comes with the header
+				cache.WillRead(data[:min(len(data), page+line)])
+			}
+			return data
 		}
 	}
 	return nil
