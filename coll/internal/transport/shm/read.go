@@ -1,0 +1,91 @@
+package shm
+
+import "github.com/allfold/allfold/coll/internal/cache"
+
+func (s *stream) Read([]byte) (data []byte, more bool, err error) {
+	c := &s.in
+	s.free()
+	next := c.cell()
+	word := next.word.Load()
+	if word>>countShift != c.next() {
+		return nil, false, s.err
+	}
+	p, bytes := unpack(word)
+	if s.peeked, s.peekedBytes = p, bytes; p == 0 {
+		data, s.active = next.inline[:min(bytes, inlineBytes)], true
+		c.at.cells++
+	} else {
+		data = s.memory(c, p)
+		data = data[:min(len(data), bytes)]
+		s.pass()
+	}
+	if bytes >= leastPiece {
+		cache.WillRead(c.cell().inline[:1])
+	} else if int32(c.at.cells-s.prefetched) > 0 {
+		s.prefetch()
+	}
+	return data, true, nil
+}
+
+// free lets go of what has been read. The writer is told now and then.
+func (s *stream) free() {
+	if s.fragments.release(); s.in.isFreeingDue() {
+		s.publishFreed()
+	}
+}
+
+func (s *stream) publishFreed() {
+	c := &s.in
+	c.known = c.at
+	if c.freed.Store(uint64(c.at.cells)<<32 | uint64(c.at.bytes)); c.blocked.Load() != 0 {
+		s.wakePeer()
+	}
+}
+
+// prefetch starts fetching the frames of a burst together.
+func (s *stream) prefetch() {
+	cells, at := s.in.cells, s.in.at.cells
+	for end := at + cache.BurstFrames; at != end; at++ {
+		word := cells[int(at)&(len(cells)-1)].word.Load()
+		if word>>countShift != countAfter(at) {
+			break
+		}
+		if p, bytes := unpack(word); p&inFragment != 0 {
+			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
+		}
+	}
+	s.prefetched = at
+}
+
+func (s *stream) Peek(polls int) []byte {
+	c := &s.in
+	s.free()
+	twoLines := s.peeked == 0 && s.peekedBytes > firstLineBytes // if the next frame is like the last
+	for next, count := c.cell(), c.next(); polls > 0; polls-- {
+		if twoLines && polls%cache.PollsPerHint == 0 {
+			cache.WillRead(next.inline[firstLineBytes:][:1])
+		}
+		if word := next.word.Load(); word>>countShift == count {
+			s.peeked, s.peekedBytes = unpack(word)
+			data := s.memory(c, s.peeked)
+			if data = data[:min(len(data), s.peekedBytes)]; s.peeked != 0 { // the body comes with the header
+				cache.WillRead(data[:min(len(data), page+line)])
+			}
+			return data
+		}
+	}
+	return nil
+}
+
+func (s *stream) Skip() {
+	s.pass()
+	s.fragments.release()
+}
+
+// pass is Skip, but the data stays valid until the next Peek.
+func (s *stream) pass() {
+	if s.active = true; s.peeked&inFragment != 0 {
+		s.fragments.hold(s.peeked.fragment())
+	}
+	s.in.advance(s.peeked, s.peekedBytes)
+}

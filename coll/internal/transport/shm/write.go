@@ -1,0 +1,141 @@
+package shm
+
+import "github.com/allfold/allfold/coll/internal/cache"
+
+func (s *stream) Reserve(head, body int, burst bool) []byte {
+	c, bytes := &s.out, head+body
+	if c.room() < 0 && c.roomFor(0) < 0 {
+		return nil
+	}
+	switch {
+	case burst && s.burst.poll == s.transport.polls && s.burst.frames < s.burst.claimed:
+		s.burst.frames++
+	case burst:
+		s.claimBurst(bytes)
+	case bytes > firstLineBytes: // the cell arrives while the data is copied
+		c.claim(0, bytes)
+	}
+	if bytes <= inlineBytes {
+		s.reserved = 0
+		return c.cell().inline[:bytes]
+	}
+	switch s.reserved = placement(-head) & paddingBits; { // the body starts on a cache line
+	case len(s.fragments.free) > 0 && s.reserved.padding()+bytes <= fragmentBytes:
+		s.reserved |= fragmentPlacement(s.fragments.take())
+	default:
+		if s.reserved |= inRing; !burst && len(c.ring) >= 2*page*len(c.cells) {
+			s.reserved |= endsPage
+		}
+		if used := c.used(s.reserved, bytes); used > len(c.rest()) || used > len(c.ring)/2 || used > c.roomFor(used) {
+			return nil
+		}
+	}
+	return s.memory(c, s.reserved)[:bytes]
+}
+
+// A burst is the frames that are written between two polls, with more to follow.
+type burst struct {
+	poll            uint
+	frames, claimed int
+}
+
+// claimBurst starts fetching cells. A burst is likely to be as long as the last one, so its first
+// frame claims them together. Cells that were claimed any earlier would go back to the reader's prefetcher.
+func (s *stream) claimBurst(bytes int) {
+	b := &s.burst
+	if b.poll != s.transport.polls {
+		b.poll, b.frames, b.claimed = s.transport.polls, 0, min(b.frames, cache.BurstFrames)
+		for ahead := range b.claimed {
+			s.out.claim(ahead, bytes)
+		}
+	}
+	if b.frames++; b.frames > b.claimed {
+		s.out.claim(1, bytes)
+	}
+}
+
+func (s *stream) Fill(into, data []byte) { s.fill(s.reserved, into, data) }
+
+func (s *stream) fill(p placement, into, data []byte) {
+	if p&inRing != 0 {
+		s.writer.Copy(into, data)
+	} else {
+		copy(into, data)
+	}
+}
+
+// Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
+func (s *stream) Commit(frame []byte) {
+	c := &s.out
+	c.publish(s.reserved, len(frame))
+	if s.announce(); s.reserved&inRing != 0 && len(frame) < min(len(c.rest()), c.room()) {
+		s.writer.Expect(c.rest()[:len(frame)])
+	}
+}
+
+func (s *stream) Write(parts [][]byte) (n int, _ error) {
+	c, skip := &s.out, 0 // skip is how much of parts[0] is written
+	for len(parts) > 0 && c.roomFor(0) >= 0 {
+		p, bytes := placement(0), 0
+		for ; len(parts) > 0 && bytes+len(parts[0])-skip <= inlineBytes; parts, skip = parts[1:], 0 {
+			bytes += copy(c.cell().inline[bytes:], parts[0][skip:])
+		}
+		if bytes == 0 {
+			if p, bytes = s.place(min(len(parts[0])-skip, max(leastPiece, len(parts[0])/4&^63))); bytes == 0 {
+				break
+			}
+			s.fill(p, s.memory(c, p)[:bytes], parts[0][skip:][:bytes])
+			if skip += bytes; skip == len(parts[0]) {
+				parts, skip = parts[1:], 0
+			}
+		}
+		c.publish(p, bytes)
+		n += bytes
+		s.announce()
+	}
+	s.setStalled(len(parts) > 0)
+	return n, nil
+}
+
+func (s *stream) WriteWhole(head, body []byte) bool {
+	pieces := len(body)/leastPiece + 1
+	if len(s.fragments.free) < pieces || !s.out.hasCells(1+pieces) {
+		return false
+	}
+	s.Write([][]byte{head, body})
+	return true
+}
+
+// place finds room for a piece of at most so many bytes, and returns how many it has found.
+func (s *stream) place(most int) (_ placement, bytes int) {
+	c := &s.out
+	if len(s.fragments.free) > 0 {
+		return fragmentPlacement(s.fragments.take()), min(most, fragmentBytes)
+	}
+	if bytes = min(most, len(c.ring)/4, len(c.rest())); c.roomFor(bytes) < bytes {
+		return 0, 0
+	}
+	return inRing, bytes
+}
+
+// announce makes sure that the peer polls this stream.
+func (s *stream) announce() {
+	if s.pending.Load()&s.pendingBit == 0 {
+		s.pending.Or(s.pendingBit)
+	}
+	s.wakePeer()
+}
+
+func (s *stream) setStalled(stalled bool) {
+	if stalled == s.stalled {
+		return
+	}
+	if s.stalled = stalled; stalled {
+		s.transport.stalled[s] = true
+	} else if delete(s.transport.stalled, s); s.out.blocked.Load() != 0 {
+		s.out.blocked.Store(0)
+	}
+}
+
+// Unsent is 0: what is in the segment outlives its writer.
+func (*stream) Unsent() int { return 0 }
