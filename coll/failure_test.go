@@ -120,8 +120,8 @@ func TestFailedCallReturnsItsBuffers(t *testing.T) {
 		wantFaults(t, outcomes(t, 4, func(ctx context.Context, c *coll.Comm) error {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
-			x := make([]int, 1<<20)
-			err := coll.Allreduce(ctx, c, x, x, kernels.NewSliceOp(kernels.Commutative, func(dst, left, _ []int) {
+			x := make([]int64, 1<<20) // with half the bytes, the call could end before it next looks at its context
+			err := coll.Allreduce(ctx, c, x, x, kernels.NewSliceOp(kernels.Commutative, func(dst, left, _ []int64) {
 				if c.Rank() == 2 {
 					interrupt(cancel)
 				}
