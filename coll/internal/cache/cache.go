@@ -43,14 +43,27 @@ func Fence() {
 	}
 }
 
-// Fetch copies memory that is not in this core's caches. It works at two
+var (
+	hasFastStrings = CanStream && cpuid.CPU.Has(cpuid.ERMS)
+	isAMD          = cpuid.CPU.VendorID == cpuid.AMD
+	// From Zen 5 on, a long string move beats a vector loop whichever core has the lines. On Zen 3 it does not.
+	prefersStrings = isAMD && cpuid.CPU.Family >= zen5Family
+)
+
+const zen5Family = 0x1a
+
+// Fetch copies memory that is not in this core's caches. Its vector loop works at two
 // places, so that one prefetcher runs while the other starts again on a new page.
-func Fetch(dst, src []byte) { copyLines(dst, src, asm.CopyLinePairs, 2*line, LeastFetched) }
+func Fetch(dst, src []byte) {
+	if prefersStrings && len(dst) >= LeastFetched {
+		Overwrite(dst, src)
+	} else {
+		copyLines(dst, src, asm.CopyLinePairs, 2*line, LeastFetched)
+	}
+}
 
-// Below LeastFetched bytes, both places would be on one page.
+// Below LeastFetched bytes, both places would be on one page, and a string move is slow to start.
 const LeastFetched = 8 << 10
-
-var hasFastStrings = CanStream && cpuid.CPU.Has(cpuid.ERMS)
 
 // Overwrite copies over lines that another core has read. A string move takes them
 // without fetching what they held. The runtime's copy uses one only on Intel's CPUs.
@@ -64,9 +77,16 @@ func Overwrite(dst, src []byte) {
 	copyLines(dst, src, asm.MoveString, 1, least)
 }
 
-var isAMD = cpuid.CPU.VendorID == cpuid.AMD
+// Refill copies over lines that this core was the last to read.
+func Refill(dst, src []byte) {
+	if prefersStrings && len(dst) >= LeastFetched {
+		Overwrite(dst, src)
+	} else {
+		copy(dst, src)
+	}
+}
 
-// Receive copies what another core has just written. Between AMD's core complexes
+// Receive copies what another core has just written. Between Zen 3's core complexes
 // that is bound by latency, and Fetch takes a fifth less time than a string move.
 func Receive(dst, src []byte) {
 	if isAMD {

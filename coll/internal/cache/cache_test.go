@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -11,6 +12,13 @@ import (
 )
 
 func TestCopiesAgreeWithCopy(t *testing.T) {
+	defer func(was bool) { prefersStrings = was }(prefersStrings)
+	for _, prefersStrings = range []bool{false, true} {
+		t.Run(fmt.Sprint("prefersStrings=", prefersStrings), checkCopies)
+	}
+}
+
+func checkCopies(t *testing.T) {
 	const margin = 128
 	random := rand.NewChaCha8([32]byte{})
 	src, before := make([]byte, 16<<10), make([]byte, 16<<10)
@@ -21,7 +29,7 @@ func TestCopiesAgreeWithCopy(t *testing.T) {
 		return func(dst, src []byte) { (&Writer{untilProbe: untilProbe, votes: votes}).Copy(dst, src) }
 	}
 	for name, move := range map[string]func(dst, src []byte){
-		"Stream": Stream, "Fetch": Fetch, "Overwrite": Overwrite,
+		"Stream": Stream, "Fetch": Fetch, "Overwrite": Overwrite, "Refill": Refill, "Receive": Receive,
 		"a near Writer": writer(1<<20, -1), "a far Writer": writer(1<<20, mostVotes),
 		"a near Writer's probe": writer(0, -1), "a far Writer's probe": writer(0, mostVotes),
 	} {

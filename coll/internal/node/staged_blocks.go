@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
@@ -50,7 +51,7 @@ func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
 	}
 	write := c.writer.Copy
 	if p.transposed != 0 {
-		write = nil // the lines are in this core's cache
+		write = cache.Refill
 	}
 	err = c.claim(p, step)
 	for part := 0; part < p.parts && err == nil; part++ {

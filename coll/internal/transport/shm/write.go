@@ -60,7 +60,7 @@ func (s *stream) fill(p placement, into, data []byte) {
 	if p&inRing != 0 {
 		s.writer.Copy(into, data)
 	} else {
-		copy(into, data)
+		cache.Refill(into, data)
 	}
 }
 
