@@ -11,7 +11,8 @@ import (
 
 const (
 	// Of every trialInterval long messages, the first trialMessages are offered, and as many after them are not.
-	trialInterval, trialMessages = 2048, 32
+	// Where the ring wins, the trials take about 1% of the time.
+	trialInterval, trialMessages = 8192, 32
 	// leastTimed bytes make the clock's own time negligible.
 	leastTimed = 16 << 10
 )
