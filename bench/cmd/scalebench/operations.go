@@ -24,8 +24,9 @@ type operation struct {
 }
 
 const (
-	// headStart is how long before the start an early operation begins.
-	headStart = 700 * time.Millisecond
+	// headStart is how long before the start an early operation begins. It outlasts the ranks' first
+	// inquiries, which come later in a large job, and would otherwise count for that one alone.
+	headStart = 2 * time.Second
 	// Counting begins a little before its start, so that it misses nothing.
 	margin = 10 * time.Millisecond
 )
