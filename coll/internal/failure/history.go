@@ -58,9 +58,9 @@ func (s *State) Reveal() *call.Signature {
 	return &newest.Signature
 }
 
-// streaks returns a copy of the history, oldest first.
-func (s *State) streaks() (all []Streak) {
-	h := &s.history
+// streaks returns a copy of the history, oldest first. It uses room, which may be nil.
+func (s *State) streaks(room []Streak) []Streak {
+	h, all := &s.history, room[:0]
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for i := h.count - uint(len(h.streaks)); i != h.count; i++ {
@@ -73,7 +73,8 @@ func (s *State) streaks() (all []Streak) {
 }
 
 func (s *State) firstDifference(rank int, theirs []Streak) *fault.Fault {
-	for _, mine := range s.streaks() {
+	var room [historyLen]Streak
+	for _, mine := range s.streaks(room[:]) {
 		for _, other := range theirs {
 			if mine.First <= other.Last && other.First <= mine.Last && !mine.Agrees(&other.Signature) {
 				return Disagreement(s.detector.Rank, mine.String(), rank, other.String())
@@ -81,6 +82,12 @@ func (s *State) firstDifference(rank int, theirs []Streak) *fault.Fault {
 		}
 	}
 	return nil
+}
+
+// differenceFrom reads a goroutine's history, which needs no lock of its engine.
+func (s *State) differenceFrom(theirs *State) *fault.Fault {
+	var room [historyLen]Streak
+	return s.firstDifference(theirs.detector.Rank, theirs.streaks(room[:]))
 }
 
 // Disagreement shows two ranks' calls, the higher rank's first, so that both report the same.
@@ -126,7 +133,7 @@ func (s *State) Explain(m *Mismatch) *fault.Fault {
 
 // LastCall describes the newest collective, or returns "".
 func (s *State) LastCall() string {
-	if all := s.streaks(); len(all) > 0 {
+	if all := s.streaks(nil); len(all) > 0 {
 		return all[len(all)-1].String()
 	}
 	return ""

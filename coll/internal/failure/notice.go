@@ -80,14 +80,24 @@ func (s *State) Watches(rank int) bool { return s.watched[rank] }
 // Ask requests a member's report, which revokes s if it shows a different call.
 func (s *State) Ask(member Address) { s.tell(member, Notice{Ask: true}) }
 
-// AskUnlessAsked is Ask, unless its last one is unanswered. It returns how many notices it has sent.
-func (s *State) AskUnlessAsked(member Address) int {
-	if s.asked[member.Rank] {
+// Inquire is Ask, unless its last one is unanswered or the report would say nothing new. It returns how many notices it has sent.
+func (s *State) Inquire(member int) int {
+	at := s.members[member]
+	if unanswered, before := s.asked[at.Rank]; unanswered || before && s.seesNoNews(member) {
 		return 0
 	}
-	set(&s.asked, member.Rank, true)
-	s.Ask(member)
+	set(&s.asked, at.Rank, true)
+	s.Ask(at)
 	return 1
+}
+
+// seesNoNews spares a goroutine a wake-up. One that has been asked tells by itself when it closes or is revoked.
+func (s *State) seesNoNews(member int) bool {
+	if s.shared == nil {
+		return false
+	}
+	theirs := s.shared.members[member].state.Load()
+	return theirs != nil && theirs.ended() <= s.ended() && s.differenceFrom(theirs) == nil
 }
 
 func (d *Detector) findClosed(id uint64) *State {
@@ -150,12 +160,14 @@ func (d *Detector) report(s *State) *Report {
 		return &Report{Closed: true, Died: d.Died, Forgotten: true}
 	}
 	mine := s.standing()
-	return &Report{Started: mine.started, Ended: s.ended(), Waiting: mine.waiting, Calls: s.streaks(), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
+	return &Report{Started: mine.started, Ended: s.ended(), Waiting: mine.waiting, Calls: s.streaks(nil), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
 }
 
 // compare revokes s if a rank's report shows that the two have made different calls.
 func (s *State) compare(rank int, theirs *Report) {
-	delete(s.asked, rank)
+	if s.asked[rank] {
+		s.asked[rank] = false
+	}
 	if f := s.firstDifference(rank, theirs.Calls); f != nil {
 		s.Revoke(f)
 	}

@@ -93,9 +93,9 @@ func (s *State) Verdict(doing string, seq uint64, err error) *fault.Fault {
 
 // differenceFromAny does for goroutines what the answers to a roll call do for processes.
 func (s *State) differenceFromAny() *fault.Fault {
-	for member, m := range s.members {
+	for member := range s.members {
 		if theirs := s.shared.members[member].state.Load(); theirs != nil && theirs != s {
-			if f := s.firstDifference(m.Rank, theirs.streaks()); f != nil {
+			if f := s.differenceFrom(theirs); f != nil {
 				return f
 			}
 		}

@@ -51,7 +51,7 @@ type State struct {
 	departed   map[int]departure // by rank
 	watched    map[int]bool      // ranks that will report when they close or are revoked
 	watchers   map[int]uint64    // the reverse, with their context IDs
-	asked      map[int]bool      // ranks whose report is on its way
+	asked      map[int]bool      // ranks that Inquire has asked, and whether their report is on its way
 	passed     map[int]uint64    // by rank: a call that it ended too long ago to remember
 	endedBy    map[int]uint64    // by rank: the calls that it had ended, when that was more than this rank
 	evicted    map[int]bool      // by rank; this one too may be

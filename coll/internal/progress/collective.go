@@ -377,7 +377,7 @@ func (c *Collective) inquire(now time.Duration) (again time.Duration, notices in
 		c.makeRunnable()
 	}
 	for _, member := range members {
-		notices += cc.AskUnlessAsked(cc.Members()[member])
+		notices += cc.Inquire(member)
 		c.engine.suspect(cc.rankOf(member))
 	}
 	c.interval = min(2*c.interval, longestInquiry)
