@@ -27,8 +27,9 @@ const (
 	// A header whose numbers need more than 32 bits is wide: they follow in 64.
 	headerBytes, wideHeaderBytes = 32, 64
 
-	chunkBytes  = progress.BufferedBytes // the longest payload of data, unless one element is longer
-	noticeBytes = 64 << 20               // the longest notice: it may list every rank
+	chunkBytes     = progress.BufferedBytes // the usual limit of a payload of data, unless one element is longer
+	longChunkBytes = 1 << 20                // that of a packed chunk, where each write is a system call
+	noticeBytes    = 64 << 20               // the longest notice: it may list every rank
 )
 
 type kind uint8

@@ -77,7 +77,7 @@ func (m *message) Accept(t *progress.Transfer) {
 func (m *message) next(bytes int, all bool) (buffer.Buffer, error) {
 	into := m.receive.Buffer.Sub(m.filled, m.Len-m.filled)
 	if !all {
-		into = into.Sub(0, into.Fitting(min(bytes, chunkBytes)))
+		into = into.Sub(0, into.Fitting(min(bytes, longChunkBytes)))
 	}
 	if into.Bytes() != bytes {
 		return into, misfit(bytes, m.Len)

@@ -21,10 +21,14 @@ type pipe struct {
 	in, out *bytes.Buffer
 	pull    func(dst []byte, at Location) error
 	written int
+
+	coalesces    bool
+	longestWrite int
 }
 
 func (p *pipe) Connect(int) Stream      { return pipeStream{p} }
 func (p *pipe) Ready(ranks []int) []int { return append(ranks, p.peer) }
+func (p *pipe) Coalesces() bool         { return p.coalesces }
 
 type pipeStream struct{ *pipe }
 
@@ -37,7 +41,7 @@ func (pipeStream) Close()                               {}
 
 func (p pipeStream) Write(parts [][]byte) (int, error) {
 	n, err := p.out.Write(bytes.Join(parts, nil))
-	p.written += n
+	p.written, p.longestWrite = p.written+n, max(p.longestWrite, n)
 	return n, err
 }
 

@@ -124,8 +124,16 @@ func (s *send) settle() {
 		t.Complete()
 	case !s.link.saidGoodbye:
 		rest, h := t.Buffer.Sub(s.queued, t.Len-s.queued), numbered(chunk, s.number)
-		s.enqueue(&h, rest.Sub(0, rest.Fitting(chunkBytes)))
+		s.enqueue(&h, s.link.nextChunk(rest))
 	}
+}
+
+// nextChunk keeps a chunk that must be packed short, so that it is written from the cache.
+func (l *link) nextChunk(rest buffer.Buffer) buffer.Buffer {
+	if l.coalesces && rest.Packed() {
+		return rest.Sub(0, rest.Fitting(longChunkBytes))
+	}
+	return rest.Sub(0, rest.Fitting(chunkBytes))
 }
 
 func (s *send) Withdraw() {
