@@ -28,7 +28,7 @@ const (
 	headerBytes, wideHeaderBytes = 32, 64
 
 	chunkBytes     = progress.BufferedBytes // the usual limit of a payload of data, unless one element is longer
-	longChunkBytes = 1 << 20                // that of a packed chunk, where each write is a system call
+	longChunkBytes = 1 << 20                // that of a chunk written straight from the sender's buffer, on a transport that coalesces
 	noticeBytes    = 64 << 20               // the longest notice: it may list every rank
 )
 

@@ -128,7 +128,7 @@ func (s *send) settle() {
 	}
 }
 
-// nextChunk keeps a chunk that must be packed short, so that it is written from the cache.
+// nextChunk keeps a chunk of strided data short, so that its packed copy is written from the cache.
 func (l *link) nextChunk(rest buffer.Buffer) buffer.Buffer {
 	if l.coalesces && rest.Packed() {
 		return rest.Sub(0, rest.Fitting(longChunkBytes))

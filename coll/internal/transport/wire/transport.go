@@ -69,7 +69,7 @@ type Transport interface {
 	Arm() bool
 	// Check finds out whether a rank has died, for Read to report.
 	Check(rank int)
-	// Coalesces reports whether a Write costs so much that short frames should share one.
+	// Coalesces reports whether a Write costs so much that short frames should share one, and chunks be long.
 	Coalesces() bool
 	Close() error
 }
