@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.
-const Version = 10
+const Version = 11
 
 const (
 	// A header whose numbers need more than 32 bits is wide: they follow in 64.
@@ -46,6 +46,7 @@ const (
 	credit                      // Len bytes of it; number counts the unasked frames that have arrived
 	wake                        // for the collective of a context
 	notice                      // a failure.Notice, in JSON
+	timing                      // number is the bits of what the sender's tuner has found
 	goodbye                     // the last frame; number as for credit
 )
 

@@ -60,7 +60,7 @@ func (t *Ticket) Revoke() {
 // offers leaves the ring to a sender with nothing else to do: its copy overlaps the receiver's.
 func (l *link) offers(t *progress.Transfer) bool {
 	return l.puller != nil && t.Duplex && !l.out.offersRefused && t.Buffer.Bytes() >= leastOffered && t.Buffer.Packed() &&
-		!(l.network.engine.Oversubscribed && t.Bufferable()) && l.tuner.prefersPull()
+		!(l.network.engine.Oversubscribed && t.Bufferable()) && l.prefersPull()
 }
 
 func (s *send) offer(h *header) {

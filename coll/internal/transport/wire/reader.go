@@ -243,6 +243,8 @@ func (l *link) endFrame() (err error) {
 	case credit:
 		l.receipts.confirm(r.number())
 		l.refund(r.Len)
+	case timing:
+		l.tuner.hear(r.number())
 	case wake:
 		l.network.engine.Wake(r.context)
 	case notice:

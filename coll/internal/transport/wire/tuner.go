@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -8,6 +9,7 @@ import (
 // Whether the kernel's one copy beats the ring's two depends on the CPU, and on which cores
 // the ranks are on. So a link times both on the program's own messages. A rank that offers
 // is receiving too: it times its pulls from the peer, and its writes and reads of the ring.
+// The two ends add up their findings. If they chose differently, one would make two of the three copies.
 
 const (
 	// Of every trialInterval long messages, the first trialMessages are offered, and as many after them are not.
@@ -42,17 +44,31 @@ func (r *rate) median() float32 {
 type tuner struct {
 	turn                  int
 	pulled, written, read rate
-	ringIsFaster          bool
+	// What the ring has saved in the last trial of either end, in ns for a byte:
+	saving, peerSaving float32
 }
 
-// prefersPull counts a message.
-func (t *tuner) prefersPull() bool {
+// count returns whether to offer a message, and whether it is the first after a trial.
+func (t *tuner) count() (pull, concludes bool) {
 	turn := t.turn
-	if t.turn = (turn + 1) % trialInterval; turn == 2*trialMessages {
-		t.ringIsFaster = t.written.count > 0 && t.written.median()+t.read.median() < t.pulled.median()
+	t.turn = (turn + 1) % trialInterval
+	if concludes = turn == 2*trialMessages && t.written.count > 0 && t.pulled.count > 0; concludes {
+		t.saving = t.pulled.median() - t.written.median() - t.read.median()
 	}
-	return turn < trialMessages || turn >= 2*trialMessages && !t.ringIsFaster
+	return turn < trialMessages || turn >= 2*trialMessages && t.saving+t.peerSaving <= 0, concludes
 }
+
+// prefersPull counts a message, and tells the peer the outcome of a trial.
+func (l *link) prefersPull() bool {
+	pull, concludes := l.tuner.count()
+	if concludes {
+		h := numbered(timing, uint64(math.Float32bits(l.tuner.saving)))
+		l.enqueue(&h, nil)
+	}
+	return pull
+}
+
+func (t *tuner) hear(number uint64) { t.peerSaving = math.Float32frombits(uint32(number)) }
 
 // timesRing reports whether a copy of so many bytes to or from the ring is a sample.
 func (t *tuner) timesRing(bytes int) bool {

@@ -3,25 +3,52 @@ package wire
 import (
 	"testing"
 	"time"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/progress"
 )
+
+func hoursAgo(hours time.Duration) time.Time { return time.Now().Add(-hours * time.Hour) }
 
 func TestTunerKeepsTheFasterWay(t *testing.T) {
 	var tuner tuner
-	ago := func(hours time.Duration) time.Time { return time.Now().Add(-hours * time.Hour) }
 	for _, test := range []struct {
 		pull, write, read time.Duration
 		pulls             bool
 	}{{3, 1, 1, false}, {3, 1, 3, true}, {5, 3, 1, false}, {3, 2, 2, true}} {
 		for i := range trialInterval {
-			pulls := tuner.prefersPull()
+			pulls, _ := tuner.count()
 			if want := i < trialMessages || i >= 2*trialMessages && test.pulls; pulls != want {
 				t.Fatalf("%+v: message %d is offered: %v, want %v", test, i, pulls, want)
 			}
 			if pulls {
-				tuner.pulled.add(ago(test.pull), 1<<20)
+				tuner.pulled.add(hoursAgo(test.pull), 1<<20)
 			} else if tuner.timesRing(1 << 20) {
-				tuner.read.add(ago(test.read), 1<<20)
-				tuner.written.add(ago(test.write), 1<<20)
+				tuner.read.add(hoursAgo(test.read), 1<<20)
+				tuner.written.add(hoursAgo(test.write), 1<<20)
+			}
+		}
+	}
+}
+
+func TestBothEndsChooseAlike(t *testing.T) {
+	const ring = 5
+	for _, test := range []struct {
+		pull  [2]time.Duration
+		pulls bool
+	}{{[...]time.Duration{4, 8}, false}, {[...]time.Duration{6, 2}, true}} {
+		sides := newSides()
+		for rank, s := range sides {
+			tuner := &s.network.link(s.peer).tuner
+			tuner.turn = 2 * trialMessages
+			tuner.pulled.add(hoursAgo(test.pull[rank]), 1<<20)
+			tuner.written.add(hoursAgo(ring), 1<<20)
+			s.start(progress.Arguments{Src: buffer.OfSlice(element, make([]uint16, leastOffered)), From: progress.ProcNull, To: s.peer})
+		}
+		for rank, s := range sides {
+			s.network.Poll(false)
+			if pulls := s.network.link(s.peer).prefersPull(); pulls != test.pulls {
+				t.Errorf("%+v: rank %d offers: %v", test, rank, pulls)
 			}
 		}
 	}
