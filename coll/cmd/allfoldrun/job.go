@@ -27,6 +27,7 @@ type job struct {
 	environ    []string
 	attendance boot.Attendance // may be empty
 	labels     *labeler        // nil without -label
+	cpus       [][]int         // by local rank; nil without -bind
 
 	running  map[int]int // by world rank: how often it has been restarted
 	absent   *absence    // of the ranks that are gone for good, the one that has called Join least often
@@ -107,7 +108,7 @@ func (j *job) start(rank, restarts int) bool {
 		defer release()
 	}
 	if err == nil {
-		err = j.ranks.start(rank, cmd)
+		err = j.startBound(rank, cmd)
 	}
 	if err != nil {
 		log.Printf("rank %d: %v", rank, err)
@@ -120,6 +121,13 @@ func (j *job) start(rank, restarts int) bool {
 	}
 	j.running[rank] = restarts
 	return true
+}
+
+func (j *job) startBound(rank int, cmd *exec.Cmd) error {
+	if j.cpus == nil {
+		return j.ranks.start(rank, cmd)
+	}
+	return startOn(j.cpus[rank-j.firstRank()], func() error { return j.ranks.start(rank, cmd) })
 }
 
 func asksToEnd(s os.Signal) bool {

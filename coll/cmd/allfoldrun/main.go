@@ -8,6 +8,8 @@
 //
 //	-n RANKS
 //		The number of ranks on this host. The default is its number of CPUs.
+//	-bind
+//		Give each rank its own share of the CPUs, on Linux.
 //	-keep-going
 //		Let the other ranks go on when one fails. A rank that a signal killed
 //		does not count as a failure if some rank succeeds.
@@ -73,6 +75,14 @@ func main() {
 // run sets up what the ranks share, runs the job, and returns its exit status.
 func run(o *options, ranks *supervisor) (status int) {
 	j := &job{options: o, ranks: ranks}
+	if o.bind {
+		cores, err := allowedCores()
+		if err != nil {
+			log.Print("-bind: ", err)
+			return statusUsage
+		}
+		j.cpus = divide(cores, o.localRanks)
+	}
 	address := o.address
 	if address == "" {
 		reserved, release, err := boot.ReservePort()

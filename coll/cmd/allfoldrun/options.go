@@ -18,7 +18,7 @@ var errUsage = errors.New("usage")
 
 type options struct {
 	localRanks, nodes, nodeRank, maxRestarts int
-	keepGoing, label                         bool
+	keepGoing, label, bind                   bool
 	address, trace                           string
 	command                                  []string
 }
@@ -29,6 +29,7 @@ func (o *options) firstRank() int { return o.nodeRank * o.localRanks }
 func parseOptions(args []string) (*options, error) {
 	o, flags := &options{}, flag.NewFlagSet("allfoldrun", flag.ContinueOnError)
 	flags.IntVar(&o.localRanks, "n", runtime.NumCPU(), "number of `ranks` on this host")
+	flags.BoolVar(&o.bind, "bind", false, "give each rank its own share of the CPUs")
 	flags.BoolVar(&o.keepGoing, "keep-going", false, "let the other ranks go on when one fails")
 	flags.IntVar(&o.maxRestarts, "max-restarts", 0, "start each failed rank again, up to `n` times")
 	flags.BoolVar(&o.label, "label", false, "write whole lines, each prefixed by its rank")
@@ -60,6 +61,8 @@ func parseOptions(args []string) (*options, error) {
 		return nil, fmt.Errorf("-nnodes is %d; want 1 to %d with -n %d", o.nodes, boot.MaxRanks/o.localRanks, o.localRanks)
 	case o.nodeRank < 0 || o.nodeRank >= o.nodes:
 		return nil, fmt.Errorf("-node-rank is %d; want 0 to %d with -nnodes %d", o.nodeRank, o.nodes-1, o.nodes)
+	case o.bind && o.localRanks > runtime.NumCPU():
+		return nil, fmt.Errorf("-n is %d, but -bind needs a CPU for each rank; want 1 to %d", o.localRanks, runtime.NumCPU())
 	case o.maxRestarts < 0:
 		return nil, fmt.Errorf("-max-restarts is %d; want 0 or more", o.maxRestarts)
 	case given["trace"] && o.trace == "":
