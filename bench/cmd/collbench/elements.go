@@ -24,9 +24,6 @@ var benches = map[string]bench{
 	"op-affine":  with(ops.ComposeOp(), func(x int) ops.Affine { return ops.Affine{A: 1, B: float64(x)} }),
 	"op-matrix":  with(ops.MultiplyOp(), func(x int) ops.Matrix { return ops.Matrix{A: 1, B: float32(x), D: 1} }),
 	"op-nonzero": with(ops.LastNonzeroOp(), plain[int32]),
-	"op-welford": with(ops.WelfordOp(), func(x int) ops.Moments { return ops.Moments{N: int64(1 + x), Mean: 1, M2: float64(x)} }),
-	"op-box":     with(ops.BoundOp(), func(x int) ops.Box { return ops.Box{Min: [3]float64{float64(x)}, Max: [3]float64{2, float64(x), 1}} }),
-	"op-matrix3": with(ops.Multiply3Op(), func(x int) ops.Matrix3 { return ops.Matrix3{{1, float64(x), 0}, {0, 1, 0}, {0, 0, 1}} }),
 }
 
 func plain[T float64 | float32 | int64 | int32 | uint8](x int) T { return T(x) }

@@ -1,3 +1,5 @@
+//go:build !firstrelease
+
 package main
 
 import (

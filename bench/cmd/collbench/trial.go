@@ -65,7 +65,7 @@ func (t *trial[T]) allocate(bytes int) {
 		return dtype.NewView(make([]T, t.offset+l.Extent()), t.offset, 1, l)
 	}
 	if n := bytes / int(reflect.TypeFor[T]().Size()); t.layout == "tensors" {
-		t.dst, t.src = layouts.Tensors[T](n), layouts.Tensors[T](n)
+		t.dst, t.src = tensors[T](n), tensors[T](n)
 	} else {
 		t.dst, t.src = view(layouts.ByName[t.layout](n)), view(layouts.ByName[t.layout](n))
 	}

@@ -8,23 +8,29 @@ import (
 	"strings"
 )
 
-const library = "github.com/allfold/allfold"
+const library, firstRelease = "github.com/allfold/allfold", "0ab0f35"
 
-// A build is collbench, solverbench and allfoldrun, with one revision of the library.
+// A build is collbench and solverbench, with one revision of the library.
 type build struct {
-	name, dir string
-	goFlags   []string
+	name, dir  string
+	allfoldrun string // the working tree's, so that all builds are launched alike
+	goFlags    []string
+	isFirst    bool // it is the first release, which lacks the calls of some rows
 }
 
 // newBuild builds the working tree into dir.
 func newBuild(dir string) (*build, error) {
-	b := &build{name: "allfold", dir: dir}
-	return b, b.compile()
+	b := &build{name: "allfold", dir: dir, allfoldrun: filepath.Join(dir, "allfoldrun")}
+	return b, b.goBuild(nil, "-o", dir, "./cmd/collbench", "./cmd/solverbench", library+"/coll/cmd/allfoldrun")
 }
 
 // newBaseline builds into dir with the library at a git revision. collbench is still the working
 // tree's, so that both builds do the same work. The generated ops are the revision's own.
-func newBaseline(revision, dir string) (*build, error) {
+func newBaseline(revision, dir, allfoldrun string) (*build, error) {
+	commit, err := output(nil, "git", "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+	if err != nil {
+		return nil, err
+	}
 	source, archive := filepath.Join(dir, "source"), filepath.Join(dir, "source.tar")
 	if err := os.MkdirAll(source, 0o777); err != nil {
 		return nil, err
@@ -40,17 +46,22 @@ func newBaseline(revision, dir string) (*build, error) {
 			return nil, err
 		}
 	}
-	b := &build{name: "allfold " + revision, dir: dir, goFlags: []string{"-C", module}}
-	return b, b.compile()
+	b := &build{name: "allfold " + revision, dir: dir, allfoldrun: allfoldrun, goFlags: []string{"-C", module}}
+	if b.isFirst = strings.HasPrefix(commit, firstRelease); b.isFirst {
+		return b, b.goBuild(nil, "-tags", "firstrelease", "-o", dir, "./cmd/collbench")
+	}
+	return b, b.goBuild(nil, "-o", dir, "./cmd/collbench", "./cmd/solverbench")
+}
+
+// runs says whether b, which may be nil, takes part in a row.
+func (b *build) runs(r row) bool {
+	later := []string{solver, "ghosts-first", "ghosts-last", "op-welford", "op-box", "op-matrix3"}
+	return b != nil && !(b.isFirst && (r.medium == processesOverMPI || slices.Contains(later, r.peerCase)))
 }
 
 func (b *build) goBuild(env []string, args ...string) error {
 	_, err := output(env, slices.Concat([]string{"go", "build"}, b.goFlags, args)...)
 	return err
-}
-
-func (b *build) compile() error {
-	return b.goBuild(nil, "-o", b.dir, "./cmd/collbench", "./cmd/solverbench", library+"/coll/cmd/allfoldrun")
 }
 
 // collbenchOver returns a collbench that joins through p, and builds it the first time.
@@ -63,14 +74,14 @@ func (b *build) collbenchOver(p *peer) (string, error) {
 	return binary, b.goBuild(env, "-tags", "mpi", "-o", binary, "./cmd/collbench")
 }
 
-func (b *build) series(r row, flags []string) (_ *series, err error) {
+func (b *build) series(r row, flags []string, bind bool) (_ *series, err error) {
 	ranks, collbench := strconv.Itoa(r.ranks), filepath.Join(b.dir, "collbench")
 	var launcher []string
-	switch allfoldrun := filepath.Join(b.dir, "allfoldrun"); r.medium {
+	switch allfoldrun := []string{b.allfoldrun, "-n", ranks, "-bind=" + strconv.FormatBool(bind && r.fits())}; r.medium {
 	case processes:
-		launcher = []string{allfoldrun, "-n", ranks}
+		launcher = allfoldrun
 	case processesOverTCP:
-		launcher = []string{"env", "ALLFOLD_TRANSPORT=tcp", allfoldrun, "-n", ranks}
+		launcher = slices.Concat([]string{"env", "ALLFOLD_TRANSPORT=tcp"}, allfoldrun)
 	case processesOverMPI:
 		launcher = r.beneath.launcher(r)
 		collbench, err = b.collbenchOver(r.beneath)

@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 )
 
@@ -25,7 +26,7 @@ type options struct {
 	mpis                     []string
 	rounds                   int
 	rows, baseline, chartDir string
-	rewrite                  bool
+	rewrite, bind            bool
 }
 
 func main() {
@@ -39,6 +40,7 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 9, "runs of each program")
 	flag.StringVar(&o.rows, "rows", "", "a `regexp` for the ids of the rows to run, such as halo-tcp")
 	flag.BoolVar(&o.rewrite, "rewrite", false, "have both sides write their input before every call, and run only the rows where that is a change")
+	flag.BoolVar(&o.bind, "bind", runtime.GOOS == "linux", "have allfoldrun bind its ranks, as Open MPI and Intel MPI do")
 	flag.StringVar(&o.chartDir, "charts", ".", "the `directory` for the SVG charts")
 	if flag.Parse(); flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q", flag.Arg(0))
@@ -71,7 +73,7 @@ func (o options) compare() error {
 	if err != nil {
 		return err
 	}
-	results, err := c.plan(wanted, o.rewrite)
+	results, err := c.plan(wanted, o)
 	if err != nil {
 		return err
 	}
@@ -103,7 +105,7 @@ func (o options) prepare(dir string) (c comparison, err error) {
 		return c, err
 	}
 	if o.baseline != "" {
-		if c.baseline, err = newBaseline(o.baseline, filepath.Join(dir, "baseline")); err != nil {
+		if c.baseline, err = newBaseline(o.baseline, filepath.Join(dir, "baseline"), c.ours.allfoldrun); err != nil {
 			return c, err
 		}
 	}
@@ -127,26 +129,26 @@ func (o options) prepare(dir string) (c comparison, err error) {
 
 // plan returns the wanted rows that have something to compare with, not yet measured.
 // Rows of one job share a peer's series.
-func (c comparison) plan(wanted *regexp.Regexp, rewrite bool) (results []result, err error) {
+func (c comparison) plan(wanted *regexp.Regexp, o options) (results []result, err error) {
 	type run struct {
 		*peer
 		job
 	}
 	var flags []string
-	if rewrite {
+	if o.rewrite {
 		flags = []string{"-rewrite"}
 	}
 	shared := map[run]*series{}
 	for _, r := range rows(c.peers) {
-		if !wanted.MatchString(r.id) || rewrite && !r.rewritable() {
+		if !wanted.MatchString(r.id) || o.rewrite && !r.rewritable() {
 			continue
 		}
 		res := result{row: r}
-		if res.ours, err = c.ours.series(r, flags); err != nil {
+		if res.ours, err = c.ours.series(r, flags, o.bind); err != nil {
 			return nil, err
 		}
-		if c.baseline != nil {
-			if res.baseline, err = c.baseline.series(r, flags); err != nil {
+		if c.baseline.runs(r) {
+			if res.baseline, err = c.baseline.series(r, flags, o.bind); err != nil {
 				return nil, err
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,7 +88,7 @@ func (p *peer) runs(r row) bool {
 	case r.medium == processesOverMPI:
 		return p == r.beneath
 	case p.family == mpich: // it spins without yielding, and takes milliseconds a call when ranks outnumber CPUs
-		return r.ranks <= runtime.NumCPU()
+		return r.fits()
 	case p.family == intelMPI:
 		return r.medium != processesOverTCP
 	}
@@ -104,13 +103,16 @@ func (p *peer) launcher(r row) []string {
 	case p.family == intelMPI:
 		env, flags = []string{"env", "I_MPI_ROOT=" + p.prefix, "I_MPI_FABRICS=shm"}, "-bootstrap fork -localhost 127.0.0.1 -hosts 127.0.0.1"
 	case p.family == openMPI && r.medium == processesOverTCP:
-		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
+		flags = "--allow-run-as-root --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
 	case p.family == openMPI:
-		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader"
+		flags = "--allow-run-as-root --mca pml ob1 --mca btl self,vader"
 	case r.medium == processesOverTCP:
 		flags = "-launcher fork -iface lo -genv MPIR_CVAR_NOLOCAL 1 -genv UCX_TLS self,tcp -genv UCX_NET_DEVICES lo"
 	default:
 		flags = "-launcher fork -iface lo -genv UCX_TLS self,sm"
+	}
+	if p.family == openMPI && !r.fits() { // the flag also stops it from binding
+		flags += " --oversubscribe"
 	}
 	return slices.Concat(env, []string{p.mpiexec}, strings.Fields(flags), []string{"-n", strconv.Itoa(r.ranks)})
 }

@@ -103,8 +103,8 @@ func printSummary(results []result) {
 	if withPeers {
 		head, rule = head+" Mean | Least | Target | |", rule+"--:|--:|--:|---|"
 	}
-	if baseline := results[0].baseline; baseline != nil {
-		head, rule = head+" Against "+baseline.name+" |", rule+"--:|"
+	if i := slices.IndexFunc(results, func(r result) bool { return r.baseline != nil }); i >= 0 {
+		head, rule = head+" Against "+results[i].baseline.name+" |", rule+"--:|"
 	}
 	fmt.Printf("%s\n%s\n", head, rule)
 	for _, r := range results {
