@@ -173,16 +173,19 @@ func (c *Collective) retire(f *fault.Fault) {
 	c.finishWith(f)
 }
 
-// end lets the next collective go first, since its communicator is in the cache.
+// Up to mostInStreak collectives that were queued one behind another go ahead of those of other
+// communicators, since their own is in the cache. With 10,000 communicators that nearly halves the time.
+const mostInStreak = 16
+
+// end lets the next collective in.
 func (c *Collective) end(f *fault.Fault) {
 	cc := c.context
-	c.retire(f)
-	before := cc.current
-	cc.admit()
-	if next := cc.current; next != before && next.inWork.Listed() {
-		next.inWork.Remove()
-		cc.engine.runnable.PushFront(&next.inWork, &next.Op)
+	if c.retire(f); cc.queue.First() == nil {
+		cc.streak = 0
+	} else {
+		cc.streak = (cc.streak + 1) % mostInStreak
 	}
+	cc.admit()
 }
 
 // stopWaiting takes c off the engine's lists.
@@ -199,9 +202,12 @@ func (c *Collective) stopWaiting() {
 func (c *Collective) makeRunnable() {
 	c.stopWaiting()
 	c.timing.endWait()
-	if c.state = runnable; c.owner != nil {
+	switch c.state = runnable; {
+	case c.owner != nil:
 		c.owner.wake()
-	} else {
+	case c.context.streak > 0 && !c.isLong:
+		c.engine.runnable.PushFront(&c.inWork, &c.Op)
+	default:
 		c.engine.runnable.Push(&c.inWork, &c.Op)
 	}
 }

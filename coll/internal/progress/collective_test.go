@@ -2,6 +2,7 @@ package progress_test
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -40,16 +41,24 @@ func (*silentFlag) String() string { return "a call" }
 
 func (*silentFlag) Describe(error) (_, _ string, shown bool) { return "", "", false }
 
-// waitForFlag returns a collective of the first of two ranks.
-func waitForFlag(t *testing.T, flag *silentFlag) *progress.Collective {
+// newContexts returns so many contexts of the first of two ranks.
+func newContexts(t *testing.T, n int) (contexts []*progress.Context) {
 	var engines []*progress.Engine
 	for rank := range 2 {
 		engines = append(engines, progress.NewEngine(progress.Config{Rank: rank, Export: func(f *fault.Fault) error { return f }}))
 		t.Cleanup(engines[rank].Stop)
 	}
 	inproc.Connect(engines)
-	c := engines[0].NewContext()
-	c.Connect([]failure.Address{c.Address(), engines[1].NewContext().Address()}, progress.Group{Peers: 2})
+	for range n {
+		c := engines[0].NewContext()
+		c.Connect([]failure.Address{c.Address(), engines[1].NewContext().Address()}, progress.Group{Peers: 2})
+		contexts = append(contexts, c)
+	}
+	return contexts
+}
+
+func waitForFlag(t *testing.T, flag *silentFlag) *progress.Collective {
+	c := newContexts(t, 1)[0]
 	c.Flag = flag
 	op := new(progress.Collective)
 	c.InitCollective(op, flag)
@@ -79,5 +88,40 @@ func TestTickThatFindsTheLockHeldIsNotLost(t *testing.T) {
 				t.Fatalf("after the lock was held for %v, nobody advances the request", held)
 			}
 		}
+	}
+}
+
+// A logged task adds its name to a log, as soon as it may work.
+type logged struct {
+	silentFlag
+	name byte
+	log  *[]byte
+}
+
+func (l *logged) Advance(effort progress.Effort) error {
+	if effort == progress.Post {
+		return progress.Preempted
+	}
+	*l.log = append(*l.log, l.name)
+	return nil
+}
+
+func TestCommunicatorsTakeTurnsInStreaks(t *testing.T) {
+	var log []byte
+	var requests []*progress.Request
+	contexts := newContexts(t, 2)
+	for i, c := range contexts {
+		for range 20 {
+			op := new(progress.Collective)
+			c.InitCollective(op, &logged{name: "ab"[i], log: &log})
+			op.Engine().Stop() // so that only Wait advances it
+			requests = append(requests, op.Start(t.Context()))
+		}
+	}
+	for _, r := range requests {
+		r.Wait()
+	}
+	if want := strings.Repeat("a", 16) + strings.Repeat("b", 16) + "aaaabbbb"; string(log) != want {
+		t.Errorf("the order is %s, want %s", log, want)
 	}
 }

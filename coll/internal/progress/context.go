@@ -24,6 +24,7 @@ type Context struct {
 	ops       opList      // see openOps
 	queue     opList      // collectives, in the order they were started
 	current   *Collective // the one that has entered, unless its caller runs it without the engine
+	streak    uint8       // see mostInStreak
 	isChanged bool
 	news      chan struct{} // closed at the next change; nil unless somebody is in awaitNews
 

@@ -19,7 +19,7 @@ const (
 	// With more than manyOps open, throughput counts for more than the latency of one.
 	manyOps = 32
 	// So many steps of short collectives may share a poll. Reading further ahead would only push them out of the cache.
-	mostUnpolled = 1024
+	mostUnpolled = 256
 )
 
 // A waiter is a goroutine that waits for an op. They are reused, so waiting allocates nothing.
