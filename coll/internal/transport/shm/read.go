@@ -19,6 +19,9 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 		data = data[:min(len(data), bytes)]
 		s.pass()
 	}
+	if followers := word >> followersShift & mostFollowers; followers > 0 {
+		c.awaitBurst(uint32(followers))
+	}
 	if bytes >= leastPiece {
 		cache.WillRead(c.cell().inline[:1])
 	} else if int32(c.at.cells-s.prefetched) > 0 {
@@ -40,21 +43,6 @@ func (s *stream) publishFreed() {
 	if c.freed.Store(uint64(c.at.cells)<<32 | uint64(c.at.bytes)); c.blocked.Load() != 0 {
 		s.wakePeer()
 	}
-}
-
-// prefetch starts fetching the frames of a burst together.
-func (s *stream) prefetch() {
-	cells, at := s.in.cells, s.in.at.cells
-	for end := at + cache.BurstFrames; at != end; at++ {
-		word := cells[int(at)&(len(cells)-1)].word.Load()
-		if word>>countShift != countAfter(at) {
-			break
-		}
-		if p, bytes := unpack(word); p&inFragment != 0 {
-			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
-		}
-	}
-	s.prefetched = at
 }
 
 func (s *stream) Peek(polls int) []byte {

@@ -33,27 +33,6 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	return s.memory(c, s.reserved)[:bytes]
 }
 
-// A burst is the frames that are written between two polls, with more to follow.
-type burst struct {
-	poll            uint
-	frames, claimed int
-}
-
-// claimBurst starts fetching cells. A burst is likely to be as long as the last one, so its first
-// frame claims them together. Cells that were claimed any earlier would go back to the reader's prefetcher.
-func (s *stream) claimBurst(bytes int) {
-	b := &s.burst
-	if b.poll != s.transport.polls {
-		b.poll, b.frames, b.claimed = s.transport.polls, 0, min(b.frames, cache.BurstFrames)
-		for ahead := range b.claimed {
-			s.out.claim(ahead, bytes)
-		}
-	}
-	if b.frames++; b.frames > b.claimed {
-		s.out.claim(1, bytes)
-	}
-}
-
 func (s *stream) Fill(into, data []byte) { s.fill(s.reserved, into, data) }
 
 func (s *stream) fill(p placement, into, data []byte) {
@@ -67,7 +46,8 @@ func (s *stream) fill(p placement, into, data []byte) {
 // Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
 func (s *stream) Commit(frame []byte) {
 	c := &s.out
-	c.publish(s.reserved, len(frame))
+	c.publish(s.reserved, len(frame), s.burst.followers)
+	s.burst.followers = 0
 	if s.announce(); s.reserved&inRing != 0 && len(frame) < min(len(c.rest()), c.room()) {
 		s.writer.Expect(c.rest()[:len(frame)])
 	}
@@ -89,7 +69,7 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 				parts, skip = parts[1:], 0
 			}
 		}
-		c.publish(p, bytes)
+		c.publish(p, bytes, 0)
 		n += bytes
 		s.announce()
 	}

@@ -1,0 +1,54 @@
+package shm
+
+import "github.com/allfold/allfold/coll/internal/cache"
+
+// A burst is the frames that are written between two polls, with more to follow.
+type burst struct {
+	poll            uint
+	frames, claimed int
+	followers       int // for the frame that is reserved
+}
+
+// claimBurst starts fetching cells. A burst is likely to be as long as the last one, so its first
+// frame claims them together. Cells that were claimed any earlier would go back to the reader's prefetcher.
+func (s *stream) claimBurst(bytes int) {
+	b := &s.burst
+	if b.poll != s.transport.polls {
+		// A wrong guess delays the reader, so it takes two bursts of one length.
+		if b.frames == b.claimed && bytes <= cache.BurstBytes {
+			b.followers = min(max(b.frames-1, 0), mostFollowers)
+		}
+		b.poll, b.frames, b.claimed = s.transport.polls, 0, min(b.frames, cache.BurstFrames)
+		for ahead := range b.claimed {
+			s.out.claim(ahead, bytes)
+		}
+	}
+	if b.frames++; b.frames > b.claimed {
+		s.out.claim(1, bytes)
+	}
+}
+
+// awaitBurst polls the last of the next so many cells, for under a microsecond.
+// Polling each in its turn would take every line from the writer just before it is filled.
+func (c *channel) awaitBurst(cells uint32) {
+	const polls = 2000
+	last := c.at.cells + cells - 1
+	word, count := &c.cells[int(last)&(len(c.cells)-1)].word, countAfter(last)
+	for i := 0; i < polls && word.Load()>>countShift != count; i++ {
+	}
+}
+
+// prefetch starts fetching the frames of a burst together.
+func (s *stream) prefetch() {
+	cells, at := s.in.cells, s.in.at.cells
+	for end := at + cache.BurstFrames; at != end; at++ {
+		word := cells[int(at)&(len(cells)-1)].word.Load()
+		if word>>countShift != countAfter(at) {
+			break
+		}
+		if p, bytes := unpack(word); p&inFragment != 0 {
+			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
+		}
+	}
+	s.prefetched = at
+}
