@@ -7,9 +7,6 @@ package native
 #include <mpi.h>
 #include <stdlib.h>
 
-#cgo nocallback poll_packet
-#cgo nocallback start_send
-
 enum { PACKET, BULK };
 
 static MPI_Comm ours;
