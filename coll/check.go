@@ -104,7 +104,7 @@ func (c *Comm) checkBlocks(t *task, sends, receives bool) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case sends && receives && c.between(t): // the two directions may differ
+	case sends && receives && t.SrcBlock != t.DstBlock && c.between(t): // the two directions may differ
 		t.Len = call.Varies
 		return nil
 	case sends && receives && t.SrcBlock != t.DstBlock:

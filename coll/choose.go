@@ -52,7 +52,9 @@ func (c *Comm) describe(t *task) error {
 		s.Root = c.firstPeer() + t.root
 	}
 	if c.between(t) {
-		s.Side = c.firstLocal
+		if s.Side = c.firstLocal; t.Len == call.Varies && !t.Collective.Irregular() {
+			s.Blocks = [2]int{t.SrcBlock, t.DstBlock}
+		}
 	}
 	if !s.Bystander {
 		if t.Element.Err != nil {

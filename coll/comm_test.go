@@ -1,6 +1,7 @@
 package coll_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,22 @@ func TestIntercommunicators(t *testing.T) {
 		}
 		return err
 	})
+}
+
+func TestBlocksBetweenGroupsMustFit(t *testing.T) {
+	// Each rank passes the lengths of its src and its dst.
+	for text, lens := range map[string][2][2]int{
+		"rank 1: Alltoall of 5 int; rank 0: Alltoall of 4 int":              {{4, 4}, {5, 5}},
+		"rank 1: Alltoall of 5000 int; rank 0: Alltoall of 4 int":           {{4, 4}, {5000, 5000}},
+		"rank 1: Alltoall of 5 int out and 4 in; rank 0: Alltoall of 4 int": {{4, 4}, {5, 4}},
+		"rank 1: Alltoall of int, sending 5 elements to rank 0; ":           {{4, 3}, {5, 4}},
+	} {
+		errs := outcomes(t, 2, func(ctx context.Context, c *coll.Comm) error {
+			inter, mine := must(c.SplitInter(ctx, c.Rank(), 0)), lens[c.Rank()]
+			return cmp.Or(coll.Alltoall(ctx, inter, make([]int, mine[1]), make([]int, mine[0])), coll.Barrier(ctx, inter))
+		})
+		wantFaults(t, errs, coll.ErrMismatch, text, []int{0, 1})
+	}
 }
 
 func TestRequestAdvancesByItself(t *testing.T) {

@@ -128,6 +128,28 @@ func conform(ctx context.Context, world *coll.Comm, sideZero, rounds int, lens .
 	return nil
 }
 
+// exchangeBlocks runs Alltoall and Allgather between two groups, with equal and unequal
+// directions, at lengths on both sides of where the node changes its algorithm.
+func exchangeBlocks(ctx context.Context, world *coll.Comm, sideZero int) error {
+	c, side, err := twoGroups(ctx, world, sideZero)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	larger := max(sideZero, world.Size()-sideZero)
+	for _, name := range []string{"Alltoall", "Allgather"} {
+		for i, n := range []int{6 / larger, 6/larger + 1, 6, 7, 128 / larger, 128/larger + 1, 128, 129, 5000, 17_000} {
+			o := operation{Name: name, Algorithm: coll.Auto, Len: n, Form: i % 6}
+			unequal := o
+			unequal.Irregular = 1
+			if err := perform(ctx, c, side, o, unequal, o); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func runRanks(t fatal, n int, rank func(context.Context, *coll.Comm) error, opts ...coll.WorldOption) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -157,6 +179,9 @@ func TestConformanceOnGoroutines(t *testing.T) {
 				runRanks(t, a+b, func(ctx context.Context, c *coll.Comm) error { return conform(ctx, c, a, rounds, 0, 1, 2, 7) })
 			}
 		}
+	}
+	for _, sizes := range [][2]int{{1, 1}, {1, 3}, {3, 2}, {2, 15}} {
+		runRanks(t, sizes[0]+sizes[1], func(ctx context.Context, c *coll.Comm) error { return exchangeBlocks(ctx, c, sizes[0]) })
 	}
 	for _, p := range []int{2, 3, 5} {
 		runRanks(t, p, func(ctx context.Context, c *coll.Comm) error { return conform(ctx, c, 0, rounds/2, 300, 2500, 40_001) })

@@ -118,7 +118,7 @@ func (p *part) blockLen(side, from, to int) int {
 	switch {
 	case p.is("Barrier"):
 		return 0
-	case !strings.HasSuffix(p.Name, "v") && p.is("Alltoall", "Allgather") && side == 1:
+	case !strings.HasSuffix(p.Name, "v") && p.is("Alltoall", "Allgather") && side == 1 && p.Irregular%2 == 1:
 		return p.Len / 2 // the directions may differ
 	case !strings.HasSuffix(p.Name, "v"):
 		return p.Len

@@ -33,7 +33,8 @@ func conformance(ctx context.Context, c *coll.Comm) error {
 	if got, want := coll.PlanAllreduce(c, none, none, kernels.Sum[int]()).Algorithm(), os.Getenv("TEST_ALGORITHM"); want != "" && string(got) != want {
 		return fmt.Errorf("Allreduce runs %s, want %s", got, want)
 	}
-	return cmp.Or(conform(ctx, c, 0, scaled(4), 0, 1, 2, 7, 100), conform(ctx, c, 0, scaled(2), 700, 9001, max(20_001, scaled(70_001))), conform(ctx, c, c.Size()/2, scaled(2), 0, 3, 20_001), flood(ctx, c))
+	return cmp.Or(conform(ctx, c, 0, scaled(4), 0, 1, 2, 7, 100), conform(ctx, c, 0, scaled(2), 700, 9001, max(20_001, scaled(70_001))), conform(ctx, c, c.Size()/2, scaled(2), 0, 3, 20_001),
+		exchangeBlocks(ctx, c, 1+c.Size()/4), flood(ctx, c))
 }
 
 // flood has several goroutines send more than the receiver will buffer, in order, and then close.

@@ -29,6 +29,8 @@ type Signature struct {
 	// Counts is a checksum of the lengths of the blocks. On an intercommunicator only one Side shares it.
 	Counts uint64
 	Side   int
+	// Blocks is the elements in a block of src and of dst, if they differ between two groups. It is for messages only.
+	Blocks [2]int
 	// A Bystander, in the root's group of an intercommunicator, knows only the
 	// collective and the label. Its Root is the one member that it knows not to be: itself.
 	Bystander bool
@@ -92,6 +94,8 @@ func (s *Signature) unlabelled() string {
 		return s.Collective.String() + " with root ProcNull"
 	case s.Collective == Barrier || s.Type == "":
 		w.WriteString(s.Collective.String())
+	case s.Blocks != [2]int{}:
+		fmt.Fprintf(&w, "%v of %d %s out and %d in", s.Collective, s.Blocks[0], s.Type, s.Blocks[1])
 	case s.Len == Varies:
 		fmt.Fprintf(&w, "%v of %s", s.Collective, s.Type)
 	default:

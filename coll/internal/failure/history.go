@@ -127,8 +127,10 @@ func (s *State) Explain(m *Mismatch) *fault.Fault {
 	case m.Sent == Nothing:
 		sent = "nothing"
 	}
-	return Disagreement(peer, fmt.Sprintf("%v, sending %s to rank %d", running, sent, me),
-		me, fmt.Sprintf("%v, expecting %d from rank %d", running, m.Expected, peer))
+	shared := *running
+	shared.Blocks = [2]int{}
+	return Disagreement(peer, fmt.Sprintf("%v, sending %s to rank %d", &shared, sent, me),
+		me, fmt.Sprintf("%v, expecting %d from rank %d", &shared, m.Expected, peer))
 }
 
 // LastCall describes the newest collective, or returns "".

@@ -85,7 +85,7 @@ func (c *Comm) planProtocol(job *call.Job) {
 }
 
 func (c *Comm) setWidth(job *call.Job) {
-	bytes, most := unevenStepBytes, partsOf(job, max(job.Local.Size, job.Peers.Size))
+	bytes, most := unevenStepBytes, mostParts(job)
 	if !job.Uneven() {
 		bytes = stepBytes(job, most, longestBlock(job))
 	}

@@ -37,11 +37,11 @@ const (
 // DescribeShort returns what PostShort and CollectShort need, for as long as the job's signature and buffers stay the same.
 func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 	size := job.Element.Size
-	from, n := job.SrcRange(len(c.flags) - 1)
+	from, n := job.SrcRange(max(job.Local.Size, job.Peers.Size) - 1)
 	if s.at, s.posted = inlineAt, job.Src.Bytes(); (from+n)*size > inlineBytes {
 		s.at = dataAt
 	}
-	from, n = job.SrcRange(c.me)
+	from, n = job.SrcRange(c.me - job.Local.First)
 	s.from, s.part = from*size, n*size
 	if s.first, s.end = job.Sources(c.me); job.Collective.Gathers() {
 		s.stride = job.DstBlock * size
@@ -128,7 +128,7 @@ func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
 	switch s.collects {
 	case collectCopies:
 		for member := s.first; member < s.end; member++ {
-			copy(result[member*s.stride:], part(member)[:s.part])
+			copy(result[(member-s.first)*s.stride:], part(member)[:s.part])
 		}
 	case collectPair:
 		err = job.Element.ReducePacked(&result[0], &part(s.first)[0], &part(s.first + 1)[0], job.Dst.Len(), job.Reducer)

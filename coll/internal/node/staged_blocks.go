@@ -16,6 +16,9 @@ func partsOf(job *call.Job, peers int) int {
 	return 1
 }
 
+// mostParts is the same in both groups of an intercommunicator, so that they cut alike.
+func mostParts(job *call.Job) int { return partsOf(job, max(job.Local.Size, job.Peers.Size)) }
+
 // longestBlock is the same on all members, unless the job is Uneven.
 func longestBlock(job *call.Job) (longest int) {
 	for part := range partsOf(job, job.Peers.Size) {
@@ -26,8 +29,8 @@ func longestBlock(job *call.Job) (longest int) {
 }
 
 func (c *Comm) planBlocks(job *call.Job) {
-	c.plan(job, partsOf(job, job.Peers.Size), longestBlock(job))
-	c.pipeline.transposed = c.transposedPitch(job)
+	c.plan(job, mostParts(job), longestBlock(job))
+	c.pipeline.parts, c.pipeline.transposed = partsOf(job, job.Peers.Size), c.transposedPitch(job)
 }
 
 // stagesOwn reports whether a reduction in place could overwrite this member's operand before its turn.

@@ -20,7 +20,7 @@ func (c *Comm) transposedPitch(job *call.Job) int {
 	if job.Uneven() {
 		room = unevenStepBytes
 	}
-	return partWidth(job, room, partsOf(job, max(job.Local.Size, job.Peers.Size)))
+	return partWidth(job, room, mostParts(job))
 }
 
 // transposedSlot is slot for such a job. If member is not this one, the part is for this one.

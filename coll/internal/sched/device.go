@@ -77,7 +77,7 @@ func selectOnNode(c call.Collective, f *Facts) NodeAlgorithm {
 	switch staged, inter := f.Sharing == Segment, f.Remote > 0; {
 	case !f.Sharing.Holds(f.Size+f.Remote, f.ElementBytes) || !hasDevice(c, inter):
 		return NotOnNode
-	case c.Irregular() || inter && c.Gathers():
+	case f.Uneven:
 		return f.Sharing.Uneven()
 	case f.SrcBytes <= shortBytes(f):
 		return Short
@@ -109,7 +109,7 @@ func Pullable(c call.Collective) bool {
 // blockBytes returns about how much of one src goes to one peer.
 func blockBytes(c call.Collective, f *Facts) int {
 	if c.Scatters() {
-		return f.SrcBytes / f.Size
+		return f.SrcBytes / max(f.Size, f.Remote)
 	}
 	return f.SrcBytes
 }

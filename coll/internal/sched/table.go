@@ -30,12 +30,13 @@ type Facts struct {
 	Sharing                  Sharing
 	SrcBytes, ElementBytes   int
 	Oversubscribed, NoDevice bool
+	Uneven                   bool // as the call.Job is
 }
 
 // SetLength records a call's size. length is its Signature's Len.
 func (f *Facts) SetLength(c call.Collective, length, elementBytes int) {
 	f.ElementBytes, f.Bytes = elementBytes, max(0, length)*elementBytes
-	f.SrcBytes = f.Bytes
+	f.SrcBytes, f.Uneven = f.Bytes, c.Irregular() || length == call.Varies
 	if (c.Scatters() || c.Gathers()) && !c.Reduces() && !c.Irregular() {
 		blocks := max(f.Size, f.Remote)
 		if c.Rooted() && f.Root == IsRoot {
