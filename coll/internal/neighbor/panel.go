@@ -100,16 +100,27 @@ type wrap struct {
 func wrapAround[T any](data []T, wraps []wrap) {
 	for _, w := range wraps {
 		for _, p := range w.low {
-			lowGhost := data[p.at:]
-			low, high, highGhost := lowGhost[w.depth:], lowGhost[w.period:], lowGhost[w.period+w.depth:]
-			for i, at := 0, 0; i < p.rows; i, at = i+1, at+p.stride {
-				if p.n == 1 {
-					lowGhost[at], highGhost[at] = high[at], low[at]
-				} else {
-					copy(lowGhost[at:][:p.n], high[at:])
-					copy(highGhost[at:][:p.n], low[at:])
-				}
+			extent := (p.rows-1)*p.stride + p.n
+			from := func(offset int) []T { return data[p.at+offset:][:extent] }
+			lowGhost, low, high, highGhost := from(0), from(w.depth), from(w.period), from(w.period+w.depth)
+			if p.n == 1 {
+				wrapElements(lowGhost, low, high, highGhost, max(1, p.stride))
+				continue
+			}
+			for i := range p.rows {
+				at := i * p.stride
+				copy(lowGhost[at:][:p.n], high[at:])
+				copy(highGhost[at:][:p.n], low[at:])
 			}
 		}
+	}
+}
+
+// wrapElements has no bounds checks in its loop, so that many cache misses overlap.
+func wrapElements[T any](lowGhost, low, high, highGhost []T, stride int) {
+	n := len(lowGhost)
+	low, high, highGhost = low[:n], high[:n], highGhost[:n]
+	for at := 0; uint(at) < uint(n); at += stride {
+		lowGhost[at], highGhost[at] = high[at], low[at]
 	}
 }
