@@ -41,6 +41,8 @@ type Comm struct {
 	met    uint64       // a call that all are known to have posted, once the running one has ended
 	steps  uint64       // round the ring so far, the same on all members
 	free   uint64       // a step that all are known to have consumed
+	lap    uint64       // the slots that the latest staged call goes round
+	reuse  uint64       // steps after which it may come to a slot that it, or the call before it, has used
 	writer cache.Writer // of this member's slots
 
 	// Of the running call:

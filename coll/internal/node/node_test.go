@@ -158,3 +158,20 @@ func TestGoroutinesAgreeOnStaging(t *testing.T) {
 		running.Wait()
 	}
 }
+
+func TestClaimAllowsForTheLapOfTheCallBefore(t *testing.T) {
+	const members, ringBytes, last = 2, 8 * slotBytes, 20
+	for _, test := range []struct{ before, now, awaited uint64 }{{8, 8, last - 7}, {4, 8, last - 3}, {8, 4, last - 3}, {4, 4, last - 3}} {
+		s := NewSharedSegment(buffer.Allocate(SharedBytes(members, ringBytes)), members, ringBytes, Kept, false)
+		c := s.Attach(0, nil, new(progress.Context), nil)
+		c.useSlots(test.before)
+		c.useSlots(test.now)
+		c.setEffort(progress.Try)
+		for step := test.awaited - 1; step <= test.awaited; step++ {
+			s.flags[1][consumed].Store(step)
+			if free := c.claim(&pipeline{first: last + 1}, 0) == nil; free != (step == test.awaited) {
+				t.Errorf("%+v: once step %d is consumed, the slot is free: %v", test, step, free)
+			}
+		}
+	}
+}

@@ -81,6 +81,7 @@ func (c *Comm) inline(job *call.Job, member int) buffer.Buffer {
 
 // planProtocol cuts steps that all members agree on. It has yet to learn how many.
 func (c *Comm) planProtocol(job *call.Job) {
+	c.useSlots(c.slots)
 	c.pipeline = pipeline{first: c.steps + 1, parts: partsOf(job, job.Peers.Size), hasProtocols: true}
 }
 

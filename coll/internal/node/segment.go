@@ -140,11 +140,6 @@ func NewSharedSegment(memory []byte, members, ringBytes int, grade Grade, oversu
 	return s
 }
 
-// slotAt returns a member's slot for a step.
-func (s *Segment) slotAt(member int, step uint64) []byte {
-	return s.rings[member][step&(s.slots-1)*slotBytes:][:slotBytes]
-}
-
 func layOut(memory []byte, members, depth, cellPitch int, oversubscribed bool) *Segment {
 	s := &Segment{depth: uint64(depth), cellPitch: uint64(cellPitch), quickSpins: 1}
 	s.flags, memory = buffer.Carve[flags](memory, members)

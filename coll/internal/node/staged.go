@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -61,6 +62,14 @@ func partWidth(job *call.Job, bytes, parts int) int {
 // pitchOf keeps the parts on cache lines of their own, if the longest has length elements.
 func pitchOf(width, length int) int { return min(width, (min(length, width)+line-1)&^(line-1)) }
 
+// slotAt returns a member's slot for a step.
+func (c *Comm) slotAt(member int, step uint64) []byte {
+	return c.rings[member][step&(c.lap-1)*slotBytes:][:slotBytes]
+}
+
+// useSlots has a call go round the first so many slots of the rings, a power of two.
+func (c *Comm) useSlots(n uint64) { c.lap, c.reuse = n, min(n, cmp.Or(c.lap, n)) }
+
 // slot returns n elements of a part in a member's slot. With each lap of the ring the parts move
 // on within the slot, so that short steps too write lines that have left their readers' caches.
 func (c *Comm) slot(job *call.Job, member, step, part, n int) buffer.Buffer {
@@ -93,7 +102,7 @@ func (c *Comm) claim(p *pipeline, step int) error {
 	if step == 0 && !p.restarted { // the cell that will offer it can arrive meanwhile
 		cache.WillFill(c.cell(c.me, c.calls), 1)
 	}
-	lastUse := max(p.first+uint64(step), c.slots) - c.slots
+	lastUse := max(p.first+uint64(step), c.reuse) - c.reuse
 	if lastUse <= c.free {
 		return nil
 	}

@@ -29,6 +29,7 @@ func longestBlock(job *call.Job) (longest int) {
 }
 
 func (c *Comm) planBlocks(job *call.Job) {
+	c.useSlots(c.slots)
 	c.plan(job, mostParts(job), longestBlock(job))
 	c.pipeline.parts, c.pipeline.transposed = partsOf(job, job.Peers.Size), c.transposedPitch(job)
 }
