@@ -44,6 +44,9 @@ func (s *State) memberOf(rank int) int {
 // Deputy returns the member that acts for all when n before it are gone. Every member comes once,
 // starting with member 0. They are far apart, because neighbours share hosts and fail together.
 func (s *State) Deputy(n int) Address {
+	if n == 0 {
+		return s.members[0]
+	}
 	size := uint64(len(s.members))
 	stride := size * 618 / 1000
 	for gcd(stride, size) != 1 {

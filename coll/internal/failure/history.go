@@ -58,25 +58,34 @@ func (s *State) Reveal() *call.Signature {
 	return &newest.Signature
 }
 
+// updateHistory extends the newest streak to the calls that have ended, and returns the number of the oldest. Its lock is held.
+func (s *State) updateHistory() (oldest uint) {
+	h := &s.history
+	if h.count > 0 {
+		h.newest().Last = max(h.newest().Last, s.ended())
+	}
+	return h.count - uint(len(h.streaks))
+}
+
 // streaks returns a copy of the history, oldest first. It uses room, which may be nil.
 func (s *State) streaks(room []Streak) []Streak {
 	h, all := &s.history, room[:0]
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for i := h.count - uint(len(h.streaks)); i != h.count; i++ {
+	for i := s.updateHistory(); i != h.count; i++ {
 		all = append(all, h.streaks[i%historyLen])
-	}
-	if n := len(all); n > 0 {
-		all[n-1].Last = max(all[n-1].Last, s.ended())
 	}
 	return all
 }
 
+// firstDifference copies no streak: in a large job, that would grow thousands of stacks.
 func (s *State) firstDifference(rank int, theirs []Streak) *fault.Fault {
-	var room [historyLen]Streak
-	for _, mine := range s.streaks(room[:]) {
-		for _, other := range theirs {
-			if mine.First <= other.Last && other.First <= mine.Last && !mine.Agrees(&other.Signature) {
+	h := &s.history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i := s.updateHistory(); i != h.count; i++ {
+		for k := range theirs {
+			if mine, other := &h.streaks[i%historyLen], &theirs[k]; mine.First <= other.Last && other.First <= mine.Last && !mine.Agrees(&other.Signature) {
 				return Disagreement(s.detector.Rank, mine.String(), rank, other.String())
 			}
 		}
