@@ -103,16 +103,17 @@ func (p *peer) launcher(r row) []string {
 	case p.family == intelMPI:
 		env, flags = []string{"env", "I_MPI_ROOT=" + p.prefix, "I_MPI_FABRICS=shm"}, "-bootstrap fork -localhost 127.0.0.1 -hosts 127.0.0.1"
 	case p.family == openMPI && r.medium == processesOverTCP:
-		flags = "--allow-run-as-root --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
+		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
 	case p.family == openMPI:
-		flags = "--allow-run-as-root --mca pml ob1 --mca btl self,vader"
+		flags = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader"
 	case r.medium == processesOverTCP:
 		flags = "-launcher fork -iface lo -genv MPIR_CVAR_NOLOCAL 1 -genv UCX_TLS self,tcp -genv UCX_NET_DEVICES lo"
 	default:
 		flags = "-launcher fork -iface lo -genv UCX_TLS self,sm"
 	}
-	if p.family == openMPI && !r.fits() { // the flag also stops it from binding
-		flags += " --oversubscribe"
+	// Open MPI counts cores, not CPUs, so any row may need --oversubscribe, which turns off its default binding.
+	if p.family == openMPI && r.fits() {
+		flags += " --bind-to core:overload-allowed"
 	}
 	return slices.Concat(env, []string{p.mpiexec}, strings.Fields(flags), []string{"-n", strconv.Itoa(r.ranks)})
 }

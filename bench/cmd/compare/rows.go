@@ -33,7 +33,7 @@ func (w workload) rewritable() bool {
 	return w.ranks > 1 && !slices.Contains([]string{"pingpong", "allreduce-fresh", "allreduce-inplace", "ghosts-first", "ghosts-last", solver}, w.peerCase)
 }
 
-// fits reports whether each rank can have a core.
+// fits reports whether each rank can have a CPU.
 func (w workload) fits() bool { return w.ranks <= runtime.NumCPU() }
 
 // A row is one line of the summary, with its targets for the fastest peer's time over ours.
