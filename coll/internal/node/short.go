@@ -37,7 +37,7 @@ const (
 // DescribeShort returns what PostShort and CollectShort need, for as long as the job's signature and buffers stay the same.
 func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 	size := job.Element.Size
-	from, n := job.SrcRange(max(job.Local.Size, job.Peers.Size) - 1)
+	from, n := job.SrcRange(mostParts(job) - 1)
 	if s.at, s.posted = inlineAt, job.Src.Bytes(); (from+n)*size > inlineBytes {
 		s.at = dataAt
 	}
