@@ -153,11 +153,24 @@ func (s *supervisor) stopped(pid int, sig syscall.Signal) {
 			syscall.Kill(-pid, syscall.SIGKILL)
 		}
 	}
-	for len(s.signals) > 0 { // a shell kills a stopped job with SIGTERM and then SIGCONT
-		s.forward(<-s.signals)
+	s.resume()
+}
+
+// resume continues the ranks after the launcher. They first get the signals that are pending, since a shell
+// kills a stopped job with SIGTERM and then SIGCONT. A new SIGTSTP goes last, or SIGCONT would cancel it.
+func (s *supervisor) resume() {
+	stopAgain := false
+	for len(s.signals) > 0 {
+		if sig := <-s.signals; sig != s.echo && (sig == syscall.SIGTSTP || sig == syscall.SIGCONT) {
+			stopAgain = sig == syscall.SIGTSTP
+		} else {
+			s.forward(sig)
+		}
 	}
-	s.stopping = false
-	s.signalExcept(0, syscall.SIGCONT)
+	s.forward(syscall.SIGCONT)
+	if stopAgain {
+		s.forward(syscall.SIGTSTP)
+	}
 }
 
 // suspend stops the launcher, or with a target of 0 its whole group, and reports whether it was continued.

@@ -121,6 +121,30 @@ func TestKeys(t *testing.T) {
 	}
 }
 
+// A busy launcher may find several signals waiting when it is continued.
+func TestResumeHeedsTheLastSignal(t *testing.T) {
+	const stop, cont = syscall.SIGTSTP, syscall.SIGCONT
+	for _, c := range []struct {
+		pending []os.Signal
+		echo    os.Signal
+		stops   bool
+	}{
+		{[]os.Signal{cont}, nil, false},
+		{[]os.Signal{stop, cont}, nil, false},
+		{[]os.Signal{cont, stop}, nil, true},
+		{[]os.Signal{stop}, nil, true},
+		{[]os.Signal{cont, stop}, stop, false},
+	} {
+		s := &supervisor{signals: make(chan os.Signal, 2), echo: c.echo, stopping: true}
+		for _, sig := range c.pending {
+			s.signals <- sig
+		}
+		if s.resume(); s.stopping != c.stops {
+			t.Errorf("after %v with the echo %v, stopping is %v", c.pending, c.echo, s.stopping)
+		}
+	}
+}
+
 func TestRankSuspendsItself(t *testing.T) {
 	term := interactive(t)
 	term.press("allfoldrun -n 1 sh -c 'kill -TSTP $$; exit 4'\n")
