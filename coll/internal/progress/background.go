@@ -162,7 +162,7 @@ func (e *Engine) serve(ticked bool) {
 		e.tick, e.tickCalls, e.attended, e.expected = 0, e.calls, false, e.expected && !busy
 	}
 	for e.armed = false; ; {
-		e.work()
+		e.work(busy && !e.expected)
 		if e.spinner != nil || e.drivers > 1 || busy && !e.expected && e.parked == 0 || e.stopped || e.arm() {
 			break
 		}
@@ -180,10 +180,11 @@ func (e *Engine) serve(ticked bool) {
 	}
 }
 
-// work polls until nothing has moved for a while, or a caller takes over.
-func (e *Engine) work() {
+// work polls until nothing has moved for a while, or a caller takes over. If one is due soon and no
+// long data is on the way, it does not linger: that would take a core from a rank that computes.
+func (e *Engine) work(callerDue bool) {
 	linger, calls := backgroundSpinTime, e.calls
-	if e.Oversubscribed {
+	if e.Oversubscribed || callerDue && e.long == 0 {
 		linger = 0
 	}
 	for lastMove := -linger; ; e.admitContenders() {
