@@ -224,6 +224,12 @@ var Nowhere = Place{Len: -1}
 // Place returns where b, which is packed, lies.
 func (b Buffer) Place() Place { return Place{uintptr(b.data), b.n} }
 
+// At returns the buffer at a place. Another goroutine must hold that buffer meanwhile, which has put it on
+// the heap. The collector does not move it there, and so sees a pointer to a live object, as if that had been shared.
+func (e *Element) At(p Place) Buffer {
+	return Buffer{element: e, data: *(*unsafe.Pointer)(unsafe.Pointer(&p.Start)), n: p.Len}
+}
+
 // Overlap reports what memory a and b share.
 func Overlap(a, b Buffer) dtype.Sharing {
 	if a.n == 0 || b.n == 0 || a.element.Size == 0 {

@@ -35,7 +35,7 @@ func (c *Comm) stagesShares(job *call.Job) bool {
 	if c.tuner.concludes() {
 		if c.me == 0 {
 			c.tuner.current.direct *= singleCopyHandicap
-			c.tuner.current.encode(c.header(0))
+			c.tuner.current.encode(c.timings())
 		}
 		return false
 	}
@@ -45,6 +45,9 @@ func (c *Comm) stagesShares(job *call.Job) bool {
 	}
 	return staged
 }
+
+// timings is where member 0 tells the others what it has found: in its cell, past its exposure.
+func (c *Comm) timings() []byte { return c.header(0)[dataAt:] }
 
 // returnRing waits until the others are done with a goroutine's ring.
 func (c *Comm) returnRing() error {

@@ -54,6 +54,7 @@ type Comm struct {
 	streams   bool                  // results go past the caches
 	move      func(dst, src []byte) // for store
 	pipeline  pipeline
+	refers    bool // this member's references are in use
 	pipelined bool // a short call whose root does not wait
 	flag      flag
 	paused    scan
@@ -104,7 +105,7 @@ func (c *Comm) Sharing() sched.Sharing {
 	switch {
 	case c == nil:
 		return sched.Nothing
-	case c.exposed != nil:
+	case c.references != nil:
 		return sched.AddressSpace
 	}
 	return sched.Segment
@@ -169,7 +170,7 @@ func (c *Comm) long(job *call.Job) (err error) {
 		err = c.byProtocol(job)
 	default:
 		if err = c.singleCopy(job); err == nil && c.tuner.concludes() {
-			c.tuner.current.decode(c.header(0))
+			c.tuner.current.decode(c.timings())
 		}
 	}
 	if err != nil {

@@ -76,15 +76,21 @@ type Segment struct {
 	keepsRings bool           // between calls, whatever the Residency
 	denied     *atomic.Uint64 // the first call in which a pull has failed
 
-	exposed []exposure   // of goroutines
-	revoked atomic.Int32 // one more than a member whose call has failed, and whose buffers are the user's again
-	drained atomic.Bool  // the pins from before that have ended, so later failures need not look at them all
+	references []references // of goroutines
+	revoked    atomic.Int32 // one more than a member whose call has failed, and whose buffers are the user's again
+	drained    atomic.Bool  // the pins from before that have ended, so later failures need not look at them all
 }
 
 const cellSize = int(unsafe.Sizeof(cell{}))
 
 func (s *Segment) cell(member int, call uint64) *cell {
 	return (*cell)(unsafe.Pointer(&s.cells[(uint64(member)*s.depth+call&(s.depth-1))*s.cellPitch]))
+}
+
+// exposure is for a goroutine that this one has met in the running call.
+func (c *Comm) exposure(member int) *exposure {
+	const _ = inlineBytes - unsafe.Sizeof(exposure{}) // it fits
+	return (*exposure)(unsafe.Pointer(&c.cell(member, c.calls).data))
 }
 
 func cellsBytes(cells, pitch int) int { return (cells-1)*pitch + cellSize }
@@ -105,7 +111,7 @@ func NewSegment(members int, oversubscribed bool) *Segment {
 		pitch = line
 	}
 	s := layOut(buffer.Allocate(segmentBytes(members, fewCells, pitch)), members, fewCells, pitch, oversubscribed)
-	s.exposed, s.takesTurns = make([]exposure, members), oversubscribed
+	s.references, s.takesTurns = make([]references, members), oversubscribed
 	if !oversubscribed {
 		s.rings, s.slots = make([][]byte, members), cache.LeastRing/slotBytes
 	}

@@ -56,7 +56,7 @@ func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 		s.collects = collectFold
 	}
 	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
-	s.oneWay = c.exposed == nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
+	s.oneWay = c.references == nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
 	return s
 }
 

@@ -3,7 +3,6 @@ package node
 import (
 	"math"
 
-	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -19,43 +18,10 @@ const (
 	pinBytes = 64 << 10
 )
 
-// An exposure is a goroutine's buffers, which the other members use during one call.
-//
-// A member is pinned while it touches them. A call that fails revokes all exposures
-// and waits until nobody is pinned, so nobody touches its buffers once it has ended.
-type exposure struct {
-	dst, src   buffer.Buffer
-	inPlace    bool
-	srcBlock   int
-	dsts, srcs []buffer.Buffer
-	_          [line]byte
-}
-
-func (e *exposure) blockFor(job *call.Job, rank int) buffer.Buffer {
-	switch {
-	case !job.Collective.Scatters():
-		return e.src
-	case job.Collective.Irregular():
-		return e.srcs[rank]
-	case job.Len == call.Varies:
-		return e.src.Sub(rank*e.srcBlock, e.srcBlock)
-	}
-	return e.src.Sub(job.SrcRange(rank))
-}
-
-// blockFrom serves Alltoall and Alltoallv only.
-func (e *exposure) blockFrom(job *call.Job, member int) buffer.Buffer {
-	if job.Collective.Irregular() {
-		return e.dsts[member]
-	}
-	return e.dst.Sub(job.SrcRange(member))
-}
-
 // singleCopy exposes the job's buffers for as long as an algorithm runs.
 func (c *Comm) singleCopy(job *call.Job) (err error) {
-	mine := &c.exposed[c.me]
 	if c.phase == posting {
-		mine.dst, mine.src, mine.inPlace, mine.dsts, mine.srcs, mine.srcBlock = job.Dst, job.Src, job.InPlace, job.Dsts, job.Srcs, job.SrcBlock
+		c.exposeBuffers(job)
 		c.post()
 		if c.phase = working; c.effort == progress.Post {
 			return progress.Preempted
@@ -67,18 +33,14 @@ func (c *Comm) singleCopy(job *call.Job) (err error) {
 		err = c.singleCopyBlocks(job)
 	}
 	if err == nil {
-		mine.withdraw()
+		c.withdraw()
 	}
 	return err
 }
 
-func (e *exposure) withdraw() {
-	e.dst, e.src, e.dsts, e.srcs = buffer.Buffer{}, buffer.Buffer{}, nil, nil
-}
-
 // Abort returns once nobody touches the buffers of a job that has failed.
 func (c *Comm) Abort(algorithm sched.NodeAlgorithm) {
-	if c.ticket.Revoke(); c.phase == idle || algorithm == sched.Short || c.exposed == nil {
+	if c.ticket.Revoke(); c.phase == idle || algorithm == sched.Short || c.references == nil {
 		return
 	}
 	c.unpin()
@@ -87,7 +49,7 @@ func (c *Comm) Abort(algorithm sched.NodeAlgorithm) {
 		progress.Until(func() bool { return c.flags[member][pinned].Load() == 0 })
 	}
 	c.drained.Store(true)
-	c.exposed[c.me].withdraw()
+	c.withdraw()
 }
 
 // pin allows this member to use the exposures until unpin or Abort.

@@ -54,7 +54,7 @@ func (c *Comm) foldOwnBlock(job *call.Job) error {
 		if job.InPlace {
 			result = c.temporary(0, job, n)
 		}
-		err := c.fold(job, result, 0, len(c.flags), func(member int) buffer.Buffer { return c.exposed[member].blockFor(job, c.me).Sub(at, n) })
+		err := c.fold(job, result, 0, len(c.flags), func(member int) buffer.Buffer { return c.srcBlockOf(job, member, c.me).Sub(at, n) })
 		return cmp.Or(err, buffer.Copy(job.Dst.Sub(at, n), result))
 	})
 }
@@ -77,13 +77,12 @@ func (c *Comm) copyBlock(job *call.Job, member int) error {
 	if err := c.pin(); err != nil {
 		return err
 	}
-	mine, theirs := &c.exposed[c.me], &c.exposed[member]
-	dst, src := job.DstFor(member-job.Peers.First), theirs.blockFor(job, c.me-job.Local.First)
+	dst, src := job.DstFor(member-job.Peers.First), c.srcBlockOf(job, member, c.me-job.Local.First)
 	// In place, a block must be read before it is overwritten, so one member of the pair moves both.
-	swapped := (mine.inPlace || theirs.inPlace) && job.Collective.Scatters() && job.Collective.Gathers() && member != c.me
+	swapped := (job.InPlace || c.isInPlace(job, member)) && job.Collective.Scatters() && job.Collective.Gathers() && member != c.me
 	var theirDst, mySrc buffer.Buffer
 	if swapped {
-		theirDst, mySrc = theirs.blockFrom(job, c.me), mine.blockFor(job, member)
+		theirDst, mySrc = c.dstBlockOf(job, member, c.me), c.srcBlockOf(job, c.me, member)
 	}
 	c.unpin()
 

@@ -58,16 +58,16 @@ func (c *Comm) foldTile(job *call.Job, at, n int) error {
 	if job.Collective == call.Reduce {
 		first, end, home = job.Root, job.Root+1, job.Root
 	}
-	result := c.exposed[home].dst.Sub(at, n)
+	result := c.dstOf(job, home).Sub(at, n)
 	// In place, a src is still to be read. Packed partial results are faster. And streaming needs a source.
-	if c.exposed[home].inPlace && home > 1 || len(c.exposed) > 2 && !result.Packed() || c.streams && result.Packed() {
+	if home > 1 && c.isInPlace(job, home) || len(c.flags) > 2 && !result.Packed() || c.streams && result.Packed() {
 		result = c.temporary(0, job, n)
 	}
-	if err := c.fold(job, result, job.Peers.First, job.Peers.End(), func(member int) buffer.Buffer { return c.exposed[member].src.Sub(at, n) }); err != nil {
+	if err := c.fold(job, result, job.Peers.First, job.Peers.End(), func(member int) buffer.Buffer { return c.srcOf(job, member).Sub(at, n) }); err != nil {
 		return err
 	}
 	for member := first; member < end; member++ {
-		if err := c.store(c.exposed[member].dst.Sub(at, n), result); err != nil {
+		if err := c.store(c.dstOf(job, member).Sub(at, n), result); err != nil {
 			return err
 		}
 	}
@@ -88,19 +88,19 @@ func (c *Comm) scanTile(job *call.Job, at, n int) (err error) {
 		return cmp.Or(buffer.Copy(sum, prefix), finishSum(job, dst, sum, float32(operands)))
 	}
 	var before buffer.Buffer
-	for member := 0; member < len(c.exposed) && err == nil; member++ {
-		theirs, prefix := &c.exposed[member], element.Over(c.scratchBytes(member%2, n*element.Size), n)
+	for member := 0; member < len(c.flags) && err == nil; member++ {
+		src, prefix := c.srcOf(job, member).Sub(at, n), element.Over(c.scratchBytes(member%2, n*element.Size), n)
 		if member == 0 {
-			err = job.Float.Convert(prefix, theirs.src.Sub(at, n))
+			err = job.Float.Convert(prefix, src)
 		} else {
-			err = reduce(prefix, before, theirs.src.Sub(at, n))
+			err = reduce(prefix, before, src)
 		}
 		switch {
 		case err != nil:
 		case job.Collective == call.Scan:
-			err = deliver(theirs.dst.Sub(at, n), prefix, member+1)
+			err = deliver(c.dstOf(job, member).Sub(at, n), prefix, member+1)
 		case member > 0:
-			err = deliver(theirs.dst.Sub(at, n), before, member)
+			err = deliver(c.dstOf(job, member).Sub(at, n), before, member)
 		}
 		before = prefix
 	}
