@@ -13,12 +13,12 @@ const leastShare = 64
 // singleCopyShares has each worker fold its share of the vector straight from every src
 // into every dst. No byte is staged, and the members meet twice.
 func (c *Comm) singleCopyShares(job *call.Job) error {
-	rank := c.me - job.Local.First
-	if workers := c.workers(job, job.Local); rank < workers && c.phase == working {
+	rank, workers := c.me-job.Local.First, c.workers(job)
+	if own := min(workers, job.Local.Size); rank < own && c.phase == working {
 		if err := c.meetAll(); err != nil {
 			return err
 		}
-		from, to := shareStart(job, rank, workers), shareStart(job, rank+1, workers)
+		from, to := share(job, rank, own)
 		if err := c.inTiles(job, to-from, func(at, n int) error { return c.foldTile(job, from+at, n) }); err != nil {
 			return err
 		}
@@ -30,25 +30,27 @@ func (c *Comm) singleCopyShares(job *call.Job) error {
 	if upper.First < lower.First {
 		lower, upper = upper, lower
 	}
-	if err := c.awaitEach(0, c.workers(job, lower), done, c.calls); err != nil || lower == upper {
+	if err := c.awaitEach(0, min(workers, lower.Size), done, c.calls); err != nil || lower == upper {
 		return err
 	}
-	return c.awaitEach(upper.First, upper.First+c.workers(job, upper), done, c.calls)
+	return c.awaitEach(upper.First, upper.First+min(workers, upper.Size), done, c.calls)
 }
 
-// workers returns how many of a group's first members have a share.
-func (c *Comm) workers(job *call.Job, group call.Range) int {
-	return min(group.Size, max(1, job.Len*job.Element.Size/(leastShare*len(c.flags))))
+// workers returns how many of a group's first members have a share, if it has so many.
+func (c *Comm) workers(job *call.Job) int {
+	return max(1, job.Len*job.Element.Size/(leastShare*len(c.flags)))
 }
 
-// shareStart cuts the vector at multiples of a cache line.
-func shareStart(job *call.Job, worker, workers int) int {
-	if worker == workers {
-		return job.Len
+// share cuts the vector at multiples of a cache line.
+func share(job *call.Job, worker, workers int) (from, to int) {
+	each, grain := job.Len/workers, max(1, 64/max(1, job.Element.Size))
+	if from, to = each*worker/grain*grain, job.Len; worker+1 < workers {
+		to = each * (worker + 1) / grain * grain
 	}
-	grain := max(1, 64/max(1, job.Element.Size))
-	return job.Len / workers * worker / grain * grain
+	return from, to
 }
+
+const nobody = -1
 
 func (c *Comm) foldTile(job *call.Job, at, n int) error {
 	if job.Collective == call.Scan || job.Collective == call.Exscan {
@@ -61,17 +63,24 @@ func (c *Comm) foldTile(job *call.Job, at, n int) error {
 	result := c.dstOf(job, home).Sub(at, n)
 	// In place, a src is still to be read. Packed partial results are faster. And streaming needs a source.
 	if home > 1 && c.isInPlace(job, home) || len(c.flags) > 2 && !result.Packed() || c.streams && result.Packed() {
-		result = c.temporary(0, job, n)
+		result, home = c.temporary(0, job, n), nobody
 	}
-	if err := c.fold(job, result, job.Peers.First, job.Peers.End(), func(member int) buffer.Buffer { return c.srcOf(job, member).Sub(at, n) }); err != nil {
-		return err
-	}
-	for member := first; member < end; member++ {
-		if err := c.store(c.dstOf(job, member).Sub(at, n), result); err != nil {
-			return err
+	err := c.foldSources(job, result, at)
+	for member := first; member < end && err == nil; member++ {
+		if member != home {
+			err = c.store(c.dstOf(job, member).Sub(at, n), result)
 		}
 	}
-	return nil
+	return err
+}
+
+// foldSources reduces a tile of the peers' src. For two, fold's own steps would be 3% of the call.
+func (c *Comm) foldSources(job *call.Job, result buffer.Buffer, at int) error {
+	first, n := job.Peers.First, result.Len()
+	if job.Peers.Size == 2 && job.Divisor == 0 {
+		return job.Element.Reduce(result, c.srcOf(job, first).Sub(at, n), c.srcOf(job, first+1).Sub(at, n), job.Reducer)
+	}
+	return c.fold(job, result, first, job.Peers.End(), func(member int) buffer.Buffer { return c.srcOf(job, member).Sub(at, n) })
 }
 
 // scanTile reads each member's src before it writes its dst.

@@ -13,7 +13,7 @@ import (
 
 const (
 	// Of every trialInterval calls of a kind, the first trialCalls are direct, and as many after them stage.
-	trialInterval, trialCalls = 256, 4
+	trialInterval, trialCalls = 1024, 4
 )
 
 // A callKind is a collective, and the bits in the bytes of its longest part.
