@@ -27,7 +27,12 @@ type Writer struct {
 }
 
 // Copy is Stream and Fence if the reader is far away, and otherwise Overwrite.
-func (w *Writer) Copy(dst, src []byte) {
+func (w *Writer) Copy(dst, src []byte) { w.copyOr(Overwrite, dst, src) }
+
+// CopyCold is Copy for a src that no cache holds, which a string move on Zen 3 is slow to read.
+func (w *Writer) CopyCold(dst, src []byte) { w.copyOr(Receive, dst, src) }
+
+func (w *Writer) copyOr(near func(dst, src []byte), dst, src []byte) {
 	if w.untilProbe = max(w.untilProbe-len(dst), 0); w.untilProbe == 0 && len(dst) >= 2*leastSample && CanStream {
 		n := 2 * min(len(dst)/2, mostSample)
 		w.probe(dst[:n], src[:n])
@@ -37,7 +42,7 @@ func (w *Writer) Copy(dst, src []byte) {
 		Stream(dst, src)
 		Fence()
 	} else {
-		Overwrite(dst, src)
+		near(dst, src)
 	}
 }
 

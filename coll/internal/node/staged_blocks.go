@@ -56,6 +56,8 @@ func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
 	write := c.writer.Copy
 	if p.transposed != 0 {
 		write = cache.Refill
+	} else if c.streams {
+		write = c.writer.CopyCold
 	}
 	err = c.claim(p, step)
 	for part := 0; part < p.parts && err == nil; part++ {

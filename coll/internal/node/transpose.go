@@ -10,17 +10,23 @@ import (
 // rings: each member writes a part where the part from the same peer was. That takes rings which are never freed,
 // and slots without descriptors: a member stages its first step before it knows whether the slot's owner does.
 
+// A call whose blocks would fill so many rings is bound by memory. Between far cores it is then up to
+// a quarter faster to write the slots past the caches, which leaves nothing for transposing to gain.
+const mostTransposedRings = 8
+
 // transposedPitch returns the elements from one part of a slot to the next, or 0 unless the job is transposed.
-// It does not depend on the length, so that calls which differ still use the same lines.
+// The pitch does not depend on the length, so that calls which differ still use the same lines.
 func (c *Comm) transposedPitch(job *call.Job) int {
 	if !c.keepsRings || len(c.flags) > mostDescribedInCell || job.Collective.OneWay() || !job.Collective.Scatters() && len(c.flags) != 2 {
 		return 0
 	}
-	room := slotBytes
-	if job.Uneven() {
-		room = unevenStepBytes
+	switch {
+	case job.Uneven():
+		return partWidth(job, unevenStepBytes, mostParts(job))
+	case longestBlock(job)*job.Element.Size >= mostTransposedRings*len(c.rings[c.me])/len(c.flags):
+		return 0
 	}
-	return partWidth(job, room, mostParts(job))
+	return partWidth(job, slotBytes, mostParts(job))
 }
 
 // transposedSlot is slot for such a job. If member is not this one, the part is for this one.
