@@ -33,6 +33,7 @@ type pipeline struct {
 	declared      protocol
 	declaredSteps int
 
+	brief        bool // one short step, in one direction
 	hasProtocols bool // the cells say how each src travels
 	pulls        bool // none is staged
 	restarted    bool // the cells are posted, so flags offer the first step too

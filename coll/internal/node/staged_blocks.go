@@ -30,8 +30,22 @@ func longestBlock(job *call.Job) (longest int) {
 
 func (c *Comm) planBlocks(job *call.Job) {
 	c.useSlots(c.slots)
-	c.plan(job, mostParts(job), longestBlock(job))
-	c.pipeline.parts, c.pipeline.transposed = partsOf(job, job.Peers.Size), c.transposedPitch(job)
+	longest, p := longestBlock(job), &c.pipeline
+	c.plan(job, mostParts(job), longest)
+	p.parts, p.transposed = partsOf(job, job.Peers.Size), c.transposedPitch(job)
+	p.brief = job.Collective.OneWay() && p.steps == 1 && longest*job.Element.Size < briefBytes
+}
+
+// Below briefBytes a part, a string move is too slow to start. The writer claims the lines beforehand instead.
+const briefBytes = 4 << 10
+
+// claimNextSlot starts fetching the lines that this member would write if the call came again.
+func (c *Comm) claimNextSlot(job *call.Job) {
+	for part := range c.pipeline.parts {
+		if n := c.outgoing(job, part).Len(); n > 0 {
+			cache.WillWrite(c.slot(job, c.me, 1, part, n).Memory())
+		}
+	}
 }
 
 // stagesOwn reports whether a reduction in place could overwrite this member's operand before its turn.
@@ -54,7 +68,7 @@ func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
 		return nil
 	}
 	write := c.writer.Copy
-	if p.transposed != 0 {
+	if p.transposed != 0 || p.brief {
 		write = cache.Refill
 	} else if c.streams {
 		write = c.writer.CopyCold
@@ -114,7 +128,9 @@ func (c *Comm) stagedBlocks(job *call.Job) error {
 			if err := c.stageBlocks(job, c.step); err != nil {
 				return err
 			}
-			c.offer(p, c.step)
+			if c.offer(p, c.step); p.brief {
+				c.claimNextSlot(job)
+			}
 		}
 		if c.phase = collecting; c.step > 0 {
 			if err := c.awaitOffers(p, c.step-1, first, end); err != nil {
