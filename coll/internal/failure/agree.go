@@ -35,7 +35,8 @@ type Motion struct {
 // proposal among the votes, or else the voters; and it decides once all have accepted.
 // So if anyone has decided, every later coordinator proposes the same, and two ranks
 // can decide differently only if they have lost contact. It takes four notices for
-// each member and coordinator.
+// each member and coordinator. Goroutines need two, since the first proposal
+// to be stored in their Shared is the decision.
 //
 // Notices drive it, so a member that has decided or given up goes on answering.
 type Agreement struct {
@@ -45,6 +46,7 @@ type Agreement struct {
 	mine      ContextIDs
 
 	ballot   int // how many deputies are gone
+	leader   int // the next one, as a member
 	voted    bool
 	accepted *Proposal
 	decision *Proposal
@@ -107,7 +109,7 @@ func (s *State) goneRanks() []int {
 func (a *Agreement) tell(to Address, m Motion) { a.state.tell(to, Notice{Motion: &m}) }
 
 // Leader returns the coordinator.
-func (a *Agreement) Leader() Address { return a.state.Deputy(a.ballot) }
+func (a *Agreement) Leader() Address { return a.state.members[a.leader] }
 
 // Leads reports whether this member is the coordinator.
 func (a *Agreement) Leads() bool { return a.Leader() == a.state.Address() }
@@ -118,10 +120,12 @@ func (s *State) AdvanceAgreement() {
 	if a == nil || !a.begun || a.decision != nil || s.isClosing() || s.evicted[s.detector.Rank] {
 		return
 	}
-	for s.HasLeft(a.Leader().Rank) {
-		a.ballot, a.voted, a.answered = a.ballot+1, false, false
+	for s.HasLeft(a.Leader().Rank) || s.findsGone(a.leader) {
+		a.ballot, a.leader, a.voted, a.answered = a.ballot+1, s.deputyMember(a.ballot+1), false, false
 	}
-	if a.Leads() {
+	if decision := s.shared.decided(); decision != nil {
+		a.conclude(decision)
+	} else if a.Leads() {
 		a.coordinate()
 	} else if !a.voted {
 		a.voted = true
@@ -129,11 +133,13 @@ func (s *State) AdvanceAgreement() {
 	}
 }
 
+func (s *State) hasDecided() bool { return s.agreement != nil && s.agreement.decision != nil }
+
 // hearMotion has the sender of any question told of the decision, or that this member has closed.
 func (d *Detector) hearMotion(n *Notice, s *State) {
 	m := n.Motion
 	asks := m.Kind == vote || m.Kind == canvass || m.Kind == propose || m.Kind == query
-	if s != nil && s.agreement != nil && s.agreement.decision != nil {
+	if s != nil && s.hasDecided() {
 		if asks {
 			s.agreement.tell(n.From, Motion{Kind: decide, Proposal: s.agreement.decision})
 		}

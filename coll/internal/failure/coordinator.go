@@ -58,6 +58,11 @@ func (a *Agreement) coordinate() {
 	if !a.proposed && a.hasAllAnswers() {
 		a.consider(a.accepted)
 		a.accepted = &Proposal{a.ballot, a.survivors()}
+		if shared := a.state.shared; shared != nil {
+			shared.decision.CompareAndSwap(nil, a.accepted)
+			a.conclude(shared.decided())
+			return
+		}
 		a.proposed, a.next, a.awaited = true, 0, nil
 		for _, m := range a.state.members {
 			if a.takesPart(m.Rank) {
@@ -77,7 +82,7 @@ func (a *Agreement) survivors() (all []Survivor) {
 	for member, m := range a.state.members {
 		if member == a.state.member {
 			all = append(all, Survivor{member, a.mine})
-		} else if a.takesPart(m.Rank) {
+		} else if a.takesPart(m.Rank) && !a.state.shared.HasClosed(member) {
 			all = append(all, Survivor{member, a.votes[m.Rank]})
 		}
 	}

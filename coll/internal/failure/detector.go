@@ -18,6 +18,13 @@ var (
 	closedByError = departure{"failed", true}
 )
 
+func closure(died bool) departure {
+	if died {
+		return closedByError
+	}
+	return closedInOrder
+}
+
 // A Detector is the part of a rank's knowledge that holds for all its communicators.
 type Detector struct {
 	Rank int

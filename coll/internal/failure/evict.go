@@ -72,7 +72,7 @@ func (s *State) Evicts() bool { return len(s.evicted) > 0 }
 
 // hearEviction ignores a member that has been evicted itself.
 func (s *State) hearEviction(n *Notice) {
-	if decided := s.agreement != nil && s.agreement.decision != nil; s.members != nil && !decided && !s.evicted[n.From.Rank] {
+	if s.members != nil && !s.hasDecided() && !s.evicted[n.From.Rank] {
 		s.spreadEviction(n.Evict)
 	}
 }

@@ -43,16 +43,18 @@ func (s *State) memberOf(rank int) int {
 
 // Deputy returns the member that acts for all when n before it are gone. Every member comes once,
 // starting with member 0. They are far apart, because neighbours share hosts and fail together.
-func (s *State) Deputy(n int) Address {
+func (s *State) Deputy(n int) Address { return s.members[s.deputyMember(n)] }
+
+func (s *State) deputyMember(n int) int {
 	if n == 0 {
-		return s.members[0]
+		return 0
 	}
 	size := uint64(len(s.members))
 	stride := size * 618 / 1000
 	for gcd(stride, size) != 1 {
 		stride++
 	}
-	return s.members[uint64(n)*stride%size]
+	return int(uint64(n) * stride % size)
 }
 
 func gcd(a, b uint64) uint64 {

@@ -21,14 +21,17 @@ type network struct {
 
 type link struct{ from, to int }
 
-func newNetwork(t *testing.T, size, seed int) *network {
+func newNetwork(t *testing.T, size, seed int) *network { return newSharingNetwork(t, size, seed, nil) }
+
+// newSharingNetwork is of goroutines, unless shared is nil.
+func newSharingNetwork(t *testing.T, size, seed int, shared *Shared) *network {
 	n := &network{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), dead: make([]bool, size), links: map[link][][]byte{}, cut: map[link]bool{}}
 	members := make([]Address, size)
 	for rank := range members {
 		members[rank].Rank = rank
 		s := new(State)
 		s.Open(&Detector{Rank: rank, Tell: func(to int, notice *Notice) { n.send(link{rank, to}, notice) }}, 0, func() {})
-		s.SetGroup(Group{Members: members, Member: rank, MemberOf: func(rank int) int { return rank }})
+		s.SetGroup(Group{Members: members, Member: rank, MemberOf: func(rank int) int { return rank }, Shared: shared})
 		n.states = append(n.states, s)
 	}
 	return n

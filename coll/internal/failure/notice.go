@@ -186,11 +186,8 @@ func (s *State) compare(rank int, theirs *Report) {
 		set(&s.roll.standings, rank, standing{theirs.Started, theirs.Waiting})
 		s.changed()
 	}
-	switch {
-	case theirs.Closed && theirs.Died:
-		s.depart(rank, closedByError)
-	case theirs.Closed:
-		s.depart(rank, closedInOrder)
+	if theirs.Closed {
+		s.depart(rank, closure(theirs.Died))
 	}
 }
 

@@ -13,6 +13,8 @@ type Shared struct {
 	boundary int
 	revoked  atomic.Bool // some member tells all
 
+	decision atomic.Pointer[Proposal] // of the Agreement
+
 	rollCall sync.Once
 	verdict  *fault.Fault
 
@@ -24,6 +26,7 @@ type Shared struct {
 type sharedMember struct {
 	state  atomic.Pointer[State]
 	closed atomic.Bool
+	died   bool // set before closed
 }
 
 // A side is a group of an intercommunicator. All members of any other are on side 1.
@@ -40,6 +43,23 @@ func NewShared(members, boundary int) *Shared {
 // HasClosed lets a send fail rather than be lost. It needs no lock, and sh may be nil.
 func (sh *Shared) HasClosed(member int) bool { return sh != nil && sh.members[member].closed.Load() }
 
+// findsGone notes that a goroutine has closed, which spares that one a report to each voter.
+func (s *State) findsGone(member int) bool {
+	if !s.shared.HasClosed(member) {
+		return false
+	}
+	s.depart(s.members[member].Rank, closure(s.shared.members[member].died))
+	return true
+}
+
+// decided returns the decision of the Agreement, or nil. sh may be nil.
+func (sh *Shared) decided() *Proposal {
+	if sh == nil {
+		return nil
+	}
+	return sh.decision.Load()
+}
+
 func (sh *Shared) sideOf(member int) *side {
 	if member < sh.boundary {
 		return &sh.sides[0]
@@ -49,7 +69,9 @@ func (sh *Shared) sideOf(member int) *side {
 
 // leave wakes the receives from any source if s is the first to die, or among the last to go.
 func (sh *Shared) leave(s *State) {
-	sh.members[s.member].closed.Store(true)
+	member := &sh.members[s.member]
+	member.died = s.detector.Died
+	member.closed.Store(true)
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	mine := sh.sideOf(s.member)

@@ -1,6 +1,7 @@
 package failure
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/allfold/allfold/coll/internal/call"
@@ -46,6 +47,85 @@ func TestGoroutineAsksAgainOnlyForNews(t *testing.T) {
 		notices, f := s.Inquire(1), s.Revoked()
 		if mismatch := f != nil && f.Kind == fault.Mismatch; notices != test.notices || mismatch != test.mismatch {
 			t.Errorf("after %s: %d notices and fault %v; want %d, and a mismatch: %v", name, notices, f, test.notices, test.mismatch)
+		}
+	}
+}
+
+func newGoroutines(t *testing.T, size, seed int) *network {
+	n := newSharingNetwork(t, size, seed, NewShared(size, 0))
+	for _, s := range n.states {
+		s.revoked.Store(cause)
+	}
+	return n
+}
+
+// leave is a goroutine's end, after which it still answers.
+func leave(s *State, died bool) {
+	s.detector.Died = died
+	s.Close()
+	s.Retire()
+}
+
+func TestGoroutinesAgreeInTwoNoticesEach(t *testing.T) {
+	const size = 50
+	n := newGoroutines(t, size, 0)
+	leave(n.states[0], true)
+	for _, s := range n.states[1:] {
+		s.Agree(ContextIDs{}, nil)
+	}
+	n.settle()
+	if survivors, err := n.states[size-1].agreement.Outcome(); len(survivors) != size-1 || n.notices > 2*(size-1) {
+		t.Errorf("%d notices to agree on %v, %v", n.notices, survivors, err)
+	}
+}
+
+// Deputies die or are evicted at any moment, so that two may lead at once. Ranks that have decided close.
+func TestGoroutinesAgree(t *testing.T) {
+	for seed := range 1000 {
+		n := newGoroutines(t, 2+seed%7, seed)
+		size, outcomes, spared := len(n.states), map[int][]Survivor{}, map[int]bool{}
+		collect := func() {
+			for _, s := range n.states {
+				if s.agreement == nil || !s.agreement.begun || s.closed {
+					continue
+				}
+				survivors, err := s.agreement.Outcome()
+				if survivors != nil {
+					outcomes[s.member] = survivors
+				}
+				if survivors != nil || err != nil {
+					leave(s, err != nil)
+				}
+			}
+		}
+		for _, rank := range n.random.Perm(size) {
+			n.states[rank].Agree(ContextIDs{uint64(rank)}, nil)
+			spared[rank] = true
+			n.steps(2)
+		}
+		for deputy := range n.random.IntN(size) {
+			n.steps(size)
+			collect()
+			victim, accuser := n.states[n.states[0].deputyMember(deputy)], n.states[n.random.IntN(size)]
+			if delete(spared, victim.member); !accuser.closed && !accuser.hasDecided() && n.random.IntN(2) == 0 {
+				accuser.Evict([]int{victim.member})
+			} else if !victim.closed {
+				leave(victim, true)
+			}
+		}
+		for range size {
+			n.settle()
+			collect()
+		}
+		for rank := range spared {
+			for other, theirs := range outcomes {
+				if mine := outcomes[rank]; !slices.Equal(mine, theirs) || !slices.Contains(mine, Survivor{other, ContextIDs{uint64(other)}}) {
+					t.Fatalf("seed %d: rank %d has %v, and rank %d %v", seed, rank, mine, other, theirs)
+				}
+			}
+			if outcomes[rank] == nil {
+				t.Fatalf("seed %d: rank %d never decides", seed, rank)
+			}
 		}
 	}
 }

@@ -138,7 +138,7 @@ func (s *State) Retire() {
 	if s.shared != nil {
 		s.shared.leave(s)
 	}
-	if decided := s.agreement != nil && s.agreement.decision != nil; len(s.watchers) > 0 && !decided {
+	if len(s.watchers) > 0 && !s.hasDecided() {
 		s.tellWatchers(Notice{Report: d.report(s)})
 	}
 }

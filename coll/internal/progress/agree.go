@@ -3,7 +3,6 @@ package progress
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -28,7 +27,7 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs, evict []in
 		if agreement.Leads() {
 			pause = min(pause, e.patience+(clock()-start)/4)
 		} else if !e.Process && !c.Evicts() { // a goroutine that has voted hears of all that matters
-			pause = time.Hour
+			pause = noLimit
 		}
 		leader := agreement.Leader()
 		e.Network.Check(leader.Rank)

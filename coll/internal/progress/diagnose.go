@@ -3,6 +3,7 @@ package progress
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -49,6 +50,8 @@ func (c *Context) diagnose(doing string, seq uint64, err error) *fault.Fault {
 	return c.Verdict(doing, seq, err)
 }
 
+const noLimit time.Duration = math.MaxInt64
+
 func never() bool { return false }
 
 // linger gives answers some time to come in, unless c is revoked.
@@ -59,8 +62,13 @@ func (c *Context) linger(limit time.Duration, enough func() bool) {
 // awaitNews returns when done says so, which it asks whenever c has learnt something, or when
 // the time is up or ended is closed. It parks, since the rank that answers needs the CPU.
 func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done func() bool) {
-	e, timer := c.engine, time.NewTimer(limit)
-	defer timer.Stop()
+	var timeUp <-chan time.Time
+	if limit != noLimit {
+		timer := time.NewTimer(limit)
+		defer timer.Stop()
+		timeUp = timer.C
+	}
+	e := c.engine
 	defer e.leave()
 	for over := false; ; {
 		e.Network.Poll(true)
@@ -82,7 +90,7 @@ func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done fun
 			kicked = true
 		case <-ended:
 			over = true
-		case <-timer.C:
+		case <-timeUp:
 			over = true
 		}
 		e.Lock()

@@ -1,6 +1,7 @@
 package inproc
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -114,6 +115,9 @@ func (b *inbox) claim() slot {
 
 func (b *inbox) enqueue(n *failure.Notice) slot {
 	b.mu.Lock()
+	if len(b.queue) == cap(b.queue) { // append's small steps would copy a flood five times
+		b.queue = slices.Grow(b.queue, len(b.queue)+1)
+	}
 	b.queue = append(b.queue, queued{notice: n})
 	return slot{packet: &b.queue[len(b.queue)-1].packet}
 }
