@@ -60,23 +60,32 @@ func median[T cmp.Ordered](costs []cost, field func(cost) T) T {
 	return field(costs[len(costs)/2])
 }
 
-func measure(transport string, op operation, ranks int) (_ cost, err error) {
-	costs := make([]cost, *repeats)
-	for i := range costs {
-		if transport == "goroutines" {
-			costs[i], err = onGoroutines(op, ranks)
-		} else {
-			costs[i], err = onProcesses(op, ranks, transport)
-		}
+// measure has the two sizes take turns, so that a change in the machine's speed affects both.
+func measure(transport string, op operation, ranks [2]int) (small, large cost, _ error) {
+	var costs [2][]cost
+	for turn := range 2 * *repeats {
+		c, err := runJob(transport, op, ranks[turn%2])
 		if err != nil {
-			return cost{}, fmt.Errorf("%s on %d ranks, %s: %w", op.name, ranks, transport, err)
+			return small, large, fmt.Errorf("%s on %d ranks, %s: %w", op.name, ranks[turn%2], transport, err)
 		}
+		costs[turn%2] = append(costs[turn%2], c)
 	}
+	return medians(costs[0]), medians(costs[1]), nil
+}
+
+func runJob(transport string, op operation, ranks int) (cost, error) {
+	if transport == "goroutines" {
+		return onGoroutines(op, ranks)
+	}
+	return onProcesses(op, ranks, transport)
+}
+
+func medians(costs []cost) cost {
 	return cost{
 		median(costs, func(c cost) time.Duration { return c.Wall }), median(costs, func(c cost) time.Duration { return c.CPU }),
 		median(costs, func(c cost) int64 { return c.Bytes }), median(costs, func(c cost) int { return c.Sockets }),
 		median(costs, func(c cost) int { return c.Lost }),
-	}, nil
+	}
 }
 
 func growth(small, large, unit float64, digits int) string {
@@ -96,11 +105,7 @@ func table(transport, sizes string, selected *regexp.Regexp) error {
 		if !selected.MatchString(transport + "/" + op.name) {
 			continue
 		}
-		small, err := measure(transport, op, ranks[0])
-		if err != nil {
-			return err
-		}
-		large, err := measure(transport, op, ranks[1])
+		small, large, err := measure(transport, op, ranks)
 		if err != nil {
 			return err
 		}
