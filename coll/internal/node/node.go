@@ -55,7 +55,7 @@ type Comm struct {
 	move      func(dst, src []byte) // for store
 	pipeline  pipeline
 	refers    bool // this member's references are in use
-	pipelined bool // a short call whose root does not wait
+	pipelined bool // its root does not wait
 	flag      flag
 	paused    scan
 
@@ -120,6 +120,7 @@ func (c *Comm) Advance(job *call.Job, algorithm sched.NodeAlgorithm, effort prog
 				return err
 			}
 		}
+		c.pipelined = algorithm == sched.StagedBlocks && c.mayRunAhead(job) && c.me == job.Root && job.Hash() == c.hash+1
 		c.calls, c.hash, c.phase = c.calls+1, job.Hash(), posting
 		c.beginLong(job, algorithm)
 	}
@@ -137,7 +138,9 @@ func (c *Comm) setEffort(effort progress.Effort) {
 }
 
 func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
-	c.met, c.step, c.at, c.move = c.calls, 0, 0, nil
+	if c.step, c.at, c.move = 0, 0, nil; !c.pipelined {
+		c.met = c.calls
+	}
 	if algorithm == sched.SingleCopyShares && c.stagesShares(job) {
 		algorithm = sched.StagedShares
 	}
@@ -195,6 +198,12 @@ func (c *Comm) footprint(job *call.Job) int {
 		bytes += 2 * dst.Bytes()
 	}
 	return min(bytes, math.MaxInt/len(c.flags)) * len(c.flags)
+}
+
+// mayRunAhead reports whether a process that is the root and repeats its last call need not wait. If another
+// member has changed its call meanwhile, that one waits, and sees the difference.
+func (c *Comm) mayRunAhead(job *call.Job) bool {
+	return c.references == nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
 }
 
 // catchUp has a member that has run ahead wait until the others are halfway there.

@@ -22,7 +22,11 @@ func asProcesses(work func(*Comm)) { withGrade(Kept, work) }
 func withGrade(grade Grade, work func(*Comm)) { onSegment(members, grade, work) }
 
 func onSegment(members int, grade Grade, work func(*Comm)) {
-	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members, cache.LeastRing)), members, cache.LeastRing, grade, true)
+	withRings(members, cache.LeastRing, grade, work)
+}
+
+func withRings(members, ringBytes int, grade Grade, work func(*Comm)) {
+	segment := NewSharedSegment(buffer.Allocate(SharedBytes(members, ringBytes)), members, ringBytes, grade, true)
 	var running sync.WaitGroup
 	for member := range members {
 		running.Go(func() { work(segment.Attach(member, nil, new(progress.Context), new(Residency))) })
@@ -113,21 +117,44 @@ func TestStepsOfAnyLengthGoRoundTheRing(t *testing.T) {
 }
 
 func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
-	var ahead sync.WaitGroup
-	ahead.Add(1)
-	asProcesses(func(b *Comm) {
-		exercise(t, b, call.Scatter, 2)
-		if b.me != root {
-			ahead.Wait()
-		}
-		for i := range 10 * manyCells {
-			if i == manyCells-1 && b.me == root { // all of its cells are taken
-				ahead.Done()
+	// It gets as far as its cells or its slots let it.
+	for _, test := range []struct {
+		n, lead int
+		grade   Grade
+	}{{2, manyCells - 1, Kept}, {300, cache.MostRing / slotBytes, Kept}, {300, fewCells - 1, Basic}} {
+		var ahead sync.WaitGroup
+		ahead.Add(1)
+		withRings(members, cache.MostRing, test.grade, func(b *Comm) {
+			exercise(t, b, call.Scatter, test.n)
+			if b.me != root {
+				ahead.Wait()
 			}
-			exercise(t, b, call.Scatter, 2)
+			for i := range 10 * manyCells {
+				if i == test.lead-1 && b.me == root {
+					ahead.Done()
+				}
+				exercise(t, b, call.Scatter, test.n)
+			}
+		})
+	}
+}
+
+func TestOtherCallsFollowARootThatIsAhead(t *testing.T) {
+	steps := func(b *Comm) {
+		b.denied.Store(1) // nobody pulls
+		for _, n := range []int{2, 300, 4099, 15_001} {
+			for repeats := range 7 {
+				for _, next := range []call.Collective{call.Alltoall, call.Allreduce, call.Scatter} {
+					for range repeats {
+						exercise(t, b, call.Bcast, n)
+					}
+					exercise(t, b, next, 1+2000*repeats)
+				}
+			}
 		}
-		exercise(t, b, call.Bcast, 1000)
-	})
+	}
+	withGrade(Basic, steps)
+	withGrade(Kept, steps)
 }
 
 // Each member finds another way the faster, and all must follow member 0.

@@ -21,7 +21,7 @@ type ShortCall struct {
 	collects collection
 	// A line that another core has read may have left this one's cache, so src stands in for the cell where it can.
 	readsSrc bool
-	oneWay   bool // a Bcast or Scatter between processes
+	oneWay   bool // see mayRunAhead
 }
 
 // A collection is how dst is made.
@@ -56,7 +56,7 @@ func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 		s.collects = collectFold
 	}
 	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
-	s.oneWay = c.references == nil && (job.Collective == call.Bcast || job.Collective == call.Scatter)
+	s.oneWay = c.mayRunAhead(job)
 	return s
 }
 
@@ -106,8 +106,6 @@ func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
 	} else {
 		result = c.scratchBytes(0, job.Dst.Bytes())
 	}
-	// The root of a pipelined call does not wait. If another member has changed
-	// its call meanwhile, that one waits, and sees the difference.
 	if !c.pipelined || me != job.Root {
 		for member := range c.flags {
 			if theirs := c.cell(member, calls); member != me && (!c.soon(&theirs.call, calls) || theirs.hash != c.hash) {

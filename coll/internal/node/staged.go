@@ -107,7 +107,14 @@ func (c *Comm) claim(p *pipeline, step int) error {
 	if lastUse <= c.free {
 		return nil
 	}
-	return c.awaitEach(0, len(c.flags), consumed, lastUse)
+	if c.pipelined && p.steps == 1 { // as in catchUp, one look at the others then serves several calls
+		lastUse += c.reuse / 2
+	}
+	err := c.awaitEach(0, len(c.flags), consumed, lastUse)
+	if err == nil {
+		c.free = lastUse
+	}
+	return err
 }
 
 // offer tells the others that this member's slot for a step is filled. For the first step its cell says so.
@@ -120,10 +127,13 @@ func (c *Comm) offer(p *pipeline, step int) {
 	}
 }
 
-// awaitOffers waits for the slots of a range of members. The first step meets them all.
+// awaitOffers waits for the slots of a range of members. The first step meets them all, unless this is a root that runs ahead.
 func (c *Comm) awaitOffers(p *pipeline, step, first, end int) error {
 	if step > 0 || p.restarted {
 		return c.awaitEach(first, end, staged, p.first+uint64(step))
+	}
+	if c.pipelined {
+		return nil
 	}
 	c.free = p.first - 1 // whoever is in this call has finished the last
 	return c.meetAll()
