@@ -73,11 +73,12 @@ func (c *Comm) unpin() {
 	c.flags[c.me][pinned].Store(0)
 }
 
-// inTiles calls work, pinned, for each tile of so many elements that the cursor has not passed.
-func (c *Comm) inTiles(job *call.Job, length int, work func(at, n int) error) error {
-	step, bytes := length, tileBytes
+// inTiles calls work, pinned, for each tile of length elements that the cursor has not passed.
+// A tile has tileBytes, or pinBytes if work touches it only once.
+func (c *Comm) inTiles(job *call.Job, length, bytes int, work func(at, n int) error) error {
+	step := length
 	if !job.Src.Packed() || !job.Dst.Packed() {
-		bytes = viewTileBytes
+		bytes = max(bytes, viewTileBytes)
 	}
 	if length*job.Element.Size > bytes {
 		step = max(1, bytes/job.Element.Size)

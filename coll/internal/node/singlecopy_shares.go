@@ -19,7 +19,7 @@ func (c *Comm) singleCopyShares(job *call.Job) error {
 			return err
 		}
 		from, to := share(job, rank, own)
-		if err := c.inTiles(job, to-from, func(at, n int) error { return c.foldTile(job, from+at, n) }); err != nil {
+		if err := c.inTiles(job, to-from, tileBytes, func(at, n int) error { return c.foldTile(job, from+at, n) }); err != nil {
 			return err
 		}
 		c.phase = collecting
