@@ -18,7 +18,7 @@ func (c *Comm) singleCopyShares(job *call.Job) error {
 		if err := c.meetAll(); err != nil {
 			return err
 		}
-		from, to := share(job, rank, own)
+		from, to := shareStart(job, rank, own), shareStart(job, rank+1, own)
 		if err := c.inTiles(job, to-from, tileBytes, func(at, n int) error { return c.foldTile(job, from+at, n) }); err != nil {
 			return err
 		}
@@ -41,13 +41,13 @@ func (c *Comm) workers(job *call.Job) int {
 	return max(1, job.Len*job.Element.Size/(leastShare*len(c.flags)))
 }
 
-// share cuts the vector at multiples of a cache line.
-func share(job *call.Job, worker, workers int) (from, to int) {
-	each, grain := job.Len/workers, max(1, 64/max(1, job.Element.Size))
-	if from, to = each*worker/grain*grain, job.Len; worker+1 < workers {
-		to = each * (worker + 1) / grain * grain
+// shareStart cuts the vector at multiples of a cache line.
+func shareStart(job *call.Job, worker, workers int) int {
+	if worker == workers {
+		return job.Len
 	}
-	return from, to
+	grain := max(1, 64/max(1, job.Element.Size))
+	return job.Len / workers * worker / grain * grain
 }
 
 const nobody = -1
