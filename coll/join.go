@@ -62,7 +62,7 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := progress.NewEngine(progress.Config{Rank: job.Rank, Process: true, Oversubscribed: job.Oversubscribed, RanksPerCPU: job.RanksPerCPU, Export: errorOf})
+	engine := progress.NewEngine(progress.Config{Rank: job.Rank, Process: true, Oversubscribed: job.Oversubscribed, RanksPerCPU: job.RanksPerCPU, CPUs: job.Local.CPUs(), Export: errorOf})
 	pc := engine.NewContext()
 	p := newProcesses(job, engine)
 	engine.Begin()

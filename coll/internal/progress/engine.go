@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/allfold/allfold/coll/internal/affinity"
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -57,6 +58,8 @@ type Config struct {
 	Oversubscribed bool
 	// RanksPerCPU says by how much. It may be 0.
 	RanksPerCPU int
+	// CPUs, unless it is nil, says where the other ranks of the host run.
+	CPUs *affinity.Table
 	// Export makes the error that a call returns.
 	Export func(*fault.Fault) error
 }

@@ -187,9 +187,7 @@ func (e *Engine) spin(w *waiter) {
 		}
 		if idle = e.Oversubscribed && looks > 1 || now-yielded >= yieldTime; idle || e.Oversubscribed && !w.hasWork(e) {
 			if yielded = now; !contended {
-				if e.yield(); e.Process {
-					slowestYield = max(slowestYield, clock()-now)
-				}
+				slowestYield = max(slowestYield, e.timedYield(now))
 			}
 		}
 	}
@@ -234,6 +232,23 @@ func (e *Engine) yield() {
 		yieldCPU()
 	}
 	e.Lock()
+}
+
+// timedYield yields, and for a process returns how long that has taken. If it has run another rank,
+// although there are CPUs enough, this one moves.
+func (e *Engine) timedYield(now time.Duration) time.Duration {
+	spreads := !e.Oversubscribed && !e.stopped
+	if spreads {
+		e.CPUs.Record()
+	}
+	if e.yield(); !e.Process {
+		return 0
+	}
+	took := clock() - now
+	if spreads && took > yieldTime && !e.stopped {
+		e.CPUs.Separate(now + took)
+	}
+	return took
 }
 
 // park returns when w is done, or has a reason to spin again.

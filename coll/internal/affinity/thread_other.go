@@ -1,0 +1,6 @@
+//go:build !linux
+
+package affinity
+
+func currentCPU() int { return -1 }
+func moveOff([]int)   {}
