@@ -117,18 +117,22 @@ func TestFailedCallReturnsItsBuffers(t *testing.T) {
 		"context canceled": func(cancel func()) { cancel() },
 		"panic: in the op": func(func()) { panic("in the op") },
 	} {
+		folding, hasBegun := context.WithCancel(t.Context()) // or the others might take rank 2's share
 		wantFaults(t, outcomes(t, 4, func(ctx context.Context, c *coll.Comm) error {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
 			x := make([]int64, 1<<20) // with half the bytes, the call could end before it next looks at its context
 			err := coll.Allreduce(ctx, c, x, x, kernels.NewSliceOp(kernels.Commutative, func(dst, left, _ []int64) {
 				if c.Rank() == 2 {
+					hasBegun()
 					interrupt(cancel)
 				}
+				<-folding.Done()
 				copy(dst, left)
 			}))
 			clear(x)
 			return err
 		}), nil, text, []int{2})
+		hasBegun()
 	}
 }

@@ -73,6 +73,7 @@ func opOf[T any](k *kernel) Op[T] { return Op[T]{(*kernelOf[T])(k)} }
 func (op Op[T]) untyped() *kernel { return (*kernel)(op.kernel) }
 
 // NewOp returns the op that calls fn for each pair of elements.
+// In a collective any rank may combine any of them, so fn should do the same on every rank.
 func NewOp[T any](order Order, fn func(left, right T) T) Op[T] {
 	if fn == nil {
 		return NewSliceOp[T](order, nil)

@@ -76,9 +76,10 @@ type Segment struct {
 	keepsRings bool           // between calls, whatever the Residency
 	denied     *atomic.Uint64 // the first call in which a pull has failed
 
-	references []references // of goroutines
-	revoked    atomic.Int32 // one more than a member whose call has failed, and whose buffers are the user's again
-	drained    atomic.Bool  // the pins from before that have ended, so later failures need not look at them all
+	references []references    // of goroutines
+	claims     []atomic.Uint64 // by share, if they take turns
+	revoked    atomic.Int32    // one more than a member whose call has failed, and whose buffers are the user's again
+	drained    atomic.Bool     // the pins from before that have ended, so later failures need not look at them all
 }
 
 const cellSize = int(unsafe.Sizeof(cell{}))
@@ -112,7 +113,9 @@ func NewSegment(members int, oversubscribed bool) *Segment {
 	}
 	s := layOut(buffer.Allocate(segmentBytes(members, fewCells, pitch)), members, fewCells, pitch, oversubscribed)
 	s.references, s.takesTurns = make([]references, members), oversubscribed
-	if !oversubscribed {
+	if oversubscribed {
+		s.claims = make([]atomic.Uint64, members)
+	} else {
 		s.rings, s.slots = make([][]byte, members), cache.LeastRing/slotBytes
 	}
 	return s

@@ -14,12 +14,15 @@ const leastShare = 64
 // into every dst. No byte is staged, and the members meet twice.
 func (c *Comm) singleCopyShares(job *call.Job) error {
 	rank, workers := c.me-job.Local.First, c.workers(job)
-	if own := min(workers, job.Local.Size); rank < own && c.phase == working {
+	own := min(workers, job.Local.Size)
+	if rank < own && c.takesTurns && job.Local == job.Peers {
+		return c.foldClaimedShares(job, own)
+	}
+	if rank < own && c.phase == working {
 		if err := c.meetAll(); err != nil {
 			return err
 		}
-		from, to := shareStart(job, rank, own), shareStart(job, rank+1, own)
-		if err := c.inTiles(job, to-from, tileBytes, func(at, n int) error { return c.foldTile(job, from+at, n) }); err != nil {
+		if err := c.foldShare(job, rank, own); err != nil {
 			return err
 		}
 		c.phase = collecting
@@ -39,6 +42,11 @@ func (c *Comm) singleCopyShares(job *call.Job) error {
 // workers returns how many of a group's first members have a share, if it has so many.
 func (c *Comm) workers(job *call.Job) int {
 	return max(1, job.Len*job.Element.Size/(leastShare*len(c.flags)))
+}
+
+func (c *Comm) foldShare(job *call.Job, share, shares int) error {
+	from, to := shareStart(job, share, shares), shareStart(job, share+1, shares)
+	return c.inTiles(job, to-from, tileBytes, func(at, n int) error { return c.foldTile(job, from+at, n) })
 }
 
 // shareStart cuts the vector at multiples of a cache line.
