@@ -73,9 +73,11 @@ func (c *Comm) PostShort(job *call.Job, s *ShortCall, effort progress.Effort) er
 	calls, hash := c.calls+1, job.Hash()
 	mine, pipelined := c.cell(c.me, calls), s.oneWay && hash == c.hash+1 // the last call again
 	c.calls, c.hash, c.phase, c.pipelined = calls, hash, working, pipelined
-	if own := mine.data[s.at:][:s.posted]; job.Src.Packed() {
+	switch own := mine.data[s.at:][:s.posted]; {
+	case s.posted == 0:
+	case job.Src.Packed():
 		copy(own, job.Src.Start(s.posted))
-	} else {
+	default:
 		job.Src.PackInto(own)
 	}
 	mine.hash = hash
@@ -142,13 +144,13 @@ func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
 	return nil
 }
 
-// lookAhead starts moving the root's cell for a later call to this core.
+// lookAhead starts moving the root's next cell to this core. A member that has caught up with
+// the root leaves it there, and one further on is worse still: the root would have to fetch it back.
 func (c *Comm) lookAhead(job *call.Job, s *ShortCall) {
-	const distance = 2
-	switch later := c.cell(job.Root, c.calls+distance); {
-	case c.me != job.Root:
-		cache.WillRead(later.data[:1])
-	case c.calls+distance-c.met < c.depth:
-		cache.WillWrite(later.data[:s.at+s.posted])
+	switch next, isRoot := c.cell(job.Root, c.calls+1), c.me == job.Root; {
+	case isRoot && c.calls+1-c.met < c.depth:
+		cache.WillWrite(next.data[:s.at+s.posted])
+	case !isRoot && c.cell(job.Root, c.calls).call.Load() >= c.calls:
+		cache.WillRead(next.data[:1])
 	}
 }
