@@ -84,8 +84,10 @@ type Segment struct {
 
 const cellSize = int(unsafe.Sizeof(cell{}))
 
+// cell goes down through memory from call to call. A reader's prefetcher runs on past
+// the end of a cell, and would otherwise take the lines that the owner writes next.
 func (s *Segment) cell(member int, call uint64) *cell {
-	return (*cell)(unsafe.Pointer(&s.cells[(uint64(member)*s.depth+call&(s.depth-1))*s.cellPitch]))
+	return (*cell)(unsafe.Pointer(&s.cells[(uint64(member)*s.depth+(-call)&(s.depth-1))*s.cellPitch]))
 }
 
 // exposure is for a goroutine that this one has met in the running call.

@@ -20,8 +20,10 @@ type ShortCall struct {
 
 	collects collection
 	// A line that another core has read may have left this one's cache, so src stands in for the cell where it can.
-	readsSrc bool
-	oneWay   bool // see mayRunAhead
+	readsSrc   bool
+	oneWay     bool // see mayRunAhead
+	// Hints save a reader that waits on another core most of its misses, and only delay one that has no wait.
+	prefetches bool
 }
 
 // A collection is how dst is made.
@@ -56,6 +58,7 @@ func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 		s.collects = collectFold
 	}
 	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
+	s.prefetches = s.part > line && s.collects != collectNothing && !job.Collective.OneWay() && c.quickSpins > 1
 	s.oneWay = c.mayRunAhead(job)
 	return s
 }
@@ -124,6 +127,11 @@ func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
 			return own[s.from:]
 		}
 		return c.cell(member, calls).data[s.at+s.from:]
+	}
+	for member := s.first; member < s.end && s.prefetches; member++ {
+		if member != me {
+			cache.WillRead(part(member)[:s.part])
+		}
 	}
 	switch s.collects {
 	case collectCopies:

@@ -74,6 +74,8 @@ type inbox struct {
 	barrier    uint32   // and the place in the ring where it belongs
 }
 
+func (b *inbox) cell(count uint32) *packet { return &b.ring[cache.Scatter(count, ringCells)] }
+
 // A slot is a packet that a sender is filling in.
 type slot struct {
 	*packet
@@ -93,7 +95,7 @@ func (b *inbox) prepare(bytes int, burst bool) {
 	if bytes > inlineBytes {
 		bytes = 0
 	}
-	cache.WillFill(&b.ring[at%ringCells], line-inlineBytes+bytes)
+	cache.WillFill(b.cell(at), line-inlineBytes+bytes)
 }
 
 // claim returns a slot. publish must follow.
@@ -107,7 +109,7 @@ func (b *inbox) claim() slot {
 			}
 		}
 		if b.tail.CompareAndSwap(tail, tail+1) {
-			return slot{&b.ring[tail%ringCells], tail + 1, true}
+			return slot{b.cell(tail), tail + 1, true}
 		}
 	}
 	return b.enqueue(nil)
@@ -134,7 +136,7 @@ func (b *inbox) publish(s slot) (kick bool) {
 }
 
 func (b *inbox) ringHasNext() bool {
-	return len(b.ring) > 0 && b.ring[b.head%ringCells].turn.Load() == b.head+1
+	return len(b.ring) > 0 && b.cell(b.head).turn.Load() == b.head+1
 }
 
 // ready reports whether there may be something to read.
@@ -166,14 +168,14 @@ func (b *inbox) read() (*packet, *failure.Notice) {
 		b.prefetch()
 	}
 	b.skip()
-	return &b.ring[(b.head-1)%ringCells], nil
+	return b.cell(b.head - 1), nil
 }
 
 // prefetch starts fetching the packets of a burst together, with their data.
 func (b *inbox) prefetch() {
 	at := b.head
-	for ; at-b.head < cache.BurstFrames && b.ring[at%ringCells].turn.Load() == at+1; at++ {
-		if p := &b.ring[at%ringCells]; p.kind == eager && p.bytes > 0 {
+	for ; at-b.head < cache.BurstFrames && b.cell(at).turn.Load() == at+1; at++ {
+		if p := b.cell(at); p.kind == eager && p.bytes > 0 {
 			cache.WillRead(p.data()[:min(p.bytes, cache.BurstBytes)])
 		}
 	}
@@ -185,7 +187,7 @@ func (b *inbox) peek(polls int) *packet {
 	if len(b.ring) == 0 || len(b.taken) > 0 {
 		return nil
 	}
-	for next, turn := &b.ring[b.head%ringCells], b.head+1; polls > 0; polls-- {
+	for next, turn := b.cell(b.head), b.head+1; polls > 0; polls-- {
 		if polls%cache.PollsPerHint == 0 {
 			cache.WillRead(next.inline[:1])
 		}

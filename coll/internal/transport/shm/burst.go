@@ -33,16 +33,16 @@ func (s *stream) claimBurst(bytes int) {
 func (c *channel) awaitBurst(cells uint32) {
 	const polls = 2000
 	last := c.at.cells + cells - 1
-	word, count := &c.cells[int(last)&(len(c.cells)-1)].word, countAfter(last)
+	word, count := &c.cellAt(last).word, countAfter(last)
 	for i := 0; i < polls && word.Load()>>countShift != count; i++ {
 	}
 }
 
 // prefetch starts fetching the frames of a burst together.
 func (s *stream) prefetch() {
-	cells, at := s.in.cells, s.in.at.cells
+	at := s.in.at.cells
 	for end := at + cache.BurstFrames; at != end; at++ {
-		word := cells[int(at)&(len(cells)-1)].word.Load()
+		word := s.in.cellAt(at).word.Load()
 		if word>>countShift != countAfter(at) {
 			break
 		}

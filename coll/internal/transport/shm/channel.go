@@ -98,14 +98,15 @@ func (s Shape) newChannel(memory []byte) (c channel) {
 	return c
 }
 
-func (c *channel) cell() *cell { return &c.cells[int(c.at.cells)&(len(c.cells)-1)] }
+func (c *channel) cellAt(count uint32) *cell { return &c.cells[cache.Scatter(count, len(c.cells))] }
+func (c *channel) cell() *cell               { return c.cellAt(c.at.cells) }
 
 // claim starts fetching the lines that a write of so many bytes uses of a cell, so many ahead of the position.
 func (c *channel) claim(ahead, bytes int) {
 	if bytes > inlineBytes {
 		bytes = 0
 	}
-	cache.WillFill(&c.cells[(int(c.at.cells)+ahead)&(len(c.cells)-1)], 8+bytes)
+	cache.WillFill(c.cellAt(c.at.cells+uint32(ahead)), 8+bytes)
 }
 
 // rest returns the data ring from the position on, as far as it goes without wrapping.
