@@ -111,9 +111,9 @@ func copyLines(dst, src []byte, kernel func(dst, src unsafe.Pointer, n int), uni
 	copy(dst[head+units*unit:], src[head+units*unit:])
 }
 
-// Scatter returns the place of the i-th cell in a ring of n, a power of two. In order,
+// CellIndex returns the place of the i-th cell in a ring of n, a power of two. In order,
 // the reader's prefetcher would run ahead, and take the lines that the writer is about to fill.
-func Scatter(i uint32, n int) int { return int(27*i) & (n - 1) }
+func CellIndex(i uint32, n int) int { return int(27*i) & (n - 1) }
 
 // PollsPerHint spaces out WillRead in a loop that polls a flag, so that the flag's data travels with it.
 const PollsPerHint = 8

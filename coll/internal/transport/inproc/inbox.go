@@ -74,7 +74,7 @@ type inbox struct {
 	barrier    uint32   // and the place in the ring where it belongs
 }
 
-func (b *inbox) cell(count uint32) *packet { return &b.ring[cache.Scatter(count, ringCells)] }
+func (b *inbox) cell(count uint32) *packet { return &b.ring[cache.CellIndex(count, ringCells)] }
 
 // A slot is a packet that a sender is filling in.
 type slot struct {

@@ -98,7 +98,7 @@ func (s Shape) newChannel(memory []byte) (c channel) {
 	return c
 }
 
-func (c *channel) cellAt(count uint32) *cell { return &c.cells[cache.Scatter(count, len(c.cells))] }
+func (c *channel) cellAt(count uint32) *cell { return &c.cells[cache.CellIndex(count, len(c.cells))] }
 func (c *channel) cell() *cell               { return c.cellAt(c.at.cells) }
 
 // claim starts fetching the lines that a write of so many bytes uses of a cell, so many ahead of the position.
