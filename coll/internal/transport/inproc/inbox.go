@@ -83,14 +83,14 @@ type slot struct {
 	inRing bool
 }
 
-// prepare starts fetching the packet for a message of so many bytes or, in a burst, for the one after it.
+// prepare starts fetching the packet for a message of so many bytes or, in a burst, for a later one.
 func (b *inbox) prepare(bytes int, burst bool) {
 	if len(b.ring) == 0 {
 		return
 	}
 	at := b.tail.Load()
 	if burst {
-		at++
+		at += 3 // about as many sends as a line takes from a far core
 	}
 	if bytes > inlineBytes {
 		bytes = 0
