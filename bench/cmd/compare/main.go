@@ -17,7 +17,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 )
 
@@ -40,7 +39,7 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 9, "runs of each program")
 	flag.StringVar(&o.rows, "rows", "", "a `regexp` for the ids of the rows to run, such as halo-tcp")
 	flag.BoolVar(&o.rewrite, "rewrite", false, "have both sides write their input before every call, and run only the rows where that is a change")
-	flag.BoolVar(&o.bind, "bind", runtime.GOOS == "linux", "have allfoldrun bind its ranks, as Open MPI and Intel MPI do")
+	flag.BoolVar(&o.bind, "bind", false, "have allfoldrun bind its ranks, as Open MPI and Intel MPI do")
 	flag.StringVar(&o.chartDir, "charts", ".", "the `directory` for the SVG charts")
 	if flag.Parse(); flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q", flag.Arg(0))

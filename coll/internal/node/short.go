@@ -22,8 +22,7 @@ type ShortCall struct {
 	// A line that another core has read may have left this one's cache, so src stands in for the cell where it can.
 	readsSrc   bool
 	oneWay     bool // see mayRunAhead
-	// Hints save a reader that waits on another core most of its misses, and only delay one that has no wait.
-	prefetches bool
+	prefetches bool // the others' parts, whose misses then overlap
 }
 
 // A collection is how dst is made.
@@ -58,6 +57,7 @@ func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 		s.collects = collectFold
 	}
 	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
+	// Where ranks share CPUs, or a root is ahead, the lines are often here already.
 	s.prefetches = s.part > line && s.collects != collectNothing && !job.Collective.OneWay() && c.quickSpins > 1
 	s.oneWay = c.mayRunAhead(job)
 	return s
