@@ -17,6 +17,7 @@ type ShortCall struct {
 	from, part int // what of each src is for this member
 	first, end int // the members whose src it needs
 	stride     int // from one block of dst to the next
+	ahead      int // how much of the root's next cell lookAhead fetches
 
 	collects collection
 	// A line that another core has read may have left this one's cache, so src stands in for the cell where it can.
@@ -31,7 +32,7 @@ type collection uint8
 const (
 	collectNothing collection = iota
 	collectCopies
-	collectPair // a reduction of two operands, with nothing to divide
+	collectPlain // a reduction of two or more operands, with nothing to divide or widen
 	collectFold
 )
 
@@ -51,15 +52,17 @@ func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 	case job.Dst.Len() == 0:
 	case !job.Collective.Reduces():
 		s.collects = collectCopies
-	case s.end-s.first == 2 && job.Divisor == 0 && s.part > 0:
-		s.collects = collectPair
+	case s.part > 0 && job.Divisor == 0 && (s.end-s.first == 2 || s.end-s.first > 2 && !job.Wide):
+		s.collects = collectPlain
 	default:
 		s.collects = collectFold
 	}
 	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
-	// Where ranks share CPUs, or a root is ahead, the lines are often here already.
+	// Where ranks share CPUs, or after lookAhead, the lines are often here already.
 	s.prefetches = s.part > line && s.collects != collectNothing && !job.Collective.OneWay() && c.quickSpins > 1
-	s.oneWay = c.mayRunAhead(job)
+	if s.oneWay, s.ahead = c.mayRunAhead(job), s.at+s.from+s.part; job.Collective.Scatters() && s.part > 2*line {
+		s.ahead = 1 // such a root is slower than its readers, who would take lines that it has yet to fill
+	}
 	return s
 }
 
@@ -138,8 +141,11 @@ func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
 		for member := s.first; member < s.end; member++ {
 			copy(result[(member-s.first)*s.stride:], part(member)[:s.part])
 		}
-	case collectPair:
+	case collectPlain:
 		err = job.Element.ReducePacked(&result[0], &part(s.first)[0], &part(s.first + 1)[0], job.Dst.Len(), job.Reducer)
+		for member := s.first + 2; member < s.end && err == nil; member++ {
+			err = job.Element.ReducePacked(&result[0], &result[0], &part(member)[0], job.Dst.Len(), job.Reducer)
+		}
 	case collectFold:
 		err = c.fold(job, job.Dst.Over(result), s.first, s.end, func(member int) buffer.Buffer { return job.Dst.Over(part(member)) })
 	}
@@ -159,6 +165,6 @@ func (c *Comm) lookAhead(job *call.Job, s *ShortCall) {
 	case isRoot && c.calls+1-c.met < c.depth:
 		cache.WillWrite(next.data[:s.at+s.posted])
 	case !isRoot && c.cell(job.Root, c.calls).call.Load() >= c.calls:
-		cache.WillRead(next.data[:1])
+		cache.WillRead(next.data[:s.ahead])
 	}
 }
