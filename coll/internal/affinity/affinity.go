@@ -36,7 +36,7 @@ func (t *Table) Record() {
 	}
 }
 
-// Separate moves the calling thread to a CPU without a rank, if it has another rank's. It leaves the thread unbound.
+// Separate moves the calling thread to a CPU without a rank, if it has another rank's. Its affinity ends as it was.
 func (t *Table) Separate(now time.Duration) {
 	if t == nil || now < t.movedAt+t.stay {
 		return

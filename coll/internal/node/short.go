@@ -60,7 +60,8 @@ func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
 	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
 	// Where ranks share CPUs, or after lookAhead, the lines are often here already.
 	s.prefetches = s.part > line && s.collects != collectNothing && !job.Collective.OneWay() && c.quickSpins > 1
-	if s.oneWay, s.ahead = c.mayRunAhead(job), s.at+s.from+s.part; job.Collective.Scatters() && s.part > 2*line {
+	s.oneWay, s.ahead = c.mayRunAhead(job), s.at+s.from+s.part
+	if job.Collective.Scatters() && s.part > 2*line {
 		s.ahead = 1 // such a root is slower than its readers, who would take lines that it has yet to fill
 	}
 	return s
