@@ -43,18 +43,31 @@ func reinterpret[To, From any](x []From) []To { return unsafe.Slice((*To)(base(x
 
 func pointer[T any](p *T) unsafe.Pointer { return unsafe.Pointer(p) }
 
-// gap returns one less than the distance from a to b, or the most possible if there is none.
-func gap(a, b unsafe.Pointer) uintptr {
-	return min(uintptr(a)-uintptr(b)-1, uintptr(b)-uintptr(a)-1)
+// within reports whether a and b differ, by at most so many bytes.
+func within(a, b unsafe.Pointer, bytes uintptr) bool {
+	return a != b && uintptr(a)-uintptr(b)+bytes <= 2*bytes
 }
 
 // straddle reports whether two stretches of one length overlap without being the same.
-func straddle(a, b unsafe.Pointer, bytes int) bool { return bytes > 0 && gap(a, b) < uintptr(bytes)-1 }
+func straddle(a, b unsafe.Pointer, bytes int) bool {
+	return bytes > 0 && within(a, b, uintptr(bytes)-1)
+}
 
 // intersect reports whether two slices share memory.
 func intersect[T any](a, b []T) bool {
 	distance, size := uintptr(base(b))-uintptr(base(a)), uintptr(sizeOf[T]())
 	return len(a) > 0 && len(b) > 0 && (distance < uintptr(len(a))*size || -distance < uintptr(len(b))*size)
+}
+
+// reduceSlices is Reduce with arguments that fit in registers. All that is unusual happens elsewhere.
+func (k *kernel) reduceSlices(dst, left, right unsafe.Pointer, n, leftLen, rightLen int) error {
+	if k != nil && k.err == nil && leftLen == n && rightLen == n && !raceEnabled {
+		if last := uintptr(n*k.size) - 1; last < chunkBytes && !within(dst, left, last) && !within(dst, right, last) {
+			k.contiguous(dst, left, right, n)
+			return nil
+		}
+	}
+	return k.checkAndReduce(dst, left, right, n, leftLen, rightLen)
 }
 
 func (k *kernel) checkAndReduce(dst, left, right unsafe.Pointer, n, leftLen, rightLen int) error {

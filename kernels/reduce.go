@@ -3,6 +3,7 @@ package kernels
 import (
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/allfold/allfold/dtype"
 )
@@ -12,14 +13,10 @@ import (
 // dst may be exactly left or right. If it overlaps one in any other way, or the
 // lengths differ, Reduce returns an error and writes nothing.
 func Reduce[T any](dst, left, right []T, op Op[T]) error {
-	k, d, l, r, n := op.untyped(), base(dst), base(left), base(right), len(dst)
-	// Short calls feel every branch, so all that is unusual happens elsewhere.
-	last := uintptr(n*sizeOf[T]()) - 1
-	if k != nil && k.err == nil && (len(left)^n)|(len(right)^n) == 0 && last <= min(gap(d, l), gap(d, r), chunkBytes-1) && !raceEnabled {
-		k.contiguous(d, l, r, n)
-		return nil
-	}
-	return k.checkAndReduce(d, l, r, n, len(left), len(right))
+	// With base or op.untyped this would be too much to inline, and a short call would take a tenth longer.
+	return (*kernel)(op.kernel).reduceSlices(
+		unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(left)), unsafe.Pointer(unsafe.SliceData(right)),
+		len(dst), len(left), len(right))
 }
 
 func lengthError(dst, left, right int) error {

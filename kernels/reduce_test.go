@@ -213,3 +213,16 @@ func TestNoAllocation(t *testing.T) {
 		t.Errorf("%v allocations a call", allocs)
 	}
 }
+
+func TestOverlapIsExact(t *testing.T) {
+	memory, other := make([]uint8, 30), make([]uint8, 10)
+	for n := range 10 {
+		for shift := -10; shift <= 10; shift++ {
+			dst, shifted, want := memory[10:][:n], memory[10+shift:][:n], shift != 0 && max(shift, -shift) < n
+			asLeft, asRight := kernels.Reduce(dst, shifted, other[:n], kernels.Sum[uint8]()), kernels.Reduce(dst, other[:n], shifted, kernels.Sum[uint8]())
+			if (asLeft != nil) != want || (asRight != nil) != want {
+				t.Errorf("%d bytes, %d apart: got %v and %v", n, shift, asLeft, asRight)
+			}
+		}
+	}
+}
