@@ -117,7 +117,14 @@ func (k *kernel) contiguous() {
 		k.pairs()
 		k.JumpIf(N, Below, 2*unrolled, "wide_done")
 		k.AlignLoop()
-		k.repeat("wide", N, 2*unrolled, func() { k.consume(2 * unrolled) })
+		k.repeat("wide", N, 2*unrolled, func() {
+			if t, ok := k.Target.(NaNTester); ok && isFloatMax(k.op) {
+				k.emit(k.maxThenNaNs(t, 2*k.unroll))
+			} else {
+				k.cover(0, 2*unrolled)
+			}
+			k.skip(2 * unrolled)
+		})
 	}
 	k.steps("unrolled", unrolled)
 	k.JumpIf(N, AtLeast, 1, "short")

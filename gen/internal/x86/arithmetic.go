@@ -77,8 +77,7 @@ func (t *target) Blend(p *vector.Program, mask, yes, no value) value {
 func (s step) float(code ir.Code, size int, x, y value) value {
 	compare := byPrecision(size, s.VCMPPS, s.VCMPPD)
 	// VMIN and VMAX yield their second operand for a NaN or two zeros. For Go's
-	// rules Min merges the bits of both orders. Max clears the sign unless x has
-	// it, and is NaN if x is.
+	// rules Min merges the bits of both orders.
 	switch code {
 	case ir.Sqrt:
 		return s.do(byPrecision(size, s.VSQRTPS, s.VSQRTPD), x)
@@ -86,8 +85,7 @@ func (s step) float(code ir.Code, size int, x, y value) value {
 		least := byPrecision(size, s.VMINPS, s.VMINPD)
 		return s.or(s.do(least, x, y), s.do(least, y, x))
 	case ir.Max:
-		most, magnitude := s.read(byPrecision(size, s.VMAXPS, s.VMAXPD), x, y), s.splat(size, 1<<(8*size-1)-1)
-		return s.or(s.and(most, s.or(x, magnitude)), s.do(with(unordered, compare), x, x))
+		return s.or(s.maxOfNumber(size, x, y), s.unordered(size, x, x))
 	}
 	return s.read(map[ir.Code]instruction{
 		ir.Add:         byPrecision(size, s.VADDPS, s.VADDPD),

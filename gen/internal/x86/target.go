@@ -48,8 +48,8 @@ func newTarget(evex bool) *target {
 	return &target{asm: build.NewContext(), evex: evex, constants: map[vector.Constant]operand.Mem{}}
 }
 
-// NewAVX2 returns the target for AVX2.
-func NewAVX2() vector.Target { return newTarget(false) }
+// NewAVX2 returns the target for AVX2, which is a vector.NaNTester.
+func NewAVX2() vector.Target { return nanTester{newTarget(false)} }
 
 // NewAVX512 returns the target for AVX-512, which is a vector.Masker.
 func NewAVX512() vector.Target { return masker{newTarget(true)} }
