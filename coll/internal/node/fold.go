@@ -17,12 +17,21 @@ func (c *Comm) fold(job *call.Job, result buffer.Buffer, first, end int, has ope
 		return c.foldWide(job, result, first, end, has)
 	case first+1 == end:
 		err = buffer.Copy(result, has(first))
-	}
-	for member, partial := first+1, has(first); member < end && err == nil; member, partial = member+1, result {
-		err = job.Element.Reduce(result, partial, has(member), job.Reducer)
+	default:
+		err = foldLeft(result, has(first), first+1, end, has, func(dst, left, right buffer.Buffer) error {
+			return job.Element.Reduce(dst, left, right, job.Reducer)
+		})
 	}
 	if job.Divisor != 0 && err == nil {
 		err = job.Float.Divide(result, job.Divisor)
+	}
+	return err
+}
+
+// foldLeft sets result to (left op has(next)) op has(next+1), and so on. It is small enough to be inlined with its functions.
+func foldLeft[X any](result, left X, next, end int, has func(member int) X, reduce func(dst, left, right X) error) (err error) {
+	for ; next < end && err == nil; next++ {
+		left, err = result, reduce(result, left, has(next))
 	}
 	return err
 }
@@ -32,9 +41,9 @@ func (c *Comm) foldWide(job *call.Job, result buffer.Buffer, first, end int, has
 	for at := 0; at < result.Len() && err == nil; at += buffer.TileLen {
 		tile := result.Window(at, buffer.TileLen)
 		sum := c.accumulator(tile.Len())
-		err = job.Float.Convert(sum, has(first).Sub(at, sum.Len()))
-		for member := first + 1; member < end && err == nil; member++ {
-			err = job.Float.Accumulate(sum, sum, has(member).Sub(at, sum.Len()))
+		part := func(member int) buffer.Buffer { return has(member).Sub(at, sum.Len()) }
+		if err = job.Float.Convert(sum, part(first)); err == nil {
+			err = foldLeft(sum, sum, first+1, end, part, job.Float.Accumulate)
 		}
 		if err == nil {
 			err = finishSum(job, tile, sum, job.Divisor)

@@ -143,10 +143,10 @@ func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
 			copy(result[(member-s.first)*s.stride:], part(member)[:s.part])
 		}
 	case collectPlain:
-		err = job.Element.ReducePacked(&result[0], &part(s.first)[0], &part(s.first + 1)[0], job.Dst.Len(), job.Reducer)
-		for member := s.first + 2; member < s.end && err == nil; member++ {
-			err = job.Element.ReducePacked(&result[0], &result[0], &part(member)[0], job.Dst.Len(), job.Reducer)
-		}
+		start := func(member int) *byte { return &part(member)[0] }
+		err = foldLeft(&result[0], start(s.first), s.first+1, s.end, start, func(dst, left, right *byte) error {
+			return job.Element.ReducePacked(dst, left, right, job.Dst.Len(), job.Reducer)
+		})
 	case collectFold:
 		err = c.fold(job, job.Dst.Over(result), s.first, s.end, func(member int) buffer.Buffer { return job.Dst.Over(part(member)) })
 	}

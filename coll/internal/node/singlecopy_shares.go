@@ -73,22 +73,13 @@ func (c *Comm) foldTile(job *call.Job, at, n int) error {
 	if home > 1 && c.isInPlace(job, home) || len(c.flags) > 2 && !result.Packed() || c.streams && result.Packed() {
 		result, home = c.temporary(0, job, n), nobody
 	}
-	err := c.foldSources(job, result, at)
+	err := c.fold(job, result, job.Peers.First, job.Peers.End(), func(member int) buffer.Buffer { return c.srcOf(job, member).Sub(at, n) })
 	for member := first; member < end && err == nil; member++ {
 		if member != home {
 			err = c.store(c.dstOf(job, member).Sub(at, n), result)
 		}
 	}
 	return err
-}
-
-// foldSources reduces a tile of the peers' src. For two, fold's own steps would be 3% of the call.
-func (c *Comm) foldSources(job *call.Job, result buffer.Buffer, at int) error {
-	first, n := job.Peers.First, result.Len()
-	if job.Peers.Size == 2 && job.Divisor == 0 {
-		return job.Element.Reduce(result, c.srcOf(job, first).Sub(at, n), c.srcOf(job, first+1).Sub(at, n), job.Reducer)
-	}
-	return c.fold(job, result, first, job.Peers.End(), func(member int) buffer.Buffer { return c.srcOf(job, member).Sub(at, n) })
 }
 
 // scanTile reads each member's src before it writes its dst.
