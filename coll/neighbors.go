@@ -55,7 +55,7 @@ func PlanNeighborAlltoallv[T any](c *Comm, dsts []dtype.View[T], from []int, src
 	for _, b := range slices.Concat(receives, sends) {
 		all = append(all, b.Data)
 	}
-	if bad == nil && anyOverlap(all, len(receives)) {
+	if bad == nil && buffer.AnyOverlap(all, len(receives)) {
 		bad = fault.BadArgument("a dst overlaps another dst, or a src")
 	}
 	return c.planPattern(t, "", bad, func() pattern {

@@ -1,9 +1,6 @@
 package coll
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -78,7 +75,7 @@ func (c *Comm) checkIrregularOverlap(t *task) error {
 	}
 	t.sorted = all
 	defer clear(all)
-	if anyOverlap(all, written) {
+	if buffer.AnyOverlap(all, written) {
 		return errBlockOverlap
 	}
 	return nil
@@ -107,34 +104,4 @@ func hull(single buffer.Buffer, list []buffer.Buffer) (start, end uintptr, ascen
 		}
 	}
 	return start, end, single.Packed()
-}
-
-// anyOverlap reports whether one of the first buffers overlaps any other. It reorders them.
-func anyOverlap(all []buffer.Buffer, written int) bool {
-	if slices.ContainsFunc(all, func(b buffer.Buffer) bool { return !b.Packed() }) {
-		for i, dst := range all[:written] {
-			if slices.ContainsFunc(all[i+1:], func(b buffer.Buffer) bool { return buffer.Overlap(dst, b) != dtype.Disjoint }) {
-				return true
-			}
-		}
-		return false
-	}
-	byAddress := func(list []buffer.Buffer) []buffer.Buffer {
-		list = slices.DeleteFunc(list, func(b buffer.Buffer) bool { return b.Bytes() == 0 })
-		slices.SortFunc(list, func(a, b buffer.Buffer) int { return cmp.Compare(a.Place().Start, b.Place().Start) })
-		return list
-	}
-	dsts, srcs := byAddress(all[:written]), byAddress(all[written:])
-	for i, dst := range dsts {
-		if i > 0 && buffer.Overlap(dsts[i-1], dst) != dtype.Disjoint {
-			return true
-		}
-		// A src that starts before this dst ends, and misses it, misses the later ones too.
-		for ; len(srcs) > 0 && srcs[0].Place().Start < dst.Place().Start+uintptr(dst.Bytes()); srcs = srcs[1:] {
-			if buffer.Overlap(dst, srcs[0]) != dtype.Disjoint {
-				return true
-			}
-		}
-	}
-	return false
 }

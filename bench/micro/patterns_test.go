@@ -8,6 +8,7 @@ import (
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/object"
+	"github.com/allfold/allfold/dtype"
 )
 
 // BenchmarkSparse reports what one rank spends on an exchange with four partners.
@@ -73,6 +74,30 @@ func BenchmarkObjectAllreduce(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
+		})
+	}
+}
+
+// BenchmarkPlanColumns plans an exchange of a matrix's columns. They interleave, so no order by address tells whether they overlap.
+func BenchmarkPlanColumns(b *testing.B) {
+	const rows = 16
+	for _, blocks := range []int{10, 100, 1000, 10000} {
+		b.Run(fmt.Sprint("blocks=", blocks), func(b *testing.B) {
+			matrix, ranks := make([]float64, rows*2*blocks), make([]int, blocks)
+			columns := make([]dtype.View[float64], 2*blocks)
+			for i := range columns {
+				columns[i] = dtype.NewView(matrix, i, 1, dtype.Vector(rows, 1, len(columns), dtype.Elem()))
+			}
+			err := coll.Run(b.Context(), 1, func(_ context.Context, c *coll.Comm) (err error) {
+				for i := 0; i < b.N && err == nil; i++ {
+					err = coll.PlanNeighborAlltoallv(c, columns[:blocks], ranks, columns[blocks:], ranks).Err()
+				}
+				return err
+			})
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*blocks), "ns/block")
 		})
 	}
 }

@@ -14,6 +14,7 @@ type typed interface {
 	copy(dst, src Buffer) error
 	copyFew(dst, src Buffer) error
 	overlap(a, b Buffer) dtype.Sharing
+	concatOverlap(dsts, srcs []Buffer) (bool, error)
 	err(b Buffer, written bool) error
 }
 
