@@ -52,76 +52,76 @@ func (w *world) formInOrder(n int, inter bool, boundary int, member func(int) (r
 // successors is where the ranks that share a group find those that are made from it.
 type successors struct {
 	mu      sync.Mutex
-	filling *roster
+	filling *candidateTable
 
-	formed map[candidate]*handout
+	formed map[candidate]*sharedFormation
 }
 
-// A handout is a formation that some ranks have yet to come for.
-type handout struct {
+// A sharedFormation is one that some ranks have yet to take.
+type sharedFormation struct {
 	*formation
-	takers int
+	users int
 }
 
-// share returns what form makes for the first of so many takers with one key. The last
+// share returns what form makes for the first of so many users with one key. The last
 // lets go of it, or the oldest communicator would keep all later ones alive.
-func (s *successors) share(key candidate, takers int, form func() *formation) *formation {
+func (s *successors) share(key candidate, users int, form func() *formation) *formation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	h := s.formed[key]
-	if h == nil {
-		if h = (&handout{form(), takers}); s.formed == nil {
-			s.formed = map[candidate]*handout{}
+	shared := s.formed[key]
+	if shared == nil {
+		if shared = (&sharedFormation{form(), users}); s.formed == nil {
+			s.formed = map[candidate]*sharedFormation{}
 		}
-		s.formed[key] = h
+		s.formed[key] = shared
 	}
-	if h.takers--; h.takers == 0 {
+	if shared.users--; shared.users == 0 {
 		delete(s.formed, key)
 	}
-	return h.formation
+	return shared.formation
 }
 
-// A roster is the candidates of one Dup or Split on goroutines.
-type roster struct {
+// A candidateTable is the candidates of one Dup or Split on goroutines.
+type candidateTable struct {
 	candidates []candidate // by member
-	enrolled   []bool
+	entered    []bool
 	missing    atomic.Int32
 
 	once    sync.Once
 	byColor map[int64]*formation
 }
 
-// enrol enters a member in the roster that is being filled. A barrier follows, so there is only
+// enter puts a member in the table that is being filled. A barrier follows, so there is only
 // one. If that fails the member may come again, while others still use its first entry.
-func (s *successors) enrol(members, member int, a candidate) *roster {
+func (s *successors) enter(members, member int, a candidate) *candidateTable {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.filling == nil {
-		s.filling = &roster{candidates: make([]candidate, members), enrolled: make([]bool, members)}
+		s.filling = &candidateTable{candidates: make([]candidate, members), entered: make([]bool, members)}
 		s.filling.missing.Store(int32(members))
 	}
-	r := s.filling
-	if !r.enrolled[member] {
-		if r.candidates[member], r.enrolled[member] = a, true; r.missing.Add(-1) == 0 {
+	t := s.filling
+	if !t.entered[member] {
+		if t.candidates[member], t.entered[member] = a, true; t.missing.Add(-1) == 0 {
 			s.filling = nil
 		}
 	}
-	return r
+	return t
 }
 
-// formations returns those of a full roster, by color.
-func (r *roster) formations(w *world, inter bool) map[int64]*formation {
-	r.once.Do(func() {
+// formations returns those of a full table, by color.
+func (t *candidateTable) formations(w *world, inter bool) map[int64]*formation {
+	t.once.Do(func() {
 		parts := map[int64][]candidate{}
-		for _, a := range r.candidates {
+		for _, a := range t.candidates {
 			if a.Color != Undefined {
 				parts[a.Color] = append(parts[a.Color], a)
 			}
 		}
-		r.byColor = make(map[int64]*formation, len(parts))
+		t.byColor = make(map[int64]*formation, len(parts))
 		for color, part := range parts {
-			r.byColor[color] = w.form(part, inter)
+			t.byColor[color] = w.form(part, inter)
 		}
 	})
-	return r.byColor
+	return t.byColor
 }

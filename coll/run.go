@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/boot"
-	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/trace"
@@ -103,27 +101,3 @@ func rankError(rank int, err error) error {
 	}
 	return &Error{Ranks: []int{rank}, err: fmt.Errorf("rank %d: %w", rank, err)}
 }
-
-// goroutines is the fabric of Run.
-type goroutines struct{}
-
-func (goroutines) equip(w *world, g *group) {
-	g.shared = failure.NewShared(len(g.members), g.boundary)
-	g.allocateSegments(w.engine.Oversubscribed)
-}
-
-func (goroutines) attach(_ context.Context, c *Comm) { c.attachSegments() }
-
-// muster has one rank form the groups of all. An Allgather would be p² work.
-func (goroutines) muster(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
-	r := c.successors.enrol(len(c.members), c.member(), mine)
-	if err := c.span(ctx, purpose, call.Barrier, Auto, nil, nil); err != nil {
-		return nil, err
-	}
-	if r.missing.Load() > 0 {
-		return nil, c.refuseAs(purpose, fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup"))
-	}
-	return r.formations(c.world, inter)[mine.Color], nil
-}
-
-func (goroutines) release(*Comm) error { return nil }

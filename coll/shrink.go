@@ -64,11 +64,11 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 	if err != nil {
 		return nil, errorOf(c.context.Blame(doing, err, ""))
 	}
-	takers := 1
+	users := 1
 	if c.shared != nil {
-		takers = len(survivors)
+		users = len(survivors)
 	}
-	f := c.successors.share(candidate{Color: Undefined}, takers, func() *formation {
+	f := c.successors.share(candidate{Color: Undefined}, users, func() *formation {
 		boundary := slices.IndexFunc(survivors, func(s failure.Survivor) bool { return s.Member >= c.boundary })
 		return c.world.formInOrder(len(survivors), c.remoteSize > 0, boundary, func(i int) (int, failure.ContextIDs) {
 			return c.members[survivors[i].Member].Rank, survivors[i].IDs

@@ -94,15 +94,15 @@ func (c *Comm) derive(ctx context.Context, purpose string, mine candidate, inter
 		if bad != nil {
 			return nil, c.refuseAs(purpose, bad)
 		}
-		return c.enlist(ctx, purpose, mine, inter)
+		return c.create(ctx, purpose, mine, inter)
 	})
 }
 
-// enlist makes the communicator of the candidates with the color of mine.
-func (c *Comm) enlist(ctx context.Context, purpose string, mine candidate, inter bool) (*Comm, error) {
+// create makes the communicator of the candidates with the color of mine.
+func (c *Comm) create(ctx context.Context, purpose string, mine candidate, inter bool) (*Comm, error) {
 	contexts := c.openContexts(&mine, inter)
 	defer contexts.closeUnused()
-	f, err := c.world.fabric.muster(ctx, c, purpose, mine, inter)
+	f, err := c.world.fabric.formGroups(ctx, c, purpose, mine, inter)
 	switch {
 	case f != nil:
 		return c.world.admit(ctx, contexts, f), nil

@@ -35,8 +35,8 @@ type fabric interface {
 	equip(w *world, g *group)
 	// attach completes a new communicator. All its members call it.
 	attach(ctx context.Context, c *Comm)
-	// muster is collective. It returns the formation of the candidates with the color of mine, or nil.
-	muster(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error)
+	// formGroups is collective. It returns the formation of the candidates with the color of mine, or nil.
+	formGroups(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error)
 	// release follows the first Close of a communicator.
 	release(*Comm) error
 }

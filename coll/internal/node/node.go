@@ -3,8 +3,9 @@
 // communicator's or, for the phases of a larger call, those on one node.
 //
 // Short data goes through the cells (short.go). For long data, goroutines work on
-// each other's buffers (singlecopy*.go). Processes go through rings (staged*.go), or have
-// the kernel copy (pull.go), as they declare in their cells (protocol.go).
+// each other's buffers (singlecopy*.go), unless rings have timed faster (goroutine_rings.go).
+// Processes go through rings (staged*.go), or have the kernel copy (pull.go), as they
+// declare in their cells (protocol.go).
 //
 // Each member owns some flags and cells, which only it writes. A call starts with
 // the member posting a cell: the call's number and signature hash, and its data if

@@ -30,7 +30,7 @@ type Context struct {
 
 	diagnosing bool        // a deadline, for which one roll call is enough
 	successor  int         // one more than the rank that was last checked for a revocation's sake,
-	vigil      *time.Timer // and what checks it again
+	recheck    *time.Timer // and what checks it again
 
 	wildcard    wildcard
 	probeMisses probeMisses
@@ -100,16 +100,16 @@ func (c *Context) passOnRevocation() {
 	}
 	c.successor = rank + 1
 	e.Network.Check(rank)
-	if e.Attend(); c.vigil != nil || e.contexts[c.Address().Context] == nil {
+	if e.Attend(); c.recheck != nil || e.contexts[c.Address().Context] == nil {
 		return
 	}
-	c.vigil = time.AfterFunc(longestInquiry, func() {
+	c.recheck = time.AfterFunc(longestInquiry, func() {
 		e.Lock()
 		defer e.Unlock()
-		if c.vigil != nil && !e.stopped {
+		if c.recheck != nil && !e.stopped {
 			e.Network.Check(c.successor - 1)
 			e.Kick()
-			c.vigil.Reset(longestInquiry)
+			c.recheck.Reset(longestInquiry)
 		}
 	})
 }
@@ -155,9 +155,9 @@ func (c *Context) Close() (first bool) {
 func (c *Context) retire() {
 	e := c.engine
 	delete(e.contexts, c.Address().Context)
-	if e.lastContext = nil; c.vigil != nil {
-		c.vigil.Stop()
-		c.vigil = nil
+	if e.lastContext = nil; c.recheck != nil {
+		c.recheck.Stop()
+		c.recheck = nil
 	}
 	for _, m := range c.unexpected.Clear() {
 		m.Source.Discard()

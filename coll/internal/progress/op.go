@@ -72,6 +72,7 @@ type Op struct {
 // Engine returns the engine that op runs on.
 func (op *Op) Engine() *Engine { return op.engine }
 
+// busy reports whether op, or a part of it, is running.
 func (op *Op) busy() bool {
 	if op.context == nil {
 		for _, member := range op.kind.(*Set).members {
@@ -100,13 +101,6 @@ func (op *Op) stayOpen(bytes int) {
 		e.long++
 	}
 	e.fresh.Push(&op.inSupervisor, op)
-}
-
-// Busy reports whether op, or a part of it, is running.
-func (op *Op) Busy() bool {
-	op.engine.Lock()
-	defer op.engine.Unlock()
-	return op.busy()
 }
 
 // Start begins op, and returns nil if it is running already.

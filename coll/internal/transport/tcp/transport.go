@@ -133,13 +133,10 @@ func (t *Transport) Connect(rank int) wire.Stream {
 	if t.advance(rank, 0, dialing) {
 		t.workers.Go(func() {
 			conn, err := t.dial(rank)
-			switch {
-			case !t.advance(rank, dialing, connected):
-				if err == nil {
-					conn.Close()
-				}
-			default:
+			if t.advance(rank, dialing, connected) {
 				t.attach(rank, conn, err)
+			} else if err == nil { // the peer's connection has won
+				conn.Close()
 			}
 		})
 	}
