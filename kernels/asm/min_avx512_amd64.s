@@ -109,42 +109,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+258048
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+129024, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINSB   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINSB   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINSB   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINSB   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-128, BX
-	CMPQ      BX, $+128
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-258048, CX
-	CMPQ CX, $+258048
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+512
 	JLT     wide_done
 	PCALIGN $0x40
@@ -1062,42 +1026,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINSW   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINSW   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINSW   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINSW   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-64, BX
-	CMPQ      BX, $+64
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+256
 	JLT     wide_done
 	PCALIGN $0x40
@@ -1952,42 +1880,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINSD   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINSD   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINSD   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINSD   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -2849,42 +2741,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+32256
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+16128, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINSQ   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINSQ   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINSQ   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINSQ   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-16, BX
-	CMPQ      BX, $+16
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-32256, CX
-	CMPQ CX, $+32256
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+64
 	JLT     wide_done
 	PCALIGN $0x40
@@ -3777,42 +3633,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+258048
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+129024, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINUB   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINUB   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINUB   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINUB   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-128, BX
-	CMPQ      BX, $+128
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-258048, CX
-	CMPQ CX, $+258048
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+512
 	JLT     wide_done
 	PCALIGN $0x40
@@ -4664,42 +4484,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINUW   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINUW   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINUW   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINUW   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-64, BX
-	CMPQ      BX, $+64
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+256
 	JLT     wide_done
 	PCALIGN $0x40
@@ -5554,42 +5338,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINUD   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINUD   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINUD   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINUD   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -6451,42 +6199,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+32256
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+16128, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPMINUQ   129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPMINUQ   129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPMINUQ   (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPMINUQ   64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-16, BX
-	CMPQ      BX, $+16
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-32256, CX
-	CMPQ CX, $+32256
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+64
 	JLT     wide_done
 	PCALIGN $0x40
@@ -7391,54 +7103,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VMOVDQU64 129024(DX), Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VMOVDQU64 129088(DX), Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VMOVDQU64 (DX), Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, (DI)
-	VMOVDQU64 64(SI), Z0
-	VMOVDQU64 64(DX), Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -8487,54 +8151,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+32256
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+16128, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VMOVDQU64 129024(DX), Z1
-	VCMPPD    $0x03, Z1, Z0, K2
-	VRANGEPD  $0x04, Z1, Z0, Z2
-	VADDPD    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VMOVDQU64 129088(DX), Z1
-	VCMPPD    $0x03, Z1, Z0, K2
-	VRANGEPD  $0x04, Z1, Z0, Z2
-	VADDPD    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VMOVDQU64 (DX), Z1
-	VCMPPD    $0x03, Z1, Z0, K2
-	VRANGEPD  $0x04, Z1, Z0, Z2
-	VADDPD    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, (DI)
-	VMOVDQU64 64(SI), Z0
-	VMOVDQU64 64(DX), Z1
-	VCMPPD    $0x03, Z1, Z0, K2
-	VRANGEPD  $0x04, Z1, Z0, Z2
-	VADDPD    Z1, Z0, K2, Z2
-	VMOVDQU64 Z2, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-16, BX
-	CMPQ      BX, $+16
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-32256, CX
-	CMPQ CX, $+32256
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+64
 	JLT     wide_done
 	PCALIGN $0x40
@@ -9686,66 +9302,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 129024(DX), Y0
-	VCVTPH2PS Y0, Z2
-	VCMPPS    $0x03, Z2, Z1, K2
-	VRANGEPS  $0x04, Z2, Z1, Z0
-	VADDPS    Z2, Z1, K2, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, 129024(DI)
-	VMOVDQU64 129056(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 129056(DX), Y0
-	VCVTPH2PS Y0, Z2
-	VCMPPS    $0x03, Z2, Z1, K2
-	VRANGEPS  $0x04, Z2, Z1, Z0
-	VADDPS    Z2, Z1, K2, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, 129056(DI)
-	VMOVDQU64 (SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 (DX), Y0
-	VCVTPH2PS Y0, Z2
-	VCMPPS    $0x03, Z2, Z1, K2
-	VRANGEPS  $0x04, Z2, Z1, Z0
-	VADDPS    Z2, Z1, K2, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, (DI)
-	VMOVDQU64 32(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 32(DX), Y0
-	VCVTPH2PS Y0, Z2
-	VCMPPS    $0x03, Z2, Z1, K2
-	VRANGEPS  $0x04, Z2, Z1, Z0
-	VADDPS    Z2, Z1, K2, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, 32(DI)
-	ADDQ      $+64, DI
-	ADDQ      $+64, SI
-	ADDQ      $+64, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -10450,78 +10006,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 129024(DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQA64 Z31, Z0
-	VPERMI2W  Z2, Z2, Z0
-	VMOVDQU64 Y0, 129024(DI)
-	VMOVDQU64 129056(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 129056(DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQA64 Z31, Z0
-	VPERMI2W  Z2, Z2, Z0
-	VMOVDQU64 Y0, 129056(DI)
-	VMOVDQU64 (SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 (DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQA64 Z31, Z0
-	VPERMI2W  Z2, Z2, Z0
-	VMOVDQU64 Y0, (DI)
-	VMOVDQU64 32(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 32(DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VCMPPS    $0x03, Z1, Z0, K2
-	VRANGEPS  $0x04, Z1, Z0, Z2
-	VADDPS    Z1, Z0, K2, Z2
-	VMOVDQA64 Z31, Z0
-	VPERMI2W  Z2, Z2, Z0
-	VMOVDQU64 Y0, 32(DI)
-	ADDQ      $+64, DI
-	ADDQ      $+64, SI
-	ADDQ      $+64, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40

@@ -109,42 +109,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+258048
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+129024, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPORQ     129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPORQ     129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPORQ     (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPORQ     64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-128, BX
-	CMPQ      BX, $+128
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-258048, CX
-	CMPQ CX, $+258048
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+512
 	JLT     wide_done
 	PCALIGN $0x40
@@ -1062,42 +1026,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPORQ     129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPORQ     129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPORQ     (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPORQ     64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-64, BX
-	CMPQ      BX, $+64
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+256
 	JLT     wide_done
 	PCALIGN $0x40
@@ -1952,42 +1880,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPORQ     129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPORQ     129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPORQ     (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPORQ     64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -2849,42 +2741,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+32256
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+16128, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPORQ     129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPORQ     129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPORQ     (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPORQ     64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-16, BX
-	CMPQ      BX, $+16
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-32256, CX
-	CMPQ CX, $+32256
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+64
 	JLT     wide_done
 	PCALIGN $0x40

@@ -109,42 +109,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+258048
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+129024, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPADDB    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPADDB    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPADDB    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPADDB    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-128, BX
-	CMPQ      BX, $+128
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-258048, CX
-	CMPQ CX, $+258048
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+512
 	JLT     wide_done
 	PCALIGN $0x40
@@ -1062,42 +1026,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPADDW    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPADDW    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPADDW    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPADDW    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-64, BX
-	CMPQ      BX, $+64
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+256
 	JLT     wide_done
 	PCALIGN $0x40
@@ -1952,42 +1880,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPADDD    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPADDD    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPADDD    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPADDD    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -2849,42 +2741,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+32256
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+16128, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VPADDQ    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VPADDQ    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VPADDQ    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VPADDQ    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-16, BX
-	CMPQ      BX, $+16
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-32256, CX
-	CMPQ CX, $+32256
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+64
 	JLT     wide_done
 	PCALIGN $0x40
@@ -3778,42 +3634,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VADDPS    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VADDPS    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VADDPS    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VADDPS    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -4675,42 +4495,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+32256
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+16128, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VADDPD    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VADDPD    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VADDPD    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VADDPD    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-16, BX
-	CMPQ      BX, $+16
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-32256, CX
-	CMPQ CX, $+32256
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+64
 	JLT     wide_done
 	PCALIGN $0x40
@@ -5620,58 +5404,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 129024(DX), Y0
-	VCVTPH2PS Y0, Z2
-	VADDPS    Z2, Z1, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, 129024(DI)
-	VMOVDQU64 129056(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 129056(DX), Y0
-	VCVTPH2PS Y0, Z2
-	VADDPS    Z2, Z1, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, 129056(DI)
-	VMOVDQU64 (SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 (DX), Y0
-	VCVTPH2PS Y0, Z2
-	VADDPS    Z2, Z1, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, (DI)
-	VMOVDQU64 32(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 32(DX), Y0
-	VCVTPH2PS Y0, Z2
-	VADDPS    Z2, Z1, Z0
-	VCVTPS2PH $0x00, Z0, Y1
-	VMOVDQU64 Y1, 32(DI)
-	ADDQ      $+64, DI
-	ADDQ      $+64, SI
-	ADDQ      $+64, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -6328,86 +6060,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+129024
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+64512, BX
-
-pair:
-	VMOVDQU64 129024(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 129024(DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VADDPS    Z1, Z0, Z2
-	VPADDD    Z31, Z2, Z0
-	VPSRLD    $0x10, Z2, Z1
-	VPANDQ    Z30, Z1, Z2
-	VPADDD    Z2, Z0, Z1
-	VMOVDQA64 Z29, Z0
-	VPERMI2W  Z1, Z1, Z0
-	VMOVDQU64 Y0, 129024(DI)
-	VMOVDQU64 129056(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 129056(DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VADDPS    Z1, Z0, Z2
-	VPADDD    Z31, Z2, Z0
-	VPSRLD    $0x10, Z2, Z1
-	VPANDQ    Z30, Z1, Z2
-	VPADDD    Z2, Z0, Z1
-	VMOVDQA64 Z29, Z0
-	VPERMI2W  Z1, Z1, Z0
-	VMOVDQU64 Y0, 129056(DI)
-	VMOVDQU64 (SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 (DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VADDPS    Z1, Z0, Z2
-	VPADDD    Z31, Z2, Z0
-	VPSRLD    $0x10, Z2, Z1
-	VPANDQ    Z30, Z1, Z2
-	VPADDD    Z2, Z0, Z1
-	VMOVDQA64 Z29, Z0
-	VPERMI2W  Z1, Z1, Z0
-	VMOVDQU64 Y0, (DI)
-	VMOVDQU64 32(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 32(DX), Y1
-	VPMOVZXWD Y1, Z2
-	VPSLLD    $0x10, Z2, Z1
-	VADDPS    Z1, Z0, Z2
-	VPADDD    Z31, Z2, Z0
-	VPSRLD    $0x10, Z2, Z1
-	VPANDQ    Z30, Z1, Z2
-	VPADDD    Z2, Z0, Z1
-	VMOVDQA64 Z29, Z0
-	VPERMI2W  Z1, Z1, Z0
-	VMOVDQU64 Y0, 32(DI)
-	ADDQ      $+64, DI
-	ADDQ      $+64, SI
-	ADDQ      $+64, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-129024, CX
-	CMPQ CX, $+129024
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -7246,42 +6898,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VADDPS    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VADDPS    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VADDPS    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VADDPS    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -8178,42 +7794,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+32256
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+16128, BX
-
-pair:
-	VMOVDQU64 129024(SI), Z0
-	VADDPD    129024(DX), Z0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 129088(SI), Z0
-	VADDPD    129088(DX), Z0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Z0
-	VADDPD    (DX), Z0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 64(SI), Z0
-	VADDPD    64(DX), Z0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-16, BX
-	CMPQ      BX, $+16
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-32256, CX
-	CMPQ CX, $+32256
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+64
 	JLT     wide_done
 	PCALIGN $0x40

@@ -114,42 +114,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 64512(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 Z1, 129024(DI)
-	VMOVDQU64 64544(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 Z1, 129088(DI)
-	VMOVDQU64 (SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 Z1, (DI)
-	VMOVDQU64 32(SI), Y0
-	VCVTPH2PS Y0, Z1
-	VMOVDQU64 Z1, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+64, SI
-	ADDQ      $+64, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+64512, SI
-	ADDQ $+64512, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40
@@ -556,46 +520,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+64512
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+32256, BX
-
-pair:
-	VMOVDQU64 64512(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 Z0, 129024(DI)
-	VMOVDQU64 64544(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 Z0, 129088(DI)
-	VMOVDQU64 (SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 Z0, (DI)
-	VMOVDQU64 32(SI), Y0
-	VPMOVZXWD Y0, Z1
-	VPSLLD    $0x10, Z1, Z0
-	VMOVDQU64 Z0, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+64, SI
-	ADDQ      $+64, DX
-	ADDQ      $-32, BX
-	CMPQ      BX, $+32
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+64512, SI
-	ADDQ $+64512, DX
-	ADDQ $-64512, CX
-	CMPQ CX, $+64512
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+128
 	JLT     wide_done
 	PCALIGN $0x40

@@ -135,62 +135,6 @@ head_done:
 	ADDQ AX, CX
 
 aligned:
-	CMPQ CX, $+16128
-	JLT  halves_done
-
-halves:
-	IMUL3Q $+0, CX, BX
-	ADDQ   $+8064, BX
-
-pair:
-	VPSHUFD   $0xa0, 129024(SI), Z0
-	VPSHUFD   $0x44, 129024(DX), Z1
-	VMULPS    Z1, Z0, Z2
-	VPSHUFD   $0xf5, 129024(SI), Z0
-	VPSHUFD   $0xee, 129024(DX), Z1
-	VMULPS    Z1, Z0, Z3
-	VADDPS    Z3, Z2, Z0
-	VMOVDQU64 Z0, 129024(DI)
-	VPSHUFD   $0xa0, 129088(SI), Z0
-	VPSHUFD   $0x44, 129088(DX), Z1
-	VMULPS    Z1, Z0, Z2
-	VPSHUFD   $0xf5, 129088(SI), Z0
-	VPSHUFD   $0xee, 129088(DX), Z1
-	VMULPS    Z1, Z0, Z3
-	VADDPS    Z3, Z2, Z0
-	VMOVDQU64 Z0, 129088(DI)
-	VPSHUFD   $0xa0, (SI), Z0
-	VPSHUFD   $0x44, (DX), Z1
-	VMULPS    Z1, Z0, Z2
-	VPSHUFD   $0xf5, (SI), Z0
-	VPSHUFD   $0xee, (DX), Z1
-	VMULPS    Z1, Z0, Z3
-	VADDPS    Z3, Z2, Z0
-	VMOVDQU64 Z0, (DI)
-	VPSHUFD   $0xa0, 64(SI), Z0
-	VPSHUFD   $0x44, 64(DX), Z1
-	VMULPS    Z1, Z0, Z2
-	VPSHUFD   $0xf5, 64(SI), Z0
-	VPSHUFD   $0xee, 64(DX), Z1
-	VMULPS    Z1, Z0, Z3
-	VADDPS    Z3, Z2, Z0
-	VMOVDQU64 Z0, 64(DI)
-	ADDQ      $+128, DI
-	ADDQ      $+128, SI
-	ADDQ      $+128, DX
-	ADDQ      $-8, BX
-	CMPQ      BX, $+8
-	JGE       pair
-
-pair_done:
-	ADDQ $+129024, DI
-	ADDQ $+129024, SI
-	ADDQ $+129024, DX
-	ADDQ $-16128, CX
-	CMPQ CX, $+16128
-	JGE  halves
-
-halves_done:
 	CMPQ    CX, $+32
 	JLT     wide_done
 	PCALIGN $0x40

@@ -30,6 +30,7 @@ const (
 	longestFixedBlock = 4 // blocks up to this length get a loop of their own
 	spacedBytes       = 16
 	pairedBytes       = 252 << 10 // just under a chunk of package kernels, and out of step with the pages
+	widestPaired      = 32        // bytes of a vector. Pairs gain with AVX2 on Zen 3, and lose up to a fifth with AVX-512 on Zen 5
 )
 
 // A kernel writes the loops of one function.
@@ -114,7 +115,9 @@ func (k *kernel) contiguous() {
 		k.alignDst(m, 4*unrolled)
 	}
 	if k.ReachesFar() {
-		k.pairs()
+		if k.VectorBytes() <= widestPaired {
+			k.pairs()
+		}
 		k.JumpIf(N, Below, 2*unrolled, "wide_done")
 		k.AlignLoop()
 		k.repeat("wide", N, 2*unrolled, func() {
