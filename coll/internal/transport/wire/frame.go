@@ -21,15 +21,18 @@ import (
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.
-const Version = 13
+const Version = 14
 
 const (
 	// A header whose numbers need more than 32 bits is wide: they follow in 64.
 	headerBytes, wideHeaderBytes = 32, 64
 
-	chunkBytes     = progress.BufferedBytes // the usual limit of a payload of data, unless one element is longer
-	longChunkBytes = 1 << 20                // that of a chunk written straight from the sender's buffer, on a transport that coalesces
-	noticeBytes    = 64 << 20               // the longest notice: it may list every rank
+	chunkBytes  = progress.BufferedBytes // the usual limit of a payload of data, unless one element is longer
+	noticeBytes = 64 << 20               // the longest notice: it may list every rank
+
+	// longChunkBytes limits a chunk written straight from the sender's buffer, on a transport that coalesces.
+	// Each write ends in a short segment, and the kernel handles no acknowledgement until it returns.
+	longChunkBytes = 512 << 10
 )
 
 type kind uint8
