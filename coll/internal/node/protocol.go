@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -178,6 +179,7 @@ func (c *Comm) declareInline(job *call.Job, bytes int) {
 		*(*[inlineBytes]byte)(cell) = c.draft
 	}
 	c.post()
+	cache.WillFill(c.cell(c.me, c.calls+1), cellHeaderBytes+bytes) // as in PostShort
 }
 
 // agreeOnProtocol meets all members, and completes the pipeline. That is left without steps if all are inline.
