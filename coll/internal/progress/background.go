@@ -17,6 +17,9 @@ const (
 	firstTick, busyTick = time.Millisecond, 4 * time.Millisecond
 	// idleTick drains the inbox of a process that has no request open.
 	idleTick = 16 * time.Millisecond
+	// Such a process arms its network only after so long without a call. Between two phases of a program, the
+	// threads that a needless Kick wakes can displace the ranks from their CPUs for over a millisecond.
+	armingDelay = 8 * idleTick
 	// backgroundSpinTime is how long the goroutine polls after data has moved.
 	backgroundSpinTime = 50 * time.Microsecond
 	// Long data moves only while both ranks poll. With one thread each, and a computing
@@ -34,7 +37,8 @@ type background struct {
 	timer     *time.Timer
 	tick      time.Duration // what the timer was set to; 0 if it is not running
 	tickCalls uint64        // Engine.calls at the last tick
-	attended  bool          // Attend was called since
+	quiet     time.Duration // how long the ticks have found no calls
+	attended  bool          // Attend was called since the last tick
 	armed     bool
 	expected  bool // somebody has just begun to wait without polling
 	stopped   bool
@@ -160,10 +164,13 @@ func (e *Engine) serve(ticked bool) {
 	period, busy, attended := e.tick, e.calls != e.tickCalls, e.attended
 	if ticked {
 		e.tick, e.tickCalls, e.attended, e.expected = 0, e.calls, false, e.expected && !busy
+		if e.quiet += period; busy {
+			e.quiet = 0
+		}
 	}
 	for e.armed = false; ; {
 		e.work(busy && !e.expected)
-		if e.spinner != nil || e.drivers > 1 || busy && !e.expected && e.parked == 0 || e.stopped || e.arm() {
+		if e.spinner != nil || e.drivers > 1 || busy && !e.expected && e.parked == 0 || e.stopped || ticked && e.betweenCalls() || e.arm() {
 			break
 		}
 	}
@@ -178,6 +185,12 @@ func (e *Engine) serve(ticked bool) {
 		after := max(e.nextRound-clock(), firstTick)
 		e.schedule(after, after)
 	}
+}
+
+// betweenCalls reports whether a process has nothing under way, and is likely to make another call soon.
+// Where ranks share CPUs, their ticks would cost more than the wake-up.
+func (e *Engine) betweenCalls() bool {
+	return e.Process && !e.Oversubscribed && e.open == 0 && !e.attended && e.quiet < armingDelay
 }
 
 // work polls until nothing has moved for a while, or a caller takes over. If one is due soon and no

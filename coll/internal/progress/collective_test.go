@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -60,6 +61,9 @@ func newContexts(t *testing.T, n int) (contexts []*progress.Context) {
 func waitForFlag(t *testing.T, flag *silentFlag) *progress.Collective {
 	c := newContexts(t, 1)[0]
 	c.Flag = flag
+	var job call.Job // a call that lasts is looked up in the history
+	job.Digest, job.Seq = 1, 1
+	c.Record(&job)
 	op := new(progress.Collective)
 	c.InitCollective(op, flag)
 	return op
