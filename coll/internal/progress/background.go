@@ -11,6 +11,7 @@ import (
 // An armed network makes a sender pay for a wake-up, so a rank that makes calls
 // is not armed: they poll, and the timer covers the gaps between them. Once a tick
 // finds that the calls have stopped, it arms the network, and the ticks stop too.
+// A process that is only between calls lets armingDelay pass first.
 
 const (
 	// firstTick is how soon a request that nobody waits for is taken over. Ticks that find the rank busy slow down to busyTick.
@@ -170,7 +171,8 @@ func (e *Engine) serve(ticked bool) {
 	}
 	for e.armed = false; ; {
 		e.work(busy && !e.expected)
-		if e.spinner != nil || e.drivers > 1 || busy && !e.expected && e.parked == 0 || e.stopped || ticked && e.betweenCalls() || e.arm() {
+		callerPolls := e.spinner != nil || e.drivers > 1 || busy && !e.expected && e.parked == 0
+		if callerPolls || e.stopped || ticked && e.betweenCalls() || e.arm() {
 			break
 		}
 	}
