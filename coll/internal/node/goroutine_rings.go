@@ -31,7 +31,7 @@ func (c *Comm) stagesShares(job *call.Job) bool {
 	case !sched.Segment.Holds(members, job.Element.Size):
 		return false
 	}
-	staged := !c.tuner.prefersDirect(job.Collective, bytes)
+	staged := !c.tuner.prefersDirect(job.Collective, bytes, 0) // the ring is short, and comes from a pool
 	if c.tuner.concludes() {
 		if c.me == 0 {
 			c.tuner.current.direct *= singleCopyHandicap

@@ -143,7 +143,7 @@ func (c *Comm) declare(job *call.Job) error {
 		p.pitch = pitchOf(p.width, longest)
 	}
 	chosen := stagedProtocol
-	if bytes := longest * job.Element.Size; packed && bytes >= sched.LeastPulled && c.mayExpose(job) && c.tuner.prefersDirect(job.Collective, bytes) {
+	if bytes := longest * job.Element.Size; packed && bytes >= sched.LeastPulled && c.mayExpose(job) && c.prefersPull(job, bytes) {
 		chosen = exposedProtocol
 		c.expose(header[8:])
 	} else if err := c.stageBlocks(job, 0); err != nil {

@@ -28,6 +28,12 @@ func (c *Comm) mayExpose(job *call.Job) bool {
 	return sched.Pullable(kind) && !overwrites && c.denied.Load() == 0
 }
 
+// prefersPull has a trial go twice round the ring. Until then staging waits for page faults, in this
+// member's ring and, once that is transposed, in the others'. That takes many times as long as the copy.
+func (c *Comm) prefersPull(job *call.Job, partBytes int) bool {
+	return c.tuner.prefersDirect(job.Collective, partBytes, 2*len(c.rings[c.me]))
+}
+
 // expose writes this process's ID, and a ticket that Abort revokes.
 func (c *Comm) expose(into []byte) {
 	at := c.ticket.Issue(buffer.Buffer{})

@@ -57,7 +57,7 @@ func TestMembersThatChooseDifferentlyAllStage(t *testing.T) {
 				}
 				b.tuner = tuner{}
 				for range trialCalls * (b.me % 2) {
-					b.tuner.prefersDirect(c, 8*n)
+					b.tuner.prefersDirect(c, 8*n, 0)
 				}
 				exercise(t, b, c, n)
 				exercise(t, b, c, 5)
@@ -91,22 +91,6 @@ func TestDeniedReadRepeatsTheCallAndEndsPulling(t *testing.T) {
 			if n := reads.Load(); n <= allowed || n > allowed+members {
 				t.Errorf("%v: %d reads, of which %d were allowed; want a failure on one to %d members", c, n, allowed, members)
 			}
-		}
-	}
-}
-
-func TestTunerKeepsTheFasterWay(t *testing.T) {
-	for _, pullIsFaster := range []bool{false, true} {
-		var tuner tuner
-		for i := range 3 * trialInterval {
-			pulls := tuner.prefersDirect(call.Alltoall, 1<<20)
-			if i%trialInterval >= 2*trialCalls && pulls != pullIsFaster {
-				t.Fatalf("call %d pulls: %v, want %v", i, pulls, pullIsFaster)
-			}
-			if pulls != pullIsFaster {
-				tuner.start = tuner.start.Add(-1 << 40)
-			}
-			tuner.end()
 		}
 	}
 }

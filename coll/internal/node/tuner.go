@@ -12,8 +12,11 @@ import (
 // where the program leaves its data. So a member times both on the program's own calls.
 
 const (
-	// Of every trialInterval calls of a kind, the first trialCalls are direct, and as many after them stage.
-	trialInterval, trialCalls = 1024, 4
+	// A trial is trialCalls direct calls of a kind, and then at least as many that stage.
+	trialCalls = 4
+	// So many calls lie between two trials. The number doubles each time, since the first
+	// trials are the likeliest to be wrong: a program that starts is collecting and faulting in pages.
+	leastInterval, mostInterval = 32, 1024
 )
 
 // A callKind is a collective, and the bits in the bytes of its longest part.
@@ -23,7 +26,9 @@ type callKind struct {
 }
 
 type trial struct {
-	calls          int
+	calls          int     // since it began
+	length         int     // in calls
+	interval       int     // from its end to the next
 	direct, staged float64 // the least ns for a byte, which leaves out waits for late members
 }
 
@@ -38,25 +43,29 @@ type tuner struct {
 	bytes   int
 }
 
-func (t *tuner) prefersDirect(collective call.Collective, bytes int) bool {
+// prefersDirect counts a call. Staging is at its usual speed only once it has passed warmUpBytes.
+func (t *tuner) prefersDirect(collective call.Collective, bytes, warmUpBytes int) bool {
 	kind := callKind{collective, uint8(bits.Len(uint(bytes)))}
 	if t.current = t.trials[kind]; t.current == nil {
-		if t.current = new(trial); t.trials == nil {
+		if t.trials == nil {
 			t.trials = map[callKind]*trial{}
 		}
+		t.current = &trial{length: 2*trialCalls + warmUpBytes>>(kind.magnitude-1), interval: leastInterval}
 		t.trials[kind] = t.current
 	}
 	r := t.current
 	turn := r.calls
-	r.calls = (turn + 1) % trialInterval
+	if r.calls++; r.calls == r.length+r.interval {
+		r.calls, r.interval = 0, min(2*r.interval, mostInterval)
+	}
 	switch {
-	case turn >= 2*trialCalls:
+	case turn >= r.length:
 		return r.direct < r.staged
 	case turn == 0:
 		r.direct, r.staged = math.Inf(1), math.Inf(1)
 	case turn < trialCalls:
 		t.least = &r.direct
-	case turn > trialCalls: // the first call of either way finds the caches as the other left them
+	case turn > r.length-trialCalls: // as many of either way, without the first, which finds the caches as the other left them
 		t.least = &r.staged
 	}
 	t.start, t.bytes = time.Now(), bytes
@@ -64,7 +73,7 @@ func (t *tuner) prefersDirect(collective call.Collective, bytes int) bool {
 }
 
 // concludes reports whether the running call is the first after a trial.
-func (t *tuner) concludes() bool { return t.current != nil && t.current.calls == 2*trialCalls+1 }
+func (t *tuner) concludes() bool { return t.current != nil && t.current.calls == t.current.length+1 }
 
 func (r *trial) encode(b []byte) {
 	order.PutUint64(b, math.Float64bits(r.direct))
