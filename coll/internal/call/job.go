@@ -56,22 +56,30 @@ func (j *Job) SrcRange(rank int) (from, n int) {
 
 // SrcFor returns the part of this rank's src that goes to a rank. It is empty if this one has no src.
 func (j *Job) SrcFor(rank int) buffer.Buffer {
-	switch {
-	case !j.Collective.Scatters():
-		return j.Src
-	case len(j.Srcs) > 0:
+	if len(j.Srcs) > 0 {
 		return j.Srcs[rank]
+	}
+	return j.srcBlock(rank)
+}
+
+func (j *Job) srcBlock(rank int) buffer.Buffer {
+	if !j.Collective.Scatters() {
+		return j.Src
 	}
 	return j.Src.Window(j.SrcRange(rank))
 }
 
 // DstFor returns the part of this rank's dst that a rank's data goes to.
 func (j *Job) DstFor(rank int) buffer.Buffer {
-	switch {
-	case !j.Collective.Gathers():
-		return j.Dst
-	case j.Collective.Irregular():
+	if len(j.Dsts) > 0 {
 		return j.Dsts[rank]
+	}
+	return j.dstBlock(rank)
+}
+
+func (j *Job) dstBlock(rank int) buffer.Buffer {
+	if !j.Collective.Gathers() {
+		return j.Dst
 	}
 	return j.Dst.Sub(rank*j.DstBlock, j.DstBlock)
 }

@@ -198,7 +198,7 @@ func (c *Comm) footprint(job *call.Job) int {
 	for _, dst := range job.Dsts {
 		bytes += 2 * dst.Bytes()
 	}
-	return min(bytes, math.MaxInt/len(c.flags)) * len(c.flags)
+	return int(min(int64(min(bytes, math.MaxInt32))*int64(len(c.flags)), math.MaxInt32))
 }
 
 // mayRunAhead reports whether a process that is the root and repeats its last call need not wait. If another

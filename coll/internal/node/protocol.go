@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 
-	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -44,8 +42,6 @@ func (c *Comm) header(member int) []byte       { return c.cell(member, c.calls).
 func (c *Comm) protocolOf(member int) protocol { return protocol(c.header(member)[0]) }
 func (c *Comm) declaredPitch(member int) int   { return int(order.Uint16(c.header(member)[2:])) + 1 }
 
-func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
-
 func (c *Comm) descriptor(member, part int) []byte {
 	if len(c.flags) <= mostDescribedInCell {
 		return c.header(member)[descriptorsAt+descriptorBytes*part:]
@@ -68,16 +64,6 @@ func (c *Comm) myPart(job *call.Job) int {
 		return c.me - job.Local.First
 	}
 	return 0
-}
-
-// inline returns what an inline member has for this one.
-func (c *Comm) inline(job *call.Job, member int) buffer.Buffer {
-	data, mine, before := c.header(member), c.myPart(job), 0
-	for part := range mine {
-		before += int(order.Uint32(data[4+4*part:]))
-	}
-	start := inlineHeaderBytes(partsOf(job, job.Local.Size)) + before*job.Element.Size
-	return job.Element.Over(data[start:], int(order.Uint32(data[4+4*mine:])))
 }
 
 // planProtocol cuts steps that all members agree on. It has yet to learn how many.
@@ -125,14 +111,16 @@ func (c *Comm) byProtocol(job *call.Job) error {
 
 // declare posts this member's cell.
 func (c *Comm) declare(job *call.Job) error {
-	p, header := &c.pipeline, c.header(c.me)
-	longest, bytes, packed := 0, inlineHeaderBytes(p.parts), true
+	p, header, kept := &c.pipeline, c.header(c.me), c.keptPart(job)
+	longest, elements, packed := 0, 0, true
 	for part := range p.parts {
-		block := c.outgoing(job, part)
-		longest, bytes, packed = max(longest, job.SrcFor(part).Len()), min(bytes+min(block.Bytes(), len(header)), len(header)+1), packed && block.Packed()
+		block := job.SrcFor(part)
+		if longest = max(longest, block.Len()); part != kept {
+			elements, packed = elements+block.Len(), packed && block.Packed()
+		}
 	}
-	if bytes <= len(header) && longest <= cellBytes {
-		c.declareInline(job, bytes)
+	if bytes := inlineHeaderBytes(p.parts) + elements*job.Element.Size; longest <= cellBytes && bytes <= len(header) {
+		c.declareInline(job, kept, bytes)
 		return nil
 	}
 	c.holdRing()
@@ -163,33 +151,15 @@ func (c *Comm) declare(job *call.Job) error {
 	return nil
 }
 
-func (c *Comm) declareInline(job *call.Job, bytes int) {
-	cell, parts := c.header(c.me), c.pipeline.parts
-	draft := c.draft[:]
-	if bytes > len(draft) {
-		draft = cell
-	}
-	for part, at := 0, inlineHeaderBytes(parts); part < parts; part++ {
-		block := c.outgoing(job, part)
-		if order.PutUint32(draft[4+4*part:], uint32(block.Len())); block.Len() > 0 {
-			at += block.PackInto(draft[at:]).Bytes()
-		}
-	}
-	if draft[0] = byte(inlineProtocol); bytes <= len(c.draft) {
-		*(*[inlineBytes]byte)(cell) = c.draft
-	}
-	c.post()
-	cache.WillFill(c.cell(c.me, c.calls+1), cellHeaderBytes+bytes) // as in PostShort
-}
-
 // agreeOnProtocol meets all members, and completes the pipeline. That is left without steps if all are inline.
 func (c *Comm) agreeOnProtocol(job *call.Job) error {
 	p := &c.pipeline
 	if err := c.awaitOffers(p, 0, 0, 0); err != nil {
 		return err
 	}
-	if err := c.compareLengths(job); err != nil {
-		return err
+	first, end := job.Sources(c.me)
+	if !job.Uneven() { // the hash has shown that the lengths agree
+		first, end = 0, 0
 	}
 	var used [protocols]bool
 	used[p.declared], p.steps = true, p.declaredSteps
@@ -197,9 +167,22 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 		if member == c.me {
 			continue
 		}
-		theirs := c.protocolOf(member)
+		header := c.header(member)
+		theirs := protocol(header[0])
 		if used[theirs] = true; theirs != inlineProtocol {
-			p.steps = max(p.steps, int(order.Uint32(c.header(member)[4:])))
+			p.steps = max(p.steps, int(order.Uint32(header[4:])))
+		}
+		if member < first || member >= end {
+			continue
+		}
+		var sent int
+		if theirs == inlineProtocol {
+			sent = inlineLength(header, c.myPart(job))
+		} else {
+			sent = int(order.Uint64(c.declaredLength(member, c.myPart(job), partsOf(job, job.Local.Size), theirs)))
+		}
+		if expected := job.DstFor(member - first).Len(); sent != expected {
+			return &failure.Mismatch{Member: c.memberOf(member), Sent: sent, Expected: expected}
 		}
 	}
 	if p.steps == 0 {
@@ -224,39 +207,4 @@ func (c *Comm) stageInstead() {
 	c.tuner.overruled()
 	p.first, p.pulls, p.restarted = p.first+1, false, true
 	c.steps, c.step, c.phase = c.steps+1+uint64(p.steps), 0, posting
-}
-
-func (c *Comm) collectInline(job *call.Job) error {
-	if job.Collective.Reduces() {
-		c.pipeline.width = job.Dst.Len()
-		return c.collectBlocks(job, 0)
-	}
-	first, end := job.Sources(c.me)
-	for member := first; member < end; member++ {
-		if member != c.me {
-			job.DstFor(member - first).UnpackFrom(c.inline(job, member).Memory())
-		} else if err := buffer.Copy(job.DstFor(member-first), job.SrcFor(member)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Comm) compareLengths(job *call.Job) error {
-	first, end := job.Sources(c.me)
-	for member := first; member < end && job.Uneven(); member++ {
-		var sent int
-		switch {
-		case member == c.me:
-			continue
-		case c.protocolOf(member) == inlineProtocol:
-			sent = int(order.Uint32(c.header(member)[4+4*c.myPart(job):]))
-		default:
-			sent = int(order.Uint64(c.declaredLength(member, c.myPart(job), partsOf(job, job.Local.Size), c.protocolOf(member))))
-		}
-		if expected := job.DstFor(member - first).Len(); sent != expected {
-			return &failure.Mismatch{Member: c.memberOf(member), Sent: sent, Expected: expected}
-		}
-	}
-	return nil
 }

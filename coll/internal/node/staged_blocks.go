@@ -53,9 +53,17 @@ func (c *Comm) stagesOwn(job *call.Job) bool {
 	return job.InPlace && job.Collective.Reduces() && (c.me > 1 || job.Dst != job.SrcFor(c.me))
 }
 
-// outgoing returns a part of src, or nothing if no other member reads it.
+// keptPart returns the part of src that no other member reads. If there is none, that is out of range.
+func (c *Comm) keptPart(job *call.Job) int {
+	if !job.Collective.Scatters() || job.InPlace && c.stagesOwn(job) {
+		return -1
+	}
+	return c.me - job.Peers.First
+}
+
+// outgoing returns a part of src, or nothing if it is the kept one.
 func (c *Comm) outgoing(job *call.Job, part int) buffer.Buffer {
-	if job.Collective.Scatters() && job.Peers.First+part == c.me && !c.stagesOwn(job) {
+	if part == c.keptPart(job) {
 		return buffer.Buffer{}
 	}
 	return job.SrcFor(part)
