@@ -24,7 +24,7 @@ func init() {
 	plays["revoking when most have left"] = play{12, revokeAcrossTheGap}
 	plays["AnySource until all have left"] = play{7, anySourceUntilAllHaveLeft}
 	roles["AnySource dials nobody"] = joined(anySourceDialsNobody)
-	roles["stopped deputy"] = joined(deadlineWithoutRankZero)
+	roles["stopped candidate"] = joined(deadlineWithoutRankZero)
 }
 
 // gridRecovers loses rank 3, which only rank 2 waits for. The others learn of it from that rank's Shrink.
@@ -165,7 +165,7 @@ func TestAnySourceDialsNobody(t *testing.T) {
 	succeed(t, newJob(t, "AnySource dials nobody", 6, "TEST_READY="+t.TempDir(), "ALLFOLD_TRANSPORT=tcp").startAll(6)...)
 }
 
-// deadlineWithoutRankZero stops the rank that would say who calls the roll.
+// deadlineWithoutRankZero stops the rank that would say who runs the survey.
 func deadlineWithoutRankZero(ctx context.Context, c *coll.Comm) error {
 	s := rankSignals()
 	if c.Rank() == 0 {
@@ -183,11 +183,11 @@ func deadlineWithoutRankZero(ctx context.Context, c *coll.Comm) error {
 	return cmp.Or(err, blames(request.Wait(), context.DeadlineExceeded, "rank 0 never arrived", 0), s.raise(fmt.Sprint("failed", c.Rank())))
 }
 
-func TestDeadlineWithStoppedDeputy(t *testing.T) {
+func TestDeadlineWithStoppedCandidate(t *testing.T) {
 	t.Parallel()
 	for _, transport := range transports[1:] {
 		s := signals(t.TempDir())
-		ranks := newJob(t, "stopped deputy", 4, "TEST_READY="+string(s), "ALLFOLD_TRANSPORT="+transport).startAll(4)
+		ranks := newJob(t, "stopped candidate", 4, "TEST_READY="+string(s), "ALLFOLD_TRANSPORT="+transport).startAll(4)
 		err := cmp.Or(s.await("joined"), ranks[0].Process.Signal(syscall.SIGSTOP), s.raise("stopped"), s.awaitRanks("failed", 1, 2, 3))
 		if ranks[0].Process.Signal(syscall.SIGCONT); err != nil {
 			t.Error(err)

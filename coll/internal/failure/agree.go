@@ -8,11 +8,11 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-type motionKind uint8
+type stepKind uint8
 
 const (
-	vote    motionKind = iota + 1 // IDs, the Ranks that the sender has lost, and the last Proposal that it has accepted
-	canvass                       // the coordinator lacks a vote
+	vote        stepKind = iota + 1 // IDs, the Ranks that the sender has lost, and the last Proposal that it has accepted
+	requestVote                     // the coordinator lacks a vote
 	propose
 	accept
 	decide // on the Proposal, or if that is nil on the one accepted
@@ -20,9 +20,9 @@ const (
 	absent // for these Ranks
 )
 
-// A Motion is a step of an Agreement.
-type Motion struct {
-	Kind     motionKind
+// A Step is one message of an Agreement.
+type Step struct {
+	Kind     stepKind
 	IDs      ContextIDs `json:",omitzero"`
 	Ranks    []int      `json:",omitempty"`
 	Proposal *Proposal  `json:",omitempty"`
@@ -31,7 +31,7 @@ type Motion struct {
 // An Agreement finds the surviving members of a communicator, the same on all of them.
 //
 // It is Paxos whose quorum is every member not known to be gone. Each votes to the
-// coordinator, which is the first deputy that it has not lost. That proposes the latest
+// coordinator, which is the first candidate that it has not lost. That proposes the latest
 // proposal among the votes, or else the voters; and it decides once all have accepted.
 // So if anyone has decided, every later coordinator proposes the same, and two ranks
 // can decide differently only if they have lost contact. It takes four notices for
@@ -45,7 +45,7 @@ type Agreement struct {
 	suspended bool // its caller has given up, and may come again
 	mine      ContextIDs
 
-	ballot   int // how many deputies are gone
+	ballot   int // how many candidates are gone
 	leader   int // the next one, as a member
 	voted    bool
 	accepted *Proposal
@@ -106,7 +106,7 @@ func (s *State) goneRanks() []int {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(s.departed)), maps.Keys(s.detector.lost))))
 }
 
-func (a *Agreement) tell(to Address, m Motion) { a.state.tell(to, Notice{Motion: &m}) }
+func (a *Agreement) tell(to Address, m Step) { a.state.tell(to, Notice{Step: &m}) }
 
 // Leader returns the coordinator.
 func (a *Agreement) Leader() Address { return a.state.members[a.leader] }
@@ -121,7 +121,7 @@ func (s *State) AdvanceAgreement() {
 		return
 	}
 	for s.HasLeft(a.Leader().Rank) || s.findsGone(a.leader) {
-		a.ballot, a.leader, a.voted, a.answered = a.ballot+1, s.deputyMember(a.ballot+1), false, false
+		a.ballot, a.leader, a.voted, a.answered = a.ballot+1, s.candidateMember(a.ballot+1), false, false
 	}
 	if decision := s.shared.decided(); decision != nil {
 		a.conclude(decision)
@@ -129,19 +129,19 @@ func (s *State) AdvanceAgreement() {
 		a.coordinate()
 	} else if !a.voted {
 		a.voted = true
-		a.tell(a.Leader(), Motion{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Proposal: a.accepted})
+		a.tell(a.Leader(), Step{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Proposal: a.accepted})
 	}
 }
 
 func (s *State) hasDecided() bool { return s.agreement != nil && s.agreement.decision != nil }
 
-// hearMotion has the sender of any question told of the decision, or that this member has closed.
-func (d *Detector) hearMotion(n *Notice, s *State) {
-	m := n.Motion
-	asks := m.Kind == vote || m.Kind == canvass || m.Kind == propose || m.Kind == query
+// hearStep has the sender of any question told of the decision, or that this member has closed.
+func (d *Detector) hearStep(n *Notice, s *State) {
+	m := n.Step
+	asks := m.Kind == vote || m.Kind == requestVote || m.Kind == propose || m.Kind == query
 	if s != nil && s.hasDecided() {
 		if asks {
-			s.agreement.tell(n.From, Motion{Kind: decide, Proposal: s.agreement.decision})
+			s.agreement.tell(n.From, Step{Kind: decide, Proposal: s.agreement.decision})
 		}
 		return
 	}
@@ -158,14 +158,14 @@ func (d *Detector) hearMotion(n *Notice, s *State) {
 	}
 }
 
-func (a *Agreement) hear(from Address, m *Motion) {
+func (a *Agreement) hear(from Address, m *Step) {
 	switch m.Kind {
 	case vote:
 		a.count(from.Rank, m)
 	case propose:
 		if a.begun && from == a.Leader() {
 			a.accepted = m.Proposal
-			a.tell(from, Motion{Kind: accept})
+			a.tell(from, Step{Kind: accept})
 		}
 	case accept:
 		set(&a.acceptances, from.Rank, true)
@@ -176,7 +176,7 @@ func (a *Agreement) hear(from Address, m *Motion) {
 			a.conclude(decision)
 		}
 	case query:
-		a.tell(from, Motion{Kind: absent, Ranks: a.awaitedRanks()})
+		a.tell(from, Step{Kind: absent, Ranks: a.awaitedRanks()})
 	case absent:
 		a.narrow(m.Ranks)
 	}
@@ -185,7 +185,7 @@ func (a *Agreement) hear(from Address, m *Motion) {
 func (a *Agreement) conclude(decision *Proposal) {
 	a.decision = decision
 	for rank, id := range a.parties {
-		m := Motion{Kind: decide, Proposal: decision}
+		m := Step{Kind: decide, Proposal: decision}
 		if a.acceptances[rank] && decision == a.accepted {
 			m.Proposal = nil
 		}
@@ -219,19 +219,19 @@ func (a *Agreement) Outcome() ([]Survivor, error) {
 }
 
 // Inquire asks after the members that the agreement waits for, and returns the ranks whose
-// death would advance it. After a long wait those include the deputies that are next in line.
+// death would advance it. After a long wait those include the candidates that are next in line.
 func (a *Agreement) Inquire(long bool) (ranks []int) {
 	s := a.state
 	if long {
 		a.repeatEviction()
 	}
 	if a.Leads() {
-		return a.canvass()
+		return a.requestVotes()
 	}
 	ranks = append(ranks, a.Leader().Rank)
 	for n := a.ballot + 1; long && n <= lookAhead*a.ballot && n < len(s.members); n++ {
-		s.Watch(s.Deputy(n))
-		ranks = append(ranks, s.Deputy(n).Rank)
+		s.Watch(s.Candidate(n))
+		ranks = append(ranks, s.Candidate(n).Rank)
 	}
 	return ranks
 }
@@ -240,12 +240,12 @@ func (a *Agreement) Inquire(long bool) (ranks []int) {
 func (a *Agreement) AskWhoIsAbsent() {
 	if !a.Leads() {
 		a.answered = false
-		a.tell(a.Leader(), Motion{Kind: query})
+		a.tell(a.Leader(), Step{Kind: query})
 		return
 	}
 	a.narrow(a.awaitedRanks())
 	for rank, id := range a.parties {
-		a.tell(Address{rank, id}, Motion{Kind: absent, Ranks: a.absent})
+		a.tell(Address{rank, id}, Step{Kind: absent, Ranks: a.absent})
 	}
 }
 

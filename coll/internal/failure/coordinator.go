@@ -7,10 +7,10 @@ type coordinator struct {
 	votes       map[int]ContextIDs // by rank, as the following
 	excluded    map[int]bool       // some voter has lost them
 	acceptances map[int]bool
-	canvassed   map[int]bool
+	requested   map[int]bool
 	latest      *Proposal // among the votes
 	proposed    bool
-	answers     int // at the last canvass
+	answers     int // at the last requestVotes
 	next        int // the members before it have answered or gone
 
 	awaited    []int // the last result of awaitedRanks, or nil,
@@ -18,7 +18,7 @@ type coordinator struct {
 }
 
 // count takes a vote. Of two ranks that have lost each other, the first to vote stays.
-func (a *Agreement) count(rank int, m *Motion) {
+func (a *Agreement) count(rank int, m *Step) {
 	a.consider(m.Proposal)
 	if a.excluded[rank] {
 		return
@@ -66,7 +66,7 @@ func (a *Agreement) coordinate() {
 		a.proposed, a.next, a.awaited = true, 0, nil
 		for _, m := range a.state.members {
 			if a.takesPart(m.Rank) {
-				a.tell(m, Motion{Kind: propose, Proposal: a.accepted})
+				a.tell(m, Step{Kind: propose, Proposal: a.accepted})
 			}
 		}
 	}
@@ -89,9 +89,9 @@ func (a *Agreement) survivors() (all []Survivor) {
 	return all
 }
 
-// canvass has the members that have not voted say if they close, or know the decision. It returns all that it waits for.
+// requestVotes has the members that have not voted say if they close, or know the decision. It returns all that it waits for.
 // While votes are coming it asks nobody, since most of the others are on their way.
-func (a *Agreement) canvass() (ranks []int) {
+func (a *Agreement) requestVotes() (ranks []int) {
 	if answers := len(a.votes) + len(a.acceptances); answers != a.answers {
 		a.answers = answers
 		return nil
@@ -100,9 +100,9 @@ func (a *Agreement) canvass() (ranks []int) {
 		if !a.awaits(m.Rank) {
 			continue
 		}
-		if ranks = append(ranks, m.Rank); !a.proposed && !a.canvassed[m.Rank] {
-			set(&a.canvassed, m.Rank, true)
-			a.tell(m, Motion{Kind: canvass})
+		if ranks = append(ranks, m.Rank); !a.proposed && !a.requested[m.Rank] {
+			set(&a.requested, m.Rank, true)
+			a.tell(m, Step{Kind: requestVote})
 		}
 	}
 	return ranks

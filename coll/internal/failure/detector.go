@@ -40,7 +40,7 @@ type Detector struct {
 	reported    map[int]bool   // ranks whose departure some call has returned
 	evicted     map[int]bool   // by rank
 	undelivered map[int]string // by rank: why a message did not reach it
-	bounced     Address        // the sender and the context ID of the last message that was dropped
+	rejected    Address        // the sender and the context ID of the last message that was dropped
 }
 
 // Lose records that nothing more will come from a rank.

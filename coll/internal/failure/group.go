@@ -41,11 +41,11 @@ func (s *State) memberOf(rank int) int {
 	return -1
 }
 
-// Deputy returns the member that acts for all when n before it are gone. Every member comes once,
+// Candidate returns the member that acts for all when n before it are gone. Every member comes once,
 // starting with member 0. They are far apart, because neighbours share hosts and fail together.
-func (s *State) Deputy(n int) Address { return s.members[s.deputyMember(n)] }
+func (s *State) Candidate(n int) Address { return s.members[s.candidateMember(n)] }
 
-func (s *State) deputyMember(n int) int {
+func (s *State) candidateMember(n int) int {
 	if n == 0 {
 		return 0
 	}

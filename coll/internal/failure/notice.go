@@ -17,15 +17,15 @@ type Notice struct {
 	Report  *Report      `json:",omitempty"`
 	Dropped bool         `json:",omitempty"` // a message came after the communicator was closed
 	Revoke  *fault.Fault `json:",omitempty"`
-	Motion  *Motion      `json:",omitempty"`
+	Step    *Step        `json:",omitempty"`
 	Evict   []int        `json:",omitempty"` // ranks
 	Review  bool         `json:",omitempty"` // the result of Decisive may have changed
 
 	AskActivity bool      `json:",omitempty"`
 	Activity    *Activity `json:",omitempty"`
 
-	// Terms of a roll call. Roll goes with Ask.
-	Claim, Granted, Denied, Roll int `json:",omitempty"`
+	// Terms of a survey. Survey goes with Ask.
+	Claim, Granted, Denied, Survey int `json:",omitempty"`
 }
 
 // An Activity says what a rank is doing, to one whose call has stalled.
@@ -129,8 +129,8 @@ func (d *Detector) Hear(n *Notice, s *State) {
 		}
 	case n.Revoke != nil:
 		d.hearRevoke(n, s)
-	case n.Motion != nil:
-		d.hearMotion(n, s)
+	case n.Step != nil:
+		d.hearStep(n, s)
 	case s == nil:
 	case n.Report != nil:
 		s.compare(n.From.Rank, n.Report)
@@ -159,7 +159,7 @@ func (d *Detector) report(s *State) *Report {
 	if s == nil {
 		return &Report{Closed: true, Died: d.Died, Forgotten: true}
 	}
-	mine := s.standing()
+	mine := s.callState()
 	return &Report{Started: mine.started, Ended: s.ended(), Waiting: mine.waiting, Calls: s.streaks(nil), Revoked: s.Failure(), Closed: s.closed, Died: d.Died}
 }
 
@@ -182,8 +182,8 @@ func (s *State) compare(rank int, theirs *Report) {
 		set(&s.endedBy, rank, theirs.Ended)
 		s.changed()
 	}
-	if (s.roll.calling || theirs.Closed && s.shared == nil) && !theirs.Forgotten {
-		set(&s.roll.standings, rank, standing{theirs.Started, theirs.Waiting})
+	if (s.survey.running || theirs.Closed && s.shared == nil) && !theirs.Forgotten {
+		set(&s.survey.callStates, rank, callState{theirs.Started, theirs.Waiting})
 		s.changed()
 	}
 	if theirs.Closed {
@@ -191,12 +191,12 @@ func (s *State) compare(rank int, theirs *Report) {
 	}
 }
 
-// Bounce tells a rank that its message came after the communicator had been closed.
-func (d *Detector) Bounce(rank int, id uint64) {
-	if d.bounced == (Address{rank, id + 1}) { // the zero value means none
+// RejectMessage tells a rank that its message came after the communicator had been closed.
+func (d *Detector) RejectMessage(rank int, id uint64) {
+	if d.rejected == (Address{rank, id + 1}) { // the zero value means none
 		return
 	}
-	d.bounced = Address{rank, id + 1}
+	d.rejected = Address{rank, id + 1}
 	s := d.findClosed(id)
 	n := &Notice{From: Address{d.Rank, id}, To: math.MaxUint64, Report: d.report(s), Dropped: true}
 	if s != nil {
@@ -207,8 +207,8 @@ func (d *Detector) Bounce(rank int, id uint64) {
 	d.Tell(rank, n)
 }
 
-// Farewell sends a rank the reports of the communicators that were closed last, since it can no longer ask for them.
-func (d *Detector) Farewell(rank int) {
+// SendLastReports sends a rank the reports of the communicators that were closed last, since it can no longer ask for them.
+func (d *Detector) SendLastReports(rank int) {
 	for _, s := range d.closed {
 		if member := s.memberOf(rank); member >= 0 {
 			s.tell(s.members[member], Notice{Report: d.report(s)})

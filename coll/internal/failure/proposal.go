@@ -20,7 +20,7 @@ type Survivor struct {
 
 // A Proposal says who has survived. It never changes, so goroutines share it.
 type Proposal struct {
-	Ballot    int // its coordinator's place among the deputies
+	Ballot    int // its coordinator's place among the candidates
 	Survivors survivors
 }
 

@@ -46,17 +46,17 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 	n.notices = 0
 	winners := 0
 	for _, s := range n.states {
-		s.Claim(s.Deputy(0), 1)
+		s.Claim(s.Candidate(0), 1)
 	}
 	n.settle()
 	for _, s := range n.states {
 		if won, _ := s.Elected(1); won {
 			winners++
-			s.CallRoll(1)
+			s.BeginSurvey(1)
 		}
 	}
 	if n.settle(); winners != 1 || n.notices > 4*size {
-		t.Errorf("%d roll calls and %d notices when all reach a deadline", winners, n.notices)
+		t.Errorf("%d surveys and %d notices when all reach a deadline", winners, n.notices)
 	}
 
 	for rank := range size / 2 {
@@ -72,7 +72,7 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 	}
 }
 
-// Deputies die at any moment, and ranks that have decided close or exit.
+// Candidates die at any moment, and ranks that have decided close or exit.
 func TestSurvivorsAgree(t *testing.T) {
 	for seed := range 600 {
 		n := newNetwork(t, 2+seed%7, seed)
@@ -100,10 +100,10 @@ func TestSurvivorsAgree(t *testing.T) {
 			n.states[rank].Agree(ContextIDs{uint64(rank), 1 << 40}, nil)
 			n.steps(3)
 		}
-		for deputy := range n.random.IntN(size) {
+		for candidate := range n.random.IntN(size) {
 			n.steps(4 * size)
 			collect()
-			n.kill(n.states[0].Deputy(deputy).Rank)
+			n.kill(n.states[0].Candidate(candidate).Rank)
 		}
 		n.settle()
 		collect()

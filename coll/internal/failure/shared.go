@@ -15,8 +15,8 @@ type Shared struct {
 
 	decision atomic.Pointer[Proposal] // of the Agreement
 
-	rollCall sync.Once
-	verdict  *fault.Fault
+	surveyed  sync.Once
+	diagnosis *fault.Fault
 
 	mu        sync.Mutex
 	sides     [2]side

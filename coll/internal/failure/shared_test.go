@@ -79,7 +79,7 @@ func TestGoroutinesAgreeInTwoNoticesEach(t *testing.T) {
 	}
 }
 
-// Deputies die or are evicted at any moment, so that two may lead at once. Ranks that have decided close.
+// Candidates die or are evicted at any moment, so that two may lead at once. Ranks that have decided close.
 func TestGoroutinesAgree(t *testing.T) {
 	for seed := range 1000 {
 		n := newGoroutines(t, 2+seed%7, seed)
@@ -103,10 +103,10 @@ func TestGoroutinesAgree(t *testing.T) {
 			spared[rank] = true
 			n.steps(2)
 		}
-		for deputy := range n.random.IntN(size) {
+		for candidate := range n.random.IntN(size) {
 			n.steps(size)
 			collect()
-			victim, accuser := n.states[n.states[0].deputyMember(deputy)], n.states[n.random.IntN(size)]
+			victim, accuser := n.states[n.states[0].candidateMember(candidate)], n.states[n.random.IntN(size)]
 			if delete(spared, victim.member); !accuser.closed && !accuser.hasDecided() && n.random.IntN(2) == 0 {
 				accuser.Evict([]int{victim.member})
 			} else if !victim.closed {

@@ -60,7 +60,7 @@ type State struct {
 	lossBefore *fault.Fault      // the detector's lastLoss when s got its group
 
 	flood     flood
-	roll      rollCall
+	survey    survey
 	agreement *Agreement
 }
 

@@ -53,7 +53,7 @@ func (c *Context) giveUp(agreement *failure.Agreement, cause error) (survivors [
 	gaveUp := &failure.GaveUp{Cause: cause}
 	if errors.Is(cause, context.DeadlineExceeded) {
 		agreement.AskWhoIsAbsent()
-		c.awaitNews(max(AnswerTime, c.deputyTime()), nil, func() (answered bool) {
+		c.awaitNews(max(AnswerTime, c.candidateTime()), nil, func() (answered bool) {
 			gaveUp.Awaited, answered = agreement.Absent()
 			survivors, err = agreement.Outcome()
 			return answered || survivors != nil || err != nil

@@ -28,7 +28,7 @@ type Context struct {
 	isChanged bool
 	news      chan struct{} // closed at the next change; nil unless somebody is in awaitNews
 
-	diagnosing bool        // a deadline, for which one roll call is enough
+	diagnosing bool        // a deadline, for which one survey is enough
 	successor  int         // one more than the rank that was last checked for a revocation's sake,
 	recheck    *time.Timer // and what checks it again
 

@@ -42,12 +42,12 @@ func (c *Context) diagnose(doing string, seq uint64, err error) *fault.Fault {
 		return c.Blame(doing, err, "")
 	}
 	if c.Shared == nil {
-		c.awaitRollCall()
+		c.awaitSurvey()
 	}
 	if f := c.Revoked(); f != nil {
 		return f
 	}
-	return c.Verdict(doing, seq, err)
+	return c.Diagnose(doing, seq, err)
 }
 
 const noLimit time.Duration = math.MaxInt64

@@ -123,7 +123,7 @@ func (e *Engine) Deliver(context uint64, m *Message) {
 	c := e.context(context)
 	if c == nil {
 		if !match.IsCollective(m.Tag) {
-			e.detector.Bounce(m.From, context)
+			e.detector.RejectMessage(m.From, context)
 		}
 		m.Source.Discard()
 		return

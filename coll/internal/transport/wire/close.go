@@ -100,7 +100,7 @@ func (n *Network) depart(departures map[*link]departure, peerTimeout time.Durati
 			continue
 		}
 		if done = false; !l.saidGoodbye {
-			n.engine.Detector().Farewell(l.rank)
+			n.engine.Detector().SendLastReports(l.rank)
 			l.sayGoodbye()
 		}
 		unsent := 0
