@@ -189,7 +189,7 @@ func (c *Comm) long(job *call.Job) (err error) {
 // store writes results.
 func (c *Comm) store(dst, src buffer.Buffer) error { return buffer.CopyWith(c.move, dst, src) }
 
-// footprint returns about how many bytes all members touch. Results in place are in the cache already.
+// footprint returns about how many bytes all members touch, up to more than any cache has. Results in place are in the cache already.
 func (c *Comm) footprint(job *call.Job) int {
 	if job.InPlace {
 		return 0

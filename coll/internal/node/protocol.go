@@ -175,13 +175,7 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 		if member < first || member >= end {
 			continue
 		}
-		var sent int
-		if theirs == inlineProtocol {
-			sent = inlineLength(header, c.myPart(job))
-		} else {
-			sent = int(order.Uint64(c.declaredLength(member, c.myPart(job), partsOf(job, job.Local.Size), theirs)))
-		}
-		if expected := job.DstFor(member - first).Len(); sent != expected {
+		if sent, expected := c.sentLength(job, member, header), job.DstFor(member-first).Len(); sent != expected {
 			return &failure.Mismatch{Member: c.memberOf(member), Sent: sent, Expected: expected}
 		}
 	}
@@ -199,6 +193,15 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 		p.pulls = true
 	}
 	return nil
+}
+
+// sentLength returns how many elements the member with that header has for this one.
+func (c *Comm) sentLength(job *call.Job, member int, header []byte) int {
+	theirs := protocol(header[0])
+	if theirs == inlineProtocol {
+		return inlineLength(header, c.myPart(job))
+	}
+	return int(order.Uint64(c.declaredLength(member, c.myPart(job), partsOf(job, job.Local.Size), theirs)))
 }
 
 // stageInstead starts the pipeline afresh, after the step in which the members have declared.

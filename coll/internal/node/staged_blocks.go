@@ -55,7 +55,7 @@ func (c *Comm) stagesOwn(job *call.Job) bool {
 
 // keptPart returns the part of src that no other member reads. If there is none, that is out of range.
 func (c *Comm) keptPart(job *call.Job) int {
-	if !job.Collective.Scatters() || job.InPlace && c.stagesOwn(job) {
+	if !job.Collective.Scatters() || c.stagesOwn(job) {
 		return -1
 	}
 	return c.me - job.Peers.First
