@@ -46,7 +46,7 @@ model:
 
 # Each fuzz target is a goal, as DIRECTORY/FuzzName, so that -j overlaps them.
 FUZZ_TARGETS := $(shell grep -r --include '*_test.go' '^func Fuzz' . | sed 's/[^/]*:func \([A-Za-z0-9]*\).*/\1/')
-FUZZ_GOALS := fuzz-opgen fuzz-huge fuzz-campaign fuzz-soak $(FUZZ_TARGETS)
+FUZZ_GOALS := fuzz-opgen fuzz-huge fuzz-race fuzz-portable fuzz-campaign fuzz-soak $(FUZZ_TARGETS)
 .PHONY: $(FUZZ_GOALS)
 
 fuzz: $(FUZZ_GOALS)
@@ -56,6 +56,14 @@ fuzz-opgen:
 
 fuzz-huge:
 	go test ./coll -run Beyond -huge
+
+# On Linux the race detector needs a C compiler.
+fuzz-race:
+	GORACE=atexit_sleep_ms=0 go test -race -short ./fuzz ./coll/... ./kernels/... ./dtype -skip 'Symbolically|Hosts|Hydra|Room|Partition' -timeout 0
+
+fuzz-portable:
+	go test -tags purego ./kernels ./dtype
+	if [ "$$(go env GOOS)/$$(go env GOARCH)" = linux/amd64 ]; then GOARCH=386 go test ./kernels ./dtype; fi
 
 fuzz-campaign:
 	go test ./fuzz -run Campaign -trials 10000 -timeout 0 -v
