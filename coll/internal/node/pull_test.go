@@ -34,7 +34,8 @@ func TestPullingAndStagingAlternate(t *testing.T) {
 	for _, c := range pullable {
 		reads := countReads(t, math.MaxInt64)
 		asProcesses(func(b *Comm) {
-			for range 2*trialCalls + 2 {
+			warmUp := 2 * len(b.rings[b.me]) / sched.LeastPulled
+			for range 2*trialCalls + warmUp + 2 {
 				for _, n := range []int{sched.LeastPulled / 8, 3, 70_001} {
 					exercise(t, b, c, n)
 				}

@@ -32,6 +32,12 @@ func TestTunerKeepsTheFasterWay(t *testing.T) {
 			}
 			return 2
 		})
+		const length = 2*trialCalls + 4 // two laps of the ring are four calls
+		for end, interval := length, leastInterval; end+interval <= calls; end, interval = end+interval+length, min(2*interval, mostInterval) {
+			if i := slices.Index(pulled[end:end+interval], !pullIsFaster); i >= 0 {
+				t.Fatalf("call %d pulls: %v, want %v", end+i, !pullIsFaster, pullIsFaster)
+			}
+		}
 		slower := len(slices.DeleteFunc(pulled, func(pulls bool) bool { return pulls == pullIsFaster }))
 		if slower == 0 || slower > calls/80 {
 			t.Errorf("pull is faster: %v; %d of %d calls went the slower way, want some, and at most %d", pullIsFaster, slower, calls, calls/80)
