@@ -62,6 +62,7 @@ func (j *Job) SrcFor(rank int) buffer.Buffer {
 	return j.srcBlock(rank)
 }
 
+// srcBlock and dstBlock stand apart so that SrcFor and DstFor inline.
 func (j *Job) srcBlock(rank int) buffer.Buffer {
 	if !j.Collective.Scatters() {
 		return j.Src

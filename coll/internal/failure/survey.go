@@ -20,7 +20,7 @@ func (s *State) callState() callState {
 	return callState{s.Started(), s.Running() || s.Queued.Load() > 0}
 }
 
-// A survey is one member's part in them. The terms count from 1.
+// A survey is one member's part in electing and running one. The terms count from 1.
 type survey struct {
 	granted     int // the last term that this member, as a candidate, has given away
 	won, denied int // the last terms for which it has heard so

@@ -12,18 +12,14 @@ func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
 
 func inlineLength(cell []byte, part int) int { return int(order.Uint32(cell[4+4*part:])) }
 
-// inlinePart returns the elements of one of so many parts in a cell.
-func inlinePart(e *buffer.Element, cell []byte, part, parts int) buffer.Buffer {
-	before := 0
-	for earlier := range part {
-		before += inlineLength(cell, earlier)
-	}
-	return e.Over(cell[inlineHeaderBytes(parts)+before*e.Size:], inlineLength(cell, part))
-}
-
 // inline returns what an inline member has for this one.
 func (c *Comm) inline(job *call.Job, member int) buffer.Buffer {
-	return inlinePart(job.Element, c.header(member), c.myPart(job), partsOf(job, job.Local.Size))
+	cell, mine, before := c.header(member), c.myPart(job), 0
+	for part := range mine {
+		before += inlineLength(cell, part)
+	}
+	start := inlineHeaderBytes(partsOf(job, job.Local.Size)) + before*job.Element.Size
+	return job.Element.Over(cell[start:], inlineLength(cell, mine))
 }
 
 // declareInline posts all parts but the kept one. With their lengths they take so many bytes.
@@ -55,10 +51,9 @@ func (c *Comm) collectInline(job *call.Job) error {
 		return c.collectBlocks(job, 0)
 	}
 	first, end := job.Sources(c.me)
-	mine, parts := c.myPart(job), partsOf(job, job.Local.Size)
 	for member := first; member < end; member++ {
 		if dst := job.DstFor(member - first); member != c.me {
-			dst.UnpackFrom(inlinePart(job.Element, c.header(member), mine, parts).Memory())
+			dst.UnpackFrom(c.inline(job, member).Memory())
 		} else if err := buffer.Copy(dst, job.SrcFor(member)); err != nil {
 			return err
 		}

@@ -189,7 +189,7 @@ func (c *Comm) long(job *call.Job) (err error) {
 // store writes results.
 func (c *Comm) store(dst, src buffer.Buffer) error { return buffer.CopyWith(c.move, dst, src) }
 
-// footprint returns about how many bytes all members touch, up to more than any cache has. Results in place are in the cache already.
+// footprint returns about how many bytes all members touch. Results in place are in the cache already.
 func (c *Comm) footprint(job *call.Job) int {
 	if job.InPlace {
 		return 0
@@ -198,7 +198,7 @@ func (c *Comm) footprint(job *call.Job) int {
 	for _, dst := range job.Dsts {
 		bytes += 2 * dst.Bytes()
 	}
-	return int(min(int64(min(bytes, math.MaxInt32))*int64(len(c.flags)), math.MaxInt32))
+	return min(bytes, math.MaxInt/len(c.flags)) * len(c.flags)
 }
 
 // mayRunAhead reports whether a process that is the root and repeats its last call need not wait. If another

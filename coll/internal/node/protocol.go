@@ -158,24 +158,20 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 		return err
 	}
 	first, end := job.Sources(c.me)
-	if !job.Uneven() { // the hash has shown that the lengths agree
-		first, end = 0, 0
-	}
 	var used [protocols]bool
 	used[p.declared], p.steps = true, p.declaredSteps
 	for member := range c.flags {
 		if member == c.me {
 			continue
 		}
-		header := c.header(member)
-		theirs := protocol(header[0])
+		theirs := c.protocolOf(member)
 		if used[theirs] = true; theirs != inlineProtocol {
-			p.steps = max(p.steps, int(order.Uint32(header[4:])))
+			p.steps = max(p.steps, int(order.Uint32(c.header(member)[4:])))
 		}
-		if member < first || member >= end {
+		if !job.Uneven() || member < first || member >= end { // the hash covers the lengths of an even job
 			continue
 		}
-		if sent, expected := c.sentLength(job, member, header), job.DstFor(member-first).Len(); sent != expected {
+		if sent, expected := c.sentLength(job, member), job.DstFor(member-first).Len(); sent != expected {
 			return &failure.Mismatch{Member: c.memberOf(member), Sent: sent, Expected: expected}
 		}
 	}
@@ -195,11 +191,11 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 	return nil
 }
 
-// sentLength returns how many elements the member with that header has for this one.
-func (c *Comm) sentLength(job *call.Job, member int, header []byte) int {
-	theirs := protocol(header[0])
+// sentLength returns how many elements a member has for this one.
+func (c *Comm) sentLength(job *call.Job, member int) int {
+	theirs := c.protocolOf(member)
 	if theirs == inlineProtocol {
-		return inlineLength(header, c.myPart(job))
+		return inlineLength(c.header(member), c.myPart(job))
 	}
 	return int(order.Uint64(c.declaredLength(member, c.myPart(job), partsOf(job, job.Local.Size), theirs)))
 }
