@@ -34,9 +34,11 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 	return true
 }
 
-// injectLong leaves a duplex message to send, which may offer it instead.
+// injectLong leaves a message to send if that may offer it, or has to time it. The copies of
+// a halo push the runtime out of the caches, so each line of code that it skips saves a miss.
 func (l *link) injectLong(t *progress.Transfer) bool {
-	if t.Duplex || !t.Bufferable() || !t.Buffer.Packed() {
+	tuned := l.mayOffer(t)
+	if !t.Bufferable() || !t.Buffer.Packed() || tuned && !l.tuner.settledOnRing() {
 		return false
 	}
 	body := t.Buffer.Memory()
@@ -44,7 +46,9 @@ func (l *link) injectLong(t *progress.Transfer) bool {
 	if !l.direct.WriteWhole(l.network.head[:], body) {
 		return false
 	}
-	l.countSent(t, len(body))
+	if l.countSent(t, len(body)); tuned {
+		l.tuner.count()
+	}
 	return true
 }
 

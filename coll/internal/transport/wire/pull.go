@@ -57,10 +57,10 @@ func (t *Ticket) Revoke() {
 	}
 }
 
-// offers leaves the ring to a sender with nothing else to do: its copy overlaps the receiver's.
-func (l *link) offers(t *progress.Transfer) bool {
+// mayOffer leaves the ring to a sender with nothing else to do: its copy overlaps the receiver's.
+func (l *link) mayOffer(t *progress.Transfer) bool {
 	return l.puller != nil && t.Duplex && !l.out.offersRefused && t.Buffer.Bytes() >= leastOffered && t.Buffer.Packed() &&
-		!(l.network.engine.Oversubscribed && t.Bufferable()) && l.prefersPull()
+		!(l.network.engine.Oversubscribed && t.Bufferable())
 }
 
 func (s *send) offer(h *header) {

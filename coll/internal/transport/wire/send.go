@@ -45,7 +45,7 @@ func (l *link) send(t *progress.Transfer) {
 	s.number = w.messages
 	h := header{kind: eager, context: t.To.Context, Envelope: t.Envelope}
 	switch {
-	case l.offers(t):
+	case l.mayOffer(t) && l.prefersPull():
 		s.offer(&h)
 	case bytes > progress.BufferedBytes || !l.credit.Covers(bytes):
 		h.kind = rts

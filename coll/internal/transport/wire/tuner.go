@@ -58,6 +58,9 @@ func (t *tuner) count() (pull, concludes bool) {
 	return turn < trialMessages || turn >= 2*trialMessages && t.saving+t.peerSaving <= 0, concludes
 }
 
+// settledOnRing reports whether the next message goes through the ring, and is no part of a trial.
+func (t *tuner) settledOnRing() bool { return t.turn > 2*trialMessages && t.saving+t.peerSaving > 0 }
+
 // prefersPull counts a message, and tells the peer the outcome of a trial.
 func (l *link) prefersPull() bool {
 	pull, concludes := l.tuner.count()
