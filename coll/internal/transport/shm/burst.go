@@ -38,15 +38,16 @@ func (c *channel) awaitBurst(cells uint32) {
 	}
 }
 
-// prefetch starts fetching the frames of a burst together.
+// prefetch starts fetching the frames of a burst together. It stops at a long piece, whose copy would evict the rest.
 func (s *stream) prefetch() {
 	at := s.in.at.cells
 	for end := at + cache.BurstFrames; at != end; at++ {
 		word := s.in.cellAt(at).word.Load()
-		if word>>countShift != countAfter(at) {
+		p, bytes := unpack(word)
+		if word>>countShift != countAfter(at) || bytes >= leastPiece {
 			break
 		}
-		if p, bytes := unpack(word); p&inFragment != 0 {
+		if p&inFragment != 0 {
 			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
 		}
 	}

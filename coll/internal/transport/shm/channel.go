@@ -82,7 +82,7 @@ func (s Shape) ringBytes() int { return max(leastRing, s.InboundBytes>>bits.Len(
 func (s Shape) cellCount() int { return min(64, s.ringBytes()/512) }
 
 // pairBytes is the size of two processes' fragments: as much as their rings, or 0 if those are short.
-func (s Shape) pairBytes() int { return 2 * (s.ringBytes() / fragmentBytes) * fragmentBytes }
+func (s Shape) pairBytes() int { return 2 * (s.ringBytes() / mostPiece) * fragmentBytes }
 
 func (s Shape) channelBytes() int {
 	return wholePages(int(unsafe.Sizeof(channelState{}))+s.cellCount()*line) + s.ringBytes()

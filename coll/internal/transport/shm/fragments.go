@@ -5,7 +5,8 @@ package shm
 // go with their data: the reader keeps a fragment, and writes its own next data there. Nothing returns them.
 // Traffic in one direction soon has none left, and uses the ring.
 
-const fragmentBytes = 32 << 10
+// A fragment holds a piece of a long write, or a whole frame. Only the longest frames touch its last page.
+const mostPiece, fragmentBytes = 32 << 10, mostPiece + page
 
 // fragments are those of two processes, as one of them sees them.
 type fragments struct {

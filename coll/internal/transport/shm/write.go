@@ -90,7 +90,7 @@ func (s *stream) WriteWhole(head, body []byte) bool {
 func (s *stream) place(most int) (_ placement, bytes int) {
 	c := &s.out
 	if len(s.fragments.free) > 0 {
-		return fragmentPlacement(s.fragments.take()), min(most, fragmentBytes)
+		return fragmentPlacement(s.fragments.take()), min(most, mostPiece)
 	}
 	if bytes = min(most, len(c.ring)/4, len(c.rest())); c.roomFor(bytes) < bytes {
 		return 0, 0

@@ -6,15 +6,20 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-// Direct.Fill is a plain copy below leastFilled bytes.
-const leastFilled = 1 << 10
+const (
+	// Direct.Fill is a plain copy below leastFilled bytes.
+	leastFilled = 1 << 10
+	// A message goes in pieces so that the receiver's copy overlaps the sender's. In an exchange the receiver
+	// is busy sending, so up to duplexBytes it goes in one. That takes in a face of 64 by 64 float64 with its rim.
+	duplexBytes = 35 << 10
+)
 
 func (n *Network) Inject(t *progress.Transfer) bool {
 	l, bytes := n.links[t.To.Rank], t.Buffer.Bytes()
 	if l == nil || l.direct == nil || len(l.out.queue) > 0 || !l.credit.Covers(bytes) || l.saidGoodbye || isWide(t.To.Context, &t.Envelope) {
 		return false
 	}
-	if bytes > progress.DirectBytes {
+	if bytes > progress.DirectBytes && (!t.Duplex || bytes > duplexBytes) {
 		return l.injectLong(t)
 	}
 	frame := l.direct.Reserve(headerBytes, bytes, t.Deferrable)
