@@ -58,8 +58,9 @@ func (e *Engine) Kick() {
 
 // Attend makes sure that somebody polls soon. The lock is held.
 func (e *Engine) Attend() {
-	e.attended = true
-	e.schedule(firstTick, busyTick)
+	if e.attended = true; e.tick == 0 || e.tick > busyTick {
+		e.setTimer(firstTick)
+	}
 }
 
 // schedule sets the timer, unless it is set to atMost or less.

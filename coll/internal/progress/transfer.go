@@ -112,6 +112,9 @@ func (e *Engine) Receive(context uint64, m *match.Envelope, data []byte) (receiv
 		return false
 	}
 	c.posted.Remove(&t.place)
+	if x, ok := t.owner.(*Exchange); ok && x.finishDirect(m) {
+		return true
+	}
 	// Field by field: copying a struct that was just written stalls the CPU.
 	t.Got.From, t.Got.Tag, t.Got.Len, t.state = m.From, m.Tag, m.Len, complete
 	t.owner.completed()
