@@ -6,12 +6,14 @@ import (
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/kernels"
 )
 
 var sendBehaviours = []behaviour{
 	{"both ranks send first", bothSendFirst, true},
 	{"short sends are buffered", shortSends, true},
+	{"strided messages go back and forth", stridedExchanges, false},
 	{"the backlog is bounded", boundedBacklog, true},
 	{"a receive reaches past the backlog", pastTheBacklog, true},
 	{"long and Synchronous sends wait for the match", sendsThatWait, true},
@@ -43,6 +45,39 @@ func shortSends(r *tester) {
 		r.recv(99, longestEager, 99)
 		for i, n := range slices.Backward(lens) {
 			r.recv(i, n, i)
+		}
+	}
+}
+
+// stridedExchanges has lengths around those of one frame and of an eager message. Its elements
+// straddle the pieces of a packed message, and the longest fill more than a piece.
+func stridedExchanges(r *tester) {
+	if r.sends || r.receives {
+		exchangeStrided[[1]uint64](r, 1025, 4480, 4481, 8192, 8193, longestEager, 3*longestEager+1)
+		exchangeStrided[[3]uint64](r, 1493, 1494, 5000, 20_000)
+		exchangeStrided[[1500]uint64](r, 3, 20)
+		exchangeStrided[[5000]uint64](r, 2)
+	}
+}
+
+func exchangeStrided[T [1]uint64 | [3]uint64 | [1500]uint64 | [5000]uint64](r *tester, lens ...int) {
+	peer := r.from + r.to - r.c.Rank()
+	spaced := func(rank, n, stride int) ([]T, dtype.View[T]) {
+		memory := make([]T, n*stride+1)
+		for i := range n {
+			for word := range len(memory[0]) {
+				memory[i*stride][word] = uint64(rank+1)<<56 | uint64(i)<<16 | uint64(word)
+			}
+		}
+		return memory, dtype.NewView(memory, 0, 1, dtype.Vector(n, 1, stride, dtype.Elem()))
+	}
+	for _, n := range lens {
+		for _, strides := range [][2]int{{2, 3}, {1, 2}, {2, 1}} {
+			_, src := spaced(r.c.Rank(), n, strides[0])
+			got, dst := spaced(9, n, strides[1])
+			want, _ := spaced(peer, n, strides[1])
+			r.ok(coll.PlanSendrecv(r.c, dst, peer, src, peer, 0).Run(r.ctx))
+			r.assert(slices.Equal(got, want), "%d elements of %T are wrong, from stride %d to %d", n, got[0], strides[0], strides[1])
 		}
 	}
 }

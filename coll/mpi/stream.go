@@ -120,7 +120,7 @@ func (*stream) Fill(into, data []byte) { copy(into, data) }
 
 func (s *stream) Commit(frame []byte) { s.transport.send(s.rank, prefixBytes+len(frame)) }
 
-func (*stream) WriteWhole(_, _ []byte) bool { return false }
+func (*stream) HasRoom(int) bool { return false }
 
 func (s *stream) Peek(polls int) []byte {
 	const cost = 25 // of polling MPI, against a cache line

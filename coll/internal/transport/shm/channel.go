@@ -7,6 +7,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
+	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	inlineBytes, firstLineBytes = line - 8, 64 - 8
 	leastRing                   = 4 << 10
 	// A long part goes in quarters, so the reader copies out while the writer copies in. Each costs a cache miss.
-	leastPiece = 16 << 10
+	leastPiece = wire.LeastPiece
 )
 
 // A cell is one write: inline if it is short, and else in a fragment or the data ring. So a short

@@ -93,7 +93,8 @@ func TestFragmentsGoBackAndForth(t *testing.T) {
 		data := make([]byte, 33+random.IntN(1<<random.IntN(17)))
 		source.Read(data)
 		if way := random.IntN(3); way == 0 {
-			if ends[end].WriteWhole(data[:32], data[32:]) {
+			if ends[end].HasRoom(len(data) - 32) {
+				ends[end].Write([][]byte{data[:32], data[32:]})
 				sent[end] = append(sent[end], data...)
 			}
 		} else if way == 1 {
@@ -171,7 +172,7 @@ func TestPull(t *testing.T) {
 	}
 }
 
-func TestWriteWholeTakesAllOrNothing(t *testing.T) {
+func TestHasRoomPromisesAWholeWrite(t *testing.T) {
 	for _, short := range []int{0, 40, 61} { // frames that use up cells first
 		first, last := pair(t, 2)
 		in, out := first.Connect(1).(*stream), last.Connect(0).(*stream)
@@ -180,7 +181,8 @@ func TestWriteWholeTakesAllOrNothing(t *testing.T) {
 			n, _ := out.Write([][]byte{{1}})
 			want += n
 		}
-		for frame := make([]byte, 32+100<<10); out.WriteWhole(frame[:32], frame[32:]) && want < 1<<24; {
+		for frame := make([]byte, 32+100<<10); out.HasRoom(100<<10) && want < 1<<24; {
+			out.Write([][]byte{frame[:32], frame[32:]})
 			want += len(frame)
 		}
 		got := 0

@@ -77,13 +77,9 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 	return n, nil
 }
 
-func (s *stream) WriteWhole(head, body []byte) bool {
-	pieces := len(body)/leastPiece + 1
-	if len(s.fragments.free) < pieces || !s.out.hasCells(1+pieces) {
-		return false
-	}
-	s.Write([][]byte{head, body})
-	return true
+func (s *stream) HasRoom(bytes int) bool {
+	pieces := bytes/leastPiece + 1
+	return len(s.fragments.free) >= pieces && s.out.hasCells(1+pieces)
 }
 
 // place finds room for a piece of at most so many bytes, and returns how many it has found.

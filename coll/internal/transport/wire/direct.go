@@ -43,18 +43,34 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 // a halo push the runtime out of the caches, so each line of code that it skips saves a miss.
 func (l *link) injectLong(t *progress.Transfer) bool {
 	tuned := l.mayOffer(t)
-	if !t.Bufferable() || !t.Buffer.Packed() || tuned && !l.tuner.settledOnRing() {
+	bytes, n := t.Buffer.Bytes(), l.network
+	if !t.Bufferable() || tuned && !l.tuner.settledOnRing() || !l.direct.HasRoom(bytes) || !t.Buffer.Packed() && bytes/t.Len > LeastPiece {
 		return false
 	}
-	body := t.Buffer.Memory()
-	encodeNarrow(&l.network.head, eager, len(body), t.To.Context, &t.Envelope)
-	if !l.direct.WriteWhole(l.network.head[:], body) {
-		return false
+	if encodeNarrow(&n.head, eager, bytes, t.To.Context, &t.Envelope); t.Buffer.Packed() {
+		n.parts = append(n.parts[:0], n.head[:], t.Buffer.Memory())
+		l.stream.Write(n.parts)
+		clear(n.parts)
+	} else {
+		l.packPieces(t.Buffer)
 	}
-	if l.countSent(t, len(body)); tuned {
+	if l.countSent(t, bytes); tuned {
 		l.tuner.count()
 	}
 	return true
+}
+
+// packPieces writes the network's head, and packs the data straight into the stream, which has room.
+func (l *link) packPieces(data buffer.Buffer) {
+	head := l.direct.Reserve(headerBytes, 0, false)
+	copy(head, l.network.head[:])
+	l.direct.Commit(head)
+	for at, n := 0, data.Fitting(2*LeastPiece); at < data.Len(); at += n {
+		piece := data.Window(at, n)
+		memory := l.direct.Reserve(0, piece.Bytes(), false)
+		piece.PackInto(memory)
+		l.direct.Commit(memory)
+	}
 }
 
 func (l *link) countSent(t *progress.Transfer, bytes int) {

@@ -73,16 +73,13 @@ func (m *message) Accept(t *progress.Transfer) {
 	}
 }
 
-// next returns the part of the receive that a payload of so many bytes fills.
-func (m *message) next(bytes int, all bool) (buffer.Buffer, error) {
+// next returns the part of the receive that a payload of so many bytes fills, and whether that has as many.
+func (m *message) next(bytes int, all bool) (_ buffer.Buffer, fits bool) {
 	into := m.receive.Buffer.Sub(m.filled, m.Len-m.filled)
 	if !all {
 		into = into.Sub(0, into.Fitting(min(bytes, longChunkBytes)))
 	}
-	if into.Bytes() != bytes {
-		return into, misfit(bytes, m.Len)
-	}
-	return into, nil
+	return into, into.Bytes() == bytes
 }
 
 // beginPayload tells the reader where the data of its frame goes.
@@ -101,16 +98,16 @@ func (m *message) beginPayload() error {
 		r.into = m.buffered
 		return nil
 	}
-	into, err := m.next(r.payload, r.kind != chunk)
-	switch {
-	case err != nil:
+	switch into, fits := m.next(r.payload, r.kind != chunk); {
+	case !fits:
+		return misfit(r.payload, m.Len)
 	case into.Packed():
 		r.into = into.Memory()
 	default:
-		r.scratch = buffer.Borrow(r.payload)
+		r.scratch, r.staged = buffer.Borrow(r.payload), r.payload
 		r.into = r.scratch.Bytes[:r.payload]
 	}
-	return err
+	return nil
 }
 
 // endPayload reports whether m has kept the data, and so will return its credit.
@@ -122,23 +119,29 @@ func (m *message) endPayload() (kept bool, err error) {
 		}
 		return true, err
 	}
-	into, _ := m.next(r.payload, r.kind != chunk) // it passed at the start of the frame
-	if r.scratch != nil {
+	switch {
+	case r.scratch == nil:
+		into, _ := m.next(r.payload, r.kind != chunk) // it fitted at the start of the frame
+		m.filled += into.Len()
+	case r.staged > 0:
+		into, _ := m.next(r.staged, false)
 		into.UnpackFrom(r.scratch.Bytes)
+		m.filled += into.Len()
 	}
-	if m.filled += into.Len(); m.filled == m.Len {
+	if m.filled == m.Len {
 		m.complete()
 	}
 	return false, nil
 }
 
 func (m *message) unpack(data []byte) error {
-	into, err := m.next(len(data), true)
-	if err == nil {
-		into.UnpackFrom(data)
-		m.complete()
+	into, fits := m.next(len(data), true)
+	if !fits {
+		return misfit(len(data), m.Len)
 	}
-	return err
+	into.UnpackFrom(data)
+	m.complete()
+	return nil
 }
 
 func (m *message) complete() {

@@ -26,11 +26,12 @@ var errFlood = errors.New("it sent more than this rank had agreed to buffer")
 type reader struct {
 	partial []byte // a header that has come in pieces
 
-	header            // its kind is 0 between frames
-	left     int      // bytes of the payload still to come
-	into     []byte   // where they go; nil to skip them
-	message  *message // that they are of
-	scratch  *buffer.Scratch
+	header                       // its kind is 0 between frames
+	left     int                 // bytes of the payload still to come
+	into     []byte              // where they go; nil to skip them
+	message  *message            // that they are of
+	scratch  *buffer.Scratch     // for a strided receive
+	staged   int                 // bytes of the payload that it will hold at the end
 	location [locationBytes]byte // of an offer
 	text     []byte              // of a notice; it grows as it arrives
 
@@ -105,8 +106,8 @@ func (l *link) parse(data []byte) (moved bool, err error) {
 		some := data[:min(r.left, len(data))]
 		if r.kind == notice {
 			r.text = append(r.text, some...)
-		} else {
-			r.into, moved = r.into[place(r.into, some):], true
+		} else if moved = true; r.scratch == nil || !r.unpackPiece(some) {
+			r.into = r.into[place(r.into, some):]
 		}
 		if data, r.left = data[len(some):], r.left-len(some); r.message != nil && r.message.receive != nil {
 			r.message.receive.Moved++
@@ -118,6 +119,23 @@ func (l *link) parse(data []byte) (moved bool, err error) {
 		}
 	}
 	return moved, nil
+}
+
+// unpackPiece moves whole elements of a payload straight to a strided receive. Once
+// a piece has split an element, the rest of the payload gathers in the scratch.
+func (r *reader) unpackPiece(piece []byte) bool {
+	m := r.message
+	if m == nil || r.staged != r.left {
+		return false
+	}
+	into, whole := m.next(len(piece), false)
+	if !whole {
+		return false
+	}
+	into.UnpackFrom(piece)
+	m.filled, r.staged = m.filled+into.Len(), r.staged-len(piece)
+	r.into = r.into[:r.staged]
+	return true
 }
 
 // place is copy, for data that may be in its place already.

@@ -15,6 +15,9 @@ type Stream interface {
 	Close()
 }
 
+// A long frame goes in pieces of LeastPiece bytes or more, but for the last.
+const LeastPiece = 16 << 10
+
 // A Direct is a Stream whose memory a short frame can be written in, and read from.
 type Direct interface {
 	// Reserve returns the place for a frame, or nil if it cannot take one whole now. Commit must follow.
@@ -22,8 +25,9 @@ type Direct interface {
 	// Fill copies data to a part of that place.
 	Fill(into, data []byte)
 	Commit(frame []byte)
-	// WriteWhole is Write for a long frame. If it cannot take it all now, it takes nothing.
-	WriteWhole(head, body []byte) bool
+	// HasRoom reports whether it would now take all of a header and so many bytes: by Write, or by
+	// Reserve in pieces of LeastPiece to twice that.
+	HasRoom(bytes int) bool
 	// Peek returns what the next Read would, if that comes within so many polls.
 	Peek(polls int) []byte
 	// Skip passes what Peek has returned.

@@ -17,6 +17,9 @@ func TestTunerKeepsTheFasterWay(t *testing.T) {
 		pulls             bool
 	}{{3, 1, 1, false}, {3, 1, 3, true}, {5, 3, 1, false}, {3, 2, 2, true}} {
 		for i := range trialInterval {
+			if want := i > 2*trialMessages && !test.pulls; tuner.settledOnRing() != want {
+				t.Fatalf("%+v: message %d may be injected: %v, want %v", test, i, !want, want)
+			}
 			pulls, _ := tuner.count()
 			if want := i < trialMessages || i >= 2*trialMessages && test.pulls; pulls != want {
 				t.Fatalf("%+v: message %d is offered: %v, want %v", test, i, pulls, want)
@@ -50,6 +53,24 @@ func TestBothEndsChooseAlike(t *testing.T) {
 			if pulls := s.network.link(s.peer).prefersPull(); pulls != test.pulls {
 				t.Errorf("%+v: rank %d offers: %v", test, rank, pulls)
 			}
+		}
+	}
+}
+
+// A roomyStream is a Direct as far as a long packed message needs one.
+type roomyStream struct{ Direct }
+
+func (roomyStream) HasRoom(int) bool { return true }
+
+func TestInjectedMessagesLeadToTheNextTrial(t *testing.T) {
+	s := newSides()[0]
+	l := s.network.link(s.peer)
+	l.direct, l.tuner.turn, l.tuner.saving = roomyStream{}, trialInterval-2, 1
+	send := progress.Transfer{Buffer: buffer.OfSlice(element, make([]uint16, leastOffered)), Duplex: true}
+	send.To.Rank = s.peer
+	for i, want := range []bool{true, true, false} {
+		if got := s.network.Inject(&send); got != want {
+			t.Errorf("message %d is injected: %v, want %v", i, got, want)
 		}
 	}
 }
