@@ -18,6 +18,7 @@ var requestBehaviours = []behaviour{
 	{"WaitAny returns a finished request", waitingForAny, true},
 	{"several goroutines wait on one request", severalWaiters, true},
 	{"a request outlives its plan's next start", restartedPlan, true},
+	{"a repeated receive ends alike, whoever follows it", repeatedReceive, true},
 	{"requests advance with no further calls", unattendedProgress, true},
 	{"requests fail with no further calls", unattendedFailure, false},
 	{"WaitAll cancels the others of a refused request", waitAllRefused, true},
@@ -185,6 +186,42 @@ func restartedPlan(r *tester) {
 	r.fails(cancelled.Wait(), context.Canceled)
 	cancel()
 	r.fails(open.Wait(), context.Canceled)
+}
+
+// repeatedReceive posts one plan before each message. A later receive keeps the rank polling.
+func repeatedReceive(r *tester) {
+	dst := make([]uint64, 3)
+	plan := r.planRecv(dst, 0)
+	for serial, turn := range []struct {
+		n          int
+		listens    bool
+		supervised bool
+	}{{n: 3}, {n: 3}, {n: 2}, {n: 2, listens: true}, {n: 2, supervised: true}, {n: 2}, {n: 2, supervised: true}} {
+		var request *coll.Request
+		var done <-chan struct{}
+		ctx, cancel := context.WithCancel(r.ctx)
+		if r.receives {
+			if request = plan.Start(ctx); turn.listens {
+				done = request.Done()
+			} else if turn.supervised {
+				r.pending(request)
+			}
+		}
+		if r.meet(); r.sends {
+			r.send(serial, turn.n, 0)
+			r.send(serial, 1, 1)
+		}
+		if r.receives {
+			r.recv(serial, 1, 1)
+			r.status(request.Status(), r.from, 0, turn.n)
+			r.status(plan.Status(), r.from, 0, turn.n)
+			if r.holds(dst[:turn.n], serial, turn.n); turn.listens {
+				r.unattended(done)
+			}
+		}
+		cancel()
+	}
+	r.intact()
 }
 
 // unattended waits for a request without a call that could drive it.
