@@ -17,6 +17,7 @@ import (
 
 func init() {
 	plays["neighbours that disagree"] = play{3, neighborsDisagree}
+	plays["halos with long faces"] = play{4, halosWithLongFaces}
 	plays["sparse calls in a row"] = play{7, sparseInARow}
 	plays["overlapping subsets"] = play{6, overlappingSubsets}
 	plays["late for Subset"] = play{5, lateForSubset}
@@ -27,6 +28,13 @@ func has(err, kind error, text string) error {
 		return fmt.Errorf("got %v; want %v with %q", err, kind, text)
 	}
 	return nil
+}
+
+func halosWithLongFaces(ctx context.Context, c *coll.Comm, _ signals) (err error) {
+	for i := 0; i < 8 && err == nil; i++ {
+		err = perform(ctx, c, 0, operation{Name: "Halo", Len: longFaces + 1 + i%2, Irregular: i, Form: i % 6})
+	}
+	return err
 }
 
 func neighborsDisagree(ctx context.Context, world *coll.Comm, _ signals) error {

@@ -10,11 +10,18 @@ import (
 	"github.com/allfold/allfold/dtype"
 )
 
+// From a Len of longFaces on, a halo has three axes, and faces of 8 KiB or more.
+const longFaces = 3 << 20
+
 // halo lays out this rank's block of a grid of up to four axes. A cell holds a word of its global
 // coordinates, and so should a ghost, unless it lies beyond an open edge.
 func (p *part) halo() {
 	t := seeded(nil, uint64(p.Irregular+p.Form*7+p.c.Size()*100))
 	axes, width := t.between(1, 4), p.Len%3
+	shortest := width
+	if p.Len >= longFaces {
+		axes, shortest = 3, 32
+	}
 	periodic := several(axes, func() bool { return !t.chance(3) })
 	dims := make([]int, axes)
 	for rest, factor := p.c.Size(), 2; rest > 1; {
@@ -32,7 +39,7 @@ func (p *part) halo() {
 	}
 	coords, sizes, first, extent, n := grid.Coords(p.c.Rank()), make([]int, axes), make([]int, axes), make([]int, axes), 1
 	for axis, ranks := range grid.Dims() {
-		lens := several(ranks, func() int { return width + t.between(0, longest) })
+		lens := several(ranks, func() int { return shortest + t.between(0, longest) })
 		sizes[axis], first[axis], extent[axis] = lens[coords[axis]]+2*width, total(lens[:coords[axis]]), total(lens)
 		n *= sizes[axis]
 	}

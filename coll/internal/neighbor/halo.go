@@ -65,8 +65,8 @@ func NewHalo[T any](batch *progress.Batch, e *buffer.Element, data []T, s Subdom
 			h.outer = s.wraps(h.outer, ghost, strides)
 		}
 	})
-	h.outgoing, h.Sends = allocate[T](e, outgoing.list)
-	h.incoming, h.Receives = allocate[T](e, incoming.list)
+	h.outgoing, h.Sends = blocksOf(e, data, outgoing.list)
+	h.incoming, h.Receives = blocksOf(e, data, incoming.list)
 	return h
 }
 
@@ -127,15 +127,28 @@ func (all *packings) add(member int, b box, strides []int) {
 	}
 }
 
-// allocate returns the messages, and all their panels in the order of memory. The two faces
-// of the last axis share their cache lines, which are then fetched once.
-func allocate[T any](e *buffer.Element, messages []packing) (panels []packedPanel[T], blocks []Block) {
+// isViewed reports whether m is a view of the data, which the transport copies straight to where it goes.
+// If some panel or its rows are short, packing it first is the faster.
+func (m *packing) isViewed(size int) bool {
+	const leastPanel, leastRow = 8 << 10, 128 // bytes
+	return !slices.ContainsFunc(m.panels, func(p panel) bool { return p.n*size < leastRow || p.rows*p.n*size < leastPanel })
+}
+
+// blocksOf returns the messages, and the panels of those that are packed, in the order of memory.
+// The two faces of the last axis share their cache lines, which are then fetched once.
+func blocksOf[T any](e *buffer.Element, data []T, messages []packing) (panels []packedPanel[T], blocks []Block) {
 	for _, m := range messages {
-		packed := make([]T, m.n)
-		blocks = append(blocks, Block{m.member, buffer.OfSlice(e, packed), int(m.shape >> 33)}) // 31 bits keep a header short
-		for _, p := range m.panels {
-			panels, packed = append(panels, packedPanel[T]{p, packed[:p.rows*p.n]}), packed[p.rows*p.n:]
+		block := Block{Member: m.member, Shape: int(m.shape >> 33)} // 31 bits keep a header short
+		if m.isViewed(e.Size) {
+			block.Data = buffer.OfView(e, viewOf(data, m.panels))
+		} else {
+			packed := make([]T, m.n)
+			block.Data = buffer.OfSlice(e, packed)
+			for _, p := range m.panels {
+				panels, packed = append(panels, packedPanel[T]{p, packed[:p.rows*p.n]}), packed[p.rows*p.n:]
+			}
 		}
+		blocks = append(blocks, block)
 	}
 	slices.SortFunc(panels, func(a, b packedPanel[T]) int { return cmp.Compare(a.at, b.at) })
 	return panels, blocks

@@ -1,6 +1,10 @@
 package neighbor
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/allfold/allfold/dtype"
+)
 
 // A box is a part of a row-major array: for each axis, the first index and how many.
 type box []span
@@ -49,6 +53,14 @@ func (b box) panels(all []panel, strides []int) []panel {
 		}
 	}
 	return all
+}
+
+func viewOf[T any](data []T, panels []panel) dtype.View[T] {
+	views := make([]dtype.View[T], len(panels))
+	for i, p := range panels {
+		views[i] = dtype.NewView(data, p.at, 1, dtype.Vector(p.rows, p.n, p.stride, dtype.Elem()))
+	}
+	return dtype.Concat(views...)
 }
 
 // A packedPanel is a panel with its part of a message.
