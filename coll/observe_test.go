@@ -46,6 +46,28 @@ func TestOneEventForEachCall(t *testing.T) {
 	}, coll.WithObserver(nil), coll.WithObserver(func(e coll.Event) { events[e.Rank] = append(events[e.Rank], e) }))
 }
 
+func TestOneEventForEachRepeatedReceive(t *testing.T) {
+	const rounds = 20
+	receives := 0
+	run(t, 1, func(ctx context.Context, c *coll.Comm) (err error) {
+		plan := coll.PlanRecv(c, dtype.Slice([]int{0}), 0, 0)
+		for i := 0; i < rounds && err == nil; i++ {
+			request := plan.Start(ctx)
+			err = coll.Send(ctx, c, []int{i}, 0, 0)
+			request.Test()
+			err = cmp.Or(err, request.Wait())
+		}
+		return err
+	}, coll.WithObserver(func(e coll.Event) {
+		if e.Call == "Recv" {
+			receives++
+		}
+	}))
+	if receives != rounds {
+		t.Errorf("%d receives made %d events", rounds, receives)
+	}
+}
+
 func TestObserverThatPanics(t *testing.T) {
 	run(t, 2, func(ctx context.Context, c *coll.Comm) error {
 		return isFault(coll.Barrier(ctx, c), nil, "the observer of Barrier: panic: on purpose", []int{c.Rank()})

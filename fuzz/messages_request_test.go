@@ -19,6 +19,7 @@ var requestBehaviours = []behaviour{
 	{"several goroutines wait on one request", severalWaiters, true},
 	{"a request outlives its plan's next start", restartedPlan, true},
 	{"a repeated receive ends alike, whoever follows it", repeatedReceive, true},
+	{"a repeated Sendrecv ends with its send", repeatedSendrecv, false},
 	{"requests advance with no further calls", unattendedProgress, true},
 	{"requests fail with no further calls", unattendedFailure, false},
 	{"WaitAll cancels the others of a refused request", waitAllRefused, true},
@@ -222,6 +223,26 @@ func repeatedReceive(r *tester) {
 		cancel()
 	}
 	r.intact()
+}
+
+// repeatedSendrecv has rounds too short for a tick. Its peer waits for a repeated receive meanwhile.
+func repeatedSendrecv(r *tester) {
+	x, y := dtype.Slice([]int{0}), dtype.Slice([]int{0})
+	both, awaitTurn := coll.PlanSendrecv(r.c, x, r.to, y, r.to, 0, coll.Synchronous()), coll.PlanRecv(r.c, x, r.from, 2)
+	for range 100 {
+		switch {
+		case r.sends:
+			request := both.Start(r.ctx)
+			r.ok(errorOf(coll.Recv(r.ctx, r.c, []int{0}, r.to, 1)))
+			done, err := request.Test()
+			r.assert(!done, "it has ended before its send was matched, with %v", err)
+			r.ok(errors.Join(coll.Send(r.ctx, r.c, []int{0}, r.to, 2), request.Wait()))
+		case r.receives:
+			r.ok(errorOf(coll.Probe(r.ctx, r.c, r.from, 0)))
+			r.ok(errors.Join(coll.Send(r.ctx, r.c, []int{0}, r.from, 0), coll.Send(r.ctx, r.c, []int{0}, r.from, 1), awaitTurn.Start(r.ctx).Wait()))
+			r.ok(errorOf(coll.Recv(r.ctx, r.c, []int{0}, r.from, 0)))
+		}
+	}
 }
 
 // unattended waits for a request without a call that could drive it.
