@@ -127,20 +127,13 @@ func (all *packings) add(member int, b box, strides []int) {
 	}
 }
 
-// isViewed reports whether m is a view of the data, which the transport copies straight to where it goes.
-// If some panel or its rows are short, packing it first is the faster.
-func (m *packing) isViewed(size int) bool {
-	const leastPanel, leastRow = 8 << 10, 128 // bytes
-	return !slices.ContainsFunc(m.panels, func(p panel) bool { return p.n*size < leastRow || p.rows*p.n*size < leastPanel })
-}
-
 // blocksOf returns the messages, and the panels of those that are packed, in the order of memory.
 // The two faces of the last axis share their cache lines, which are then fetched once.
 func blocksOf[T any](e *buffer.Element, data []T, messages []packing) (panels []packedPanel[T], blocks []Block) {
 	for _, m := range messages {
 		block := Block{Member: m.member, Shape: int(m.shape >> 33)} // 31 bits keep a header short
-		if m.isViewed(e.Size) {
-			block.Data = buffer.OfView(e, viewOf(data, m.panels))
+		if view, ok := viewOf(data, m.panels, e.Size); ok {
+			block.Data = buffer.OfView(e, view)
 		} else {
 			packed := make([]T, m.n)
 			block.Data = buffer.OfSlice(e, packed)

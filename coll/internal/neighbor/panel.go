@@ -55,12 +55,19 @@ func (b box) panels(all []panel, strides []int) []panel {
 	return all
 }
 
-func viewOf[T any](data []T, panels []panel) dtype.View[T] {
-	views := make([]dtype.View[T], len(panels))
-	for i, p := range panels {
-		views[i] = dtype.NewView(data, p.at, 1, dtype.Vector(p.rows, p.n, p.stride, dtype.Elem()))
+// viewOf returns some panels as a view, which a transport copies straight to where it goes.
+// It returns false if a panel or its rows are so short that packing them first is faster.
+func viewOf[T any](data []T, panels []panel, elementSize int) (view dtype.View[T], ok bool) {
+	const leastPanelBytes, leastRowBytes = 8 << 10, 128
+	var views []dtype.View[T]
+	for _, p := range panels {
+		if row := p.n * elementSize; row < leastRowBytes || p.rows*row < leastPanelBytes {
+			return view, false
+		}
+		views = append(views, dtype.NewView(data, p.at, 1, dtype.Vector(p.rows, p.n, p.stride, dtype.Elem())))
 	}
-	return dtype.Concat(views...)
+	view = dtype.Concat(views...)
+	return view, view.Writable() == nil
 }
 
 // A packedPanel is a panel with its part of a message.

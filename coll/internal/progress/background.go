@@ -58,7 +58,7 @@ func (e *Engine) Kick() {
 
 // Attend makes sure that somebody polls soon. The lock is held.
 func (e *Engine) Attend() {
-	if e.attended = true; e.tick == 0 || e.tick > busyTick {
+	if e.attended = true; e.tick == 0 || e.tick > busyTick { // with a call of schedule it would not be inlined
 		e.setTimer(firstTick)
 	}
 }

@@ -82,7 +82,7 @@ type Shape struct {
 func (s Shape) ringBytes() int { return max(leastRing, s.InboundBytes>>bits.Len(uint(s.Ranks-2))) }
 func (s Shape) cellCount() int { return min(64, s.ringBytes()/512) }
 
-// pairBytes is the size of two processes' fragments: as much as their rings, or 0 if those are short.
+// pairBytes is the size of two processes' fragments: about as much as their rings, or 0 if those are short.
 func (s Shape) pairBytes() int { return 2 * (s.ringBytes() / mostPiece) * fragmentBytes }
 
 func (s Shape) channelBytes() int {

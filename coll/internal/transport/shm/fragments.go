@@ -6,7 +6,7 @@ package shm
 // Traffic in one direction soon has none left, and uses the ring.
 
 // A fragment holds a piece of a long write, or a whole frame. Only the longest frames touch its last page.
-const mostPiece, fragmentBytes = 32 << 10, mostPiece + page
+const mostPiece, fragmentBytes = 2 * leastPiece, mostPiece + page
 
 // fragments are those of two processes, as one of them sees them.
 type fragments struct {

@@ -39,12 +39,15 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 	return true
 }
 
-// injectLong leaves a message to send if that may offer it, or has to time it. The copies of
-// a halo push the runtime out of the caches, so each line of code that it skips saves a miss.
+// injectLong saves more than its few instructions: long copies push the code of send out of the caches.
 func (l *link) injectLong(t *progress.Transfer) bool {
-	tuned := l.mayOffer(t)
-	bytes, n := t.Buffer.Bytes(), l.network
-	if !t.Bufferable() || tuned && !l.tuner.settledOnRing() || !l.direct.HasRoom(bytes) || !t.Buffer.Packed() && bytes/t.Len > LeastPiece {
+	n, bytes, tuned := l.network, t.Buffer.Bytes(), l.mayOffer(t)
+	switch {
+	case !t.Bufferable() || !l.direct.HasRoom(bytes):
+		return false
+	case tuned && !l.tuner.settledOnRing(): // send offers it, or times it
+		return false
+	case !t.Buffer.Packed() && bytes/t.Len > LeastPiece: // a piece has whole elements
 		return false
 	}
 	if encodeNarrow(&n.head, eager, bytes, t.To.Context, &t.Envelope); t.Buffer.Packed() {

@@ -104,10 +104,13 @@ func (l *link) parse(data []byte) (moved bool, err error) {
 			}
 		}
 		some := data[:min(r.left, len(data))]
-		if r.kind == notice {
+		switch {
+		case r.kind == notice:
 			r.text = append(r.text, some...)
-		} else if moved = true; r.scratch == nil || !r.unpackPiece(some) {
-			r.into = r.into[place(r.into, some):]
+		case r.scratch != nil && r.unpackPiece(some):
+			moved = true
+		default:
+			r.into, moved = r.into[place(r.into, some):], true
 		}
 		if data, r.left = data[len(some):], r.left-len(some); r.message != nil && r.message.receive != nil {
 			r.message.receive.Moved++
