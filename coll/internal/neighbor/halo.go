@@ -16,6 +16,8 @@ type Subdomain struct {
 	// By axis: the ranks along it, and whether it wraps round.
 	Dims     []int
 	Periodic []bool
+	// Goroutines says that a receiver reads a message where it lies.
+	Goroutines bool
 	// Neighbor returns the member that is -1, 0 or 1 steps away along each axis, or a negative number.
 	Neighbor func(steps []int) int
 }
@@ -65,8 +67,8 @@ func NewHalo[T any](batch *progress.Batch, e *buffer.Element, data []T, s Subdom
 			h.outer = s.wraps(h.outer, ghost, strides)
 		}
 	})
-	h.outgoing, h.Sends = blocksOf(e, data, outgoing.list)
-	h.incoming, h.Receives = blocksOf(e, data, incoming.list)
+	h.outgoing, h.Sends = blocksOf(e, data, outgoing.list, s.Goroutines)
+	h.incoming, h.Receives = blocksOf(e, data, incoming.list, s.Goroutines)
 	return h
 }
 
@@ -129,10 +131,10 @@ func (all *packings) add(member int, b box, strides []int) {
 
 // blocksOf returns the messages, and the panels of those that are packed, in the order of memory.
 // The two faces of the last axis share their cache lines, which are then fetched once.
-func blocksOf[T any](e *buffer.Element, data []T, messages []packing) (panels []packedPanel[T], blocks []Block) {
+func blocksOf[T any](e *buffer.Element, data []T, messages []packing, goroutines bool) (panels []packedPanel[T], blocks []Block) {
 	for _, m := range messages {
 		block := Block{Member: m.member, Shape: int(m.shape >> 33)} // 31 bits keep a header short
-		if view, ok := viewOf(data, m.panels, e.Size); ok {
+		if view, ok := viewOf(data, m.panels, e.Size, goroutines); ok {
 			block.Data = buffer.OfView(e, view)
 		} else {
 			packed := make([]T, m.n)

@@ -55,13 +55,19 @@ func (b box) panels(all []panel, strides []int) []panel {
 	return all
 }
 
-// viewOf returns some panels as a view, which a transport copies straight to where it goes.
-// It returns false if a panel or its rows are so short that packing them first is faster.
-func viewOf[T any](data []T, panels []panel, elementSize int) (view dtype.View[T], ok bool) {
-	const leastPanelBytes, leastRowBytes = 8 << 10, 128
+// isShort reports whether packing p first is faster than a view of it. A goroutine that
+// reads scattered rows from another core's cache waits for each, so those must be longer.
+func (p panel) isShort(elementSize int, goroutines bool) bool {
+	const leastPanel, leastRow, leastScatteredRow = 8 << 10, 128, 1 << 10 // bytes
+	row := p.n * elementSize
+	return p.rows*row < leastPanel || row < leastRow || goroutines && p.stride > 2*p.n && row < leastScatteredRow
+}
+
+// viewOf returns some panels as a view, which a transport copies straight to where it goes, unless one is short.
+func viewOf[T any](data []T, panels []panel, elementSize int, goroutines bool) (view dtype.View[T], ok bool) {
 	var views []dtype.View[T]
 	for _, p := range panels {
-		if row := p.n * elementSize; row < leastRowBytes || p.rows*row < leastPanelBytes {
+		if p.isShort(elementSize, goroutines) {
 			return view, false
 		}
 		views = append(views, dtype.NewView(data, p.at, 1, dtype.Vector(p.rows, p.n, p.stride, dtype.Elem())))
