@@ -132,7 +132,8 @@ func output(env []string, command ...string) (string, error) {
 	cmd.Env, cmd.Stderr = append(os.Environ(), env...), &complaints
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, &complaints)
+		// Hydra says on standard output which rank ended, and how.
+		return "", fmt.Errorf("%s: %w\n%s%s", strings.Join(command, " "), err, out, &complaints)
 	}
 	return string(out), nil
 }
