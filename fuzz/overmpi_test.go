@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/mpi"
@@ -38,6 +39,7 @@ func init() {
 	}
 	roles["signals over MPI"] = signalsOverMPI
 	roles["threads over MPI"] = threadsOverMPI
+	roles["work after MPI"] = workAfterMPI
 	roles["beside MPI"] = func(ctx context.Context) error {
 		reference.Init()
 		c, err := mpi.Join(ctx)
@@ -45,7 +47,7 @@ func init() {
 			err = cmp.Or(compareWithMPI(ctx, c, 0), compareWithMPI(ctx, c, 1), c.Close())
 		}
 		if err == nil {
-			reference.Finalize()
+			reference.FinalizeAndExit()
 		}
 		return err
 	}
@@ -87,6 +89,26 @@ func threadsOverMPI(ctx context.Context) error {
 	return nil
 }
 
+const workDone = "rank 0 has done its work"
+
+// workAfterMPI outlives the other ranks. If Hydra takes their exits for failures it kills this one, and may still exit with 0.
+func workAfterMPI(ctx context.Context) error {
+	c, err := mpi.Join(ctx)
+	if err != nil {
+		return err
+	}
+	rank := c.Rank()
+	if err := c.Close(); err != nil || rank > 0 {
+		return err
+	}
+	time.Sleep(300 * time.Millisecond)
+	if _, err := mpi.Join(ctx); err == nil || !strings.Contains(err.Error(), "finalized already") {
+		return fmt.Errorf("a second Join returned %v", err)
+	}
+	_, err = fmt.Println(workDone)
+	return err
+}
+
 func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
 	c, side, err := twoGroups(ctx, world, sideZero)
 	if err != nil {
@@ -113,11 +135,11 @@ func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
 
 // MPIEXEC is the launcher of the library that this test was built with, and its flags.
 func TestOverMPI(t *testing.T) {
-	for _, role := range []string{"over MPI", "messages over MPI", "beside MPI", "signals over MPI", "threads over MPI"} {
+	for _, role := range []string{"over MPI", "messages over MPI", "beside MPI", "signals over MPI", "threads over MPI", "work after MPI"} {
 		words := append(strings.Fields(cmp.Or(os.Getenv("MPIEXEC"), "mpiexec")), "-n", "3", os.Args[0])
 		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Env = append(os.Environ(), "TEST_ROLE="+role)
-		if out, err := cmd.CombinedOutput(); err != nil {
+		if out, err := cmd.CombinedOutput(); err != nil || role == "work after MPI" && !strings.Contains(string(out), workDone) {
 			t.Errorf("%s: %v\n%s", role, err, out)
 		}
 	}

@@ -9,6 +9,10 @@
 // Join puts back Go's signal handlers where MPI has replaced them with ones that a
 // goroutine cannot run, as MPICH does for SIGUSR1.
 //
+// From 4.2 on, MPICH tells its launcher that a rank has finished in a C exit handler, which Go does not run.
+// On Linux the Close that finalizes a shared MPICH runs it. Elsewhere, with a static MPICH, or after its own
+// MPI_Finalize, a program must end through C's exit, or the launcher kills the ranks that still run.
+//
 // MPI's own failure handling takes some guarantees away. When a rank dies the
 // launcher usually ends the job, so there is no ErrPeerLost to shrink from;
 // partitions are for MPI to notice; Join cannot be cancelled; a send of more

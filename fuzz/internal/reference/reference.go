@@ -5,6 +5,7 @@ package reference
 
 /*
 #include <mpi.h>
+#include <stdlib.h>
 #include <string.h>
 
 static MPI_Comm comm;
@@ -59,8 +60,11 @@ import "unsafe"
 // Init starts MPI for several threads.
 func Init() { C.initialize() }
 
-// Finalize ends it.
-func Finalize() { C.MPI_Finalize() }
+// FinalizeAndExit ends the process through C, where MPICH has an exit handler.
+func FinalizeAndExit() {
+	C.MPI_Finalize()
+	C.exit(0)
+}
 
 // Choose selects the world, or an intercommunicator whose side 0 is its last ranks.
 func Choose(sideZero int) { C.choose(C.int(sideZero)) }

@@ -112,7 +112,9 @@ func Begin() (rank, size int, end func(), err error) {
 		repairSignals()
 		if begun <- initialized >= 0; initialized >= 0 {
 			<-ending
-			C.end(initialized)
+			if C.end(initialized); initialized > 0 {
+				runExitHandlers()
+			}
 			repairSignals()
 		}
 	}()
