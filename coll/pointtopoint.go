@@ -47,9 +47,8 @@ func Send[T any](ctx context.Context, c *Comm, src []T, to, tag int, opts ...Opt
 func Recv[T any](ctx context.Context, c *Comm, dst []T, from, tag int, opts ...Option) (Status, error) {
 	if tag >= AnyTag && c.isPlain(ctx, from, opts) {
 		if e := elementOf[T](c); e.Err == nil {
-			if status, received := c.context.RecvDirect(buffer.OfSlice(e, dst), e.Shape, from, tag); received {
-				return Status(status), nil
-			}
+			status, err := c.context.Recv(ctx, e, buffer.OfSlice(e, dst), from, tag)
+			return Status(status), err
 		}
 	}
 	return transfer(ctx, c, "Recv", dst, from, nil, ProcNull, tag, opts)

@@ -14,6 +14,7 @@ var sendBehaviours = []behaviour{
 	{"both ranks send first", bothSendFirst, true},
 	{"short sends are buffered", shortSends, true},
 	{"strided messages go back and forth", stridedExchanges, false},
+	{"long messages go back and forth, among others", longRoundTrips, false},
 	{"the backlog is bounded", boundedBacklog, true},
 	{"a receive reaches past the backlog", pastTheBacklog, true},
 	{"long and Synchronous sends wait for the match", sendsThatWait, true},
@@ -45,6 +46,44 @@ func shortSends(r *tester) {
 		r.recv(99, longestEager, 99)
 		for i, n := range slices.Backward(lens) {
 			r.recv(i, n, i)
+		}
+	}
+}
+
+// longRoundTrips has a receive wait for each message, so that it may take the short way.
+// Some follow one of the same length, with another tag or on another communicator.
+func longRoundTrips(r *tester) {
+	other := r.dup()
+	if !r.sends && !r.receives {
+		return
+	}
+	const unwritten = 7
+	peer, lens := r.from+r.to-r.c.Rank(), []int{0, 5, 1025, 2048, 2049, 8192, 8200, 20_000, longestEager}
+	for serial := range 12 * len(lens) {
+		n, decoyComm, decoyTag := lens[serial%len(lens)], []*coll.Comm{nil, r.c, other, nil}[serial%4], serial%2
+		src, decoy := payload(r.c.Rank(), serial, n), payload(r.c.Rank(), serial+1, n)
+		dst := slices.Repeat([]uint64{unwritten}, min(n+2000, longestEager))
+		send := func() {
+			var opts []coll.Option
+			if decoyComm != nil {
+				r.ok(coll.Send(r.ctx, decoyComm, decoy, peer, decoyTag))
+			} else if serial%8 == 0 {
+				opts = append(opts, coll.Synchronous())
+			}
+			r.ok(coll.Send(r.ctx, r.c, src, peer, 0, opts...))
+		}
+		if r.sends {
+			send()
+		}
+		status, err := coll.Recv(r.ctx, r.c, dst, peer, 0)
+		if r.ok(err); r.receives {
+			send()
+		}
+		r.status(status, peer, 0, n)
+		want := append(payload(peer, serial, n), slices.Repeat([]uint64{unwritten}, len(dst)-n)...)
+		if r.assert(slices.Equal(dst, want), "message %d, of %d elements, differs", serial, n); decoyComm != nil {
+			r.ok(errorOf(coll.Recv(r.ctx, decoyComm, dst, peer, decoyTag)))
+			r.assert(slices.Equal(dst[:n], payload(peer, serial+1, n)), "the message before %d differs", serial)
 		}
 	}
 }

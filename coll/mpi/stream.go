@@ -132,6 +132,15 @@ func (s *stream) Peek(polls int) []byte {
 
 func (s *stream) Skip() { s.packet = nil }
 
+func (s *stream) ReadRest(into []byte, _ int) bool {
+	if s.bulk != len(into) {
+		return false
+	}
+	s.Skip()
+	s.Read(into)
+	return true
+}
+
 func (s *stream) Borrowing() bool {
 	if s.bulkSender != nil && s.bulkSender.Finished() {
 		s.transport.idle, s.bulkSender = append(s.transport.idle, s.bulkSender), nil

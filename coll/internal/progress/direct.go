@@ -44,22 +44,26 @@ func (c *Context) mayInject(t *Transfer) bool {
 	return !t.Synchronous && !c.Troubled() && !c.Shared.HasClosed(t.member)
 }
 
-// RecvDirect is the short way for a blocking receive from a peer, while no op is open.
-func (c *Context) RecvDirect(dst buffer.Buffer, shape uint64, from, tag int) (status Status, received bool) {
+// Recv is a blocking receive from a peer. It tries the short way first, while no op is open.
+func (c *Context) Recv(ctx context.Context, element *buffer.Element, dst buffer.Buffer, from, tag int) (Status, error) {
 	engine := c.engine
 	engine.Lock()
 	if engine.open == 0 && engine.Observer == nil && !engine.Oversubscribed && !c.Troubled() {
 		e := &engine.direct.Envelope
-		e.From, e.Tag, e.Hash = c.Members()[c.FirstPeer+from].Rank, tag, shape
-		if received = c.unexpected.Find(e.From, tag) == nil && engine.Network.Extract(c.Address().Context, e, dst); received {
-			status = Status{from, e.Tag, e.Len}
+		e.From, e.Tag, e.Hash = c.Members()[c.FirstPeer+from].Rank, tag, element.Shape
+		if c.unexpected.Find(e.From, tag) == nil && engine.Network.Extract(c.Address().Context, e, dst) {
+			status := Status{from, e.Tag, e.Len}
 			if engine.calls++; engine.deferred.Load() {
 				engine.serveDeferredTick()
 			}
+			engine.Unlock()
+			return status, nil
 		}
 	}
+	// The lock stays held until the first Poll, so a message that Extract has begun to copy goes to this receive.
+	status, err := c.exchange(ctx, &Arguments{Name: "Recv", Element: element, Dst: dst, From: from, To: ProcNull, Tag: tag})
 	engine.Unlock()
-	return status, received
+	return status, err
 }
 
 var injected = requestState{status: noMessage}

@@ -30,7 +30,8 @@ type Network interface {
 	// Inject is the short way for a send. It sends at once, if that needs no record, and does not call Complete.
 	Inject(*Transfer) (sent bool)
 	// Extract is the short way for a receive, while no other is posted. It spins briefly for the next thing
-	// from e's source. If that is a whole message that Fits, it takes it, and completes e.
+	// from e's source. If that is a whole message that Fits, it takes it, and completes e. If the sender
+	// stalls halfway, it leaves the message to the next Poll, but may have filled a part of into.
 	Extract(context uint64, e *match.Envelope, into buffer.Buffer) (received bool)
 	// Send begins a send, and calls its Complete once the buffer is free. If that is not at once, it sets its Sink.
 	Send(*Transfer)
@@ -139,9 +140,12 @@ func (e *Engine) Unlock() {
 	e.mu.Unlock()
 }
 
+// Contended reports whether some goroutine waits for the lock.
+func (e *Engine) Contended() bool { return e.contenders.Load() > 0 }
+
 // admitContenders gives the lock to those that wait for it. A sync.Mutex would let this goroutine keep it.
 func (e *Engine) admitContenders() {
-	if e.contenders.Load() > 0 {
+	if e.Contended() {
 		e.Unlock()
 		runtime.Gosched()
 		e.Lock()

@@ -68,8 +68,14 @@ func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 
 // Exchange makes a blocking call.
 func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
+	c.engine.Lock()
+	status, err := c.exchange(ctx, a)
+	c.engine.Unlock()
+	return status, err
+}
+
+func (c *Context) exchange(ctx context.Context, a *Arguments) (Status, error) {
 	e := c.engine
-	e.Lock()
 	var x *Exchange
 	if last := len(e.exchanges) - 1; last >= 0 {
 		x, e.exchanges = e.exchanges[last], e.exchanges[:last]
@@ -81,7 +87,6 @@ func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	x.Dst, x.recv.Buffer, x.Src, x.send.Buffer = buffer.Buffer{}, buffer.Buffer{}, buffer.Buffer{}, buffer.Buffer{}
 	x.Grow, x.recv.Grow = nil, nil
 	e.exchanges = append(e.exchanges, x)
-	e.Unlock()
 	return status, err
 }
 

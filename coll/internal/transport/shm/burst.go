@@ -32,10 +32,7 @@ func (s *stream) claimBurst(bytes int) {
 // Polling each in its turn would take every line from the writer just before it is filled.
 func (c *channel) awaitBurst(cells uint32) {
 	const polls = 2000
-	last := c.at.cells + cells - 1
-	word, count := &c.cellAt(last).word, countAfter(last)
-	for i := 0; i < polls && word.Load()>>countShift != count; i++ {
-	}
+	c.await(c.at.cells+cells-1, polls)
 }
 
 // prefetch starts fetching the frames of a burst together. It stops at a long piece, whose copy would evict the rest.

@@ -144,6 +144,16 @@ func (c *channel) publish(p placement, bytes, followers int) {
 
 func (c *channel) hasNext() bool { return c.cell().word.Load()>>countShift == c.next() }
 
+// await returns the word of the cell at a count, if that is published within so many polls.
+func (c *channel) await(cells uint32, polls int) (word uint64, published bool) {
+	for cell, count := c.cellAt(cells), countAfter(cells); polls > 0; polls-- {
+		if word := cell.word.Load(); word>>countShift == count {
+			return word, true
+		}
+	}
+	return 0, false
+}
+
 func (c *channel) isFreeingDue() bool {
 	return 4*int(c.at.cells-c.known.cells) >= len(c.cells) || int(c.at.bytes-c.known.bytes) >= len(c.ring)>>2
 }

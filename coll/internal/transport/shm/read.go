@@ -70,6 +70,31 @@ func (s *stream) Skip() {
 	s.fragments.release()
 }
 
+func (s *stream) ReadRest(into []byte, polls int) bool {
+	c, f := &s.in, &s.fragments
+	if len(into) > len(c.ring)/2 || s.peeked != 0 { // the writer would wait for room
+		return false
+	}
+	start, free := c.at, len(f.free)
+	for c.at.cells++; len(into) > 0; {
+		word, arrived := c.await(c.at.cells, polls)
+		p, bytes := unpack(word)
+		memory := s.memory(c, p)
+		if !arrived || bytes > min(len(into), len(memory)) {
+			c.at, f.free = start, f.free[:free]
+			return false
+		}
+		if c.advance(p, bytes); p&inFragment != 0 {
+			f.free = append(f.free, p.fragment())
+		}
+		cache.WillRead(c.cell().inline[:1])
+		cache.Receive(into[:bytes], memory[:bytes])
+		into = into[bytes:]
+	}
+	s.active = true
+	return true
+}
+
 // pass is Skip, but the data stays valid until the next Peek.
 func (s *stream) pass() {
 	if s.active = true; s.peeked&inFragment != 0 {

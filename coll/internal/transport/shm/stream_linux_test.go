@@ -195,6 +195,29 @@ func TestHasRoomPromisesAWholeWrite(t *testing.T) {
 	}
 }
 
+func TestReadRestPassesAllOrNothing(t *testing.T) {
+	first, last := pair(t, 2)
+	in, out := first.Connect(1).(*stream), last.Connect(0).(*stream)
+	source, fragments := rand.NewChaCha8([32]byte{2}), len(in.fragments.free)+len(out.fragments.free)
+	for turn := range 60 { // the later ones have run out of fragments
+		head, body := []byte{byte(turn)}, make([]byte, 3*leastPiece+turn*100)
+		source.Read(body)
+		out.Write([][]byte{head, body[:2*leastPiece]})
+		in.Peek(1)
+		got := make([]byte, len(body))
+		if in.ReadRest(got, 1) || in.ReadRest(got[:leastPiece+1], 1) {
+			t.Fatalf("turn %d: it has taken a body that is not all there, or is too long", turn)
+		}
+		out.Write([][]byte{body[2*leastPiece:]})
+		if clear(got); !bytes.Equal(in.Peek(1), head) || !in.ReadRest(got, 1) || !bytes.Equal(got, body) || in.Peek(1) != nil {
+			t.Fatalf("turn %d: the frame differs", turn)
+		}
+	}
+	if len(in.fragments.free) != fragments {
+		t.Errorf("the reader has %d fragments, of %d", len(in.fragments.free), fragments)
+	}
+}
+
 func TestRepeatedBurstsAreAnnounced(t *testing.T) {
 	first, last := pair(t, 2)
 	in, out := first.Connect(1).(*stream), last.Connect(0).(*stream)

@@ -207,6 +207,11 @@ func (l *link) enqueueCredit() {
 	}
 }
 
+func (l *link) hearCredit(h *header) {
+	l.receipts.confirm(h.number())
+	l.refund(h.Len)
+}
+
 // release follows the hold that beginFrame has put on an unasked frame.
 func (l *link) release(bytes int) {
 	l.in.held -= bytes + progress.Overhead
@@ -262,8 +267,7 @@ func (l *link) endFrame() (err error) {
 		l.out.offersRefused = l.out.offersRefused || r.Len == noMoreOffers
 		l.clearToSend(r.number())
 	case credit:
-		l.receipts.confirm(r.number())
-		l.refund(r.Len)
+		l.hearCredit(&r.header)
 	case timing:
 		l.tuner.hear(r.number())
 	case wake:

@@ -32,6 +32,9 @@ type Direct interface {
 	Peek(polls int) []byte
 	// Skip passes what Peek has returned.
 	Skip()
+	// ReadRest fills into with the pieces after what Peek has returned, and passes them all, if each comes within
+	// so many polls and the last ends with into. Otherwise it passes nothing, but may have filled a part.
+	ReadRest(into []byte, polls int) bool
 }
 
 // A Borrower is a Stream that may go on reading the first part that Write has not taken.

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -80,20 +79,4 @@ func (l *link) countSent(t *progress.Transfer, bytes int) {
 	l.out.messages++
 	l.credit.Spend(bytes)
 	l.receipts.add(t.Context, t.Tag)
-}
-
-func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer) bool {
-	l := n.links[e.From]
-	if l == nil || l.direct == nil || l.in.kind != 0 || len(l.in.partial) > 0 || l.peerGone || n.writing.First() != nil || into.Bytes() > progress.DirectBytes {
-		return false
-	}
-	frame := l.direct.Peek(progress.ExtractPolls)
-	got := &l.in.Envelope
-	to, payload, ok := decodeEager(frame, got)
-	if !ok || to != context || len(frame) != headerBytes+len(payload) || !progress.Fits(e, into, got.Tag, got.Hash, got.Len) || !into.UnpackStart(got.Len, payload) {
-		return false
-	}
-	l.direct.Skip()
-	l.countReceived(len(payload))
-	return true
 }
