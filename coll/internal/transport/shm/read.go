@@ -72,7 +72,8 @@ func (s *stream) Skip() {
 
 func (s *stream) ReadRest(into []byte, polls int) bool {
 	c, f := &s.in, &s.fragments
-	if len(into) > len(c.ring)/2 || s.peeked != 0 { // the writer would wait for room
+	// A header ahead of its payload is inline. Nothing is freed meanwhile, so the writer must not need more room.
+	if s.peeked != 0 || len(into) > len(c.ring)/2 {
 		return false
 	}
 	start, free := c.at, len(f.free)

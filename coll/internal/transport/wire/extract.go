@@ -6,6 +6,9 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
+// piecePolls outlast the writing of a piece, unless its sender has lost the CPU.
+const piecePolls = 4 * progress.ExtractPolls
+
 func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer) bool {
 	l := n.links[e.From]
 	if l == nil || l.direct == nil || l.in.kind != 0 || len(l.in.partial) > 0 || l.peerGone || n.writing.First() != nil || into.Bytes() > progress.BufferedBytes {
@@ -49,7 +52,7 @@ func (l *link) extractPieces(frame []byte, context uint64, e *match.Envelope, in
 	if !ok || h.kind != eager || h.context != context || !into.Packed() || !progress.Fits(e, into, h.Tag, h.Hash, h.Len) {
 		return false
 	}
-	if into = into.Sub(0, h.Len); into.Bytes() != h.payload || !l.direct.ReadRest(into.Memory(), progress.ExtractPolls*4) {
+	if into = into.Sub(0, h.Len); into.Bytes() != h.payload || !l.direct.ReadRest(into.Memory(), piecePolls) {
 		return false
 	}
 	l.countReceived(h.payload)
