@@ -38,6 +38,7 @@ type reader struct {
 	messages, arrived uint64         // how many have begun; how many unasked frames have ended
 	pending           table[message] // those with data to come in later frames
 	held, mostHeld    int            // credit that the peer has spent
+	reported          bool           // the data being parsed has said how far the peer has come
 }
 
 // read takes in what has arrived. moved says that there was more than notices.
@@ -59,7 +60,10 @@ func (l *link) read() (moved, more bool) {
 		if len(data) > 0 {
 			var some bool
 			some, err = l.parseTimed(data)
-			moved = moved || some
+			if moved = moved || some; r.reported && err == nil {
+				r.reported = false
+				moved = l.finishBorrowed() || moved
+			}
 		}
 		if err != nil {
 			l.end(err)
@@ -277,9 +281,10 @@ func (l *link) endFrame() (err error) {
 		if err := json.Unmarshal(r.text, &n); err != nil {
 			return fmt.Errorf("a notice that is not one: %w", err)
 		}
-		n.From.Rank = l.rank
+		n.From.Rank, r.reported = l.rank, r.reported || n.Report != nil
 		l.network.engine.Hear(&n)
 	case goodbye:
+		r.reported = true
 		l.hearGoodbye(r.number())
 	}
 	r.scratch.Return()

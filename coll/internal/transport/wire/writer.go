@@ -123,6 +123,17 @@ func (l *link) flush() (moved bool) {
 	return moved
 }
 
+// finishBorrowed completes a send that the peer may have received already. The news that
+// the peer has since closed can come first, and the engine would then fail that send.
+func (l *link) finishBorrowed() (moved bool) {
+	b, ok := l.stream.(Borrower)
+	if !ok {
+		return false
+	}
+	b.GiveBack()
+	return l.flush()
+}
+
 func (l *link) write(parts [][]byte, bytes int) (int, error) {
 	if !l.tuner.timesRing(bytes) {
 		return l.stream.Write(parts)
