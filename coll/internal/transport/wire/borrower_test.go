@@ -7,7 +7,6 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
-	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -31,20 +30,10 @@ func (b *slowBorrower) Write(parts [][]byte) (int, error) {
 	return len(parts[0]), nil
 }
 
-type lending struct {
-	playback
-	stream Stream
-}
-
-func (l lending) Connect(int) Stream { return l.stream }
-
 func TestBorrowedSendOutlivesItsReceiver(t *testing.T) {
 	report, _ := json.Marshal(failure.Notice{Report: &failure.Report{Closed: true}})
 	for name, input := range map[string][]byte{"a report": about(notice, 0, len(report), string(report)), "goodbye": about(goodbye, 1, 0, "")} {
-		engine := progress.NewEngine(progress.Config{Oversubscribed: true, Export: func(f *fault.Fault) error { return f }})
-		c, peer := engine.NewContext(), lending{stream: &slowBorrower{recording: &recording{input, len(input), io.EOF}}}
-		n := NewNetwork(engine, 2, []Transport{peer}, func(int) Transport { return peer })
-		c.Connect([]failure.Address{{Rank: 0}, {Rank: 1}}, progress.Group{Peers: 2, MemberOf: func(rank int) int { return rank }})
+		c, n := connect(&slowBorrower{recording: &recording{input, len(input), io.EOF}})
 		src := buffer.OfSlice(element, make([]uint16, 10_000))
 		if _, err := c.Exchange(t.Context(), &progress.Arguments{Name: "Send", Element: element, Src: src, From: progress.ProcNull, To: 1}); err != nil {
 			t.Errorf("%s: a send that was received fails with %v", name, err)

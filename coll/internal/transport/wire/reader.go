@@ -281,7 +281,8 @@ func (l *link) endFrame() (err error) {
 		if err := json.Unmarshal(r.text, &n); err != nil {
 			return fmt.Errorf("a notice that is not one: %w", err)
 		}
-		n.From.Rank, r.reported = l.rank, r.reported || n.Report != nil
+		n.From.Rank = l.rank
+		r.reported = r.reported || n.Report != nil
 		l.network.engine.Hear(&n)
 	case goodbye:
 		r.reported = true

@@ -42,10 +42,10 @@ func (*recording) Write(parts [][]byte) (int, error) { return len(bytes.Join(par
 func (*recording) Unsent() int                       { return 0 }
 func (*recording) Close()                            {}
 
-type playback struct{ *recording }
+type playback struct{ stream Stream }
 
 func (playback) Start(Host)              {}
-func (p playback) Connect(int) Stream    { return p.recording }
+func (p playback) Connect(int) Stream    { return p.stream }
 func (playback) Ready(ranks []int) []int { return append(ranks, 1) }
 func (playback) Arm() bool               { return true }
 func (playback) Check(int)               {}
@@ -69,13 +69,19 @@ func about(k kind, number uint64, payload int, data string) []byte {
 	return encode(h, data)
 }
 
-// play has a rank make a strided receive, with tag 1, into the odd places of memory. If early, the input comes first.
-func play(t *testing.T, input recording, early bool) (memory [9]uint16, err error) {
+// connect returns rank 0 of two, with a stream to the other.
+func connect(stream Stream) (*progress.Context, *Network) {
 	engine := progress.NewEngine(progress.Config{Oversubscribed: true, Export: func(f *fault.Fault) error { return f }})
-	c, peer := engine.NewContext(), playback{&input}
+	c, peer := engine.NewContext(), playback{stream}
 	n := NewNetwork(engine, 2, []Transport{peer}, func(int) Transport { return peer })
 	c.Connect([]failure.Address{{Rank: 0}, {Rank: 1}}, progress.Group{Peers: 2, MemberOf: func(rank int) int { return rank }})
-	for early && len(peer.input) > 0 && (n.links[1] == nil || !n.links[1].ended) {
+	return c, n
+}
+
+// play has a rank make a strided receive, with tag 1, into the odd places of memory. If early, the input comes first.
+func play(t *testing.T, input recording, early bool) (memory [9]uint16, err error) {
+	c, n := connect(&input)
+	for early && len(input.input) > 0 && (n.links[1] == nil || !n.links[1].ended) {
 		n.Poll(false)
 	}
 	dst := buffer.OfView(element, dtype.NewView(memory[:], 1, 4, dtype.Resized(dtype.Elem(), 0, 2)))
