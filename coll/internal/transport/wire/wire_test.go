@@ -78,12 +78,17 @@ func connect(stream Stream) (*progress.Context, *Network) {
 	return c, n
 }
 
-// play has a rank make a strided receive, with tag 1, into the odd places of memory. If early, the input comes first.
+// play has a rank receive from a recording. If early, the input comes first.
 func play(t *testing.T, input recording, early bool) (memory [9]uint16, err error) {
 	c, n := connect(&input)
 	for early && len(input.input) > 0 && (n.links[1] == nil || !n.links[1].ended) {
 		n.Poll(false)
 	}
+	return receiveStrided(t, c, n)
+}
+
+// receiveStrided makes a receive, with tag 1, into the odd places of memory, and closes the rank.
+func receiveStrided(t *testing.T, c *progress.Context, n *Network) (memory [9]uint16, err error) {
 	dst := buffer.OfView(element, dtype.NewView(memory[:], 1, 4, dtype.Resized(dtype.Elem(), 0, 2)))
 	_, err = c.Exchange(t.Context(), &progress.Arguments{Name: "Recv", Element: element, Dst: dst, From: 1, To: progress.ProcNull, Tag: 1})
 	c.Close()
