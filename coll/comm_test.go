@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/dtype"
@@ -82,18 +83,23 @@ func TestBlocksBetweenGroupsMustFit(t *testing.T) {
 }
 
 func TestRequestAdvancesByItself(t *testing.T) {
+	// Beside busy programs a Barrier can take a time slice, so the patience is for each of them.
+	ctx, cancel := context.WithCancel(t.Context())
+	watchdog := time.AfterFunc(patience, cancel)
+	defer watchdog.Stop()
 	finished := make(chan struct{})
-	run(t, 2, func(ctx context.Context, c *coll.Comm) error {
+	err := coll.Run(ctx, 2, func(ctx context.Context, c *coll.Comm) error {
 		x := slices.Repeat([]float64{1}, 100_000)
 		held := coll.PlanAllreduce(must(c.Dup(ctx)), dtype.Slice(x), dtype.Slice(x), sum, coll.WithAlgorithm(coll.Ring))
 		var request *coll.Request
 		if c.Rank() == 0 {
 			request = held.Start(ctx)
 		}
-		for range 70_000 { // more than a 16-bit sequence number holds
+		for i := range 70_000 { // more than a 16-bit sequence number holds
 			if err := coll.Barrier(ctx, c); err != nil {
-				return err
+				return fmt.Errorf("after %d: %w", i, err)
 			}
+			watchdog.Reset(patience)
 		}
 		if c.Rank() == 0 {
 			<-finished
@@ -102,6 +108,9 @@ func TestRequestAdvancesByItself(t *testing.T) {
 		defer close(finished)
 		return held.Run(ctx)
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestPointToPoint(t *testing.T) {
