@@ -23,8 +23,9 @@ func checkLoneSpecialCases[T constraints.Float](t *testing.T, size int, signalli
 	pairs := [][2]T{{nan, 1}, {-nan, -1}, {signalling, 1}, {nan, -nan}, {0, minusZero}, {minusZero, minusZero}, {inf, inf}, {-inf, -inf}, {inf, -inf}}
 	turn, half := 256/size, 126<<10/size
 	for _, pair := range pairs {
-		for at := turn; at < 2*turn; at++ {
-			checkLonePair(t, 3*turn+5, at, pair)
+		n := 3*turn + 5
+		for at := range n {
+			checkLonePair(t, n, at, pair)
 		}
 	}
 	// From 252 KiB a turn works in both halves.
