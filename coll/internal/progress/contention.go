@@ -2,9 +2,9 @@ package progress
 
 import "time"
 
-// Ranks that share a CPU pass it on by yielding. But a busy program that gets it
-// keeps it for a time slice, and every call would take milliseconds. Where that
-// happens often, waits park instead.
+// Ranks that share a CPU pass it on by yielding. But a busy program or goroutine that
+// gets it keeps it for a time slice, and every call would take milliseconds. Where
+// that happens often, waits park instead.
 
 const (
 	slowYield = 500 * time.Microsecond
@@ -21,7 +21,7 @@ var epoch = time.Now()
 // clock returns the time since the process started.
 func clock() time.Duration { return time.Since(epoch) }
 
-// contention tells whether busy programs share a process's CPU.
+// contention tells whether busy programs or goroutines share a rank's CPU.
 type contention struct {
 	evidence int
 	until    time.Duration

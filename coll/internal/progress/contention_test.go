@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"runtime"
 	"testing"
 	"time"
 )
@@ -27,5 +28,30 @@ func TestContention(t *testing.T) {
 		if r.present(clock() + contentionTime) {
 			t.Errorf("%s: yields are never tried again", c.name)
 		}
+	}
+}
+
+type emptyNetwork struct{ Network }
+
+func (emptyNetwork) Poll(bool) bool { return false }
+
+func TestGoroutineRankNoticesABusyNeighbour(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	go func() {
+		for t.Context().Err() == nil {
+			for start := clock(); clock()-start < slowYield; {
+			}
+			runtime.Gosched()
+		}
+	}()
+	e, w := NewEngine(Config{}), new(waiter)
+	e.Network = emptyNetwork{}
+	e.Lock()
+	defer e.Unlock()
+	for waits := 0; e.contention.until == 0; waits++ {
+		if waits == 100 {
+			t.Fatal("after 100 waits it still yields to a goroutine that keeps the CPU")
+		}
+		e.spin(w)
 	}
 }

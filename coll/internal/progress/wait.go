@@ -8,8 +8,10 @@ import (
 const (
 	// A waiter spins for so long after the last data has moved, and then parks. An idle virtual CPU can take
 	// a millisecond to wake. With less patience than that, ranks take turns to park while the other wakes.
-	spinTime, contendedSpinTime = 10 * time.Millisecond, 50 * time.Microsecond
-	// A yield that lasts over sharedYield has run another process. That CPU will not be idle, and has better uses.
+	spinTime = 10 * time.Millisecond
+	// Beside busy programs it parks sooner, and a goroutine soonest: the rank that it has woken may be queued on its thread.
+	contendedProcessSpinTime, contendedGoroutineSpinTime = 50 * time.Microsecond, 5 * time.Microsecond
+	// A yield that lasts over sharedYield has run other work. That CPU will not be idle, and has better uses.
 	sharedSpinTime, sharedYield = time.Millisecond, 50 * time.Microsecond
 	// It looks at the clock once in so many polls, and yields once in so long.
 	pollsPerLook = 32
@@ -174,7 +176,7 @@ func (e *Engine) spin(w *waiter) {
 		if e.spinner == nil {
 			e.spinner = w
 		}
-		if e.Process || !e.Oversubscribed {
+		if e.hasThread() {
 			now = clock()
 		}
 		if looks == 0 {
@@ -182,7 +184,7 @@ func (e *Engine) spin(w *waiter) {
 		}
 		contended := e.contention.present(now)
 		if e.Oversubscribed && looks > 0 && (contended || looks >= oversubscribedYields) ||
-			!e.Oversubscribed && now-quietSince > spinLimit(contended, slowestYield) {
+			!e.Oversubscribed && now-quietSince > e.spinLimit(contended, slowestYield) {
 			break
 		}
 		if idle = e.Oversubscribed && looks > 1 || now-yielded >= yieldTime; idle || e.Oversubscribed && !w.hasWork(e) {
@@ -194,10 +196,12 @@ func (e *Engine) spin(w *waiter) {
 	e.contention.record(slowestYield)
 }
 
-func spinLimit(contended bool, slowestYield time.Duration) time.Duration {
+func (e *Engine) spinLimit(contended bool, slowestYield time.Duration) time.Duration {
 	switch {
+	case contended && e.Process:
+		return contendedProcessSpinTime
 	case contended:
-		return contendedSpinTime
+		return contendedGoroutineSpinTime
 	case slowestYield > sharedYield:
 		return sharedSpinTime
 	}
@@ -222,26 +226,30 @@ func (w *waiter) checkContext() {
 
 var singleThreaded = runtime.GOMAXPROCS(0) == 1
 
+// hasThread reports whether the rank runs on a thread of its own, which the kernel may put on another rank's CPU.
+// Goroutines that outnumber the CPUs take turns on the runtime's threads instead.
+func (e *Engine) hasThread() bool { return e.Process || !e.Oversubscribed }
+
 // yield offers the CPU to other ranks.
 func (e *Engine) yield() {
 	e.Unlock()
 	if !e.Process || singleThreaded {
 		runtime.Gosched()
 	}
-	if e.Process {
+	if e.hasThread() {
 		yieldCPU()
 	}
 	e.Lock()
 }
 
-// timedYield yields, and for a process returns how long that has taken. If it has run another rank,
-// although there are CPUs enough, this one moves.
+// timedYield yields, and for a rank with a thread returns how long that has taken. If a process has run
+// another rank, although there are CPUs enough, it moves.
 func (e *Engine) timedYield(now time.Duration) time.Duration {
 	spreads := !e.Oversubscribed && !e.stopped
 	if spreads {
 		e.CPUs.Record()
 	}
-	if e.yield(); !e.Process {
+	if e.yield(); !e.hasThread() {
 		return 0
 	}
 	took := clock() - now
