@@ -11,8 +11,10 @@ import (
 // The zero value is 0. It is free of pointers, and holds the sum of 2^75 numbers of any size.
 // As with any variable, one goroutine at a time may change it. A nil *Exact ignores additions,
 // and its value is NaN.
+//
+// It prints as its [Exact.Float64], and encodes as text, JSON, binary or gob without any rounding.
 type Exact struct {
-	// The sum of limbs[i] * 2^(digitBits*i + leastExponent). Once carried, all but the last are digits.
+	// The sum of limbs[i] * 2^(digitBits*i + limbExponent). Once carried, all but the last are digits.
 	limbs    [limbCount]int64
 	deposits uint32 // since the last carry
 	special  special
@@ -20,7 +22,13 @@ type Exact struct {
 
 const (
 	digitBits, digitMask = 32, 1<<32 - 1
-	limbCount            = 67
+	// The limbs reach from the last bit of the least product to 2^75 times the greatest.
+	limbCount = 133
+	// The limbs below floatLimb hold bits that only products have.
+	floatLimb    = 34
+	limbExponent = leastExponent - floatLimb*digitBits
+	// A sum whose last limb reaches this size is an infinity, so that no limb wraps.
+	lastLimbLimit = 1 << 61
 
 	fractionBits, fractionMask = 52, 1<<52 - 1
 	leastExponent              = -1074 // of the last bit of a subnormal
@@ -39,7 +47,7 @@ const (
 	notANumber = plusInfinity | minusInfinity
 )
 
-// SumExact returns the op that adds two accumulators. Equal sums of finite numbers give equal results, by ==.
+// SumExact returns the op that adds two accumulators. Equal sums give equal results, by ==.
 func SumExact() Op[Exact] { return sumExact }
 
 var sumExact = func() Op[Exact] {
@@ -60,6 +68,7 @@ var sumExact = func() Op[Exact] {
 	return op
 }()
 
+// carry puts e in the one form that its sum has.
 func (e *Exact) carry() {
 	var carry int64
 	for i, limb := range e.limbs[:limbCount-1] {
@@ -68,6 +77,12 @@ func (e *Exact) carry() {
 	}
 	e.limbs[limbCount-1] += carry
 	e.deposits = 0
+	if last := e.limbs[limbCount-1]; max(last, -last) >= lastLimbLimit {
+		e.special |= specialOf(float64(last))
+	}
+	if e.special != 0 {
+		clear(e.limbs[:]) // they no longer count
+	}
 }
 
 // reserve makes room for up to mostDeposits.
@@ -78,8 +93,9 @@ func (e *Exact) reserve(deposits int) {
 	e.deposits += uint32(deposits)
 }
 
-// deposit adds significand * 2^(position + leastExponent). The significand has at most 53 bits and a sign.
-func (e *Exact) deposit(significand int64, position uint) {
+// deposit adds significand * 2^exponent. The significand has at most 53 bits and a sign.
+func (e *Exact) deposit(significand int64, exponent int) {
+	position := uint(exponent - limbExponent)
 	limb, shift := position/digitBits, position%digitBits
 	e.limbs[limb] += significand << shift & digitMask
 	e.limbs[limb+1] += significand >> ((digitBits - shift) & 63)
@@ -87,17 +103,25 @@ func (e *Exact) deposit(significand int64, position uint) {
 
 // addOne needs a deposit reserved.
 func (e *Exact) addOne(x float64) {
-	word := math.Float64bits(x)
-	exponent, significand := uint(word>>fractionBits)&specialExponent, int64(word&fractionMask)
-	if exponent == specialExponent {
+	if !isFinite(x) {
 		e.special |= specialOf(x)
 		return
 	}
-	if exponent > 0 {
-		exponent, significand = exponent-1, significand|1<<fractionBits
+	significand, exponent := decompose(x)
+	sign := int64(math.Float64bits(x)) >> 63
+	e.deposit(int64(significand)^sign-sign, exponent)
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// decompose returns the magnitude of a finite x as significand * 2^exponent.
+func decompose(x float64) (significand uint64, exponent int) {
+	word := math.Float64bits(x)
+	biased := int(word>>fractionBits) & specialExponent
+	if biased == 0 {
+		return word & fractionMask, leastExponent
 	}
-	sign := int64(word) >> 63
-	e.deposit(significand^sign-sign, exponent)
+	return word&fractionMask | 1<<fractionBits, biased - 1 + leastExponent
 }
 
 func specialOf(x float64) special {
@@ -122,7 +146,11 @@ func (e *Exact) Float64() float64 {
 		return math.Inf(-1)
 	}
 	sum := *e
-	if sum.carry(); sum.limbs[limbCount-1] >= 0 {
+	sum.carry()
+	if sum.special != 0 {
+		return sum.Float64()
+	}
+	if sum.limbs[limbCount-1] >= 0 {
 		return sum.round()
 	}
 	for i := range sum.limbs {
@@ -152,6 +180,16 @@ func (e *Exact) round() float64 {
 	if inexact {
 		window |= 1
 	}
-	// The conversion rounds. A subnormal result has too few bits for that, so scaling is exact.
-	return math.Ldexp(float64(window), digitBits*(top-2)+extra+leastExponent)
+	// The window keeps 53 bits, or fewer for a subnormal, so that the scaling is exact.
+	exponent := digitBits*(top-2) + extra + limbExponent
+	dropped := max(63-fractionBits, leastExponent-exponent)
+	if dropped > 64 {
+		return 0
+	}
+	const tie = 1 << 63
+	significand, rest := window>>dropped, window<<(64-dropped)
+	if rest > tie || rest == tie && significand%2 == 1 {
+		significand++
+	}
+	return math.Ldexp(float64(significand), exponent+dropped)
 }

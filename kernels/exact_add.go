@@ -72,8 +72,8 @@ func (e *Exact) addBinned(x []float64) {
 		}
 	}
 	for i := range limbs {
-		e.limbs[i] += int64(low[i] - low[limbs+i])
-		e.limbs[i+1] += int64(high[i] - high[limbs+i])
+		e.limbs[floatLimb+i] += int64(low[i] - low[limbs+i])
+		e.limbs[floatLimb+i+1] += int64(high[i] - high[limbs+i])
 	}
 }
 
@@ -165,9 +165,9 @@ func (e *Exact) tryGrids(x []float64, grid int) (added bool, finest int) {
 	}
 	e.reserve(2 * len(grids))
 	for i, g := range grids {
-		count, position := int64(counts[i]-uint64(len(x))*math.Float64bits(offsets[i][0])), uint(g-leastExponent)
-		e.deposit(count&digitMask, position)
-		e.deposit(count>>digitBits, position+digitBits)
+		count := int64(counts[i] - uint64(len(x))*math.Float64bits(offsets[i][0]))
+		e.deposit(count&digitMask, g)
+		e.deposit(count>>digitBits, g+digitBits)
 	}
 	return true, finest
 }

@@ -10,10 +10,14 @@ import (
 // A Float16 is an IEEE 754 half-precision number: 5 bits of exponent, 11 of
 // precision. Each step of a reduction rounds to nearest even. It is a struct so
 // that it is never summed as an integer.
+//
+// It prints and encodes as the float32 that it equals.
 type Float16 struct{ f16 uint16 }
 
 // A BFloat16 is the upper half of a float32: 8 bits of exponent, 8 of precision.
 // Each step of a reduction rounds to nearest even.
+//
+// It prints and encodes as the float32 that it equals.
 type BFloat16 struct{ bf16 uint16 }
 
 // Half is the 16-bit floats, and types defined from them.
