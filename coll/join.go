@@ -57,6 +57,7 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 		return nil, err
 	}
 	engine := progress.NewEngine(progress.Config{Rank: job.Rank, Process: true, Oversubscribed: job.Oversubscribed, RanksPerCPU: job.RanksPerCPU, CPUs: job.Local.CPUs(), Export: errorOf})
+	engine.Detector().NoQuorum = !settings.quorum
 	pc := engine.NewContext()
 	p := newProcesses(job, engine)
 	engine.Begin()

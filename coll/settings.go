@@ -12,13 +12,14 @@ import (
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
-// settings is what the environment says about selection. A world reads it once.
+// settings is what the environment says about selection and failure. A world reads it once.
 type settings struct {
 	forced            [call.Collectives][2]Algorithm // within a group, and between two
 	noDevice          [call.Collectives]bool
 	longReduceScatter int
 	segmentBytes      int
 	debug             bool
+	quorum            bool
 	stall             time.Duration // 0 if stalls are not reported
 	traceDir          string
 
@@ -32,9 +33,10 @@ type variable struct {
 }
 
 func readSettings(environ []string) (*settings, error) {
-	s := &settings{longReduceScatter: 512 << 10, segmentBytes: 256 << 10}
+	s := &settings{longReduceScatter: 512 << 10, segmentBytes: 256 << 10, quorum: true}
 	variables := map[string]variable{
 		"ALLFOLD_DEBUG":        {"", func(v string) (_ string, err error) { s.debug, err = parseBool(v); return "", err }},
+		"ALLFOLD_QUORUM":       {"true", s.parseQuorum},
 		"ALLFOLD_STALL":        {"", s.parseStall},
 		"ALLFOLD_TRACE":        {"", func(string) (string, error) { return "DIR", nil }}, // all ranks must align their clocks
 		"ALLFOLD_SEGMENT_SIZE": byteCount(&s.segmentBytes, 1),
@@ -81,6 +83,11 @@ func (s *settings) parseStall(value string) (_ string, err error) {
 		return "", fmt.Errorf("want a time with its unit, such as 30s")
 	}
 	return "", nil
+}
+
+func (s *settings) parseQuorum(value string) (_ string, err error) {
+	s.quorum, err = parseBool(value)
+	return strconv.FormatBool(s.quorum), err
 }
 
 func parseBool(value string) (bool, error) {

@@ -111,8 +111,11 @@ func untilLost(ctx context.Context, c *coll.Comm) error {
 		return err
 	}
 	shrunk, err := c.Shrink(ctx)
+	if err != nil {
+		return err
+	}
 	members := make([]int, shrunk.Size())
-	err = cmp.Or(err, coll.Allgather(ctx, shrunk, members, []int{c.Rank()}), shrunk.Close())
+	err = cmp.Or(coll.Allgather(ctx, shrunk, members, []int{c.Rank()}), shrunk.Close())
 	fmt.Println("left:", members)
 	return err
 }
@@ -175,15 +178,6 @@ func TestStoppedThenKilled(t *testing.T) {
 			report(t, `peer lost: rank 0 .*\nleft: \[1 2\]`, ranks[1:]...)
 		})
 	}
-}
-
-func TestPartition(t *testing.T) {
-	c, dir := newCluster(t, 3), t.TempDir()
-	ranks := c.start("until lost", 6, 2, "TEST_READY="+dir, "ALLFOLD_PEER_TIMEOUT=2s")
-	awaitReady(t, dir, 6)
-	c.run("-n @switch link set port2 nomaster")
-	report(t, `left: \[0 1 2 3\]`, ranks[:4]...)
-	report(t, `left: \[4 5\]`, ranks[4:]...)
 }
 
 func TestStrangersDoNotDisturbJoin(t *testing.T) {

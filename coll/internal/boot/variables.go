@@ -11,7 +11,7 @@ import (
 func knownVariables() []string {
 	names := []string{
 		"RANK", "SIZE", "ADDR", "TOKEN", "TRANSPORT", "INTERFACE", "JOIN_TIMEOUT", "PEER_TIMEOUT", "ATTENDANCE", "JOINED",
-		"MAX_RESTARTS", "RESTART_COUNT",
+		"QUORUM", "MAX_RESTARTS", "RESTART_COUNT",
 		"DEBUG", "STALL", "TRACE", "ISA", "SEGMENT_SIZE", "REDUCE_SCATTER_COMMUTATIVE_LONG_MSG_SIZE", "DEVICE_COLLECTIVES",
 	}
 	for c := range call.Collectives {

@@ -11,7 +11,7 @@ import (
 type stepKind uint8
 
 const (
-	vote        stepKind = iota + 1 // IDs, the Ranks that the sender has lost, and the last Proposal that it has accepted
+	vote        stepKind = iota + 1 // IDs, the Ranks that the sender has lost, the Suspects among them, and the last Proposal that it has accepted
 	requestVote                     // the coordinator lacks a vote
 	propose
 	accept
@@ -25,16 +25,17 @@ type Step struct {
 	Kind     stepKind
 	IDs      ContextIDs `json:",omitzero"`
 	Ranks    []int      `json:",omitempty"`
+	Suspects []int      `json:",omitempty"` // sorted
 	Proposal *Proposal  `json:",omitempty"`
 }
 
 // An Agreement finds the surviving members of a communicator, the same on all of them.
 //
-// It is Paxos whose quorum is every member not known to be gone. Each votes to the
+// It is Paxos that waits for every member not known to be gone. Each votes to the
 // coordinator, which is the first candidate that it has not lost. That proposes the latest
 // proposal among the votes, or else the voters; and it decides once all have accepted.
-// So if anyone has decided, every later coordinator proposes the same, and two ranks
-// can decide differently only if they have lost contact. It takes four notices for
+// So if anyone has decided, every later coordinator proposes the same. Of sides that
+// have lost contact, only one has a quorum. It takes four notices for
 // each member and coordinator. Goroutines need two, since the first proposal
 // to be stored in their Shared is the decision.
 //
@@ -117,7 +118,7 @@ func (a *Agreement) Leads() bool { return a.Leader() == a.state.Address() }
 // AdvanceAgreement acts on what s has learnt.
 func (s *State) AdvanceAgreement() {
 	a := s.agreement
-	if a == nil || !a.begun || a.decision != nil || s.isClosing() || s.evicted[s.detector.Rank] {
+	if a == nil || !a.begun || a.decision != nil || s.isClosing() || s.evicted[s.detector.Rank] || s.detector.probes > 0 {
 		return
 	}
 	for s.HasLeft(a.Leader().Rank) || s.findsGone(a.leader) {
@@ -129,7 +130,7 @@ func (s *State) AdvanceAgreement() {
 		a.coordinate()
 	} else if !a.voted {
 		a.voted = true
-		a.tell(a.Leader(), Step{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Proposal: a.accepted})
+		a.tell(a.Leader(), Step{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Suspects: s.suspects(), Proposal: a.accepted})
 	}
 }
 
@@ -172,7 +173,11 @@ func (a *Agreement) hear(from Address, m *Step) {
 		a.awaited = nil
 	case decide:
 		delete(a.parties, from.Rank)
-		if decision := cmp.Or(m.Proposal, a.accepted); decision != nil {
+		switch decision := cmp.Or(m.Proposal, a.accepted); {
+		case decision == nil:
+		case decision.Rivals != nil && (!a.begun || from != a.Leader()): // this member's side may be another
+			a.state.depart(from.Rank, closedInOrder)
+		default:
 			a.conclude(decision)
 		}
 	case query:
@@ -205,6 +210,8 @@ func (a *Agreement) Outcome() ([]Survivor, error) {
 		return nil, Eviction([]int{me})
 	case a.decision == nil:
 		return nil, nil
+	case a.decision.Rivals != nil:
+		return nil, s.noteLoss(noQuorum(a.decision.Rivals))
 	case !a.decision.includes(s.member):
 		return nil, fault.New(fault.PeerLost, []int{me}, "another rank has evicted rank %d or lost contact with it, and goes on without it", me)
 	case a.decision.Survivors[len(a.decision.Survivors)-1].Member >= len(s.members):

@@ -6,6 +6,7 @@ import "slices"
 type coordinator struct {
 	votes       map[int]ContextIDs // by rank, as the following
 	excluded    map[int]bool       // some voter has lost them
+	ended       map[int]bool       // some voter knows that they cannot go on
 	acceptances map[int]bool
 	requested   map[int]bool
 	latest      *Proposal // among the votes
@@ -26,6 +27,9 @@ func (a *Agreement) count(rank int, m *Step) {
 	set(&a.votes, rank, m.IDs)
 	for _, lost := range m.Ranks {
 		set(&a.excluded, lost, true)
+		if _, suspected := slices.BinarySearch(m.Suspects, lost); !suspected {
+			set(&a.ended, lost, true)
+		}
 	}
 	a.awaited = nil
 }
@@ -54,10 +58,20 @@ func (a *Agreement) hasAllAnswers() bool {
 	return a.next == len(members)
 }
 
+// hasQuorum ends the agreement if the answer is no.
+func (a *Agreement) hasQuorum() bool {
+	rivals := a.rivals()
+	if rivals != nil {
+		a.conclude(&Proposal{Ballot: a.ballot, Rivals: rivals})
+	}
+	return rivals == nil
+}
+
+// coordinate needs a quorum twice, since voters may be cut off before they accept.
 func (a *Agreement) coordinate() {
-	if !a.proposed && a.hasAllAnswers() {
+	if !a.proposed && a.hasAllAnswers() && a.hasQuorum() {
 		a.consider(a.accepted)
-		a.accepted = &Proposal{a.ballot, a.survivors()}
+		a.accepted = &Proposal{Ballot: a.ballot, Survivors: a.survivors()}
 		if shared := a.state.shared; shared != nil {
 			shared.decision.CompareAndSwap(nil, a.accepted)
 			a.conclude(shared.decided())
@@ -70,7 +84,7 @@ func (a *Agreement) coordinate() {
 			}
 		}
 	}
-	if a.proposed && a.hasAllAnswers() {
+	if a.proposed && a.hasAllAnswers() && a.hasQuorum() {
 		a.conclude(a.accepted)
 	}
 }

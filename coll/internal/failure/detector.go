@@ -32,9 +32,13 @@ type Detector struct {
 	Tell func(rank int, n *Notice)
 	// Died says that this rank is closing its communicators because it has failed.
 	Died bool
+	// NoQuorum lets any side of a partition go on.
+	NoQuorum bool
 
 	lost        map[int]departure
 	died        []int          // those of lost that did
+	suspected   map[int]bool   // those of lost that may be alive
+	probes      int            // how many of lost may yet be found alive
 	lastLoss    *fault.Fault   // the latest that some call may have returned
 	closed      []*State       // the latest, oldest first
 	reported    map[int]bool   // ranks whose departure some call has returned

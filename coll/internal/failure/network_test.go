@@ -15,7 +15,8 @@ type network struct {
 	dead    []bool
 	links   map[link][][]byte // nil stands for the end of the connection
 	cut     map[link]bool
-	busy    []link // one entry for each thing on its way
+	silent  map[link]bool // those that a partition crosses, which end in a timeout
+	busy    []link        // one entry for each thing on its way
 	notices int
 }
 
@@ -25,7 +26,7 @@ func newNetwork(t *testing.T, size, seed int) *network { return newSharingNetwor
 
 // newSharingNetwork is of goroutines, unless shared is nil.
 func newSharingNetwork(t *testing.T, size, seed int, shared *Shared) *network {
-	n := &network{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), dead: make([]bool, size), links: map[link][][]byte{}, cut: map[link]bool{}}
+	n := &network{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), dead: make([]bool, size), links: map[link][][]byte{}, cut: map[link]bool{}, silent: map[link]bool{}}
 	members := make([]Address, size)
 	for rank := range members {
 		members[rank].Rank = rank
@@ -42,7 +43,7 @@ func (n *network) send(l link, notice *Notice) {
 	if n.notices++; err != nil {
 		n.Fatal(err)
 	}
-	if n.dead[l.to] {
+	if n.dead[l.to] || n.silent[l] {
 		n.hangUp(link{l.to, l.from})
 	} else if !n.cut[l] {
 		n.links[l], n.busy = append(n.links[l], text), append(n.busy, l)
@@ -68,6 +69,22 @@ func (n *network) kill(victim int) {
 	}
 }
 
+// partition parts the ranks whose sides differ. As with kill, a rank notices only on the links that it uses.
+func (n *network) partition(sides []int) {
+	for from := range sides {
+		for to := range sides {
+			if sides[from] == sides[to] {
+				continue
+			}
+			n.silent[link{from, to}] = true
+			if _, used := n.links[link{from, to}]; used {
+				n.hangUp(link{from, to})
+				n.hangUp(link{to, from})
+			}
+		}
+	}
+}
+
 // step delivers one thing, and reports whether there was any.
 func (n *network) step() bool {
 	if len(n.busy) == 0 {
@@ -81,6 +98,9 @@ func (n *network) step() bool {
 		return true
 	}
 	if n.links[l] = queue[1:]; queue[0] == nil {
+		if n.silent[l] {
+			s.detector.Suspect(l.from)
+		}
 		s.detector.Lose(l.from, "has died", true)
 	} else {
 		var notice Notice

@@ -22,6 +22,7 @@ type Survivor struct {
 type Proposal struct {
 	Ballot    int // its coordinator's place among the candidates
 	Survivors survivors
+	Rivals    []int `json:",omitempty"` // if there are any, they deny this side its quorum, and it has no survivors
 }
 
 // survivors ascend. Every process gets them all, so they travel as varints, a tenth of their JSON.

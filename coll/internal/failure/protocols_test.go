@@ -153,6 +153,9 @@ func TestLostConnectionLeavesOutOneOfItsRanks(t *testing.T) {
 func TestSurvivorsEvictTheUnionOfTheirLists(t *testing.T) {
 	for seed := range 1000 {
 		n := newNetwork(t, 2+seed%20, seed)
+		for _, s := range n.states {
+			s.detector.NoQuorum = true
+		}
 		ranks := n.random.Perm(len(n.states))
 		hung, alive := ranks[:n.random.IntN(len(ranks))], ranks
 		alive = alive[len(hung):]

@@ -49,6 +49,14 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs, evict []in
 	}
 }
 
+// EndProbe lets agreements go on after the detector's BeginProbe. The lock is held.
+func (e *Engine) EndProbe(rank int, alive bool) {
+	e.detector.EndProbe(rank, alive)
+	for _, c := range e.contexts {
+		c.markChanged()
+	}
+}
+
 func (c *Context) giveUp(agreement *failure.Agreement, cause error) (survivors []failure.Survivor, err error) {
 	gaveUp := &failure.GaveUp{Cause: cause}
 	if errors.Is(cause, context.DeadlineExceeded) {

@@ -27,6 +27,7 @@ type relay struct {
 	mu      sync.Mutex
 	in, out bytes.Buffer
 	err     error // of reading
+	taken   error // of writing
 }
 
 func signal(c chan struct{}) {
@@ -75,6 +76,9 @@ func (r *relay) transmit(news func()) {
 		r.mu.Unlock()
 		news()
 		if _, err := r.conn.Write(p[:n]); err != nil {
+			r.mu.Lock()
+			r.taken = err
+			r.mu.Unlock()
 			<-r.closed // only reading ends a link
 			return
 		}
@@ -84,8 +88,11 @@ func (r *relay) transmit(news func()) {
 func (r *relay) Read([]byte) (data []byte, more bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.in.Len() == 0 && r.err != nil {
+		return nil, false, explainEnd(r.err, r.taken, &r.silence)
+	}
 	if r.in.Len() == 0 {
-		return nil, false, r.err
+		return nil, false, nil
 	}
 	r.scratch = append(r.scratch[:0], r.in.Bytes()...)
 	r.in.Reset()

@@ -3,6 +3,7 @@
 package tcp
 
 import (
+	"cmp"
 	"io"
 	"unsafe"
 
@@ -18,6 +19,7 @@ type socket struct {
 	poller   *poller
 	rank, fd int
 	silence  silence
+	taken    error // the first error of a call other than Read
 	stalled  bool
 	filled   bool // the last read has filled what it had of the shared buffer
 }
@@ -40,7 +42,7 @@ func (s *socket) readInto(p []byte) (int, error) {
 	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), 0, 0, 0)
 	if errno == 0 {
 		if s.poller.last = s; n == 0 {
-			return 0, io.EOF
+			return 0, explainEnd(io.EOF, s.taken, &s.silence)
 		}
 	}
 	return outcome(n, errno)
@@ -48,6 +50,8 @@ func (s *socket) readInto(p []byte) (int, error) {
 
 func (s *socket) readable() bool {
 	_, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&s.poller.shared[0])), 1, unix.MSG_PEEK, 0, 0)
+	_, err := outcome(0, errno)
+	s.taken = cmp.Or(s.taken, err)
 	return errno != unix.EAGAIN
 }
 
@@ -74,6 +78,9 @@ func (s *socket) Write(parts [][]byte) (int, error) {
 	written, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(s.fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL)
 	clear(vectors)
 	n, err := outcome(written, errno)
+	if err != nil && s.taken == nil {
+		s.taken = err
+	}
 	s.poller.vectors = vectors
 	s.setStalled(n < offered && err == nil)
 	return n, err

@@ -20,6 +20,7 @@ func limitUnacknowledged(conn *net.TCPConn, limit time.Duration) {
 type silence struct {
 	segments       uint32
 	since, checked time.Time
+	expired        bool // check has shut the connection
 }
 
 // check shuts a connection whose host has not been heard from for too long.
@@ -28,6 +29,7 @@ type silence struct {
 func (s *silence) check(fd int, security *Security) {
 	info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
 	if err == nil && (s.missesKeepAlives(info, security.LongestTimeout) || unanswered(info, security.PeerTimeout)) {
+		s.expired = true
 		unix.Shutdown(fd, unix.SHUT_RDWR)
 	}
 }

@@ -10,6 +10,6 @@ import (
 // limitUnacknowledged leaves that to the system's own limit on retransmission.
 func limitUnacknowledged(*net.TCPConn, time.Duration) {}
 
-type silence struct{}
+type silence struct{ expired bool }
 
 func (*silence) check(int, *Security) {}

@@ -90,11 +90,13 @@ func (l *link) lose(reason string, died bool) {
 // isHangUp reports whether the peer's end of a connection was closed. A process that
 // exits with bytes unread resets its connections, and under TLS it may cut a record short.
 func isHangUp(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	reset := errors.Is(err, syscall.ECONNRESET) || errors.Is(err, wsaConnectionReset)
+	return reset || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE)
 }
 
 // end closes the link. The transfers that are open find out why from the engine.
 func (l *link) end(cause error) {
+	l.judge(cause)
 	switch {
 	case cause == ErrLeft:
 		l.lose(closedAll, false)

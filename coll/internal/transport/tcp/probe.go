@@ -1,0 +1,36 @@
+package tcp
+
+import (
+	"context"
+	"errors"
+	"syscall"
+	"time"
+)
+
+// probeTime bounds the wait for a rank that has hung up. Its address may have gone with it, as a container's does.
+const probeTime = 2 * time.Second
+
+// explainEnd returns why reading has ended. A connection that this host has given up on reads like one
+// that the peer has closed: after a shutdown, and after another call has taken its error, which is given once.
+func explainEnd(read, taken error, s *silence) error {
+	switch {
+	case s.expired:
+		return syscall.ETIMEDOUT
+	case taken != nil && !errors.Is(taken, syscall.EPIPE):
+		return taken
+	}
+	return read
+}
+
+// Probe takes a rank for alive if it completes a handshake.
+func (t *Transport) Probe(rank int, done func(alive bool)) {
+	t.workers.Go(func() {
+		ctx, cancel := context.WithTimeout(t.ctx, probeTime)
+		defer cancel()
+		conn, err := t.security.Dial(ctx, t.addresses[rank])
+		if err == nil {
+			underlying(conn).Close()
+		}
+		done(err == nil)
+	})
+}
