@@ -152,6 +152,7 @@ func (d *Detector) hearWatch(n *Notice, s *State) (answered bool) {
 }
 
 func (d *Detector) answer(n *Notice, s *State) {
+	s.tellIfLeftOut(n.From)
 	d.Tell(n.From.Rank, &Notice{From: Address{d.Rank, n.To}, To: n.From.Context, Report: d.report(s)})
 }
 
@@ -211,6 +212,7 @@ func (d *Detector) RejectMessage(rank int, id uint64) {
 func (d *Detector) SendLastReports(rank int) {
 	for _, s := range d.closed {
 		if member := s.memberOf(rank); member >= 0 {
+			s.tellIfLeftOut(s.members[member])
 			s.tell(s.members[member], Notice{Report: d.report(s)})
 		}
 	}

@@ -59,6 +59,18 @@ func (a *Agreement) rivals() []int {
 	return theirs
 }
 
+// tellIfLeftOut precedes a report, since a process that has closed s to go on elsewhere
+// must not pass for one that has ended. s may be nil.
+func (s *State) tellIfLeftOut(to Address) {
+	if s == nil || s.shared != nil || !s.hasDecided() {
+		return
+	}
+	decision := s.agreement.decision
+	if decision.Rivals == nil && !decision.includes(s.memberOf(to.Rank)) {
+		s.agreement.tell(to, Step{Kind: decide, Proposal: decision})
+	}
+}
+
 // noQuorum returns the fault of a side that must not go on.
 func noQuorum(rivals []int) *fault.Fault {
 	return fault.New(fault.PeerLost, rivals, "no quorum: %s may be alive and going on as the job; "+

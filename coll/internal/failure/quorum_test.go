@@ -115,3 +115,26 @@ func TestPartitionsDuringAnAgreementLeaveOneDecision(t *testing.T) {
 		}
 	}
 }
+
+// Rank 0 reaches the others again once they have gone on, and hears that they have closed.
+func TestRanksThatWentOnDoNotCountAsEnded(t *testing.T) {
+	n := newNetwork(t, 3, 0)
+	n.states[0].revoked.Store(cause)
+	for _, s := range n.states[1:] {
+		s.detector.Suspect(0)
+		s.detector.Lose(0, "is out of reach", true)
+		s.Agree(ContextIDs{}, nil)
+	}
+	n.settle()
+	for _, s := range n.states[1:] {
+		s.Close()
+		s.Retire()
+		n.states[0].Watch(s.Address())
+	}
+	n.settle()
+	agreement, _ := n.states[0].Agree(ContextIDs{}, nil)
+	n.settle()
+	if survivors, err := agreement.Outcome(); err == nil {
+		t.Errorf("rank 0 goes on with %v", survivors)
+	}
+}
