@@ -14,9 +14,12 @@ import (
 // the new communicator, which can be shrunk in turn. Shrink breaks c if nothing
 // has, and c must still be closed.
 //
-// Under a partition each side shrinks to itself, so check Size before acting for
-// the whole job. If only the connection between two ranks is lost, one or both
-// are left out, and get [ErrPeerLost] here or on their next call.
+// A process that is only silent may be alive, so under a partition at most one
+// side goes on: that with most of the ranks of c not known to be dead, or in a
+// tie that with the lowest world rank. The others get [ErrPeerLost].
+// ALLFOLD_QUORUM=false lets any side go on. If only the connection between two
+// ranks is lost, one or both are left out, and get ErrPeerLost here or on their
+// next call.
 //
 // If ctx ends first, Shrink or [Comm.Evict] may be called again. The other ranks may
 // count this one in meanwhile, until it closes c.
@@ -27,6 +30,9 @@ func (c *Comm) Shrink(ctx context.Context) (*Comm, error) {
 // Evict is [Comm.Shrink], also without some ranks that hang. They are world ranks, as in
 // [Error.Ranks]; those that c lacks are ignored. The survivors may pass different lists,
 // or call Shrink, and go on without any rank that one of them has named.
+//
+// An evicted process may be alive too, and evicting the others, so the survivors need Shrink's quorum: of
+// two processes, only the lower rank can evict the other. Goroutines need no quorum.
 //
 // An evicted rank that wakes finds c broken, and gets [ErrPeerLost] from these two calls. So does one that names itself.
 func (c *Comm) Evict(ctx context.Context, ranks ...int) (*Comm, error) {
@@ -80,6 +86,11 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 	for _, rank := range evict {
 		if f.whole.members[f.whole.memberOf(rank)].Rank == rank { // the others had decided before they heard of it
 			b.contexts[0].Refuse(failure.Eviction([]int{rank}))
+		}
+	}
+	if p, ok := c.world.fabric.(*processes); ok { // so that the launcher does not count their deaths as the job's failure
+		for _, rank := range c.ranksWithout(survivors) {
+			p.job.Attendance.LeaveOut(rank)
 		}
 	}
 	return c.world.admit(ctx, b.contexts, f), nil

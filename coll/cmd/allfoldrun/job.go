@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,8 +34,14 @@ type job struct {
 	requests int  // signals that have asked the job to end
 	ending   bool // no rank will be started any more
 
-	failure, killed int // the first such exit statuses
-	succeeded       bool
+	failures  []failure // in order
+	succeeded bool      // some rank has
+}
+
+// A failure is a reason for the job to end with a status other than 0.
+type failure struct {
+	rank, status int
+	killed       bool
 }
 
 // An exit is the end of a rank's process.
@@ -87,10 +92,18 @@ func (j *job) run() int {
 			j.kill()
 		}
 	}
-	if j.succeeded {
-		return j.failure
+	return j.status()
+}
+
+// status is that of the first failure, other than a killed rank that the rest have gone on without.
+func (j *job) status() int {
+	for _, f := range j.failures {
+		survived := f.killed && j.keepGoing && j.succeeded && j.attendance.LeftOut(f.rank)
+		if !survived {
+			return f.status
+		}
 	}
-	return cmp.Or(j.failure, j.killed)
+	return 0
 }
 
 // start reports whether the rank runs. If not, the job has failed.
@@ -116,7 +129,7 @@ func (j *job) start(rank, restarts int) bool {
 		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOEXEC) {
 			status = statusNotExecutable
 		}
-		j.failure = cmp.Or(j.failure, status)
+		j.failures = append(j.failures, failure{rank: rank, status: status})
 		return false
 	}
 	j.running[rank] = restarts
@@ -141,7 +154,7 @@ func (j *job) forward(s os.Signal) {
 	if j.ranks.forward(s); !asksToEnd(s) {
 		return
 	}
-	if j.requests++; j.requests > 1 && cmp.Or(j.failure, j.killed) != 0 {
+	if j.requests++; j.requests > 1 && len(j.failures) > 0 {
 		j.endSoon()
 	}
 }
@@ -178,12 +191,13 @@ func (j *job) exited(e exit) {
 	default:
 		log.Print(e)
 	}
-	if !signaled {
-		j.failure = cmp.Or(j.failure, e.status.ExitStatus())
-	} else if j.killed = cmp.Or(j.killed, statusSignal+int(e.status.Signal())); !j.keepGoing {
-		j.failure = cmp.Or(j.failure, j.killed)
+	status := e.status.ExitStatus()
+	if signaled {
+		status = statusSignal + int(e.status.Signal())
 	}
-	if j.noteAbsence(e); !j.keepGoing && !j.interrupted() {
+	j.failures = append(j.failures, failure{rank: e.rank, status: status, killed: signaled})
+	j.noteAbsence(e)
+	if !j.keepGoing && !j.interrupted() {
 		j.endSoon()
 	}
 }
@@ -204,7 +218,7 @@ func (j *job) checkAttendance() {
 		if joins, waiting := j.attendance.Of(rank); waiting && joins > j.absent.joins {
 			log.Printf("%v, without calling the Join in which rank %d waits for it", j.absent.exit, rank)
 			if j.absent.named = true; !j.keepGoing {
-				j.failure = cmp.Or(j.failure, statusFailure)
+				j.failures = append(j.failures, failure{rank: j.absent.rank, status: statusFailure})
 				j.endSoon()
 			}
 			return

@@ -16,7 +16,7 @@ func TestStatusAndOutput(t *testing.T) {
 		{"inherited descriptor", `allfoldrun -n 1 sh -c 'echo three >&3' 3>&1`, 0, "three\n", ""},
 		{"failure", `allfoldrun -n 2 sh -c '[ $ALLFOLD_RANK = 0 ] || exit 7; sleep 100'`, 7, "", "rank 1: exit status 7"},
 		{"killed", `allfoldrun -n 1 sh -c 'kill -9 $$'`, 137, "", "rank 0: signal: killed"},
-		{"keep going", `allfoldrun -n 2 -keep-going sh -c '[ $ALLFOLD_RANK = 0 ] || kill -9 $$; sleep 4; echo on'`, 0, "on\n", "rank 1"},
+		{"keep going", `allfoldrun -n 2 -keep-going sh -c '[ $ALLFOLD_RANK = 0 ] || kill -9 $$; sleep 4; echo on'`, 137, "on\n", "rank 1"},
 		{"missing", `allfoldrun -n 2 ./missing`, 127, "", "./missing"},
 		{"not executable", `: >plain; allfoldrun -n 2 ./plain`, 126, "", "./plain"},
 		{"closed pipe", `{ allfoldrun -n 2 -max-restarts 1 yes; echo $? >status; } | head -1; cat status`, 0, "141\ny\n", ""},

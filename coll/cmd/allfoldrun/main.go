@@ -12,7 +12,8 @@
 //		Give each rank its own share of the CPUs, on Linux.
 //	-keep-going
 //		Let the other ranks go on when one fails. A rank that a signal killed
-//		does not count as a failure if some rank succeeds.
+//		fails the job, unless the others have gone on without it, by Shrink or
+//		Evict, or it was replaced.
 //	-max-restarts N
 //		Start each failed rank again, up to N times.
 //	-label

@@ -30,7 +30,11 @@ func TestMain(m *testing.M) {
 	case "allfoldrun", relayName:
 		main()
 	case "rank":
-		if err := sumRanks(context.Background()); err != nil {
+		run := sumRanks
+		if name := os.Getenv("PROGRAM"); name != "" {
+			run = programs[name]
+		}
+		if err := run(context.Background()); err != nil {
 			log.Fatal(err)
 		}
 		return

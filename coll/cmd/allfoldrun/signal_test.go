@@ -3,7 +3,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"syscall"
 	"testing"
 
@@ -82,4 +84,23 @@ func TestIgnoredSignals(t *testing.T) {
 		scenarios = append(scenarios, scenario{prefix, script, 0, "on\non\n", ""})
 	}
 	check(t, scenarios...)
+}
+
+// The kernel gives the first process of a PID namespace no signal that it does not handle.
+func TestSignalsToAContainersFirstProcess(t *testing.T) {
+	t.Parallel()
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM} {
+		if ignored(sig) {
+			continue
+		}
+		cmd := shell(t, `ulimit -c 0; exec allfoldrun -n 2 sh -c '[ $ALLFOLD_RANK = 0 ] || kill -$0 1; exec sleep 100' `+fmt.Sprint(int(sig)))
+		cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID}
+		output, err := cmd.CombinedOutput()
+		if errors.Is(err, syscall.EPERM) && os.Getenv("CI") == "" {
+			t.Skip("PID namespaces need root")
+		}
+		if want := 128 + int(sig); cmd.ProcessState.ExitCode() != want || len(output) > 0 {
+			t.Errorf("%v: got %v and %q, want exit status %d and no output", sig, err, output, want)
+		}
+	}
 }

@@ -189,8 +189,10 @@ func suspend(target int, sig syscall.Signal) bool {
 }
 
 // exit dies of SIGINT if the ranks did, since a shell leaves a loop or a script only then.
+// A container's first process cannot: the kernel discards the signal, and Go's runtime then exits with 2.
 func (s *supervisor) exit(status int) {
-	if s.interrupted && status == statusSignal+int(syscall.SIGINT) && slices.Contains(s.forwarded, os.Interrupt) {
+	interrupted := s.interrupted && status == statusSignal+int(syscall.SIGINT) && slices.Contains(s.forwarded, os.Interrupt)
+	if interrupted && os.Getpid() != 1 {
 		signal.Reset(os.Interrupt)
 		syscall.Kill(os.Getpid(), syscall.SIGINT)
 		time.Sleep(time.Second) // another thread may be the one to take it

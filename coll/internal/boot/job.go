@@ -22,6 +22,7 @@ type Job struct {
 	// NodeSegments lets the ranks of a host try to share memory for collectives, although Local does not reach them.
 	NodeSegments bool
 	PeerTimeout  time.Duration
+	Attendance   Attendance // may be empty
 	// Finalize, unless it is nil, follows the closing of the transports.
 	Finalize func() error
 }

@@ -26,7 +26,7 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 		}
 	}()
 	l.claimPlace()
-	job = &Job{Hosts: []int{0}, PeerTimeout: l.peerTimeout}
+	job = &Job{Hosts: []int{0}, PeerTimeout: l.peerTimeout, Attendance: l.attendance}
 	security := &tcp.Security{Token: l.token, TLS: config, PeerTimeout: l.peerTimeout}
 	r := rendezvous{addresses: []string{l.address}}
 	var listener *tcp.Listener
