@@ -12,6 +12,9 @@ func inlineHeaderBytes(parts int) int { return (4*(1+parts) + 7) &^ 7 }
 
 func inlineLength(cell []byte, part int) int { return int(order.Uint32(cell[4+4*part:])) }
 
+// inlineLongest counts the kept part too, which the cell does not hold.
+func inlineLongest(cell []byte) int { return int(order.Uint16(cell[2:])) }
+
 // inline returns what an inline member has for this one.
 func (c *Comm) inline(job *call.Job, member int) buffer.Buffer {
 	cell, mine, before := c.header(member), c.myPart(job), 0
@@ -23,7 +26,7 @@ func (c *Comm) inline(job *call.Job, member int) buffer.Buffer {
 }
 
 // declareInline posts all parts but the kept one. With their lengths they take so many bytes.
-func (c *Comm) declareInline(job *call.Job, kept, bytes int) {
+func (c *Comm) declareInline(job *call.Job, kept, bytes, longest int) {
 	cell, parts := c.header(c.me), c.pipeline.parts
 	draft := c.draft[:]
 	if bytes > len(draft) {
@@ -37,7 +40,9 @@ func (c *Comm) declareInline(job *call.Job, kept, bytes int) {
 		}
 		order.PutUint32(draft[4+4*part:], uint32(n))
 	}
-	if draft[0] = byte(inlineProtocol); bytes <= len(c.draft) {
+	draft[0] = byte(inlineProtocol)
+	order.PutUint16(draft[2:], uint16(longest))
+	if bytes <= len(c.draft) {
 		*(*[inlineBytes]byte)(cell) = c.draft
 	}
 	c.post()

@@ -13,7 +13,7 @@ import (
 // Under sched.ByProtocol each process decides how its src travels, since only it knows its
 // lengths and its layout. Its cell starts with the protocol and the steps that staging would take:
 //
-//	inline:  then the lengths of its parts, and the parts, back to back
+//	inline:  then its longest part, the lengths of its parts, and the parts, back to back
 //	staged:  then the lengths of its parts; its first slot has the first step, and the lengths if the cell cannot
 //	exposed: then its exposure and the descriptors; its first slot has those if the cell cannot
 
@@ -120,7 +120,7 @@ func (c *Comm) declare(job *call.Job) error {
 		}
 	}
 	if bytes := inlineHeaderBytes(p.parts) + elements*job.Element.Size; longest <= cellBytes && bytes <= len(header) {
-		c.declareInline(job, kept, bytes)
+		c.declareInline(job, kept, bytes, longest)
 		return nil
 	}
 	c.holdRing()
@@ -179,7 +179,13 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 		return nil
 	}
 	c.holdRing()
-	switch c.setWidth(job); {
+	c.setWidth(job)
+	for member := range c.flags { // an inline member's parts are collected a step at a time too
+		if c.protocolOf(member) == inlineProtocol {
+			p.steps = max(p.steps, (inlineLongest(c.header(member))-1)/p.width+1)
+		}
+	}
+	switch {
 	case !used[exposedProtocol]:
 		c.steps, c.step, c.phase = c.steps+uint64(p.steps), 1, posting
 	case used[stagedProtocol]:
