@@ -11,6 +11,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/config"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/force"
 )
 
 // WithTLS encrypts the TCP connections of [Join]. Every rank is both a client and a
@@ -56,7 +57,7 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := progress.NewEngine(progress.Config{Rank: job.Rank, Process: true, Oversubscribed: job.Oversubscribed, RanksPerCPU: job.RanksPerCPU, CPUs: job.Local.CPUs(), Export: errorOf})
+	engine := progress.NewEngine(progress.Config{Rank: job.Rank, Process: true, Oversubscribed: force.Oversubscribed.Or(job.Oversubscribed), RanksPerCPU: job.RanksPerCPU, CPUs: job.Local.CPUs(), Export: errorOf})
 	engine.Detector().NoQuorum = !settings.quorum
 	pc := engine.NewContext()
 	p := newProcesses(job, engine)

@@ -15,6 +15,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/trace"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
+	"github.com/allfold/allfold/internal/force"
 )
 
 // Run calls rank on n goroutines, each with its own end of one communicator, and
@@ -46,7 +47,7 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	origin := trace.Origin(time.Now())
 	engines, cpus := make([]*progress.Engine, n), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for r := range engines {
-		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: n > cpus, RanksPerCPU: n / cpus, Export: errorOf})
+		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: force.Oversubscribed.Or(n > cpus), RanksPerCPU: n / cpus, Export: errorOf})
 	}
 	inproc.Connect(engines)
 	var everyone *group

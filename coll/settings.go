@@ -10,6 +10,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // settings is what the environment says about selection and failure. A world reads it once.
@@ -33,7 +34,7 @@ type variable struct {
 }
 
 func readSettings(environ []string) (*settings, error) {
-	s := &settings{longReduceScatter: 512 << 10, segmentBytes: 256 << 10, quorum: true}
+	s := &settings{longReduceScatter: threshold.LongReduceScatter, segmentBytes: threshold.Segment, quorum: true}
 	variables := map[string]variable{
 		"ALLFOLD_DEBUG":        {"", func(v string) (_ string, err error) { s.debug, err = parseBool(v); return "", err }},
 		"ALLFOLD_QUORUM":       {"true", s.parseQuorum},

@@ -16,6 +16,7 @@ func TestMain(m *testing.M) {
 	flag.Set("rapid.checks", "2000")
 	flag.Set("rapid.nofailfile", "true")
 	if name := os.Getenv("TEST_ROLE"); name != "" {
+		forcePaths()
 		os.Exit(playRole(name))
 	}
 	os.Exit(m.Run())

@@ -9,13 +9,11 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 	"github.com/allfold/allfold/coll/mpi/internal/native"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A packet starts with the length of the bulk message that follows it, or 0.
 const prefixBytes = 8
-
-// Up to mostCopied bytes, a few packets cost less than MPI's rendezvous.
-const mostCopied = 8 << 10
 
 // A stream copies short parts into packets. A long one is a bulk message of its own,
 // which MPI moves from the sender's buffer to the receiver's.
@@ -88,13 +86,13 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 			break
 		}
 		packet := t.sender().Packet[:prefixBytes]
-		for len(parts) > 0 && len(parts[0]) <= mostCopied && len(packet) < native.PacketBytes {
+		for len(parts) > 0 && len(parts[0]) <= threshold.CopiedForMPI && len(packet) < native.PacketBytes {
 			copied := copy(packet[len(packet):native.PacketBytes], parts[0][skip:])
 			if packet, n, skip = packet[:len(packet)+copied], n+copied, skip+copied; skip == len(parts[0]) {
 				parts, skip = parts[1:], 0
 			}
 		}
-		if len(parts) > 0 && len(parts[0]) > mostCopied {
+		if len(parts) > 0 && len(parts[0]) > threshold.CopiedForMPI {
 			s.bulkSent = len(parts[0])
 		}
 		binary.LittleEndian.PutUint32(packet, uint32(s.bulkSent))

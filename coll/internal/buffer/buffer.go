@@ -8,6 +8,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A Buffer is a sequence of elements. The zero value is empty.
@@ -123,7 +124,7 @@ func (b Buffer) Start(bytes int) []byte { return unsafe.Slice((*byte)(b.data), b
 // PackInto copies b, which has been checked, to the start of memory that is not the user's.
 func (b Buffer) PackInto(memory []byte) Buffer {
 	packed := b.element.Over(memory, b.n)
-	if bytes := b.n * b.element.Size; b.Packed() && bytes <= shortCopy {
+	if bytes := b.n * b.element.Size; b.Packed() && bytes <= threshold.Unpreempted {
 		copy(memory, unsafe.Slice((*byte)(b.data), bytes))
 	} else {
 		copyChecked(packed, b)
@@ -133,7 +134,7 @@ func (b Buffer) PackInto(memory []byte) Buffer {
 
 // UnpackFrom is the reverse of PackInto.
 func (b Buffer) UnpackFrom(memory []byte) {
-	if bytes := b.Bytes(); b.Packed() && bytes <= shortCopy {
+	if bytes := b.Bytes(); b.Packed() && bytes <= threshold.Unpreempted {
 		copy(unsafe.Slice((*byte)(b.data), bytes), memory)
 	} else if b.n > 0 {
 		copyChecked(b, b.element.Over(memory, b.n))
@@ -145,9 +146,9 @@ func (b *Buffer) UnpackStart(n int, memory []byte) bool {
 	switch {
 	case n == 0 || n > b.n || n*b.element.Size != len(memory):
 		return n == 0 && len(memory) == 0
-	case b.Packed() && len(memory) < cache.LeastFetched:
+	case b.Packed() && len(memory) < threshold.Fetched:
 		copy(unsafe.Slice((*byte)(b.data), len(memory)), memory)
-	case b.Packed() && len(memory) <= shortCopy:
+	case b.Packed() && len(memory) <= threshold.Unpreempted:
 		cache.Receive(unsafe.Slice((*byte)(b.data), len(memory)), memory)
 	default:
 		b.Sub(0, n).UnpackFrom(memory)
@@ -170,14 +171,11 @@ func Carve[T any](memory []byte, n int) (values []T, rest []byte) {
 	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n), rest
 }
 
-// shortCopy bytes need no point at which the runtime can preempt the copy.
-const shortCopy = 1 << 20
-
 // Copy copies src to dst, which has the same length.
 func Copy(dst, src Buffer) error {
 	switch {
 	case dst.n == 0 || dst == src:
-	case dst.Packed() && src.Packed() && dst.n*dst.element.Size <= shortCopy:
+	case dst.Packed() && src.Packed() && dst.n*dst.element.Size <= threshold.Unpreempted:
 		copy(dst.Memory(), src.Memory())
 	case dst.start|src.start != 0 && dst.inStretches() && src.inStretches():
 		return copyStretches(nil, dst, src)
@@ -192,7 +190,7 @@ func CopyWith(move func(dst, src []byte), dst, src Buffer) error {
 	if dst.start|src.start != 0 && dst != src && dst.inStretches() && src.inStretches() {
 		return copyStretches(move, dst, src)
 	}
-	if move == nil || !dst.Packed() || !src.Packed() || dst.Bytes() > shortCopy || dst == src {
+	if move == nil || !dst.Packed() || !src.Packed() || dst.Bytes() > threshold.Unpreempted || dst == src {
 		return Copy(dst, src)
 	}
 	move(dst.Memory(), src.Memory())

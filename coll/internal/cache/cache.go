@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
+	"github.com/allfold/allfold/internal/force"
+	"github.com/allfold/allfold/internal/threshold"
 	"github.com/allfold/allfold/kernels"
 	"github.com/allfold/allfold/kernels/asm"
 )
@@ -21,7 +23,7 @@ var cacheBytes = cmp.Or(max(0, cpuid.CPU.Cache.L3), 32<<20)
 
 // Outgrows reports whether a call that touches so many bytes should write with Stream.
 // That pays from half the cache on, since the call does not have it all to itself.
-func Outgrows(bytes int) bool { return bytes > cacheBytes/2 && CanStream }
+func Outgrows(bytes int) bool { return force.StreamedResults.Or(bytes > cacheBytes/2) && CanStream }
 
 // Bounds of RingBytes.
 const LeastRing, MostRing = 512 << 10, 2 << 20
@@ -55,15 +57,12 @@ const zen5Family = 0x1a
 // Fetch copies memory that is not in this core's caches. Its vector loop works at two
 // places, so that one prefetcher runs while the other starts again on a new page.
 func Fetch(dst, src []byte) {
-	if prefersStrings && len(dst) >= LeastFetched {
+	if force.StringMoves.Or(prefersStrings) && len(dst) >= threshold.Fetched {
 		Overwrite(dst, src)
 	} else {
-		copyLines(dst, src, asm.CopyLinePairs, 2*line, LeastFetched)
+		copyLines(dst, src, asm.CopyLinePairs, 2*line, threshold.Fetched)
 	}
 }
-
-// Below LeastFetched bytes, both places would be on one page, and a string move is slow to start.
-const LeastFetched = 8 << 10
 
 // Overwrite copies over lines that another core has read. A string move takes them
 // without fetching what they held. The runtime's copy uses one only on Intel's CPUs.
@@ -79,7 +78,7 @@ func Overwrite(dst, src []byte) {
 
 // Refill copies over lines that this core was the last to read.
 func Refill(dst, src []byte) {
-	if prefersStrings && len(dst) >= LeastFetched {
+	if force.StringMoves.Or(prefersStrings) && len(dst) >= threshold.Fetched {
 		Overwrite(dst, src)
 	} else {
 		copy(dst, src)
@@ -89,10 +88,10 @@ func Refill(dst, src []byte) {
 // Receive copies what another core has just written. Between Zen 3's core complexes
 // that is bound by latency, and Fetch takes a fifth less time than a string move.
 func Receive(dst, src []byte) {
-	if isAMD {
-		Fetch(dst, src)
-	} else {
+	if force.StringMoves.Or(!isAMD) {
 		Overwrite(dst, src)
+	} else {
+		Fetch(dst, src)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"sync/atomic"
 	"time"
+
+	"github.com/allfold/allfold/internal/force"
 )
 
 // Between cores that share no cache, taking a line back from its reader costs several times as much as
@@ -38,7 +40,7 @@ func (w *Writer) copyOr(near func(dst, src []byte), dst, src []byte) {
 		w.probe(dst[:n], src[:n])
 		dst, src = dst[n:], src[n:]
 	}
-	if w.votes > 0 && len(dst) >= 2*leastSample {
+	if force.StreamedRings.Or(w.votes > 0) && len(dst) >= 2*leastSample {
 		Stream(dst, src)
 		Fence()
 	} else {

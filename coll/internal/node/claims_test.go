@@ -7,13 +7,14 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
 	"github.com/allfold/allfold/kernels"
 )
 
 // The members take one step at a time, in every order of five steps, and then in turns.
 // A share folded twice, or not at all, shows in a sum in place.
 func TestEachShareIsClaimedOnce(t *testing.T) {
-	const n, steps, orders = progress.SliceBytes / 8 * 4, 5, members * members * members * members * members
+	const n, steps, orders = threshold.Slice / 8 * 4, 5, members * members * members * members * members
 	segment, e := NewSegment(members, true), buffer.ElementOf[int64]()
 	var comms [members]*Comm
 	var data [members][]int64

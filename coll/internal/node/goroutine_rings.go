@@ -7,6 +7,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/force"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A single copy is not always the faster for goroutines. If the program has just used its buffers, each core must
@@ -14,8 +16,6 @@ import (
 // So they time both. All must take the same way, and follow member 0's timings.
 
 const (
-	// Below leastTunedBytes, staging's extra synchronization costs about what it can save.
-	leastTunedBytes = 16 << 10
 	// A single copy also slows the program's next write to src, which no timing of the call shows.
 	singleCopyHandicap = 1.25
 )
@@ -26,12 +26,12 @@ func (c *Comm) stagesShares(job *call.Job) bool {
 	switch {
 	case job.Collective != call.Allreduce || job.Local != job.Peers || members == 1 || c.takesTurns:
 		return false
-	case bytes < leastTunedBytes || bytes > math.MaxInt/(2*members) || cache.Outgrows(2*members*bytes): // then no cache has the lines
+	case bytes < threshold.Tuned || bytes > math.MaxInt/(2*members) || cache.Outgrows(2*members*bytes): // then no cache has the lines
 		return false
 	case !sched.Segment.Holds(members, job.Element.Size):
 		return false
 	}
-	staged := !c.tuner.prefersDirect(job.Collective, bytes, 0) // the ring is short, and comes from a pool
+	staged := !force.SingleCopy.Or(c.tuner.prefersDirect(job.Collective, bytes, 0)) // the ring is short, and comes from a pool
 	if c.tuner.concludes() {
 		if c.me == 0 {
 			c.tuner.current.direct *= singleCopyHandicap

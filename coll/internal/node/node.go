@@ -27,6 +27,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A Comm is one member's handle on its communicator's shared memory.
@@ -162,7 +163,7 @@ func (c *Comm) beginLong(job *call.Job, algorithm sched.NodeAlgorithm) {
 }
 
 func (c *Comm) long(job *call.Job) (err error) {
-	c.budget = progress.SliceBytes
+	c.budget = threshold.Slice
 	switch c.algorithm {
 	case sched.StagedShares:
 		if err = c.stagedShares(job); err == nil && c.borrowed != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -121,7 +122,7 @@ func TestRootRunsAheadWithoutOverwriting(t *testing.T) {
 	for _, test := range []struct {
 		n, lead int
 		grade   Grade
-	}{{2, manyCells - 1, Kept}, {300, cache.MostRing / slotBytes, Kept}, {300, fewCells - 1, Basic}} {
+	}{{2, manyCells - 1, Kept}, {300, cache.MostRing / threshold.Slot, Kept}, {300, fewCells - 1, Basic}} {
 		var ahead sync.WaitGroup
 		ahead.Add(1)
 		withRings(members, cache.MostRing, test.grade, func(b *Comm) {
@@ -187,7 +188,7 @@ func TestGoroutinesAgreeOnStaging(t *testing.T) {
 }
 
 func TestClaimAllowsForTheLapOfTheCallBefore(t *testing.T) {
-	const members, ringBytes, last = 2, 8 * slotBytes, 20
+	const members, ringBytes, last = 2, 8 * threshold.Slot, 20
 	for _, test := range []struct{ before, now, awaited uint64 }{{8, 8, last - 7}, {4, 8, last - 3}, {8, 4, last - 3}, {4, 4, last - 3}} {
 		s := NewSharedSegment(buffer.Allocate(SharedBytes(members, ringBytes)), members, ringBytes, Kept, false)
 		c := s.Attach(0, nil, new(progress.Context), nil)

@@ -7,7 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // Under sched.ByProtocol each process decides how its src travels, since only it knows its
@@ -27,7 +27,6 @@ const (
 )
 
 const (
-	unevenStepBytes = 64 << 10
 	// A descriptor is a part's length and its address.
 	descriptorBytes = 16
 	// In a cell they follow the protocol and the exposure, if there are at most so many members.
@@ -46,7 +45,7 @@ func (c *Comm) descriptor(member, part int) []byte {
 	if len(c.flags) <= mostDescribedInCell {
 		return c.header(member)[descriptorsAt+descriptorBytes*part:]
 	}
-	return c.slotAt(member, c.pipeline.first)[unevenStepBytes+descriptorBytes*part:]
+	return c.slotAt(member, c.pipeline.first)[threshold.UnevenStep+descriptorBytes*part:]
 }
 
 // declaredLength returns where a member that is not inline says how long one of so many parts is.
@@ -73,7 +72,7 @@ func (c *Comm) planProtocol(job *call.Job) {
 }
 
 func (c *Comm) setWidth(job *call.Job) {
-	bytes, most := unevenStepBytes, mostParts(job)
+	bytes, most := threshold.UnevenStep, mostParts(job)
 	if !job.Uneven() {
 		bytes = stepBytes(job, most, longestBlock(job))
 	}
@@ -131,7 +130,7 @@ func (c *Comm) declare(job *call.Job) error {
 		p.pitch = pitchOf(p.width, longest)
 	}
 	chosen := stagedProtocol
-	if bytes := longest * job.Element.Size; packed && bytes >= sched.LeastPulled && c.mayExpose(job) && c.prefersPull(job, bytes) {
+	if bytes := longest * job.Element.Size; packed && bytes >= threshold.Pulled && c.mayExpose(job) && c.prefersPull(job, bytes) {
 		chosen = exposedProtocol
 		c.expose(header[8:])
 	} else if err := c.stageBlocks(job, 0); err != nil {

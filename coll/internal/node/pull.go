@@ -10,6 +10,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/coll/internal/transport/shm"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
+	"github.com/allfold/allfold/internal/force"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // Processes copy once if the kernel lets them read each other's memory, as package wire does
@@ -31,7 +33,7 @@ func (c *Comm) mayExpose(job *call.Job) bool {
 // prefersPull has a trial go twice round the ring. Until then staging waits for page faults, in this
 // member's ring and, once that is transposed, in the others'. That takes many times as long as the copy.
 func (c *Comm) prefersPull(job *call.Job, partBytes int) bool {
-	return c.tuner.prefersDirect(job.Collective, partBytes, 2*len(c.rings[c.me]))
+	return force.SingleCopy.Or(c.tuner.prefersDirect(job.Collective, partBytes, 2*len(c.rings[c.me])))
 }
 
 // expose writes this process's ID, and a ticket that Abort revokes.
@@ -95,9 +97,9 @@ func (c *Comm) pullAndCopy(job *call.Job) error {
 	first, end := job.Sources(c.me)
 	for ; c.step < end-first; c.step++ {
 		member := first + (c.me+1+c.step)%(end-first) // not all at the same member at once, and this one last
-		dst, bytes := job.DstFor(member-first), progress.SliceBytes
+		dst, bytes := job.DstFor(member-first), threshold.Slice
 		if !dst.Packed() {
-			bytes = slotBytes
+			bytes = threshold.Slot
 		}
 		err := c.inSlices(dst, bytes, func(slice buffer.Buffer) error {
 			switch {
@@ -123,7 +125,7 @@ func (c *Comm) pullAndCopy(job *call.Job) error {
 // pullAndFold brings a slice of each operand into this core's cache, and reduces them there. No member is inline.
 func (c *Comm) pullAndFold(job *call.Job) error {
 	first, end := job.Sources(c.me)
-	return c.inSlices(job.Dst, 2*slotBytes/(end-first), func(slice buffer.Buffer) error {
+	return c.inSlices(job.Dst, 2*threshold.Slot/(end-first), func(slice buffer.Buffer) error {
 		n := slice.Len()
 		operands := c.temporary(1, job, n*(end-first))
 		has := func(member int) buffer.Buffer {

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/coll/internal/transport/shm"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 var pullable = []call.Collective{call.Alltoall, call.Bcast, call.Scatter, call.Allgather, call.ReduceScatter}
@@ -34,9 +34,9 @@ func TestPullingAndStagingAlternate(t *testing.T) {
 	for _, c := range pullable {
 		reads := countReads(t, math.MaxInt64)
 		asProcesses(func(b *Comm) {
-			warmUp := 2 * len(b.rings[b.me]) / sched.LeastPulled
+			warmUp := 2 * len(b.rings[b.me]) / threshold.Pulled
 			for range 2*trialCalls + warmUp + 2 {
-				for _, n := range []int{sched.LeastPulled / 8, 3, 70_001} {
+				for _, n := range []int{threshold.Pulled / 8, 3, 70_001} {
 					exercise(t, b, c, n)
 				}
 			}
@@ -73,7 +73,7 @@ func TestMembersThatChooseDifferentlyAllStage(t *testing.T) {
 func TestPullingWithDescriptorsInCellsAndInSlots(t *testing.T) {
 	for _, members := range []int{mostDescribedInCell, mostDescribedInCell + 1} {
 		reads := countReads(t, math.MaxInt64)
-		onSegment(members, Kept, func(b *Comm) { exercise(t, b, call.Scatter, sched.LeastPulled/8) })
+		onSegment(members, Kept, func(b *Comm) { exercise(t, b, call.Scatter, threshold.Pulled/8) })
 		if want := int64(members - 1); reads.Load() != want {
 			t.Errorf("%d members: %d reads, want %d", members, reads.Load(), want)
 		}

@@ -7,22 +7,20 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 const (
 	// line keeps counters apart. CPUs fetch 64-byte lines in pairs.
 	line = 128
 	// inlineBytes of data share the cache line of a cell's header.
-	inlineBytes = sched.InlineBytes
-	cellBytes   = sched.CellBytes
+	inlineBytes = threshold.Inline
+	cellBytes   = threshold.Cell
 	// Longer data starts on a line of its own.
 	inlineAt, dataAt = 0, inlineBytes
 
 	// A member's cells take turns. Those of a process also say how far it may run ahead, as a root.
 	fewCells, manyCells = 4, 32
-
-	// A process stages long data in a ring of slots.
-	slotBytes = 128 << 10
 )
 
 const cellHeaderBytes = int(unsafe.Offsetof(cell{}.data))
@@ -118,7 +116,7 @@ func NewSegment(members int, oversubscribed bool) *Segment {
 	if oversubscribed {
 		s.claims = make([]atomic.Uint64, members)
 	} else {
-		s.rings, s.slots = make([][]byte, members), cache.LeastRing/slotBytes
+		s.rings, s.slots = make([][]byte, members), cache.LeastRing/threshold.Slot
 	}
 	return s
 }
@@ -146,7 +144,7 @@ func NewSharedSegment(memory []byte, members, ringBytes int, grade Grade, oversu
 	}
 	denied, memory := buffer.Carve[counter](memory, 1)
 	s := layOut(memory, members, cells, cellSize, oversubscribed)
-	s.rings, s.slots, s.denied = rings, uint64(ringBytes/slotBytes), &denied[0].Uint64
+	s.rings, s.slots, s.denied = rings, uint64(ringBytes/threshold.Slot), &denied[0].Uint64
 	s.keepsRings = grade == Kept
 	return s
 }

@@ -7,15 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
-)
-
-const (
-	// tileBytes of a result stay in the first-level cache until every dst has them.
-	tileBytes = 8 << 10
-	// Cutting a tile out of views costs more than the first-level cache saves.
-	viewTileBytes = 32 << 10
-	// A pin lasts for pinBytes.
-	pinBytes = 64 << 10
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // singleCopy exposes the job's buffers for as long as an algorithm runs.
@@ -74,11 +66,11 @@ func (c *Comm) unpin() {
 }
 
 // inTiles calls work, pinned, for each tile of length elements that the cursor has not passed.
-// A tile has tileBytes, or pinBytes if work touches it only once.
+// A tile has threshold.Tile, or threshold.Pin if work touches it only once.
 func (c *Comm) inTiles(job *call.Job, length, bytes int, work func(at, n int) error) error {
 	step := length
 	if !job.Src.Packed() || !job.Dst.Packed() {
-		bytes = max(bytes, viewTileBytes)
+		bytes = max(bytes, threshold.ViewTile)
 	}
 	if length*job.Element.Size > bytes {
 		step = max(1, bytes/job.Element.Size)
@@ -91,7 +83,7 @@ func (c *Comm) inTiles(job *call.Job, length, bytes int, work func(at, n int) er
 			return err
 		}
 		from := c.at
-		for ; c.at < length && (c.at-from)*job.Element.Size < pinBytes; c.at += step {
+		for ; c.at < length && (c.at-from)*job.Element.Size < threshold.Pin; c.at += step {
 			if err := work(c.at, min(step, length-c.at)); err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // singleCopyBlocks has each member fill its dst straight from the src of the others.
@@ -49,9 +50,9 @@ func (c *Comm) foldOwnBlock(job *call.Job) error {
 			return err
 		}
 	}
-	bytes := tileBytes
+	bytes := threshold.Tile
 	if len(c.flags) == 2 && !job.InPlace && job.Divisor == 0 {
-		bytes = pinBytes
+		bytes = threshold.Pin
 	}
 	return c.inTiles(job, length, bytes, func(at, n int) error {
 		result := job.Dst.Sub(at, n)
@@ -96,11 +97,11 @@ func (c *Comm) copyBlock(job *call.Job, member int) error {
 	case dst == src:
 		return nil
 	case !swapped:
-		return c.inTiles(job, dst.Len(), pinBytes, func(at, n int) error { return c.store(dst.Sub(at, n), src.Sub(at, n)) })
+		return c.inTiles(job, dst.Len(), threshold.Pin, func(at, n int) error { return c.store(dst.Sub(at, n), src.Sub(at, n)) })
 	case (c.me < member) == ((c.me+member)%2 == 0) || theirDst.Len() != mySrc.Len(): // then the other reports it
 		return nil
 	}
-	return c.inTiles(job, max(dst.Len(), mySrc.Len()), tileBytes, func(at, n int) error {
+	return c.inTiles(job, max(dst.Len(), mySrc.Len()), threshold.Tile, func(at, n int) error {
 		outgoing := mySrc.Window(at, n)
 		saved := c.temporary(0, job, outgoing.Len())
 		return cmp.Or(buffer.Copy(saved, outgoing), buffer.Copy(dst.Window(at, n), src.Window(at, n)), buffer.Copy(theirDst.Window(at, n), saved))

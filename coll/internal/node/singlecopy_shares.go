@@ -5,6 +5,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // leastShare keeps a member from meeting all the others for too little work: it is bytes for each of them.
@@ -46,7 +47,7 @@ func (c *Comm) workers(job *call.Job) int {
 
 func (c *Comm) foldShare(job *call.Job, share, shares int) error {
 	from, to := shareStart(job, share, shares), shareStart(job, share+1, shares)
-	return c.inTiles(job, to-from, tileBytes, func(at, n int) error { return c.foldTile(job, from+at, n) })
+	return c.inTiles(job, to-from, threshold.Tile, func(at, n int) error { return c.foldTile(job, from+at, n) })
 }
 
 // shareStart cuts the vector at multiples of a cache line.

@@ -8,7 +8,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // Processes cannot see each other's buffers. Long data goes through the rings in
@@ -17,7 +17,7 @@ import (
 const (
 	// A call aims at so many steps, which overlap its copies, unless they would be too short to pay for their flags.
 	leastSteps     = 4
-	leastStepBytes = sched.LeastStepBytes
+	leastStepBytes = threshold.LeastStep
 )
 
 // A pipeline cuts a call into steps. Each step has a part for each block of the src.
@@ -49,7 +49,7 @@ func (c *Comm) plan(job *call.Job, parts, length int) {
 }
 
 func stepBytes(job *call.Job, parts, length int) int {
-	return min(slotBytes, max(leastStepBytes, length*max(1, job.Element.Size)/leastSteps*parts))
+	return min(threshold.Slot, max(leastStepBytes, length*max(1, job.Element.Size)/leastSteps*parts))
 }
 
 // partWidth returns the elements in a part of a step of so many bytes.
@@ -65,7 +65,7 @@ func pitchOf(width, length int) int { return min(width, (min(length, width)+line
 
 // slotAt returns a member's slot for a step.
 func (c *Comm) slotAt(member int, step uint64) []byte {
-	return c.rings[member][step&(c.lap-1)*slotBytes:][:slotBytes]
+	return c.rings[member][step&(c.lap-1)*threshold.Slot:][:threshold.Slot]
 }
 
 // useSlots has a call go round the first so many slots of the rings, a power of two.
@@ -77,9 +77,9 @@ func (c *Comm) slot(job *call.Job, member, step, part, n int) buffer.Buffer {
 	if c.pipeline.transposed != 0 {
 		return c.transposedSlot(job, member, step, part, n)
 	}
-	room, pitch := slotBytes, c.pipeline.pitch
+	room, pitch := threshold.Slot, c.pipeline.pitch
 	if job.Uneven() {
-		if room = unevenStepBytes; member != c.me {
+		if room = threshold.UnevenStep; member != c.me {
 			pitch = c.declaredPitch(member)
 		}
 	}

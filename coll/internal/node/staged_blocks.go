@@ -6,6 +6,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // partsOf returns how many parts a src has, each for a peer of its own or else one for all.
@@ -33,11 +34,8 @@ func (c *Comm) planBlocks(job *call.Job) {
 	longest, p := longestBlock(job), &c.pipeline
 	c.plan(job, mostParts(job), longest)
 	p.parts, p.transposed = partsOf(job, job.Peers.Size), c.transposedPitch(job)
-	p.brief = job.Collective.OneWay() && p.steps == 1 && longest*job.Element.Size < briefBytes
+	p.brief = job.Collective.OneWay() && p.steps == 1 && longest*job.Element.Size < threshold.Brief
 }
-
-// Below briefBytes a part, a string move is too slow to start. The writer claims the lines beforehand instead.
-const briefBytes = 4 << 10
 
 // claimNextSlot starts fetching the lines that this member would write if the call came again.
 func (c *Comm) claimNextSlot(job *call.Job) {

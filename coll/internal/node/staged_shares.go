@@ -4,12 +4,13 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // planShares cuts steps that the groups of an intercommunicator agree on.
 func (c *Comm) planShares(job *call.Job) {
 	// A member writes the lines that it has read last, so it gains if they are still in its cache.
-	c.useSlots(max(cache.LeastRing/slotBytes, c.slots/2))
+	c.useSlots(max(cache.LeastRing/threshold.Slot, c.slots/2))
 	parts := max(job.Local.Size, job.Peers.Size)
 	c.plan(job, parts, (job.Len+parts-1)/parts)
 }

@@ -3,6 +3,7 @@ package node
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A core can write a line that it has just read at once, whereas one that it wrote last must first come back
@@ -22,11 +23,11 @@ func (c *Comm) transposedPitch(job *call.Job) int {
 	}
 	switch {
 	case job.Uneven():
-		return partWidth(job, unevenStepBytes, mostParts(job))
+		return partWidth(job, threshold.UnevenStep, mostParts(job))
 	case longestBlock(job)*job.Element.Size >= mostTransposedRings*len(c.rings[c.me])/len(c.flags):
 		return 0
 	}
-	return partWidth(job, slotBytes, mostParts(job))
+	return partWidth(job, threshold.Slot, mostParts(job))
 }
 
 // transposedSlot is slot for such a job. If member is not this one, the part is for this one.

@@ -19,9 +19,6 @@ const (
 	Spin               // work, and spin briefly for a flag
 )
 
-// SliceBytes is about how much a Task works on before it lets others have a turn.
-const SliceBytes = 512 << 10
-
 // A Pause is returned by a Task that has more to do.
 type Pause uint8
 

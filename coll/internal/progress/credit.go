@@ -2,8 +2,6 @@ package progress
 
 // What every Network buffers.
 const (
-	// BufferedBytes is the longest message whose send can end before it is matched.
-	BufferedBytes = 256 << 10
 	// Overhead is what a message adds to the backlog, besides its bytes.
 	Overhead = 64
 )

@@ -10,8 +10,6 @@ import (
 // A short message needs no Op, or little of one, while nothing has gone wrong.
 
 const (
-	// DirectBytes is the longest message that is one piece for Inject and Extract.
-	DirectBytes = 8 << 10
 	// ExtractPolls take a microsecond or two.
 	ExtractPolls = 4000
 )

@@ -84,7 +84,7 @@ type Engine struct {
 	changed     []*Context // that have learnt something since the last review
 
 	open       int    // ops that have not ended
-	long       int    // those of them with more than SliceBytes
+	long       int    // those of them with more than threshold.Slice
 	runnable   opList // collectives that anyone may advance
 	polled     opList // collectives whose flag is polled
 	flags      int    // the length of polled

@@ -6,6 +6,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // ProcNull is a peer with whom nothing is exchanged.
@@ -96,7 +97,7 @@ func (op *Op) begin(ctx context.Context) {
 func (op *Op) stayOpen(bytes int) {
 	e := op.engine
 	op.isOpen, op.timing.bytes = true, bytes
-	if e.open++; bytes > SliceBytes {
+	if e.open++; bytes > threshold.Slice {
 		op.isLong = true
 		e.long++
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/match"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A Source is a Network's side of a message that has arrived, at least as far as its envelope.
@@ -72,7 +73,7 @@ func (t *Transfer) Complete() {
 }
 
 // Bufferable reports whether a send may be complete before it has been matched.
-func (t *Transfer) Bufferable() bool { return !t.Synchronous && t.Buffer.Bytes() <= BufferedBytes }
+func (t *Transfer) Bufferable() bool { return !t.Synchronous && t.Buffer.Bytes() <= threshold.Buffered }
 
 func (t *Transfer) fits(m *match.Envelope) bool {
 	n := t.Buffer.Len()

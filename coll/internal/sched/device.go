@@ -1,6 +1,9 @@
 package sched
 
-import "github.com/allfold/allfold/coll/internal/call"
+import (
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
+)
 
 // Sharing says what memory all ranks of a communicator share.
 type Sharing uint8
@@ -28,18 +31,9 @@ const (
 
 // Sizes that package node lays its memory out for.
 const (
-	// CellBytes is the longest src of a Short call. InlineBytes of it can share the cache line of its flag.
-	CellBytes, InlineBytes = 1024, 48
-	// MostWithLongCells ranks may post more than InlineBytes.
+	// MostWithLongCells ranks may post more than threshold.Inline.
 	MostWithLongCells = 16
-	// LeastStepBytes is the shortest step of a staged call. It must hold an element for each rank.
-	LeastStepBytes = 32 << 10
-	// LeastPulled is the shortest block for which a system call can cost less than a second copy, by enough to pay for choosing.
-	LeastPulled = 128 << 10
 )
-
-// Up to shortPair bytes, two processes each reduce the whole vector, which saves a synchronization.
-const shortPair = 8 << 10
 
 // shortBytes returns the longest src of a Short call, or -1. Every rank reads every cell, which is quadratic work.
 func shortBytes(f *Facts) int {
@@ -47,16 +41,16 @@ func shortBytes(f *Facts) int {
 	case members > 64:
 		return -1
 	case members > MostWithLongCells:
-		return InlineBytes
+		return threshold.Inline
 	case f.Sharing == AddressSpace && !f.Oversubscribed:
-		return min(CellBytes, 4*CellBytes/members) // beyond this, a second synchronization costs less
+		return min(threshold.Cell, 4*threshold.Cell/members) // beyond this, a second synchronization costs less
 	}
-	return CellBytes
+	return threshold.Cell
 }
 
 // Holds reports whether so many ranks can pass elements of a size through the memory that they share.
 func (s Sharing) Holds(ranks, elementBytes int) bool {
-	return s == AddressSpace || s == Segment && max(8, elementBytes) <= LeastStepBytes/ranks
+	return s == AddressSpace || s == Segment && max(8, elementBytes) <= threshold.LeastStep/ranks
 }
 
 // Uneven returns the algorithm for a call.Job that is Uneven, as all Phases are.
@@ -83,7 +77,7 @@ func selectOnNode(c call.Collective, f *Facts) NodeAlgorithm {
 		return Short
 	case staged && (c == call.Allreduce || c == call.Reduce) && sharesPay(f):
 		return StagedShares
-	case staged && Pullable(c) && blockBytes(c, f) >= LeastPulled:
+	case staged && Pullable(c) && blockBytes(c, f) >= threshold.Pulled:
 		return ByProtocol
 	case staged:
 		return StagedBlocks
@@ -97,7 +91,7 @@ func sharesPay(f *Facts) bool {
 	if f.Remote > 0 {
 		return min(f.Size, f.Remote) > 1
 	}
-	return f.Size > 2 || f.SrcBytes > shortPair
+	return f.Size > 2 || f.SrcBytes > threshold.ShortPair
 }
 
 // Pullable reports whether processes may read a collective's src where it lies. A single

@@ -10,7 +10,10 @@
 // buffer, on h nodes of k ranks; α is the time for a message, β for a byte, and γ to reduce a byte.
 package sched
 
-import "github.com/allfold/allfold/coll/internal/call"
+import (
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
+)
 
 // An Area is one of a rank's buffers.
 type Area uint8
@@ -94,21 +97,14 @@ type Schedule struct {
 	Passes int
 }
 
-const (
-	// tempBytes bounds a temporary that holds a segment of many blocks.
-	tempBytes = 2 << 20
-	// No message is cut to less than leastMessage for the sake of overlap.
-	leastMessage = 32 << 10
-)
-
 // Segment returns how many bytes of each block one pass covers, given those of the longest.
 func (s *Schedule) Segment(longest, most int) int {
-	room := tempBytes
+	room := threshold.Temporary
 	if s.Wide[TempB] {
 		room /= 2
 	}
 	if most = min(most, room/s.Held); s.Passes > 1 {
-		return min(most, max(leastMessage/s.Widest, longest/s.Passes+1))
+		return min(most, max(threshold.LeastSegment/s.Widest, longest/s.Passes+1))
 	}
 	return most
 }

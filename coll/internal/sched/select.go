@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // conditions is a set of things that an algorithm needs.
@@ -53,7 +54,7 @@ type Choice struct {
 // Choice returns a with its parameters for a call.
 func (a *Algorithm) Choice(f *Facts) Choice {
 	p := f.Params
-	if p.Long = f.Bytes >= LongVector; a.Name == NodeAware && !a.Inter {
+	if p.Long = f.Bytes >= threshold.LongVector; a.Name == NodeAware && !a.Inter {
 		p.Method, p.Rails = betweenNodes(a.Collective, f)
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // An Algorithm is one row of the selection table.
@@ -50,63 +51,46 @@ func (f *Facts) SetLength(c call.Collective, length, elementBytes int) {
 	}
 }
 
-// The crossovers, in bytes. docs/performance.md has the measurements behind them.
-const (
-	// LongVector is where halving a vector starts to pay for twice the rounds.
-	LongVector = 64 << 10
-	// longPair is the same for two ranks, where halving saves arithmetic but no traffic.
-	longPair = 1 << 20
-	// From longWhole in all, and longPart for each rank, a ring's p rounds cost less than a tree's extra traffic.
-	longWhole, longPart = 512 << 10, 4 << 10
-	// longLink is the bytes for each rank at which enough segments fill a chain.
-	longLink = 128 << 10
-	// filledPipeline is the bytes for each link at which a pipeline beats sending the vector twice.
-	filledPipeline = 64 << 10
-	// From steadyPart bytes for each node, a ring's latency is lost in the time that its bytes take.
-	steadyPart = 256 << 10
-	// leastRail is the bytes for which, by the model, it pays to have one more rank of a node reduce and send.
-	leastRail = 2 << 10
-	// shortBlock is where a message's latency stops mattering more than forwarding it.
-	shortBlock     = 4 << 10
-	shortInterRoot = 2048
-)
-
-func shortVector(f *Facts) bool { return f.Bytes < LongVector || f.Size == 2 && f.Bytes < longPair }
-func longParts(f *Facts) bool {
-	return f.Size > 2 && f.Bytes >= longWhole && f.Bytes/f.Size >= longPart
+func shortVector(f *Facts) bool {
+	return f.Bytes < threshold.LongVector || f.Size == 2 && f.Bytes < threshold.LongPair
 }
-func shortChain(f *Facts) bool  { return f.Bytes/f.Size < longLink }
-func shortBlocks(f *Facts) bool { return f.Size > 3 && f.Bytes/f.Size < shortBlock }
-func shortTotal(f *Facts) bool  { return f.Bytes < shortInterRoot }
+func longParts(f *Facts) bool {
+	return f.Size > 2 && f.Bytes >= threshold.LongWhole && f.Bytes/f.Size >= threshold.LongPart
+}
+func shortChain(f *Facts) bool  { return f.Bytes/f.Size < threshold.LongLink }
+func shortBlocks(f *Facts) bool { return f.Size > 3 && f.Bytes/f.Size < threshold.ShortBlock }
+func shortTotal(f *Facts) bool  { return f.Bytes < threshold.ShortInterRoot }
 func spansNodes(f *Facts) bool  { return len(f.Nodes.Leaders) > 1 }
 
 // ringPays holds sooner between nodes, where TCP fills a link best with one steady flow.
 func ringPays(f *Facts) bool {
-	return longParts(f) && (f.Size != floorPow2(f.Size) || spansNodes(f) && f.Bytes/f.Size >= steadyPart)
+	return longParts(f) && (f.Size != floorPow2(f.Size) || spansNodes(f) && f.Bytes/f.Size >= threshold.SteadyPart)
 }
 
-func fillsPipeline(f *Facts) bool { return f.Size > 2 && f.Bytes/f.Size >= filledPipeline }
+func fillsPipeline(f *Facts) bool { return f.Size > 2 && f.Bytes/f.Size >= threshold.FilledPipeline }
 func sharedNodes(f *Facts) bool   { return f.SharedNodes }
 
 // longHalves would cost too much to send as float32.
 func longHalves(f *Facts) bool {
-	return f.Wide && f.Bytes >= LongVector && f.Bytes/len(f.Nodes.Leaders) >= longPart
+	return f.Wide && f.Bytes >= threshold.LongVector && f.Bytes/len(f.Nodes.Leaders) >= threshold.LongPart
 }
 
 func sharedOrHalves(f *Facts) bool { return sharedNodes(f) || longHalves(f) }
 func sharedAndLong(f *Facts) bool  { return sharedNodes(f) && longBlocks(f) }
-func longBlocks(f *Facts) bool     { return f.Bytes >= LongVector && f.Bytes/f.Size >= longPart }
-func never(*Facts) bool            { return false }
+func longBlocks(f *Facts) bool {
+	return f.Bytes >= threshold.LongVector && f.Bytes/f.Size >= threshold.LongPart
+}
+func never(*Facts) bool { return false }
 
 // betweenNodes returns the parameters of a node-aware algorithm.
 func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
-	nodes, long := len(f.Nodes.Leaders), f.Bytes >= LongVector
-	rails = max(1, min(f.Nodes.Most, f.Bytes/leastRail))
-	partRails := min(rails, f.Bytes/nodes/longPart) // so many leave each round's messages long
+	nodes, long := len(f.Nodes.Leaders), f.Bytes >= threshold.LongVector
+	rails = max(1, min(f.Nodes.Most, f.Bytes/threshold.LeastRail))
+	partRails := min(rails, f.Bytes/nodes/threshold.LongPart) // so many leave each round's messages long
 	switch {
 	case c == call.Barrier:
 		return Tree, 1
-	case c == call.Allgather && !longBlocks(f) && (f.Nodes.Consecutive || f.Bytes <= tempBytes):
+	case c == call.Allgather && !longBlocks(f) && (f.Nodes.Consecutive || f.Bytes <= threshold.Temporary):
 		return Halving, 1
 	case c.Gathers():
 		return Ring, 1
@@ -114,7 +98,7 @@ func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
 		if longBlocks(f) && f.Commutative && !f.Wide {
 			return Ring, 1
 		}
-		if longBlocks(f) || f.Wide && f.Bytes >= f.LongReduceScatter || f.Bytes/rails*f.Nodes.railsEach(rails) > tempBytes {
+		if longBlocks(f) || f.Wide && f.Bytes >= f.LongReduceScatter || f.Bytes/rails*f.Nodes.railsEach(rails) > threshold.Temporary {
 			return Direct, 1
 		}
 		return Halving, rails
@@ -124,11 +108,11 @@ func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
 		rails = 1
 	}
 	switch {
-	case c.Rooted() && long && f.Bytes/nodes >= filledPipeline:
+	case c.Rooted() && long && f.Bytes/nodes >= threshold.FilledPipeline:
 		return Pipeline, rails
 	case !long || nodes <= 2:
 		return Tree, rails
-	case c.Rooted() || nodes == floorPow2(nodes) && (f.Bytes/nodes < steadyPart || !f.Commutative) || partRails < rails:
+	case c.Rooted() || nodes == floorPow2(nodes) && (f.Bytes/nodes < threshold.SteadyPart || !f.Commutative) || partRails < rails:
 		return Halving, rails
 	case f.Commutative:
 		return Ring, partRails

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // placed returns the facts of a commutative call of so many bytes, on nodes that share memory.
@@ -79,7 +80,7 @@ func TestSegmentsDoNotShrinkWithTheRanks(t *testing.T) {
 			}
 			var b Builder
 			b.Build(a, a.Choice(placed(labels, 1<<30)).Params)
-			if got := b.Segment(1<<30/b.Blocks, segment); (a.Name == "ring" || a.Name == NodeAware) && got != segment || got*b.Held > tempBytes {
+			if got := b.Segment(1<<30/b.Blocks, segment); (a.Name == "ring" || a.Name == NodeAware) && got != segment || got*b.Held > threshold.Temporary {
 				t.Errorf("%s on %d ranks: %d bytes of each block, and a temporary of %d blocks", a.Name, size, got, b.Held)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // mostSpare bounds the records that a flood of unexpected messages leaves behind.
@@ -20,18 +21,18 @@ type message struct {
 
 func (n *Network) Inject(t *progress.Transfer) bool {
 	p, bytes := n.peer(t.To.Rank), t.Buffer.Bytes()
-	if bytes > eagerBytes || t.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
+	if bytes > threshold.GoroutineEager || t.Len > math.MaxInt32 || !p.credit.Covers(bytes) {
 		return false
 	}
 	p.credit.Spend(bytes)
 	p.prepare(bytes, t.Deferrable)
 	var scratch *buffer.Scratch
-	if bytes > inlineBytes {
+	if bytes > threshold.InboxInline {
 		scratch = buffer.Borrow(bytes)
 		t.Buffer.PackInto(scratch.Bytes)
 	}
 	s := p.claim()
-	if 0 < bytes && bytes <= inlineBytes {
+	if 0 < bytes && bytes <= threshold.InboxInline {
 		t.Buffer.PackInto(s.inline[:])
 	}
 	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(t.From), int32(t.Len), scratch
@@ -41,7 +42,7 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 }
 
 func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer) bool {
-	if into.Bytes() > eagerBytes {
+	if into.Bytes() > threshold.GoroutineEager {
 		return false
 	}
 	p := n.peek(progress.ExtractPolls)

@@ -8,13 +8,13 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 const (
 	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
-	line        = 128
-	inlineBytes = 64
-	ringCells   = 64
+	line      = 128
+	ringCells = 64
 )
 
 type kind uint8
@@ -40,7 +40,7 @@ type packet struct {
 	tag, total int
 	scratch    *buffer.Scratch
 	rendezvous *rendezvous
-	inline     [inlineBytes]byte
+	inline     [threshold.InboxInline]byte
 }
 
 // A queued packet is one that the ring had no place for, or a notice.
@@ -92,10 +92,10 @@ func (b *inbox) prepare(bytes int, burst bool) {
 	if burst {
 		at += 3 // about as many sends as a line takes from a far core
 	}
-	if bytes > inlineBytes {
+	if bytes > threshold.InboxInline {
 		bytes = 0
 	}
-	cache.WillFill(b.cell(at), line-inlineBytes+bytes)
+	cache.WillFill(b.cell(at), line-threshold.InboxInline+bytes)
 }
 
 // claim returns a slot. publish must follow.

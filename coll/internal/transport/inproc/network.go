@@ -9,10 +9,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
-
-// Up to eagerBytes, a second copy costs less than a rendezvous.
-const eagerBytes = 4 << 10
 
 // A Network is the progress.Network of one rank.
 type Network struct {
@@ -161,7 +159,7 @@ func (n *Network) readInbox() (moved bool) {
 }
 
 func (n *Network) Arm() bool {
-	if n.copying.First() != nil || n.bufferOne(progress.BufferedBytes) {
+	if n.copying.First() != nil || n.bufferOne(threshold.Buffered) {
 		return false
 	}
 	n.armed.Store(true)

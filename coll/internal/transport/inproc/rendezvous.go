@@ -9,13 +9,11 @@ import (
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // bytesPerIdlePoll makes a sender wait for the receiver about as long as buffering would take.
 const bytesPerIdlePoll = 32 << 10
-
-// A sender that waits anyway copies some of the pieces of a long message.
-const leastPiece, mostPiece = 16 << 10, 128 << 10
 
 type state uint8
 
@@ -104,7 +102,7 @@ func (p *peer) bufferOldest(most int) bool {
 }
 
 func (n *Network) refund(p *peer, amount int) {
-	for p.credit.Refund(amount); p.bufferOldest(eagerBytes); {
+	for p.credit.Refund(amount); p.bufferOldest(threshold.GoroutineEager); {
 	}
 	if !p.listed && p.bufferable.First() != nil {
 		p.listed, n.awaiting = true, append(n.awaiting, p)
@@ -154,9 +152,9 @@ func (r *rendezvous) Accept(t *progress.Transfer) {
 	}
 	r.state, r.dst, r.front, r.back = accepted, t.Buffer, 0, r.Len
 	bytes, sender := r.src.Bytes(), r.sender
-	shared := bytes >= 2*leastPiece && r.scratch == nil && len(sender.ring) > 0 && !sender.armed.Load()
-	if r.piece = r.src.Fitting(progress.SliceBytes); shared {
-		r.piece = r.src.Fitting(min(max(leastPiece, (bytes+1)/2), mostPiece))
+	shared := bytes >= 2*threshold.LeastRendezvousPiece && r.scratch == nil && len(sender.ring) > 0 && !sender.armed.Load()
+	if r.piece = r.src.Fitting(threshold.Slice); shared {
+		r.piece = r.src.Fitting(min(max(threshold.LeastRendezvousPiece, (bytes+1)/2), threshold.MostRendezvousPiece))
 		s := sender.claim()
 		s.kind, s.rendezvous = cts, r
 		sender.post(s)

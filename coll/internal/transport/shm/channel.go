@@ -7,7 +7,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
-	"github.com/allfold/allfold/coll/internal/transport/wire"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 const (
@@ -15,9 +15,10 @@ const (
 	line, page = 128, 4 << 10
 	// Of a cell's inline data, firstLineBytes share the cache line of its word.
 	inlineBytes, firstLineBytes = line - 8, 64 - 8
+	_                           = uint(inlineBytes-32-threshold.ChannelInline) + uint(32+threshold.ChannelInline-inlineBytes) // they agree
 	leastRing                   = 4 << 10
 	// A long part goes in quarters, so the reader copies out while the writer copies in. Each costs a cache miss.
-	leastPiece = wire.LeastPiece
+	leastPiece = threshold.Piece
 )
 
 // A cell is one write: inline if it is short, and else in a fragment or the data ring. So a short

@@ -8,10 +8,8 @@ import (
 	"os"
 
 	"github.com/allfold/allfold/coll/internal/transport/wire"
+	"github.com/allfold/allfold/internal/threshold"
 )
-
-// sealBytes are encrypted at a time, which bounds the ciphertext that waits for the socket.
-const sealBytes = 64 << 10
 
 // A secure stream runs TLS in the polling goroutine. Handing each message to another
 // would cost a time slice on a rank that is bound to one core.
@@ -58,7 +56,7 @@ func (s *secure) Read(direct []byte) (data []byte, more bool, err error) {
 	if s.ciphertext.drained && !s.readable() { // each Read of a tls.Conn allocates
 		return nil, false, nil
 	}
-	if len(direct) < directBytes {
+	if len(direct) < threshold.SocketDirect {
 		direct = s.poller.shared
 	}
 	n, err := s.conn.Read(direct)
@@ -84,15 +82,15 @@ func (s *secure) Write(parts [][]byte) (n int, err error) {
 	}
 }
 
-// join returns up to sealBytes of the parts, from an offset on. One record is cheaper than several.
+// join returns up to threshold.Sealed of the parts, from an offset on. One record is cheaper than several.
 func (p *poller) join(parts [][]byte, offset int) []byte {
 	p.joined = p.joined[:0]
 	for _, part := range parts {
 		skip := min(offset, len(part))
-		if part, offset = part[skip:], offset-skip; len(p.joined) == 0 && len(part) >= sealBytes {
-			return part[:sealBytes]
+		if part, offset = part[skip:], offset-skip; len(p.joined) == 0 && len(part) >= threshold.Sealed {
+			return part[:threshold.Sealed]
 		}
-		p.joined = append(p.joined, part[:min(len(part), sealBytes-len(p.joined))]...)
+		p.joined = append(p.joined, part[:min(len(part), threshold.Sealed-len(p.joined))]...)
 	}
 	return p.joined
 }

@@ -8,11 +8,12 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/allfold/allfold/internal/threshold"
 )
 
-// A read of directBytes or more goes straight to its destination. Shorter ones share a buffer, so
-// one brings many frames. The first takes only firstBytes, since a long payload may be what has come.
-const firstBytes, directBytes, sharedBytes = 6 << 10, 16 << 10, 64 << 10
+// Short reads share a buffer, so that one brings many frames. The first takes only a part, since a long payload may be what has come.
+const sharedBytes = 64 << 10
 
 // A socket reads and writes straight to and from the caller's memory.
 type socket struct {
@@ -56,10 +57,10 @@ func (s *socket) readable() bool {
 }
 
 func (s *socket) Read(direct []byte) (data []byte, more bool, err error) {
-	shares := len(direct) < directBytes
+	shares := len(direct) < threshold.SocketDirect
 	if shares {
 		if direct = s.poller.shared; !s.filled {
-			direct = direct[:firstBytes]
+			direct = direct[:threshold.SocketFirst]
 		}
 	}
 	n, err := s.readInto(direct)

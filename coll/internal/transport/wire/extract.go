@@ -4,6 +4,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // piecePolls outlast the writing of a piece, unless its sender has lost the CPU.
@@ -11,11 +12,11 @@ const piecePolls = 4 * progress.ExtractPolls
 
 func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer) bool {
 	l := n.links[e.From]
-	if l == nil || l.direct == nil || l.in.kind != 0 || len(l.in.partial) > 0 || l.peerGone || n.writing.First() != nil || into.Bytes() > progress.BufferedBytes {
+	if l == nil || l.direct == nil || l.in.kind != 0 || len(l.in.partial) > 0 || l.peerGone || n.writing.First() != nil || into.Bytes() > threshold.Buffered {
 		return false
 	}
 	frame := l.direct.Peek(progress.ExtractPolls)
-	if into.Bytes() > progress.DirectBytes {
+	if into.Bytes() > threshold.Direct {
 		frame = l.awaitLong(frame, into.Bytes())
 	}
 	got := &l.in.Envelope
@@ -34,7 +35,7 @@ func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer)
 // awaitLong goes on peeking for about as long as so many bytes take to arrive, unless another goroutine
 // wants the lock. It takes in credit, which comes before every few replies to long messages.
 func (l *link) awaitLong(frame []byte, bytes int) []byte {
-	for peeks := bytes / LeastPiece; peeks > 0 && !l.network.engine.Contended(); peeks-- {
+	for peeks := bytes / threshold.Piece; peeks > 0 && !l.network.engine.Contended(); peeks-- {
 		if h, ok := decodeAlone(frame); ok && h.kind == credit && h.payload == 0 {
 			l.direct.Skip()
 			l.hearCredit(&h)

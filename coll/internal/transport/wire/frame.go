@@ -1,7 +1,7 @@
 // Package wire carries messages and notices between processes, over any
 // transport that offers a stream of bytes to each peer.
 //
-// A message of up to progress.BufferedBytes is eager, as long as the sender has
+// A message of up to threshold.Buffered is eager, as long as the sender has
 // credit: its data follows its envelope unasked. That bounds what a receiver
 // buffers. Any other message sends an RTS, and its data follows in chunks after the
 // receiver's CTS, or unasked as soon as credit returns. Within a host the receiver
@@ -17,7 +17,7 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/match"
-	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.
@@ -27,12 +27,9 @@ const (
 	// A header whose numbers need more than 32 bits is wide: they follow in 64.
 	headerBytes, wideHeaderBytes = 32, 64
 
-	chunkBytes  = progress.BufferedBytes // the usual limit of a payload of data, unless one element is longer
-	noticeBytes = 64 << 20               // the longest notice: it may list every rank
+	chunkBytes  = threshold.Buffered // the usual limit of a payload of data, unless one element is longer
+	noticeBytes = 64 << 20           // the longest notice: it may list every rank
 
-	// longChunkBytes limits a chunk written straight from the sender's buffer, on a transport that coalesces.
-	// Each write ends in a short segment, and the kernel handles no acknowledgement until it returns.
-	longChunkBytes = 512 << 10
 )
 
 type kind uint8

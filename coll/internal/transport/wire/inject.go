@@ -3,14 +3,7 @@ package wire
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
-)
-
-const (
-	// Direct.Fill is a plain copy below leastFilled bytes.
-	leastFilled = 1 << 10
-	// A message goes in pieces so that the receiver's copy overlaps the sender's. In an exchange the receiver
-	// is busy sending, so up to duplexBytes it goes in one. That takes in a face of 64 by 64 float64 with its rim.
-	duplexBytes = 35 << 10
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 func (n *Network) Inject(t *progress.Transfer) bool {
@@ -18,7 +11,7 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 	if l == nil || l.direct == nil || len(l.out.queue) > 0 || !l.credit.Covers(bytes) || l.saidGoodbye || isWide(t.To.Context, &t.Envelope) {
 		return false
 	}
-	if bytes > progress.DirectBytes && (!t.Duplex || bytes > duplexBytes) {
+	if bytes > threshold.Direct && (!t.Duplex || bytes > threshold.Duplex) {
 		return l.injectLong(t)
 	}
 	frame := l.direct.Reserve(headerBytes, bytes, t.Deferrable)
@@ -27,7 +20,7 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 		return false
 	case !t.Buffer.Packed():
 		t.Buffer.PackInto(frame[headerBytes:])
-	case bytes < leastFilled:
+	case bytes < threshold.Filled:
 		copy(frame[headerBytes:], t.Buffer.Memory())
 	default:
 		l.direct.Fill(frame[headerBytes:], t.Buffer.Memory())
@@ -46,7 +39,7 @@ func (l *link) injectLong(t *progress.Transfer) bool {
 		return false
 	case tuned && !l.tuner.settledOnRing(): // send offers it, or times it
 		return false
-	case !t.Buffer.Packed() && bytes/t.Len > LeastPiece: // a piece has whole elements
+	case !t.Buffer.Packed() && bytes/t.Len > threshold.Piece: // a piece has whole elements
 		return false
 	}
 	if encodeNarrow(&n.head, eager, bytes, t.To.Context, &t.Envelope); t.Buffer.Packed() {
@@ -67,7 +60,7 @@ func (l *link) packPieces(data buffer.Buffer) {
 	head := l.direct.Reserve(headerBytes, 0, false)
 	copy(head, l.network.head[:])
 	l.direct.Commit(head)
-	for at, n := 0, data.Fitting(2*LeastPiece); at < data.Len(); at += n {
+	for at, n := 0, data.Fitting(2*threshold.Piece); at < data.Len(); at += n {
 		piece := data.Window(at, n)
 		memory := l.direct.Reserve(0, piece.Bytes(), false)
 		piece.PackInto(memory)

@@ -38,7 +38,7 @@ func (*roomyDirect) Peek(int) []byte           { return nil }
 func (*roomyDirect) Skip()                     {}
 func (*roomyDirect) ReadRest([]byte, int) bool { return false }
 
-// HasRoom promises room only for pieces of LeastPiece to twice that.
+// HasRoom promises room only for pieces of threshold.Piece to twice that.
 func TestStridedPiecesKeepToWhatHasRoomPromised(t *testing.T) {
 	sendInPieces[[1]uint16](t, 40_000, []int{32 << 10, 32 << 10, 14_464})
 	sendInPieces[[6000]uint16](t, 5, []int{24_000, 24_000, 12_000})

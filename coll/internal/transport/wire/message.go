@@ -7,6 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A message is a peer's send, as its progress.Source. Its data goes straight to
@@ -77,7 +78,7 @@ func (m *message) Accept(t *progress.Transfer) {
 func (m *message) next(bytes int, all bool) (_ buffer.Buffer, fits bool) {
 	into := m.receive.Buffer.Sub(m.filled, m.Len-m.filled)
 	if !all {
-		into = into.Sub(0, into.Fitting(min(bytes, longChunkBytes)))
+		into = into.Sub(0, into.Fitting(min(bytes, threshold.LongChunk)))
 	}
 	return into, into.Bytes() == bytes
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A Network is the progress.Network of a process.
@@ -149,7 +150,7 @@ func (n *Network) Arm() bool {
 	if n.closed {
 		return true
 	}
-	if n.pulling.First() != nil || n.bufferOffered(progress.BufferedBytes) || n.flush(true) || len(n.ready) > 0 || n.loopback != nil && !n.loopback.Arm() {
+	if n.pulling.First() != nil || n.bufferOffered(threshold.Buffered) || n.flush(true) || len(n.ready) > 0 || n.loopback != nil && !n.loopback.Arm() {
 		return false
 	}
 	for _, t := range n.transports {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A receiver that can read the sender's memory copies a long message once, where a ring
@@ -19,8 +20,6 @@ import (
 // message goes on as after any RTS.
 
 const (
-	// Below leastOffered bytes, the system call costs more than the second copy.
-	leastOffered = 64 << 10
 	// bytesPerIdlePoll makes a sender wait for the receiver about as long as buffering would take.
 	bytesPerIdlePoll = 2 << 10
 
@@ -59,7 +58,7 @@ func (t *Ticket) Revoke() {
 
 // mayOffer leaves the ring to a sender with nothing else to do: its copy overlaps the receiver's.
 func (l *link) mayOffer(t *progress.Transfer) bool {
-	return l.puller != nil && t.Duplex && !l.out.offersRefused && t.Buffer.Bytes() >= leastOffered && t.Buffer.Packed() &&
+	return l.puller != nil && t.Duplex && !l.out.offersRefused && t.Buffer.Bytes() >= threshold.Offered && t.Buffer.Packed() &&
 		!(l.network.engine.Oversubscribed && t.Bufferable())
 }
 
@@ -103,7 +102,7 @@ func (m *message) pullSoon() {
 func (m *message) pull() {
 	l, t := m.link, m.receive
 	done, into := t.Buffer.Sub(0, m.filled), t.Buffer.Sub(m.filled, m.Len-m.filled)
-	into = into.Sub(0, into.Fitting(progress.SliceBytes))
+	into = into.Sub(0, into.Fitting(threshold.Slice))
 	at := m.location
 	at.Data += uint64(done.Bytes())
 	m.inPulling.Remove()

@@ -12,6 +12,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A pipe is the transport of one of two ranks in this process. Its Pull reads the sender's buffer, and its real ticket.
@@ -72,7 +73,7 @@ func (s side) start(a progress.Arguments) *progress.Request {
 }
 
 func TestPulling(t *testing.T) {
-	const short, long = leastOffered, 3*progress.SliceBytes + 2
+	const short, long = threshold.Offered, 3*threshold.Slice + 2
 	for _, test := range []struct {
 		name   string
 		bytes  int

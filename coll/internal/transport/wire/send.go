@@ -6,10 +6,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
-
-// coalescedBytes is the longest message that may wait for others to share a Write with.
-const coalescedBytes = 32 << 10
 
 // Beyond fewFrames in the queue the stream is full, and trying it again is left to the next poll.
 const fewFrames = 8
@@ -47,7 +45,7 @@ func (l *link) send(t *progress.Transfer) {
 	switch {
 	case l.mayOffer(t) && l.prefersPull():
 		s.offer(&h)
-	case bytes > progress.BufferedBytes || !l.credit.Covers(bytes):
+	case bytes > threshold.Buffered || !l.credit.Covers(bytes):
 		h.kind = rts
 		l.enqueue(&h, nil)
 		if w.awaiting.add(&s.entry, s); t.Bufferable() {
@@ -60,7 +58,7 @@ func (l *link) send(t *progress.Transfer) {
 	default:
 		s.sendUnasked(&h)
 	}
-	if t.Deferrable && bytes <= coalescedBytes && l.inBurst() {
+	if t.Deferrable && bytes <= threshold.Coalesced && l.inBurst() {
 		l.flushLater()
 		return
 	}
@@ -131,7 +129,7 @@ func (s *send) settle() {
 // nextChunk keeps a chunk of strided data short, so that its packed copy is written from the cache.
 func (l *link) nextChunk(rest buffer.Buffer) buffer.Buffer {
 	if l.coalesces && rest.Packed() {
-		return rest.Sub(0, rest.Fitting(longChunkBytes))
+		return rest.Sub(0, rest.Fitting(threshold.LongChunk))
 	}
 	return rest.Sub(0, rest.Fitting(chunkBytes))
 }

@@ -7,17 +7,18 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 func TestChunksFollowTheStreamAndTheLayout(t *testing.T) {
-	const n = 5*longChunkBytes/4 + 3
+	const n = 5*threshold.LongChunk/4 + 3
 	strided := func(memory []uint16, stride int) buffer.Buffer {
 		return buffer.OfView(element, dtype.NewView(memory, 0, n, dtype.Resized(dtype.Elem(), 0, stride)))
 	}
 	for _, test := range []struct {
 		coalesces                   bool
 		srcStride, dstStride, chunk int
-	}{{true, 1, 1, longChunkBytes}, {true, 1, 2, longChunkBytes}, {true, 2, 1, chunkBytes}, {false, 1, 2, chunkBytes}} {
+	}{{true, 1, 1, threshold.LongChunk}, {true, 1, 2, threshold.LongChunk}, {true, 2, 1, chunkBytes}, {false, 1, 2, chunkBytes}} {
 		sides := newSides()
 		sender, receiver := sides[0], sides[1]
 		sender.coalesces = test.coalesces

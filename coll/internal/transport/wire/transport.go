@@ -15,9 +15,6 @@ type Stream interface {
 	Close()
 }
 
-// A long frame goes in pieces of LeastPiece bytes or more, but for the last.
-const LeastPiece = 16 << 10
-
 // A Direct is a Stream whose memory a short frame can be written in, and read from.
 type Direct interface {
 	// Reserve returns the place for a frame, or nil if it cannot take one whole now. Commit must follow.
@@ -26,7 +23,7 @@ type Direct interface {
 	Fill(into, data []byte)
 	Commit(frame []byte)
 	// HasRoom reports whether it would now take all of a header and so many bytes: by Write, or by
-	// Reserve in pieces of LeastPiece to twice that.
+	// Reserve in pieces of threshold.Piece to twice that.
 	HasRoom(bytes int) bool
 	// Peek returns what the next Read would, if that comes within so many polls.
 	Peek(polls int) []byte

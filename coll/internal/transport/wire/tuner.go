@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/allfold/allfold/internal/force"
 )
 
 // Whether the kernel's one copy beats the ring's two depends on the CPU, and on which cores
@@ -59,7 +61,9 @@ func (t *tuner) count() (pull, concludes bool) {
 }
 
 // settledOnRing reports whether the next message goes through the ring, and is no part of a trial.
-func (t *tuner) settledOnRing() bool { return t.turn > 2*trialMessages && t.saving+t.peerSaving > 0 }
+func (t *tuner) settledOnRing() bool {
+	return !force.SingleCopy.Or(t.turn <= 2*trialMessages || t.saving+t.peerSaving <= 0)
+}
 
 // prefersPull counts a message, and tells the peer the outcome of a trial.
 func (l *link) prefersPull() bool {
@@ -68,7 +72,7 @@ func (l *link) prefersPull() bool {
 		h := numbered(timing, uint64(math.Float32bits(l.tuner.saving)))
 		l.enqueue(&h, nil)
 	}
-	return pull
+	return force.SingleCopy.Or(pull)
 }
 
 func (t *tuner) hear(number uint64) { t.peerSaving = math.Float32frombits(uint32(number)) }

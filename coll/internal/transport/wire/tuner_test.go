@@ -6,6 +6,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
 func hoursAgo(hours time.Duration) time.Time { return time.Now().Add(-hours * time.Hour) }
@@ -46,7 +47,7 @@ func TestBothEndsChooseAlike(t *testing.T) {
 			tuner.turn = 2 * trialMessages
 			tuner.pulled.add(hoursAgo(test.pull[rank]), 1<<20)
 			tuner.written.add(hoursAgo(ring), 1<<20)
-			s.start(progress.Arguments{Src: buffer.OfSlice(element, make([]uint16, leastOffered)), From: progress.ProcNull, To: s.peer})
+			s.start(progress.Arguments{Src: buffer.OfSlice(element, make([]uint16, threshold.Offered)), From: progress.ProcNull, To: s.peer})
 		}
 		for rank, s := range sides {
 			s.network.Poll(false)
@@ -66,7 +67,7 @@ func TestInjectedMessagesLeadToTheNextTrial(t *testing.T) {
 	s := newSides()[0]
 	l := s.network.link(s.peer)
 	l.direct, l.tuner.turn, l.tuner.saving = roomyStream{}, trialInterval-2, 1
-	send := progress.Transfer{Buffer: buffer.OfSlice(element, make([]uint16, leastOffered)), Duplex: true}
+	send := progress.Transfer{Buffer: buffer.OfSlice(element, make([]uint16, threshold.Offered)), Duplex: true}
 	send.To.Rank = s.peer
 	for i, want := range []bool{true, true, false} {
 		if got := s.network.Inject(&send); got != want {
