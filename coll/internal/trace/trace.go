@@ -19,15 +19,16 @@ const (
 	flushBytes, flushTime = 64 << 10, 200 * time.Millisecond
 	// It is also written every flushEvents. Ranks that make the same calls then write together, and do not wait for each other's turn.
 	flushEvents = 256
-	// Beyond mostThreads calls at once, their starts are cut, since a viewer drops those that overlap.
-	mostThreads = 64
+	// A call takes the first of the searchedThreads that is free. Further threads are reused in turn, which needs no search.
+	searchedThreads = 64
 	// mostQuoted bounds the labels whose JSON is kept, and mostErrorBytes the text of an error.
 	mostQuoted, mostErrorBytes = 256, 1024
 
 	ending = "\n]\n"
 )
 
-// A File is the trace of one process's ranks. It is a whole JSON array after each write, so it outlives a kill.
+// A File is the trace of one process's ranks. It is a whole JSON array after each write.
+// A kill can cut a write short, so readers go by lines, and skip one that is not whole.
 type File struct {
 	mu   sync.Mutex
 	file *os.File
@@ -73,7 +74,8 @@ type Track struct {
 	pending []byte
 	events  uint
 	timer   *time.Timer
-	ends    []time.Duration // of the last call on each thread
+	ends    []time.Duration // of the last call on each of the searchedThreads
+	further []lastCall      // on each other thread, the earliest first
 	quoted  map[string][]byte
 	closed  bool
 }
@@ -100,7 +102,7 @@ func (t *Track) Add(r *progress.Record) {
 	}
 	start := r.Start.Sub(t.origin)
 	end := start + r.Duration
-	thread, start := t.place(start, end)
+	thread := t.place(start, end)
 	b := t.appendText(append(t.pending, ",\n"+`{"ph":"X"`...), `,"name":`, r.Call)
 	b = appendInt(appendInt(b, `,"pid":`, t.rank), `,"tid":`, thread)
 	b = appendMicros(appendMicros(b, `,"ts":`, start), `,"dur":`, end-start)
@@ -117,16 +119,29 @@ func (t *Track) Add(r *progress.Record) {
 	}
 }
 
-// place returns the first thread that is free for a call, and from when.
-func (t *Track) place(start, end time.Duration) (thread int, _ time.Duration) {
-	for thread < len(t.ends) && thread < mostThreads-1 && t.ends[thread] > start {
-		thread++
+type lastCall struct {
+	thread int
+	end    time.Duration
+}
+
+// place returns a thread that is free for a call. A viewer drops calls that overlap on one.
+func (t *Track) place(start, end time.Duration) (thread int) {
+	for thread, busyUntil := range t.ends {
+		if busyUntil <= start {
+			t.ends[thread] = end
+			return thread
+		}
 	}
-	if thread == len(t.ends) {
-		t.ends = append(t.ends, start)
+	thread = len(t.ends) + len(t.further)
+	if thread < searchedThreads {
+		t.ends = append(t.ends, end)
+		return thread
 	}
-	start, t.ends[thread] = min(max(start, t.ends[thread]), end), end
-	return thread, start
+	if len(t.further) > 0 && t.further[0].end <= start {
+		thread, t.further = t.further[0].thread, t.further[1:]
+	}
+	t.further = append(t.further, lastCall{thread, end})
+	return thread
 }
 
 func (t *Track) appendText(b []byte, key, text string) []byte {
