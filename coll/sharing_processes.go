@@ -24,6 +24,14 @@ const (
 	mostMapped = math.MaxInt / 4
 )
 
+// segmentLimit is lower where segments are reserved whole, or their idle rings would leave the program no memory.
+func segmentLimit() int64 {
+	if shm.Sparse() {
+		return mostSegments
+	}
+	return node.MostKept
+}
+
 // A segmentBudget bounds the shared memory of a process's collectives.
 type segmentBudget struct {
 	segments, mapped atomic.Int64
@@ -53,7 +61,7 @@ func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBu
 func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, budget *segmentBudget) *node.Comm {
 	local, bytes := slices.Index(members, c.member()), node.SharedBytes(len(members), ringBytes)
 	count, mapped := budget.segments.Add(1), budget.mapped.Add(int64(bytes))
-	affordable := len(members) > 1 && count <= mostSegments && mapped <= mostMapped
+	affordable := len(members) > 1 && count <= segmentLimit() && mapped <= mostMapped
 	var mapping *shm.Segment
 	var h shm.Handle
 	if affordable && local == 0 {

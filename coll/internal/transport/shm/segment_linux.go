@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,17 @@ import (
 
 func (h Handle) name() string { return fmt.Sprintf("allfold-%x-%x", h.Nonce[0], h.Nonce[1]) }
 
-// Create makes a zeroed segment. A page takes memory only once it is touched.
+// strictOvercommit reports whether the kernel refuses memory beyond its commit limit. It charges a memfd a
+// page at a time, and a page that it refuses is a SIGBUS. In its other modes it refuses none.
+var strictOvercommit = sync.OnceValue(func() bool {
+	mode, _ := os.ReadFile("/proc/sys/vm/overcommit_memory")
+	return strings.TrimSpace(string(mode)) == "2"
+})
+
+// Sparse reports whether a page of a segment takes memory only once it is touched. Otherwise Create reserves them all.
+func Sparse() bool { return !strictOvercommit() }
+
+// Create makes a zeroed segment, whose pages can be touched without a fault.
 func Create(bytes int) (*Segment, error) {
 	h := Handle{PID: int64(os.Getpid()), Nonce: [2]uint64{rand.Uint64(), rand.Uint64()}}
 	fd, err := unix.MemfdCreate(h.name(), unix.MFD_CLOEXEC)
@@ -22,7 +33,25 @@ func Create(bytes int) (*Segment, error) {
 	}
 	h.FD = int64(fd)
 	s := &Segment{Handle: h, file: os.NewFile(uintptr(fd), h.name())}
-	return s.mapped(bytes, errors.Join(s.file.Truncate(int64(bytes)), s.file.Chmod(0o600)))
+	return s.mapped(bytes, errors.Join(s.allocate(int64(bytes)), s.file.Chmod(0o600)))
+}
+
+func (s *Segment) allocate(bytes int64) error {
+	if Sparse() {
+		return s.file.Truncate(bytes)
+	}
+	// A signal undoes a whole call, and the runtime sends many, so each call is short.
+	const step = 1 << 20
+	for done := int64(0); done < bytes; {
+		switch err := unix.Fallocate(int(s.Handle.FD), 0, done, min(step, bytes-done)); err {
+		case nil:
+			done += step
+		case unix.EINTR:
+		default:
+			return os.NewSyscallError("fallocate", err)
+		}
+	}
+	return nil
 }
 
 // Open maps a segment that another process has made, and still has open.
@@ -69,8 +98,12 @@ func (s *Segment) CloseFile() (err error) {
 	return err
 }
 
-// Discard frees the whole pages within a part of a segment, for all processes. They read as zeros afterwards.
+// Discard frees the whole pages within a part of a segment, for all processes, if segments are Sparse.
+// Their contents are unspecified afterwards.
 func Discard(memory []byte) {
+	if !Sparse() {
+		return
+	}
 	page := os.Getpagesize()
 	memory = memory[min(len(memory), int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory)))%uintptr(page))):]
 	unix.Madvise(memory[:len(memory)/page*page], unix.MADV_REMOVE) // if it fails, they stay as they are

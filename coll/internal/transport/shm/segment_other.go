@@ -16,6 +16,7 @@ func Open(Handle, int) (*Segment, error)    { return nil, errors.ErrUnsupported 
 func (*Segment) Close() error               { return nil }
 func (*Segment) CloseFile() error           { return nil }
 func Pull(int, []byte, wire.Location) error { return errors.ErrUnsupported }
+func Sparse() bool                          { return true }
 func Discard([]byte)                        {}
 func (*Segment) occupy(int) error           { return errors.ErrUnsupported }
 func (*Segment) occupied(int) bool          { return false }
