@@ -105,6 +105,9 @@ func (p *processes) leave() error {
 	if f := p.engine.Detector().Delivery(); f != nil {
 		err = errors.Join(errorOf(f), err)
 	}
+	if unsent := p.network.Unsent(); unsent != nil {
+		err = errors.Join(errorOf(fault.At(p.job.Rank, "Close", unsent)), err)
+	}
 	p.engine.Unlock()
 	if p.job.Finalize != nil {
 		err = errors.Join(err, p.job.Finalize())

@@ -28,6 +28,7 @@ func init() {
 		_, err := coll.Join(ctx)
 		return isOwnShortage(err, os.Getenv("ALLFOLD_RANK"))
 	}
+	roles["short in Close"] = shortInClose
 	roles["full queue"] = joined(fullQueue)
 	roles["closed window"] = joined(closedWindow)
 }
@@ -72,6 +73,41 @@ func shortOfDescriptors(ctx context.Context, c *coll.Comm) error {
 	}
 	_, err := coll.Recv(ctx, c, []int{0}, from, 0)
 	return cmp.Or(os.Mkdir(string(s)+"/failed", 0o777), isOwnShortage(err, "0"))
+}
+
+// shortInClose has rank 0 buffer a message that it cannot deliver, and close before or after it finds that out.
+func shortInClose(ctx context.Context) error {
+	c, err := coll.Join(ctx)
+	if err != nil {
+		return err
+	}
+	s := rankSignals()
+	if c.Rank() == 1 {
+		return cmp.Or(s.await("closed"), c.Close())
+	}
+	defer os.Mkdir(string(s)+"/closed", 0o777)
+	pause, _ := time.ParseDuration(os.Getenv("TEST_PAUSE"))
+	if err := cmp.Or(spareDescriptors(), coll.Send(ctx, c, []int{1}, 1, 0)); err != nil {
+		return err
+	}
+	time.Sleep(pause)
+	return isOwnShortage(c.Close(), "0")
+}
+
+func TestSendAndCloseWithNoDescriptorToSpare(t *testing.T) {
+	t.Parallel()
+	var ranks []*process
+	for _, pause := range []string{"TEST_PAUSE=0s", "TEST_PAUSE=1500ms"} {
+		ranks = append(ranks, newJob(t, "short in Close", 2, pause, "ALLFOLD_TRANSPORT=tcp", "TEST_READY="+t.TempDir()).startAll(2)...)
+	}
+	succeed(t, ranks...)
+}
+
+// A limit on the size of files holds for segments too, and exceeding it raises SIGXFSZ.
+func TestNoSharedMemoryToSpare(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, "count", 3, three...)
+	succeed(t, numbered(3, func(rank int) *process { return j.start(rank, "sh", "-c", `ulimit -f 1 && exec "$0"`) })...)
 }
 
 func TestNoDescriptorToSpare(t *testing.T) {

@@ -12,7 +12,12 @@ import (
 
 // Dial connects to a rank of the job.
 func (s *Security) Dial(ctx context.Context, address string) (net.Conn, error) {
-	plain, err := outlastShortage(func() (net.Conn, error) { return s.connect(ctx, address) })
+	return s.dialWithin(ctx, address, s.PeerTimeout)
+}
+
+// dialWithin is Dial with a limit on the wait for the host's first answer.
+func (s *Security) dialWithin(ctx context.Context, address string, limit time.Duration) (net.Conn, error) {
+	plain, err := outlastShortage(func() (net.Conn, error) { return connect(ctx, address, limit) })
 	if err != nil {
 		return nil, err
 	}
@@ -38,12 +43,12 @@ func (s *Security) Dial(ctx context.Context, address string) (net.Conn, error) {
 
 // connect tells a full accept queue from a host that is gone, although both drop a SYN in silence:
 // in the second half of the wait it also tries port 0, where nothing can listen and a live host refuses.
-func (s *Security) connect(ctx context.Context, address string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.PeerTimeout)
+func connect(ctx context.Context, address string, limit time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var dialer net.Dialer
 	alive := make(chan bool, 1)
-	probe := time.AfterFunc(s.PeerTimeout/2, func() {
+	probe := time.AfterFunc(limit/2, func() {
 		host, _, _ := net.SplitHostPort(address)
 		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, "0"))
 		if err == nil { // a proxy, which says nothing about the host

@@ -31,6 +31,27 @@ func isBroken(err error) bool {
 	return ok && (op.Op == "read" || op.Op == "write") || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed)
 }
 
+// isUnreachable reports whether the peer's host has not answered, which says nothing about the peer.
+func isUnreachable(err error) bool {
+	switch errno, _ := errors.AsType[syscall.Errno](err); errno {
+	case syscall.EHOSTUNREACH, syscall.ENETUNREACH, syscall.EHOSTDOWN, syscall.ENETDOWN:
+		return true
+	}
+	return os.IsTimeout(err)
+}
+
+// A silenceError says that a host has not answered for PeerTimeout. Its ranks may be alive.
+type silenceError struct {
+	timeout time.Duration
+	last    error
+}
+
+func (e silenceError) Error() string {
+	return fmt.Sprintf("no answer for %v (ALLFOLD_PEER_TIMEOUT): %v", e.timeout, e.last)
+}
+
+func (silenceError) Timeout() bool { return true }
+
 // explainTLS classifies the error of a dialer with TLS.
 func explainTLS(err error) error {
 	if err == nil || isBroken(err) || errors.Is(err, ErrRefused) {

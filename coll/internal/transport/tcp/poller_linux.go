@@ -18,9 +18,10 @@ import (
 // packet would wake a thread, although the rank that wants it is polling already.
 // The runtime watches only the alarm: a second set, which holds the first while armed.
 type poller struct {
-	set     int
-	alarm   *os.File
-	alarmFD int
+	security *Security
+	set      int
+	alarm    *os.File
+	alarmFD  int
 
 	sockets        map[int]*socket // by rank
 	stalled        map[*socket]bool
@@ -30,8 +31,8 @@ type poller struct {
 	vectors        []unix.Iovec
 }
 
-func newPoller() (_ *poller, err error) {
-	p := &poller{sockets: map[int]*socket{}, stalled: map[*socket]bool{}, shared: make([]byte, sharedBytes)}
+func newPoller(security *Security) (_ *poller, err error) {
+	p := &poller{security: security, sockets: map[int]*socket{}, stalled: map[*socket]bool{}, shared: make([]byte, sharedBytes)}
 	if p.set, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, err
 	}
@@ -81,6 +82,7 @@ func (p *poller) adopt(rank int, conn net.Conn, fd int, _ *sync.WaitGroup) (wire
 		s.Close()
 		return nil, err
 	}
+	s.retries.start(fd, p.security.PeerTimeout)
 	p.sockets[rank], p.last = s, s
 	return secureIfNeeded(conn, s), nil
 }
@@ -122,8 +124,8 @@ func (p *poller) Arm() bool {
 	return true
 }
 
-func (p *poller) check(rank int, security *Security) {
+func (p *poller) check(rank int) {
 	if s := p.sockets[rank]; s != nil {
-		s.silence.check(s.fd, security)
+		s.silence.check(s.fd, p.security)
 	}
 }

@@ -11,16 +11,17 @@ import (
 
 // A poller collects the news of relays. The build tag relay selects it on Linux, for tests.
 type poller struct {
-	host   wire.Host
-	relays map[int]*relay // by rank
+	security *Security
+	host     wire.Host
+	relays   map[int]*relay // by rank
 
 	mu    sync.Mutex
 	news  map[int]bool
 	armed bool
 }
 
-func newPoller() (*poller, error) {
-	return &poller{relays: map[int]*relay{}, news: map[int]bool{}}, nil
+func newPoller(security *Security) (*poller, error) {
+	return &poller{security: security, relays: map[int]*relay{}, news: map[int]bool{}}, nil
 }
 
 func (p *poller) start(host wire.Host, _ *sync.WaitGroup) { p.host = host }
@@ -38,6 +39,7 @@ func (p *poller) adopt(rank int, conn net.Conn, _ int, workers *sync.WaitGroup) 
 			p.host.Kick()
 		}
 	})
+	p.control(rank, func(r *relay, fd int) { r.retries.start(fd, p.security.PeerTimeout) })
 	return p.relays[rank], nil
 }
 
@@ -58,8 +60,14 @@ func (p *poller) Arm() bool {
 	return len(p.news) == 0
 }
 
-func (p *poller) check(rank int, security *Security) {
-	if raw, err := underlying(p.relays[rank].conn).SyscallConn(); err == nil {
-		raw.Control(func(fd uintptr) { p.relays[rank].silence.check(int(fd), security) })
+func (p *poller) check(rank int) {
+	p.control(rank, func(r *relay, fd int) { r.silence.check(fd, p.security) })
+}
+
+// control calls a function with the descriptor of a rank's relay, unless that is closed.
+func (p *poller) control(rank int, use func(r *relay, fd int)) {
+	r := p.relays[rank]
+	if raw, err := underlying(r.conn).SyscallConn(); err == nil {
+		raw.Control(func(fd uintptr) { use(r, int(fd)) })
 	}
 }

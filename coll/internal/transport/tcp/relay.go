@@ -23,6 +23,7 @@ type relay struct {
 
 	scratch []byte // for Read
 	silence silence
+	retries retryExtender
 
 	mu      sync.Mutex
 	in, out bytes.Buffer
@@ -118,6 +119,7 @@ func (r *relay) Unsent() int {
 }
 
 func (r *relay) Close() {
+	r.retries.stop()
 	r.conn.SetWriteDeadline(time.Now().Add(lastWriteTime))
 	close(r.closed)
 }

@@ -21,6 +21,7 @@ type socket struct {
 	rank, fd int
 	silence  silence
 	taken    error // the first error of a call other than Read
+	retries  retryExtender
 	stalled  bool
 	filled   bool // the last read has filled what it had of the shared buffer
 }
@@ -113,5 +114,6 @@ func (s *socket) Close() {
 		p.last = nil
 	}
 	s.watch(unix.EPOLL_CTL_DEL, 0) // a child process may still have the descriptor
+	s.retries.stop()
 	unix.Close(s.fd)
 }

@@ -10,10 +10,12 @@ import (
 // limitUnacknowledged covers what keep-alives do not: a host that vanishes with data on its way to it.
 func limitUnacknowledged(conn *net.TCPConn, limit time.Duration) {
 	if raw, err := conn.SyscallConn(); err == nil {
-		raw.Control(func(fd uintptr) {
-			unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(limit.Milliseconds()))
-		})
+		raw.Control(func(fd uintptr) { setUserTimeout(int(fd), limit) })
 	}
+}
+
+func setUserTimeout(fd int, limit time.Duration) {
+	unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(limit.Milliseconds()))
 }
 
 // A silence is the time for which no segment has come on a connection.
@@ -35,8 +37,9 @@ func (s *silence) check(fd int, security *Security) {
 }
 
 func unanswered(info *unix.TCPInfo, limit time.Duration) bool {
-	const roundTrip = 100 // ms that an answer may take
-	return time.Duration(info.Last_ack_recv)*time.Millisecond >= limit &&
+	const roundTrip = 100                                 // ms that an answer may take
+	heard := min(info.Last_ack_recv, info.Last_data_recv) // data that acknowledges nothing new may not count as an ACK
+	return time.Duration(heard)*time.Millisecond >= limit &&
 		(info.Probes > 1 || info.Retransmits > 1 && roundTrip < info.Last_data_sent && info.Last_data_sent < info.Last_ack_recv)
 }
 

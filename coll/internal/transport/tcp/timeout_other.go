@@ -13,3 +13,8 @@ func limitUnacknowledged(*net.TCPConn, time.Duration) {}
 type silence struct{ expired bool }
 
 func (*silence) check(int, *Security) {}
+
+type retryExtender struct{}
+
+func (*retryExtender) start(int, time.Duration) {}
+func (*retryExtender) stop()                    {}

@@ -47,7 +47,7 @@ type hello struct{ From, To int }
 
 // NewTransport takes over a listener, whose address is addresses[rank]. It answers handshakes from now on.
 func NewTransport(listener *Listener, rank int, addresses []string) (*Transport, error) {
-	p, err := newPoller()
+	p, err := newPoller(listener.security)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,8 @@ func (t *Transport) attach(rank int, conn net.Conn, err error) {
 		fd, err = outlastShortage(func() (int, error) { return t.claim(conn) })
 	}
 	if IsShortage(err) || errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, errCertificate) { // the second: no port is free
-		t.Fail(fmt.Errorf("cannot connect to rank %d: %w", rank, explainShortage(err)))
+		err = wire.LocalError{Err: fmt.Errorf("cannot connect to rank %d: %w", rank, explainShortage(err))}
+		t.Fail(err)
 	}
 	t.host.Attach(rank, func() (s wire.Stream, _ error) {
 		if err == nil {
@@ -143,38 +144,64 @@ func (t *Transport) Connect(rank int) wire.Stream {
 	return nil
 }
 
-// dial goes on until it has a connection, or the peer's has won, or the peer is gone.
+const (
+	// An attempt to reach a host is short, so that neither the kernel's limit on SYNs nor their backoff counts.
+	shortestAttempt, longestAttempt = time.Second, 6 * time.Second
+	// An attempt is repeated after unreachablePause if the host has not answered, and after rejectedPause if it has.
+	unreachablePause, rejectedPause = 100 * time.Millisecond, 5 * time.Millisecond
+)
+
+var errRejected = errors.New("it accepted no connection")
+
+// dial goes on until it has a connection, or the peer's has won, or the peer is gone, or its host has been silent for PeerTimeout.
 func (t *Transport) dial(rank int) (net.Conn, error) {
-	const pause = 5 * time.Millisecond
-	for paused := time.Duration(0); paused < t.security.PeerTimeout; paused += pause {
-		if time.Sleep(min(paused, pause)); !t.advance(rank, dialing, dialing) {
-			break
-		}
-		conn, err := t.security.Dial(t.ctx, t.addresses[rank])
-		if errors.Is(err, errBacklog) {
-			paused = 0
-			continue
-		}
-		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" || errors.Is(err, ErrRefused) {
-			return nil, err
-		}
-		if err != nil { // pushed out by strangers, or the peer is just closing
-			continue
-		}
-		stop := context.AfterFunc(t.ctx, func() { conn.Close() })
-		keep := false
-		if SendJSON(conn, hello{t.rank, rank}) == nil {
-			keep, _ = ReceiveJSON[bool](conn)
-		}
-		if stop() && keep {
+	timeout := t.security.PeerTimeout
+	heard := time.Now()
+	var rejected time.Duration // counts only pauses, since a handshake with a stopped rank may take any time
+	for rejected < timeout && t.advance(rank, dialing, dialing) {
+		left := timeout - time.Since(heard)
+		conn, err := t.greet(rank, min(max(left, shortestAttempt), longestAttempt))
+		op, _ := errors.AsType[*net.OpError](err)
+		switch {
+		case err == nil:
 			return conn, nil
+		case errors.Is(err, errBacklog):
+			heard, rejected = time.Now(), 0
+		case isUnreachable(err) && time.Since(heard) >= timeout:
+			return nil, silenceError{timeout, err}
+		case isUnreachable(err):
+			time.Sleep(unreachablePause)
+		case op != nil && op.Op == "dial" || errors.Is(err, ErrRefused):
+			return nil, err
+		default: // pushed out by strangers, or the peer is dialling too, or is just closing
+			heard = time.Now()
+			rejected += rejectedPause
+			time.Sleep(rejectedPause)
 		}
-		conn.Close()
 	}
-	return nil, errors.New("it accepted no connection")
+	return nil, errRejected
 }
 
-func (t *Transport) Check(rank int) { t.check(rank, t.security) }
+// greet makes one attempt at a connection that the peer keeps.
+func (t *Transport) greet(rank int, limit time.Duration) (net.Conn, error) {
+	conn, err := t.security.dialWithin(t.ctx, t.addresses[rank], limit)
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(t.ctx, func() { conn.Close() })
+	keep := false
+	err = SendJSON(conn, hello{t.rank, rank})
+	if err == nil {
+		keep, err = ReceiveJSON[bool](conn)
+	}
+	if stop() && keep {
+		return conn, nil
+	}
+	conn.Close()
+	return nil, cmp.Or(err, errRejected)
+}
+
+func (t *Transport) Check(rank int) { t.check(rank) }
 func (*Transport) Dials()           {}
 func (*Transport) Coalesces() bool  { return true }
 

@@ -92,6 +92,16 @@ func (n *Network) Close(peerTimeout time.Duration) (err error) {
 	return err
 }
 
+// Unsent follows Close. It returns an error if buffered messages were lost through this process's own fault.
+func (n *Network) Unsent() error {
+	for _, l := range n.links {
+		if l != nil && l.unsent != nil {
+			return fmt.Errorf("messages to rank %d were not sent: %w", l.rank, l.unsent)
+		}
+	}
+	return nil
+}
+
 // depart reports whether all links have ended.
 func (n *Network) depart(departures map[*link]departure, peerTimeout time.Duration) (done bool) {
 	done, now := true, time.Now()

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"syscall"
@@ -31,6 +32,7 @@ type link struct {
 	out      writer
 	inWrites list.Link[link]
 	receipts receipts
+	unsent   error // why this process could not send the messages that it had buffered
 
 	saidGoodbye bool // so nothing more is queued
 	peerGone    bool // so nothing more is read
@@ -94,12 +96,25 @@ func isHangUp(err error) bool {
 	return reset || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE)
 }
 
+// A LocalError is why this process could not make a connection, through no fault of the peer.
+type LocalError struct{ Err error }
+
+func (e LocalError) Error() string { return e.Err.Error() }
+func (e LocalError) Unwrap() error { return e.Err }
+
 // end closes the link. The transfers that are open find out why from the engine.
 func (l *link) end(cause error) {
 	l.judge(cause)
+	_, local := errors.AsType[LocalError](cause)
 	switch {
 	case cause == ErrLeft:
 		l.lose(closedAll, false)
+	case local:
+		if l.receipts.sent > l.receipts.confirmed {
+			l.unsent = cause
+		}
+		l.receipts = receipts{}
+		l.lose(fmt.Sprintf("is out of reach of rank %d, which %v", l.network.engine.Rank, cause), false)
 	case l.stream == nil && !os.IsTimeout(cause): // a rank says goodbye only to those it has met
 		l.lose("has died or left: "+cause.Error(), false)
 	case isHangUp(cause):
