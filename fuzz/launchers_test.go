@@ -180,14 +180,15 @@ func TestWithRendezvous(t *testing.T) {
 		t.Error(err)
 	}
 	for want, option := range map[string]coll.WorldOption{
-		"size is 0":        coll.WithRendezvous(0, 0, address, "secret"),
-		"size is 1048577":  coll.WithRendezvous(0, 1<<20+1, address, "secret"),
-		"rank is -1":       coll.WithRendezvous(-1, 2, address, "secret"),
-		"rank is 2":        coll.WithRendezvous(2, 2, address, "secret"),
-		`addr is "host"`:   coll.WithRendezvous(1, 2, "host", "secret"),
-		`addr is ":0"`:     coll.WithRendezvous(0, 2, ":0", "secret"),
-		`addr is ":70000"`: coll.WithRendezvous(0, 2, ":70000", "secret"),
-		"token is empty":   coll.WithRendezvous(1, 2, address, " "),
+		"size is 0":         coll.WithRendezvous(0, 0, address, "secret"),
+		"size is 1048577":   coll.WithRendezvous(0, 1<<20+1, address, "secret"),
+		"rank is -1":        coll.WithRendezvous(-1, 2, address, "secret"),
+		"rank is 2":         coll.WithRendezvous(2, 2, address, "secret"),
+		`addr is "host"`:    coll.WithRendezvous(1, 2, "host", "secret"),
+		`addr is ":0"`:      coll.WithRendezvous(0, 2, ":0", "secret"),
+		`addr is ":70000"`:  coll.WithRendezvous(0, 2, ":70000", "secret"),
+		"token has 6 bytes": coll.WithRendezvous(0, 2, ":7000", "secret"),
+		"token is empty":    coll.WithRendezvous(1, 2, address, " "),
 	} {
 		if _, err := coll.Join(ctx, option); !errors.Is(err, coll.ErrArgument) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/allfold/allfold/coll/internal/fault"
 )
@@ -14,7 +13,8 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
 const interfaceHint = "set ALLFOLD_INTERFACE to the interface by which the hosts reach each other"
 
-// localIPs returns the addresses of the interfaces that are up and match. IPv4 comes first, and link-local ones last.
+// localIPs returns the addresses of the interfaces that are up and match. Routed ones come
+// first, then those of loopback, then link-local ones, and within each kind IPv4 comes first.
 func localIPs(match func(net.Interface) bool) (ips []netip.Addr, err error) {
 	interfaces, err := net.Interfaces()
 	for _, i := range interfaces {
@@ -34,7 +34,10 @@ func localIPs(match func(net.Interface) bool) (ips []netip.Addr, err error) {
 		}
 	}
 	order := func(ip netip.Addr) int {
-		if ip.IsLinkLocalUnicast() {
+		switch {
+		case ip.IsLinkLocalUnicast():
+			return 256 + ip.BitLen()
+		case ip.IsLoopback():
 			return 128 + ip.BitLen()
 		}
 		return ip.BitLen()
@@ -65,32 +68,40 @@ func asLocal(ip netip.Addr) (netip.Addr, bool) {
 // listenAddress says where rank 0 listens when it is given as host:port. A name may resolve differently
 // here, or not yet, and another host's address may be a forwarder's. For those it listens on every interface.
 func listenAddress(address string) string {
-	host, port, _ := net.SplitHostPort(address)
-	ip, err := netip.ParseAddr(host)
-	if ip = ip.Unmap(); ip.IsLoopback() || strings.EqualFold(host, "localhost") {
+	if isLoopback(address) {
 		return address
 	}
-	if err == nil {
-		if own, local := asLocal(ip); local {
+	host, port, _ := net.SplitHostPort(address)
+	if ip, err := netip.ParseAddr(host); err == nil {
+		if own, local := asLocal(ip.Unmap()); local {
 			return net.JoinHostPort(own.String(), port)
 		}
 	}
 	return ":" + port
 }
 
+// ownIP returns the address by which this rank has met another, if ALLFOLD_INTERFACE allows it.
+// Otherwise it returns the best of that interface. met may be the zero address.
+func (l *Launch) ownIP(met netip.Addr) netip.Addr {
+	if len(l.interfaceIPs) == 0 || !met.IsLoopback() && slices.Contains(l.interfaceIPs, met) {
+		return met
+	}
+	return l.interfaceIPs[0]
+}
+
 // chooseIP returns the address that this rank listens at for the others, given the first round's records.
 func (l *Launch) chooseIP(hosts []int, records *table) (netip.Addr, error) {
 	direct := func(ip netip.Addr) bool { return ip.IsValid() && !ip.IsLoopback() } // and not through a tunnel
-	switch own := records.of(l.Rank).OwnIP; {
-	case slices.Max(hosts) == 0:
+	abroad := slices.IndexFunc(hosts, func(host int) bool { return host != 0 })
+	if abroad < 0 {
 		return loopback, nil
-	case l.interfaceIP.IsValid() || hosts[l.Rank] != 0 && direct(own):
-		return own, nil
 	}
-	if abroad := slices.IndexFunc(hosts, func(host int) bool { return host != 0 }); hosts[l.Rank] == 0 {
-		if reached, local := asLocal(records.of(abroad).RootIP); local && direct(reached) {
-			return reached, nil
-		}
+	met, local := records.of(l.Rank).OwnIP, true
+	if hosts[l.Rank] == 0 {
+		met, local = asLocal(records.of(abroad).RootIP)
+	}
+	if len(l.interfaceIPs) > 0 || local && direct(met) {
+		return l.ownIP(met), nil
 	}
 	// A forwarder hides the way to rank 0, so take the route to another host.
 	for rank, host := range hosts {

@@ -59,3 +59,14 @@ func (e *environment) duration(name string, standard time.Duration) time.Duratio
 	}
 	return d
 }
+
+func (e *environment) peerTimeout() time.Duration {
+	return e.duration("ALLFOLD_PEER_TIMEOUT", 30*time.Second)
+}
+
+// PeerTimeout returns ALLFOLD_PEER_TIMEOUT, for a process that joins through MPI.
+func PeerTimeout(environ []string) (time.Duration, error) {
+	e := newEnvironment(environ)
+	timeout := e.peerTimeout()
+	return timeout, e.err
+}

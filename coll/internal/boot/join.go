@@ -40,15 +40,14 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 	}
 
 	var m exchange
-	mine := record{Profile: Describe(settings), OwnIP: l.interfaceIP, Timeout: l.peerTimeout}
+	mine := record{Profile: Describe(settings), OwnIP: l.ownIP(netip.Addr{}), Timeout: l.peerTimeout}
 	if l.Rank > 0 {
 		g, err := dialRoot(ctx, l, security, r)
 		if err != nil {
 			return nil, err
 		}
-		if m, mine.RootIP = g, ipOf(g.conn.RemoteAddr()); !mine.OwnIP.IsValid() {
-			mine.OwnIP = ipOf(g.conn.LocalAddr())
-		}
+		m = g
+		mine.RootIP, mine.OwnIP = ipOf(g.conn.RemoteAddr()), l.ownIP(ipOf(g.conn.LocalAddr()))
 	} else {
 		if r.bind == "" {
 			r.bind = listenAddress(l.address)
@@ -86,7 +85,11 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	if err != nil {
 		return err
 	}
-	listener, err := security.Listen(net.JoinHostPort(ownIP.String(), "0"), l.Size)
+	bind := net.JoinHostPort(ownIP.String(), "0")
+	if err := checkToken(l.tokenFrom, security.Token, bind); err != nil { // the ranks may have met on loopback, through a tunnel
+		return err
+	}
+	listener, err := security.Listen(bind, l.Size)
 	if err != nil {
 		return err
 	}

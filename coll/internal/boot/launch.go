@@ -26,6 +26,7 @@ type Launch struct {
 
 	address, token string
 	addressFrom    string // for errors
+	tokenFrom      string // likewise
 	place          string // see claimPlace
 	attendance     Attendance
 
@@ -34,10 +35,10 @@ type Launch struct {
 	pmiID   int
 	hydra   bool // the launcher is MPICH's, and not Intel's fork of it
 
-	tcpOnly     bool
-	interfaceIP netip.Addr
-	peerTimeout time.Duration
-	joinTimeout time.Duration
+	tcpOnly      bool
+	interfaceIPs []netip.Addr // of ALLFOLD_INTERFACE, the best first
+	peerTimeout  time.Duration
+	joinTimeout  time.Duration
 }
 
 // A Rendezvous is a process's place in a job, as the program gives it.
@@ -71,7 +72,7 @@ func ReadLaunch(environ []string, given *Rendezvous) (*Launch, error) {
 }
 
 func (l *Launch) readNetwork(e *environment) {
-	l.peerTimeout, l.joinTimeout = e.duration("ALLFOLD_PEER_TIMEOUT", 30*time.Second), e.duration("ALLFOLD_JOIN_TIMEOUT", 10*time.Minute)
+	l.peerTimeout, l.joinTimeout = e.peerTimeout(), e.duration("ALLFOLD_JOIN_TIMEOUT", 10*time.Minute)
 	transport := strings.ToLower(e.values["ALLFOLD_TRANSPORT"])
 	if l.tcpOnly = transport == "tcp"; !l.tcpOnly && transport != "auto" && transport != "" {
 		e.fail("ALLFOLD_TRANSPORT is %q; want auto or tcp", e.values["ALLFOLD_TRANSPORT"])
@@ -83,14 +84,15 @@ func (l *Launch) readNetwork(e *environment) {
 		case len(ips) == 0:
 			e.fail("ALLFOLD_INTERFACE is %q, but no interface of that name has an address", name)
 		default:
-			l.interfaceIP = ips[0]
+			l.interfaceIPs = ips
 		}
 	}
 }
 
 func (l *Launch) take(e *environment, r *Rendezvous) {
 	l.Rank, l.Size, l.address, l.token = r.Rank, r.Size, strings.TrimSpace(r.Address), strings.TrimSpace(r.Token)
-	switch l.addressFrom = "WithRendezvous"; {
+	l.addressFrom, l.tokenFrom = "WithRendezvous", "WithRendezvous: token"
+	switch {
 	case r.Size < 1 || r.Size > MaxRanks:
 		e.fail("WithRendezvous: size is %d; want 1 to %d", r.Size, MaxRanks)
 	case r.Rank < 0 || r.Rank >= r.Size:
@@ -100,11 +102,14 @@ func (l *Launch) take(e *environment, r *Rendezvous) {
 		e.fail("WithRendezvous: addr is %q; want rank 0's HOST:PORT", r.Address)
 	case l.token == "":
 		e.fail("WithRendezvous: token is empty; want a secret that all ranks share")
+	default:
+		e.err = cmp.Or(e.err, checkToken(l.tokenFrom, l.token, l.address))
 	}
 }
 
 func (l *Launch) readPlace(e *environment) {
-	l.address, l.addressFrom, l.token = e.values["ALLFOLD_ADDR"], "ALLFOLD_ADDR", e.values["ALLFOLD_TOKEN"]
+	l.addressFrom, l.tokenFrom = "ALLFOLD_ADDR", "ALLFOLD_TOKEN"
+	l.address, l.token = e.values[l.addressFrom], e.values[l.tokenFrom]
 	l.hydra = e.has("MPI_LOCALNRANKS") && !e.has("I_MPI_ROOT")
 	if size, name := e.number(1, MaxRanks, "ALLFOLD_SIZE"); name != "" && size == 1 {
 		l.Size = 1
@@ -170,10 +175,13 @@ func (l *Launch) readPMIPort(e *environment) {
 }
 
 func (l *Launch) checkAddress(e *environment) {
-	if !IsHostPort(l.address) {
+	switch {
+	case !IsHostPort(l.address):
 		e.fail("ALLFOLD_ADDR is %q; want rank 0's HOST:PORT", l.address)
-	} else if l.token == "" {
-		e.fail("ALLFOLD_TOKEN is not set; want a secret that all ranks share")
+	case l.token == "":
+		e.fail("ALLFOLD_TOKEN is not set; want a secret that all ranks share, as from: openssl rand -hex 32")
+	default:
+		e.err = cmp.Or(e.err, checkToken(l.tokenFrom, l.token, l.address))
 	}
 }
 

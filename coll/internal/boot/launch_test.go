@@ -2,7 +2,10 @@ package boot
 
 import (
 	"errors"
+	"fmt"
+	"net"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 )
@@ -57,5 +60,17 @@ func TestAttendanceFollowsEveryJoin(t *testing.T) {
 		if calls, waiting := a.Of(0); calls != round+1 || waiting {
 			t.Errorf("after Join %d, rank 0 has %d calls, and waiting is %v", round, calls, waiting)
 		}
+	}
+}
+
+func TestPortUnderTorchrunIsNotEphemeral(t *testing.T) {
+	previous := 0
+	for master := 1; master <= 65535; master++ {
+		_, text, _ := net.SplitHostPort(newEnvironment([]string{"MASTER_ADDR=host", fmt.Sprint("MASTER_PORT=", master)}).torchAddress())
+		port, _ := strconv.Atoi(text)
+		if port <= 1000 || port >= 32768 || port == master || port == previous || master == 29500 && port != 30500 {
+			t.Fatalf("MASTER_PORT %d gives port %d, and the one before it %d", master, port, previous)
+		}
+		previous = port
 	}
 }

@@ -194,8 +194,8 @@ func (p *launcher) rootIPs(l *Launch) ([]netip.Addr, error) {
 		switch host, err := p.Get(hostKey(rank)); {
 		case err != nil:
 			return nil, err
-		case host != here && l.interfaceIP.IsValid():
-			return []netip.Addr{l.interfaceIP}, nil
+		case host != here && len(l.interfaceIPs) > 0:
+			return l.interfaceIPs[:1], nil
 		case host != here:
 			ips, err := candidates()
 			if err == nil && len(ips) == 0 {
@@ -249,7 +249,7 @@ func (p *launcher) readRoot(l *Launch, security *tcp.Security, r *rendezvous) er
 	security.Token, r.addresses = token+l.token, nil
 	for i := 0; i < values && err == nil; i++ {
 		value, err = p.Get(fmt.Sprint("allfold-root-", i))
-		r.addresses = append(r.addresses, inZone(strings.Split(value, ","), l.interfaceIP.Zone())...)
+		r.addresses = append(r.addresses, inZone(strings.Split(value, ","), l.ownIP(netip.Addr{}).Zone())...)
 	}
 	return err
 }

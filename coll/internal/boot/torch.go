@@ -7,9 +7,20 @@ import (
 	"strings"
 )
 
-// torchOffset separates rank 0's port from MASTER_PORT, where torchrun's own store may listen.
-// It is not 1, since jobs that share a host tend to be given adjacent ports.
-const torchOffset = 1000
+// torchPort returns rank 0's port. It is not MASTER_PORT, where torchrun's own store may listen, nor one
+// that the kernel may have given to any connection. All hosts must agree, so their own settings do not count.
+func torchPort(master int) int {
+	const (
+		offset         = 1000  // not 1, since jobs that share a host tend to be given adjacent ports
+		firstEphemeral = 32768 // on Linux; other systems start higher
+		// Few services listen in this range. torchrun's 29400 and 29500, and Kubernetes' node ports, are above it.
+		firstSpare, spares = 20000, 9000
+	)
+	if master+offset < firstEphemeral {
+		return master + offset
+	}
+	return firstSpare + master%spares
+}
 
 // underTorch reports whether RANK and WORLD_SIZE count. torchrun is often itself a task of another launcher.
 // Others set them too, and batch scripts export them, so without torchrun they yield to a launcher of several ranks.
@@ -29,8 +40,5 @@ func (e *environment) torchAddress() string {
 	if name == "" || !e.has("MASTER_ADDR") {
 		return ""
 	}
-	if port += torchOffset; port > lastPort {
-		port -= 2 * torchOffset
-	}
-	return net.JoinHostPort(strings.Trim(e.values["MASTER_ADDR"], "[]"), strconv.Itoa(port))
+	return net.JoinHostPort(strings.Trim(e.values["MASTER_ADDR"], "[]"), strconv.Itoa(torchPort(port)))
 }
