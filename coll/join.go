@@ -20,7 +20,8 @@ func WithTLS(c *tls.Config) WorldOption { return func(cfg *config.Config) { cfg.
 
 // WithRendezvous makes [Join] take this process as one rank of a job of size ranks, whatever
 // a launcher's variables say. Rank 0 listens at addr, a HOST:PORT, and token is a secret that all ranks
-// share. A world of one needs neither. Other settings, such as timeouts, still come from the environment.
+// share, of at least 16 bytes unless all are on loopback. A world of one needs neither. Other settings,
+// such as timeouts, still come from the environment.
 //
 // Unlike other options, it differs between ranks. [Run] ignores it, and so does a Join through MPI.
 func WithRendezvous(rank, size int, addr, token string) WorldOption {
@@ -74,6 +75,9 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 
 func meet(ctx context.Context, cfg *config.Config, settings string) (*boot.Job, error) {
 	if cfg.Meet != nil {
+		if cfg.TLS != nil {
+			return nil, fault.BadArgument("WithTLS cannot encrypt what MPI carries: leave it out, or use coll.Join")
+		}
 		return cfg.Meet(settings)
 	}
 	launch, err := boot.ReadLaunch(cfg.Environ, cfg.Rendezvous)

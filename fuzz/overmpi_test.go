@@ -5,6 +5,7 @@ package fuzz
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"os"
@@ -38,6 +39,7 @@ func init() {
 		return errors.Join(messageSuite(ctx, c), conformance(ctx, c), c.Close())
 	}
 	roles["signals over MPI"] = signalsOverMPI
+	roles["settings over MPI"] = settingsOverMPI
 	roles["threads over MPI"] = threadsOverMPI
 	roles["work after MPI"] = workAfterMPI
 	roles["beside MPI"] = func(ctx context.Context) error {
@@ -71,7 +73,29 @@ func signalsOverMPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(raise(), coll.Barrier(ctx, c), c.Close(), raise())
+	return errors.Join(raise(), recoverFromNil(nil), coll.Barrier(ctx, c), c.Close(), raise(), recoverFromNil(nil))
+}
+
+//go:noinline
+func recoverFromNil(p *int) (err error) {
+	defer func() {
+		if _, ok := recover().(runtime.Error); !ok {
+			err = errors.New("a nil dereference did not panic")
+		}
+	}()
+	*p = 1
+	return nil
+}
+
+// settingsOverMPI gives Join what it could only ignore.
+func settingsOverMPI(ctx context.Context) error {
+	_, withTLS := mpi.Join(ctx, coll.WithTLS(new(tls.Config)))
+	if err := has(withTLS, coll.ErrArgument, "WithTLS"); err != nil {
+		return err
+	}
+	os.Setenv("ALLFOLD_PEER_TIMEOUT", "5")
+	_, err := mpi.Join(ctx)
+	return has(err, coll.ErrArgument, "ALLFOLD_PEER_TIMEOUT")
 }
 
 // threadsOverMPI closes on another thread than it has joined on.
@@ -135,12 +159,20 @@ func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
 
 // MPIEXEC is the launcher of the library that this test was built with, and its flags.
 func TestOverMPI(t *testing.T) {
-	for _, role := range []string{"over MPI", "messages over MPI", "beside MPI", "signals over MPI", "threads over MPI", "work after MPI"} {
-		words := append(strings.Fields(cmp.Or(os.Getenv("MPIEXEC"), "mpiexec")), "-n", "3", os.Args[0])
+	launcher := strings.Fields(cmp.Or(os.Getenv("MPIEXEC"), "mpiexec"))
+	run := func(t *testing.T, role string, launcher []string, env ...string) {
+		words := slices.Concat(launcher, []string{"-n", "3", os.Args[0]})
 		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Env = append(os.Environ(), "TEST_ROLE="+role)
+		cmd.Env = slices.Concat(os.Environ(), env, []string{"TEST_ROLE=" + role})
 		if out, err := cmd.CombinedOutput(); err != nil || role == "work after MPI" && !strings.Contains(string(out), workDone) {
-			t.Errorf("%s: %v\n%s", role, err, out)
+			t.Errorf("%v\n%s", err, out)
 		}
+	}
+	for _, role := range []string{"over MPI", "messages over MPI", "beside MPI", "signals over MPI", "settings over MPI", "threads over MPI", "work after MPI"} {
+		t.Run(role, func(t *testing.T) { run(t, role, launcher) })
+	}
+	if pml := slices.Index(launcher, "ob1"); pml >= 0 {
+		launcher[pml] = "ob1,ucx" // Open MPI then loads UCX, which takes SIGSEGV
+		t.Run("signals beside UCX", func(t *testing.T) { run(t, "signals over MPI", launcher, "UCX_TLS=self,sm") })
 	}
 }

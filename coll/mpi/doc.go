@@ -6,8 +6,9 @@
 //
 //	CC=mpicc go build -tags mpi
 //
-// Join puts back Go's signal handlers where MPI has replaced them with ones that a
-// goroutine cannot run, as MPICH does for SIGUSR1.
+// Join and the last Close put back the signal handlers that Go started with, so that
+// os/signal and recover go on working: MPICH takes SIGUSR1, and UCX takes SIGSEGV.
+// A program that wants C handlers of its own installs them after Join.
 //
 // From 4.2 on, MPICH tells its launcher that a rank has finished in a C exit handler, which Go does not run.
 // On Linux the Close that finalizes a shared MPICH runs it. Elsewhere, with a static MPICH, or after its own

@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/internal/boot"
@@ -19,19 +18,21 @@ import (
 	"github.com/allfold/allfold/coll/mpi/internal/native"
 )
 
-// peerTimeout is how long the last Close waits for a rank that takes nothing.
-const peerTimeout = 30 * time.Second
-
 var joined atomic.Bool
 
 // Join is [coll.Join] for the ranks of MPI_COMM_WORLD. It initializes MPI unless
 // the program has, and then the last Close finalizes it. A program that calls
 // MPI itself meanwhile must have asked for MPI_THREAD_MULTIPLE.
+// [coll.WithTLS] is an error, since MPI would carry the data unencrypted.
 func Join(ctx context.Context, opts ...coll.WorldOption) (*coll.Comm, error) {
 	return coll.Join(ctx, append(slices.Clip(opts), func(cfg *config.Config) { cfg.Meet = meet })...)
 }
 
 func meet(settings string) (*boot.Job, error) {
+	peerTimeout, err := boot.PeerTimeout(os.Environ())
+	if err != nil {
+		return nil, fmt.Errorf("mpi.Join: %w", err)
+	}
 	if err := boot.ClaimPlace(os.Environ()); err != nil {
 		return nil, fmt.Errorf("mpi.Join: %w", err)
 	}

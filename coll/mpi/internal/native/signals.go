@@ -17,7 +17,7 @@ static int is_caught(const struct sigaction *a) { return a->sa_handler != SIG_DF
 static void repair_handlers(void) {
 	for (int s = 1; s < NSIG; s++) {
 		struct sigaction now;
-		if (sigaction(s, NULL, &now) != 0 || !is_caught(&now) || (now.sa_flags & SA_ONSTACK)) continue;
+		if (sigaction(s, NULL, &now) != 0 || !is_caught(&now)) continue;
 		if (is_caught(&original[s])) now = original[s];
 		now.sa_flags |= SA_ONSTACK;
 		sigaction(s, &now, NULL);
@@ -28,6 +28,7 @@ import "C"
 
 func init() { C.save_handlers() }
 
-// repairSignals replaces handlers without SA_ONSTACK, which are fatal on a goroutine's stack. MPICH installs
-// one for SIGUSR1. Adding the flag would not do: it calls Go's handler without that one's last two arguments.
+// repairSignals puts back the handlers that Go had, and gives SA_ONSTACK to the others, which are fatal on a
+// goroutine's stack without it. MPICH takes SIGUSR1, and calls Go's handler without its last two arguments.
+// UCX takes SIGSEGV, SIGBUS and SIGFPE, and ends the process where Go would panic.
 func repairSignals() { C.repair_handlers() }
