@@ -16,7 +16,8 @@ type Grid struct {
 }
 
 // NewGrid returns a grid of size ranks, at most 2^20. dims has the ranks along each axis.
-// Those that are 0 are filled in, as near to each other as they can be and the largest first.
+// Those that are 0 are filled in, in descending order, with the least difference between the largest
+// and the smallest. Of several such lists it takes the first in lexical order.
 // periodic says which axes wrap round, and nil means none.
 func NewGrid(size int, dims []int, periodic []bool) (Grid, error) {
 	switch {
@@ -40,37 +41,67 @@ func NewGrid(size int, dims []int, periodic []bool) (Grid, error) {
 			rest /= n
 		}
 	}
-	factors, ok := evenFactors(rest, free, rest)
-	if !ok {
+	if free == 0 && rest != 1 {
 		return Grid{}, fault.BadArgument("dims is %v, which holds %d ranks; the size is %d", dims, size/rest, size)
 	}
 	g := Grid{size, slices.Clone(dims), make([]bool, len(dims))}
 	copy(g.periodic, periodic)
+	factors := evenFactors(rest, free)
 	for axis, n := range dims {
-		if n == 0 {
-			if g.dims[axis] = 1; len(factors) > 0 {
-				g.dims[axis], factors = factors[0], factors[1:]
-			}
+		switch {
+		case n != 0:
+		case len(factors) == 0:
+			g.dims[axis] = 1
+		default:
+			g.dims[axis], factors = factors[0], factors[1:]
 		}
 	}
 	return g, nil
 }
 
-// evenFactors writes n as a descending product of at most count factors from 2 to most,
-// each as small as those before it allow.
-func evenFactors(n, count, most int) (factors []int, ok bool) {
-	if n == 1 || count == 0 {
-		return nil, n == 1
-	}
-	for first := 2; first <= min(n, most); first++ {
-		if n%first != 0 {
-			continue
+// evenFactors writes n as a descending product of count factors whose spread is least, and leaves out the ones.
+// It searches in lexical order, and drops a branch that cannot beat the best so far.
+func evenFactors(n, count int) (best []int) {
+	divisors, bestSpread := divisorsOf(n)[1:], n
+	var extend func(factors []int, rest int)
+	extend = func(factors []int, rest int) {
+		if rest == 1 {
+			smallest := 1
+			if len(factors) == count {
+				smallest = factors[count-1]
+			}
+			if spread := factors[0] - smallest; spread < bestSpread {
+				best, bestSpread = slices.Clone(factors), spread
+			}
+			return
 		}
-		if others, ok := evenFactors(n/first, count-1, first); ok {
-			return append([]int{first}, others...), true
+		if len(factors) == count {
+			return
+		}
+		for _, d := range divisors {
+			if d > rest || len(factors) > 0 && d > factors[len(factors)-1] {
+				break
+			}
+			if rest%d == 0 && (len(factors) == 0 || factors[0]-d < bestSpread) {
+				extend(append(factors, d), rest/d)
+			}
 		}
 	}
-	return nil, false
+	if n > 1 {
+		extend(nil, n)
+	}
+	return best
+}
+
+// divisorsOf returns those of n in ascending order.
+func divisorsOf(n int) (divisors []int) {
+	for d := 1; d*d <= n; d++ {
+		if n%d == 0 {
+			divisors = append(divisors, d, n/d)
+		}
+	}
+	slices.Sort(divisors)
+	return slices.Compact(divisors)
 }
 
 // Dims returns the number of ranks along each axis.

@@ -19,6 +19,7 @@ func TestNewGridFillsInDims(t *testing.T) {
 	}{
 		{6, []int{0, 0}, []int{3, 2}}, {7, []int{0, 0}, []int{7, 1}}, {6, []int{0, 3, 0}, []int{2, 3, 1}}, // the standard's examples
 		{72, []int{0, 0}, []int{9, 8}}, {1, []int{0, 0}, []int{1, 1}}, {16, []int{0, 0, 0}, []int{4, 2, 2}}, {6, []int{2, 3}, []int{2, 3}},
+		{4620, []int{0, 0, 0}, []int{22, 15, 14}}, {3600, []int{0, 0, 0, 0}, []int{10, 10, 6, 6}},
 		{1 << 20, []int{0, 0, 0}, []int{128, 128, 64}}, {720720, make([]int, 6), []int{13, 11, 10, 9, 8, 7}}, {1048573, []int{0, 0}, []int{1048573, 1}},
 	} {
 		before := slices.Clone(test.dims)
@@ -145,4 +146,40 @@ func TestHaloContactsOnlyNeighbors(t *testing.T) {
 		}
 		return errors.Join(err, equal(data, [][]int{{-1, 0, 1}, {0, 1, 2}, {1, 2, -1}}[c.Rank()]))
 	})
+}
+
+// evenest tries every descending list of count factors of n, in lexical order.
+func evenest(n, count int) (best []int) {
+	var try func(list []int, rest int)
+	try = func(list []int, rest int) {
+		if len(list) == count {
+			if rest == 1 && (best == nil || list[0]-list[count-1] < best[0]-best[count-1]) {
+				best = slices.Clone(list)
+			}
+			return
+		}
+		for f := 1; f <= rest && (len(list) == 0 || f <= list[len(list)-1]); f++ {
+			if rest%f == 0 {
+				try(append(list, f), rest/f)
+			}
+		}
+	}
+	try(nil, n)
+	return best
+}
+
+func TestNewGridIsAsEvenAsCanBe(t *testing.T) {
+	sizes := append(series(2500, func(i int) int { return i + 1 }), 3600, 4620, 55440, 720720, 967680, 1<<20)
+	for _, size := range sizes {
+		for axes := 1; axes <= 6; axes++ {
+			g, err := coll.NewGrid(size, make([]int, axes), nil)
+			if want := evenest(size, axes); err != nil || !slices.Equal(g.Dims(), want) {
+				t.Fatalf("%d ranks on %d axes: got %v, %v; want %v", size, axes, g.Dims(), err, want)
+			}
+		}
+	}
+	g, err := coll.NewGrid(967680, make([]int, 100_000), nil)
+	if want := []int{7, 5, 3, 3, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1}; err != nil || !slices.Equal(g.Dims()[:len(want)], want) {
+		t.Errorf("on many axes: %v; want %v and ones", err, want)
+	}
 }
