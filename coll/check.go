@@ -19,10 +19,13 @@ func (c *Comm) check(t *task) error {
 		if sends, receives, err = c.role(t); err != nil {
 			return err
 		}
+		// A list is cleared before it is cut, or its array would keep the user's memory alive.
 		if !sends {
+			clear(t.Srcs)
 			t.Src, t.Srcs = buffer.Buffer{}, t.Srcs[:0]
 		}
 		if !receives {
+			clear(t.Dsts)
 			t.Dst, t.Dsts = buffer.Buffer{}, t.Dsts[:0]
 		}
 	}
