@@ -42,7 +42,8 @@ func (c *Comm) planPattern(t *task, geometry string, bad error, build func() pat
 //
 // A rank may be named several times, and its blocks then match in order. So pass
 // each from and to of a [Grid.Shift] at the same index. A block for [ProcNull] is ignored.
-// Two ranks that disagree on a block's length get [ErrMismatch].
+// If two ranks disagree on the number or the lengths of their blocks, one that names the other gets
+// [ErrMismatch]. So a run ends only once every rank that it names has begun its own.
 func PlanNeighborAlltoallv[T any](c *Comm, dsts []dtype.View[T], from []int, srcs []dtype.View[T], to []int, opts ...Option) *Plan {
 	if !c.valid() {
 		return &Plan{err: errNilComm}
@@ -59,7 +60,7 @@ func PlanNeighborAlltoallv[T any](c *Comm, dsts []dtype.View[T], from []int, src
 		bad = fault.BadArgument("a dst overlaps another dst, or a src")
 	}
 	return c.planPattern(t, "", bad, func() pattern {
-		return &neighbor.Exchange{Batch: &c.context.Batch, Receives: receives, Sends: sends}
+		return neighbor.NewExchange(&c.context.Batch, t.Element, receives, sends)
 	})
 }
 

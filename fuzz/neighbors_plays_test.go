@@ -17,6 +17,7 @@ import (
 
 func init() {
 	plays["neighbours that disagree"] = play{3, neighborsDisagree}
+	plays["a block that is not awaited"] = play{3, blockNotAwaited}
 	plays["halos with long faces"] = play{4, halosWithLongFaces}
 	plays["sparse calls in a row"] = play{7, sparseInARow}
 	plays["overlapping subsets"] = play{6, overlappingSubsets}
@@ -71,6 +72,16 @@ func neighborsDisagree(ctx context.Context, world *coll.Comm, _ signals) error {
 		}
 	}
 	return coll.Barrier(ctx, world)
+}
+
+// blockNotAwaited has rank 0 send to rank 1, which names nobody and leaves.
+func blockNotAwaited(ctx context.Context, c *coll.Comm, _ signals) error {
+	if c.Rank() != 0 {
+		_ = coll.PlanNeighborAlltoallv[int32](c, nil, nil, nil, nil).Run(ctx) // it fails if rank 0's news comes first
+		return nil
+	}
+	srcs := []dtype.View[int32]{dtype.Slice([]int32{1, 2})}
+	return has(coll.PlanNeighborAlltoallv(c, nil, nil, srcs, []int{1}).Run(ctx), coll.ErrMismatch, "rank 1")
 }
 
 // sparseInARow has other partners in each call, and a receive of the user's that would take any message.

@@ -3,6 +3,9 @@
 package neighbor
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/match"
@@ -13,7 +16,7 @@ import (
 type Block struct {
 	Member int
 	Data   buffer.Buffer
-	// Shape is a checksum of how its elements are arranged, which both ends must agree on. It may be 0.
+	// Shape is a checksum of how its elements are arranged, or of how many blocks there are, which both ends must agree on. It may be 0.
 	Shape int
 }
 
@@ -23,6 +26,38 @@ type Exchange struct {
 	Receives, Sends []Block
 	posted          bool
 }
+
+// NewExchange returns an exchange in which no block goes unnoticed. Each message carries how many blocks its
+// sender has for the receiver, and expects from it. Where blocks go only one way, an empty message goes
+// the other, at the same time. So a member hears from all that it names, and compares their counts with its own.
+func NewExchange(batch *progress.Batch, e *buffer.Element, receives, sends []Block) *Exchange {
+	in, out := countByMember(receives), countByMember(sends)
+	return &Exchange{Batch: batch, Receives: withCounts(receives, e, in, out), Sends: withCounts(sends, e, out, in)}
+}
+
+func countByMember(blocks []Block) map[int]int {
+	counts := map[int]int{}
+	for _, b := range blocks {
+		counts[b.Member]++
+	}
+	return counts
+}
+
+// withCounts completes the blocks of one direction, given the counts along it and against it.
+func withCounts(blocks []Block, e *buffer.Element, along, against map[int]int) []Block {
+	for _, member := range slices.Sorted(maps.Keys(against)) {
+		if along[member] == 0 {
+			blocks = append(blocks, Block{Member: member, Data: e.Over(nil, 0)})
+		}
+	}
+	for i, b := range blocks {
+		blocks[i].Shape = shapeOf(call.Mix(call.Mix(0, uint64(along[b.Member])), uint64(against[b.Member])))
+	}
+	return blocks
+}
+
+// shapeOf cuts a checksum to 31 bits, which keep a header short.
+func shapeOf(checksum uint64) int { return int(checksum >> 33) }
 
 func (b *Block) envelope(job *call.Job) match.Envelope {
 	return match.Envelope{Tag: match.NeighborTag, Hash: job.Hash(), Total: b.Shape}

@@ -133,7 +133,7 @@ func (all *packings) add(member int, b box, strides []int) {
 // The two faces of the last axis share their cache lines, which are then fetched once.
 func blocksOf[T any](e *buffer.Element, data []T, messages []packing, goroutines bool) (panels []packedPanel[T], blocks []Block) {
 	for _, m := range messages {
-		block := Block{Member: m.member, Shape: int(m.shape >> 33)} // 31 bits keep a header short
+		block := Block{Member: m.member, Shape: shapeOf(m.shape)}
 		if view, ok := viewOf(data, m.panels, e.Size, goroutines); ok {
 			block.Data = buffer.OfView(e, view)
 		} else {
