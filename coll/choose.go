@@ -74,7 +74,11 @@ func (c *Comm) describe(t *task) error {
 			return err
 		}
 		s.Op, s.Commutative, s.Average, t.Float = t.Reducer.Name(), t.Reducer.Order() == kernels.Commutative, t.option.average, buffer.FloatOf(t.Reducer)
-		s.Wide = t.Float.IsHalf() && !s.Reproducible && (s.Algorithm == "" || name == Nonblocking)
+		roundsEachStep := s.Reproducible || s.Algorithm != "" && name != Nonblocking
+		s.Wide = t.Float.IsHalf() && (s.Average || !roundsEachStep)
+		if s.Average {
+			t.Float = t.Float.ForAverage(len(c.members))
+		}
 		if s.Average && t.Float == buffer.NotFloat {
 			return fault.BadArgument("Average needs kernels.Sum of a floating-point type, but the op is %s of %s", cmp.Or(s.Op, "an unnamed one"), s.Type)
 		}

@@ -88,6 +88,9 @@ func Synchronous() Option { return Option{synchronous: true} }
 // Average divides a Sum of floats by the number of ranks that gave to it: for [Scan] and
 // [Exscan] those of the prefix, and on an intercommunicator those of the other group. With
 // another op, an integer type or a call that does not reduce, it is [ErrArgument].
+//
+// Halves are summed in float32 under every algorithm and [Reproducible], and their average
+// is finite if they are. Other floats are summed in their own type, and overflow where that Sum does.
 func Average() Option { return Option{average: true} }
 
 // Label names a call in its errors. The ranks of a collective must pass the same

@@ -3,6 +3,7 @@ package fuzz
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -63,6 +64,8 @@ func (f format[T]) acceptable(s summation, ranks, nodes []int, i int) []T {
 		}
 	}
 	switch {
+	case s.reproducible && f.half && s.average:
+		return []T{finish(exact)}
 	case s.reproducible:
 		return []T{finish(serial)}
 	case slices.Max(nodes) == 0:
@@ -133,6 +136,9 @@ func sums(ctx context.Context, world *coll.Comm, nodes []int, lens ...int) error
 		return err
 	}
 	defer inter.Close()
+	if err := extremeAverages(ctx, world, []coll.Option{{}, coll.Reproducible()}, 5); err != nil {
+		return err
+	}
 	t := seeded(nil, 7)
 	for _, name := range []string{"Allreduce", "Reduce", "ReduceScatter", "Scan", "Exscan"} {
 		for i := range 2 * len(lens) {
@@ -182,5 +188,80 @@ func TestKnownSumsOfHalves(t *testing.T) {
 				return err
 			}, coll.WithNodes(numbered(test.ranks, func(rank int) int { return rank / perNode })))
 		}
+	}
+}
+
+// averagesTo checks that each reduction of x on all ranks, as an average, gives x.
+func (f format[T]) averagesTo(ctx context.Context, c *coll.Comm, x float64, n int, option coll.Option) error {
+	n *= c.Size() * max(1, c.RemoteSize())
+	want, sum, opts := f.round(x), kernels.Sum[T](), []coll.Option{coll.Average(), option}
+	memory := make([]T, n)
+	dst, src := dtype.Slice(memory), dtype.Slice(slices.Repeat([]T{want}, n))
+	type reduction struct {
+		plan    *coll.Plan
+		results int
+	}
+	all := []reduction{
+		{coll.PlanAllreduce(c, dst, src, sum, opts...), n},
+		{coll.PlanReduceScatter(c, dst.Sub(0, n/c.Size()), src, nil, sum, opts...), n / c.Size()},
+	}
+	if c.RemoteSize() == 0 {
+		all = append(all,
+			reduction{coll.PlanReduce(c, dst, src, sum, 0, opts...), n * (1 - min(1, c.Rank()))},
+			reduction{coll.PlanScan(c, dst, src, sum, opts...), n},
+			reduction{coll.PlanExscan(c, dst, src, sum, opts...), n * min(1, c.Rank())})
+	}
+	for i, r := range all {
+		if err := r.plan.Err(); errors.Is(err, coll.ErrArgument) && option != (coll.Option{}) && option != coll.Reproducible() {
+			continue // the algorithm is another collective's
+		}
+		clear(memory)
+		if err := r.plan.Run(ctx); err != nil {
+			return err
+		}
+		if at := slices.IndexFunc(memory[:r.results], func(got T) bool { return got != want }); at >= 0 {
+			return fmt.Errorf("reduction %d of %d %T by %s: element %d is %v, want %v", i, n, want, r.plan.Algorithm(), at, f.value(memory[at]), x)
+		}
+	}
+	return nil
+}
+
+// extremeAverages takes halves whose sums their type cannot hold, and the least, which scaling must not lose.
+func extremeAverages(ctx context.Context, c *coll.Comm, options []coll.Option, n int) error {
+	for _, option := range options {
+		for _, x := range []float64{20000, -65504, 0x1p-24} {
+			if err := float16.averagesTo(ctx, c, x, n, option); err != nil {
+				return err
+			}
+		}
+		for _, x := range []float64{0x1p127, -0x1.fep127, 0x1p-133} {
+			if err := bfloat16.averagesTo(ctx, c, x, n, option); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func TestAveragesOfHalvesDoNotOverflow(t *testing.T) {
+	options := []coll.Option{{}, coll.Reproducible()}
+	for _, name := range []coll.Algorithm{
+		coll.Nonblocking, coll.Device, coll.NodeAware, coll.Hierarchical, coll.Binomial, coll.Chain, coll.Noncommutative, coll.Pairwise, coll.Ring,
+		coll.RecursiveDoubling, coll.RecursiveHalving, coll.ReduceScatterAllgather, coll.ReduceScatterGather, coll.ReduceExchangeBcast, coll.RemoteReduceLocalScatter,
+	} {
+		options = append(options, coll.WithAlgorithm(name))
+	}
+	for _, nodes := range [][]int{{0}, make([]int, 6), {0, 1, 2, 3}, {0, 0, 0, 0, 1, 1, 1, 1}} {
+		runRanks(t, len(nodes), func(ctx context.Context, c *coll.Comm) error {
+			if err := cmp.Or(extremeAverages(ctx, c, options, 3), extremeAverages(ctx, c, options, 40_000/c.Size())); err != nil || c.Size() == 1 {
+				return err
+			}
+			inter, err := c.SplitInter(ctx, c.Rank()%2, 0)
+			if err != nil {
+				return err
+			}
+			defer inter.Close()
+			return extremeAverages(ctx, inter, options, 3)
+		}, coll.WithNodes(nodes))
 	}
 }

@@ -1,6 +1,8 @@
 package buffer
 
 import (
+	"cmp"
+	"math/bits"
 	"unsafe"
 
 	"github.com/allfold/allfold/kernels"
@@ -9,16 +11,24 @@ import (
 
 // A Float says what the elements of a built-in Sum are made of. Its methods take
 // buffers of those elements, in any layout, and packed ones of Single, their wide form.
-type Float uint8
+type Float struct {
+	format format
+	// headroom is how many powers of two the wide form is scaled down by, so that a sum cannot overflow.
+	headroom uint8
+}
 
-// The floats. A complex number is two.
+type format uint8
+
+// The formats. A complex number is two floats.
 const (
-	NotFloat Float = iota
-	Float16
-	BFloat16
-	Float32
-	Float64
+	float16Format format = iota + 1
+	bfloat16Format
+	float32Format
+	float64Format
 )
+
+// NotFloat is the Float of any other op.
+var NotFloat Float
 
 // Single is the element that sums of halves accumulate in, by SingleSum.
 var (
@@ -29,21 +39,30 @@ var (
 // TileLen elements are worked on at a time, so that they stay in the first-level cache.
 const TileLen = 1024
 
-var floats = [asm.Kinds]Float{
-	asm.Float16: Float16, asm.BFloat16: BFloat16,
-	asm.Float32: Float32, asm.Complex64: Float32, asm.Float64: Float64, asm.Complex128: Float64,
+var formats = [asm.Kinds]format{
+	asm.Float16: float16Format, asm.BFloat16: bfloat16Format,
+	asm.Float32: float32Format, asm.Complex64: float32Format, asm.Float64: float64Format, asm.Complex128: float64Format,
 }
 
 // FloatOf returns NotFloat unless op is the built-in Sum of floats.
 func FloatOf(op Op) Float {
 	if kind, isSum := asm.KindOfSum(op); isSum {
-		return floats[kind]
+		return Float{format: formats[kind]}
 	}
 	return NotFloat
 }
 
 // IsHalf reports whether f has 16 bits.
-func (f Float) IsHalf() bool { return f == Float16 || f == BFloat16 }
+func (f Float) IsHalf() bool { return f.format == float16Format || f.format == bfloat16Format }
+
+// ForAverage returns f with a wide form that holds the sum of so many operands. Only BFloat16 needs scaling, as it
+// has the range of float32. That has 16 more bits below the least BFloat16, so up to 65,536 operands lose none.
+func (f Float) ForAverage(operands int) Float {
+	if f.format == bfloat16Format {
+		f.headroom = uint8(bits.Len(uint(operands - 1)))
+	}
+	return f
+}
 
 // Convert is Copy, which widens exactly, and narrows to nearest even.
 func (f Float) Convert(dst, src Buffer) (err error) {
@@ -67,11 +86,41 @@ func (f Float) Convert(dst, src Buffer) (err error) {
 }
 
 func (f Float) convertPacked(dst, src Buffer) error {
-	if f == Float16 {
+	switch {
+	case f.format == float16Format:
 		return convertHalves[kernels.Float16](dst, src)
+	case f.headroom == 0:
+		return convertHalves[kernels.BFloat16](dst, src)
 	}
-	return convertHalves[kernels.BFloat16](dst, src)
+	return f.convertScaled(dst, src)
 }
+
+// convertScaled is convertPacked for BFloat16 with headroom.
+func (f Float) convertScaled(dst, src Buffer) (err error) {
+	scratch := Borrow(2 * 4 * TileLen)
+	defer scratch.Return()
+	widens, factor := dst.element == Single, float32(uint64(1)<<f.headroom)
+	if widens {
+		factor = 1 / factor
+	}
+	longest := min(dst.n, TileLen)
+	repeat(scratch.Bytes[:4*longest], factor)
+	factors, rest := Carve[float32](scratch.Bytes, TileLen)
+	unscaled, _ := Carve[float32](rest, TileLen)
+	for at := 0; at < dst.n && err == nil; at += TileLen {
+		to, from := dst.Window(at, TileLen), src.Window(at, TileLen)
+		n := to.n
+		if widens {
+			wide := slice[float32](to)
+			err = cmp.Or(kernels.Widen(wide, slice[kernels.BFloat16](from)), kernels.Reduce(wide, wide, factors[:n], singleProd))
+		} else {
+			err = cmp.Or(kernels.Reduce(unscaled[:n], slice[float32](from), factors[:n], singleProd), kernels.Narrow(slice[kernels.BFloat16](to), unscaled[:n]))
+		}
+	}
+	return err
+}
+
+var singleProd = kernels.Prod[float32]()
 
 func convertHalves[H kernels.Half](dst, src Buffer) error {
 	if dst.element == Single {
@@ -116,7 +165,7 @@ func (f Float) Divide(b Buffer, divisor float32) (err error) {
 		element = Single
 	}
 	kernel, size := quotients[0], 4
-	if longest := min(b.n, TileLen) * element.Size; f == Float64 {
+	if longest := min(b.n, TileLen) * element.Size; f.format == float64Format {
 		kernel, size = quotients[1], 8
 		repeat(divisors.Bytes[:longest], float64(divisor))
 	} else {
