@@ -2,6 +2,7 @@ package object
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -10,7 +11,8 @@ import (
 
 // Allreduce merges the x of all ranks, and returns the result on each. merge must be
 // associative; it is applied in rank order, up a binomial tree. It gets copies, so it may
-// change and return left, and x stays as it is. If it panics, every rank gets an error.
+// change and return left, and x stays as it is. If left is a map, it is never nil.
+// If merge panics, every rank gets an error.
 //
 // A rank holds two values at once beside x, whatever the number of ranks.
 func Allreduce[T any](ctx context.Context, c *coll.Comm, x T, merge func(left, right T) T, opts ...coll.Option) (result T, err error) {
@@ -70,7 +72,7 @@ func (k *call[T]) reduce(own []byte, merge func(left, right T) T) ([]byte, error
 				}
 				right, err := decode[T](incoming)
 				if err == nil {
-					partial = merge(partial, right)
+					partial = merge(writable(partial), right)
 				}
 				return err
 			}))
@@ -80,6 +82,14 @@ func (k *call[T]) reduce(own []byte, merge func(left, right T) T) ([]byte, error
 		return nil, nil
 	}
 	return encoded(), nil
+}
+
+// writable replaces a nil map with an empty one.
+func writable[T any](x T) T {
+	if v := reflect.ValueOf(&x).Elem(); v.Kind() == reflect.Map && v.IsNil() {
+		v.Set(reflect.MakeMap(v.Type()))
+	}
+	return x
 }
 
 // shift is one level of the tree. As a collective it cannot meet the user's messages.

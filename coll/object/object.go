@@ -1,10 +1,13 @@
 // Package object is the collectives for Go values with pointers: strings, maps,
-// configurations, sketches. They travel by [encoding/gob], and are copied on goroutines too.
+// configurations, sketches. They are encoded, and so are copied on goroutines too.
 //
-// Gob's rules apply: unexported fields stay behind, empty slices may arrive as nil, and the
-// types in an interface must be registered. A nil pointer or interface arrives as nil.
+// A value arrives as it was sent, down to nil against empty, pointers to zero and the bits of
+// floats. It arrives as a tree: memory that it refers to twice is copied twice. A type with
+// MarshalBinary or GobEncode, and their inverse, travels by those. The types in an interface
+// must be registered with [encoding/gob.Register].
 //
-// A value that cannot be encoded, which includes one that contains itself, is
+// A value that cannot arrive so, because it has a func or channel that is not nil, has an
+// unexported field that is not zero, or contains itself, is
 // [coll.ErrArgument] on every rank. Ranks whose types differ in structure get
 // [coll.ErrMismatch]. Neither breaks the communicator, which must not be an intercommunicator
 // except for [Send] and [Recv]. Of the options, an algorithm is for the call that moves the bytes.

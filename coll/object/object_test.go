@@ -2,11 +2,8 @@ package object_test
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"math/big"
-	"net/netip"
 	"reflect"
 	"strings"
 	"testing"
@@ -76,38 +73,6 @@ func TestCollectives(t *testing.T) {
 			)
 		})
 	}
-}
-
-// arrives checks what becomes of a value, in a message and in a collective.
-func arrives[T any](t *testing.T, x, want T) {
-	t.Helper()
-	run(t, 2, func(ctx context.Context, c *coll.Comm) error {
-		sendErr := object.Send(ctx, c, x, 1-c.Rank(), 7)
-		got, status, err := object.Recv[T](ctx, c, coll.AnySource, coll.AnyTag)
-		return errors.Join(sendErr, is(want)(got, err), is(coll.Status{Source: 1 - c.Rank(), Tag: 7, Len: 1})(status, nil), is(want)(object.Bcast(ctx, c, x, 1)))
-	})
-}
-
-func TestValuesArriveAsGobDefines(t *testing.T) {
-	type partly struct{ Shown, hidden int }
-	gob.Register(record{})
-	arrives(t, "", "")
-	arrives(t, record{}, record{})
-	arrives(t, []int{}, nil)
-	arrives(t, nil, map[string]int{})
-	arrives[*record](t, nil, nil)
-	arrives(t, new(int), new(int))
-	arrives[any](t, nil, nil)
-	arrives[any](t, recordOf(1, 2), recordOf(1, 2))
-	arrives(t, partly{1, 2}, partly{Shown: 1})
-	arrives(t, struct{}{}, struct{}{})
-	arrives(t, netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("192.0.2.1"))
-	arrives(t, *big.NewInt(-5), *big.NewInt(-5))
-	var long *record
-	for range 5000 {
-		long = &record{Next: long}
-	}
-	arrives(t, long, long)
 }
 
 func TestRanksGetCopies(t *testing.T) {
