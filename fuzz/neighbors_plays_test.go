@@ -74,14 +74,15 @@ func neighborsDisagree(ctx context.Context, world *coll.Comm, _ signals) error {
 	return coll.Barrier(ctx, world)
 }
 
-// blockNotAwaited has rank 0 send to rank 1, which names nobody and leaves.
-func blockNotAwaited(ctx context.Context, c *coll.Comm, _ signals) error {
+// blockNotAwaited has rank 0 send to rank 1, which names nobody and makes no further call.
+func blockNotAwaited(ctx context.Context, c *coll.Comm, s signals) error {
 	if c.Rank() != 0 {
 		_ = coll.PlanNeighborAlltoallv[int32](c, nil, nil, nil, nil).Run(ctx) // it fails if rank 0's news comes first
-		return nil
+		return s.awaitRanks("told", 0)
 	}
 	srcs := []dtype.View[int32]{dtype.Slice([]int32{1, 2})}
-	return has(coll.PlanNeighborAlltoallv(c, nil, nil, srcs, []int{1}).Run(ctx), coll.ErrMismatch, "rank 1")
+	err := coll.PlanNeighborAlltoallv(c, nil, nil, srcs, []int{1}).Run(ctx)
+	return cmp.Or(s.raise("told0"), has(err, coll.ErrMismatch, "rank 1"))
 }
 
 // sparseInARow has other partners in each call, and a receive of the user's that would take any message.
