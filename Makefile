@@ -11,7 +11,7 @@ TAGS ?=
 MODULES := . bench bench/model
 STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
 # The last release, whose API "make apidiff" holds this tree to.
-RELEASE := 0ab0f35
+RELEASE := 95ff55c
 
 .PHONY: test lint apidiff generate bench hostbench microbench model fuzz
 
