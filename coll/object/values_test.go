@@ -181,7 +181,7 @@ func TestHalvesAndExactSumsArrive(t *testing.T) {
 	}
 	m.Scale, m.Bias = kernels.NewBFloat16(3e38), new(kernels.Float16)
 	arrives(t, m)
-	m.Loss.Add([]float64{1e300, 0.5, -1e300})
+	m.Loss.Add(1e300, 0.5, -1e300)
 	everyCall(t, m, func(got model, err error) error {
 		return errors.Join(is(m.Weights)(got.Weights, err), is(0.5)(got.Loss.Float64(), nil))
 	})
