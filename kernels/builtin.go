@@ -65,6 +65,8 @@ type family [asm.Kinds]kernel
 
 var sums, products, maxima, minima, ands, ors, xors, maxLocs, minLocs, widenings, narrowings family
 
+var flushingProducts, productErrors family
+
 var pointerFreeTiles = newTiles[uint64]()
 
 func init() {
@@ -90,6 +92,7 @@ func installBuiltins() {
 	minLocs.install(&asm.MinLoc, kernel{name: "MinLoc", identity: greatest, located: true})
 	widenings.install(&asm.Widen, kernel{})
 	narrowings.install(&asm.Narrow, kernel{})
+	installProducts()
 	installHorizontal()
 }
 
@@ -102,6 +105,16 @@ func (f *family) install(table *asm.Table, common kernel) {
 			k.wide = &f[asm.Float32]
 		}
 	}
+}
+
+func installProducts() {
+	productErrors.install(&asm.ProdError, kernel{})
+	flushingProducts.install(&asm.FlushingProd, kernel{flushes: true})
+	for _, kind := range [...]asm.Kind{asm.Float32, asm.Float64, asm.Complex64, asm.Complex128} {
+		products[kind].flushing = &flushingProducts[kind]
+	}
+	products[asm.Float16].wide = &flushingProducts[asm.Float32]
+	products[asm.BFloat16].wide = &flushingProducts[asm.Float32]
 }
 
 // These are nil without assembly.

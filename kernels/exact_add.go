@@ -88,37 +88,20 @@ func (e *Exact) AddView(x dtype.View[float64]) error {
 		e.Add(elements...)
 		return nil
 	}
-	return e.addTiles(x.Len(), func(tile []float64, at int) error { return dtype.Copy(dtype.Slice(tile), x.Sub(at, at+len(tile))) })
-}
-
-// AddProducts adds each x[i] * y[i], rounded to a float64. The lengths must be equal.
-func (e *Exact) AddProducts(x, y []float64) error {
-	switch {
-	case e == nil:
-		return errNilExact
-	case len(x) != len(y):
-		return pairLengthError(len(x), len(y))
-	}
-	return e.addTiles(len(x), func(tile []float64, at int) error {
-		return Reduce(tile, x[at:at+len(tile)], y[at:at+len(tile)], Prod[float64]())
-	})
-}
-
-var errNilExact = badArgument("the *Exact is nil")
-
-func (e *Exact) addTiles(n int, fill func(tile []float64, at int) error) error {
 	k := &sums[asm.Float64]
 	tile := borrowTile[float64](k)
 	defer returnTile(k, tile)
-	for at := 0; at < n; at += len(tile) {
-		part := tile[:min(len(tile), n-at)]
-		if err := fill(part, at); err != nil {
+	for at := 0; at < x.Len(); at += len(tile) {
+		part := tile[:min(len(tile), x.Len()-at)]
+		if err := dtype.Copy(dtype.Slice(part), x.Sub(at, at+len(part))); err != nil {
 			return err
 		}
 		e.Add(part...)
 	}
 	return nil
 }
+
+var errNilExact = badArgument("the *Exact is nil")
 
 // gridFor returns the finest grid that holds magnitudes up to that with these bits.
 func gridFor(magnitude uint64) int {

@@ -123,10 +123,11 @@ func TestExactCarries(t *testing.T) {
 
 func TestExactViewsAndProducts(t *testing.T) {
 	rng, x, y := rand.New(rand.NewPCG(19, 20)), make([]float64, 3001), make([]float64, 3001)
-	var addends []float64
+	var addends []float64 // the FMA is what rounding takes from the product
 	for i := range x {
 		x[i], y[i] = rng.NormFloat64(), rng.NormFloat64()
-		if addends = append(addends, x[i]*y[i], y[i]); i%3 == 1 {
+		addends = append(addends, x[i]*y[i], math.FMA(x[i], y[i], -float64(x[i]*y[i])), y[i])
+		if i%3 == 1 {
 			addends = append(addends, x[i])
 		}
 	}
@@ -142,4 +143,64 @@ func TestExactViewsAndProducts(t *testing.T) {
 		t.Errorf("nil is %v", none.Float64())
 	}
 	wantArgumentError(t, none.AddProducts(x, y), "nil")
+}
+
+// wantDot also hides the pairs among zeros, so that they reach the vector code.
+func wantDot(t *testing.T, x, y []float64, want float64) {
+	t.Helper()
+	for _, zeros := range []int{0, 61} {
+		var e kernels.Exact
+		err := e.AddProducts(append(make([]float64, zeros), x...), append(make([]float64, zeros), y...))
+		if got := e.Float64(); err != nil || !sameNumber(got, want) {
+			t.Fatalf("%d products of %x and %x: got %x, %v; want %x", len(x), x[:min(len(x), 3)], y[:min(len(y), 3)], got, err, want)
+		}
+	}
+}
+
+func TestExactKnownProducts(t *testing.T) {
+	const most, tiny = math.MaxFloat64, math.SmallestNonzeroFloat64
+	inf, nan := math.Inf(1), math.NaN()
+	kernels.EachISA(t, func(t *testing.T) {
+		wantDot(t, []float64{1<<27 + 1, -1 << 27}, []float64{1<<27 - 1, 1 << 27}, -1)
+		wantDot(t, []float64{most, 3, most}, []float64{most, 1, -most}, 3)
+		wantDot(t, []float64{most}, []float64{-2}, -inf)
+		wantDot(t, []float64{most, tiny}, []float64{0, 0}, 0)
+		wantDot(t, []float64{most}, []float64{tiny}, most*tiny)
+		wantDot(t, []float64{tiny}, []float64{0.5}, 0)
+		wantDot(t, []float64{tiny}, []float64{1.5}, 2*tiny)
+		wantDot(t, []float64{tiny, tiny}, []float64{0.5, tiny}, tiny)
+		wantDot(t, []float64{tiny, tiny}, []float64{1.5, -tiny}, tiny)
+		wantDot(t, []float64{1, 1, tiny}, []float64{1, 0x1p-53, tiny}, 1+0x1p-52)
+		wantDot(t, []float64{tiny}, []float64{-tiny}, math.Copysign(0, -1))
+		wantDot(t, []float64{inf, most}, []float64{-tiny, most}, -inf)
+		wantDot(t, []float64{inf}, []float64{0}, nan)
+		wantDot(t, []float64{inf, inf}, []float64{1, -1}, nan)
+		wantDot(t, []float64{0}, []float64{nan}, nan)
+		wantDot(t, slices.Repeat([]float64{0x1p-540}, 4096), slices.Repeat([]float64{0x1p-540}, 4096), 64*tiny)
+	})
+}
+
+func TestExactProductsEqualBig(t *testing.T) {
+	kernels.EachISA(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(33, 34))
+		for trial := range 200 {
+			n, spread := 1+rng.IntN([]int{70, 700}[trial%2]), []int{1, 10, 60, 2000}[rng.IntN(4)]
+			tops := [][2]int{{0, 0}, {512, 512}, {1000, -1000}, {995, -1030}, {-470, -470}, {-480, -495}, {-520, -530}, {1024, 20}}[rng.IntN(8)]
+			var x, y []float64
+			sum := new(big.Float).SetPrec(4400)
+			add := func(a, b float64) {
+				x, y = append(x, a), append(y, b)
+				sum.Add(sum, new(big.Float).SetPrec(106).Mul(big.NewFloat(a), big.NewFloat(b)))
+			}
+			for range n {
+				a, b := math.Ldexp(rng.Float64()-0.5, tops[0]-rng.IntN(spread)), math.Ldexp(rng.NormFloat64()/8, tops[1]-rng.IntN(spread))
+				add(a, b)
+				if trial%3 > 0 && !math.IsInf(a*b, 0) { // only the error of the rounding is left
+					add(a*b, -1)
+				}
+			}
+			want, _ := sum.Float64()
+			wantDot(t, x, y, want)
+		}
+	})
 }

@@ -93,6 +93,9 @@ func (o halfOracle[H]) total(x []H) H {
 	for i, h := range x {
 		wide[i] = float32(o.decode(h))
 	}
+	if o.op.Name() == "Prod" {
+		return o.nearest(float64(unboundedProduct(wide)))
+	}
 	return o.nearest(float64(grouped(wide, kernels.Commutative, o.wide)))
 }
 

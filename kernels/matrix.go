@@ -1,5 +1,7 @@
 package kernels
 
+import "github.com/allfold/allfold/dtype"
+
 // An axis says what each result is the total of.
 type axis bool
 
@@ -24,8 +26,15 @@ func (m *matrix[T]) totals(dst []T, first int) {
 	length := m.view.Len() / m.results
 	if m.axis == rows && m.results > 1 {
 		m.totalRows(dst, first, length)
-		return
+	} else {
+		m.totalColumns(dst, first, length)
 	}
+	if m.flushes {
+		m.mendProducts(dst, first)
+	}
+}
+
+func (m *matrix[T]) totalColumns(dst []T, first, length int) {
 	for at, width := 0, tileLen(sizeOf[T]()); at < len(dst); at += width {
 		m.total(dst[at:min(at+width, len(dst))], first+at, length, m.results)
 	}
@@ -62,5 +71,33 @@ func (m *matrix[T]) regularRows(dst []T, first *T, length, along, stride int) {
 	for at := 0; at < len(dst); at += batch {
 		t.first = bytesAfter(first, at*stride)
 		t.total(dst[at:min(at+batch, len(dst))], 0, length, 1)
+	}
+}
+
+// A line is n elements of a matrix, step apart from first on: a row, a column, or a part of one.
+type line struct{ first, n, step int }
+
+// line returns the elements of a result.
+func (m *matrix[T]) line(result int) line {
+	length := m.view.Len() / m.results
+	if m.axis == rows {
+		return line{result * length, length, 1}
+	}
+	return line{result, length, m.results}
+}
+
+// part returns up to n elements, from one on.
+func (l line) part(from, n int) line { return line{l.first + from*l.step, min(n, l.n-from), l.step} }
+
+func (m *matrix[T]) loadLine(dst []T, l line) {
+	switch {
+	case l.step == 1:
+		m.load(dst, l.first)
+	case m.first != nil:
+		gather(dst, dtype.Run[T]{First: m.at(l.first), Count: l.n, Block: 1, Stride: l.step * m.along})
+	default:
+		for i := range dst {
+			m.load(dst[i:i+1], l.first+i*l.step)
+		}
 	}
 }

@@ -65,7 +65,9 @@ type kernel struct {
 	identity identity
 	isSum    bool
 	located  bool    // the element is a Loc
-	wide     *kernel // for halves: the same op on float32
+	wide     *kernel // for halves: what totals them in float32
+	flushing *kernel // for a Prod of floats or complex numbers: what totals them
+	flushes  bool    // it is such a kernel
 }
 
 func opOf[T any](k *kernel) Op[T] { return Op[T]{(*kernelOf[T])(k)} }

@@ -20,6 +20,9 @@ import (
 // op sees its operands in order. Built-in ops on [Float16] and [BFloat16] work in float32,
 // and round once.
 //
+// A [Prod] of floats or complex numbers is rounded as if exponents had no bounds until the
+// end. So it overflows or underflows only if the whole product does.
+//
 // The total of nothing is a built-in op's identity, and an error for any other op.
 func Total[T any](x []T, op Op[T]) (total T, err error) {
 	switch k := op.untyped(); {
@@ -36,7 +39,14 @@ func Total[T any](x []T, op Op[T]) (total T, err error) {
 // totalOfSlice keeps a view out of Total's frame.
 //
 //go:noinline
-func totalOfSlice[T any](x []T, op Op[T]) (T, error) { return TotalView(dtype.Slice(x), op) }
+func totalOfSlice[T any](x []T, op Op[T]) (T, error) {
+	if k := op.untyped(); k != nil && k.flushing != nil && k.flushing.totals != nil && len(x) > 0 {
+		if product, ok := quickProduct(k.flushing, x); ok {
+			return product, nil
+		}
+	}
+	return TotalView(dtype.Slice(x), op)
+}
 
 // TotalView is [Total] over a view.
 func TotalView[T any](x dtype.View[T], op Op[T]) (total T, err error) {
@@ -105,7 +115,7 @@ func totals[T any](k *kernel, dst []T, x *dtype.View[T], of axis) error {
 		return nil
 	case k.wide == nil:
 		m := matrix[T]{results: len(dst), axis: of}
-		m.open(k, x)
+		m.open(cmp.Or(k.flushing, k), x)
 		m.totals(dst, 0)
 		return m.err
 	}

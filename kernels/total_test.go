@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,14 @@ func grouped[T any](x []T, order kernels.Order, op func(l, r T) T) T {
 	return grouped(parts, order, op)
 }
 
-func (o oracle[T]) total(x []T) T { return grouped(x, o.op.Order(), o.want) }
+func (o oracle[T]) grouped(x []T) T { return grouped(x, o.op.Order(), o.want) }
+
+func (o oracle[T]) total(x []T) T {
+	if value := reflect.ValueOf(x[0]); o.op.Name() == "Prod" && (value.CanFloat() || value.CanComplex()) {
+		return unboundedProduct(x)
+	}
+	return o.grouped(x)
+}
 
 func TestTotalsOfBuiltins(t *testing.T) { eachSubject(t, subject.checkTotals) }
 
@@ -136,7 +144,7 @@ func (o oracle[T]) checkGrouping(t *testing.T, total func([]T) T) {
 }
 
 func groupingOf[T any](o oracle[T]) func(*testing.T) {
-	return func(t *testing.T) { o.checkGrouping(t, o.total) }
+	return func(t *testing.T) { o.checkGrouping(t, o.grouped) }
 }
 
 func floatGrouping[T constraints.Float](t *testing.T) {
@@ -276,12 +284,14 @@ func TestBadTotalsWriteNothing(t *testing.T) {
 func TestTotalsDoNotAllocate(t *testing.T) {
 	x, halves, dst, sum := make([]float64, 9000), make([]kernels.Float16, 3000), make([]float64, 30), kernels.Sum[float64]()
 	blocks := dtype.NewView(x, 0, 1, dtype.Vector(900, 3, 7, dtype.Elem()))
+	huge := slices.Repeat([]float32{1e30}, 2000)
 	allocs := testing.AllocsPerRun(20, func() {
 		var e kernels.Exact
 		e.Add(1, 2)
 		e.Add(x...)
 		if err := errors.Join(errorOf(kernels.Total(x, sum)), errorOf(kernels.Total(halves, kernels.Max[kernels.Float16]())), errorOf(kernels.TotalView(blocks, sum)),
 			kernels.TotalRows(dst, blocks, sum), kernels.TotalColumns(dst, dtype.Slice(x), sum), errorOf(kernels.ArgMin(x)), errorOf(kernels.Dot(x, x)),
+			errorOf(kernels.Total(x, kernels.Prod[float64]())), errorOf(kernels.Total(huge, kernels.Prod[float32]())),
 			e.AddView(blocks), e.AddProducts(x, x)); err != nil || e.Float64() != 3 {
 			t.Fatal(err)
 		}

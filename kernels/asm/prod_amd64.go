@@ -46,13 +46,13 @@ var prodUint64Assembly = []Assembly{
 }
 
 var prodFloat32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: prodFloat32ContiguousAVX512, Strided: prodFloat32StridedAVX512, Totals: prodFloat32TotalsAVX512},
-	{ISA: "avx2", Contiguous: prodFloat32ContiguousAVX2, Strided: prodFloat32StridedAVX2, Totals: prodFloat32TotalsAVX2},
+	{ISA: "avx512", Contiguous: prodFloat32ContiguousAVX512, Strided: prodFloat32StridedAVX512},
+	{ISA: "avx2", Contiguous: prodFloat32ContiguousAVX2, Strided: prodFloat32StridedAVX2},
 }
 
 var prodFloat64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: prodFloat64ContiguousAVX512, Strided: prodFloat64StridedAVX512, Totals: prodFloat64TotalsAVX512},
-	{ISA: "avx2", Contiguous: prodFloat64ContiguousAVX2, Strided: prodFloat64StridedAVX2, Totals: prodFloat64TotalsAVX2},
+	{ISA: "avx512", Contiguous: prodFloat64ContiguousAVX512, Strided: prodFloat64StridedAVX512},
+	{ISA: "avx2", Contiguous: prodFloat64ContiguousAVX2, Strided: prodFloat64StridedAVX2},
 }
 
 var prodFloat16Assembly = []Assembly{
@@ -154,16 +154,10 @@ func prodFloat32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
 func prodFloat32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
 
 //go:noescape
-func prodFloat32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
-
-//go:noescape
 func prodFloat32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodFloat32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
-
-//go:noescape
-func prodFloat32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
 func prodFloat64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -172,16 +166,10 @@ func prodFloat64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
 func prodFloat64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
 
 //go:noescape
-func prodFloat64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
-
-//go:noescape
 func prodFloat64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodFloat64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
-
-//go:noescape
-func prodFloat64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
 func prodFloat16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)

@@ -42,11 +42,11 @@ var prodUint64Assembly = []Assembly{
 }
 
 var prodFloat32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: prodFloat32ContiguousNEON, Strided: prodFloat32StridedNEON, Totals: prodFloat32TotalsNEON},
+	{ISA: "neon", Contiguous: prodFloat32ContiguousNEON, Strided: prodFloat32StridedNEON},
 }
 
 var prodFloat64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: prodFloat64ContiguousNEON, Strided: prodFloat64StridedNEON, Totals: prodFloat64TotalsNEON},
+	{ISA: "neon", Contiguous: prodFloat64ContiguousNEON, Strided: prodFloat64StridedNEON},
 }
 
 var prodFloat16Assembly = []Assembly{
@@ -108,16 +108,10 @@ func prodFloat32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 func prodFloat32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
 
 //go:noescape
-func prodFloat32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
-
-//go:noescape
 func prodFloat64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodFloat64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int)
-
-//go:noescape
-func prodFloat64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
 func prodFloat16ContiguousNEON(dst, left, right unsafe.Pointer, n int)

@@ -1,6 +1,11 @@
 package main
 
-import "github.com/allfold/allfold/gen/internal/ir"
+import (
+	"math"
+	"slices"
+
+	"github.com/allfold/allfold/gen/internal/ir"
+)
 
 // A formula computes the fields of a result from those of the operands.
 type formula func(b *ir.Builder, k kind, left, right []*ir.Node) []*ir.Node
@@ -46,6 +51,61 @@ func product(b *ir.Builder, k kind, left, right []*ir.Node) []*ir.Node {
 	const re, im = 0, 1
 	times := func(l, r int) *ir.Node { return b.Binary(ir.Mul, left[l], right[r]) }
 	return []*ir.Node{b.Binary(ir.Sub, times(re, re), times(im, im)), b.Binary(ir.Add, times(re, im), times(im, re))}
+}
+
+// flushingProduct is product, but an underflow leaves a mark that lasts through later steps, as
+// an overflow does. A real number becomes a zero of its sign, and a complex one gets a NaN.
+func flushingProduct(b *ir.Builder, k kind, left, right []*ir.Node) []*ir.Node {
+	// These are twice the least normal number, to which an underflow may round.
+	const tiny32, tiny64 = 0x1p-125, 0x1p-1021
+	fields := product(b, k, left, right)
+	if len(fields) == 1 {
+		x, tiny := fields[0], tiny64
+		if x.Type.Size == 4 {
+			tiny = tiny32
+		}
+		bits := b.Bitcast(x, ir.Uint)
+		magnitude := b.WithConst(ir.And, bits, x.Type.SignBit()-1) // shared with isBelow
+		zero := b.Bitcast(b.Binary(ir.Xor, bits, magnitude), ir.Float)
+		return []*ir.Node{b.Select(isBelow(b, x, tiny), zero, x)}
+	}
+	// A complex64 can underflow only as it is narrowed. A complex128 cannot while its operands' parts are large enough.
+	watched, tiny := fields, tiny32
+	if k.element.Storage != ir.Binary32 {
+		watched, tiny = slices.Concat(left, right), 0x1p-510
+	}
+	for _, x := range watched {
+		underflows := b.Binary(ir.And, isBelow(b, x, tiny), b.Compare(ir.Less, b.Float(x.Type, 0), b.Abs(x)))
+		fields[0] = b.Select(underflows, b.Float(x.Type, math.NaN()), fields[0])
+	}
+	return fields
+}
+
+func isBelow(b *ir.Builder, x *ir.Node, magnitude float64) *ir.Node {
+	return b.Compare(ir.Less, b.Abs(x), b.Float(x.Type, magnitude))
+}
+
+// productError is what rounding takes from a product of float64s, by Dekker's method.
+// If a step overflows, or may underflow, it is not finite.
+func productError(b *ir.Builder, _ kind, left, right []*ir.Node) []*ir.Node {
+	x, y, t := left[0], right[0], left[0].Type
+	split := func(x *ir.Node) (high, low *ir.Node) {
+		scaled := b.Binary(ir.Mul, x, b.Float(t, 1<<27+1))
+		high = b.Binary(ir.Sub, scaled, b.Binary(ir.Sub, scaled, x))
+		return high, b.Binary(ir.Sub, x, high)
+	}
+	xHigh, xLow := split(x)
+	yHigh, yLow := split(y)
+	rounded := b.Binary(ir.Mul, x, y)
+	rest := b.Binary(ir.Sub, b.Binary(ir.Mul, xHigh, yHigh), rounded)
+	rest = b.Binary(ir.Add, rest, b.Binary(ir.Mul, xHigh, yLow))
+	rest = b.Binary(ir.Add, rest, b.Binary(ir.Mul, xLow, yHigh))
+	rest = b.Binary(ir.Add, rest, b.Binary(ir.Mul, xLow, yLow))
+
+	zero := b.Float(t, 0)
+	nonzero := b.Binary(ir.And, b.Compare(ir.Less, zero, b.Abs(x)), b.Compare(ir.Less, zero, b.Abs(y)))
+	underflows := b.Binary(ir.And, nonzero, isBelow(b, rounded, 0x1p-960))
+	return []*ir.Node{b.Select(underflows, b.Float(t, math.NaN()), rest)}
 }
 
 // extremeLocation keeps the operand whose value Max or Min would, and on a tie

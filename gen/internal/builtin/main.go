@@ -35,6 +35,8 @@ var families = []family{
 	{"MaxLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Max), false},
 	{"MinLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Min), false},
 	{"Quotient", []kind{single, double}, eachField(ir.Div), false},
+	{"FlushingProd", slices.Concat([]kind{single, double}, complexFactors), flushingProduct, false},
+	{"ProdError", []kind{double}, productError, false},
 	{"Widen", halves, widening, false},
 	{"Narrow", halves, narrowing, false},
 }
@@ -100,7 +102,9 @@ func (f family) op(k kind) ir.Op {
 		op.Out = single.element
 	case "Narrow":
 		op.In = single.element
-	case "Quotient":
+	case "Quotient", "ProdError":
+	case "Prod":
+		op.Commutative = k.infinity == 0 // floats need no Totals kernel: FlushingProd totals them
 	default:
 		op.Commutative = true
 	}
