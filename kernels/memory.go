@@ -25,8 +25,16 @@ func base[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(
 func as[To, From any](x From) To { return *(*To)(unsafe.Pointer(&x)) }
 
 // forAssembly hides p from escape analysis, which cannot know that a func value is assembly, and keeps nothing.
-func forAssembly[T any](p *T) unsafe.Pointer {
-	address := uintptr(unsafe.Pointer(p))
+func forAssembly[T any](p *T) unsafe.Pointer { return hide(unsafe.Pointer(p)) }
+
+// hide must make no call: the stack may move in one, and address would not follow it.
+// So it is kept from the checks that -race and -d=checkptr insert.
+//
+//go:nosplit
+//go:nocheckptr
+//go:norace
+func hide(p unsafe.Pointer) unsafe.Pointer {
+	address := uintptr(p)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }
 
