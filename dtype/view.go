@@ -78,51 +78,6 @@ func NewView[T any](data []T, origin, count int, l Layout) View[T] {
 	return v
 }
 
-// Field returns the view of one field of each record. field must return a
-// pointer into the record it is given, as in func(p *Particle) *float64 { return &p.Mass }.
-// The records may hold pointers.
-func Field[S, T any](records []S, field func(*S) *T) View[T] {
-	if field == nil {
-		return ArrayField[S, T](records, nil)
-	}
-	return ArrayField(records, func(record *S) []T {
-		if p := field(record); p != nil {
-			return unsafe.Slice(p, 1)
-		}
-		return make([]T, 1) // outside the record, like nil
-	})
-}
-
-// ArrayField is [Field] for an array in each record, or a part of one, as in
-// func(p *Particle) []float64 { return p.Force[:] }.
-func ArrayField[S, T any](records []S, field func(*S) []T) View[T] {
-	if field == nil {
-		return badView[T]("the field function is nil")
-	}
-	if len(records) == 0 {
-		return View[T]{}
-	}
-	locate := func(record *S) (elements []T, offset uintptr) {
-		elements = field(record)
-		return elements, uintptr(unsafe.Pointer(unsafe.SliceData(elements))) - uintptr(unsafe.Pointer(record))
-	}
-	elements, offset := locate(&records[0])
-	last, lastOffset := locate(&records[len(records)-1])
-	recordSize, bytes := sizeOf[S](), len(elements)*sizeOf[T]()
-	var arithmetic checked
-	switch arithmetic.mul(len(records), len(elements)); {
-	case len(elements) == 0 && len(last) == 0:
-		return View[T]{}
-	case arithmetic.overflow:
-		return badView[T]("%d records of %d elements overflow an int", len(records), len(elements))
-	case bytes > recordSize || bytes > 0 && offset > uintptr(recordSize-bytes):
-		return badView[T]("the field of %d bytes lies outside its record of %d bytes", bytes, recordSize)
-	case len(last) != len(elements) || bytes > 0 && lastOffset != offset:
-		return badView[T]("the field is not the same part of records 0 and %d", len(records)-1)
-	}
-	return viewOf(&elements[0], shape{count: len(records), stride: recordSize, block: len(elements)})
-}
-
 // Err reports why v cannot be used, or nil.
 func (v View[T]) Err() error { return v.err }
 

@@ -1,0 +1,70 @@
+package dtype_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/allfold/allfold/dtype"
+)
+
+type quote struct {
+	venue    string
+	flags    [2]struct{ buy bool }
+	side     int8
+	ask, bid float64
+	depth    [3]float64
+}
+
+func (q *quote) pick(ask bool) *float64 {
+	if ask {
+		return &q.ask
+	}
+	return &q.bid
+}
+
+func TestFieldMustBeOnePlace(t *testing.T) {
+	quotes := func(n int, mark func(i int, q *quote)) []quote {
+		all := make([]quote, n)
+		for i := range all {
+			mark(i, &all[i])
+		}
+		return all
+	}
+	byFlag := func(q *quote) *float64 { return q.pick(q.flags[1].buy) }
+	byVenue := func(q *quote) *float64 { return q.pick(q.venue == "x") }
+	venues := func(n, period int) []quote {
+		return quotes(n, func(i int, q *quote) {
+			if i%period == 1 {
+				q.venue = "x"
+			}
+		})
+	}
+	sided := quotes(3, func(_ int, q *quote) { q.side = 2 })
+	for name, view := range map[string]dtype.View[float64]{
+		"one flag set":     dtype.Field(quotes(9999, func(i int, q *quote) { q.flags[1].buy = i == 5001 }), byFlag),
+		"one flag clear":   dtype.Field(quotes(9999, func(i int, q *quote) { q.flags[1].buy = i != 5001 }), byFlag),
+		"one string":       dtype.Field(venues(64, 100), byVenue),
+		"periodic strings": dtype.Field(venues(64*16, 4), byVenue),
+		"an index":         dtype.Field(sided, func(q *quote) *float64 { return &q.depth[q.side-1] }),
+		"a length":         dtype.ArrayField(quotes(3, func(i int, q *quote) { q.side = int8(i % 2) }), func(q *quote) []float64 { return q.depth[:q.side] }),
+	} {
+		if err := view.Err(); !errors.Is(err, dtype.ErrArgument) || !strings.Contains(err.Error(), "must be the same in all") {
+			t.Errorf("%s: got %v, want ErrArgument", name, err)
+		}
+	}
+}
+
+func TestFieldTakesConstantTime(t *testing.T) {
+	quotes, calls := make([]quote, 10_000), 0
+	bid := func(q *quote) *float64 {
+		calls++
+		return &q.bid
+	}
+	if view := dtype.Field(quotes, bid); view.Err() != nil || view.Len() != len(quotes) || calls > 66 {
+		t.Errorf("%d elements after %d calls, %v", view.Len(), calls, view.Err())
+	}
+	if allocs := testing.AllocsPerRun(10, func() { dtype.Field(quotes, bid) }); allocs != 0 {
+		t.Errorf("%v allocations a view", allocs)
+	}
+}
