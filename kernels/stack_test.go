@@ -26,7 +26,11 @@ func below(depth int, f func() bool) bool {
 // A call that hides a pointer from the compiler must survive a move of the stack at each of its steps.
 // A new goroutine's stack moves whenever it doubles, and some depth puts each prologue at that edge.
 func TestAtEachDepthOfAGrowingStack(t *testing.T) {
-	const n, depths = 2100, 3200
+	const n = 2100
+	depths := 3200
+	if testing.Short() {
+		depths = 800 // the time is quadratic, and these pass 16 KiB
+	}
 	x, ones, halves, twos := make([]float64, n), make([]float64, n), make([]kernels.Float16, n), make([]float32, 256)
 	for i := range x {
 		x[i], ones[i], halves[i] = float64(i+1), 1, kernels.NewFloat16(float32(min(i, 1500)))
