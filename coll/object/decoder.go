@@ -68,8 +68,10 @@ func (d *decoder) indirect(v reflect.Value) error {
 	return d.value(v)
 }
 
-func (d *decoder) value(v reflect.Value) error {
-	l := layoutOf(v.Type())
+func (d *decoder) value(v reflect.Value) error { return d.valueAs(v, layoutOf(v.Type())) }
+
+// valueAs is value for a loop, which looks the layout up once.
+func (d *decoder) valueAs(v reflect.Value, l *layout) error {
 	switch {
 	case l.marshaller != nil:
 		return d.marshalled(v, l)
@@ -131,11 +133,12 @@ func (d *decoder) referent(v reflect.Value) error {
 }
 
 func (d *decoder) elements(v reflect.Value) error {
-	if v.Len() > 0 && layoutOf(v.Type().Elem()).raw {
+	l := layoutOf(v.Type().Elem())
+	if v.Len() > 0 && l.raw {
 		return d.fill(memoryOf(v.Index(0), v.Len()))
 	}
 	for i := range v.Len() {
-		if err := d.value(v.Index(i)); err != nil {
+		if err := d.valueAs(v.Index(i), l); err != nil {
 			return err
 		}
 	}
@@ -145,13 +148,14 @@ func (d *decoder) elements(v reflect.Value) error {
 func (d *decoder) entries(v reflect.Value, n int) error {
 	v.Set(reflect.MakeMapWithSize(v.Type(), n))
 	key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	keyLayout, elementLayout := layoutOf(key.Type()), layoutOf(element.Type())
 	for range n {
 		key.SetZero()
 		element.SetZero()
-		if err := d.value(key); err != nil {
+		if err := d.valueAs(key, keyLayout); err != nil {
 			return err
 		}
-		if err := d.value(element); err != nil {
+		if err := d.valueAs(element, elementLayout); err != nil {
 			return err
 		}
 		v.SetMapIndex(key, element)

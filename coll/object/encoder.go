@@ -55,12 +55,15 @@ func (e *encoder) indirect(v reflect.Value) error {
 	return e.value(v)
 }
 
-func (e *encoder) value(v reflect.Value) (err error) {
+func (e *encoder) value(v reflect.Value) error { return e.valueAs(v, layoutOf(v.Type())) }
+
+// valueAs is value for a loop, which looks the layout up once.
+func (e *encoder) valueAs(v reflect.Value, l *layout) (err error) {
 	if e.depth == mostDepth {
 		return fmt.Errorf("it is nested more than %d deep", mostDepth)
 	}
 	e.depth++
-	switch l := layoutOf(v.Type()); {
+	switch {
 	case l.marshaller != nil:
 		err = e.marshalled(v, l)
 	case l.raw:
@@ -138,12 +141,13 @@ func (e *encoder) referent(v reflect.Value) error {
 }
 
 func (e *encoder) elements(v reflect.Value) error {
-	if v.Len() > 0 && layoutOf(v.Type().Elem()).raw {
+	l := layoutOf(v.Type().Elem())
+	if v.Len() > 0 && l.raw {
 		e.data = append(e.data, memoryOf(v.Index(0), v.Len())...)
 		return nil
 	}
 	for i := range v.Len() {
-		if err := e.value(v.Index(i)); err != nil {
+		if err := e.valueAs(v.Index(i), l); err != nil {
 			return err
 		}
 	}
@@ -152,13 +156,14 @@ func (e *encoder) elements(v reflect.Value) error {
 
 func (e *encoder) entries(v reflect.Value) error {
 	key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	keyLayout, elementLayout := layoutOf(key.Type()), layoutOf(element.Type())
 	for entry := v.MapRange(); entry.Next(); {
 		key.SetIterKey(entry)
 		element.SetIterValue(entry)
-		if err := e.value(key); err != nil {
+		if err := e.valueAs(key, keyLayout); err != nil {
 			return err
 		}
-		if err := e.value(element); err != nil {
+		if err := e.valueAs(element, elementLayout); err != nil {
 			return err
 		}
 	}
