@@ -3,8 +3,10 @@ package coll
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sort"
+	"sync"
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -28,6 +30,7 @@ type Comm struct {
 	local                  *Comm // of an intercommunicator
 	owned                  bool  // it is some intercommunicator's local
 
+	closing     sync.Mutex // one Close must not unmap what another reads
 	recent      recentTasks
 	lastElement atomic.Pointer[buffer.Element]
 	value       []byte                 // for AllreduceValue
@@ -132,9 +135,13 @@ func (c *Comm) Local() *Comm {
 	return c.local
 }
 
-// Close ends this rank's use of c. It is local, and may be called again or on
-// nil. Pending requests fail; messages that were sent are still delivered;
-// communicators derived from c stay open.
+// Close ends this rank's use of c. It may be called again or on nil. Pending
+// requests fail; messages that were sent are still delivered; communicators
+// derived from c stay open.
+//
+// Close is local, unless this rank was the root of a [Bcast] or [Scatter] that
+// returned before another process had made it. Then Close waits for that one,
+// and returns [ErrPeerLost] or [ErrMismatch] if it never does.
 //
 // Under [Join], closing the last one leaves the job. That waits for as long as
 // data moves, and returns [ErrPeerLost] if a message may not have arrived.
@@ -145,17 +152,36 @@ func (c *Comm) Close() error {
 	return c.close()
 }
 
-func (c *Comm) close() error {
+func (c *Comm) close() (err error) {
+	c.closing.Lock()
+	defer c.closing.Unlock()
 	if c.local != nil {
-		c.local.close()
+		err = c.local.close()
 	}
+	err = errors.Join(err, c.confirm())
 	if first := c.context.Close(); !first {
 		return nil
 	}
 	if b := c.ballot.Swap(nil); b != nil {
 		b.contexts.closeUnused()
 	}
-	return c.world.fabric.release(c)
+	return errors.Join(err, c.world.fabric.release(c))
+}
+
+// confirm waits for the ranks that a root has run ahead of. A call that is still open will fail, and say so itself.
+func (c *Comm) confirm() error {
+	if c.node == nil || c.context.Enter() == 0 {
+		return nil
+	}
+	lagging := c.node.Unconfirmed()
+	c.context.Back()
+	if lagging == nil {
+		return nil
+	}
+	if f := c.context.Confirm(lagging); f != nil {
+		return errorOf(f)
+	}
+	return nil
 }
 
 func (c *Comm) member() int { return c.firstLocal + c.rank }

@@ -85,6 +85,9 @@ func (s *State) Enter() (seq uint64) {
 // Exit ends the collective that Enter began.
 func (s *State) Exit() { s.calls.Add(oneCall - running) }
 
+// Back undoes Enter, for a caller that has made no collective.
+func (s *State) Back() { s.calls.And(^uint64(running)) }
+
 // Running reports whether a collective has entered.
 func (s *State) Running() bool { return s.calls.Load()&running != 0 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
@@ -218,6 +219,28 @@ func (c *Comm) catchUp() error {
 	}
 	c.met = halfway
 	return nil
+}
+
+// Unconfirmed returns nil unless this member has ended calls that another may not have made.
+// Otherwise it returns the argument for progress.Context.Confirm.
+func (c *Comm) Unconfirmed() func() (member int, err error) {
+	if c.met == c.calls || c.phase != idle {
+		return nil
+	}
+	first, last, lastHash := c.met+1, c.calls, c.hash
+	return func() (int, error) {
+		for call := first; call <= last; call++ {
+			for member := range c.flags {
+				switch theirs := c.cell(member, call); {
+				case theirs.call.Load() < call:
+					return c.memberOf(member), nil
+				case theirs.hash != lastHash-(last-call):
+					return 0, &failure.Mismatch{Member: c.memberOf(member)}
+				}
+			}
+		}
+		return -1, nil
+	}
 }
 
 // post publishes this member's cell.

@@ -14,6 +14,7 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs, evict []in
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
+	c.failureReported = true
 	e.drivers++
 	e.drain(nil) // a rank that was stopped may have been evicted meanwhile
 	e.drivers--

@@ -32,6 +32,8 @@ type Context struct {
 	successor  int         // one more than the rank that was last checked for a revocation's sake,
 	recheck    *time.Timer // and what checks it again
 
+	failureReported bool // some call has returned the cause of the revocation, or the rank has begun to shrink
+
 	wildcard    wildcard
 	probeMisses probeMisses
 }
@@ -126,6 +128,7 @@ func (c *Context) Refuse(f *fault.Fault) {
 	c.engine.Lock()
 	defer c.engine.Unlock()
 	c.Revoke(f)
+	c.failureReported = true
 }
 
 // Close fails c's calls and waits until they have ended. Members that wait for c find it gone.

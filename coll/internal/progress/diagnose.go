@@ -17,6 +17,7 @@ const AnswerTime = 250 * time.Millisecond
 func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
 	c.engine.Lock()
 	defer c.engine.Unlock()
+	c.failureReported = true
 	if f := c.Revoked(); f != nil {
 		return f
 	}

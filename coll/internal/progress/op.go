@@ -188,9 +188,12 @@ func (op *Op) cancel(cause error) {
 func (op *Op) finishWith(f *fault.Fault) {
 	if f == nil {
 		op.finish(nil)
-	} else {
-		op.finish(op.engine.Export(f.Labelled(op.Label)))
+		return
 	}
+	if c := op.context; c != nil && c.Revoked() != nil {
+		c.failureReported = true
+	}
+	op.finish(op.engine.Export(f.Labelled(op.Label)))
 }
 
 // finish ends op, and wakes only those that wait for it.
