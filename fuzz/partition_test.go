@@ -22,14 +22,15 @@ func init() {
 
 // shrinkInALoop is the guide's loop. It ends once no more than TEST_LEFT ranks are left, and prints them.
 func shrinkInALoop(ctx context.Context, c *coll.Comm) error {
+	s := rankSignals()
 	resume := func() error {
 		members := make([]int, c.Size())
 		err := coll.Allgather(ctx, c, members, []int{c.WorldRank()})
 		if err == nil && fmt.Sprint(c.Size()) <= os.Getenv("TEST_LEFT") {
 			fmt.Println("left:", members)
-			return errors.Join(rankSignals().raise(fmt.Sprint("done", c.WorldRank())), rankSignals().await("over"))
+			return errors.Join(s.raise(fmt.Sprint("done", c.WorldRank())), s.await(fmt.Sprint("over", c.WorldRank())))
 		}
-		rankSignals().raise(fmt.Sprint(c.Size(), "-", c.WorldRank()))
+		s.raise(fmt.Sprint(c.Size(), "-", c.WorldRank()))
 		for err == nil {
 			time.Sleep(time.Millisecond)
 			err = allreduce(ctx, c, 100, kernels.Sum[int]())
@@ -94,7 +95,9 @@ func (j partitionedJob) cutOff(host int) { j.run("-n @switch link set port%d nom
 // expect checks that some ranks stop for want of a quorum, and that others go on.
 func (j partitionedJob) expect(stopped []*process, left string, survivors []*process) {
 	j.Helper()
-	j.raise("over")
+	for rank := range j.ranks {
+		j.raise(fmt.Sprint("over", rank))
+	}
 	failWith(j.T, "peer lost: no quorum", stopped...)
 	report(j.T, left, survivors...)
 }
@@ -147,6 +150,8 @@ func TestPartitionThatHeals(t *testing.T) {
 	ranks := newJob(t, "shrinking in a loop", 2, "TEST_READY="+string(j.signals), "TEST_LEFT=1", "ALLFOLD_ADDR=10.9.0.1:7000")
 	hasty := ranks.with("ALLFOLD_PEER_TIMEOUT=1s").start(0, j.on(0)...)
 	patient := ranks.with("ALLFOLD_PEER_TIMEOUT=20s").start(1, j.on(1)...)
+	j.ranks = []*process{hasty, patient}
+	j.raise("over1") // rank 0 stays, to answer
 	j.awaitWorking(0, 1)
 	patient.Process.Signal(syscall.SIGSTOP)
 	j.cutOff(1)
@@ -158,5 +163,5 @@ func TestPartitionThatHeals(t *testing.T) {
 	j.run("-n @1 neighbour flush all")
 	patient.Process.Signal(syscall.SIGCONT)
 	failWith(t, "peer lost: no quorum", patient)
-	j.expect(nil, `left: \[0\]`, []*process{hasty})
+	j.expect(nil, `left: \[0\]`, j.ranks[:1])
 }
