@@ -123,8 +123,8 @@ func TestPartitionAfterPartitionAndDeath(t *testing.T) {
 	j.expect([]*process{j.ranks[1], j.ranks[4], j.ranks[5]}, `left: \[2 3\]`, j.ranks[2:4])
 }
 
-func TestPartitionInHalves(t *testing.T) {
-	j := startOnHosts(t, "shrinking in a loop", 2, 2, "TEST_LEFT=2")
+func TestPartitionInHalvesUnderTLS(t *testing.T) {
+	j := startOnHosts(t, "shrinking in a loop", 2, 2, "TEST_LEFT=2", "TEST_TLS=job")
 	j.cutOff(1)
 	j.expect(j.ranks[2:], `left: \[0 1\]`, j.ranks[:2])
 }
