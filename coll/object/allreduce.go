@@ -3,6 +3,7 @@ package object
 import (
 	"context"
 	"reflect"
+	"sync"
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -12,7 +13,7 @@ import (
 // Allreduce merges the x of all ranks, and returns the result on each. merge must be
 // associative; it is applied in rank order, up a binomial tree. It gets copies, so it may
 // change and return left, and x stays as it is. If left is a map, it is never nil.
-// If merge panics, every rank gets an error.
+// merge runs on another goroutine. If it panics or calls [runtime.Goexit], every rank gets an error.
 //
 // A rank holds two values at once beside x, whatever the number of ranks.
 func Allreduce[T any](ctx context.Context, c *coll.Comm, x T, merge func(left, right T) T, opts ...coll.Option) (result T, err error) {
@@ -63,7 +64,7 @@ func (k *call[T]) reduce(own []byte, merge func(left, right T) T) ([]byte, error
 			return nil, err
 		}
 		if len(incoming) > 0 && k.err == nil {
-			k.fail(guard(func() (err error) {
+			k.fail(guardMerge(func() (err error) {
 				if !merged {
 					if partial, err = decode[T](own); err != nil {
 						return err
@@ -90,6 +91,15 @@ func writable[T any](x T) T {
 		v.Set(reflect.MakeMap(v.Type()))
 	}
 	return x
+}
+
+// guardMerge is guard on a goroutine of its own, so that this one can tell the other ranks of a runtime.Goexit too.
+func guardMerge(f func() error) error {
+	err := fault.Interruption(nil)
+	var running sync.WaitGroup
+	running.Go(func() { err = guard(f) })
+	running.Wait()
+	return err
 }
 
 // shift is one level of the tree. As a collective it cannot meet the user's messages.
