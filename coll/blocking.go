@@ -23,7 +23,8 @@ func (c *Comm) takeTurn(ctx context.Context, collective call.Collective, label s
 		}
 	}
 	if seq = c.context.Enter(); seq == 0 {
-		return 0, c.refuseAs(name, c.context.Refusal())
+		f := fault.At(c.WorldRank(), name, c.context.Refusal())
+		return 0, c.refuseAs(name, c.context.NameClosure(f, name))
 	}
 	return seq, nil
 }
@@ -65,6 +66,7 @@ func (c *Comm) recheck(t *task) error {
 	if err := c.prepare(t); err != nil {
 		err, t.Digest = c.refuseAs(t.name(), err), 0
 		t.Release()
+		c.context.Skip(t.Seq)
 		c.context.Exit()
 		return c.refused(t.call(), t.option.label, err)
 	}
@@ -118,6 +120,7 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 		effort = progress.Post
 	}
 	if f := c.context.Revoked(); f != nil {
+		c.context.Skip(t.Seq)
 		err = f
 	} else {
 		c.context.Record(&t.Job)

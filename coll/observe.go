@@ -27,6 +27,9 @@ type Event struct {
 //
 // A rank makes no progress meanwhile, so observe must be quick, and must not communicate.
 // One rank's events come one at a time, but on any goroutine. Those of the ranks of [Run] come at once.
+//
+// If observe panics or calls [runtime.Goexit], the call fails. A collective or a receive that
+// had succeeded then breaks its communicator, since its result is lost. A send still arrives.
 func WithObserver(observe func(Event)) WorldOption {
 	return func(c *config.Config) {
 		if observe != nil {
@@ -67,10 +70,16 @@ func (c *Comm) reported(name string, call func() (*Comm, error)) (*Comm, error) 
 	}
 	start := time.Now()
 	made, err := call()
-	if err = c.world.engine.Report(name, "", start, err); err != nil {
-		made.Close()
+	kept := false
+	defer func() { // also if an observer ends the goroutine
+		if !kept {
+			made.Close()
+		}
+	}()
+	if err = c.context.Report(name, "", start, err); err != nil {
 		return nil, err
 	}
+	kept = true
 	return made, nil
 }
 
@@ -79,5 +88,5 @@ func (c *Comm) refused(name, label string, err error) error {
 	if !c.valid() || err == nil {
 		return err
 	}
-	return c.world.engine.Report(name, label, time.Now(), err)
+	return c.context.Report(name, label, time.Now(), err)
 }

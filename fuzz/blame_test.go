@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"syscall"
 	"testing"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/allfold/allfold/coll"
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels"
 )
 
 func init() {
@@ -23,6 +25,9 @@ func init() {
 	plays["late for Shrink"] = play{6, lateForShrink}
 	plays["revoking when most have left"] = play{12, revokeAcrossTheGap}
 	plays["AnySource until all have left"] = play{7, anySourceUntilAllHaveLeft}
+	plays["late with names that are not UTF-8"] = play{2, lateWithRawNames}
+	plays["calls that a Close ends"] = play{2, closeNamesTheCall}
+	roles["cancelled beside a stopped rank"] = joined(cancelBesideStoppedRank)
 	roles["AnySource dials nobody"] = joined(anySourceDialsNobody)
 	roles["stopped candidate"] = joined(deadlineWithoutRankZero)
 }
@@ -193,5 +198,99 @@ func TestDeadlineWithStoppedCandidate(t *testing.T) {
 			t.Error(err)
 		}
 		succeed(t, ranks...)
+	}
+}
+
+// lateWithRawNames has the ranks compare their calls, which one does after it has waited for a while.
+func lateWithRawNames(ctx context.Context, c *coll.Comm, _ signals) error {
+	op := kernels.Sum[int]()
+	err := cmp.Or(allreduce(ctx, c, 1, op, coll.Label("\xff\"\\")), allreduce(ctx, c, 1, op.Named("caf\xe9")))
+	if c.Rank() == 1 {
+		time.Sleep(300 * time.Millisecond)
+	}
+	if err = cmp.Or(err, coll.Barrier(ctx, c)); err != nil {
+		return err
+	}
+	err = coll.Barrier(ctx, c, coll.Label([]string{"\xfe", "\xff"}[c.Rank()]))
+	return blames(err, coll.ErrMismatch, `rank 1: Barrier, labelled "\xff"; rank 0: Barrier, labelled "\xfe"`, 0, 1)
+}
+
+func closeNamesTheCall(ctx context.Context, world *coll.Comm, s signals) error {
+	c, err := world.Dup(ctx)
+	if err != nil || c.Rank() == 1 {
+		return cmp.Or(err, s.await("closed"), c.Close())
+	}
+	defer s.raise("closed")
+	x := dtype.Slice([]int{0})
+	recv, barrier, bcast := coll.PlanRecv(c, x, 1, 0).Start(ctx), coll.PlanBarrier(c).Start(ctx), coll.PlanBcast(c, x, 1).Start(ctx)
+	err = c.Close()
+	_, _, probeErr := coll.TryProbe(c, 1, 0)
+	for name, got := range map[string]error{
+		"Recv": recv.Wait(), "Barrier": barrier.Wait(), "Bcast of 1 int, root 1": bcast.Wait(),
+		"TryProbe": probeErr, "Send": coll.Send(ctx, c, []int{1}, 1, 0), "Allreduce": allreduce(ctx, c, 1, kernels.Sum[int]()),
+	} {
+		err = errors.Join(err, blames(got, coll.ErrArgument, "rank 0: "+name+": bad argument: the communicator is closed", 0))
+	}
+	return err
+}
+
+// cancelBesideStoppedRank has rank 3 stop in a call that the others make only once it is cancelled. When it
+// wakes it finds their last reports, and that of rank 0, which is no neighbour, has no revocation before it.
+func cancelBesideStoppedRank(ctx context.Context, c *coll.Comm) error {
+	s, x := rankSignals(), dtype.Slice([]int{1})
+	plan := coll.PlanAllreduce(c, x, x, kernels.Sum[int]())
+	var err error
+	if c.Rank()%3 == 0 {
+		err = errorOf(coll.Sendrecv[int](ctx, c, nil, 3-c.Rank(), nil, 3-c.Rank(), 0))
+	}
+	if err = cmp.Or(err, coll.Barrier(ctx, c), s.raise(fmt.Sprint("met", c.Rank()))); err != nil {
+		return err
+	}
+	switch c.Rank() {
+	case 3:
+		err = s.awaitRanks("met", 0, 1, 2, 4, 5)
+		request := plan.Start(ctx)
+		return cmp.Or(err, s.raise("stopping"), syscall.Kill(os.Getpid(), syscall.SIGSTOP), blames(request.Wait(), context.Canceled, "", 1))
+	case 1:
+		err = s.await("stopping")
+		cancelled, cancel := context.WithCancel(ctx)
+		cancel()
+		plan.Run(cancelled)
+	default:
+		coll.Recv[int](ctx, c, nil, c.Rank(), 0) // until the revocation comes
+	}
+	if os.Getenv("TEST_BAD_ARGUMENT") != "" {
+		coll.Bcast[int](ctx, c, nil, -9)
+	}
+	return cmp.Or(err, blames(plan.Run(ctx), context.Canceled, "", 1), s.leave(c))
+}
+
+func TestCancellationBesideAStoppedRank(t *testing.T) {
+	for _, transport := range transports[1:] {
+		for _, bad := range []string{"", "true"} {
+			t.Run(transport+" "+bad, func(t *testing.T) {
+				t.Parallel()
+				s := signals(t.TempDir())
+				ranks := newJob(t, "cancelled beside a stopped rank", 6, "TEST_READY="+string(s), "ALLFOLD_TRANSPORT="+transport, "TEST_BAD_ARGUMENT="+bad).startAll(6)
+				if err := s.await("stopping"); err != nil {
+					t.Error(err)
+				}
+				// One signal might come before the rank has stopped.
+				ticker, ended := time.NewTicker(500*time.Millisecond), make(chan struct{})
+				defer ticker.Stop()
+				go func() {
+					succeed(t, ranks...)
+					close(ended)
+				}()
+				for {
+					select {
+					case <-ticker.C:
+						ranks[3].Process.Signal(syscall.SIGCONT)
+					case <-ended:
+						return
+					}
+				}
+			})
+		}
 	}
 }

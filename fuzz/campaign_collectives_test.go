@@ -23,13 +23,16 @@ func init() {
 		seed, _ := strconv.Atoi(os.Getenv("TEST_SEED"))
 		s := newScenario(seed)
 		return joined(func(ctx context.Context, c *coll.Comm) error {
-			_, err := fmt.Println(s.play(ctx, c))
+			var report string
+			onOwnGoroutine(func() { report = s.play(ctx, c) })
+			_, err := fmt.Println(report)
 			return err
-		}, coll.WithNodes(s.nodes))(ctx)
+		}, s.options()...)(ctx)
 	}
 }
 
-var faults = []string{"kill", "cancel", "mismatch", "argument", "panic", "drop"}
+var faults = []string{"kill", "cancel", "mismatch", "argument", "drop",
+	"op panic", "op exit", "observer panic", "observer exit", "merge panic", "merge exit", "rank panic", "rank exit"}
 
 // A scenario is a random program on four communicators, with one fault at one rank.
 type scenario struct {
@@ -39,6 +42,7 @@ type scenario struct {
 	variation        int
 	nodes            []int
 	calls            []scheduled
+	saboteur         *saboteur
 }
 
 type scheduled struct {
@@ -49,7 +53,7 @@ type scheduled struct {
 
 func newScenario(seed int) scenario {
 	t := seeded(nil, uint64(seed))
-	s := scenario{transport: transports[seed%3], fault: faults[seed/3%6], size: t.between(2, 5), delay: time.Duration(t.between(0, 1<<t.between(0, 11))) * time.Microsecond}
+	s := scenario{transport: transports[seed%3], fault: faults[seed/3%len(faults)], size: t.between(2, 5), delay: time.Duration(t.between(0, 1<<t.between(0, 11))) * time.Microsecond}
 	if t.chance(8) { // beyond five, a revocation has to be passed on
 		s.size = t.between(6, 9)
 	}
@@ -68,8 +72,20 @@ func newScenario(seed int) scenario {
 	if s.nodes = make([]int, s.size); t.chance(2) { // consecutive, as node_aware needs for a noncommutative op
 		s.nodes = slices.Sorted(slices.Values(several(s.size, func() int { return t.between(0, 2) })))
 	}
+	s.saboteur = newSaboteur(s.fault, s.victim)
 	return s
 }
+
+func (s scenario) options() []coll.WorldOption {
+	opts := []coll.WorldOption{coll.WithNodes(s.nodes)}
+	if s.saboteur.place == "observer" {
+		opts = append(opts, coll.WithObserver(s.saboteur.observe))
+	}
+	return opts
+}
+
+// losesVictim reports whether the fault is the victim's end.
+func (s scenario) losesVictim() bool { return s.fault == "kill" || s.saboteur.place == "rank" }
 
 // sabotage makes the victim's call go wrong, or arranges for something to.
 func (s scenario) sabotage(o operation, c *coll.Comm, side int, cancel func()) *part {
@@ -95,8 +111,13 @@ func (s scenario) sabotage(o operation, c *coll.Comm, side int, cancel func()) *
 		}
 	}
 	p := o.on(c, side)
-	if s.fault == "panic" {
-		p.op = kernels.NewOp(p.op.Order(), func(_, _ uint64) uint64 { panic("on purpose") }).Named(p.op.Name())
+	switch s.saboteur.place {
+	case "op":
+		p.op = kernels.NewOp(p.op.Order(), s.saboteur.combine).Named(p.op.Name())
+	case "observer":
+		s.saboteur.eventsLeft.Store(int32(1 + s.variation))
+	case "rank":
+		s.saboteur.happen()
 	}
 	return p
 }
@@ -124,7 +145,7 @@ func (s scenario) play(outer context.Context, world *coll.Comm) (report string) 
 		switch {
 		case err == nil:
 			report += "ok "
-		case strings.Contains(err.Error(), "on purpose"), strings.Contains(err.Error(), "has called Shrink"):
+		case s.saboteur.explains(err), strings.Contains(err.Error(), "has called Shrink"):
 			report += "other "
 		default:
 			report += fmt.Sprintf("UNEXPECTED(%v) ", err)
@@ -155,6 +176,9 @@ func (s scenario) play(outer context.Context, world *coll.Comm) (report string) 
 		}
 		c, side := comms[call.comm], side*(call.comm/3)
 		p := call.on(c, side)
+		if s.saboteur.place == "merge" && i == s.at {
+			note(s.saboteur.merge(ctx, world))
+		}
 		if world.Rank() == s.victim && i == s.at {
 			if s.fault == "kill" && s.transport == "goroutines" { // it ends with its requests open
 				closeDerived()
@@ -164,9 +188,12 @@ func (s scenario) play(outer context.Context, world *coll.Comm) (report string) 
 			}
 			p = s.sabotage(call.operation, c, side, cancel)
 		}
-		wait := p.begin(ctx)
+		wait := s.saboteur.begin(ctx, p)
 		pending = append(pending, func() {
 			err := wait()
+			if err == errRequestLost { // it may still have its buffers
+				return
+			}
 			if wrong := p.verify(err != nil); wrong != nil {
 				report += fmt.Sprintf("WRONG(%v) ", wrong)
 			}
@@ -179,7 +206,10 @@ func (s scenario) play(outer context.Context, world *coll.Comm) (report string) 
 	}
 	finish()
 	closeDerived()
-	if s.fault != "kill" && s.fault != "drop" {
+	if world.Rank() == s.victim {
+		s.saboteur.eventsLeft.Store(0)
+	}
+	if !s.losesVictim() && s.fault != "drop" {
 		note(coll.Barrier(ctx, world))
 	}
 
@@ -203,16 +233,23 @@ func (s scenario) play(outer context.Context, world *coll.Comm) (report string) 
 func (s scenario) run(t fatal, seed int) []string {
 	reports := make([]string, s.size)
 	if s.transport == "goroutines" {
-		runRanks(t, s.size, func(ctx context.Context, c *coll.Comm) error {
+		err := coll.Run(context.Background(), s.size, func(ctx context.Context, c *coll.Comm) error {
 			reports[c.Rank()] = s.play(ctx, c)
 			return nil
-		}, coll.WithNodes(s.nodes))
+		}, s.options()...)
+		if ends := s.saboteur.place == "rank"; ends && !s.saboteur.explains(err) || !ends && err != nil {
+			reports[s.victim] += fmt.Sprintf("UNEXPECTED(Run returned %v)", err)
+		}
 		return reports
 	}
 	for rank, p := range newJob(t, "campaign", s.size, fmt.Sprint("TEST_SEED=", seed), "ALLFOLD_TRANSPORT="+s.transport).startAll(s.size) {
-		if err := p.Wait(); err == nil {
+		err := p.Wait()
+		switch isVictim := rank == s.victim; {
+		case err == nil:
 			reports[rank] = p.output.String()
-		} else if s.fault != "kill" || rank != s.victim || p.ProcessState.Exited() {
+		case isVictim && s.fault == "kill" && !p.ProcessState.Exited():
+		case isVictim && s.fault == "rank panic" && strings.HasPrefix(p.output.String(), s.saboteur.text):
+		default:
 			reports[rank] = fmt.Sprintf("CRASHED(%v: %s)", err, &p.output)
 		}
 	}
@@ -226,7 +263,7 @@ var (
 
 func (s scenario) judge(reports []string) (problem string) {
 	all := strings.Join(reports, " ")
-	if s.fault == "kill" {
+	if s.losesVictim() {
 		reports = slices.Delete(slices.Clone(reports), s.victim, s.victim+1)
 	}
 	switch {

@@ -47,7 +47,7 @@ func dropConnection(skip int) {
 
 func TestCampaign(t *testing.T) {
 	if testing.Short() {
-		*trials = 36
+		*trials = len(transports) * len(faults)
 	}
 	t.Run("collectives", func(t *testing.T) { campaign(t, collectiveTrial) })
 	t.Run("messages", func(t *testing.T) { campaign(t, messageTrial) })

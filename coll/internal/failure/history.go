@@ -1,7 +1,10 @@
 package failure
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/call"
@@ -15,11 +18,47 @@ const historyLen = 8
 type Streak struct {
 	call.Signature
 	First, Last uint64 // their Seq
+	Skipped     bool   `json:",omitempty"` // the calls failed before they began, and have no Signature
+}
+
+// quotedStreak is a Streak with its strings as Go literals. JSON would replace the bytes of a label
+// or an op's name that are not UTF-8, and the call would no longer agree with its own copy.
+type quotedStreak Streak
+
+func (q *quotedStreak) texts() []*string {
+	return []*string{&q.Type, &q.Op, &q.Label, &q.Geometry, &q.Algorithm, &q.Purpose}
+}
+
+// MarshalJSON keeps every byte of the strings.
+func (s Streak) MarshalJSON() ([]byte, error) {
+	q := quotedStreak(s)
+	for _, text := range q.texts() {
+		*text = strconv.Quote(*text)
+	}
+	return json.Marshal(q)
+}
+
+// UnmarshalJSON reverses MarshalJSON.
+func (s *Streak) UnmarshalJSON(data []byte) error {
+	q := (*quotedStreak)(s)
+	err := json.Unmarshal(data, q)
+	for _, text := range q.texts() {
+		if err == nil {
+			*text, err = strconv.Unquote(*text)
+		}
+	}
+	return err
+}
+
+// contradicts reports whether two ranks have made different calls at the same point.
+func (s *Streak) contradicts(other *Streak) bool {
+	overlap := s.First <= other.Last && other.First <= s.Last
+	return overlap && !s.Skipped && !other.Skipped && !s.Agrees(&other.Signature)
 }
 
 // history has its own lock, because a blocking collective need not take the engine's.
 type history struct {
-	recorded uint64 // the digest of the newest streak; only the running call uses it
+	recorded uint64 // the digest of the newest streak, or 0 if it is Skipped; only the running call uses it
 
 	mu      sync.Mutex
 	streaks []Streak // a ring; the newest one's Last may lag
@@ -35,6 +74,14 @@ func (s *State) Record(job *call.Job) {
 	}
 }
 
+// Skip takes the place of Record for a running call that fails before it begins, on a revoked communicator.
+// Its signature would prove nothing: this rank may have given up an earlier call without counting it.
+func (s *State) Skip(seq uint64) {
+	if s.history.recorded != 0 {
+		s.history.beginStreak(&call.Job{Seq: seq})
+	}
+}
+
 func (h *history) beginStreak(job *call.Job) {
 	h.recorded = job.Digest + job.Counts
 	h.mu.Lock()
@@ -46,6 +93,7 @@ func (h *history) beginStreak(job *call.Job) {
 	}
 	streak := h.newest()
 	streak.Signature, streak.First, streak.Last = job.Signature, job.Seq, job.Seq
+	streak.Skipped = job.Digest == 0
 	h.mu.Unlock()
 }
 
@@ -85,7 +133,7 @@ func (s *State) firstDifference(rank int, theirs []Streak) *fault.Fault {
 	defer h.mu.Unlock()
 	for i := s.updateHistory(); i != h.count; i++ {
 		for k := range theirs {
-			if mine, other := &h.streaks[i%historyLen], &theirs[k]; mine.First <= other.Last && other.First <= mine.Last && !mine.Agrees(&other.Signature) {
+			if mine, other := &h.streaks[i%historyLen], &theirs[k]; mine.contradicts(other) {
 				return Disagreement(s.detector.Rank, mine.String(), rank, other.String())
 			}
 		}
@@ -144,8 +192,10 @@ func (s *State) Explain(m *Mismatch) *fault.Fault {
 
 // LastCall describes the newest collective, or returns "".
 func (s *State) LastCall() string {
-	if all := s.streaks(nil); len(all) > 0 {
-		return all[len(all)-1].String()
+	for _, streak := range slices.Backward(s.streaks(nil)) {
+		if !streak.Skipped {
+			return streak.String()
+		}
 	}
 	return ""
 }

@@ -109,7 +109,7 @@ func (e *Engine) arm() bool {
 		op.kind.(*Collective).sleep()
 	}
 	e.armed = e.Network.Arm()
-	return e.armed && len(e.changed) == 0 && e.runnable.First() == nil
+	return e.armed && len(e.changed) == 0 && e.runnable.First() == nil && e.unreported.First() == nil
 }
 
 // leave provides for the ops and the inbox, when a caller has stopped polling.
@@ -148,7 +148,8 @@ func (e *Engine) Stop() {
 func (e *Engine) runBackground() {
 	kicks := e.kicks.Load()
 	defer func() {
-		if kicks != 0 { // an op has ended the goroutine
+		if kicks != 0 { // the user's code has ended the goroutine
+			e.Unlock()
 			go e.run()
 		}
 	}()

@@ -112,12 +112,12 @@ func (c *Context) AwaitTurn(ctx context.Context, name string) error {
 func (c *Collective) Continue(ctx context.Context, seq uint64, outcome error) error {
 	e := c.engine
 	e.Lock()
+	defer e.Unlock()
 	w := c.own()
 	c.active, c.canceled, c.ctx, c.seq, c.interval, c.context.current = true, false, ctx, seq, e.patience, c
 	c.stayOpen(c.task.Bytes())
 	c.pause(outcome)
 	_, err := e.collect(w)
-	e.Unlock()
 	return err
 }
 
@@ -254,9 +254,7 @@ func (c *Collective) work(effort Effort) (outcome error) {
 			e.Lock()
 			c.context.Batch.reset()
 			c.end(c.context.Revoke(fault.At(e.Rank, c.task.String(), outcome)))
-			e.drivers--
-			e.leave()
-			e.Unlock()
+			e.exitDriver()
 		}
 	}()
 	outcome = c.task.Advance(effort)

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"sync"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -131,6 +132,14 @@ func (c *Context) Refuse(f *fault.Fault) {
 	c.failureReported = true
 }
 
+// NameClosure returns f, but as the error of one call if it is what Close fails them all with. It needs no lock.
+func (c *Context) NameClosure(f *fault.Fault, call string) *fault.Fault {
+	if f != c.Revoked() || c.Failure() != nil {
+		return f
+	}
+	return fault.At(c.engine.Rank, call, f.Unwrap())
+}
+
 // Close fails c's calls and waits until they have ended. Members that wait for c find it gone.
 func (c *Context) Close() (first bool) {
 	e := c.engine
@@ -141,10 +150,10 @@ func (c *Context) Close() (first bool) {
 	Until(func() bool {
 		e.Lock()
 		defer e.Unlock()
-		if c.openOps().First() != nil {
-			e.pollOnce()
+		if c.hasCalls() {
+			e.pollElsewhere()
 		}
-		if c.Running() || c.openOps().First() != nil {
+		if c.Running() || c.hasCalls() {
 			return false
 		}
 		if first {
@@ -153,6 +162,24 @@ func (c *Context) Close() (first bool) {
 		return true
 	})
 	return first
+}
+
+// hasCalls reports whether an op of c is open, or any is unreported: it may be a Set with members on c.
+func (c *Context) hasCalls() bool {
+	return c.openOps().First() != nil || c.engine.unreported.First() != nil
+}
+
+// pollElsewhere is pollOnce on another goroutine, for a caller that the user's code must not end.
+func (e *Engine) pollElsewhere() {
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		e.Lock()
+		defer e.Unlock()
+		e.pollOnce()
+	})
+	e.Unlock()
+	polling.Wait()
+	e.Lock()
 }
 
 func (c *Context) retire() {

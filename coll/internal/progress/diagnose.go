@@ -19,7 +19,7 @@ func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
 	defer c.engine.Unlock()
 	c.failureReported = true
 	if f := c.Revoked(); f != nil {
-		return f
+		return c.NameClosure(f, doing)
 	}
 	return c.Revoke(c.diagnose(doing, seq, err))
 }

@@ -46,6 +46,7 @@ func (c *Context) mayInject(t *Transfer) bool {
 func (c *Context) Recv(ctx context.Context, element *buffer.Element, dst buffer.Buffer, from, tag int) (Status, error) {
 	engine := c.engine
 	engine.Lock()
+	defer engine.Unlock()
 	if engine.open == 0 && engine.Observer == nil && !engine.Oversubscribed && !c.Troubled() {
 		e := &engine.direct.Envelope
 		e.From, e.Tag, e.Hash = c.Members()[c.FirstPeer+from].Rank, tag, element.Shape
@@ -54,14 +55,11 @@ func (c *Context) Recv(ctx context.Context, element *buffer.Element, dst buffer.
 			if engine.calls++; engine.deferred.Load() {
 				engine.serveDeferredTick()
 			}
-			engine.Unlock()
 			return status, nil
 		}
 	}
 	// The lock stays held until the first Poll, so a message that Extract has begun to copy goes to this receive.
-	status, err := c.exchange(ctx, &Arguments{Name: "Recv", Element: element, Dst: dst, From: from, To: ProcNull, Tag: tag})
-	engine.Unlock()
-	return status, err
+	return c.exchange(ctx, &Arguments{Name: "Recv", Element: element, Dst: dst, From: from, To: ProcNull, Tag: tag})
 }
 
 var injected = requestState{status: noMessage}

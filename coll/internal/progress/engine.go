@@ -7,6 +7,11 @@
 // One lock guards an Engine, its Contexts, its Ops and its Network. Collectives do
 // their work outside it. A "rank" here is a world rank, and a "member" a position
 // in a communicator.
+//
+// The user's code, an op or an observer, may call runtime.Goexit. So it runs only
+// where no Network is in mid-frame and no op in mid-change: in step and reportEnded.
+// The goroutine then unwinds with the lock held, and no longer among the drivers.
+// A function that can reach those two must defer its Unlock.
 package progress
 
 import (
@@ -100,6 +105,7 @@ type Engine struct {
 
 	direct     Transfer // a local one would escape
 	record     Record
+	unreported opList      // ops that have ended, and wait for the Observer
 	stalls     *stallWatch // or nil
 	contention contention
 	background
@@ -132,10 +138,13 @@ func (e *Engine) Lock() {
 	}
 }
 
-// Unlock first fails the ops that have become hopeless meanwhile.
+// Unlock first fails the ops that have become hopeless meanwhile, and finds a driver for those that are unreported.
 func (e *Engine) Unlock() {
 	if len(e.changed) > 0 {
 		e.review()
+	}
+	if e.Observer != nil && e.unreported.First() != nil && e.drivers == 0 && !e.stopped {
+		e.Kick()
 	}
 	e.mu.Unlock()
 }

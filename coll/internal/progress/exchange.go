@@ -69,9 +69,8 @@ func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 // Exchange makes a blocking call.
 func (c *Context) Exchange(ctx context.Context, a *Arguments) (Status, error) {
 	c.engine.Lock()
-	status, err := c.exchange(ctx, a)
-	c.engine.Unlock()
-	return status, err
+	defer c.engine.Unlock()
+	return c.exchange(ctx, a)
 }
 
 func (c *Context) exchange(ctx context.Context, a *Arguments) (Status, error) {

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -43,37 +44,80 @@ func (t *timing) endWait() {
 	}
 }
 
-// report hands the Observer an op that ends, and returns its error.
-func (op *Op) report(err error) error {
-	t, r := &op.timing, &op.engine.record
-	if t.endWait(); !op.kind.describe(r, err) {
-		return err
+// reportEnded hands the Observer the ops that have ended, and delivers their results. Its caller counts among the drivers.
+func (e *Engine) reportEnded() {
+	for op := e.unreported.First(); op != nil; op = e.unreported.First() {
+		op.unreported.Remove()
+		op.report()
+	}
+}
+
+// reportAsCaller is reportEnded for a goroutine that is no driver.
+func (e *Engine) reportAsCaller() {
+	e.drivers++
+	e.reportEnded()
+	e.drivers--
+}
+
+func (op *Op) report() {
+	t, r, err := &op.timing, &op.engine.record, op.outcome
+	op.outcome = nil
+	if !op.kind.describe(r, err) {
+		op.deliver(err)
+		return
 	}
 	r.Label, r.Start, r.Duration, r.Waited, r.Awaited, r.Err = op.Label, epoch.Add(t.start), clock()-t.start, t.waited, t.awaited, err
-	return op.engine.observe(r)
+	op.context.observe(r, op.consumes(), op.deliver)
 }
 
-// observe turns the Observer's panic into the call's error, since the lock is held.
-func (e *Engine) observe(r *Record) (err error) {
+// consumes reports whether a run that succeeds cannot be repeated: it is a collective, or has taken a message.
+func (op *Op) consumes() bool {
+	x, ok := op.kind.(*Exchange)
+	return !ok || x.From != ProcNull && x.Element != nil
+}
+
+// observe calls the Observer, and then deliver with the call's error, even if the Observer does not return.
+// That fails the call. If the call had succeeded and consumes, its result is lost, which revokes c.
+func (c *Context) observe(r *Record, consumes bool, deliver func(error)) {
+	e, err, returned := c.engine, r.Err, false
 	defer func() {
-		if recovered := recover(); recovered != nil && r.Err == nil {
-			r.Err = e.Export(fault.At(e.Rank, "the observer of "+r.Call, fault.Interruption(recovered)))
+		r.Err = nil
+		if returned {
+			deliver(err)
+			return
 		}
-		err, r.Err = r.Err, nil
+		recovered := recover()
+		f := fault.At(e.Rank, "the observer of "+r.Call, fault.Interruption(recovered))
+		if err != nil {
+			deliver(errors.Join(err, e.Export(f)))
+		} else {
+			if consumes {
+				c.Revoke(f)
+			}
+			deliver(e.Export(f))
+		}
+		if recovered == nil {
+			e.exitDriver()
+		}
 	}()
 	e.Observer(r)
-	return
+	returned = true
 }
 
-// Report is for a call that is no op: one that was refused, or that consists of others. It returns the call's error.
-func (e *Engine) Report(call, label string, start time.Time, err error) error {
+// Report is for a call that is no op: one that was refused, or a collective that consists of others. It returns the call's error.
+func (c *Context) Report(call, label string, start time.Time, err error) error {
+	e := c.engine
 	if e.Observer == nil {
 		return err
 	}
 	e.Lock()
 	defer e.Unlock()
+	e.drivers++
+	e.reportEnded()
 	e.record = Record{Call: call, Label: label, Start: start, Duration: time.Since(start), Awaited: match.Any, Err: err}
-	return e.observe(&e.record)
+	c.observe(&e.record, true, func(outcome error) { err = outcome })
+	e.drivers--
+	return err
 }
 
 // BeginTiming precedes the first Advance of a blocking collective, if the engine has an Observer.

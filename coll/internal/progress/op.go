@@ -52,7 +52,9 @@ type Op struct {
 	ctx      context.Context
 	status   Status // of the last run that succeeded
 
-	timing timing
+	timing     timing
+	unreported opLink
+	outcome    error // while it is unreported
 
 	running requestState
 	ended   *requestState // of its last request that succeeded
@@ -77,12 +79,12 @@ func (op *Op) Engine() *Engine { return op.engine }
 func (op *Op) busy() bool {
 	if op.context == nil {
 		for _, member := range op.kind.(*Set).members {
-			if member.active {
+			if member.busy() {
 				return true
 			}
 		}
 	}
-	return op.active
+	return op.active || op.unreported.Listed()
 }
 
 func (op *Op) begin(ctx context.Context) {
@@ -108,8 +110,8 @@ func (op *Op) stayOpen(bytes int) {
 func (op *Op) Start(ctx context.Context) *Request {
 	e := op.engine
 	e.Lock()
+	defer e.Unlock()
 	if op.busy() {
-		e.Unlock()
 		return nil
 	}
 	r := e.newRequest()
@@ -126,7 +128,9 @@ func (op *Op) Start(ctx context.Context) *Request {
 		}
 		e.Attend()
 	}
-	e.Unlock()
+	if e.Observer != nil {
+		e.reportAsCaller()
+	}
 	return r
 }
 
@@ -134,11 +138,12 @@ func (op *Op) Start(ctx context.Context) *Request {
 func (op *Op) Run(ctx context.Context) (ran bool, err error) {
 	e := op.engine
 	e.Lock()
-	if ran = !op.busy(); ran {
-		_, err = op.run(ctx)
+	defer e.Unlock()
+	if op.busy() {
+		return false, nil
 	}
-	e.Unlock()
-	return ran, err
+	_, err = op.run(ctx)
+	return true, err
 }
 
 func (op *Op) run(ctx context.Context) (Status, error) {
@@ -150,7 +155,7 @@ func (op *Op) run(ctx context.Context) (Status, error) {
 // own makes the calling goroutine the one that gets op's result.
 func (op *Op) own() *waiter {
 	w := op.engine.newWaiter()
-	op.owner, w.op = w, op
+	op.owner, w.op, w.owns = w, op, true
 	w.own, _ = op.kind.(*Collective)
 	return w
 }
@@ -193,19 +198,22 @@ func (op *Op) finishWith(f *fault.Fault) {
 	if c := op.context; c != nil && c.Revoked() != nil {
 		c.failureReported = true
 	}
+	f = op.context.NameClosure(f, op.name())
 	op.finish(op.engine.Export(f.Labelled(op.Label)))
 }
 
-// finish ends op, and wakes only those that wait for it.
+// name is that of the user's call. op is no Set.
+func (op *Op) name() string {
+	if x, ok := op.kind.(*Exchange); ok {
+		return x.Name
+	}
+	return op.kind.(*Collective).task.String()
+}
+
+// finish ends op. Those that wait for it learn of that after the Observer.
 func (op *Op) finish(err error) {
 	e := op.engine
-	if e.Observer != nil {
-		err = op.report(err)
-	}
-	var status Status
-	if op.active, op.ctx = false, nil; err == nil {
-		status = op.status
-	}
+	op.active = false
 	if op.isOpen {
 		op.isOpen = false
 		if e.open--; e.open == 0 {
@@ -219,6 +227,25 @@ func (op *Op) finish(err error) {
 		if op.inSupervisor.Remove(); op.watcher != nil {
 			op.unwatch()
 		}
+	}
+	if e.Observer == nil {
+		op.deliver(err)
+		return
+	}
+	op.timing.endWait()
+	op.outcome = err
+	e.unreported.Push(&op.unreported, op)
+	if op.owner != nil {
+		op.owner.wake()
+	}
+}
+
+// deliver gives the result of op to those that wait for it, and wakes no others.
+func (op *Op) deliver(err error) {
+	op.ctx = nil
+	var status Status
+	if err == nil {
+		status = op.status
 	}
 	switch {
 	case op.owner != nil:

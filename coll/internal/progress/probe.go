@@ -29,7 +29,7 @@ func (c *Context) TryProbe(from, tag int) (_ Status, found bool, _ *fault.Fault)
 	defer e.Unlock()
 	e.calls++
 	if f := c.Revoked(); f != nil {
-		return Status{}, false, f
+		return Status{}, false, c.NameClosure(f, "TryProbe")
 	}
 	if from == ProcNull {
 		return noMessage, true, nil

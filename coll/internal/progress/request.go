@@ -86,10 +86,10 @@ func (r *Request) lock() *Op {
 func (r *Request) Wait() {
 	if op := r.lock(); op != nil {
 		e := op.engine
+		defer e.Unlock()
 		w := e.newWaiter()
 		w.op, op.waiters = op, append(op.waiters, w)
 		e.collect(w)
-		e.Unlock()
 	}
 }
 
@@ -104,15 +104,16 @@ func (r *Request) Cancel(cause error) {
 // Test advances the rank's ops once.
 func (r *Request) Test() {
 	if op := r.lock(); op != nil {
+		defer op.engine.Unlock()
 		r.test(op)
 		op.engine.leave()
-		op.engine.Unlock()
 	}
 }
 
 func (r *Request) test(op *Op) {
 	if op.engine.pollOnce(); op.request == r {
 		op.checkContext()
+		op.engine.reportAsCaller()
 	}
 }
 
@@ -123,6 +124,7 @@ func (r *Request) Done() (done <-chan struct{}) {
 		return nil
 	}
 	e := op.engine
+	defer e.Unlock()
 	if r.test(op); op.request == r && op.done == nil && !e.Oversubscribed {
 		r.spinBriefly(op)
 	}
@@ -135,7 +137,6 @@ func (r *Request) Done() (done <-chan struct{}) {
 		done = op.done
 	}
 	e.leave()
-	e.Unlock()
 	return done
 }
 
@@ -186,6 +187,7 @@ func WaitAny(n int, request func(i int) *Request) bool {
 		}
 	}
 	e.Lock()
+	defer e.Unlock()
 	e.calls++
 	w := e.newWaiter()
 	each(func(op *Op) {
@@ -202,6 +204,5 @@ func WaitAny(n int, request func(i int) *Request) bool {
 		}
 	})
 	e.collect(w)
-	e.Unlock()
 	return true
 }

@@ -3,6 +3,8 @@ package progress
 import (
 	"runtime"
 	"time"
+
+	"github.com/allfold/allfold/coll/internal/fault"
 )
 
 const (
@@ -28,6 +30,7 @@ const (
 type waiter struct {
 	done     bool
 	parked   bool
+	owns     bool // op is its goroutine's blocking call, and no request
 	relieved bool // as the spinner
 	bell     chan struct{}
 	op       *Op         // nil if it waits for any of several
@@ -59,13 +62,58 @@ func (w *waiter) finish() {
 
 // collect waits, and returns the result of the op that w owns.
 func (e *Engine) collect(w *waiter) (Status, error) {
-	if e.calls++; !w.done {
-		e.wait(w)
+	e.calls++
+	if !w.done {
+		e.await(w)
 	}
 	err := w.err
-	w.done, w.op, w.own, w.err = false, nil, nil, nil
+	w.done, w.owns, w.op, w.own, w.err = false, false, nil, nil, nil
 	e.waiters = append(e.waiters, w)
 	return w.status, err
+}
+
+// await is wait, but provides for the op that w owns if the user's code ends the goroutine meanwhile.
+func (e *Engine) await(w *waiter) {
+	returned := false
+	defer func() {
+		if !returned && w.owns {
+			e.abandon(w)
+		}
+	}()
+	if e.Observer != nil {
+		e.reportAsCaller()
+	}
+	if !w.done {
+		e.wait(w)
+	}
+	returned = true
+}
+
+// abandon ends the blocking call of a goroutine that is exiting. It waits, since the op has the caller's buffers.
+func (e *Engine) abandon(w *waiter) {
+	op, cause := w.op, fault.Interruption(nil)
+	if !w.done {
+		op.cancel(cause)
+		e.await(w)
+	}
+	if w.err != nil {
+		return
+	}
+	parts := []*Op{op}
+	if set, ok := op.kind.(*Set); ok {
+		parts = set.members
+	}
+	for _, part := range parts {
+		if part.consumes() { // nobody will see its result
+			part.context.Revoke(fault.At(e.Rank, part.name(), cause))
+		}
+	}
+}
+
+// exitDriver stands in for the returns of a driver whose goroutine the user's code is ending.
+func (e *Engine) exitDriver() {
+	e.drivers--
+	e.leave()
 }
 
 // wait advances all of the rank's ops until w is done.
@@ -75,9 +123,8 @@ func (e *Engine) wait(w *waiter) {
 		e.spinner.relieved, e.spinner = true, w
 	}
 	for !w.done {
-		if e.spin(w); e.spinner == w {
-			e.spinner = nil
-		}
+		e.spin(w)
+		e.stopSpinning(w)
 		if w.relieved = false; !w.done {
 			e.expected = true
 			e.park(w)
@@ -108,6 +155,10 @@ func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
 			}
 		}
 	}
+	if e.unreported.First() != nil {
+		e.stopSpinning(w)
+		e.reportEnded()
+	}
 	if w != nil && w.done {
 		return true
 	}
@@ -119,16 +170,23 @@ func (e *Engine) step(w *waiter, effort Effort, idle bool) (moved bool) {
 	if c == nil {
 		return moved
 	}
-	if e.othersWent = c.owner == nil; e.spinner == w {
-		e.spinner = nil
-	}
+	e.othersWent = c.owner == nil
+	e.stopSpinning(w)
 	if c.inWork.Remove(); e.flags > 0 || e.runnable.First() != nil {
 		effort = Try // another collective may be ready sooner
 	}
 	if c.advance(effort); c.active && c.state == runnable {
 		c.checkContext()
 	}
+	e.reportEnded()
 	return true
+}
+
+// stopSpinning lets another waiter poll, as it must while w runs the user's code.
+func (e *Engine) stopSpinning(w *waiter) {
+	if e.spinner == w {
+		e.spinner = nil
+	}
 }
 
 // drain advances what it can without waiting, though not for ever. Its caller counts among the drivers.
@@ -216,7 +274,9 @@ func (w *waiter) runnable() *Collective {
 	return nil
 }
 
-func (w *waiter) hasWork(e *Engine) bool { return w.runnable() != nil || e.runnable.First() != nil }
+func (w *waiter) hasWork(e *Engine) bool {
+	return w.runnable() != nil || e.runnable.First() != nil || e.unreported.First() != nil
+}
 
 func (w *waiter) checkContext() {
 	if w.op != nil && !w.done {
