@@ -185,3 +185,33 @@ func ExampleWithObserver() {
 	}
 	// Output: Bcast weights 400 <nil>
 }
+
+func TestStalledMessagesAreLogged(t *testing.T) {
+	t.Setenv("ALLFOLD_STALL", "30ms")
+	logged := make(lines, 100)
+	log.SetOutput(logged)
+	defer log.SetOutput(os.Stderr)
+	run(t, 2, func(ctx context.Context, c *coll.Comm) error {
+		dup, err := c.Dup(ctx)
+		if err != nil {
+			return err
+		}
+		if c.Rank() == 1 {
+			_, err = coll.Recv(ctx, dup, []int{0}, coll.AnySource, coll.AnyTag)
+			return cmp.Or(err, errorOf(coll.Sendrecv(ctx, c, []int{0}, 0, []int{1}, 0, 5)))
+		}
+		send := coll.PlanSend(c, dtype.Slice([]int{1}), 1, 5, coll.Synchronous()).Start(ctx)
+		recv := coll.PlanRecv(c, dtype.Slice([]int{0}), 1, coll.AnyTag).Start(ctx)
+		const doing = `for=[1] doing="rank 1 is in Recv from any source, any tag, on another communicator"`
+		for missing := []string{`rank=0 call="Send, tag 5"`, `rank=0 call="Recv, any tag"`}; len(missing) > 0; {
+			select {
+			case line := <-logged:
+				t.Log(line)
+				missing = slices.DeleteFunc(missing, func(call string) bool { return strings.Contains(line, call) && strings.Contains(line, doing) })
+			case <-ctx.Done():
+				return fmt.Errorf("%q were not logged", missing)
+			}
+		}
+		return cmp.Or(coll.Send(ctx, dup, []int{1}, 1, 0), coll.WaitAll(send, recv))
+	})
+}

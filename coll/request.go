@@ -54,7 +54,8 @@ func (r *Request) Wait() error {
 	return r.state().Err()
 }
 
-// Status waits for a receive to end, and describes its message.
+// Status waits for a receive to end, and describes its message. It is zero if the receive
+// has failed, so check [Request.Wait] first.
 func (r *Request) Status() Status {
 	if r == nil || r.Wait() != nil {
 		return Status{}

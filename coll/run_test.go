@@ -5,9 +5,12 @@ import (
 	"errors"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/allfold/allfold/coll"
+	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels"
 )
 
 func TestRunReportsPanicsAfterTheFirstError(t *testing.T) {
@@ -40,4 +43,46 @@ func TestRunShowsFewOfManyPanics(t *testing.T) {
 	if shown := strings.Count(err.Error(), "panic: a bug"); shown > n/10 {
 		t.Errorf("the error has %d stacks", shown)
 	}
+}
+
+// The Group has received a message when the observer of its Send ends the goroutine, so nobody sees that message.
+func TestExitingGoroutineLosesNoMessageInSilence(t *testing.T) {
+	run(t, 1, func(ctx context.Context, c *coll.Comm) error {
+		x := func() dtype.View[int] { return dtype.Slice([]int{1}) }
+		if err := coll.Send(ctx, c, []int{1}, 0, 0); err != nil {
+			return err
+		}
+		var exited sync.WaitGroup
+		exited.Go(func() {
+			coll.Group(coll.PlanRecv(c, x(), 0, 0), coll.PlanSend(c, x(), 0, 1, coll.Label("exit"))).Run(ctx)
+		})
+		exited.Wait()
+		_, _, err := coll.TryProbe(c, 0, 0)
+		return isFault(err, nil, "its goroutine exited", []int{0})
+	}, coll.WithObserver(func(e coll.Event) {
+		if e.Label == "exit" {
+			runtime.Goexit()
+		}
+	}))
+}
+
+func TestStartBesideABlockingCollective(t *testing.T) {
+	inOp, refused := make(chan struct{}), make(chan struct{})
+	op := kernels.NewOp(kernels.Commutative, func(left, _ int) int {
+		inOp <- struct{}{}
+		<-refused
+		return left
+	})
+	run(t, 2, func(ctx context.Context, c *coll.Comm) error {
+		if c.Rank() == 1 {
+			coll.Reduce(ctx, c, nil, []int{1}, op, 0)
+			return nil
+		}
+		var blocking sync.WaitGroup
+		blocking.Go(func() { coll.Reduce(ctx, c, []int{0}, []int{1}, op, 0) })
+		defer blocking.Wait()
+		defer close(refused)
+		<-inOp
+		return isFault(coll.PlanBarrier(c).Start(ctx).Wait(), coll.ErrArgument, "another goroutine is in a collective", []int{0})
+	})
 }

@@ -29,6 +29,7 @@ func init() {
 	plays["calls that a Close ends"] = play{2, closeNamesTheCall}
 	roles["cancelled beside a stopped rank"] = joined(cancelBesideStoppedRank)
 	roles["AnySource dials nobody"] = joined(anySourceDialsNobody)
+	roles["stopped candidates"] = joined(deadlineAmongStoppedRanks)
 	roles["stopped candidate"] = joined(deadlineWithoutRankZero)
 }
 
@@ -140,7 +141,9 @@ func anySourceUntilAllHaveLeft(ctx context.Context, c *coll.Comm, _ signals) err
 		time.Sleep(time.Duration(c.Rank()) * 20 * time.Millisecond)
 		return nil
 	}
-	return blames(errorOf(coll.Recv[int](ctx, c, nil, coll.AnySource, 0)), coll.ErrPeerLost, "nobody is left", 0, 1, 3, 4, 5, 6)
+	err := blames(errorOf(coll.Recv[int](ctx, c, nil, coll.AnySource, 0)), coll.ErrPeerLost, "nobody is left", 0, 1, 3, 4, 5, 6)
+	_, _, probeErr := coll.TryProbe(c, coll.AnySource, 0)
+	return cmp.Or(err, blames(probeErr, coll.ErrPeerLost, "nobody is left", 0, 1, 3, 4, 5, 6))
 }
 
 // anySourceDialsNobody has rank 0 wait for long, while connected to rank 1 alone.
@@ -227,7 +230,7 @@ func closeNamesTheCall(ctx context.Context, world *coll.Comm, s signals) error {
 	_, _, probeErr := coll.TryProbe(c, 1, 0)
 	for name, got := range map[string]error{
 		"Recv": recv.Wait(), "Barrier": barrier.Wait(), "Bcast of 1 int, root 1": bcast.Wait(),
-		"TryProbe": probeErr, "Send": coll.Send(ctx, c, []int{1}, 1, 0), "Allreduce": allreduce(ctx, c, 1, kernels.Sum[int]()),
+		"Shrink": errorOf(c.Shrink(ctx)), "TryProbe": probeErr, "Send": coll.Send(ctx, c, []int{1}, 1, 0), "Allreduce": allreduce(ctx, c, 1, kernels.Sum[int]()),
 	} {
 		err = errors.Join(err, blames(got, coll.ErrArgument, "rank 0: "+name+": bad argument: the communicator is closed", 0))
 	}
@@ -293,4 +296,33 @@ func TestCancellationBesideAStoppedRank(t *testing.T) {
 			})
 		}
 	}
+}
+
+// deadlineAmongStoppedRanks has the last rank find nobody to say who runs the survey.
+func deadlineAmongStoppedRanks(ctx context.Context, c *coll.Comm) error {
+	s := rankSignals()
+	if c.Rank() < 4 {
+		return cmp.Or(s.raise(fmt.Sprint("joined", c.Rank())), s.await("failed"))
+	}
+	err := s.await("stopped")
+	soon, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+	defer cancel()
+	return cmp.Or(err, blames(coll.Barrier(soon, c), context.DeadlineExceeded, "never arrived", 0, 1, 2, 3), s.raise("failed"))
+}
+
+func TestDeadlineWithEveryCandidateStopped(t *testing.T) {
+	t.Parallel()
+	s := signals(t.TempDir())
+	ranks := newJob(t, "stopped candidates", 5, "TEST_READY="+string(s)).startAll(5)
+	err := s.awaitRanks("joined", 0, 1, 2, 3)
+	for _, p := range ranks[:4] {
+		err = cmp.Or(err, p.Process.Signal(syscall.SIGSTOP))
+	}
+	if err = cmp.Or(err, s.raise("stopped"), s.await("failed")); err != nil {
+		t.Error(err)
+	}
+	for _, p := range ranks[:4] {
+		p.Process.Signal(syscall.SIGCONT)
+	}
+	succeed(t, ranks...)
 }

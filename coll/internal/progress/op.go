@@ -72,9 +72,6 @@ type Op struct {
 	round                              uint64        // the last to visit it
 }
 
-// Engine returns the engine that op runs on.
-func (op *Op) Engine() *Engine { return op.engine }
-
 // busy reports whether op, or a part of it, is running.
 func (op *Op) busy() bool {
 	if op.context == nil {

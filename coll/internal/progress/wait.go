@@ -96,12 +96,11 @@ func (e *Engine) abandon(w *waiter) {
 		op.cancel(cause)
 		e.await(w)
 	}
-	if w.err != nil {
-		return
-	}
-	parts := []*Op{op}
-	if set, ok := op.kind.(*Set); ok {
+	var parts []*Op
+	if set, ok := op.kind.(*Set); ok { // some may have succeeded, whatever its error
 		parts = set.members
+	} else if w.err == nil {
+		parts = []*Op{op}
 	}
 	for _, part := range parts {
 		if part.consumes() { // nobody will see its result
