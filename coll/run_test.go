@@ -45,25 +45,42 @@ func TestRunShowsFewOfManyPanics(t *testing.T) {
 	}
 }
 
-// The Group has received a message when the observer of its Send ends the goroutine, so nobody sees that message.
+// A blocking call has received a message when the observer of a Send ends its goroutine, so nobody sees that message.
 func TestExitingGoroutineLosesNoMessageInSilence(t *testing.T) {
-	run(t, 1, func(ctx context.Context, c *coll.Comm) error {
-		x := func() dtype.View[int] { return dtype.Slice([]int{1}) }
-		if err := coll.Send(ctx, c, []int{1}, 0, 0); err != nil {
-			return err
-		}
-		var exited sync.WaitGroup
-		exited.Go(func() {
-			coll.Group(coll.PlanRecv(c, x(), 0, 0), coll.PlanSend(c, x(), 0, 1, coll.Label("exit"))).Run(ctx)
-		})
-		exited.Wait()
-		_, _, err := coll.TryProbe(c, 0, 0)
-		return isFault(err, nil, "its goroutine exited", []int{0})
-	}, coll.WithObserver(func(e coll.Event) {
+	x := func() dtype.View[int] { return dtype.Slice([]int{1}) }
+	exit := coll.Label("exit")
+	observer := coll.WithObserver(func(e coll.Event) {
 		if e.Label == "exit" {
 			runtime.Goexit()
 		}
-	}))
+	})
+	for name, receive := range map[string]func(context.Context, *coll.Comm){
+		"Recv": func(ctx context.Context, c *coll.Comm) {
+			coll.PlanSend(c, x(), 0, 0, exit, coll.Synchronous()).Start(ctx)
+			coll.Recv(ctx, c, []int{0}, 0, 0)
+		},
+		"Group": func(ctx context.Context, c *coll.Comm) {
+			coll.Send(ctx, c, []int{1}, 0, 0)
+			coll.Group(coll.PlanRecv(c, x(), 0, 0), coll.PlanSend(c, x(), 0, 1, exit)).Run(ctx)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, 1, func(ctx context.Context, c *coll.Comm) error {
+				returned := false
+				var receiver sync.WaitGroup
+				receiver.Go(func() {
+					receive(ctx, c)
+					returned = true
+				})
+				receiver.Wait()
+				_, _, err := coll.TryProbe(c, 0, 0)
+				if returned { // the background goroutine has reported the Send
+					return err
+				}
+				return isFault(err, nil, "Recv: its goroutine exited", []int{0})
+			}, observer)
+		})
+	}
 }
 
 func TestStartBesideABlockingCollective(t *testing.T) {
