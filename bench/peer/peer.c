@@ -14,6 +14,7 @@
 #define BATCHES 9
 #define LEAST_BATCH_SECONDS 0.01
 #define HALO_PIECES 8
+#define STREAM_WINDOW 32
 #define FRESH_PIECE 4096 /* see freshPiece in collbench */
 #define WORLD MPI_COMM_WORLD
 
@@ -130,6 +131,26 @@ static void round_trip(double *into) {
     }
 }
 
+/* The even rank of each pair makes blocking sends to wildcard receives, and then waits for an empty reply. */
+static void stream_to_partner(void) {
+    const int partner = rank ^ 1;
+    if (partner >= size) return;
+    if (rank < partner) {
+        for (int tag = 0; tag < STREAM_WINDOW; tag++) MPI_Send(src, n, MPI_DOUBLE, partner, tag, WORLD);
+        MPI_Recv(dst, 0, MPI_DOUBLE, partner, 0, WORLD, MPI_STATUS_IGNORE);
+    } else {
+        for (int i = 0; i < STREAM_WINDOW; i++) MPI_Recv(dst, n, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(src, 0, MPI_DOUBLE, partner, 0, WORLD);
+    }
+}
+
+static void reduce_on_new_communicator(void) {
+    MPI_Comm all;
+    MPI_Comm_split(WORLD, 0, rank, &all);
+    MPI_Allreduce(src, dst, n, MPI_DOUBLE, MPI_SUM, all);
+    MPI_Comm_free(&all);
+}
+
 /* Each piece has its own tag, and all the receives are posted before the first send. */
 static void exchange_halo(void) {
     const int length = n / HALO_PIECES, left = (rank ? rank : size) - 1, right = rank + 1 < size ? rank + 1 : 0;
@@ -222,7 +243,7 @@ static void find_input(const char *which) {
     for (int i = 0; i < PATTERN; i++) pattern[i] = (i + rank) % 7;
     input = strcmp(which, "allreduce-inplace") == 0 ? dst : src;
     input_stride = strstr(which, "strided") ? 2 : 1;
-    input_length = strcmp(which, "allgather") == 0 ? n / size : strcmp(which, "inter-alltoall") == 0 ? n / size * remote_size() : n;
+    input_length = strstr(which, "gather") ? n / size : strcmp(which, "inter-alltoall") == 0 ? n / size * remote_size() : n;
 }
 
 static void rewrite_input(void) {
@@ -254,9 +275,15 @@ static double batch(const char *which, long calls) {
     TIME("allreduce-fresh", reduce_fresh_input())
     TIME("iallreduce", start_allreduce_and_wait())
     TIME("pingpong", round_trip(src))
+    TIME("stream", stream_to_partner())
+    TIME("split", reduce_on_new_communicator())
     TIME("halo", exchange_halo())
     if (cube_edge) TIME(which, exchange_ghosts())
     TIME("allgather", MPI_Allgather(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
+    TIME("allgatherv", MPI_Allgatherv(src, share, MPI_DOUBLE, dst, shares, offsets, MPI_DOUBLE, WORLD))
+    TIME("gather", MPI_Gather(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, 0, WORLD))
+    TIME("gatherv", MPI_Gatherv(src, share, MPI_DOUBLE, dst, shares, offsets, MPI_DOUBLE, 0, WORLD))
+    TIME("reduce", MPI_Reduce(src, dst, n, MPI_DOUBLE, MPI_SUM, 0, WORLD))
     TIME("reducescatter", MPI_Reduce_scatter_block(src, dst, share, MPI_DOUBLE, MPI_SUM, WORLD))
     TIME("alltoall", MPI_Alltoall(src, share, MPI_DOUBLE, dst, share, MPI_DOUBLE, WORLD))
     TIME("alltoallv", MPI_Alltoallv(src, shares, offsets, MPI_DOUBLE, dst, shares, offsets, MPI_DOUBLE, WORLD))
@@ -348,9 +375,15 @@ static void check(const char *which, long length) {
     EXPECT("allreduce-fresh", n, dst[i], total(i) * OLD)
     EXPECT("iallreduce", n, dst[i], total(i))
     EXPECT("pingpong", (rank ^ 1) < size ? n : 0, dst[i], value(rank ^ 1, i))
+    EXPECT("stream", rank % 2 ? n : 0, dst[i], value(rank - 1, i))
+    EXPECT("split", n, dst[i], total(i))
     EXPECT("halo", n / HALO_PIECES * HALO_PIECES, dst[i], value((rank + size - 1) % size, i))
     if (cube_edge) EXPECT(which, length, dst[i], ghost_source(i))
     EXPECT("allgather", share * size, dst[i], value(i / share, i % share))
+    EXPECT("allgatherv", share * size, dst[i], value(i / share, i % share))
+    EXPECT("gather", rank == 0 ? share * size : 0, dst[i], value(i / share, i % share))
+    EXPECT("gatherv", rank == 0 ? share * size : 0, dst[i], value(i / share, i % share))
+    EXPECT("reduce", rank == 0 ? n : 0, dst[i], total(i))
     EXPECT("reducescatter", share, dst[i], total(rank * share + i))
     EXPECT("alltoall", share * size, dst[i], value(i / share, rank * share + i % share))
     EXPECT("alltoallv", share * size, dst[i], value(i / share, rank * share + i % share))

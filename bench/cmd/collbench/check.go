@@ -13,11 +13,13 @@ func (t *trial[T]) check(ctx context.Context, run loop) error {
 	switch t.collective {
 	case "pingpong":
 		return t.checkPingpong(ctx)
+	case "stream":
+		return t.checkStream(run)
 	case "allreduce-fresh":
 		return t.checkFresh(run)
 	}
 	me, ranks, start := t.c.Rank(), firstRanks(t.c.Size()), 0
-	if err := run(1); err != nil || t.is("barrier") || t.is("reduce", "gather") && me > 0 {
+	if err := run(1); err != nil || t.is("barrier") || t.is("reduce", "gather", "gatherv") && me > 0 {
 		return err
 	}
 	switch {
@@ -36,7 +38,7 @@ func (t *trial[T]) check(ctx context.Context, run loop) error {
 	case t.is("pack"):
 		start = me
 	}
-	if !t.is("allreduce", "iallreduce", "inter-allreduce", "reduce", "reducescatter", "scan", "local") {
+	if !t.is("allreduce", "iallreduce", "inter-allreduce", "reduce", "reducescatter", "scan", "split", "local") {
 		return t.expect(func(i int) T { return t.input(ranks[i/t.block], start+i%t.block) })
 	}
 	reduced, err := t.reduced(ranks, t.op)

@@ -67,7 +67,7 @@ func TestSyncMakesOneCallInABatch(t *testing.T) {
 }
 
 func TestCheckNoticesAMissingCall(t *testing.T) {
-	for _, collective := range []string{"allreduce", "allreduce-fresh", "iallreduce", "halo", "reducescatter", "alltoall", "allgather", "scatter", "bcast", "alltoallv", "inter-allreduce", "inter-alltoall"} {
+	for _, collective := range []string{"allreduce", "allreduce-fresh", "iallreduce", "halo", "reducescatter", "alltoall", "allgather", "scatter", "bcast", "alltoallv", "inter-allreduce", "inter-alltoall", "reduce", "gather", "gatherv", "allgatherv", "split", "stream"} {
 		if runCheck(t.Context(), collective, 2, 64, true) == nil {
 			t.Errorf("%s passed without a call", collective)
 		}

@@ -45,7 +45,7 @@ func choice(into *string, name, standard, usage string, known ...string) {
 }
 
 func parseOptions() (o options) {
-	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, inter- is between the even and the odd ranks, ghosts- is PlanHalo on a cube, local is kernels.Reduce and pack is dtype.Copy", collectives...)
+	choice(&o.collective, "collective", "allreduce", "what to time; pingpong is a round trip, stream is 32 sends and a reply, split is an Allreduce on a new communicator, inter- is between the even and the odd ranks, ghosts- is PlanHalo on a cube, local is kernels.Reduce and pack is dtype.Copy", collectives...)
 	choice(&o.elem, "type", "float64", "the element type; those that start with op- have one generated op each", slices.Sorted(maps.Keys(benches))...)
 	choice(&o.op, "op", "sum", "the op", "sum", "prod", "max", "min")
 	choice(&o.layout, "layout", "contiguous", "how the elements lie in memory", append(slices.Sorted(maps.Keys(layouts.ByName)), "tensors")...)
@@ -70,9 +70,9 @@ func parseOptions() (o options) {
 		log.Fatalf("-inplace does not apply to %s", o.collective)
 	case o.rewrite && strings.HasPrefix(o.collective, "ghosts-"):
 		log.Fatalf("-rewrite does not apply to %s", o.collective)
-	case o.layout != "contiguous" && slices.Contains([]string{"pingpong", "allreduce-fresh", "ghosts-first", "ghosts-last"}, o.collective):
+	case o.layout != "contiguous" && slices.Contains([]string{"pingpong", "stream", "split", "allreduce-fresh", "ghosts-first", "ghosts-last"}, o.collective):
 		log.Fatalf("-layout does not apply to %s", o.collective)
-	case o.algorithm != "" && slices.Contains([]string{"pingpong", "halo", "ghosts-first", "ghosts-last"}, o.collective):
+	case o.algorithm != "" && slices.Contains([]string{"pingpong", "stream", "halo", "ghosts-first", "ghosts-last"}, o.collective):
 		log.Fatalf("-algorithm does not apply to %s", o.collective)
 	}
 	return o

@@ -9,6 +9,9 @@ import (
 // haloPieces is how many messages a rank sends in one halo exchange. peer.c has the same.
 const haloPieces = 8
 
+// streamWindow is how many messages a stream has between replies. peer.c has the same.
+const streamWindow = 32
+
 // partner returns the other rank of this one's pair. The last of an odd number has none.
 func (t *trial[T]) partner() (rank int, ok bool) {
 	rank = t.c.Rank() ^ 1
@@ -55,6 +58,43 @@ func (t *trial[T]) checkPingpong(ctx context.Context) error {
 		return err
 	}
 	return t.expect(func(i int) T { return t.input(partner, i) })
+}
+
+// stream has the even rank of each pair make blocking sends to wildcard receives, and then wait for an empty reply.
+func (t *trial[T]) stream(ctx context.Context, dst, src []T) loop {
+	c := t.c
+	partner, ok := t.partner()
+	switch {
+	case !ok:
+		return func(int) error { return nil }
+	case c.Rank() < partner:
+		return loopOf(func() error {
+			for tag := range streamWindow {
+				if err := coll.Send(ctx, c, src, partner, tag); err != nil {
+					return err
+				}
+			}
+			_, err := coll.Recv(ctx, c, dst[:0], partner, 0)
+			return err
+		})
+	}
+	return loopOf(func() error {
+		for range streamWindow {
+			if _, err := coll.Recv(ctx, c, dst, coll.AnySource, coll.AnyTag); err != nil {
+				return err
+			}
+		}
+		return coll.Send(ctx, c, src[:0], partner, 0)
+	})
+}
+
+// checkStream expects the even rank's input on both ranks of a pair.
+func (t *trial[T]) checkStream(run loop) error {
+	if err := run(1); err != nil {
+		return err
+	}
+	sender := t.c.Rank() &^ 1
+	return t.expect(func(i int) T { return t.input(sender, i) })
 }
 
 // halo starts a receive from the left for each piece, then a send to the right for

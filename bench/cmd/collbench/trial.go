@@ -14,8 +14,9 @@ import (
 )
 
 var collectives = []string{
-	"allreduce", "allreduce-fresh", "iallreduce", "reduce", "reducescatter", "scan", "bcast", "scatter", "gather",
-	"allgather", "alltoall", "alltoallv", "inter-allreduce", "inter-alltoall", "barrier", "pingpong", "halo", "ghosts-first", "ghosts-last", "local", "pack",
+	"allreduce", "allreduce-fresh", "iallreduce", "reduce", "reducescatter", "scan", "bcast", "scatter", "gather", "gatherv",
+	"allgather", "allgatherv", "alltoall", "alltoallv", "inter-allreduce", "inter-alltoall", "barrier", "split",
+	"pingpong", "stream", "halo", "ghosts-first", "ghosts-last", "local", "pack",
 }
 
 // period is how soon the inputs repeat. They are small, so that any grouping gives the same result.
@@ -70,7 +71,7 @@ func (t *trial[T]) allocate(bytes int) {
 		t.dst, t.src = view(layouts.ByName[t.layout](n)), view(layouts.ByName[t.layout](n))
 	}
 	t.block = t.src.Len()
-	if t.is("reducescatter", "scatter", "gather", "allgather", "alltoall", "alltoallv", "inter-alltoall") {
+	if t.is("reducescatter", "scatter", "gather", "gatherv", "allgather", "allgatherv", "alltoall", "alltoallv", "inter-alltoall") {
 		t.block /= t.c.Size()
 		t.dst, t.src = t.dst.Sub(0, t.block*t.c.Size()), t.src.Sub(0, t.block*t.c.Size())
 	}
@@ -79,7 +80,7 @@ func (t *trial[T]) allocate(bytes int) {
 		t.dst = t.src
 	case t.is("reducescatter", "scatter"):
 		t.dst = t.dst.Sub(0, t.block)
-	case t.is("gather", "allgather"):
+	case t.is("gather", "gatherv", "allgather", "allgatherv"):
 		t.src = t.src.Sub(0, t.block)
 	case t.is("inter-alltoall"):
 		n := t.block * t.inter.RemoteSize()
@@ -131,6 +132,10 @@ func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 		}, ""
 	case "pingpong":
 		return t.pingpong(ctx, s, s), ""
+	case "stream":
+		return t.stream(ctx, d, s), ""
+	case "split":
+		return t.split(ctx, d, s, opts), coll.PlanAllreduce(c, dst, src, op, opts...).Algorithm()
 	case "halo":
 		return t.halo(ctx), ""
 	case "allreduce-fresh":
@@ -152,6 +157,12 @@ func (t *trial[T]) calls(ctx context.Context) (loop, coll.Algorithm) {
 		short, plan = func() error { return coll.Scatter(ctx, c, d, s, 0, opts...) }, coll.PlanScatter(c, dst, src, 0, opts...)
 	case "gather":
 		short, plan = func() error { return coll.Gather(ctx, c, d, s, 0, opts...) }, coll.PlanGather(c, dst, src, 0, opts...)
+	case "gatherv":
+		dsts, ds := t.blocks(dst)
+		short, plan = func() error { return coll.Gatherv(ctx, c, ds, s, 0, opts...) }, coll.PlanGatherv(c, dsts, src, 0, opts...)
+	case "allgatherv":
+		dsts, ds := t.blocks(dst)
+		short, plan = func() error { return coll.Allgatherv(ctx, c, ds, s, opts...) }, coll.PlanAllgatherv(c, dsts, src, opts...)
 	case "allgather":
 		short, plan = func() error { return coll.Allgather(ctx, c, d, s, opts...) }, coll.PlanAllgather(c, dst, src, opts...)
 	case "alltoall", "inter-alltoall":

@@ -59,6 +59,8 @@ func (r row) job() job {
 var (
 	messageSizes    = []int{64, 4 << 10, 64 << 10, 1 << 20}
 	collectiveSizes = []int{16, 1 << 10, 32 << 10, 1 << 20, 16 << 20}
+	unevenSizes     = []int{208, 6_000, 160_000, 4_000_000}
+	shortSizes      = []int{64, 4 << 10, 64 << 10}
 	localSizes      = []int{64, 4 << 10, 128 << 10, 4 << 20, 64 << 20}
 	packSizes       = []int{2 << 10, 8 << 10, 32 << 10}
 	cubeSizes       = []int{32 * 32 * 32 * 8, 128 * 128 * 128 * 8}
@@ -71,6 +73,8 @@ func rows(peers []*peer) []row {
 	var (
 		pingpong   = pair("pingpong", "Ping-pong", messageSizes)
 		halo       = pair("halo", "Halo exchange", messageSizes)
+		stream     = pair("stream", "Sends to a wildcard receive", shortSizes)
+		split      = pair("split", "Split, Allreduce and Close", shortSizes)
 		iallreduce = pair("iallreduce", "Nonblocking Allreduce", messageSizes)
 		fresh      = pair("allreduce-fresh", "Allreduce of fresh input", collectiveSizes)
 		allreduce  = pair("allreduce", "Allreduce", collectiveSizes)
@@ -84,8 +88,14 @@ func rows(peers []*peer) []row {
 			program.on(processes, 1.3, 0), program.on(goroutines, 1.3, 0),
 			pingpong.on(processes, 1.1, 0.8), pingpong.on(goroutines, 1.1, 0.8),
 			halo.on(processes, 1.1, 0.6), halo.on(goroutines, 1.1, 0.6),
+			stream.on(processes, 1.2, 0.8), stream.on(goroutines, 1.2, 0.8),
+			split.on(processes, 1, 0.6), split.on(goroutines, 1, 0.6),
 			iallreduce.on(processes, 1.2, 0.8), iallreduce.on(goroutines, 1.2, 0.8),
 			pingpong.on(processesOverTCP, 1, 0.75), halo.on(processesOverTCP, 1, 0.75),
+			pair("gather", "Gather", unevenSizes).on(processes, 1.15, 0.8),
+			pair("gatherv", "Gatherv", unevenSizes).on(processes, 1.15, 0.8),
+			pair("allgatherv", "Allgatherv", unevenSizes).on(processes, 1.15, 0.8),
+			pair("reduce", "Reduce", unevenSizes).on(processes, 1.15, 0.8),
 			pair("alltoallv", "Alltoallv", messageSizes).on(processes, 1.2, 0.8),
 			pair("inter-allreduce", "Intercommunicator Allreduce", messageSizes).on(processes, 1.2, 0.8),
 			pair("inter-alltoall", "Intercommunicator Alltoall", messageSizes).on(processes, 1.2, 0.8),
