@@ -12,7 +12,10 @@ import (
 
 const (
 	// line keeps apart what different cores write. CPUs fetch 64-byte lines in pairs.
-	line, page = 128, 4 << 10
+	line = 128
+	// page is the span that x86 prefetchers stay within, whatever the size of the system's pages.
+	// Rounding to those would only make short channels take more memory.
+	page = 4 << 10
 	// Of a cell's inline data, firstLineBytes share the cache line of its word.
 	inlineBytes, firstLineBytes = line - 8, 64 - 8
 	_                           = uint(inlineBytes-32-threshold.ChannelInline) + uint(32+threshold.ChannelInline-inlineBytes) // they agree
