@@ -2,9 +2,13 @@
 
 package main
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/allfold/allfold/coll/internal/topology"
+)
 
 var errNoBinding = errors.New("only Linux can bind a process")
 
-func allowedCores() ([][]int, error)    { return nil, errNoBinding }
-func startOn([]int, func() error) error { return errNoBinding }
+func allowedCores() ([]topology.CPU, error) { return nil, errNoBinding }
+func startOn([]int, func() error) error     { return errNoBinding }

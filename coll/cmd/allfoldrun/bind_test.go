@@ -8,41 +8,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 )
-
-func TestSharesFollowTheTopology(t *testing.T) {
-	// Two sockets of two cores, numbered in turn, and then the cores' second threads.
-	sysfs := fstest.MapFS{}
-	for cpu := range 8 {
-		sysfs[fmt.Sprintf("cpu%d/topology/physical_package_id", cpu)] = &fstest.MapFile{Data: fmt.Appendln(nil, cpu%2)}
-		sysfs[fmt.Sprintf("cpu%d/topology/thread_siblings_list", cpu)] = &fstest.MapFile{Data: fmt.Appendf(nil, "%d,%d\n", cpu%4, cpu%4+4)}
-	}
-	all := []int{0, 1, 2, 3, 4, 5, 6, 7}
-	for _, test := range []struct {
-		cpus  []int
-		ranks int
-		want  string
-	}{
-		{all, 1, "[[0 4 2 6 1 5 3 7]]"},
-		{all, 2, "[[0 4 2 6] [1 5 3 7]]"},
-		{all, 3, "[[0 4] [2 6] [1 5 3 7]]"},
-		{all, 8, "[[0] [4] [2] [6] [1] [5] [3] [7]]"},
-		{[]int{1, 2, 5}, 2, "[[2] [1 5]]"},
-		{[]int{8, 9, 10, 11}, 2, "[[8 9] [10 11]]"}, // sysfs lacks these
-	} {
-		if got := fmt.Sprint(divide(groupByCore(sysfs, test.cpus), test.ranks)); got != test.want {
-			t.Errorf("%d ranks on %v: got %s, want %s", test.ranks, test.cpus, got, test.want)
-		}
-	}
-}
 
 func TestBinding(t *testing.T) {
 	cores, err := allowedCores()
 	if err != nil {
 		t.Fatal(err)
 	}
-	cpus := slices.Concat(cores...)
+	cpus := cpuNumbers(cores)
 	if len(cpus) != runtime.NumCPU() {
 		t.Fatalf("the cores are %v, but there are %d CPUs", cores, runtime.NumCPU())
 	}
