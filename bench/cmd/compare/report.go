@@ -41,9 +41,9 @@ func geometricMean(xs []float64) float64 {
 
 func sizeName(bytes int) string {
 	switch {
-	case bytes >= 1<<20:
+	case bytes >= 1<<20 && bytes%(1<<20) == 0:
 		return fmt.Sprint(bytes>>20, " MiB")
-	case bytes >= 1<<10:
+	case bytes >= 1<<10 && bytes%(1<<10) == 0:
 		return fmt.Sprint(bytes>>10, " KiB")
 	}
 	return fmt.Sprint(bytes, " B")
