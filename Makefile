@@ -13,7 +13,7 @@ STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
 # The last release, whose API "make apidiff" holds this tree to.
 RELEASE := 95ff55c
 
-.PHONY: test lint apidiff generate bench hostbench microbench model fuzz
+.PHONY: test lint apidiff generate bench hostbench microbench model coherence fuzz
 
 test:
 	go test $(TESTFLAGS) ./...
@@ -43,6 +43,10 @@ microbench:
 
 model:
 	cd bench/model && go run .
+
+# Needs Linux on amd64, qemu-user and gcc. COHERENCEFLAGS=-h lists the flags.
+coherence:
+	go run ./coll/internal/node/coherence $(COHERENCEFLAGS)
 
 # Each fuzz target is a goal, as DIRECTORY/FuzzName, so that -j overlaps them.
 FUZZ_TARGETS := $(shell grep -r --include '*_test.go' '^func Fuzz' . | sed 's/[^/]*:func \([A-Za-z0-9]*\).*/\1/')
