@@ -178,7 +178,9 @@ func (s *sweptCall) received(me, ranks, size int) [][]byte {
 // sweepOnce makes a call, and compares all of both buffers' memory with what it should be. Some ranks' are strided.
 func sweepOnce[T any](ctx context.Context, c *coll.Comm, s *sweptCall, op kernels.Op[T]) error {
 	me, size := c.Rank(), sizeOf[T]()
-	lensOf := func(blocks [][]byte) []int { return numbered(len(blocks), func(i int) int { return len(blocks[i]) / size }) }
+	lensOf := func(blocks [][]byte) []int {
+		return numbered(len(blocks), func(i int) int { return len(blocks[i]) / size })
+	}
 	strideOf := func(which int) int { return max(1, scramble(s.number*331+2*me+which)%8-5) }
 	sent, received := s.sent(me, c.Size(), size), s.received(me, c.Size(), size)
 	srcLens, dstLens := lensOf(sent), lensOf(received)
