@@ -78,7 +78,7 @@ func (c *Comm) setWidth(job *call.Job) {
 	}
 	p := &c.pipeline
 	p.width = partWidth(job, bytes, most)
-	p.pitch, p.transposed = cmp.Or(p.pitch, p.width), c.transposedPitch(job)
+	p.pitch = cmp.Or(p.pitch, p.width)
 }
 
 // byProtocol pulls if that is all it takes, and otherwise goes on as stagedBlocks.

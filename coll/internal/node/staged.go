@@ -22,12 +22,11 @@ const (
 
 // A pipeline cuts a call into steps. Each step has a part for each block of the src.
 type pipeline struct {
-	first      uint64 // the number of the first step
-	steps      int
-	parts      int
-	width      int // elements in a part
-	pitch      int // and from one of this member's parts to the next, which is less if they are short
-	transposed int // see transposedPitch
+	first uint64 // the number of the first step
+	steps int
+	parts int
+	width int // elements in a part
+	pitch int // and from one of this member's parts to the next, which is less if they are short
 
 	// What this member's cell says, which may have left its cache:
 	declared      protocol
@@ -74,9 +73,6 @@ func (c *Comm) useSlots(n uint64) { c.lap, c.reuse = n, min(n, cmp.Or(c.lap, n))
 // slot returns n elements of a part in a member's slot. With each lap of the ring the parts move
 // on within the slot, so that short steps too write lines that have left their readers' caches.
 func (c *Comm) slot(job *call.Job, member, step, part, n int) buffer.Buffer {
-	if c.pipeline.transposed != 0 {
-		return c.transposedSlot(job, member, step, part, n)
-	}
 	room, pitch := threshold.Slot, c.pipeline.pitch
 	if job.Uneven() {
 		if room = threshold.UnevenStep; member != c.me {

@@ -33,7 +33,7 @@ func (c *Comm) planBlocks(job *call.Job) {
 	c.useSlots(c.slots)
 	longest, p := longestBlock(job), &c.pipeline
 	c.plan(job, mostParts(job), longest)
-	p.parts, p.transposed = partsOf(job, job.Peers.Size), c.transposedPitch(job)
+	p.parts = partsOf(job, job.Peers.Size)
 	p.brief = job.Collective.OneWay() && p.steps == 1 && longest*job.Element.Size < threshold.Brief
 }
 
@@ -74,7 +74,7 @@ func (c *Comm) stageBlocks(job *call.Job, step int) (err error) {
 		return nil
 	}
 	write := c.writer.Copy
-	if p.transposed != 0 || p.brief {
+	if p.brief {
 		write = cache.Refill
 	} else if c.streams {
 		write = c.writer.CopyCold
