@@ -3,7 +3,6 @@ package coll
 import (
 	"context"
 
-	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -54,9 +53,6 @@ func (c *Comm) finish(ctx context.Context, t *task) error {
 	} else if err := c.recheck(t); err != nil {
 		return err
 	}
-	if t.isDirect && c.world.engine.Observer == nil && c.context.Revoked() == nil {
-		return c.executeDirect(ctx, t)
-	}
 	return c.execute(ctx, t)
 }
 
@@ -73,28 +69,6 @@ func (c *Comm) recheck(t *task) error {
 	t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
 	t.checkedDsts, t.checkedSrcs = appendPlaces(t.checkedDsts[:0], t.Dsts), appendPlaces(t.checkedSrcs[:0], t.Srcs)
 	return nil
-}
-
-// executeDirect is the short way for execute. It records the call while its cell travels.
-func (c *Comm) executeDirect(ctx context.Context, t *task) (err error) {
-	ended := false
-	defer func() {
-		if !ended {
-			if err == nil {
-				err = fault.Interruption(recover())
-			}
-			err = t.op.Continue(ctx, t.Seq, err)
-		}
-	}()
-	err = c.node.PostShort(&t.Job, &t.short, progress.Spin)
-	if c.context.Record(&t.Job); err == nil {
-		err = c.node.CollectShort(&t.Job, &t.short)
-	}
-	if ended = err == nil; ended {
-		t.Dst, t.Src = buffer.Buffer{}, buffer.Buffer{}
-		c.context.Exit()
-	}
-	return err
 }
 
 // execute runs a prepared task that has entered. The engine comes in only if it has to wait, or fails.

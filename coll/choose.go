@@ -28,7 +28,6 @@ func (c *Comm) prepare(t *task) error {
 		}
 		t.Digest = t.Checksum()
 	}
-	t.isDirect = t.onNode == sched.Short && t.algorithm != Nonblocking
 	if t.route.InPlace = t.InPlace; t.onNode == sched.Short {
 		t.short = c.node.DescribeShort(&t.Job)
 	}

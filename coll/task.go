@@ -36,7 +36,6 @@ type task struct {
 	facts     sched.Facts
 	onNode    sched.NodeAlgorithm
 	short     node.ShortCall  // if that is sched.Short
-	isDirect  bool            // it is short, and may spin
 	route     executor.Route  // unless it runs on the node
 	pattern   pattern         // in their stead, if it is among neighbours
 	sorted    []buffer.Buffer // scratch for the overlap check
