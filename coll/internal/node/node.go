@@ -27,7 +27,6 @@ import (
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
-	"github.com/allfold/allfold/coll/internal/transport/wire"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
@@ -65,7 +64,6 @@ type Comm struct {
 	ringUse
 	borrowed *buffer.Scratch // a goroutine's ring
 	tuner    tuner
-	ticket   wire.Ticket
 	draft    [inlineBytes]byte // a cell's first line is written in one go, since the others are reading it
 	scratch  [3][]byte
 	_        [line]byte // the handles of goroutines are allocated one after another

@@ -15,15 +15,12 @@ import (
 //
 //	inline:  then its longest part, the lengths of its parts, and the parts, back to back
 //	staged:  then the lengths of its parts; its first slot has the first step, and the lengths if the cell cannot
-//	exposed: then its exposure and the descriptors; its first slot has those if the cell cannot
 
 type protocol uint8
 
 const (
 	inlineProtocol protocol = iota
 	stagedProtocol
-	exposedProtocol
-	protocols
 )
 
 const (
@@ -100,22 +97,17 @@ func (c *Comm) byProtocol(job *call.Job) error {
 			return c.collectInline(job)
 		}
 	}
-	if p.pulls {
-		if err := c.pullBlocks(job); err != nil || p.pulls {
-			return err
-		}
-	}
 	return c.stagedBlocks(job)
 }
 
 // declare posts this member's cell.
 func (c *Comm) declare(job *call.Job) error {
 	p, header, kept := &c.pipeline, c.header(c.me), c.keptPart(job)
-	longest, elements, packed := 0, 0, true
+	longest, elements := 0, 0
 	for part := range p.parts {
 		block := job.SrcFor(part)
 		if longest = max(longest, block.Len()); part != kept {
-			elements, packed = elements+block.Len(), packed && block.Packed()
+			elements += block.Len()
 		}
 	}
 	if bytes := inlineHeaderBytes(p.parts) + elements*job.Element.Size; longest <= cellBytes && bytes <= len(header) {
@@ -130,17 +122,11 @@ func (c *Comm) declare(job *call.Job) error {
 		p.pitch = pitchOf(p.width, longest)
 	}
 	chosen := stagedProtocol
-	if bytes := longest * job.Element.Size; packed && bytes >= threshold.Pulled && c.mayExpose(job) && c.prefersPull(job, bytes) {
-		chosen = exposedProtocol
-		c.expose(header[8:])
-	} else if err := c.stageBlocks(job, 0); err != nil {
+	if err := c.stageBlocks(job, 0); err != nil {
 		return err
 	}
-	for part := 0; part < p.parts && (chosen == exposedProtocol || job.Uneven()); part++ {
-		block := c.outgoing(job, part)
-		if order.PutUint64(c.declaredLength(c.me, part, p.parts, chosen), uint64(block.Len())); chosen == exposedProtocol {
-			order.PutUint64(c.descriptor(c.me, part)[8:], uint64(block.Place().Start))
-		}
+	for part := 0; part < p.parts && job.Uneven(); part++ {
+		order.PutUint64(c.declaredLength(c.me, part, p.parts, chosen), uint64(c.outgoing(job, part).Len()))
 	}
 	p.declared, p.declaredSteps = chosen, (longest-1)/p.width+1
 	header[0] = byte(chosen)
@@ -157,14 +143,13 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 		return err
 	}
 	first, end := job.Sources(c.me)
-	var used [protocols]bool
-	used[p.declared], p.steps = true, p.declaredSteps
+	p.steps = p.declaredSteps
 	for member := range c.flags {
 		if member == c.me {
 			continue
 		}
 		theirs := c.protocolOf(member)
-		if used[theirs] = true; theirs != inlineProtocol {
+		if theirs != inlineProtocol {
 			p.steps = max(p.steps, int(order.Uint32(c.header(member)[4:])))
 		}
 		if !job.Uneven() || member < first || member >= end { // the hash covers the lengths of an even job
@@ -184,15 +169,7 @@ func (c *Comm) agreeOnProtocol(job *call.Job) error {
 			p.steps = max(p.steps, (inlineLongest(c.header(member))-1)/p.width+1)
 		}
 	}
-	switch {
-	case !used[exposedProtocol]:
-		c.steps, c.step, c.phase = c.steps+uint64(p.steps), 1, posting
-	case used[stagedProtocol]:
-		c.publishStep(p, 0, consumed)
-		c.stageInstead()
-	default:
-		p.pulls = true
-	}
+	c.steps, c.step, c.phase = c.steps+uint64(p.steps), 1, posting
 	return nil
 }
 
@@ -203,12 +180,4 @@ func (c *Comm) sentLength(job *call.Job, member int) int {
 		return inlineLength(c.header(member), c.myPart(job))
 	}
 	return int(order.Uint64(c.declaredLength(member, c.myPart(job), partsOf(job, job.Local.Size), theirs)))
-}
-
-// stageInstead starts the pipeline afresh, after the step in which the members have declared.
-func (c *Comm) stageInstead() {
-	p := &c.pipeline
-	c.tuner.overruled()
-	p.first, p.pulls, p.restarted = p.first+1, false, true
-	c.steps, c.step, c.phase = c.steps+1+uint64(p.steps), 0, posting
 }

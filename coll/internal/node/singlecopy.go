@@ -32,7 +32,7 @@ func (c *Comm) singleCopy(job *call.Job) (err error) {
 
 // Abort returns once nobody touches the buffers of a job that has failed.
 func (c *Comm) Abort(algorithm sched.NodeAlgorithm) {
-	if c.ticket.Revoke(); c.phase == idle || algorithm == sched.Short || c.references == nil {
+	if c.phase == idle || algorithm == sched.Short || c.references == nil {
 		return
 	}
 	c.unpin()

@@ -84,13 +84,6 @@ func (r *trial) decode(b []byte) {
 	r.direct, r.staged = math.Float64frombits(order.Uint64(b)), math.Float64frombits(order.Uint64(b[8:]))
 }
 
-// overruled has a member stage until the next trial, since another does, and a mixed call costs a round more.
-func (t *tuner) overruled() {
-	if t.current != nil {
-		t.current.direct, t.least = math.Inf(1), nil
-	}
-}
-
 // end follows a call that has succeeded.
 func (t *tuner) end() {
 	if t.least != nil {

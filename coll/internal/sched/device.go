@@ -77,8 +77,6 @@ func selectOnNode(c call.Collective, f *Facts) NodeAlgorithm {
 		return Short
 	case staged && (c == call.Allreduce || c == call.Reduce) && sharesPay(f):
 		return StagedShares
-	case staged && Pullable(c) && blockBytes(c, f) >= threshold.Pulled:
-		return ByProtocol
 	case staged:
 		return StagedBlocks
 	case c == call.Barrier || c.Reduces() && !c.Scatters():
@@ -92,18 +90,4 @@ func sharesPay(f *Facts) bool {
 		return min(f.Size, f.Remote) > 1
 	}
 	return f.Size > 2 || f.SrcBytes > threshold.ShortPair
-}
-
-// Pullable reports whether processes may read a collective's src where it lies. A single
-// receiver gains nothing by that, since the senders' copies into their rings overlap its own.
-func Pullable(c call.Collective) bool {
-	return !c.ToRoot() && !c.Prefix() && c != call.ReduceScatterv
-}
-
-// blockBytes returns about how much of one src goes to one peer.
-func blockBytes(c call.Collective, f *Facts) int {
-	if c.Scatters() {
-		return f.SrcBytes / max(f.Size, f.Remote)
-	}
-	return f.SrcBytes
 }
