@@ -28,8 +28,9 @@ func (c *Comm) prepare(t *task) error {
 		}
 		t.Digest = t.Checksum()
 	}
-	if t.route.InPlace = t.InPlace; t.onNode == sched.Short {
-		t.short = c.node.DescribeShort(&t.Job)
+	t.route.InPlace = t.InPlace
+	if t.onNode != sched.NotOnNode {
+		t.nodePlan = c.node.Plan(&t.Job, t.onNode)
 	}
 	return nil
 }
@@ -101,7 +102,7 @@ func (c *Comm) choose(t *task) error {
 	}
 	f.Serial, f.Commutative, f.Average, f.Wide = t.Reproducible, t.Commutative || t.Bystander, t.Average, t.Wide
 	f.EqualCounts, f.LongReduceScatter = t.Counts == 0, c.world.longReduceScatter
-	f.Sharing, f.Oversubscribed, f.NoDevice = c.node.Sharing(), c.world.engine.Oversubscribed, c.world.noDevice[t.Collective]
+	f.Sharing, f.NoDevice = c.node.Sharing(), c.world.noDevice[t.Collective]
 	f.Shared = !f.NoDevice && !t.spanning && c.executor.Node.Sharing().Holds(len(f.Nodes.Ranks[f.Nodes.Of[f.Rank]]), max(t.Element.Size, buffer.Single.Size))
 	f.SetLength(t.Collective, t.Len, t.Element.Size)
 
@@ -113,8 +114,9 @@ func (c *Comm) choose(t *task) error {
 	if t.Divisor = 0; t.Average {
 		t.Divisor = float32(t.Collective.Operands(f.Rank, t.Peers.Size))
 	}
-	if t.algorithm = Algorithm(cmp.Or(t.Signature.Algorithm, choice.Name())); c.world.debug {
-		slog.Info("allfold: chose an algorithm", "rank", c.WorldRank(), "ranks", len(c.members), "call", t.Signature.String(), "algorithm", t.algorithm)
+	t.algorithm = Algorithm(cmp.Or(t.Signature.Algorithm, choice.Name()))
+	if c.world.debug {
+		slog.Info("allfold: chose an algorithm", "rank", c.WorldRank(), "ranks", len(c.members), "call", t.Signature.String(), "algorithm", t.algorithm, "path", t.onNode)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -13,7 +14,7 @@ type goroutines struct{}
 
 func (goroutines) equip(w *world, g *group) {
 	g.shared = failure.NewShared(len(g.members), g.boundary)
-	g.allocateSegments(w.engine.Oversubscribed)
+	g.allocateSegments(runtime.GOMAXPROCS(0), w.engine.Oversubscribed)
 }
 
 func (goroutines) attach(_ context.Context, c *Comm) { c.attachSegments() }

@@ -11,6 +11,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/transport/shm"
 	"github.com/allfold/allfold/coll/internal/transport/tcp"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
@@ -35,6 +36,7 @@ func newProcesses(job *boot.Job, engine *progress.Engine) *processes {
 		transports = append(transports, job.Remote)
 	}
 	p := &processes{job: job, engine: engine, open: map[*progress.Context]bool{}}
+	p.segments.residency.Discard = shm.Discard
 	if remote, ok := job.Remote.(*tcp.Transport); ok {
 		remote.Fail = p.revokeAll
 	}

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/sched"
@@ -74,18 +75,23 @@ func (c *Comm) neighbours() (members []int, local int) {
 }
 
 // allocateSegments is called once for a communicator of goroutines, and then attachSegments by each.
-func (g *group) allocateSegments(oversubscribed bool) {
+func (g *group) allocateSegments(cpus int, oversubscribed bool) {
 	if g.onOneNode() {
-		g.segment = node.NewSegment(len(g.members), oversubscribed)
+		g.segment = newHeapSegment(len(g.members), cpus, oversubscribed)
 	}
 	for side := 0; side < len(g.sides) && g.hasSharedNodes(); side++ {
 		g.nodeSegments[side] = make([]*node.Segment, len(g.sides[side].Ranks))
 		for i, ranks := range g.sides[side].Ranks {
 			if len(ranks) > 1 {
-				g.nodeSegments[side][i] = node.NewSegment(len(ranks), oversubscribed)
+				g.nodeSegments[side][i] = newHeapSegment(len(ranks), cpus, oversubscribed)
 			}
 		}
 	}
+}
+
+func newHeapSegment(members, cpus int, oversubscribed bool) *node.Segment {
+	shape := node.GoroutineShape(members, cpus, oversubscribed)
+	return node.NewSegment(buffer.Allocate(shape.Bytes()), shape)
 }
 
 func (c *Comm) attachSegments() {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// A process's first deepSegments are node.Deep.
+	// A process's first deepSegments have cells for senders to run ahead in.
 	deepSegments = 64
 	// mostSegments stays well within the kernel's limit on mappings. Further communicators use messages.
 	mostSegments = 1 << 14
@@ -29,7 +29,7 @@ func segmentLimit() int64 {
 	if shm.Sparse() {
 		return mostSegments
 	}
-	return node.MostKept
+	return node.MostResident / 2
 }
 
 // A segmentBudget bounds the shared memory of a process's collectives.
@@ -44,7 +44,7 @@ func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBu
 	apart := func(member int) bool { return !job.SharesMemory(c.members[member].Rank) }
 	switch all := c.nodes.Ranks[0]; {
 	case len(c.members) == 1:
-		c.setNode(node.NewSegment(1, false).Attach(0, nil, c.context, nil))
+		c.setNode(newHeapSegment(1, 1, false).Attach(0, nil, c.context, nil))
 	case c.onOneNode() && !slices.ContainsFunc(all, apart):
 		c.setNode(c.mapSegment(ctx, all, job.RingBytes, budget))
 	}
@@ -59,9 +59,12 @@ func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBu
 
 // mapSegment has the first of some members create a segment, and the others open it. It returns nil unless all could.
 func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, budget *segmentBudget) *node.Comm {
-	local, bytes := slices.Index(members, c.member()), node.SharedBytes(len(members), ringBytes)
-	count, mapped := budget.segments.Add(1), budget.mapped.Add(int64(bytes))
-	affordable := len(members) > 1 && count <= segmentLimit() && mapped <= mostMapped
+	shape := func(deep bool) node.Shape {
+		return node.ProcessShape(len(members), ringBytes, deep, c.world.engine.Oversubscribed)
+	}
+	local, bytes := slices.Index(members, c.member()), shape(true).Bytes()
+	count, total := budget.segments.Add(1), budget.mapped.Add(int64(bytes))
+	affordable := len(members) > 1 && count <= segmentLimit() && total <= mostMapped
 	var mapping *shm.Segment
 	var h shm.Handle
 	if affordable && local == 0 {
@@ -73,29 +76,22 @@ func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, bud
 	if c.setUp(ctx, members, words, kernels.Or[uint64]()) == nil && affordable && local > 0 {
 		mapping, _ = shm.Open(shm.Handle{PID: int64(words[0]), FD: int64(words[1]), Nonce: [2]uint64(words[2:])}, bytes)
 	}
-	grade := []uint64{0}
+	const mapped, deep = 1, 2
+	all := []uint64{0}
 	if mapping != nil {
-		grade[0] = uint64(gradeOf(count))
+		all[0] |= mapped
 	}
-	if c.setUp(ctx, members, grade, kernels.Min[uint64]()) != nil || grade[0] == 0 {
+	if count <= deepSegments {
+		all[0] |= deep
+	}
+	if c.setUp(ctx, members, all, kernels.And[uint64]()) != nil || all[0]&mapped == 0 {
 		mapping.Close()
 		budget.refund(bytes)
 		return nil
 	}
 	mapping.CloseFile()
 	c.mappings = append(c.mappings, mapping)
-	return node.NewSharedSegment(mapping.Memory, len(members), ringBytes, node.Grade(grade[0]), c.world.engine.Oversubscribed).Attach(local, members, c.context, &budget.residency)
-}
-
-// gradeOf returns what a process can afford for the last of so many segments.
-func gradeOf(segments int64) node.Grade {
-	switch {
-	case segments <= node.MostKept:
-		return node.Kept
-	case segments <= deepSegments:
-		return node.Deep
-	}
-	return node.Basic
+	return node.NewSegment(mapping.Memory, shape(all[0]&deep != 0)).Attach(local, members, c.context, &budget.residency)
 }
 
 // setUp is an Allreduce in place, within some members. It goes up and down a tree, which wakes each of them twice.

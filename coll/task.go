@@ -35,7 +35,7 @@ type task struct {
 	algorithm Algorithm
 	facts     sched.Facts
 	onNode    sched.NodeAlgorithm
-	short     node.ShortCall  // if that is sched.Short
+	nodePlan  node.Plan       // if it runs on the node
 	route     executor.Route  // unless it runs on the node
 	pattern   pattern         // in their stead, if it is among neighbours
 	sorted    []buffer.Buffer // scratch for the overlap check
@@ -58,13 +58,8 @@ func (t *task) Begin(seq uint64) {
 
 func (t *task) Advance(effort progress.Effort) error {
 	switch {
-	case t.onNode == sched.Short:
-		if err := t.comm.node.PostShort(&t.Job, &t.short, effort); err != nil {
-			return err
-		}
-		return t.comm.node.CollectShort(&t.Job, &t.short)
 	case t.onNode != sched.NotOnNode:
-		return t.comm.node.Advance(&t.Job, t.onNode, effort)
+		return t.comm.node.Advance(&t.Job, &t.nodePlan, effort)
 	case t.pattern != nil:
 		return t.pattern.Advance(&t.Job, effort)
 	}
@@ -73,7 +68,7 @@ func (t *task) Advance(effort progress.Effort) error {
 
 func (t *task) Abort() {
 	if t.onNode != sched.NotOnNode {
-		t.comm.node.Abort(t.onNode)
+		t.comm.node.Abort()
 	} else {
 		t.comm.executor.Abort()
 	}

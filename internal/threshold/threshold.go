@@ -16,16 +16,20 @@ const (
 	Tile = 8 << 10
 	// ViewTile is the same for views, where cutting a tile costs more than that cache saves.
 	ViewTile = 32 << 10
-	// Below Tuned, staging's extra synchronization costs goroutines about what it can save.
+	// Below Tuned, staging's extra meetings cost goroutines about what it can save.
 	Tuned = 16 << 10
+	// Below TinyBlock for each rank, a ReduceScatter in a tree would have many ranks fetch each cache line.
+	TinyBlock = 32
+	// ClaimedShare is the least that a goroutine claims: it must outweigh looking up every rank's buffers.
+	ClaimedShare = 512
+	// Up to PackedBlock, a group's blocks of a gather fit in one cell.
+	PackedBlock = Cell / 8
 	// LeastStep is the shortest step of a staged call that pays for its flags.
 	LeastStep = 32 << 10
 	// UnevenStep is the step of a call whose lengths only pairs of ranks know.
 	UnevenStep = 64 << 10
 	// A Slot of a ring holds the longest step.
 	Slot = 128 << 10
-	// Pulled is the shortest block for which a system call can cost less than a second copy.
-	Pulled = 128 << 10
 	// Pin is what a goroutine touches of the others' buffers between two looks at whether the call has failed.
 	Pin = 64 << 10
 )
@@ -107,7 +111,7 @@ const (
 
 // All lists the thresholds.
 var All = []int{
-	Inline, Cell, Brief, ShortPair, Tile, ViewTile, Tuned, LeastStep, UnevenStep, Slot, Pulled, Pin,
+	Inline, Cell, Brief, ShortPair, Tile, ViewTile, Tuned, TinyBlock, ClaimedShare, PackedBlock, LeastStep, UnevenStep, Slot, Pin,
 	LongVector, LongPair, LongWhole, LongPart, LongLink, FilledPipeline, SteadyPart, LeastRail, ShortBlock, ShortInterRoot,
 	LongReduceScatter, Segment, LeastSegment, Temporary,
 	InboxInline, GoroutineEager, LeastRendezvousPiece, MostRendezvousPiece, ChannelInline, Filled, Direct, Duplex, Piece,

@@ -3,7 +3,6 @@
 package cache
 
 import (
-	"cmp"
 	"math/bits"
 	"unsafe"
 
@@ -17,13 +16,6 @@ import (
 
 // CanStream reports whether this package has its assembly, whose accesses the race detector would not see.
 var CanStream = asm.StreamLines != nil && kernels.ISA() != "generic" && !raceEnabled
-
-// cacheBytes is the size of the last cache, or a guess at it.
-var cacheBytes = cmp.Or(max(0, cpuid.CPU.Cache.L3), 32<<20)
-
-// Outgrows reports whether a call that touches so many bytes should write with Stream.
-// That pays from half the cache on, since the call does not have it all to itself.
-func Outgrows(bytes int) bool { return force.StreamedResults.Or(bytes > cacheBytes/2) && CanStream }
 
 // Bounds of RingBytes.
 const LeastRing, MostRing = 512 << 10, 2 << 20

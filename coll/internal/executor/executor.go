@@ -154,7 +154,7 @@ func (x *Executor) yieldTurn() {
 // Abort lets go of a job that has failed. The context's Batch must have done so.
 func (x *Executor) Abort() {
 	if x.phase.running {
-		x.Node.Abort(x.Node.Sharing().Uneven())
+		x.Node.Abort()
 		x.phase.end()
 	}
 	x.phase.block = 0

@@ -3,6 +3,7 @@ package executor
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
@@ -32,7 +33,7 @@ func (x *Executor) runPhase(l *lane, s *sched.Phase, effort progress.Effort) err
 		if !p.running {
 			x.beginPhase(l, s)
 		}
-		if err := x.Node.Advance(p.job, x.Node.Sharing().Uneven(), effort); err != nil {
+		if err := x.Node.Advance(p.job, node.Phase, effort); err != nil {
 			return err
 		}
 		p.end()

@@ -1,20 +1,48 @@
 package node
 
 import (
+	"cmp"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// operands returns what a member has for the result in hand.
+// A folder applies a job's op, and has the memory for that.
+type folder struct{ memory [scratchAreas][]byte }
+
+// Areas 0 and 1 are for any use.
+const (
+	accumulator = 2 + iota
+	wholeResult
+	scratchAreas
+)
+
+func (f *folder) scratch(area, bytes int) []byte {
+	if bytes >= len(f.memory[area]) {
+		f.memory[area] = buffer.Allocate(bytes + 1)
+	}
+	return f.memory[area][:bytes]
+}
+
+// temporary returns memory for n of the job's elements.
+func (f *folder) temporary(area int, job *call.Job, n int) buffer.Buffer {
+	return f.elements(area, job.Element, n)
+}
+
+func (f *folder) elements(area int, e *buffer.Element, n int) buffer.Buffer {
+	return e.Over(f.scratch(area, n*e.Size), n)
+}
+
+// operands returns a member's part of the elements in hand.
 type operands func(member int) buffer.Buffer
 
 // fold reduces what a range of members have, in their order, and divides an average. result may be one of the first two.
-func (c *Comm) fold(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
+func (f *folder) fold(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
 	switch {
 	case first == end:
 		return nil
 	case job.Wide && (end-first > 2 || job.Divisor != 0): // a single addition rounds once as it is
-		return c.foldWide(job, result, first, end, has)
+		return f.foldWide(job, result, first, end, has)
 	case first+1 == end:
 		err = buffer.Copy(result, has(first))
 	default:
@@ -37,12 +65,13 @@ func foldLeft[X any](result, left X, next, end int, has func(member int) X, redu
 }
 
 // foldWide sums halves in float32, and rounds once.
-func (c *Comm) foldWide(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
+func (f *folder) foldWide(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
 	for at := 0; at < result.Len() && err == nil; at += buffer.TileLen {
 		tile := result.Window(at, buffer.TileLen)
-		sum := c.accumulator(tile.Len())
+		sum := f.elements(accumulator, buffer.Single, tile.Len())
 		part := func(member int) buffer.Buffer { return has(member).Sub(at, sum.Len()) }
-		if err = job.Float.Convert(sum, part(first)); err == nil {
+		err = job.Float.Convert(sum, part(first))
+		if err == nil {
 			err = foldLeft(sum, sum, first+1, end, part, job.Float.Accumulate)
 		}
 		if err == nil {
@@ -50,11 +79,6 @@ func (c *Comm) foldWide(job *call.Job, result buffer.Buffer, first, end int, has
 		}
 	}
 	return err
-}
-
-// accumulator returns memory for n float32s, apart from the temporaries.
-func (c *Comm) accumulator(n int) buffer.Buffer {
-	return buffer.Single.Over(c.scratchBytes(2, n*buffer.Single.Size), n)
 }
 
 // finishSum divides a sum in place, unless divisor is 0, and rounds it into dst.
@@ -65,4 +89,38 @@ func finishSum(job *call.Job, dst, sum buffer.Buffer, divisor float32) error {
 		}
 	}
 	return job.Float.Convert(dst, sum)
+}
+
+// scan gives every member its prefix of n elements. It reads a member's src before it writes its dst, which may be the same.
+func (f *folder) scan(job *call.Job, n int, src, dst operands) (err error) {
+	element := job.Element
+	reduce := func(dst, left, right buffer.Buffer) error { return job.Element.Reduce(dst, left, right, job.Reducer) }
+	if job.Wide {
+		element, reduce = buffer.Single, job.Float.Accumulate
+	}
+	deliver := func(member int, prefix buffer.Buffer) error {
+		if !job.Average {
+			return job.Float.Convert(dst(member), prefix)
+		}
+		sum, divisor := f.elements(accumulator, element, n), job.Collective.Operands(member, job.Peers.Size)
+		return cmp.Or(buffer.Copy(sum, prefix), finishSum(job, dst(member), sum, float32(divisor)))
+	}
+	var before buffer.Buffer
+	for member := 0; member < job.Peers.Size && err == nil; member++ {
+		prefix := f.elements(member%2, element, n)
+		if member == 0 {
+			err = job.Float.Convert(prefix, src(member))
+		} else {
+			err = reduce(prefix, before, src(member))
+		}
+		switch {
+		case err != nil:
+		case job.Collective == call.Scan:
+			err = deliver(member, prefix)
+		case member > 0:
+			err = deliver(member, before)
+		}
+		before = prefix
+	}
+	return err
 }

@@ -5,58 +5,53 @@ import (
 	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/list"
-	"github.com/allfold/allfold/coll/internal/transport/shm"
 )
 
-// mostResident rings stay in memory between calls. Communicators cannot share rings:
+// MostResident rings stay in memory between calls. Communicators cannot share rings:
 // calls that two ranks start in different orders would wait for each other's.
-const mostResident = 16
-
-// MostKept of them may be of Kept segments.
-const MostKept = mostResident / 2
+const MostResident = 16
 
 // A Residency bounds the memory of a process's rings, whatever the number of its communicators.
 type Residency struct {
+	// Discard frees a ring's pages.
+	Discard func(memory []byte)
+
 	mu       sync.Mutex
-	resident list.List[Comm] // oldest first, without those that are kept
+	resident list.List[Ring] // oldest first
 	count    atomic.Int32
 }
 
+// The states of a ring.
 const (
 	absent uint32 = iota
 	resident
 	held
 )
 
-// ringUse is a member's side of its process's Residency.
-type ringUse struct {
-	residency   *Residency // nil for goroutines
-	holding     bool
-	ringState   atomic.Uint32
-	inResidency list.Link[Comm]
+// A tenancy is a ring's side of its process's Residency.
+type tenancy struct {
+	residency   *Residency // or nil
+	state       atomic.Uint32
+	inResidency list.Link[Ring]
 }
 
-// holdRing comes before a call touches this member's ring.
-func (c *Comm) holdRing() {
-	if c.holding || c.residency == nil {
+// admit keeps a ring from being freed, until release.
+func (r *Residency) admit(ring *Ring) {
+	if ring.state.CompareAndSwap(resident, held) {
 		return
 	}
-	if c.holding = true; !c.ringState.CompareAndSwap(resident, held) {
-		r := c.residency
-		r.mu.Lock()
-		if c.ringState.Swap(held) == absent {
-			if r.count.Add(1); !c.keepsRings {
-				r.resident.Push(&c.inResidency, c)
-			}
-		}
-		r.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ring.state.Swap(held) == absent {
+		r.count.Add(1)
+		r.resident.Push(&ring.inResidency, ring)
 	}
 }
 
-func (c *Comm) releaseRing() {
-	c.holding = false
-	if c.ringState.Store(resident); c.residency.count.Load() > mostResident {
-		c.residency.trim()
+func (r *Residency) release(ring *Ring) {
+	ring.state.Store(resident)
+	if r.count.Load() > MostResident {
+		r.trim()
 	}
 }
 
@@ -65,45 +60,40 @@ func (r *Residency) trim() {
 	const looks = 4
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i := 0; i < looks && r.count.Load() > mostResident; i++ {
-		c := r.resident.First()
-		if c.inResidency.Remove(); !c.evict() {
-			r.resident.Push(&c.inResidency, c)
+	for i := 0; i < looks && r.count.Load() > MostResident; i++ {
+		oldest := r.resident.First()
+		oldest.inResidency.Remove()
+		if !oldest.evict() {
+			r.resident.Push(&oldest.inResidency, oldest)
 		}
 	}
 }
 
-// evict frees c's ring unless a member may be using it. The lock is held, so a call that begins meanwhile waits in holdRing.
-func (c *Comm) evict() bool {
-	if !c.ringState.CompareAndSwap(resident, absent) {
+// evict frees r unless a member may be using it. The lock is held, so a call that begins meanwhile waits in admit.
+func (r *Ring) evict() bool {
+	if !r.state.CompareAndSwap(resident, absent) {
 		return false
 	}
-	if !c.allConsumed() {
-		c.ringState.Store(resident)
-		return false
-	}
-	shm.Discard(c.rings[c.me])
-	c.residency.count.Add(-1)
-	return true
-}
-
-func (c *Comm) allConsumed() bool {
-	for member := range c.flags {
-		if c.flags[member][consumed].Load() < c.flags[c.me][consumed].Load() {
+	statuses, me := r.sync.statuses, r.sync.me
+	for member := range statuses {
+		if statuses[member].finished.Load() < statuses[me].finished.Load() {
+			r.state.Store(resident)
 			return false
 		}
 	}
+	r.residency.Discard(r.sync.rings[me])
+	r.residency.count.Add(-1)
 	return true
 }
 
-// Detach comes before the segment is unmapped. c may be nil.
-func (c *Comm) Detach() {
-	if c == nil || c.residency == nil {
+func (r *Ring) leaveResidency() {
+	if r.residency == nil {
 		return
 	}
-	c.residency.mu.Lock()
-	defer c.residency.mu.Unlock()
-	if c.inResidency.Remove(); c.ringState.Swap(absent) != absent {
-		c.residency.count.Add(-1)
+	r.residency.mu.Lock()
+	defer r.residency.mu.Unlock()
+	r.inResidency.Remove()
+	if r.state.Swap(absent) != absent {
+		r.residency.count.Add(-1)
 	}
 }

@@ -1,163 +1,180 @@
 package node
 
 import (
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/sched"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
 const (
-	// line keeps counters apart. CPUs fetch 64-byte lines in pairs.
-	line = 128
-	// inlineBytes of data share the cache line of a cell's header.
-	inlineBytes = threshold.Inline
-	cellBytes   = threshold.Cell
-	// Longer data starts on a line of its own.
-	inlineAt, dataAt = 0, inlineBytes
+	// apart keeps what different members write on different cache lines. x86 fetches its lines of 64 bytes in pairs.
+	apart = 128
 
-	// A member's cells take turns. Those of a process also say how far it may run ahead, as a root.
-	fewCells, manyCells = 4, 32
+	radix     = sched.Radix
+	radixBits = 3
+
+	// In a tree nobody is more than one meeting ahead.
+	treeDepth = 2
+	// With flatDepth cells, a member can claim the lines of its next one while the others still read its last.
+	flatDepth = 4
+	// deepDepth cells let a process that only sends run so many meetings ahead.
+	deepDepth = 32
+
+	// A slot is reused after leastSlots meetings at the soonest: see the package comment.
+	leastSlots = 4
+	// allRingsBytes bounds the rings of a segment, unless that would make their slots too short.
+	allRingsBytes = 16 << 20
 )
+
+// A cell is what a member, or a group, brings to a meeting.
+type cell struct {
+	// count is the number of the meeting. In a group's cell it counts the arrivals of all meetings instead.
+	count atomic.Uint64
+	hash  uint64
+	data  [threshold.Inline + threshold.Cell]byte
+	_     [apart - 64]byte
+}
 
 const cellHeaderBytes = int(unsafe.Offsetof(cell{}.data))
 
-type cell struct {
-	call atomic.Uint64
-	hash uint64
-	data [inlineBytes + cellBytes]byte
-	_    [line - 64]byte
+// A status is written by one member, and read only when something is late, has failed or is to be freed.
+type status struct {
+	arrived  atomic.Uint64 // the last meeting of a tree in which it has done its part
+	finished atomic.Uint64 // the last meeting of the last staged call that it has ended
+	pinned   atomic.Uint64 // 1 while it touches the buffers of others
+	_        [apart - 3*8]byte
 }
 
-type counter struct {
-	atomic.Uint64
-	_ [line - 8]byte
+// A Shape is what decides the layout of a segment. All members have the same.
+type Shape struct {
+	members   int
+	depth     int // cells that take turns, a power of two
+	ringBytes int // 0 for goroutines
+	claims    int // 0 unless goroutines outnumber the CPUs
+
+	oversubscribed bool // processes need not agree on this
 }
 
-type counterName uint8
+// GoroutineShape returns the shape for goroutines on so many CPUs. They are oversubscribed if the ranks of their world outnumber those.
+func GoroutineShape(members, cpus int, oversubscribed bool) Shape {
+	s := Shape{members: members, depth: flatDepth, oversubscribed: oversubscribed}
+	if !s.flat() {
+		s.depth = treeDepth
+	}
+	if s.oversubscribed {
+		s.claims = min(members, sharesPerCPU*max(1, cpus))
+	}
+	return s
+}
 
-const (
-	// Goroutines count calls:
-	done   counterName = iota // the last whose share this member has finished
-	closed                    // member 0's only: the last that all have finished
-	pinned                    // 1 while this member touches the buffers of others
+// ProcessShape returns the shape for processes whose rings may have ringBytes, a power of two.
+// A deep one takes more memory, and lets senders run further ahead.
+func ProcessShape(members, ringBytes int, deep, oversubscribed bool) Shape {
+	affordable := 1 << bits.Len(uint(allRingsBytes/members/2))
+	s := GoroutineShape(members, members, false)
+	s.ringBytes = max(leastSlots*threshold.LeastStep, min(ringBytes, affordable))
+	s.oversubscribed = oversubscribed
+	if deep && s.flat() {
+		s.depth = deepDepth
+	}
+	return s
+}
 
-	// Processes count steps round the ring:
-	staged   // the last whose slot this member has filled
-	reduced  // the last for which its share of the result is in a slot
-	consumed // the last for which it is done with the slots of all
+func (s *Shape) flat() bool   { return s.members <= radix }
+func (s *Shape) staged() bool { return s.ringBytes > 0 }
 
-	counters
-	inCell // not among the flags: the call of a cell
-)
-
-type flags [counters]counter
+// Bytes returns the memory that a segment of this shape needs.
+func (s Shape) Bytes() int {
+	var counting carver
+	layOut(&counting, s)
+	return counting.used
+}
 
 // A Segment is the memory that the members of one communicator share.
 type Segment struct {
-	flags       []flags
-	cells       []byte         // depth for each member,
-	cellPitch   uint64         // so far apart. Where only their first lines are used, they overlap
-	depth       uint64         // a power of two
-	asleepOn    []atomic.Int32 // by member: whom it is parked on, plus one
-	sleepers    []atomic.Int32 // by member: how many are parked on it
-	lastSleeper []atomic.Int32 // and which came last
+	Shape
+	rings    [][]byte // by member; a goroutine has one only during a call
+	cells    []cell
+	levels   []int // where each level of the tree starts among the cells' owners; the last has the result alone
+	statuses []status
+	queues   []atomic.Uint64
+	// straggler is a meeting's number, and below it a member before which all have arrived.
+	straggler *atomic.Uint64
 
-	quickSpins int
-	takesTurns bool // the members are goroutines, and outnumber the CPUs
-
-	rings      [][]byte       // by member; a goroutine has one only during a call
-	slots      uint64         // in each, a power of two
-	keepsRings bool           // between calls, whatever the Residency
-	denied     *atomic.Uint64 // the first call in which a pull has failed
-
-	references []references    // of goroutines
-	claims     []atomic.Uint64 // by share, if they take turns
-	revoked    atomic.Int32    // one more than a member whose call has failed, and whose buffers are the user's again
-	drained    atomic.Bool     // the pins from before that have ended, so later failures need not look at them all
+	exposures []exposure
+	shares    []claim
+	buffers   *exposedBuffers
 }
 
-const cellSize = int(unsafe.Sizeof(cell{}))
-
-// cell goes down through memory from call to call. A reader's prefetcher runs on past
-// the end of a cell, and would otherwise take the lines that the owner writes next.
-func (s *Segment) cell(member int, call uint64) *cell {
-	return (*cell)(unsafe.Pointer(&s.cells[(uint64(member)*s.depth+(-call)&(s.depth-1))*s.cellPitch]))
-}
-
-// exposure is for a goroutine that this one has met in the running call.
-func (c *Comm) exposure(member int) *exposure {
-	const _ = inlineBytes - unsafe.Sizeof(exposure{}) // it fits
-	return (*exposure)(unsafe.Pointer(&c.cell(member, c.calls).data))
-}
-
-func cellsBytes(cells, pitch int) int { return (cells-1)*pitch + cellSize }
-
-func segmentBytes(members, depth, cellPitch int) int {
-	return members*(int(unsafe.Sizeof(flags{}))+12) + cellsBytes(members*depth, cellPitch)
-}
-
-// SharedBytes returns the memory that NewSharedSegment needs.
-func SharedBytes(members, ringBytes int) int {
-	return members*ringBytes + line + segmentBytes(members, manyCells, cellSize)
-}
-
-// NewSegment returns a segment for goroutines.
-func NewSegment(members int, oversubscribed bool) *Segment {
-	pitch := cellSize
-	if members > sched.MostWithLongCells {
-		pitch = line
+// NewSegment lays a segment out in memory that started as zeros, on a cache line. Each process does so for itself.
+func NewSegment(memory []byte, shape Shape) *Segment {
+	s := layOut(&carver{memory: memory}, shape)
+	if !s.staged() {
+		s.buffers = &exposedBuffers{references: make([]references, s.members)}
 	}
-	s := layOut(buffer.Allocate(segmentBytes(members, fewCells, pitch)), members, fewCells, pitch, oversubscribed)
-	s.references, s.takesTurns = make([]references, members), oversubscribed
-	if oversubscribed {
-		s.claims = make([]atomic.Uint64, members)
-	} else {
-		s.rings, s.slots = make([][]byte, members), cache.LeastRing/threshold.Slot
+	return &s
+}
+
+func layOut(c *carver, shape Shape) Segment {
+	s := Segment{Shape: shape}
+	owners := s.members
+	if !s.flat() {
+		s.levels = levelsOf(s.members)
+		owners = s.levels[len(s.levels)-1] + 1
+	}
+	if s.staged() || s.flat() {
+		s.rings = make([][]byte, s.members)
+	}
+	for member := range s.rings {
+		s.rings[member] = take[byte](c, s.ringBytes)
+	}
+	s.cells = take[cell](c, owners*s.depth)
+	s.statuses = take[status](c, s.members)
+	s.queues = take[atomic.Uint64](c, (radix+s.claims)*s.queueWords())
+	if words := take[atomic.Uint64](c, 1); words != nil {
+		s.straggler = &words[0]
+	}
+	if !s.staged() {
+		s.exposures = take[exposure](c, s.members)
+		s.shares = take[claim](c, s.claims)
 	}
 	return s
 }
 
-// A Grade is how much memory a process's segment may use. Each includes the ones before it.
-type Grade uint8
-
-// The grades.
-const (
-	Basic Grade = iota + 1
-	Deep        // it has manyCells
-	Kept        // its rings are never freed. A process has at most MostKept of these
-)
-
-// NewSharedSegment returns a process's view of a segment in memory that started as zeros.
-// Each member has a ring of some cache.RingBytes.
-func NewSharedSegment(memory []byte, members, ringBytes int, grade Grade, oversubscribed bool) *Segment {
-	cells := fewCells
-	if grade >= Deep {
-		cells = manyCells
+func levelsOf(members int) []int {
+	levels := []int{0}
+	for width := members; ; width = ceilDiv(width, radix) {
+		levels = append(levels, levels[len(levels)-1]+width)
+		if width == 1 {
+			return levels
+		}
 	}
-	rings := make([][]byte, members)
-	for i := range rings {
-		rings[i], memory = buffer.Carve[byte](memory, ringBytes)
-	}
-	denied, memory := buffer.Carve[counter](memory, 1)
-	s := layOut(memory, members, cells, cellSize, oversubscribed)
-	s.rings, s.slots, s.denied = rings, uint64(ringBytes/threshold.Slot), &denied[0].Uint64
-	s.keepsRings = grade == Kept
-	return s
 }
 
-func layOut(memory []byte, members, depth, cellPitch int, oversubscribed bool) *Segment {
-	s := &Segment{depth: uint64(depth), cellPitch: uint64(cellPitch), quickSpins: 1}
-	s.flags, memory = buffer.Carve[flags](memory, members)
-	s.cells, memory = buffer.Carve[byte](memory, cellsBytes(members*depth, cellPitch))
-	s.asleepOn, memory = buffer.Carve[atomic.Int32](memory, members)
-	s.sleepers, memory = buffer.Carve[atomic.Int32](memory, members)
-	s.lastSleeper, _ = buffer.Carve[atomic.Int32](memory, members)
-	if !oversubscribed {
-		s.quickSpins = 4000
-	}
-	return s
+// cell goes down through memory from meeting to meeting. A reader's prefetcher runs on
+// past the end of a cell, and would otherwise take the lines that the owner writes next.
+func (s *Segment) cell(owner int, meeting uint64) *cell {
+	return &s.cells[owner*s.depth+int(-meeting)&(s.depth-1)]
 }
+
+// A carver hands out consecutive parts of some memory. Without memory it only counts.
+type carver struct {
+	memory []byte
+	used   int
+}
+
+// take returns n values, which are free of pointers.
+func take[T any](c *carver, n int) (values []T) {
+	if c.memory != nil && n > 0 {
+		values, _ = buffer.Carve[T](c.memory[c.used:], n)
+	}
+	c.used += roundUp(n*int(unsafe.Sizeof(*new(T))), apart)
+	return values
+}
+
+func ceilDiv(n, d int) int { return (n + d - 1) / d }
+func roundUp(n, d int) int { return ceilDiv(n, d) * d }

@@ -5,24 +5,29 @@ import (
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/internal/threshold"
 )
 
-// In a short call each member posts its src in its cell, and takes what it needs from the cells of
-// all. That is one transfer of a cache line from core to core, and the code around it would cost as
-// much again. So what it needs is worked out beforehand.
+// short is one meeting, in which each member posts its src in its cell, and takes what it needs from the
+// cells of all. Between two cores that is one transfer of a cache line, and the code around it would
+// cost as much again. So what it needs is worked out beforehand.
+type short struct {
+	*Comm
+	job *call.Job // while a tree combines it
+	at  int       // likewise
+}
 
-// A ShortCall is what a checked job of sched.Short means for one member. Its numbers are bytes.
-type ShortCall struct {
+// A shortPlan is a short job in bytes.
+type shortPlan struct {
 	at, posted int // where src lies in a cell, and its size
 	from, part int // what of each src is for this member
 	first, end int // the members whose src it needs
 	stride     int // from one block of dst to the next
-	ahead      int // how much of the root's next cell lookAhead fetches
+	follows    int // how much it fetches of the next cell of a sole sender, which may be ahead
 
 	collects collection
 	// A line that another core has read may have left this one's cache, so src stands in for the cell where it can.
 	readsSrc   bool
-	oneWay     bool // see mayRunAhead
 	prefetches bool // the others' parts, whose misses then overlap
 }
 
@@ -34,138 +39,149 @@ const (
 	collectCopies
 	collectPlain // a reduction of two or more operands, with nothing to divide or widen
 	collectFold
+	collectFromTree
 )
 
-// DescribeShort returns what PostShort and CollectShort need, for as long as the job's signature and buffers stay the same.
-func (c *Comm) DescribeShort(job *call.Job) (s ShortCall) {
-	size := job.Element.Size
-	from, n := job.SrcRange(mostParts(job) - 1)
-	if s.at, s.posted = inlineAt, job.Src.Bytes(); (from+n)*size > inlineBytes {
-		s.at = dataAt
+// placeInCell returns where so much data starts. What does not fit beside the header starts on a line of its own.
+func placeInCell(bytes int) int {
+	if bytes > threshold.Inline {
+		return threshold.Inline
 	}
-	from, n = job.SrcRange(c.me - job.Local.First)
-	s.from, s.part = from*size, n*size
-	if s.first, s.end = job.Sources(c.me); job.Collective.Gathers() {
-		s.stride = job.DstBlock * size
-	}
-	switch {
-	case job.Dst.Len() == 0:
-	case !job.Collective.Reduces():
-		s.collects = collectCopies
-	case s.part > 0 && job.Divisor == 0 && (s.end-s.first == 2 || s.end-s.first > 2 && !job.Wide):
-		s.collects = collectPlain
-	default:
-		s.collects = collectFold
-	}
-	s.readsSrc = job.Src.Packed() && s.posted > 0 && (!job.InPlace || c.me < 2 && !job.Collective.Scatters())
-	// Where ranks share CPUs, or after lookAhead, the lines are often here already.
-	s.prefetches = s.part > line && s.collects != collectNothing && !job.Collective.OneWay() && c.quickSpins > 1
-	s.oneWay, s.ahead = c.mayRunAhead(job), s.at+s.from+s.part
-	if job.Collective.Scatters() && s.part > 2*line {
-		s.ahead = 1 // such a root is slower than its readers, who would take lines that it has yet to fill
-	}
-	return s
+	return 0
 }
 
-// PostShort begins a short job, unless it has begun. It may pause, as Advance does. CollectShort follows.
-func (c *Comm) PostShort(job *call.Job, s *ShortCall, effort progress.Effort) error {
-	if c.setEffort(effort); c.phase != idle {
-		return nil
+func (s *short) plan(job *call.Job) (p shortPlan) {
+	size, me := job.Element.Size, s.sync.me
+	from, n := job.SrcRange(mostParts(job) - 1)
+	p.at, p.posted = placeInCell((from+n)*size), job.Src.Bytes()
+	from, n = job.SrcRange(me - job.Local.First)
+	p.from, p.part = from*size, n*size
+	p.first, p.end = job.Sources(me)
+	if job.Collective.Gathers() {
+		p.stride = job.DstBlock * size
 	}
-	if c.calls+1-c.met >= c.depth {
-		if err := c.catchUp(); err != nil {
+
+	operands := p.end - p.first
+	needsWidening := job.Wide && operands > 2
+	switch {
+	case job.Dst.Len() == 0:
+	case !s.sync.flat() && combinedInTree(job):
+		p.collects = collectFromTree
+	case !job.Collective.Reduces():
+		p.collects = collectCopies
+	case p.part > 0 && operands >= 2 && job.Divisor == 0 && !needsWidening:
+		p.collects = collectPlain
+	default:
+		p.collects = collectFold
+	}
+
+	outlastsSrc := job.InPlace && (me >= 2 || job.Collective.Scatters())
+	p.readsSrc = job.Src.Packed() && p.posted > 0 && !outlastsSrc
+	// Where ranks share CPUs, or a sender is ahead, the lines are often here already.
+	p.prefetches = p.part > apart && p.collects != collectNothing && !job.Collective.OneWay() && !s.sync.oversubscribed
+
+	followsRoot := job.Collective.FromRoot() && me != job.Root
+	followsSender := job.Collective.ToRoot() && me == job.Root && s.sync.members == 2
+	if (followsRoot || followsSender) && s.sync.staged() && s.sync.flat() {
+		p.follows = max(1, p.at+p.from+p.part)
+	}
+	if job.Collective.Scatters() && p.part > 2*apart { // such a root is slower than its readers, who would take lines that it has yet to fill
+		p.follows = min(1, p.follows)
+	}
+	return p
+}
+
+func (s *short) advance(job *call.Job, p *shortPlan, effort progress.Effort) error {
+	if !s.running {
+		if err := s.post(job, p); err != nil {
+			return err
+		}
+		if effort == progress.Post {
+			return progress.Preempted
+		}
+	}
+	if !s.ahead {
+		if err := s.sync.await(); err != nil {
 			return err
 		}
 	}
-	calls, hash := c.calls+1, job.Hash()
-	mine, pipelined := c.cell(c.me, calls), s.oneWay && hash == c.hash+1 // the last call again
-	c.calls, c.hash, c.phase, c.pipelined = calls, hash, working, pipelined
-	switch own := mine.data[s.at:][:s.posted]; {
-	case s.posted == 0:
-	case job.Src.Packed():
-		copy(own, job.Src.Start(s.posted))
-	default:
-		job.Src.PackInto(own)
+	if p.collects == collectNothing {
+		return nil
 	}
-	mine.hash = hash
-	if c.publish(&mine.call, calls); pipelined {
-		c.lookAhead(job, s)
-	} else { // the next cell comes back from its last readers while this one travels
-		cache.WillFill(c.cell(c.me, calls+1), cellHeaderBytes+s.at+s.posted)
+	if job.Dst.Packed() {
+		return s.collect(job, p, job.Dst.Memory())
 	}
-	if effort == progress.Post {
-		return progress.Preempted
+	packed := s.folder.scratch(0, job.Dst.Bytes())
+	if err := s.collect(job, p, packed); err != nil {
+		return err
 	}
+	job.Dst.UnpackFrom(packed)
 	return nil
 }
 
-// CollectShort ends a short job, or pauses.
-func (c *Comm) CollectShort(job *call.Job, s *ShortCall) (err error) {
-	calls, me := c.calls, c.me
-	if s.collects == collectNothing && c.pipelined && me == job.Root {
-		c.phase = idle
-		return nil
-	}
-	own, result := c.cell(me, calls).data[s.at:], []byte(nil)
-	if s.readsSrc {
-		own = job.Src.Start(s.posted)
-	}
-	if job.Dst.Packed() {
-		result = job.Dst.Memory()
-	} else {
-		result = c.scratchBytes(0, job.Dst.Bytes())
-	}
-	if !c.pipelined || me != job.Root {
-		for member := range c.flags {
-			if theirs := c.cell(member, calls); member != me && (!c.soon(&theirs.call, calls) || theirs.hash != c.hash) {
-				c.spins = 1
-				if err := c.meet(member); err != nil {
-					return err
-				}
-			}
-		}
-		c.met = calls
-	}
-	part := func(member int) []byte {
-		if member == me {
-			return own[s.from:]
-		}
-		return c.cell(member, calls).data[s.at+s.from:]
-	}
-	for member := s.first; member < s.end && s.prefetches; member++ {
-		if member != me {
-			cache.WillRead(part(member)[:s.part])
-		}
-	}
-	switch s.collects {
-	case collectCopies:
-		for member := s.first; member < s.end; member++ {
-			copy(result[(member-s.first)*s.stride:], part(member)[:s.part])
-		}
-	case collectPlain:
-		start := func(member int) *byte { return &part(member)[0] }
-		err = foldLeft(&result[0], start(s.first), s.first+1, s.end, start, func(dst, left, right *byte) error {
-			return job.Element.ReducePacked(dst, left, right, job.Dst.Len(), job.Reducer)
-		})
-	case collectFold:
-		err = c.fold(job, job.Dst.Over(result), s.first, s.end, func(member int) buffer.Buffer { return job.Dst.Over(part(member)) })
-	}
+func (s *short) post(job *call.Job, p *shortPlan) error {
+	data, err := s.sync.open()
 	if err != nil {
 		return err
 	}
-	if c.phase = idle; !job.Dst.Packed() {
-		job.Dst.UnpackFrom(result)
+	switch own := data[p.at:][:p.posted]; {
+	case p.posted == 0:
+	case job.Src.Packed():
+		copy(own, job.Src.Start(p.posted))
+	default:
+		job.Src.PackInto(own)
 	}
-	return nil
+	s.running = true
+	if !s.sync.flat() {
+		s.job, s.at = job, p.at
+		err = s.sync.arrive(job.Hash(), s)
+		s.job = nil
+		return err
+	}
+	err = s.sync.arrive(job.Hash(), nil)
+	s.sync.claimNextCell(p.at + p.posted)
+	if p.follows > 0 {
+		s.sync.fetchNextCell(soleSender(job), p.follows)
+	}
+	return err
 }
 
-// lookAhead starts moving the root's next cell to this core. A member that has caught up with
-// the root leaves it there, and one further on is worse still: the root would have to fetch it back.
-func (c *Comm) lookAhead(job *call.Job, s *ShortCall) {
-	switch next, isRoot := c.cell(job.Root, c.calls+1), c.me == job.Root; {
-	case isRoot && c.calls+1-c.met < c.depth:
-		cache.WillWrite(next.data[:s.at+s.posted])
-	case !isRoot && c.cell(job.Root, c.calls).call.Load() >= c.calls:
-		cache.WillRead(next.data[:s.ahead])
+// soleSender returns the root that sends, or the other of two members.
+func soleSender(job *call.Job) int {
+	if job.Collective.FromRoot() {
+		return job.Root
 	}
+	return 1 - job.Root
+}
+
+// collect makes dst in packed memory.
+func (s *short) collect(job *call.Job, p *shortPlan, result []byte) error {
+	if p.collects == collectFromTree {
+		return s.collectFromTree(job, p, result)
+	}
+	me := s.sync.me
+	part := func(member int) []byte {
+		if member == me && p.readsSrc {
+			return job.Src.Start(p.posted)[p.from:]
+		}
+		return s.sync.posted(member)[p.at+p.from:]
+	}
+	for member := p.first; member < p.end && p.prefetches; member++ {
+		if member != me {
+			cache.WillRead(part(member)[:p.part])
+		}
+	}
+	switch p.collects {
+	case collectCopies:
+		for member := p.first; member < p.end; member++ {
+			copy(result[(member-p.first)*p.stride:], part(member)[:p.part])
+		}
+		return nil
+	case collectPlain:
+		start := func(member int) *byte { return &part(member)[0] }
+		return foldLeft(&result[0], start(p.first), p.first+1, p.end, start, func(dst, left, right *byte) error {
+			return job.Element.ReducePacked(dst, left, right, job.Dst.Len(), job.Reducer)
+		})
+	}
+	return s.folder.fold(job, job.Dst.Over(result), p.first, p.end, func(member int) buffer.Buffer { return job.Dst.Over(part(member)) })
 }

@@ -5,84 +5,84 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/force"
 )
 
-// Whether one direct copy beats the rings' two depends on the CPU, the kernel, and on
-// where the program leaves its data. So a member times both on the program's own calls.
+// A single copy is not always the faster for goroutines. If the program has just used its buffers, each core must
+// take the other members' lines from their caches. Between far cores staging is then twice as fast, and otherwise
+// half as fast. So member 0 times both on the program's own calls, and its cell tells the others what it has found.
 
 const (
-	// A trial is trialCalls direct calls of a kind, and then at least as many that stage.
+	// A trial is trialCalls of one size each way.
 	trialCalls = 4
 	// So many calls lie between two trials. The number doubles each time, since the first
 	// trials are the likeliest to be wrong: a program that starts is collecting and faulting in pages.
 	leastInterval, mostInterval = 32, 1024
+	// A single copy also slows the program's next write to src, which no timing of the call shows.
+	singleCopyHandicap = 1.25
 )
 
-// A callKind is a collective, and the bits in the bytes of its longest part.
-type callKind struct {
-	collective call.Collective
-	magnitude  uint8
-}
-
+// A trial is the timing of the calls whose bytes have one magnitude.
 type trial struct {
-	calls          int     // since it began
-	length         int     // in calls
-	interval       int     // from its end to the next
-	direct, staged float64 // the least ns for a byte, which leaves out waits for late members
+	calls           int     // since it began
+	interval        int     // from its end to the next
+	exposed, staged float64 // the least ns for a byte, which leaves out waits for late members
+	stages          bool    // the verdict that all members have heard
 }
 
-// A tuner chooses between a direct copy and staging. Members that make the same calls hold their trials together.
+// A tuner chooses between exposing and staging. Members make the same calls, so they hold their trials together.
 type tuner struct {
-	trials map[callKind]*trial
+	trials map[int]*trial
 
-	// Of the running call:
+	// Of the running call, if it is tuned:
 	current *trial
 	least   *float64 // where its time counts, or nil
 	start   time.Time
 	bytes   int
 }
 
-// prefersDirect counts a call. Staging is at its usual speed only once it has passed warmUpBytes.
-func (t *tuner) prefersDirect(collective call.Collective, bytes, warmUpBytes int) bool {
-	kind := callKind{collective, uint8(bits.Len(uint(bytes)))}
-	if t.current = t.trials[kind]; t.current == nil {
-		if t.trials == nil {
-			t.trials = map[callKind]*trial{}
-		}
-		t.current = &trial{length: 2*trialCalls + warmUpBytes>>(kind.magnitude-1), interval: leastInterval}
-		t.trials[kind] = t.current
+// begin counts a call, and reports whether it is to be staged.
+func (t *tuner) begin(bytes int) (stages bool) {
+	magnitude := bits.Len(uint(bytes))
+	if t.trials == nil {
+		t.trials = map[int]*trial{}
 	}
-	r := t.current
+	if t.trials[magnitude] == nil {
+		t.trials[magnitude] = &trial{interval: leastInterval}
+	}
+	r := t.trials[magnitude]
+	t.current = r
 	turn := r.calls
-	if r.calls++; r.calls == r.length+r.interval {
+	r.calls++
+	if r.calls == 2*trialCalls+r.interval {
 		r.calls, r.interval = 0, min(2*r.interval, mostInterval)
 	}
+	if turn >= 2*trialCalls {
+		return !force.SingleCopy.Or(!r.stages)
+	}
+	// The first call each way finds the caches as the other way has left them, and is not timed.
 	switch {
-	case turn >= r.length:
-		return r.direct < r.staged
 	case turn == 0:
-		r.direct, r.staged = math.Inf(1), math.Inf(1)
+		r.exposed, r.staged = math.Inf(1), math.Inf(1)
 	case turn < trialCalls:
-		t.least = &r.direct
-	case turn > r.length-trialCalls: // as many of either way, without the first, which finds the caches as the other left them
+		t.least = &r.exposed
+	case turn > trialCalls:
 		t.least = &r.staged
 	}
 	t.start, t.bytes = time.Now(), bytes
-	return turn < trialCalls
+	return !force.SingleCopy.Or(turn < trialCalls)
 }
 
-// concludes reports whether the running call is the first after a trial.
-func (t *tuner) concludes() bool { return t.current != nil && t.current.calls == t.current.length+1 }
-
-func (r *trial) encode(b []byte) {
-	order.PutUint64(b, math.Float64bits(r.direct))
-	order.PutUint64(b[8:], math.Float64bits(r.staged))
+// post puts what this member has found in its cell.
+func (t *tuner) post(data []byte) {
+	data[0] = 0
+	if r := t.current; r.staged < r.exposed*singleCopyHandicap {
+		data[0] = 1
+	}
 }
 
-func (r *trial) decode(b []byte) {
-	r.direct, r.staged = math.Float64frombits(order.Uint64(b)), math.Float64frombits(order.Uint64(b[8:]))
-}
+// hear takes the verdict from the cell of member 0, for the calls that follow.
+func (t *tuner) hear(data []byte) { t.current.stages = data[0] == 1 }
 
 // end follows a call that has succeeded.
 func (t *tuner) end() {

@@ -52,6 +52,7 @@ type Task interface {
 // A Flag is a counter in shared memory that another member will advance.
 type Flag interface {
 	Ready() bool
+	// Member returns that member, or -1 if the flag has become ready.
 	Member() int
 	// Sleep asks that member for a Context.WakeMember when it does, or no longer.
 	Sleep(bool)
@@ -302,7 +303,11 @@ func (c *Collective) awaited() []int {
 	}
 	members := cc.Batch.awaited(nil)
 	if c.state != onTransfers {
-		members = append(members, cc.Flag.Member())
+		member := cc.Flag.Member()
+		if member < 0 {
+			return nil
+		}
+		members = append(members, member)
 	}
 	slices.Sort(members)
 	return slices.Compact(members)

@@ -28,10 +28,10 @@ type Facts struct {
 	LongReduceScatter int  // bytes
 
 	// These choose among the node algorithms.
-	Sharing                  Sharing
-	SrcBytes, ElementBytes   int
-	Oversubscribed, NoDevice bool
-	Uneven                   bool // as the call.Job is
+	Sharing                Sharing
+	SrcBytes, ElementBytes int
+	NoDevice               bool
+	Uneven                 bool // as the call.Job is
 }
 
 // SetLength records a call's size. length is its Signature's Len.

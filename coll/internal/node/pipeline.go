@@ -1,0 +1,247 @@
+package node
+
+import (
+	"encoding/binary"
+
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
+)
+
+// A long job is a few meetings, and an algorithm's work around each. A member offers its next step
+// before it waits for the last, so the others' delays and the flags' travel hide behind that copy:
+//
+//	offer(0)  arrive  offer(1)  await  take(0)  arrive  offer(2)  await  take(1)  ...  finish
+type algorithm interface {
+	// begin returns the number of meetings. For an uneven job that is how many this member needs.
+	begin(p *pipeline) (meetings int)
+	// offer does what needs no other member. It is called once more than there are meetings.
+	offer(step int) error
+	// take follows a meeting.
+	take(step int) error
+	finish() error
+}
+
+// A pipeline runs the algorithm of a long job.
+type pipeline struct {
+	*Comm
+	job       *call.Job
+	selected  sched.NodeAlgorithm
+	algorithm algorithm
+
+	first    uint64 // the number of the first meeting
+	meetings int
+	step     int
+	stage    stage
+
+	budget  int                   // bytes to work on before pausing
+	streams bool                  // results go past the caches
+	move    func(dst, src []byte) // for store
+
+	tuner tuner
+
+	stagedShares  stagedShares
+	exposedShares exposedShares
+	stagedBlocks  stagedBlocks
+	exposedBlocks exposedBlocks
+}
+
+// A stage is what a pipeline does next.
+type stage uint8
+
+const (
+	starting stage = iota
+	arriving
+	offering
+	taking
+	finishing
+)
+
+func (p *pipeline) begin(job *call.Job, selected sched.NodeAlgorithm) {
+	p.running = true
+	p.job, p.selected = job, selected
+	p.first, p.step, p.stage = p.sync.meeting+1, 0, starting
+	p.streams = cache.Outgrow(footprint(job), p.sync.members)
+	staged := p.sync.staged()
+	if selected == sched.TunedShares && !p.streams { // otherwise no cache has the lines
+		staged = p.tuner.begin(job.Len * job.Element.Size)
+	}
+	switch {
+	case p.streams:
+		p.move = cache.Stream
+	case staged:
+		p.move = cache.Fetch
+	default:
+		p.move = nil
+	}
+	switch {
+	case staged && selected == sched.Blocks:
+		p.algorithm = &p.stagedBlocks
+	case staged:
+		p.algorithm = &p.stagedShares
+	case selected == sched.Blocks:
+		p.algorithm = &p.exposedBlocks
+	default:
+		p.algorithm = &p.exposedShares
+	}
+	if staged {
+		p.ring.hold()
+	}
+	p.meetings = p.algorithm.begin(p)
+	if p.ring.borrowed != nil { // it goes back only once all are done with it
+		p.meetings++
+	}
+}
+
+// footprint returns about how many bytes a member touches. Results in place are in the cache already.
+func footprint(job *call.Job) int {
+	if job.InPlace {
+		return 0
+	}
+	bytes := job.Dst.Bytes() + job.Src.Bytes()
+	for _, dst := range job.Dsts {
+		bytes += 2 * dst.Bytes()
+	}
+	return bytes
+}
+
+func (p *pipeline) advance(job *call.Job, selected sched.NodeAlgorithm, effort progress.Effort) error {
+	if !p.running {
+		p.begin(job, selected)
+	}
+	p.budget = threshold.Slice
+	for p.stage != finishing {
+		if err := p.runStage(); err != nil {
+			return err
+		}
+		if p.stage == offering && (p.budget <= 0 || effort == progress.Post) {
+			return progress.Preempted
+		}
+	}
+	if err := p.algorithm.finish(); err != nil {
+		return err
+	}
+	p.fence()
+	p.ring.release()
+	p.exposures.withdraw()
+	p.tuner.end()
+	p.forget()
+	return nil
+}
+
+// runStage moves on to the next stage, unless it returns an error or a pause.
+func (p *pipeline) runStage() (err error) {
+	next := p.stage + 1
+	switch p.stage {
+	case starting:
+		err = p.algorithm.offer(0)
+	case arriving:
+		err = p.arrive()
+	case offering:
+		err = p.algorithm.offer(p.step + 1)
+	case taking:
+		err = p.take()
+		if err == nil && p.step+1 < p.meetings {
+			p.step++
+			next = arriving
+		}
+	}
+	if err == nil {
+		p.stage = next
+	}
+	return err
+}
+
+// negotiates reports whether the current meeting settles how many there are: the most that any member needs.
+func (p *pipeline) negotiates() bool { return p.step == 0 && p.sync.staged() && p.job.Uneven() }
+
+func (p *pipeline) arrive() error {
+	data, err := p.sync.open()
+	if err != nil {
+		return err
+	}
+	p.fence()
+	var c combiner
+	if p.negotiates() {
+		putCount(data, p.meetings)
+		c = p
+	} else if p.tuner.current != nil {
+		p.tuner.post(data)
+	}
+	err = p.sync.arrive(p.job.Hash(), c)
+	p.sync.claimNextCell(0)
+	return err
+}
+
+func (p *pipeline) combine(into []byte, g group) error {
+	most := 0
+	for sibling := g.first; sibling < g.end; sibling++ {
+		most = max(most, countIn(p.sync.combined(g.level, sibling)))
+	}
+	putCount(into, most)
+	return nil
+}
+
+func (p *pipeline) take() error {
+	if p.ahead {
+		return nil
+	}
+	if err := p.sync.await(); err != nil {
+		return err
+	}
+	switch {
+	case p.tuner.current != nil:
+		p.tuner.hear(p.sync.posted(0))
+	case !p.negotiates():
+	case p.sync.flat():
+		for member := range p.sync.members {
+			if member != p.sync.me {
+				p.meetings = max(p.meetings, countIn(p.sync.posted(member)))
+			}
+		}
+	default:
+		p.meetings = countIn(p.sync.result().data[:])
+	}
+	return p.algorithm.take(p.step)
+}
+
+// countBytes is the size of a count in shared memory.
+const countBytes = 8
+
+func putCount(memory []byte, n int) { binary.NativeEndian.PutUint64(memory, uint64(n)) }
+func countIn(memory []byte) int     { return int(binary.NativeEndian.Uint64(memory)) }
+
+// meeting returns the number of a step's meeting.
+func (p *pipeline) meeting(step int) uint64 { return p.first + uint64(step) }
+
+// copyWith copies, and counts that against the budget. move may be nil.
+func (p *pipeline) copyWith(move func(dst, src []byte), dst, src buffer.Buffer) error {
+	p.budget -= dst.Bytes()
+	return buffer.CopyWith(move, dst, src)
+}
+
+// store writes results.
+func (p *pipeline) store(dst, src buffer.Buffer) error { return p.copyWith(p.move, dst, src) }
+
+// fence comes before another core may read what store has written.
+func (p *pipeline) fence() {
+	if p.streams {
+		cache.Fence()
+	}
+}
+
+// forget lets go of the user's memory.
+func (p *pipeline) forget() {
+	p.job = nil
+	switch p.algorithm.(type) {
+	case *stagedShares:
+		p.stagedShares.vector = vector{}
+	case *exposedShares:
+		p.exposedShares.vector = vector{}
+	case *exposedBlocks:
+		p.exposedBlocks.dropResult()
+	}
+}

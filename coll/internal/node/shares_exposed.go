@@ -1,0 +1,98 @@
+package node
+
+import (
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/internal/threshold"
+)
+
+// exposedShares is a long reduction on goroutines, which fold straight from every src.
+//
+// Under sched.Shares a result goes to its owner's dst, where the others collect it a step later.
+// Otherwise the owner pushes it to every dst, which saves a meeting and moves its lines once more.
+type exposedShares struct {
+	vector
+	tiles  tiles
+	claims claims
+}
+
+func (s *exposedShares) begin(p *pipeline) int {
+	job := p.job
+	s.tiles, s.claims = tiles{}, claims{}
+	s.vector = newVector(p, max(threshold.Slice, p.sync.members*threshold.Tile))
+	p.exposures.expose(job, s.dst, s.inPlace)
+	if p.selected == sched.Shares {
+		return s.steps + 2
+	}
+	s.stepLen, s.steps = job.Len, 1
+	if p.selected == sched.ClaimedShares {
+		return 1
+	}
+	return 2
+}
+
+func (s *exposedShares) offer(int) error { return nil }
+
+func (s *exposedShares) take(step int) error {
+	if s.selected == sched.ClaimedShares {
+		return s.claims.foldAll(s)
+	}
+	if s.selected == sched.Shares && s.tiles.done == 0 {
+		if err := s.collect(step - 1); err != nil {
+			return err
+		}
+	}
+	return s.fold(s.ownShare(step))
+}
+
+func (s *exposedShares) collect(step int) error {
+	if s.whole(step).n == 0 {
+		return nil
+	}
+	if err := s.exposures.pin(); err != nil {
+		return err
+	}
+	err := s.eachOtherShare(step, func(owner int, share span) error {
+		return s.store(share.of(s.dst), share.of(s.exposures.dst(owner)))
+	})
+	s.exposures.unpin(s.streams)
+	return err
+}
+
+func (s *exposedShares) fold(share span) error {
+	return s.tiles.each(s.pipeline, share.n, threshold.Tile, func(tile span) error {
+		tile.at += share.at
+		return s.foldTile(tile)
+	})
+}
+
+const nobody = -1
+
+func (s *exposedShares) foldTile(tile span) error {
+	job, e := s.job, &s.exposures
+	operand := func(member int) buffer.Buffer { return tile.of(e.src(member)) }
+	if job.Collective.Prefix() {
+		return s.folder.scan(job, tile.n, operand, func(member int) buffer.Buffer { return tile.of(e.dst(member)) })
+	}
+	receivers, home := job.Local, s.sync.me // the result is made in the dst of home
+	switch {
+	case job.Collective == call.Reduce:
+		receivers, home = call.Range{First: job.Root, Size: 1}, job.Root
+	case s.selected == sched.Shares:
+		receivers = call.Range{First: home, Size: 1}
+	}
+	result := tile.of(e.dst(home))
+	overwritesOperand := home > 1 && e.inPlace(home)
+	slowToRevisit := s.sync.members > 2 && !result.Packed()
+	if overwritesOperand || slowToRevisit || s.streams && result.Packed() {
+		result, home = s.folder.temporary(0, job, tile.n), nobody
+	}
+	err := s.folder.fold(job, result, job.Peers.First, job.Peers.End(), operand)
+	for member := receivers.First; member < receivers.End() && err == nil; member++ {
+		if member != home {
+			err = buffer.CopyWith(s.move, tile.of(e.dst(member)), result)
+		}
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package node
+
+import (
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/internal/threshold"
+)
+
+// In a tree, short data is combined on its way up, so that no member reads a cell of every other:
+//
+//	a reduction   folds each group, in rank order
+//	a scan        turns each sibling into the prefix of its group; a member then folds one cell a level
+//	Bcast         passes the root's data on
+//	a gather      packs each group of members into one cell
+
+// combinedInTree reports whether a job's data is. Otherwise members read it where it was posted.
+func combinedInTree(job *call.Job) bool {
+	return job.Collective.Reduces() || job.Collective == call.Bcast || packsGroups(job)
+}
+
+func packsGroups(job *call.Job) bool {
+	gathers := job.Collective == call.Gather || job.Collective == call.Allgather
+	return gathers && job.Local == job.Peers && job.Len*job.Element.Size <= threshold.PackedBlock
+}
+
+func (s *short) combine(into []byte, g group) error {
+	job := s.job
+	bytes := job.Len * job.Element.Size
+	sibling := func(index int) []byte { return s.sync.combined(g.level, index)[s.at:] }
+	switch {
+	case job.Collective.Reduces():
+		return reduceGroup(job, into[s.at:], g, sibling)
+	case job.Collective == call.Bcast:
+		if carrier := job.Root >> (radixBits * g.level); g.first <= carrier && carrier < g.end {
+			copy(into[s.at:], sibling(carrier)[:bytes])
+		}
+	case g.level == 0 && packsGroups(job):
+		packed := into[placeInCell(radix*bytes):]
+		for member := g.first; member < g.end; member++ {
+			copy(packed[(member-g.first)*bytes:], sibling(member)[:bytes])
+		}
+	}
+	return nil
+}
+
+func reduceGroup(job *call.Job, into []byte, g group, sibling func(index int) []byte) error {
+	result := job.Element.Over(into, job.Len)
+	sum := job.Element.Over(sibling(g.first), job.Len)
+	for index := g.first + 1; index < g.end; index++ {
+		next, dst := job.Element.Over(sibling(index), job.Len), result
+		if job.Collective.Prefix() {
+			dst = next
+		}
+		if err := job.Element.Reduce(dst, sum, next, job.Reducer); err != nil {
+			return err
+		}
+		sum = dst
+	}
+	return buffer.Copy(result, sum)
+}
+
+func (s *short) collectFromTree(job *call.Job, p *shortPlan, result []byte) error {
+	switch {
+	case job.Collective.Prefix():
+		return s.collectPrefix(job, p, result)
+	case job.Collective.Gathers():
+		groupBytes := radix * p.part
+		for index := 0; index*groupBytes < len(result); index++ {
+			copy(result[index*groupBytes:], s.sync.combined(1, index)[placeInCell(groupBytes):][:groupBytes])
+		}
+		return nil
+	}
+	copy(result, s.sync.result().data[p.at+p.from:])
+	if job.Divisor != 0 {
+		return job.Float.Divide(job.Dst.Over(result), job.Divisor)
+	}
+	return nil
+}
+
+// collectPrefix folds, from the top down, the prefix that ends just before each of this member's ancestors.
+func (s *short) collectPrefix(job *call.Job, p *shortPlan, result []byte) error {
+	var prefixes [memberBits / radixBits][]byte
+	count := 0
+	for level := s.sync.top() - 1; level >= 0; level-- {
+		index := s.sync.me >> (radixBits * level)
+		if level > 0 || job.Collective == call.Exscan {
+			if index%radix == 0 {
+				continue
+			}
+			index--
+		}
+		prefixes[count] = s.sync.combined(level, index)[p.at:]
+		count++
+	}
+	return s.folder.fold(job, job.Dst.Over(result), 0, count, func(i int) buffer.Buffer { return job.Dst.Over(prefixes[i]) })
+}
