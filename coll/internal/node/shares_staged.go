@@ -38,6 +38,10 @@ func (s *stagedShares) holder(owner int) int {
 
 // offer stages a step, and stores this member's own share of the last result.
 func (s *stagedShares) offer(step int) error {
+	// After calls in which this member has run ahead, the others may have yet to read the slot.
+	if err := s.sync.makeRoom(s.meeting(step), leastSlots-2); err != nil {
+		return err
+	}
 	if whole := s.whole(step); whole.n > 0 {
 		kept := span{at: whole.at}
 		if s.job.Local == s.job.Peers {
