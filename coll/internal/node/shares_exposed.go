@@ -13,13 +13,14 @@ import (
 // Otherwise the owner pushes it to every dst, which saves a meeting and moves its lines once more.
 type exposedShares struct {
 	vector
-	tiles  tiles
-	claims claims
+	tiles     tiles
+	claims    claims
+	collected int // steps
 }
 
 func (s *exposedShares) begin(p *pipeline) int {
 	job := p.job
-	s.tiles, s.claims = tiles{}, claims{}
+	s.tiles, s.claims, s.collected = tiles{}, claims{}, 0
 	s.vector = newVector(p, max(threshold.Slice, p.sync.members*threshold.Tile))
 	p.exposures.expose(job, s.dst, s.inPlace)
 	if p.selected == sched.Shares {
@@ -38,10 +39,11 @@ func (s *exposedShares) take(step int) error {
 	if s.selected == sched.ClaimedShares {
 		return s.claims.foldAll(s)
 	}
-	if s.selected == sched.Shares && s.tiles.done == 0 {
+	if s.selected == sched.Shares && s.collected < step {
 		if err := s.collect(step - 1); err != nil {
 			return err
 		}
+		s.collected = step
 	}
 	return s.fold(s.ownShare(step))
 }
