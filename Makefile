@@ -70,7 +70,7 @@ fuzz-portable:
 	if [ "$$(go env GOOS)/$$(go env GOARCH)" = linux/amd64 ]; then GOARCH=386 go test ./kernels ./dtype; fi
 
 fuzz-campaign:
-	go test ./fuzz -run Campaign -trials 10000 -timeout 0 -v
+	go test ./fuzz -run Campaign -trials 10000 -treetrials 1000 -timeout 0 -v
 
 fuzz-soak:
 	go test ./fuzz -run Soak -soak $(FUZZTIME) -timeout 0 -v

@@ -21,7 +21,7 @@ import (
 func init() {
 	roles["campaign"] = func(ctx context.Context) error {
 		seed, _ := strconv.Atoi(os.Getenv("TEST_SEED"))
-		s := newScenario(seed)
+		s := newScenario(seed, os.Getenv("TEST_TREE") == "true")
 		return joined(func(ctx context.Context, c *coll.Comm) error {
 			var report string
 			onOwnGoroutine(func() { report = s.play(ctx, c) })
@@ -38,6 +38,7 @@ var faults = []string{"kill", "cancel", "mismatch", "argument", "drop",
 type scenario struct {
 	transport, fault string
 	size, victim, at int
+	inTree           bool          // all ranks are on one host, and more than eight
 	delay            time.Duration // after call "at" begins
 	variation        int
 	nodes            []int
@@ -51,25 +52,31 @@ type scheduled struct {
 	waitsAll bool
 }
 
-func newScenario(seed int) scenario {
+func newScenario(seed int, inTree bool) scenario {
 	t := seeded(nil, uint64(seed))
 	s := scenario{transport: transports[seed%3], fault: faults[seed/3%len(faults)], size: t.between(2, 5), delay: time.Duration(t.between(0, 1<<t.between(0, 11))) * time.Microsecond}
 	if t.chance(8) { // beyond five, a revocation has to be passed on
 		s.size = t.between(6, 9)
+	}
+	lens := []int{0, 2, 50, 3000, 40_000}
+	if inTree {
+		s.inTree, s.transport, s.size, s.fault = true, transports[seed%2], treeSizes[seed/2%3], faults[seed%len(faults)]
+		lens = []int{0, 2, 50, 150, 40_000 / s.size}
 	}
 	if s.fault == "drop" && s.transport != "tcp" {
 		s.fault = "kill"
 	}
 	s.calls = several(t.between(2, 10), func() scheduled {
 		comm := t.between(0, 3)
-		o := pick(t, allOperations(comm == 3)...).vary(t, []int{s.size, s.size, s.size / 2, s.size / 2}[comm], 0, 2, 50, 3000, 40_000)
-		if t.chance(2) || o.Algorithm == coll.Noncommutative {
+		o := pick(t, allOperations(comm == 3)...).vary(t, []int{s.size, s.size, s.size / 2, s.size / 2}[comm], lens...)
+		if t.chance(2) || inTree || o.Algorithm == coll.Noncommutative {
 			o.Algorithm = coll.Auto
 		}
 		return scheduled{o, comm, t.chance(3)}
 	})
 	s.victim, s.at, s.variation = t.between(0, s.size-1), t.between(0, len(s.calls)-1), t.between(0, 3)
-	if s.nodes = make([]int, s.size); t.chance(2) { // consecutive, as node_aware needs for a noncommutative op
+	s.nodes = make([]int, s.size)
+	if !inTree && t.chance(2) { // consecutive, as node_aware needs for a noncommutative op
 		s.nodes = slices.Sorted(slices.Values(several(s.size, func() int { return t.between(0, 2) })))
 	}
 	s.saboteur = newSaboteur(s.fault, s.victim)
@@ -242,7 +249,7 @@ func (s scenario) run(t fatal, seed int) []string {
 		}
 		return reports
 	}
-	for rank, p := range newJob(t, "campaign", s.size, fmt.Sprint("TEST_SEED=", seed), "ALLFOLD_TRANSPORT="+s.transport).startAll(s.size) {
+	for rank, p := range newJob(t, "campaign", s.size, fmt.Sprint("TEST_SEED=", seed), fmt.Sprint("TEST_TREE=", s.inTree), "ALLFOLD_TRANSPORT="+s.transport).startAll(s.size) {
 		err := p.Wait()
 		switch isVictim := rank == s.victim; {
 		case err == nil:
@@ -281,8 +288,10 @@ func (s scenario) judge(reports []string) (problem string) {
 	return ""
 }
 
-func collectiveTrial(t fatal, seed int) verdict {
-	s := newScenario(seed)
+func collectiveTrial(t fatal, seed int) verdict { return newScenario(seed, false).try(t, seed) }
+func treeTrial(t fatal, seed int) verdict       { return newScenario(seed, true).try(t, seed) }
+
+func (s scenario) try(t fatal, seed int) verdict {
 	reports := s.run(t, seed)
 	v := verdict{transport: s.transport, fault: s.fault, victim: s.victim, problem: s.judge(reports), reports: reports, outcomes: map[string]int{}}
 	for word := range strings.FieldsSeq(strings.Join(reports, " ")) {

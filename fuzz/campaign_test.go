@@ -12,10 +12,14 @@ import (
 
 var (
 	trials     = flag.Int("trials", 180, "trials of each kind in the fault campaign")
+	treeTrials = flag.Int("treetrials", 36, "trials with 9, 20 and 70 ranks on one host")
 	firstTrial = flag.Int("first", 0, "the seed of its first")
 )
 
 var transports = []string{"goroutines", "auto", "tcp"}
+
+// treeSizes ranks on one host meet in a tree with a group of one, an unfinished group, and a third level.
+var treeSizes = []int{9, 20, 70}
 
 // A verdict is how one trial went.
 type verdict struct {
@@ -48,16 +52,19 @@ func dropConnection(skip int) {
 func TestCampaign(t *testing.T) {
 	if testing.Short() {
 		*trials = len(transports) * len(faults)
+		*treeTrials = 5 // the next has 70 processes
 	}
-	t.Run("collectives", func(t *testing.T) { campaign(t, collectiveTrial) })
-	t.Run("messages", func(t *testing.T) { campaign(t, messageTrial) })
+	const atOnce = 12 // a trial of a few ranks mostly sleeps
+	t.Run("collectives", func(t *testing.T) { campaign(t, *trials, atOnce, collectiveTrial) })
+	t.Run("messages", func(t *testing.T) { campaign(t, *trials, atOnce, messageTrial) })
+	t.Run("trees", func(t *testing.T) { campaign(t, *treeTrials, 2, treeTrial) })
 }
 
-func campaign(t *testing.T, try func(t fatal, seed int) verdict) {
+func campaign(t *testing.T, trials, atOnce int, try func(t fatal, seed int) verdict) {
 	var mu sync.Mutex
 	var workers sync.WaitGroup
 	counts, seeds := map[string]int{}, make(chan int)
-	for range 12 { // a trial mostly sleeps
+	for range atOnce {
 		workers.Go(func() {
 			for seed := range seeds {
 				v := try(t, seed)
@@ -73,7 +80,7 @@ func campaign(t *testing.T, try func(t fatal, seed int) verdict) {
 			}
 		})
 	}
-	for i := 0; i < *trials && !t.Failed(); i++ {
+	for i := 0; i < trials && !t.Failed(); i++ {
 		seeds <- *firstTrial + i
 	}
 	close(seeds)

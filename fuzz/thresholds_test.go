@@ -60,6 +60,13 @@ func edgeLengths(ranks, size, mostBytes int) []int {
 	return slices.Compact(lens)
 }
 
+// longestScattered bounds the bytes of a block, if src has one for each rank. Processes divide each step among
+// all blocks, so one of a MiB would take 70 ranks over two thousand meetings, in which they take turns on the CPUs.
+func longestScattered(ranks int) int {
+	const meetingsOfAllRanks = 1000
+	return meetingsOfAllRanks / ranks * threshold.LeastStep / ranks
+}
+
 // A sweep draws the same calls on every rank.
 type sweep struct {
 	trial
@@ -99,6 +106,8 @@ func sweepEven[T any](ctx context.Context, s *sweep, op kernels.Op[T]) error {
 		switch name {
 		case "Barrier":
 			mostBytes = 0
+		case "Scatter":
+			mostBytes = min(mostBytes, longestScattered(ranks))
 		case "ReduceScatter", "Allgather", "Alltoall":
 			mostBytes /= ranks
 		}
@@ -149,7 +158,11 @@ func (s *sweep) drawBlocks(call *sweptCall, size int) []int {
 	if call.is("Allgather", "ReduceScatter") {
 		left /= ranks
 	}
-	edges := edgeLengths(ranks, size, min(longestStream, left*size/2))
+	mostBytes := min(longestStream, left*size/2)
+	if call.is("Scatter", "Alltoall", "ReduceScatter") {
+		mostBytes = min(mostBytes, longestScattered(ranks))
+	}
+	edges := edgeLengths(ranks, size, mostBytes)
 	edges = append(edges, threshold.Cell-1, threshold.Cell) // a length may be taken for bytes
 	slices.Sort(edges)
 	limits := several(ranks, func() int { return pick(s.trial, 0, len(edges)/8, len(edges)/2, len(edges)-1) })
@@ -192,8 +205,14 @@ func thinned(oneIn, ranks int) int {
 
 func TestConformanceAtEveryThreshold(t *testing.T) {
 	for _, ranks := range []int{2, 3, 9, 70} {
-		t.Run(fmt.Sprint(ranks, " goroutines"), func(t *testing.T) { sweepJob(t, ranks, true, thinned(1, ranks)) })
-		t.Run(fmt.Sprint(ranks, " processes"), func(t *testing.T) { sweepJob(t, ranks, false, thinned(1, ranks)) })
+		oneIn := thinned(1+ranks/32, ranks)
+		t.Run(fmt.Sprint(ranks, " goroutines"), func(t *testing.T) { sweepJob(t, ranks, true, oneIn) })
+		t.Run(fmt.Sprint(ranks, " processes"), func(t *testing.T) { sweepJob(t, ranks, false, oneIn*(1+ranks/32)) })
+		if ranks > 8 { // on a few CPUs they would always claim their shares
+			t.Run(fmt.Sprint(ranks, " goroutines as if each had a CPU"), func(t *testing.T) {
+				sweepJob(t, ranks, true, oneIn, "TEST_FORCE=Oversubscribed=false")
+			})
+		}
 	}
 	for _, env := range []string{"ALLFOLD_DEVICE_COLLECTIVES=false", "TEST_NODE_SIZE=2", "ALLFOLD_TRANSPORT=tcp"} {
 		for _, ranks := range []int{2, 5} {
