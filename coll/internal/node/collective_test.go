@@ -30,6 +30,7 @@ type collective struct {
 	root     int
 	boundary int // where a second group starts, or 0
 	inPlace  bool
+	mixed    bool // only the odd members are in place
 	serial   bool
 	ragged   bool // the blocks of a ReduceScatter differ
 
@@ -162,7 +163,8 @@ func (c *collective) partOf(me int) *part {
 	sent, want := c.sent(me), c.received(me)
 	src, dst := slices.Concat(sent...), slices.Concat(want...)
 	clear(dst)
-	inPlace := c.inPlace && c.boundary == 0 && len(src) > 0 && len(dst) > 0
+	wantsInPlace := c.inPlace && (!c.mixed || me%2 == 1)
+	inPlace := wantsInPlace && c.boundary == 0 && len(src) > 0 && len(dst) > 0
 	switch {
 	case !inPlace:
 	case c.kind.Gathers() && !c.kind.Scatters():

@@ -40,6 +40,7 @@ func lengths(kind call.Collective, members int) []int {
 // vary draws what a collective's kind and length leave open.
 func (w *world) vary(kind call.Collective, n int) collective {
 	c := collective{kind: kind, n: n, root: w.IntN(len(w.members)), inPlace: w.IntN(2) == 0, serial: w.IntN(4) == 0}
+	c.mixed = w.IntN(3) == 0
 	c.ragged = kind == call.ReduceScatter && w.IntN(2) == 0
 	return c
 }
@@ -99,6 +100,31 @@ func TestCallsLongerThanASlice(t *testing.T) {
 		w.add(collective{kind: call.Allreduce, n: slice + slice/8, inPlace: true})
 		w.run()
 	})
+}
+
+// Goroutines time some calls with a single copy, then some staged, and all follow the verdict of member 0.
+func TestGoroutinesAgreeOnStaging(t *testing.T) {
+	eachWorld(t, []kind{goroutines}, []int{2, 3, 8}, func(w *world) {
+		for range 50 {
+			w.add(w.vary(call.Allreduce, threshold.Tuned/elementBytes+w.IntN(9)), w.vary(call.Alltoall, pick(w, 1, 200)))
+		}
+		w.run()
+	})
+}
+
+// Only the member that is not in place writes its results past the caches.
+func TestGoroutinesAgreeOnStagingBeyondTheCaches(t *testing.T) {
+	const mostBytes = 32 << 20
+	bytes := threshold.Tuned
+	for !cache.Outgrow(2*bytes, 2) {
+		bytes += bytes / 8
+		if bytes > mostBytes {
+			t.Skip("no call of a modest length outgrows the caches")
+		}
+	}
+	w := newWorld(t, goroutines, 2, nil)
+	w.add(slices.Repeat([]collective{{kind: call.Allreduce, n: bytes/elementBytes + 1, inPlace: true, mixed: true}}, 6)...)
+	w.run()
 }
 
 // A sender gets as far as its cells and slots let it. Whatever it does next must spare what the others have yet to read.

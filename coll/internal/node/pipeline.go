@@ -66,8 +66,9 @@ func (p *pipeline) begin(job *call.Job, selected sched.NodeAlgorithm) {
 	p.first, p.step, p.stage = p.sync.meeting+1, 0, starting
 	p.streams = cache.Outgrow(footprint(job), p.sync.members)
 	staged := p.sync.staged()
-	if selected == sched.TunedShares && !p.streams { // otherwise no cache has the lines
-		staged = p.tuner.begin(job.Len * job.Element.Size)
+	// Beyond the caches no core has the lines. Members must agree on that, though only some may be in place.
+	if bytes := job.Len * job.Element.Size; selected == sched.TunedShares && !cache.Outgrow(2*bytes, p.sync.members) {
+		staged = p.tuner.begin(bytes)
 	}
 	switch {
 	case p.streams:
