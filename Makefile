@@ -13,10 +13,16 @@ STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
 # The last release, whose API "make apidiff" holds this tree to.
 RELEASE := 95ff55c
 
-.PHONY: test lint apidiff generate bench hostbench microbench model coherence fuzz
+.PHONY: test cover lint apidiff generate bench hostbench microbench model coherence fuzz
 
 test:
 	go test $(TESTFLAGS) ./...
+
+# The ranks that tests start as processes count too: they inherit GOCOVERDIR from "go test".
+COVERED = $(shell go list ./coll/internal/... | grep -v /coherence)
+cover:
+	go test $(TESTFLAGS) -coverpkg $$(echo $(COVERED) | tr ' ' ,) -coverprofile cover.out ./coll ./fuzz $(COVERED)
+	@awk -f .ci/cover.awk cover.out | sort
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
