@@ -21,7 +21,7 @@ var (
 	StreamedRings Choice
 	// StringMoves copies between cores with a string move, rather than a vector loop.
 	StringMoves Choice
-	// SingleCopy reads a peer's buffer where it lies, rather than through a ring.
+	// SingleCopy has a collective on goroutines read its peers' buffers where they lie, rather than through the rings.
 	SingleCopy Choice
 )
 

@@ -84,8 +84,6 @@ const (
 	Piece = 16 << 10
 	// Up to Coalesced, a burst of messages shares one write to a socket.
 	Coalesced = 32 << 10
-	// Below Offered, the system call that reads the sender's memory costs more than a second copy.
-	Offered = 64 << 10
 	// Buffered is the longest message whose send can end before it is matched.
 	Buffered = 256 << 10
 	// LongChunk limits one write from the sender's buffer to a socket. Each write ends in a short
@@ -115,6 +113,6 @@ var All = []int{
 	LongVector, LongPair, LongWhole, LongPart, LongLink, FilledPipeline, SteadyPart, LeastRail, ShortBlock, ShortInterRoot,
 	LongReduceScatter, Segment, LeastSegment, Temporary,
 	InboxInline, GoroutineEager, LeastRendezvousPiece, MostRendezvousPiece, ChannelInline, Filled, Direct, Duplex, Piece,
-	Coalesced, Offered, Buffered, LongChunk, SocketFirst, SocketDirect, Sealed, CopiedForMPI,
+	Coalesced, Buffered, LongChunk, SocketFirst, SocketDirect, Sealed, CopiedForMPI,
 	Fetched, Slice, Unpreempted,
 }

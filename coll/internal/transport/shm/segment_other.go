@@ -5,21 +5,18 @@ package shm
 import (
 	"errors"
 	"os"
-
-	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 // Other systems have no segments, so their ranks use TCP, and the rest is never called.
 
-func Create(int) (*Segment, error)          { return nil, errors.ErrUnsupported }
-func Open(Handle, int) (*Segment, error)    { return nil, errors.ErrUnsupported }
-func (*Segment) Close() error               { return nil }
-func (*Segment) CloseFile() error           { return nil }
-func Pull(int, []byte, wire.Location) error { return errors.ErrUnsupported }
-func Sparse() bool                          { return true }
-func Discard([]byte)                        {}
-func (*Segment) occupy(int) error           { return errors.ErrUnsupported }
-func (*Segment) occupied(int) bool          { return false }
+func Create(int) (*Segment, error)       { return nil, errors.ErrUnsupported }
+func Open(Handle, int) (*Segment, error) { return nil, errors.ErrUnsupported }
+func (*Segment) Close() error            { return nil }
+func (*Segment) CloseFile() error        { return nil }
+func Sparse() bool                       { return true }
+func Discard([]byte)                     {}
+func (*Segment) occupy(int) error        { return errors.ErrUnsupported }
+func (*Segment) occupied(int) bool       { return false }
 
 type doorbell struct{}
 

@@ -5,12 +5,8 @@ import (
 	"io"
 	"math/rand/v2"
 	"testing"
-	"unsafe"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/allfold/allfold/coll/internal/cache"
-	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
 
 // pair returns the first and the last of so many local ranks, each with a stream to the other.
@@ -145,30 +141,6 @@ func TestCellCountWraps(t *testing.T) {
 		if data, _, _ := in.Read(nil); !bytes.Equal(data, []byte{i}) {
 			t.Fatalf("write %d: read %v", i, data)
 		}
-	}
-}
-
-// offered is global, so that it does not move with a stack.
-var offered = struct {
-	data   [5]byte
-	ticket uint64
-}{[5]byte{1, 2, 3, 4, 5}, 77}
-
-func TestPull(t *testing.T) {
-	first, _ := pair(t, 2)
-	s, got := first.streams[1], make([]byte, len(offered.data))
-	data, ticket := uint64(uintptr(unsafe.Pointer(&offered.data))), uint64(uintptr(unsafe.Pointer(&offered.ticket)))
-	switch err := s.Pull(got, wire.Location{Data: data, TicketAt: ticket, Ticket: 77}); {
-	case err == unix.EPERM || err == unix.ENOSYS: // messages then take the ring
-		return
-	case err != nil || !bytes.Equal(got, offered.data[:]):
-		t.Errorf("got %v, %v", got, err)
-	}
-	if err := s.Pull(got, wire.Location{Data: data, TicketAt: ticket, Ticket: 79}); err != wire.ErrWithdrawn {
-		t.Errorf("another ticket: got %v", err)
-	}
-	if err := s.Pull(got, wire.Location{Data: data, Ticket: 77}); err != unix.EFAULT {
-		t.Errorf("a ticket that is not mapped: got %v", err)
 	}
 }
 

@@ -4,9 +4,8 @@
 // A message of up to threshold.Buffered is eager, as long as the sender has
 // credit: its data follows its envelope unasked. That bounds what a receiver
 // buffers. Any other message sends an RTS, and its data follows in chunks after the
-// receiver's CTS, or unasked as soon as credit returns. Within a host the receiver
-// may fetch the data itself (pull.go). Both sides count a link's messages, and refer to
-// one by its number.
+// receiver's CTS, or unasked as soon as credit returns. Both sides count a link's
+// messages, and refer to one by its number.
 //
 // Nothing here blocks, and the engine's lock guards it all.
 package wire
@@ -21,7 +20,7 @@ import (
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.
-const Version = 18
+const Version = 19
 
 const (
 	// A header whose numbers need more than 32 bits is wide: they follow in 64.
@@ -38,19 +37,14 @@ const (
 	eager       kind = iota + 1 // an envelope and all the data
 	synchronous                 // the same, and the sender waits for a CTS
 	rts                         // an envelope alone
-	offer                       // an envelope and a Location
-	cts                         // a receive has matched message number; Len may be noMoreOffers
-	pulled                      // the data of offer number has been read
+	cts                         // a receive has matched message number
 	chunk                       // more data of message number
 	late                        // all data of message number, unasked
 	credit                      // Len bytes of it; number counts the unasked frames that have arrived
 	wake                        // for the collective of a context
 	notice                      // a failure.Notice, in JSON
-	timing                      // number is the bits of what the sender's tuner has found
 	goodbye                     // the last frame; number as for credit
 )
-
-const noMoreOffers = 1
 
 // unasked reports whether a frame of this kind costs credit.
 func (k kind) unasked() bool { return k == eager || k == synchronous || k == late }
@@ -104,7 +98,7 @@ func headerLen(b []byte) int {
 	return headerBytes
 }
 
-var mostPayload = [...]uint32{eager: chunkBytes, synchronous: chunkBytes, late: chunkBytes, offer: locationBytes, chunk: math.MaxInt32, notice: noticeBytes, goodbye: 0}
+var mostPayload = [...]uint32{eager: chunkBytes, synchronous: chunkBytes, late: chunkBytes, chunk: math.MaxInt32, notice: noticeBytes, goodbye: 0}
 
 func (h *header) decode(b []byte) error {
 	_ = b[headerBytes-1]
@@ -118,7 +112,7 @@ func (h *header) decode(b []byte) error {
 	switch {
 	case h.kind == 0 || h.kind > goodbye:
 		return fmt.Errorf("a frame of unknown kind %d", h.kind)
-	case payload > mostPayload[h.kind] || h.kind == offer && payload < locationBytes || length|total > math.MaxInt || tag > math.MaxInt+tagBias || h.Tag == match.Any:
+	case payload > mostPayload[h.kind] || length|total > math.MaxInt || tag > math.MaxInt+tagBias || h.Tag == match.Any:
 		return fmt.Errorf("a frame of kind %d with %d bytes, %d elements and tag %d, which is out of range", h.kind, payload, length, h.Tag)
 	}
 	return nil

@@ -33,11 +33,9 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 
 // injectLong saves more than its few instructions: long copies push the code of send out of the caches.
 func (l *link) injectLong(t *progress.Transfer) bool {
-	n, bytes, tuned := l.network, t.Buffer.Bytes(), l.mayOffer(t)
+	n, bytes := l.network, t.Buffer.Bytes()
 	switch {
 	case !t.Bufferable() || !l.direct.HasRoom(bytes):
-		return false
-	case tuned && !l.tuner.settledOnRing(): // send offers it, or times it
 		return false
 	case !t.Buffer.Packed() && bytes/t.Len > threshold.Piece: // a piece has whole elements
 		return false
@@ -49,9 +47,7 @@ func (l *link) injectLong(t *progress.Transfer) bool {
 	} else {
 		l.packPieces(t.Buffer)
 	}
-	if l.countSent(t, bytes); tuned {
-		l.tuner.count()
-	}
+	l.countSent(t, bytes)
 	return true
 }
 

@@ -20,8 +20,6 @@ type link struct {
 	rank      int
 	stream    Stream // nil before it is attached, and after the end
 	direct    Direct // the stream, if it is one
-	puller    Puller // likewise
-	tuner     tuner
 	coalesces bool
 	credit    progress.Credit
 	owed      int // credit that is due to the peer
@@ -48,9 +46,6 @@ func (n *Network) newLink(rank int) *link {
 func (l *link) setStream(s Stream) {
 	l.stream = s
 	l.direct, _ = s.(Direct)
-	if s != nil { // a message that is being pulled may outlive the stream
-		l.puller, _ = s.(Puller)
-	}
 }
 
 func (l *link) attach(s Stream) {

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/internal/threshold"
 )
@@ -17,8 +16,6 @@ type message struct {
 	link           *link
 	entry[message] // its number, and its place among the pending
 	wantsCTS       bool
-	location       Location // of an offer
-	inPulling      list.Link[message]
 
 	receive *progress.Transfer
 	filled  int // elements
@@ -44,7 +41,7 @@ func (l *link) newMessage() (m *message) {
 	m = messages.Get().(*message)
 	r.messages++
 	m.Envelope, m.link, m.number, m.wantsCTS = r.Envelope, l, r.messages, r.kind != eager
-	if m.location.Ticket = 0; r.kind == rts || r.kind == offer {
+	if r.kind == rts {
 		r.pending.add(&m.entry, m)
 	}
 	return m
@@ -55,9 +52,6 @@ func (m *message) Accept(t *progress.Transfer) {
 	m.receive = t
 	switch h := numbered(cts, m.number); {
 	case !m.wantsCTS || l.saidGoodbye:
-	case m.listed() && m.location.Ticket != 0 && l.puller != nil && t.Buffer.Packed() && t.Buffer.Sub(0, m.Len).Bytes() > 0:
-		m.pullSoon()
-		return
 	case m.listed() && m.Len > 0: // the receive stays open, so somebody will poll
 		l.enqueue(&h, nil)
 		l.flushInBurst()
@@ -86,7 +80,7 @@ func (m *message) next(bytes int, all bool) (_ buffer.Buffer, fits bool) {
 // beginPayload tells the reader where the data of its frame goes.
 func (m *message) beginPayload() error {
 	r := &m.link.in
-	if m.inPulling.Remove(); r.kind == late {
+	if r.kind == late {
 		m.wantsCTS = false
 		r.pending.remove(&m.entry)
 	}
@@ -162,7 +156,6 @@ func (m *message) Discard() {
 	if l.in.pending.remove(&m.entry); m.whole {
 		l.release(len(m.buffered))
 	}
-	m.inPulling.Remove()
 	m.scratch.Return()
 	m.link, m.receive, m.filled, m.scratch, m.buffered, m.whole = nil, nil, 0, nil, nil, false
 	messages.Put(m)

@@ -7,7 +7,6 @@ import (
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
-	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A Network is the progress.Network of a process.
@@ -17,15 +16,12 @@ type Network struct {
 	route      func(rank int) Transport
 	loopback   *inproc.Network // nil until the rank sends to itself
 
-	links     []*link            // by rank; nil until there is traffic
-	writing   list.List[link]    // those with frames queued
-	owing     list.List[link]    // those that hold back credit
-	offered   list.List[send]    // those that could be buffered instead
-	pulling   list.List[message] // offers that have their receive
-	idlePolls int
-	ready     []int // ranks to read from at the next poll
-	polls     uint64
-	closed    bool
+	links   []*link         // by rank; nil until there is traffic
+	writing list.List[link] // those with frames queued
+	owing   list.List[link] // those that hold back credit
+	ready   []int           // ranks to read from at the next poll
+	polls   uint64
+	closed  bool
 
 	parts [][]byte          // for gathering
 	head  [headerBytes]byte // for injectLong; a local one would escape
@@ -122,16 +118,6 @@ func (n *Network) Poll(idle bool) (moved bool) {
 	if n.loopback != nil {
 		moved = n.loopback.Poll(idle) || moved
 	}
-	if m := n.pulling.First(); m != nil {
-		m.pull()
-		moved = true
-	}
-	if moved {
-		n.idlePolls = 0
-	} else if idle && n.offered.First() != nil {
-		n.idlePolls++
-		return n.bufferOffered(n.idlePolls * bytesPerIdlePoll)
-	}
 	return moved
 }
 
@@ -150,7 +136,7 @@ func (n *Network) Arm() bool {
 	if n.closed {
 		return true
 	}
-	if n.pulling.First() != nil || n.bufferOffered(threshold.Buffered) || n.flush(true) || len(n.ready) > 0 || n.loopback != nil && !n.loopback.Arm() {
+	if n.flush(true) || len(n.ready) > 0 || n.loopback != nil && !n.loopback.Arm() {
 		return false
 	}
 	for _, t := range n.transports {

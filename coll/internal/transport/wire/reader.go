@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
@@ -26,14 +25,13 @@ var errFlood = errors.New("it sent more than this rank had agreed to buffer")
 type reader struct {
 	partial []byte // a header that has come in pieces
 
-	header                       // its kind is 0 between frames
-	left     int                 // bytes of the payload still to come
-	into     []byte              // where they go; nil to skip them
-	message  *message            // that they are of
-	scratch  *buffer.Scratch     // for a strided receive
-	staged   int                 // bytes of the payload that it will hold at the end
-	location [locationBytes]byte // of an offer
-	text     []byte              // of a notice; it grows as it arrives
+	header                  // its kind is 0 between frames
+	left    int             // bytes of the payload still to come
+	into    []byte          // where they go; nil to skip them
+	message *message        // that they are of
+	scratch *buffer.Scratch // for a strided receive
+	staged  int             // bytes of the payload that it will hold at the end
+	text    []byte          // of a notice; it grows as it arrives
 
 	messages, arrived uint64         // how many have begun; how many unasked frames have ended
 	pending           table[message] // those with data to come in later frames
@@ -59,7 +57,7 @@ func (l *link) read() (moved, more bool) {
 		}
 		if len(data) > 0 {
 			var some bool
-			some, err = l.parseTimed(data)
+			some, err = l.parse(data)
 			if moved = moved || some; r.reported && err == nil {
 				r.reported = false
 				moved = l.finishBorrowed() || moved
@@ -77,16 +75,6 @@ func (l *link) readNow() {
 	if _, more := l.read(); more && !slices.Contains(l.network.ready, l.rank) {
 		l.network.ready = append(l.network.ready, l.rank)
 	}
-}
-
-func (l *link) parseTimed(data []byte) (moved bool, err error) {
-	if !l.tuner.timesRing(len(data)) {
-		return l.parse(data)
-	}
-	start := time.Now()
-	moved, err = l.parse(data)
-	l.tuner.read.add(start, len(data))
-	return moved, err
 }
 
 func (l *link) parse(data []byte) (moved bool, err error) {
@@ -234,8 +222,6 @@ func (l *link) beginFrame() error {
 	case rts:
 		l.network.engine.Deliver(r.context, &l.newMessage().Message)
 		return nil
-	case offer:
-		r.into = r.location[:]
 	case eager, synchronous:
 		r.message = l.newMessage()
 		l.network.engine.Deliver(r.context, &r.message.Message)
@@ -261,19 +247,10 @@ func (l *link) endFrame() (err error) {
 		l.release(r.payload)
 	}
 	switch r.kind {
-	case offer:
-		m := l.newMessage()
-		m.location = decodeLocation(&r.location)
-		l.network.engine.Deliver(r.context, &m.Message)
-	case pulled:
-		l.hearPulled(r.number())
 	case cts:
-		l.out.offersRefused = l.out.offersRefused || r.Len == noMoreOffers
 		l.clearToSend(r.number())
 	case credit:
 		l.hearCredit(&r.header)
-	case timing:
-		l.tuner.hear(r.number())
 	case wake:
 		l.network.engine.Wake(r.context)
 	case notice:

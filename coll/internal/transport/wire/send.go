@@ -20,8 +20,7 @@ type send struct {
 	queued      int             // elements
 	writing     bool            // some of its data is in the queue,
 	frame       uint64          // at this place
-	inQueue     list.Link[send] // starved or offered
-	ticket      Ticket
+	inQueue     list.Link[send] // among the starved
 }
 
 // send leaves a message to a peer that is gone incomplete; the engine finds out why.
@@ -43,8 +42,6 @@ func (l *link) send(t *progress.Transfer) {
 	s.number = w.messages
 	h := header{kind: eager, context: t.To.Context, Envelope: t.Envelope}
 	switch {
-	case l.mayOffer(t) && l.prefersPull():
-		s.offer(&h)
 	case bytes > threshold.Buffered || !l.credit.Covers(bytes):
 		h.kind = rts
 		l.enqueue(&h, nil)
@@ -90,7 +87,6 @@ func (s *send) recycle() {
 func (s *send) awaitsCTS() bool { return s.listed() }
 
 func (s *send) stopAwaiting() {
-	s.ticket.Revoke()
 	s.inQueue.Remove()
 	s.link.out.awaiting.remove(&s.entry)
 }

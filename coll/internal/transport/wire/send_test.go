@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -22,7 +21,6 @@ func TestChunksFollowTheStreamAndTheLayout(t *testing.T) {
 		sides := newSides()
 		sender, receiver := sides[0], sides[1]
 		sender.coalesces = test.coalesces
-		receiver.pull = func([]byte, Location) error { return errors.ErrUnsupported }
 		src, dst := make([]uint16, n*test.srcStride), make([]uint16, n*test.dstStride)
 		for i := range src {
 			src[i] = uint16(i + i>>16)

@@ -42,15 +42,6 @@ type Borrower interface {
 	GiveBack()
 }
 
-// A Puller is a Stream whose peer's memory this process may be allowed to read.
-type Puller interface {
-	// Pull fills dst, which is not empty, and then returns ErrWithdrawn unless the ticket is still there.
-	Pull(dst []byte, at Location) error
-}
-
-// ErrWithdrawn is Pull's error if the data may have changed.
-var ErrWithdrawn = errors.New("the sender has taken its buffer back")
-
 // ErrLeft is Read's error if the peer has closed its transport in good order.
 var ErrLeft = errors.New("the peer has left")
 

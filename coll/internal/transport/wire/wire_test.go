@@ -97,11 +97,10 @@ func receiveStrided(t *testing.T, c *progress.Context, n *Network) (memory [9]ui
 
 // Each of these delivers two elements.
 var deliveries = map[string][]byte{
-	"eager":             slices.Concat(envelope(eager, math.MaxInt, 1, 2, "zz"), envelope(eager, 1, 2, 4, "aabb")),
-	"synchronous":       envelope(synchronous, 1, 2, 4, "aabb"),
-	"offer, not pulled": slices.Concat(envelope(offer, 1, 2, locationBytes, strings.Repeat("x", locationBytes)), about(late, 1, 4, "aabb")),
-	"late":              slices.Concat(envelope(rts, 2, 2, 0, ""), envelope(rts, 1, 2, 0, ""), about(late, 1, 4, "yyzz"), about(late, 2, 4, "aabb")),
-	"chunks":            slices.Concat(envelope(eager, 2, 1, 2, "zz"), envelope(rts, 1, 2, 0, ""), about(chunk, 2, 2, "aa"), about(chunk, 2, 2, "bb")),
+	"eager":       slices.Concat(envelope(eager, math.MaxInt, 1, 2, "zz"), envelope(eager, 1, 2, 4, "aabb")),
+	"synchronous": envelope(synchronous, 1, 2, 4, "aabb"),
+	"late":        slices.Concat(envelope(rts, 2, 2, 0, ""), envelope(rts, 1, 2, 0, ""), about(late, 1, 4, "yyzz"), about(late, 2, 4, "aabb")),
+	"chunks":      slices.Concat(envelope(eager, 2, 1, 2, "zz"), envelope(rts, 1, 2, 0, ""), about(chunk, 2, 2, "aa"), about(chunk, 2, 2, "bb")),
 }
 
 var faults = map[string][]byte{

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"slices"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
@@ -37,11 +36,10 @@ type writer struct {
 	written uint64 // bytes
 	failed  bool
 
-	messages      uint64
-	awaiting      table[send]     // their CTS
-	starved       list.List[send] // those of them that lack only credit
-	offersRefused bool
-	lastWrite     uint64 // the poll after which a send last went out alone
+	messages  uint64
+	awaiting  table[send]     // their CTS
+	starved   list.List[send] // those of them that lack only credit
+	lastWrite uint64          // the poll after which a send last went out alone
 }
 
 // enqueue adds a frame. It is valid until the next one.
@@ -104,7 +102,7 @@ func (l *link) flush() (moved bool) {
 	}
 	for ; w.first < len(w.queue) && l.stream != nil && !w.failed && budget > 0; frames = min(4*frames, mostGathered) {
 		parts, offered := w.gather(n.parts[:0], frames, budget)
-		taken, err := l.write(parts, offered)
+		taken, err := l.stream.Write(parts)
 		clear(parts)
 		// The peer's last words may still be on their way, so only reading ends a link.
 		n.parts, w.failed, moved, budget = parts, err != nil, moved || taken > 0, budget-taken
@@ -132,16 +130,6 @@ func (l *link) finishBorrowed() (moved bool) {
 	}
 	b.GiveBack()
 	return l.flush()
-}
-
-func (l *link) write(parts [][]byte, bytes int) (int, error) {
-	if !l.tuner.timesRing(bytes) {
-		return l.stream.Write(parts)
-	}
-	start := time.Now()
-	taken, err := l.stream.Write(parts)
-	l.tuner.written.add(start, taken)
-	return taken, err
 }
 
 func (w *writer) gather(parts [][]byte, frames, budget int) (_ [][]byte, bytes int) {
