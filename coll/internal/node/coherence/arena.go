@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// The plugin is compiled for these addresses.
-	ledgerAddress  = 0x2000_0000_0000
-	watchedAddress = 0x2100_0000_0000
+	// The plugin is compiled for these addresses, and takes any access to the watched ones for a rank's. So they lie
+	// above 1<<46, below which Go puts its heap at random, and below 0x5500_0000_0000, where Linux starts to load qemu.
+	ledgerAddress  = 0x5000_0000_0000
+	watchedAddress = 0x5100_0000_0000
 	mostWatched    = 1 << 40
 
 	lineBytes = 64
