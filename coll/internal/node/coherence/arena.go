@@ -28,6 +28,7 @@ type ledger struct {
 	running      atomic.Uint64
 	ranks, words uint64
 	crossings    uint64
+	firstUses    uint64
 }
 
 // An arena is the memory that the plugin watches, and the plugin's counts. There is one at a time.
@@ -77,7 +78,7 @@ func (a *arena) runAs(rank int) { a.running.Store(uint64(rank)) }
 
 func (a *arena) clearCounts() {
 	clear(a.transfers)
-	a.crossings = 0
+	a.crossings, a.firstUses = 0, 0
 }
 
 func (a *arena) close() {

@@ -37,7 +37,6 @@ func count(c Case) (Counts, error) {
 	}
 	defer w.arena.close()
 
-	// A line's first use moves nothing, so the cells and the rings go round once beforehand.
 	orders := arrivalOrders(c.Ranks)
 	if err := w.repeat(min(mostCalls, ceilDiv(ringBytes, max(1, c.srcLen(root)*elementBytes))), orders[0]); err != nil {
 		return Counts{}, err
@@ -48,9 +47,8 @@ func count(c Case) (Counts, error) {
 		if err := w.repeat(1, order); err != nil {
 			return Counts{}, err
 		}
-		w.arena.clearCounts()
-		meetings := w.members[0].meetings()
-		if err := w.repeat(calls, order); err != nil {
+		meetings, err := w.repeatUntilSteady(calls, order)
+		if err != nil {
 			return Counts{}, err
 		}
 		all := 0
@@ -60,9 +58,24 @@ func count(c Case) (Counts, error) {
 		most.Worst = max(most.Worst, ceilDiv(int(slices.Max(w.arena.transfers)), calls))
 		most.All = max(most.All, ceilDiv(all, calls))
 		most.Crossings = max(most.Crossings, ceilDiv(int(w.arena.crossings), calls))
-		most.Meetings = max(most.Meetings, ceilDiv(w.members[0].meetings()-meetings, calls))
+		most.Meetings = max(most.Meetings, ceilDiv(meetings, calls))
 	}
 	return most, nil
+}
+
+// repeatUntilSteady leaves in the arena the counts of so many calls in which no line had its first use, since that
+// moves nothing. Short steps take many laps to use all of a ring. It returns the meetings of those calls.
+func (w *world) repeatUntilSteady(calls int, order []int) (meetings int, err error) {
+	for {
+		w.arena.clearCounts()
+		before := w.members[0].meetings()
+		if err := w.repeat(calls, order); err != nil {
+			return 0, err
+		}
+		if w.arena.firstUses == 0 {
+			return w.members[0].meetings() - before, nil
+		}
+	}
 }
 
 func (w *world) repeat(calls int, order []int) error {

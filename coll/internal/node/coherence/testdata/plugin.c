@@ -24,6 +24,7 @@ typedef struct {
     uint64_t ranks;
     uint64_t words;     /* in a set of ranks */
     uint64_t crossings; /* transfers between L3 domains */
+    uint64_t first_uses; /* of lines that no rank held */
     uint64_t rest[];    /* the transfers of each rank, and then for each line the set of ranks that hold it */
 } Ledger;
 
@@ -38,6 +39,7 @@ static void on_access(unsigned vcpu, uint32_t info, uint64_t address, void *data
     if (!store && holders[rank / 64] & me) return;
 
     uint64_t domain = ((1ull << RANKS_PER_DOMAIN) - 1) << (rank % 64 - rank % RANKS_PER_DOMAIN);
+    bool held = holders[rank / 64] & me;
     uint64_t near = holders[rank / 64] & domain & ~me, far = 0;
     for (uint64_t i = 0; i < words; i++) {
         far |= i == rank / 64 ? holders[i] & ~domain : holders[i];
@@ -48,6 +50,7 @@ static void on_access(unsigned vcpu, uint32_t info, uint64_t address, void *data
     /* A load takes the nearest copy, and a store has to reach all of them. */
     ledger->rest[rank] += near || far;
     ledger->crossings += far && (store || !near);
+    ledger->first_uses += !held && !near && !far;
 }
 
 static void on_translation(uint64_t id, void *block) {
