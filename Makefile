@@ -19,7 +19,7 @@ test:
 	go test $(TESTFLAGS) ./...
 
 # The ranks that tests start as processes count too: they inherit GOCOVERDIR from "go test".
-COVERED = $(shell go list ./coll/internal/... | grep -v /coherence)
+COVERED = $(shell go list ./coll/internal/... | grep -v -e /coherence -e /topologytest)
 cover:
 	go test $(TESTFLAGS) -coverpkg $$(echo $(COVERED) | tr ' ' ,) -coverprofile cover.out ./coll ./fuzz $(COVERED)
 	@awk -f .ci/cover.awk cover.out | sort
