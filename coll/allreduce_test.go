@@ -15,27 +15,30 @@ import (
 	"github.com/allfold/allfold/kernels"
 )
 
-func checkAllreduce[T comparable](t *testing.T, op kernels.Op[T], combine func(l, r T) T, input func(rank, i int) T) {
-	for _, p := range []int{1, 2, 3, 4, 7, 16, 17, 65} {
+func checkAllreduce[T comparable](t *testing.T, sizes []int, op kernels.Op[T], combine func(l, r T) T, input func(rank, i int) T, opts ...coll.Option) {
+	for _, p := range sizes {
 		for _, n := range []int{0, 1, 3, 6, 7, 64, 65, 128, 129, 1000, 20_001} {
 			want := series(n, func(i int) T { return serial(p, i, input, combine) })
 			run(t, p, func(ctx context.Context, c *coll.Comm) error {
 				src, dst := series(n, func(i int) T { return input(c.Rank(), i) }), make([]T, n)
-				if err := errors.Join(coll.Allreduce(ctx, c, dst, src, op), equal(dst, want)); err != nil {
+				if err := errors.Join(coll.Allreduce(ctx, c, dst, src, op, opts...), equal(dst, want)); err != nil {
 					return err
 				}
-				return errors.Join(coll.Allreduce(ctx, c, src, src, op), equal(src, want))
+				return errors.Join(coll.Allreduce(ctx, c, src, src, op, opts...), equal(src, want))
 			})
 		}
 	}
 }
 
 func TestAllreduceEqualsSerialLoop(t *testing.T) {
-	checkAllreduce(t, sum, func(l, r float64) float64 { return l + r }, func(rank, i int) float64 {
-		return math.Sin(float64(rank*7919+i)) * math.Pow10(rank%9)
-	})
-	checkAllreduce(t, kernels.Xor[uint8](), func(l, r uint8) uint8 { return l ^ r }, func(rank, i int) uint8 { return uint8(rank*i + i>>8 + rank) })
-	checkAllreduce(t, composeOp, compose, func(rank, i int) affine { return affine{uint64(2*(rank+i) + 3), uint64(rank*i + 1)} })
+	few, many := []int{1, 2, 3, 4, 7, 8}, []int{16, 17, 65}
+	add := func(l, r float64) float64 { return l + r }
+	inexact := func(rank, i int) float64 { return math.Sin(float64(rank*7919+i)) * math.Pow10(rank%9) }
+	checkAllreduce(t, few, sum, add, inexact)
+	checkAllreduce(t, many, sum, add, inexact, coll.Reproducible()) // more than eight would regroup a short sum
+	all := slices.Concat(few, many)
+	checkAllreduce(t, all, kernels.Xor[uint8](), func(l, r uint8) uint8 { return l ^ r }, func(rank, i int) uint8 { return uint8(rank*i + i>>8 + rank) })
+	checkAllreduce(t, all, composeOp, compose, func(rank, i int) affine { return affine{uint64(2*(rank+i) + 3), uint64(rank*i + 1)} })
 }
 
 func TestMaxKeepsNaNAndPositiveZero(t *testing.T) {
