@@ -35,6 +35,7 @@ type Comm struct {
 	lastElement atomic.Pointer[buffer.Element]
 	value       []byte                 // for AllreduceValue
 	ballot      atomic.Pointer[ballot] // of a Shrink that has given up
+	lastRound   atomic.Pointer[round]  // of a Dup or Split, for the next
 	sparseCalls atomic.Uint32
 }
 
@@ -43,6 +44,7 @@ type group struct {
 	members  []failure.Address // of an intercommunicator: side 0, then side 1
 	boundary int               // the size of side 0; 0 for an intracommunicator
 	placement
+	memories
 	memberOf func(worldRank int) int
 
 	shared     *failure.Shared // only goroutines have it
@@ -54,7 +56,11 @@ func (w *world) newGroup(members []failure.Address, boundary int) *group {
 	for i, m := range members {
 		labels[i] = w.nodeOf(m.Rank)
 	}
-	g := &group{members: members, boundary: boundary, placement: newPlacement(labels, boundary), memberOf: indexOf(members)}
+	return w.groupWith(newPlacement(labels, boundary), members, boundary)
+}
+
+func (w *world) groupWith(p placement, members []failure.Address, boundary int) *group {
+	g := &group{members: members, boundary: boundary, placement: p, memberOf: indexOf(members)}
 	w.fabric.equip(w, g)
 	return g
 }

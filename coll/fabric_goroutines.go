@@ -22,13 +22,25 @@ func (goroutines) attach(_ context.Context, c *Comm) { c.attachSegments() }
 // formGroups has one rank form the groups of all. An Allgather would be p² work.
 func (goroutines) formGroups(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
 	table := c.successors.enter(len(c.members), c.member(), mine)
-	if err := c.span(ctx, purpose, call.Barrier, Auto, nil, nil); err != nil {
+	if table.missing.Load() == 0 { // the others had better wait in the barrier than for a lock
+		table.form(c, inter)
+	}
+	round := c.takeRound(purpose)
+	if round.plans == nil {
+		round.plans = []*Plan{c.span(purpose, call.Barrier, Auto, nil, nil)}
+	}
+	if err := round.run(ctx); err != nil {
 		return nil, err
 	}
+	c.lastRound.Store(round)
 	if table.missing.Load() > 0 {
 		return nil, c.refuseAs(purpose, fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup"))
 	}
-	return table.formations(c.world, inter)[mine.Color], nil
+	table.form(c, inter)
+	return table.entries[c.member()].formation, nil
 }
 
-func (goroutines) release(*Comm) error { return nil }
+func (goroutines) release(c *Comm) error {
+	c.memory.release()
+	return nil
+}

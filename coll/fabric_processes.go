@@ -69,28 +69,69 @@ func (p *processes) attach(ctx context.Context, c *Comm) {
 	c.mapSegments(ctx, p.job, &p.segments)
 }
 
-func (*processes) formGroups(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
-	all := make([]candidate, len(c.members))
-	if err := c.allgatherCandidates(ctx, purpose, all, mine); err != nil || mine.Color == Undefined {
+func (p *processes) formGroups(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (f *formation, _ error) {
+	round := c.takeRound(purpose)
+	if round.plans == nil {
+		c.planBids(round)
+	}
+	round.mine[0] = bid{candidate: mine}
+	loan := p.segments.lendSpares(&round.mine[0])
+	defer func() {
+		if f == nil {
+			loan.end()
+		}
+	}()
+	if err := round.run(ctx); err != nil {
 		return nil, err
 	}
-	return c.world.form(slices.DeleteFunc(all, func(a candidate) bool { return a.Color != mine.Color }), inter), nil
+	loan.agree(round.all)
+	f = c.formColor(round.all, mine.Color, inter)
+	if c.node != nil { // otherwise the bids are many, and their messages take longer than planning does
+		c.lastRound.Store(round)
+	}
+	if f == nil {
+		return nil, nil
+	}
+	f.whole.loan = loan
+	if inter {
+		f.sides[mine.Side].loan = loan
+	}
+	return f, nil
 }
 
-// allgatherCandidates goes up and down a tree, which takes 2p messages and no more than p connections.
-// An intercommunicator has no root for both groups.
-func (c *Comm) allgatherCandidates(ctx context.Context, purpose string, all []candidate, mine candidate) error {
-	if c.remoteSize > 0 {
-		return c.span(ctx, purpose, call.Allgather, Bruck, all, []candidate{mine})
+// formColor returns the formation of the bids with a color, or nil.
+func (c *Comm) formColor(bids []bid, color int64, inter bool) *formation {
+	if color == Undefined {
+		return nil
 	}
-	if err := c.span(ctx, purpose, call.Gather, Binomial, all, []candidate{mine}); err != nil {
-		return err
+	var part []candidate
+	for i := range bids {
+		if bids[i].Color == color {
+			part = append(part, bids[i].candidate)
+		}
 	}
-	return c.span(ctx, purpose, call.Bcast, Binomial, all, all)
+	return c.form(part, inter)
+}
+
+// planBids plans an Allgather. Without shared memory it goes up and down a tree, which takes 2p
+// messages and no more than p connections. An intercommunicator has no root for both groups.
+func (c *Comm) planBids(r *round) {
+	r.mine, r.all = make([]bid, 1), make([]bid, len(c.members))
+	switch {
+	case c.node != nil && !c.world.noDevice[call.Allgather]:
+		r.plans = []*Plan{c.span(r.purpose, call.Allgather, Auto, r.all, r.mine)}
+	case c.remoteSize > 0:
+		r.plans = []*Plan{c.span(r.purpose, call.Allgather, Bruck, r.all, r.mine)}
+	default:
+		r.plans = []*Plan{
+			c.span(r.purpose, call.Gather, Binomial, r.all, r.mine),
+			c.span(r.purpose, call.Bcast, Binomial, r.all, r.all),
+		}
+	}
 }
 
 func (p *processes) release(c *Comm) error {
-	err := c.unmapSegments(&p.segments)
+	err := c.releaseSegments(&p.segments)
 	p.mu.Lock()
 	delete(p.open, c.context)
 	last := len(p.open) == 0
@@ -98,7 +139,7 @@ func (p *processes) release(c *Comm) error {
 	if !last {
 		return err
 	}
-	return errors.Join(err, c.world.tracing.close(), p.leave())
+	return errors.Join(err, p.segments.spares.close(), c.world.tracing.close(), p.leave())
 }
 
 func (p *processes) leave() error {

@@ -24,21 +24,21 @@ type formation struct {
 }
 
 // form sorts some candidates, and makes their groups. It returns nil if a side is empty.
-func (w *world) form(all []candidate, inter bool) *formation {
+func (c *Comm) form(all []candidate, inter bool) *formation {
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.Side, b.Side), cmp.Compare(a.Key, b.Key)) })
 	boundary := slices.IndexFunc(all, func(a candidate) bool { return a.Side == 1 })
-	return w.formInOrder(len(all), inter, boundary, func(i int) (int, failure.ContextIDs) { return int(all[i].Rank), all[i].Contexts })
+	return c.formInOrder(len(all), inter, boundary, func(i int) (int, failure.ContextIDs) { return int(all[i].Rank), all[i].Contexts })
 }
 
 // formInOrder is form for n members. Side 1 of an intercommunicator starts at boundary, which is -1 if it is empty.
-func (w *world) formInOrder(n int, inter bool, boundary int, member func(int) (rank int, _ failure.ContextIDs)) *formation {
+func (c *Comm) formInOrder(n int, inter bool, boundary int, member func(int) (rank int, _ failure.ContextIDs)) *formation {
 	groupOf := func(first, end, which, boundary int) *group {
 		members := make([]failure.Address, end-first)
 		for i := range members {
 			rank, contexts := member(first + i)
 			members[i] = failure.Address{Rank: rank, Context: contexts[which]}
 		}
-		return w.newGroup(members, boundary)
+		return c.deriveGroup(members, boundary)
 	}
 	switch {
 	case !inter:
@@ -47,6 +47,16 @@ func (w *world) formInOrder(n int, inter bool, boundary int, member func(int) (r
 		return nil
 	}
 	return &formation{groupOf(0, n, 0, boundary), [2]*group{groupOf(0, boundary, 1, 0), groupOf(boundary, n, 1, 0)}}
+}
+
+// deriveGroup shares c's placement with a group whose members lie on the same nodes, as those of a Dup do.
+func (c *Comm) deriveGroup(members []failure.Address, boundary int) *group {
+	w := c.world
+	sameNode := func(a, b failure.Address) bool { return w.nodeOf(a.Rank) == w.nodeOf(b.Rank) }
+	if boundary == c.boundary && slices.EqualFunc(members, c.members, sameNode) {
+		return w.groupWith(c.placement, members, boundary)
+	}
+	return w.newGroup(members, boundary)
 }
 
 // successors is where the ranks that share a group find those that are made from it.
@@ -83,12 +93,15 @@ func (s *successors) share(key candidate, users int, form func() *formation) *fo
 
 // A candidateTable is the candidates of one Dup or Split on goroutines.
 type candidateTable struct {
-	candidates []candidate // by member
-	entered    []bool
-	missing    atomic.Int32
-
+	entries []tableEntry // by member
+	missing atomic.Int32
 	once    sync.Once
-	byColor map[int64]*formation
+}
+
+type tableEntry struct {
+	candidate
+	entered   bool
+	formation *formation // of its color, or nil
 }
 
 // enter puts a member in the table that is being filled. A barrier follows, so there is only
@@ -97,31 +110,34 @@ func (s *successors) enter(members, member int, a candidate) *candidateTable {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.filling == nil {
-		s.filling = &candidateTable{candidates: make([]candidate, members), entered: make([]bool, members)}
+		s.filling = &candidateTable{entries: make([]tableEntry, members)}
 		s.filling.missing.Store(int32(members))
 	}
 	t := s.filling
-	if !t.entered[member] {
-		if t.candidates[member], t.entered[member] = a, true; t.missing.Add(-1) == 0 {
+	if !t.entries[member].entered {
+		t.entries[member] = tableEntry{candidate: a, entered: true}
+		if t.missing.Add(-1) == 0 {
 			s.filling = nil
 		}
 	}
 	return t
 }
 
-// formations returns those of a full table, by color.
-func (t *candidateTable) formations(w *world, inter bool) map[int64]*formation {
+// form gives each entry of a full table its formation.
+func (t *candidateTable) form(c *Comm, inter bool) {
 	t.once.Do(func() {
 		parts := map[int64][]candidate{}
-		for _, a := range t.candidates {
-			if a.Color != Undefined {
-				parts[a.Color] = append(parts[a.Color], a)
+		for _, e := range t.entries {
+			if e.Color != Undefined {
+				parts[e.Color] = append(parts[e.Color], e.candidate)
 			}
 		}
-		t.byColor = make(map[int64]*formation, len(parts))
+		byColor := map[int64]*formation{}
 		for color, part := range parts {
-			t.byColor[color] = w.form(part, inter)
+			byColor[color] = c.form(part, inter)
+		}
+		for i := range t.entries {
+			t.entries[i].formation = byColor[t.entries[i].Color]
 		}
 	})
-	return t.byColor
 }

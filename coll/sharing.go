@@ -1,32 +1,42 @@
 package coll
 
 import (
+	"sync"
+	"sync/atomic"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/executor"
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/sched"
-	"github.com/allfold/allfold/coll/internal/transport/shm"
 )
 
 // A communicator on one node has a segment for all its members, for device collectives.
 // The ranks of a group that share a node have one for the phases of the other algorithms.
 // For an intracommunicator on one node those are the same.
 
-// A placement says which members of a communicator share a node.
+// A placement says which members of a communicator share a node. It never changes.
 type placement struct {
 	nodes *sched.Nodes   // of all members
 	sides []*sched.Nodes // of each group
 	// upperMembers is side 1's Ranks, as members.
 	upperMembers [][]int
+}
 
+// memories are where the members of a group find their segments.
+type memories struct {
 	// Of goroutines:
 	segment      *node.Segment
+	memory       *heapMemory        // behind it
 	nodeSegments [2][]*node.Segment // by side and node
+
+	// Of a process, while it makes the communicator:
+	loan *loan
 }
 
 func newPlacement(labels []int, boundary int) placement {
 	p := placement{nodes: sched.NewNodes(labels)}
-	if p.sides = []*sched.Nodes{p.nodes}; boundary > 0 {
+	p.sides = []*sched.Nodes{p.nodes}
+	if boundary > 0 {
 		p.sides = []*sched.Nodes{sched.NewNodes(labels[:boundary]), sched.NewNodes(labels[boundary:])}
 		for _, ranks := range p.sides[1].Ranks {
 			members := make([]int, len(ranks))
@@ -53,7 +63,7 @@ func (p *placement) hasSharedNodes() bool {
 type runners struct {
 	node     *node.Comm // nil unless all members share memory
 	executor *executor.Executor
-	mappings []*shm.Segment // behind the segments of processes
+	mapped   []*mappedSegment // of a process
 }
 
 func (c *Comm) initRunners() { c.executor = executor.New(&c.context.Batch, c.world.segmentBytes) }
@@ -77,7 +87,9 @@ func (c *Comm) neighbours() (members []int, local int) {
 // allocateSegments is called once for a communicator of goroutines, and then attachSegments by each.
 func (g *group) allocateSegments(cpus int, oversubscribed bool) {
 	if g.onOneNode() {
-		g.segment = newHeapSegment(len(g.members), cpus, oversubscribed)
+		shape := node.GoroutineShape(len(g.members), cpus, oversubscribed)
+		g.memory = newHeapMemory(shape.Bytes(), len(g.members))
+		g.segment = node.NewSegment(g.memory.bytes, shape)
 	}
 	for side := 0; side < len(g.sides) && g.hasSharedNodes(); side++ {
 		g.nodeSegments[side] = make([]*node.Segment, len(g.sides[side].Ranks))
@@ -92,6 +104,33 @@ func (g *group) allocateSegments(cpus int, oversubscribed bool) {
 func newHeapSegment(members, cpus int, oversubscribed bool) *node.Segment {
 	shape := node.GoroutineShape(members, cpus, oversubscribed)
 	return node.NewSegment(buffer.Allocate(shape.Bytes()), shape)
+}
+
+// heapMemory is that of a goroutines' segment. It is half of what a communicator allocates, and so is recycled.
+type heapMemory struct {
+	bytes []byte
+	users atomic.Int32 // members that have not closed the communicator
+}
+
+var idleHeapMemory sync.Pool
+
+// newHeapMemory returns so many zeros.
+func newHeapMemory(bytes, users int) *heapMemory {
+	m, _ := idleHeapMemory.Get().(*heapMemory)
+	if m != nil && len(m.bytes) == bytes {
+		clear(m.bytes)
+	} else {
+		m = &heapMemory{bytes: buffer.Allocate(bytes)}
+	}
+	m.users.Store(int32(users))
+	return m
+}
+
+// release is called by each member, once its calls have ended. m may be nil.
+func (m *heapMemory) release() {
+	if m != nil && m.users.Add(-1) == 0 {
+		idleHeapMemory.Put(m)
+	}
 }
 
 func (c *Comm) attachSegments() {

@@ -36,6 +36,15 @@ func segmentLimit() int64 {
 type segmentBudget struct {
 	segments, mapped atomic.Int64
 	residency        node.Residency
+	spares           spares // count in neither, or they could leave a new communicator without a segment
+}
+
+// lendSpares lends none near the limits, so that no communicator gets a spare where it could not get a new segment.
+func (b *segmentBudget) lendSpares(mine *bid) *loan {
+	if b.segments.Load() > segmentLimit()/2 || b.mapped.Load() > mostMapped/2 {
+		return nil
+	}
+	return b.spares.lend(mine)
 }
 
 // mapSegments gives c the segments that all their members can map. If a member is lost
@@ -57,13 +66,43 @@ func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBu
 	}
 }
 
-// mapSegment has the first of some members create a segment, and the others open it. It returns nil unless all could.
+// mapSegment returns nil unless all of some members have a spare, or can map a new segment.
 func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, budget *segmentBudget) *node.Comm {
+	ranks := make([]int, len(members))
+	for i, member := range members {
+		ranks[i] = c.members[member].Rank
+	}
+	s := c.loan.take(ranks)
+	if s != nil {
+		budget.charge(len(s.mapping.Memory))
+		s.node.Rebind(members, c.context)
+		c.skipSetUp()
+	} else {
+		s = c.createSegment(ctx, members, ringBytes, budget)
+		if s == nil {
+			return nil
+		}
+		s.ranks = ranks
+	}
+	c.mapped = append(c.mapped, s)
+	return s.node
+}
+
+// skipSetUp counts the two calls of createSegment, which the members on other nodes may be making.
+func (c *Comm) skipSetUp() {
+	for range 2 {
+		c.context.Skip(c.context.Enter())
+		c.context.Exit()
+	}
+}
+
+// createSegment has the first of some members create a segment, and the others open it. It returns nil unless all could.
+func (c *Comm) createSegment(ctx context.Context, members []int, ringBytes int, budget *segmentBudget) *mappedSegment {
 	shape := func(deep bool) node.Shape {
 		return node.ProcessShape(len(members), ringBytes, deep, c.world.engine.Oversubscribed)
 	}
 	local, bytes := slices.Index(members, c.member()), shape(true).Bytes()
-	count, total := budget.segments.Add(1), budget.mapped.Add(int64(bytes))
+	count, total := budget.charge(bytes)
 	affordable := len(members) > 1 && count <= segmentLimit() && total <= mostMapped
 	var mapping *shm.Segment
 	var h shm.Handle
@@ -90,8 +129,8 @@ func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, bud
 		return nil
 	}
 	mapping.CloseFile()
-	c.mappings = append(c.mappings, mapping)
-	return node.NewSegment(mapping.Memory, shape(all[0]&deep != 0)).Attach(local, members, c.context, &budget.residency)
+	segment := node.NewSegment(mapping.Memory, shape(all[0]&deep != 0))
+	return &mappedSegment{mapping: mapping, node: segment.Attach(local, members, c.context, &budget.residency), id: words[2]}
 }
 
 // setUp is an Allreduce in place, within some members. It goes up and down a tree, which wakes each of them twice.
@@ -101,17 +140,24 @@ func (c *Comm) setUp(ctx context.Context, members []int, words []uint64, op kern
 	return c.plan(t).Run(ctx)
 }
 
+func (b *segmentBudget) charge(bytes int) (segments, mapped int64) {
+	return b.segments.Add(1), b.mapped.Add(int64(bytes))
+}
+
 func (b *segmentBudget) refund(bytes int) {
 	b.segments.Add(-1)
 	b.mapped.Add(-int64(bytes))
 }
 
-func (c *Comm) unmapSegments(budget *segmentBudget) (err error) {
-	c.node.Detach()
-	c.executor.Node.Detach()
-	for _, mapping := range c.mappings {
-		budget.refund(len(mapping.Memory))
-		err = errors.Join(err, mapping.Close())
+// releaseSegments keeps c's segments as spares, unless something has failed, or they are reserved whole.
+func (c *Comm) releaseSegments(budget *segmentBudget) (err error) {
+	for _, s := range c.mapped {
+		budget.refund(len(s.mapping.Memory))
+		if c.context.Failure() == nil && s.node.Idle() && shm.Sparse() {
+			err = errors.Join(err, budget.spares.retire(s))
+		} else {
+			err = errors.Join(err, s.unmap())
+		}
 	}
 	return err
 }

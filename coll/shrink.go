@@ -76,7 +76,7 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 	}
 	f := c.successors.share(candidate{Color: Undefined}, users, func() *formation {
 		boundary := slices.IndexFunc(survivors, func(s failure.Survivor) bool { return s.Member >= c.boundary })
-		return c.world.formInOrder(len(survivors), c.remoteSize > 0, boundary, func(i int) (int, failure.ContextIDs) {
+		return c.formInOrder(len(survivors), c.remoteSize > 0, boundary, func(i int) (int, failure.ContextIDs) {
 			return c.members[survivors[i].Member].Rank, survivors[i].IDs
 		})
 	})

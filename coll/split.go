@@ -105,6 +105,7 @@ func (c *Comm) create(ctx context.Context, purpose string, mine candidate, inter
 	f, err := c.world.fabric.formGroups(ctx, c, purpose, mine, inter)
 	switch {
 	case f != nil:
+		defer f.whole.loan.end()
 		return c.world.admit(ctx, contexts, f), nil
 	case err == nil && mine.Color != Undefined && c.remoteSize == 0:
 		err = c.refuseAs(purpose, fault.BadArgument("no rank passed side %d", 1-mine.Side))
@@ -112,11 +113,35 @@ func (c *Comm) create(ctx context.Context, purpose string, mine candidate, inter
 	return nil, err
 }
 
-// span runs a collective over all members, of both groups if there are two.
-func (c *Comm) span(ctx context.Context, purpose string, collective call.Collective, algorithm Algorithm, dst, src []candidate) error {
+// A round is the collectives in which the members of a communicator form new ones.
+type round struct {
+	purpose   string
+	plans     []*Plan
+	mine, all []bid // of a process
+}
+
+// takeRound returns c's last round if that had the same purpose, and else one without plans.
+func (c *Comm) takeRound(purpose string) *round {
+	if r := c.lastRound.Swap(nil); r != nil && r.purpose == purpose {
+		return r
+	}
+	return &round{purpose: purpose}
+}
+
+func (r *round) run(ctx context.Context) error {
+	for _, p := range r.plans {
+		if err := p.Run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// span plans a collective over all members, of both groups if there are two.
+func (c *Comm) span(purpose string, collective call.Collective, algorithm Algorithm, dst, src []bid) *Plan {
 	t := viewTask(collective, dtype.Slice(dst), dtype.Slice(src), nil, 0, []Option{serving(purpose), WithAlgorithm(algorithm)})
 	t.spanning = true
-	return c.plan(t).Run(ctx)
+	return c.plan(t)
 }
 
 // admit makes this rank's end of a formation.

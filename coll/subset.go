@@ -100,7 +100,7 @@ func (s *subset) lead(ctx context.Context) (*formation, error) {
 			return nil, failure.Disagreement(c.WorldRank(), fmt.Sprint("Subset of ", fault.List(s.ranks)), c.members[rank].Rank, "Subset of other ranks, or in another order")
 		}
 	}
-	f, answer := c.world.form(slices.Clone(all), false), all
+	f, answer := c.form(slices.Clone(all), false), all
 	if c.shared != nil { // goroutines need only the key to the leader's formation
 		answer = []candidate{s.mine}
 		c.successors.share(s.mine, len(all), func() *formation { return f })
@@ -146,5 +146,5 @@ func (s *subset) follow(ctx context.Context) (*formation, error) {
 	case c.shared != nil:
 		return c.successors.share(answer[0], 0, nil), nil
 	}
-	return c.world.form(answer, false), nil
+	return c.form(answer, false), nil
 }

@@ -40,6 +40,7 @@ type Detector struct {
 	suspected   map[int]bool   // those of lost that may be alive
 	probes      int            // how many of lost may yet be found alive
 	lastLoss    *fault.Fault   // the latest that some call may have returned
+	afterClose  *fault.Fault   // what calls on a closed communicator fail with
 	closed      []*State       // the latest, oldest first
 	reported    map[int]bool   // ranks whose departure some call has returned
 	evicted     map[int]bool   // by rank

@@ -123,7 +123,11 @@ func (s *State) isClosing() bool { return s.calls.Load()&closing != 0 }
 // Close fails this rank's calls. Retire follows, once they have ended.
 func (s *State) Close() (first bool) {
 	first = s.calls.Or(closing)&closing == 0
-	s.revoked.CompareAndSwap(nil, fault.At(s.detector.Rank, "a call", errClosed))
+	d := s.detector
+	if d.afterClose == nil {
+		d.afterClose = fault.At(d.Rank, "a call", errClosed)
+	}
+	s.revoked.CompareAndSwap(nil, d.afterClose)
 	s.changed()
 	return first
 }
