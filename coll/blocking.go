@@ -76,6 +76,7 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 	returned, observed := false, c.world.engine.Observer != nil
 	defer func() {
 		if !returned {
+			c.context.Record(&t.Job)
 			err = fault.Interruption(recover())
 		}
 		if err != nil || observed {
@@ -85,23 +86,32 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 		t.End()
 		c.context.Exit()
 	}()
-	effort := progress.Spin
-	if observed { // the engine times the waits
-		effort = progress.Try
+	if observed {
 		t.op.BeginTiming()
-	}
-	if t.algorithm == Nonblocking {
-		effort = progress.Post
 	}
 	if f := c.context.Revoked(); f != nil {
 		c.context.Skip(t.Seq)
-		err = f
-	} else {
-		c.context.Record(&t.Job)
-		for err = t.Advance(effort); effort == progress.Try && err == progress.OnFlag && t.op.SpinTimed(); {
-			err = t.Advance(effort)
-		}
+		returned = true
+		return f
+	}
+	err = t.Advance(progress.Post)
+	c.context.Record(&t.Job) // while the data travels
+	switch _, paused := err.(progress.Pause); {
+	case !paused || t.algorithm == Nonblocking:
+	case observed:
+		err = t.advanceTimed()
+	default:
+		err = t.Advance(progress.Spin)
 	}
 	returned = true
 	return err
+}
+
+// advanceTimed is Advance with the effort Spin, but for letting the engine time the waits.
+func (t *task) advanceTimed() error {
+	for {
+		if err := t.Advance(progress.Try); err != progress.OnFlag || !t.op.SpinTimed() {
+			return err
+		}
+	}
 }

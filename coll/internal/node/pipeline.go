@@ -114,11 +114,13 @@ func (p *pipeline) advance(job *call.Job, selected sched.NodeAlgorithm, effort p
 		p.begin(job, selected)
 	}
 	p.budget = threshold.Slice
+	endsAtOnce := p.ahead && p.meetings == 1
+	onlyPosts := effort == progress.Post && !endsAtOnce
 	for p.stage != finishing {
 		if err := p.runStage(); err != nil {
 			return err
 		}
-		if p.stage == offering && (p.budget <= 0 || effort == progress.Post) {
+		if p.stage == offering && (p.budget <= 0 || onlyPosts) {
 			return progress.Preempted
 		}
 	}

@@ -96,7 +96,7 @@ func (s *short) advance(job *call.Job, p *shortPlan, effort progress.Effort) err
 		if err := s.post(job, p); err != nil {
 			return err
 		}
-		if effort == progress.Post {
+		if effort == progress.Post && !s.ahead {
 			return progress.Preempted
 		}
 	}
