@@ -172,7 +172,7 @@ func (c *collective) partOf(me int) *part {
 		copy(src, sent[0])
 	case c.kind.FromRoot(), c.kind == call.ReduceScatter && c.root%2 == 0:
 		dst = cut(src, sent)[me]
-	default:
+	default: // an odd root has a ReduceScatter put its result at the start of src
 		dst = src[:len(dst)]
 	}
 	p := &part{src: src, dsts: cut(dst, want), want: want}

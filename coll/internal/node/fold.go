@@ -36,11 +36,9 @@ func (f *folder) elements(area int, e *buffer.Element, n int) buffer.Buffer {
 // operands returns a member's part of the elements in hand.
 type operands func(member int) buffer.Buffer
 
-// fold reduces what a range of members have, in their order, and divides an average. result may be one of the first two.
+// fold reduces what one or more members have, in their order, and divides an average. result may be one of the first two.
 func (f *folder) fold(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
 	switch {
-	case first == end:
-		return nil
 	case job.Wide && (end-first > 2 || job.Divisor != 0): // a single addition rounds once as it is
 		return f.foldWide(job, result, first, end, has)
 	case first+1 == end:

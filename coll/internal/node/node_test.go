@@ -96,6 +96,10 @@ func TestCallsLongerThanASlice(t *testing.T) {
 		}
 		w.run()
 	})
+	eachWorld(t, []kind{goroutines}, []int{2}, func(w *world) {
+		w.add(collective{kind: call.ReduceScatter, n: 3*slice + 77, root: 1, inPlace: true})
+		w.run()
+	})
 	eachWorld(t, []kind{goroutines}, []int{9, 65}, func(w *world) {
 		w.add(collective{kind: call.Allreduce, n: slice + slice/8, inPlace: true})
 		w.run()
@@ -241,9 +245,47 @@ func TestAllWaitForTheMemberThatIsLate(t *testing.T) {
 					w.Fatalf("member %d waits for %d, but %d is late", m.number, awaited, late)
 				}
 			}
+			w.members[late].step(progress.Post)
+			if flag := w.members[(late+1)%len(w.members)].context.Flag; !flag.Ready() || len(w.members) > sched.Radix && flag.Member() != -1 {
+				w.Fatalf("all have arrived, yet a member waits for %d", flag.Member())
+			}
 			w.run()
 		}
 	})
+}
+
+// A goroutine gives up between any two meetings. Its buffers are then the user's again, and the others wait for its fault.
+func TestNobodyTouchesTheBuffersOfAnAbortedCall(t *testing.T) {
+	for _, c := range []collective{{kind: call.Allreduce, n: 5000}, {kind: call.Scan, n: 5000}, {kind: call.Alltoall, n: 500, inPlace: true}} {
+		for _, k := range kinds[:2] {
+			for rounds := 1; rounds <= 3; rounds++ {
+				w := newWorld(t, k, 9, nil)
+				w.add(c)
+				for _, m := range slices.Repeat(w.members, rounds) {
+					if !m.done() {
+						m.step(progress.Post)
+					}
+				}
+				quitter := w.members[4]
+				if quitter.done() {
+					continue
+				}
+				quitter.comm.Abort()
+				memory := append(quitter.part.dsts, quitter.part.src)
+				for _, block := range memory {
+					clear(block)
+				}
+				for _, m := range slices.Repeat(w.members, 3) {
+					if m != quitter {
+						m.runAlone() // which checks the result of one that ends
+					}
+				}
+				if slices.Max(slices.Concat(memory...)) != 0 {
+					t.Errorf("%s, %v: the buffers were written after an abort in round %d", k.name, c.kind, rounds)
+				}
+			}
+		}
+	}
 }
 
 // The members from first up to end agree among themselves, so only the level above them can tell.
