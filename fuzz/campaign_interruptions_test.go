@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -73,7 +74,8 @@ func (s *saboteur) merge(ctx context.Context, c *coll.Comm) error {
 		return left + right
 	})
 	merges := s.victim%2 == 0 && s.victim+1 < c.Size()
-	if merges != (err != nil) || err == nil && got != "012345678"[:c.Size()] {
+	want := strings.Join(numbered(c.Size(), strconv.Itoa), "")
+	if merges != (err != nil) || err == nil && got != want {
 		return fmt.Errorf("the merge gave %q, and an error: %v", got, err != nil)
 	}
 	return err

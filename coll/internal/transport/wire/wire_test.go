@@ -104,14 +104,15 @@ var deliveries = map[string][]byte{
 }
 
 var faults = map[string][]byte{
-	"exited without closing":  envelope(eager, 1, 2, 4, "aab"),
-	"do not fit":              slices.Concat(envelope(rts, 1, 2, 0, ""), about(chunk, 1, 1<<30, "aa")),
-	"6 bytes that do not fit": envelope(eager, 1, 2, 6, "aabbcc"),
-	"out of range":            envelope(eager, 1, 2, 1<<30, ""),
-	"unknown kind":            envelope(77, 0, 0, 0, ""),
-	"agreed to buffer":        bytes.Repeat(envelope(eager, 5, 1, chunkBytes, strings.Repeat("x", chunkBytes)), 5),
-	"Recv of at most 4":       envelope(eager, 1, 5, 10, "aabbccddee"),
-	"closed its communicator": slices.Concat(about(notice, 0, 12, `{"Ask":true}`), about(goodbye, 0, 0, "")),
+	"exited without closing":   envelope(eager, 1, 2, 4, "aab"),
+	"do not fit":               slices.Concat(envelope(rts, 1, 2, 0, ""), about(chunk, 1, 1<<30, "aa")),
+	"6 bytes that do not fit":  envelope(eager, 1, 2, 6, "aabbcc"),
+	"out of range":             envelope(eager, 1, 2, 1<<30, ""),
+	"unknown kind":             envelope(77, 0, 0, 0, ""),
+	"agreed to buffer":         bytes.Repeat(envelope(eager, 5, 1, chunkBytes, strings.Repeat("x", chunkBytes)), 5),
+	"Recv of at most 4":        envelope(eager, 1, 5, 10, "aabbccddee"),
+	"a notice that is not one": about(notice, 0, 3, "{{{"),
+	"closed its communicator":  slices.Concat(about(notice, 0, 12, `{"Ask":true}`), about(goodbye, 0, 0, "")),
 }
 
 func TestFrames(t *testing.T) {
@@ -130,6 +131,18 @@ func TestFrames(t *testing.T) {
 			if _, err := play(t, recording{input, perRead, io.EOF}, false); err == nil || !strings.Contains(err.Error(), text) {
 				t.Errorf("%d bytes a read: got %v; want %q", perRead, err, text)
 			}
+		}
+	}
+}
+
+// These come before any receive, so they are buffered, or should not have been sent.
+func TestFaultyFramesThatComeEarly(t *testing.T) {
+	for text, input := range map[string][]byte{
+		"6 bytes that do not fit": envelope(eager, 1, 2, 6, "aabbcc"),
+		"agreed to buffer":        deliveries["chunks"],
+	} {
+		if memory, err := play(t, recording{input, 7, nil}, true); err == nil || !strings.Contains(err.Error(), text) || memory != [9]uint16{} {
+			t.Errorf("got %x, %v; want %q", memory, err, text)
 		}
 	}
 }
