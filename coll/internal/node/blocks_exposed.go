@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
@@ -14,26 +13,24 @@ type exposedBlocks struct {
 	blocks
 	visited int // of the members that it receives from
 	tiles   tiles
-	// result holds a ReduceScatter's until the end, if dst is the start of src, which the others have yet to read.
-	result    *buffer.Scratch
-	delivered int // elements of it
 }
 
 func (b *exposedBlocks) begin(p *pipeline) int {
 	*b = exposedBlocks{blocks: newBlocks(p)}
 	job := p.job
-	if job.Collective.Reduces() && job.InPlace && job.Dst != job.SrcFor(b.rank) {
-		b.result = buffer.Borrow(job.Dst.Bytes())
+	if job.Collective.Reduces() && job.InPlace && job.Dst != job.SrcFor(b.rank) { // dst is the start of src, which the others have yet to read
+		p.borrowed = buffer.Borrow(job.Dst.Bytes())
+		p.rest.dst, p.rest.src = job.Dst, job.Dst.Over(p.borrowed.Bytes)
 	}
 	p.exposures.expose(job, job.Dst, job.InPlace)
 	return 2
 }
 
 func (b *exposedBlocks) offer(step int) error {
-	if step == 0 {
+	if step == 0 || b.borrowed != nil {
 		return nil
 	}
-	return b.copyOwn(b.sliceLen())
+	return b.copyRest(threshold.Slice)
 }
 
 func (b *exposedBlocks) take(step int) error {
@@ -56,10 +53,10 @@ func (b *exposedBlocks) take(step int) error {
 
 func (b *exposedBlocks) fold() error {
 	job, dst := b.job, b.job.Dst
-	if b.result != nil {
-		dst = dst.Over(b.result.Bytes)
+	if b.borrowed != nil {
+		dst = b.rest.src
 	}
-	overwritesOperand := job.InPlace && b.result == nil && b.sync.me > 1
+	overwritesOperand := job.InPlace && b.borrowed == nil && b.sync.me > 1
 	bytes := threshold.Tile
 	if b.sync.members == 2 && job.Divisor == 0 { // the result is touched once
 		bytes = threshold.Pin
@@ -89,7 +86,7 @@ func (b *exposedBlocks) fetch(member int) error {
 	}
 	e.unpin(false)
 
-	if err := b.checkLength(member, src.Len()); err != nil {
+	if err := b.sync.checkLength(member, src.Len(), dst); err != nil {
 		return err
 	}
 	if !swaps {
@@ -104,22 +101,4 @@ func (b *exposedBlocks) fetch(member int) error {
 		saved := b.folder.temporary(0, job, outgoing.Len())
 		return cmp.Or(buffer.Copy(saved, outgoing), buffer.Copy(tile.of(dst), tile.of(src)), buffer.Copy(tile.of(theirDst), saved))
 	})
-}
-
-func (b *exposedBlocks) finish() error {
-	for dst := b.job.Dst; b.result != nil && b.delivered < dst.Len(); b.delivered += b.sliceLen() {
-		if b.budget <= 0 {
-			return progress.Preempted
-		}
-		slice := span{b.delivered, b.sliceLen()}
-		if err := b.store(slice.of(dst), slice.of(dst.Over(b.result.Bytes))); err != nil {
-			return err
-		}
-	}
-	return b.blocks.finish()
-}
-
-func (b *exposedBlocks) dropResult() {
-	b.result.Return()
-	b.result = nil
 }

@@ -64,23 +64,13 @@ func (b *stagedBlocks) alignedPitch(longest int) int {
 // longestBlock is the same on all members, unless the job is uneven. Then it is the longest that this one stages.
 func (b *stagedBlocks) longestBlock() (longest int) {
 	for part := range partsOf(b.job, b.job.Peers.Size) {
-		n := b.outgoing(part).Len()
+		n := outgoing(b.job, b.sync.me, part).Len()
 		if !b.job.Uneven() {
 			_, n = b.job.SrcRange(part)
 		}
 		longest = max(longest, n)
 	}
 	return longest
-}
-
-// outgoing returns a part of src, or nothing if no other member reads it.
-func (b *stagedBlocks) outgoing(part int) buffer.Buffer {
-	job := b.job
-	keeps := job.Collective.Scatters() && job.Peers.First+part == b.sync.me
-	if keeps || job.Collective.ToRoot() && job.Root == b.sync.me || job.Collective.FromRoot() && job.Root != b.sync.me {
-		return buffer.Buffer{}
-	}
-	return job.SrcFor(part)
 }
 
 func (b *stagedBlocks) slot(member, step int) []byte {
@@ -103,22 +93,22 @@ func (b *stagedBlocks) offer(step int) error {
 	if b.brief && step == 1 {
 		b.claimNextSlot()
 	}
-	return b.copyOwn(b.width)
+	return b.copyRest(b.pitch)
 }
 
 func (b *stagedBlocks) stage(step int) error {
 	if err := b.ring.claim(b.meeting(step)); err != nil {
 		return err
 	}
-	write := b.ring.writer.Copy
+	write := cache.Overwrite
 	if b.brief {
 		write = cache.Refill
 	} else if b.streams {
-		write = b.ring.writer.CopyCold
+		write = cache.Receive
 	}
 	slot := b.slot(b.sync.me, step)
 	for part := range partsOf(b.job, b.job.Peers.Size) {
-		block := b.outgoing(part)
+		block := outgoing(b.job, b.sync.me, part)
 		if step == 0 && b.lengths > 0 {
 			putCount(slot[countBytes*part:], block.Len())
 		}
@@ -135,26 +125,19 @@ func (b *stagedBlocks) stage(step int) error {
 func (b *stagedBlocks) claimNextSlot() {
 	slot := b.slot(b.sync.me, 1)
 	for part := range partsOf(b.job, b.job.Peers.Size) {
-		if n := b.outgoing(part).Len(); n > 0 {
+		if n := outgoing(b.job, b.sync.me, part).Len(); n > 0 {
 			cache.WillWrite(slot[:b.lengths])
 			cache.WillWrite(b.part(slot, part, n).Memory())
 		}
 	}
 }
 
-// myPart returns which part of a peer's src is for this member.
-func (b *stagedBlocks) myPart() int {
-	if b.job.Collective.Scatters() {
-		return b.rank
-	}
-	return 0
-}
-
 func (b *stagedBlocks) take(step int) error {
 	job, me, window := b.job, b.sync.me, span{step * b.width, b.width}
 	for member := b.first; member < b.end && step == 0 && b.lengths > 0; member++ {
 		if member != me {
-			if err := b.checkLength(member, countIn(b.slot(member, 0)[countBytes*b.myPart():])); err != nil {
+			sent := countIn(b.slot(member, 0)[countBytes*partFor(job, me):])
+			if err := b.sync.checkLength(member, sent, job.DstFor(member-b.first)); err != nil {
 				return err
 			}
 		}
@@ -164,7 +147,7 @@ func (b *stagedBlocks) take(step int) error {
 	}
 	for member := b.first; member < b.end; member++ {
 		if dst := window.of(job.DstFor(member - b.first)); member != me && dst.Len() > 0 {
-			if err := b.store(dst, b.part(b.slot(member, step), b.myPart(), dst.Len())); err != nil {
+			if err := b.store(dst, b.part(b.slot(member, step), partFor(job, me), dst.Len())); err != nil {
 				return err
 			}
 		}
@@ -182,7 +165,7 @@ func (b *stagedBlocks) fold(step int, window span) error {
 		if member == me {
 			return window.of(own)
 		}
-		return b.part(b.slot(member, step), b.myPart(), dst.Len())
+		return b.part(b.slot(member, step), partFor(job, me), dst.Len())
 	}
 	overwritesOperand := job.InPlace && (me > 1 || job.Dst != own)
 	if !overwritesOperand && !b.streams {

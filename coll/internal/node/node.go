@@ -75,8 +75,11 @@ func (c *Comm) Plan(job *call.Job, algorithm sched.NodeAlgorithm) Plan {
 	onlySends := job.Collective.FromRoot() && isRoot || job.Collective.ToRoot() && !isRoot && knowsSteps
 	p := Plan{algorithm: algorithm}
 	p.mayRunAhead = onlySends && s.staged() && s.flat() && algorithm != sched.Shares
-	if algorithm == sched.Short {
+	switch algorithm {
+	case sched.Short:
 		p.short = c.short.plan(job)
+	case sched.ShortOrBlocks:
+		p.short = c.short.planUneven(job)
 	}
 	return p
 }
@@ -88,15 +91,27 @@ func (c *Comm) Advance(job *call.Job, p *Plan, effort progress.Effort) (err erro
 	if !c.running {
 		c.ahead = p.mayRunAhead && job.Hash() == c.sync.hash+1
 	}
-	if p.algorithm == sched.Short {
+	switch p.algorithm {
+	case sched.Short:
 		err = c.short.advance(job, &p.short, effort)
-	} else {
+	case sched.ShortOrBlocks:
+		err = c.shortOrBlocks(job, p, effort)
+	default:
 		err = c.pipeline.advance(job, p.algorithm, effort)
 	}
 	if err == nil {
 		c.running = false
 	}
 	return err
+}
+
+func (c *Comm) shortOrBlocks(job *call.Job, p *Plan, effort progress.Effort) error {
+	if c.pipeline.job == nil {
+		if moved, err := c.short.advanceUneven(job, &p.short, effort); moved || err != nil {
+			return err
+		}
+	}
+	return c.pipeline.advance(job, sched.Blocks, effort)
 }
 
 // Abort returns once nobody touches the buffers of a job that has failed. No job may follow.

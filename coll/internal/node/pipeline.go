@@ -14,7 +14,7 @@ import (
 // A long job is a few meetings, and an algorithm's work around each. A member offers its next step
 // before it waits for the last, so the others' delays and the flags' travel hide behind that copy:
 //
-//	offer(0)  arrive  offer(1)  await  take(0)  arrive  offer(2)  await  take(1)  ...  finish
+//	offer(0)  arrive  offer(1)  await  take(0)  arrive  offer(2)  await  take(1)  ...
 type algorithm interface {
 	// begin returns the number of meetings. For an uneven job that is how many this member needs.
 	begin(p *pipeline) (meetings int)
@@ -22,7 +22,6 @@ type algorithm interface {
 	offer(step int) error
 	// take follows a meeting.
 	take(step int) error
-	finish() error
 }
 
 // A pipeline runs the algorithm of a long job.
@@ -37,12 +36,17 @@ type pipeline struct {
 	step     int
 	stage    stage
 
+	// rest is a copy within this member that ends the job. An algorithm may do some of it sooner, while it would wait.
+	rest     struct{ dst, src buffer.Buffer }
+	borrowed *buffer.Scratch // for a result that has to wait until then
+
 	budget  int                   // bytes to work on before pausing
 	streams bool                  // results go past the caches
 	move    func(dst, src []byte) // for store
 
 	tuner tuner
 
+	vector        vector // of either kind of shares
 	stagedShares  stagedShares
 	exposedShares exposedShares
 	stagedBlocks  stagedBlocks
@@ -110,7 +114,7 @@ func footprint(job *call.Job) int {
 }
 
 func (p *pipeline) advance(job *call.Job, selected sched.NodeAlgorithm, effort progress.Effort) error {
-	if !p.running {
+	if p.job == nil {
 		p.begin(job, selected)
 	}
 	p.budget = threshold.Slice
@@ -124,8 +128,13 @@ func (p *pipeline) advance(job *call.Job, selected sched.NodeAlgorithm, effort p
 			return progress.Preempted
 		}
 	}
-	if err := p.algorithm.finish(); err != nil {
-		return err
+	for p.rest.dst.Len() > 0 {
+		if p.budget <= 0 {
+			return progress.Preempted
+		}
+		if err := p.copyRest(threshold.Slice); err != nil {
+			return err
+		}
 	}
 	p.fence()
 	p.ring.release()
@@ -229,6 +238,17 @@ func (p *pipeline) copyWith(move func(dst, src []byte), dst, src buffer.Buffer) 
 // store writes results.
 func (p *pipeline) store(dst, src buffer.Buffer) error { return p.copyWith(p.move, dst, src) }
 
+// copyRest copies up to so many bytes of the rest.
+func (p *pipeline) copyRest(bytes int) error {
+	dst, src := p.rest.dst, p.rest.src
+	if dst.Len() == 0 {
+		return nil
+	}
+	n := dst.Fitting(bytes)
+	p.rest.dst, p.rest.src = dst.Sub(n, dst.Len()-n), src.Sub(n, dst.Len()-n)
+	return p.store(dst.Sub(0, n), src.Sub(0, n))
+}
+
 // fence comes before another core may read what store has written.
 func (p *pipeline) fence() {
 	if p.streams {
@@ -239,12 +259,7 @@ func (p *pipeline) fence() {
 // forget lets go of the user's memory.
 func (p *pipeline) forget() {
 	p.job = nil
-	switch p.algorithm.(type) {
-	case *stagedShares:
-		p.stagedShares.vector = vector{}
-	case *exposedShares:
-		p.exposedShares.vector = vector{}
-	case *exposedBlocks:
-		p.exposedBlocks.dropResult()
-	}
+	p.rest.dst, p.rest.src, p.vector.dst = buffer.Buffer{}, buffer.Buffer{}, buffer.Buffer{}
+	p.borrowed.Return()
+	p.borrowed = nil
 }

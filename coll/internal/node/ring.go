@@ -5,7 +5,6 @@ import (
 	"math/bits"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
@@ -19,7 +18,6 @@ type Ring struct {
 	sync      *Sync
 	slots     uint64 // of each member, a power of two
 	slotBytes int
-	writer    cache.Writer
 	borrowed  *buffer.Scratch
 	tenancy
 }

@@ -27,11 +27,13 @@ func (s span) of(b buffer.Buffer) buffer.Buffer { return b.Window(s.at, s.n) }
 func (s span) end() int                         { return s.at + s.n }
 
 // newVector cuts steps of up to so many bytes.
-func newVector(p *pipeline, stepBytes int) vector {
+func newVector(p *pipeline, stepBytes int) *vector {
 	job := p.job
-	v := vector{pipeline: p, dst: job.Dst, inPlace: job.InPlace}
+	v := &p.vector
+	*v = vector{pipeline: p, dst: job.Dst, inPlace: job.InPlace}
 	if job.Collective == call.ReduceScatter {
 		v.dst, v.inPlace = p.folder.temporary(wholeResult, job, job.Len), false
+		p.rest.dst, p.rest.src = job.Dst, v.dst.Sub(job.SrcRange(p.sync.me))
 	}
 	v.stepLen = max(1, stepBytes/max(1, job.Element.Size))
 	if round := v.grain() * max(job.Local.Size, job.Peers.Size); v.stepLen > round {
@@ -90,11 +92,4 @@ func (v *vector) eachOtherShare(step int, do func(owner int, s span) error) erro
 		}
 	}
 	return nil
-}
-
-func (v *vector) finish() error {
-	if v.job.Collective != call.ReduceScatter {
-		return nil
-	}
-	return buffer.Copy(v.job.Dst, v.dst.Sub(v.job.SrcRange(v.sync.me)))
 }

@@ -12,7 +12,7 @@ import (
 // Under sched.Shares a result goes to its owner's dst, where the others collect it a step later.
 // Otherwise the owner pushes it to every dst, which saves a meeting and moves its lines once more.
 type exposedShares struct {
-	vector
+	*vector
 	tiles     tiles
 	claims    claims
 	collected int // steps

@@ -8,7 +8,7 @@ import (
 )
 
 // stagedShares is a long reduction on processes. Staging, folding and collecting are a step apart.
-type stagedShares struct{ vector }
+type stagedShares struct{ *vector }
 
 func (s *stagedShares) begin(p *pipeline) int {
 	s.vector = newVector(p, p.ring.stepBytes(p.job.Len*p.job.Element.Size))

@@ -25,6 +25,8 @@ type shortPlan struct {
 	stride     int // from one block of dst to the next
 	follows    int // how much it fetches of the next cell of a sole sender, which may be ahead
 
+	tooLong bool // an uneven job's blocks, for the cell
+
 	collects collection
 	// A line that another core has read may have left this one's cache, so src stands in for the cell where it can.
 	readsSrc   bool

@@ -33,6 +33,7 @@ type NodeAlgorithm uint8
 const (
 	NotOnNode     NodeAlgorithm = iota
 	Short                       // one meeting, with the data in the cells
+	ShortOrBlocks               // a meeting that shows whether an uneven call is Short, and if not Blocks
 	Blocks                      // each rank fetches the blocks that are meant for it
 	ClaimedShares               // PushedShares, by whichever goroutines run first
 	TunedShares                 // PushedShares, or Shares through rings if that has timed faster
@@ -48,6 +49,7 @@ var nodeTable = [...]struct {
 }{
 	NotOnNode:     {"messages", needsMessages},
 	Short:         {"short", fitsCells},
+	ShortOrBlocks: {"short or blocks", func(_ call.Collective, f *Facts) bool { return f.Uneven && !inTree(f) }},
 	Blocks:        {"blocks", func(c call.Collective, f *Facts) bool { return !sharesPay(c, f) }},
 	ClaimedShares: {"claimed shares", func(_ call.Collective, f *Facts) bool { return f.Sharing == Threads && f.Remote == 0 }},
 	TunedShares:   {"tuned shares", tuningPays},

@@ -37,9 +37,7 @@ func segmentBytes(c Case) int { return shapeOf(c).Bytes() }
 
 // attach returns a member for each job.
 func attach(c Case, memory []byte, jobs []call.Job, algorithm sched.NodeAlgorithm) []member {
-	// Package node would choose these by timing.
-	force.StreamedRings.Set(false)
-	force.SingleCopy.Set(true)
+	force.SingleCopy.Set(true) // goroutines would choose that by timing
 	segment := node.NewSegment(memory, shapeOf(c))
 	members := make([]member, c.Ranks)
 	for rank := range members {
