@@ -17,8 +17,6 @@ var (
 	Oversubscribed Choice
 	// StreamedResults writes results past the caches.
 	StreamedResults Choice
-	// StreamedRings writes the rings past the caches, as between far cores.
-	StreamedRings Choice
 	// StringMoves copies between cores with a string move, rather than a vector loop.
 	StringMoves Choice
 	// SingleCopy has a collective on goroutines read its peers' buffers where they lie, rather than through the rings.
@@ -29,7 +27,6 @@ var (
 var All = map[string]*Choice{
 	"Oversubscribed":  &Oversubscribed,
 	"StreamedResults": &StreamedResults,
-	"StreamedRings":   &StreamedRings,
 	"StringMoves":     &StringMoves,
 	"SingleCopy":      &SingleCopy,
 }

@@ -24,14 +24,8 @@ func checkCopies(t *testing.T) {
 	src, before := make([]byte, 16<<10), make([]byte, 16<<10)
 	random.Read(src)
 	random.Read(before)
-	// A Writer's state depends on the machine, so this sets it.
-	writer := func(untilProbe, votes int) func(dst, src []byte) {
-		return func(dst, src []byte) { (&Writer{untilProbe: untilProbe, votes: votes}).Copy(dst, src) }
-	}
 	for name, move := range map[string]func(dst, src []byte){
 		"Stream": Stream, "Fetch": Fetch, "Overwrite": Overwrite, "Refill": Refill, "Receive": Receive,
-		"a near Writer": writer(1<<20, -1), "a far Writer": writer(1<<20, mostVotes),
-		"a near Writer's probe": writer(0, -1), "a far Writer's probe": writer(0, mostVotes),
 	} {
 		for _, n := range []int{0, 1, 255, 256, 257, 319, 1023, 1024, 1025, 2047, 2048, 2049, 4097, 8191, 8192, 8193, 8255, 8256, 8319, 8320, 12345} {
 			for at := margin; at <= margin+line; at++ {

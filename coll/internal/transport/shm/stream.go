@@ -3,8 +3,6 @@ package shm
 import (
 	"os"
 	"sync/atomic"
-
-	"github.com/allfold/allfold/coll/internal/cache"
 )
 
 // A stream is the wire.Stream to one process of the host.
@@ -22,7 +20,6 @@ type stream struct {
 	peekedBytes      int
 	prefetched       uint32 // up to this count of incoming cells
 	burst            burst
-	writer           cache.Writer
 	err              error // for Read, once all has been read
 	connected        bool
 	active           bool // since the last sweep

@@ -37,7 +37,7 @@ func (s *stream) Fill(into, data []byte) { s.fill(s.reserved, into, data) }
 
 func (s *stream) fill(p placement, into, data []byte) {
 	if p&inRing != 0 {
-		s.writer.Copy(into, data)
+		cache.Overwrite(into, data)
 	} else {
 		cache.Refill(into, data)
 	}
@@ -49,7 +49,7 @@ func (s *stream) Commit(frame []byte) {
 	c.publish(s.reserved, len(frame), s.burst.followers)
 	s.burst.followers = 0
 	if s.announce(); s.reserved&inRing != 0 && len(frame) < min(len(c.rest()), c.room()) {
-		s.writer.Expect(c.rest()[:len(frame)])
+		cache.WillWrite(c.rest()[:len(frame)])
 	}
 }
 
