@@ -8,8 +8,6 @@ const (
 	Inline = 48
 	// Cell is the longest src that a rank posts in its cell.
 	Cell = 1 << 10
-	// Brief parts are too short for a string move to get up to speed.
-	Brief = 4 << 10
 	// Up to ShortPair, two processes each reduce the whole vector, which saves a synchronization.
 	ShortPair = 8 << 10
 	// A Tile of a result stays in the first-level cache until every dst has it.
@@ -109,7 +107,7 @@ const (
 
 // All lists the thresholds.
 var All = []int{
-	Inline, Cell, Brief, ShortPair, Tile, ViewTile, Tuned, TinyBlock, ClaimedShare, PackedBlock, LeastStep, UnevenStep, Slot, Pin,
+	Inline, Cell, ShortPair, Tile, ViewTile, Tuned, TinyBlock, ClaimedShare, PackedBlock, LeastStep, UnevenStep, Slot, Pin,
 	LongVector, LongPair, LongWhole, LongPart, LongLink, FilledPipeline, SteadyPart, LeastRail, ShortBlock, ShortInterRoot,
 	LongReduceScatter, Segment, LeastSegment, Temporary,
 	InboxInline, GoroutineEager, LeastRendezvousPiece, MostRendezvousPiece, ChannelInline, Filled, Direct, Duplex, Piece,

@@ -12,53 +12,35 @@ import (
 // slot has a part for each. The first slot of an uneven job starts with the blocks' lengths.
 type stagedBlocks struct {
 	blocks
-	width     int // elements in a part
-	lengths   int // bytes before the first part
-	pitch     int // bytes from one part to the next
-	stepBytes int
-	staged    int  // the steps for which this member has data
-	brief     bool // one short step, in one direction
+	lengths int // bytes before the first part
+	width   int // elements in a part
+	pitch   int // bytes from one part to the next
+	staged  int // the steps for which this member has data
 }
 
 func (b *stagedBlocks) begin(p *pipeline) int {
-	b.blocks = newBlocks(p)
+	*b = stagedBlocks{blocks: newBlocks(p)}
 	job := p.job
-	parts, size := mostParts(job), max(1, job.Element.Size)
-	longest := b.longestBlock()
+	parts, size, longest := mostParts(job), max(1, job.Element.Size), b.longestBlock()
 	room := p.ring.stepBytes(longest * size * parts)
-	b.lengths = 0
 	if job.Uneven() {
 		b.lengths = roundUp(countBytes*parts, cache.Line)
 		room = min(p.ring.slotBytes, threshold.UnevenStep) - b.lengths
 	}
-	b.pitch = room / parts
-	if b.pitch >= max(size, apart)+apart {
-		b.pitch -= b.pitch % apart
+	b.width = max(1, (room/parts&^(cache.Line-1))/size)
+	if !job.Uneven() {
+		b.width = max(1, min(b.width, longest))
 	}
-	b.width = b.pitch / size
-	b.pitch = b.alignedPitch(longest)
-	b.stepBytes = b.lengths + parts*b.pitch
+	b.pitch = b.width * size
+	if aligned := roundUp(b.pitch, cache.Line); b.pitch >= cache.Line && parts*aligned <= room {
+		b.pitch = aligned
+	}
 
 	steps := max(1, ceilDiv(longest, b.width))
-	b.staged = steps
-	if job.Src.Len() == 0 && len(job.Srcs) == 0 && !job.Uneven() {
-		b.staged = 0
+	if job.Src.Len() > 0 || job.Uneven() {
+		b.staged = steps
 	}
-	b.brief = job.Collective.OneWay() && steps == 1 && longest*size < threshold.Brief
 	return steps
-}
-
-// alignedPitch packs the parts of an even job that are shorter than a step. Those of a cache line or more start on one.
-func (b *stagedBlocks) alignedPitch(longest int) int {
-	size := b.job.Element.Size
-	bytes := b.width * size
-	if !b.job.Uneven() {
-		bytes = min(b.width, longest) * size
-	}
-	if aligned := roundUp(bytes, cache.Line); bytes >= cache.Line && aligned <= b.pitch {
-		return aligned
-	}
-	return bytes
 }
 
 // longestBlock is the same on all members, unless the job is uneven. Then it is the longest that this one stages.
@@ -71,10 +53,6 @@ func (b *stagedBlocks) longestBlock() (longest int) {
 		longest = max(longest, n)
 	}
 	return longest
-}
-
-func (b *stagedBlocks) slot(member, step int) []byte {
-	return b.ring.slot(member, b.meeting(step), b.stepBytes)
 }
 
 func (b *stagedBlocks) part(slot []byte, part, n int) buffer.Buffer {
@@ -90,9 +68,6 @@ func (b *stagedBlocks) offer(step int) error {
 	if step == 0 {
 		return nil
 	}
-	if b.brief && step == 1 {
-		b.claimNextSlot()
-	}
 	return b.copyRest(b.pitch)
 }
 
@@ -100,20 +75,14 @@ func (b *stagedBlocks) stage(step int) error {
 	if err := b.ring.claim(b.meeting(step)); err != nil {
 		return err
 	}
-	write := cache.Overwrite
-	if b.brief {
-		write = cache.Refill
-	} else if b.streams {
-		write = cache.Receive
-	}
-	slot := b.slot(b.sync.me, step)
+	slot := b.ring.slot(b.sync.me, b.meeting(step))
 	for part := range partsOf(b.job, b.job.Peers.Size) {
 		block := outgoing(b.job, b.sync.me, part)
 		if step == 0 && b.lengths > 0 {
 			putCount(slot[countBytes*part:], block.Len())
 		}
 		if data := block.Window(step*b.width, b.width); data.Len() > 0 {
-			if err := b.copyWith(write, b.part(slot, part, data.Len()), data); err != nil {
+			if err := b.copyWith(cache.Overwrite, b.part(slot, part, data.Len()), data); err != nil {
 				return err
 			}
 		}
@@ -121,22 +90,11 @@ func (b *stagedBlocks) stage(step int) error {
 	return nil
 }
 
-// claimNextSlot starts fetching the lines that this member would write if the call came again.
-func (b *stagedBlocks) claimNextSlot() {
-	slot := b.slot(b.sync.me, 1)
-	for part := range partsOf(b.job, b.job.Peers.Size) {
-		if n := outgoing(b.job, b.sync.me, part).Len(); n > 0 {
-			cache.WillWrite(slot[:b.lengths])
-			cache.WillWrite(b.part(slot, part, n).Memory())
-		}
-	}
-}
-
 func (b *stagedBlocks) take(step int) error {
 	job, me, window := b.job, b.sync.me, span{step * b.width, b.width}
 	for member := b.first; member < b.end && step == 0 && b.lengths > 0; member++ {
 		if member != me {
-			sent := countIn(b.slot(member, 0)[countBytes*partFor(job, me):])
+			sent := countIn(b.ring.slot(member, b.meeting(0))[countBytes*partFor(job, me):])
 			if err := b.sync.checkLength(member, sent, job.DstFor(member-b.first)); err != nil {
 				return err
 			}
@@ -147,7 +105,7 @@ func (b *stagedBlocks) take(step int) error {
 	}
 	for member := b.first; member < b.end; member++ {
 		if dst := window.of(job.DstFor(member - b.first)); member != me && dst.Len() > 0 {
-			if err := b.store(dst, b.part(b.slot(member, step), partFor(job, me), dst.Len())); err != nil {
+			if err := b.store(dst, b.part(b.ring.slot(member, b.meeting(step)), partFor(job, me), dst.Len())); err != nil {
 				return err
 			}
 		}
@@ -165,7 +123,7 @@ func (b *stagedBlocks) fold(step int, window span) error {
 		if member == me {
 			return window.of(own)
 		}
-		return b.part(b.slot(member, step), partFor(job, me), dst.Len())
+		return b.part(b.ring.slot(member, b.meeting(step)), partFor(job, me), dst.Len())
 	}
 	overwritesOperand := job.InPlace && (me > 1 || job.Dst != own)
 	if !overwritesOperand && !b.streams {

@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"math/bits"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/internal/threshold"
@@ -58,18 +57,7 @@ func (r *Ring) stepBytes(bytes int) int {
 // claim waits until this member's slot for a meeting is free. Only one that runs ahead can find it in use.
 func (r *Ring) claim(meeting uint64) error { return r.sync.makeRoom(meeting, r.slots-2) }
 
-// slot returns so many bytes of a member's slot for a meeting. With each lap of the ring they move on
-// within the slot, so that short steps too write lines that have left their readers' caches.
-func (r *Ring) slot(member int, meeting uint64, bytes int) []byte {
-	pitch := uint32(max(bytes, 1)+apart-1) &^ (apart - 1)
-	lap := uint32(meeting >> bits.TrailingZeros64(r.slots))
-	offset := int(lap % (uint32(r.slotBytes) / pitch) * pitch)
-	return r.sync.rings[member][int(meeting&(r.slots-1))*r.slotBytes+offset:][:bytes]
-}
-
-// warmSlot returns a slot from the first part of the ring. It is for a member that writes the lines
-// that it has read last, and so gains if they are still in its cache.
-func (r *Ring) warmSlot(member int, meeting uint64) []byte {
-	slots := max(leastSlots, r.slots/2)
-	return r.sync.rings[member][int(meeting&(slots-1))*r.slotBytes:][:r.slotBytes]
+// slot returns a member's slot for a meeting.
+func (r *Ring) slot(member int, meeting uint64) []byte {
+	return r.sync.rings[member][int(meeting&(r.slots-1))*r.slotBytes:][:r.slotBytes]
 }

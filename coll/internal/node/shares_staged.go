@@ -18,7 +18,7 @@ func (s *stagedShares) begin(p *pipeline) int {
 // inSlot returns where some of a step lies in a member's slot.
 func (s *stagedShares) inSlot(member, step int, part span) buffer.Buffer {
 	offset := (part.at - step*s.stepLen) * s.job.Element.Size
-	return s.job.Element.Over(s.ring.warmSlot(member, s.meeting(step))[offset:], part.n)
+	return s.job.Element.Over(s.ring.slot(member, s.meeting(step))[offset:], part.n)
 }
 
 // holder returns the member in whose slot the owner of a share puts the result.
@@ -38,8 +38,7 @@ func (s *stagedShares) holder(owner int) int {
 
 // offer stages a step, and stores this member's own share of the last result.
 func (s *stagedShares) offer(step int) error {
-	// After calls in which this member has run ahead, the others may have yet to read the slot.
-	if err := s.sync.makeRoom(s.meeting(step), leastSlots-2); err != nil {
+	if err := s.ring.claim(s.meeting(step)); err != nil {
 		return err
 	}
 	if whole := s.whole(step); whole.n > 0 {
