@@ -52,7 +52,7 @@ model:
 
 # Needs Linux on amd64, qemu-user and gcc. COHERENCEFLAGS=-h lists the flags.
 coherence:
-	go run ./coll/internal/node/coherence $(COHERENCEFLAGS)
+	go run ./coll/internal/coherence $(COHERENCEFLAGS)
 
 # Each fuzz target is a goal, as DIRECTORY/FuzzName, so that -j overlaps them.
 FUZZ_TARGETS := $(shell grep -r --include '*_test.go' '^func Fuzz' . | sed 's/[^/]*:func \([A-Za-z0-9]*\).*/\1/')

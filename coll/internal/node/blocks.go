@@ -57,16 +57,16 @@ type blocks struct {
 }
 
 func newBlocks(p *pipeline) blocks {
-	b := blocks{pipeline: p, rank: p.sync.me - p.job.Local.First}
-	b.first, b.end = p.job.Sources(p.sync.me)
-	p.rest.dst, p.rest.src = ownBlock(p.job, p.sync.me)
+	b := blocks{pipeline: p, rank: p.sync.Me - p.job.Local.First}
+	b.first, b.end = p.job.Sources(p.sync.Me)
+	p.rest.dst, p.rest.src = ownBlock(p.job, p.sync.Me)
 	return b
 }
 
 // checkLength compares what a member sends with the room for it.
-func (s *Sync) checkLength(member, sent int, room buffer.Buffer) error {
+func (c *Comm) checkLength(member, sent int, room buffer.Buffer) error {
 	if sent != room.Len() {
-		return &failure.Mismatch{Member: s.inContext(member), Sent: sent, Expected: room.Len()}
+		return &failure.Mismatch{Member: c.sync.InContext(member), Sent: sent, Expected: room.Len()}
 	}
 	return nil
 }

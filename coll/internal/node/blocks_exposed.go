@@ -41,8 +41,8 @@ func (b *exposedBlocks) take(step int) error {
 		return b.fold()
 	}
 	for sources := b.end - b.first; b.visited < sources; b.visited++ {
-		member := b.first + (b.sync.me+b.visited)%sources // not all at the same member at once
-		if member != b.sync.me {
+		member := b.first + (b.sync.Me+b.visited)%sources // not all at the same member at once
+		if member != b.sync.Me {
 			if err := b.fetch(member); err != nil {
 				return err
 			}
@@ -56,24 +56,24 @@ func (b *exposedBlocks) fold() error {
 	if b.borrowed != nil {
 		dst = b.rest.src
 	}
-	overwritesOperand := job.InPlace && b.borrowed == nil && b.sync.me > 1
+	overwritesOperand := job.InPlace && b.borrowed == nil && b.sync.Me > 1
 	bytes := threshold.Tile
-	if b.sync.members == 2 && job.Divisor == 0 { // the result is touched once
+	if b.sync.Members == 2 && job.Divisor == 0 { // the result is touched once
 		bytes = threshold.Pin
 	}
 	return b.tiles.each(b.pipeline, dst.Len(), bytes, func(tile span) error {
 		result := tile.of(dst)
 		if overwritesOperand {
-			result = b.folder.temporary(0, job, tile.n)
+			result = b.folder.Temporary(0, job, tile.n)
 		}
-		err := b.folder.fold(job, result, b.first, b.end, func(member int) buffer.Buffer { return tile.of(b.exposures.srcBlock(member, b.rank)) })
+		err := b.folder.Fold(job, result, b.first, b.end, func(member int) buffer.Buffer { return tile.of(b.exposures.srcBlock(member, b.rank)) })
 		return cmp.Or(err, buffer.Copy(tile.of(dst), result))
 	})
 }
 
 // fetch copies what a member has for this one.
 func (b *exposedBlocks) fetch(member int) error {
-	job, e, me := b.job, &b.exposures, b.sync.me
+	job, e, me := b.job, &b.exposures, b.sync.Me
 	if err := e.pin(); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (b *exposedBlocks) fetch(member int) error {
 	}
 	e.unpin(false)
 
-	if err := b.sync.checkLength(member, src.Len(), dst); err != nil {
+	if err := b.checkLength(member, src.Len(), dst); err != nil {
 		return err
 	}
 	if !swaps {
@@ -98,7 +98,7 @@ func (b *exposedBlocks) fetch(member int) error {
 	}
 	return b.tiles.each(b.pipeline, max(dst.Len(), mySrc.Len()), threshold.Tile, func(tile span) error {
 		outgoing := tile.of(mySrc)
-		saved := b.folder.temporary(0, job, outgoing.Len())
+		saved := b.folder.Temporary(0, job, outgoing.Len())
 		return cmp.Or(buffer.Copy(saved, outgoing), buffer.Copy(tile.of(dst), tile.of(src)), buffer.Copy(tile.of(theirDst), saved))
 	})
 }

@@ -46,7 +46,7 @@ func (b *stagedBlocks) begin(p *pipeline) int {
 // longestBlock is the same on all members, unless the job is uneven. Then it is the longest that this one stages.
 func (b *stagedBlocks) longestBlock() (longest int) {
 	for part := range partsOf(b.job, b.job.Peers.Size) {
-		n := outgoing(b.job, b.sync.me, part).Len()
+		n := outgoing(b.job, b.sync.Me, part).Len()
 		if !b.job.Uneven() {
 			_, n = b.job.SrcRange(part)
 		}
@@ -75,9 +75,9 @@ func (b *stagedBlocks) stage(step int) error {
 	if err := b.ring.claim(b.meeting(step)); err != nil {
 		return err
 	}
-	slot := b.ring.slot(b.sync.me, b.meeting(step))
+	slot := b.ring.slot(b.sync.Me, b.meeting(step))
 	for part := range partsOf(b.job, b.job.Peers.Size) {
-		block := outgoing(b.job, b.sync.me, part)
+		block := outgoing(b.job, b.sync.Me, part)
 		if step == 0 && b.lengths > 0 {
 			putCount(slot[countBytes*part:], block.Len())
 		}
@@ -91,11 +91,11 @@ func (b *stagedBlocks) stage(step int) error {
 }
 
 func (b *stagedBlocks) take(step int) error {
-	job, me, window := b.job, b.sync.me, span{step * b.width, b.width}
+	job, me, window := b.job, b.sync.Me, span{step * b.width, b.width}
 	for member := b.first; member < b.end && step == 0 && b.lengths > 0; member++ {
 		if member != me {
 			sent := countIn(b.ring.slot(member, b.meeting(0))[countBytes*partFor(job, me):])
-			if err := b.sync.checkLength(member, sent, job.DstFor(member-b.first)); err != nil {
+			if err := b.checkLength(member, sent, job.DstFor(member-b.first)); err != nil {
 				return err
 			}
 		}
@@ -114,7 +114,7 @@ func (b *stagedBlocks) take(step int) error {
 }
 
 func (b *stagedBlocks) fold(step int, window span) error {
-	job, me := b.job, b.sync.me
+	job, me := b.job, b.sync.Me
 	own, dst := job.SrcFor(b.rank), window.of(job.Dst)
 	if dst.Len() == 0 {
 		return nil
@@ -128,8 +128,8 @@ func (b *stagedBlocks) fold(step int, window span) error {
 	overwritesOperand := job.InPlace && (me > 1 || job.Dst != own)
 	if !overwritesOperand && !b.streams {
 		b.budget -= dst.Bytes()
-		return b.folder.fold(job, dst, b.first, b.end, operand)
+		return b.folder.Fold(job, dst, b.first, b.end, operand)
 	}
-	result := b.folder.temporary(0, job, dst.Len())
-	return cmp.Or(b.folder.fold(job, result, b.first, b.end, operand), b.store(dst, result))
+	result := b.folder.Temporary(0, job, dst.Len())
+	return cmp.Or(b.folder.Fold(job, result, b.first, b.end, operand), b.store(dst, result))
 }

@@ -3,6 +3,8 @@ package node
 import (
 	"sync/atomic"
 
+	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
@@ -16,13 +18,13 @@ const sharesPerCPU = 4
 type claim struct {
 	claimant atomic.Uint64 // a meeting's number, and below it a member
 	done     atomic.Uint64 // the last meeting after which the share was folded
-	_        [apart - 2*8]byte
+	_        [buffer.Apart - 2*8]byte
 }
 
 // take reports whether a member is the first to ask for the share after a meeting.
-func (c *claim) take(meeting uint64, member int) bool {
-	last, mine := c.claimant.Load(), meeting<<memberBits|uint64(member)
-	taken := last>>memberBits == mine>>memberBits
+func (c *claim) take(number uint64, member int) bool {
+	last, mine := c.claimant.Load(), number<<meeting.MemberBits|uint64(member)
+	taken := last>>meeting.MemberBits == mine>>meeting.MemberBits
 	return last == mine || !taken && c.claimant.CompareAndSwap(last, mine)
 }
 
@@ -32,25 +34,24 @@ type claims struct{ tried, awaited int }
 // foldAll folds the shares that nobody has claimed, and waits for the others.
 func (c *claims) foldAll(s *exposedShares) error {
 	sync, whole := &s.sync, s.whole(0)
-	count := max(1, min(len(sync.shares), whole.n*s.job.Element.Size/threshold.ClaimedShare))
+	count := max(1, min(len(s.segment.shares), whole.n*s.job.Element.Size/threshold.ClaimedShare))
 	for ; c.tried < count; c.tried++ {
-		index := (sync.me + c.tried) % count
-		if !sync.shares[index].take(sync.meeting, sync.me) {
+		index := (sync.Me + c.tried) % count
+		if !s.segment.shares[index].take(sync.Number(), sync.Me) {
 			continue
 		}
 		if err := s.fold(whole.share(index, s.width(whole, count))); err != nil {
 			return err
 		}
-		sync.shares[index].done.Store(sync.meeting)
-		sync.wake(radix+index, roots)
+		s.segment.shares[index].done.Store(sync.Number())
+		sync.Announce(index)
 	}
 	for ; c.awaited < count; c.awaited++ {
-		share, queue := &sync.shares[c.awaited], radix+c.awaited
-		claimant := int(share.claimant.Load() % (1 << memberBits))
-		if err := sync.wait(&share.done, sync.meeting, claimant, queue); err != nil {
+		share := &s.segment.shares[c.awaited]
+		claimant := int(share.claimant.Load() % (1 << meeting.MemberBits))
+		if err := sync.AwaitEvent(c.awaited, &share.done, sync.Number(), claimant); err != nil {
 			return err
 		}
-		sync.wake(queue, sync.me)
 	}
 	return nil
 }

@@ -1,13 +1,13 @@
 package node
 
 import (
-	"math"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/internal/threshold"
 )
@@ -27,14 +27,14 @@ type places struct {
 
 type exposure struct {
 	places
-	_ [apart - unsafe.Sizeof(places{})]byte
+	_ [buffer.Apart - unsafe.Sizeof(places{})]byte
 }
 
 // references are buffers that are not packed, or whose lengths the signature does not give.
 type references struct {
 	dst, src   buffer.Buffer
 	dsts, srcs []buffer.Buffer
-	_          [apart]byte
+	_          [buffer.Apart]byte
 }
 
 // exposedBuffers is the part of a segment that is on the Go heap.
@@ -46,8 +46,9 @@ type exposedBuffers struct {
 
 // Exposures is one goroutine's view of the buffers of all.
 type Exposures struct {
-	*waiter
-	job *call.Job // nil unless its own are exposed
+	*Segment
+	sync *meeting.Sync
+	job  *call.Job // nil unless its own are exposed
 	// A member takes its own from here, since a line that others have read may have left its cache.
 	own    places
 	ownDst buffer.Buffer
@@ -58,14 +59,14 @@ func (e *Exposures) expose(job *call.Job, dst buffer.Buffer, inPlace bool) {
 	e.job, e.ownDst = job, dst
 	mine := places{inPlace: inPlace, refers: !dst.Packed() || !job.Src.Packed() || job.Uneven()}
 	if mine.refers {
-		r := &e.buffers.references[e.me]
+		r := &e.buffers.references[e.sync.Me]
 		r.dst, r.src, r.dsts, r.srcs = dst, job.Src, job.Dsts, job.Srcs
 	} else {
 		mine.dst, mine.src = dst.Place().Start, job.Src.Place().Start
 	}
 	if mine != e.own {
 		e.own = mine
-		e.exposures[e.me].places = mine
+		e.exposures[e.sync.Me].places = mine
 	}
 }
 
@@ -75,7 +76,7 @@ func (e *Exposures) withdraw() {
 		return
 	}
 	if e.own.refers {
-		r := &e.buffers.references[e.me]
+		r := &e.buffers.references[e.sync.Me]
 		r.dst, r.src, r.dsts, r.srcs = buffer.Buffer{}, buffer.Buffer{}, nil, nil
 	}
 	e.job, e.ownDst = nil, buffer.Buffer{}
@@ -87,7 +88,7 @@ func (e *Exposures) revoke() {
 		return
 	}
 	e.unpin(true)
-	e.buffers.revoked.CompareAndSwap(0, int32(e.me)+1)
+	e.buffers.revoked.CompareAndSwap(0, int32(e.sync.Me)+1)
 	for member := 0; member < e.members && !e.buffers.drained.Load(); member++ {
 		progress.Until(func() bool { return e.statuses[member].pinned.Load() == 0 })
 	}
@@ -97,8 +98,8 @@ func (e *Exposures) revoke() {
 
 // pin allows this member to use the exposures until unpin or revoke.
 func (e *Exposures) pin() error {
-	e.statuses[e.me].pinned.Store(1)
-	if f := e.context.Revoked(); f != nil {
+	e.statuses[e.sync.Me].pinned.Store(1)
+	if f := e.sync.Context.Revoked(); f != nil {
 		return f
 	}
 	failed := int(e.buffers.revoked.Load()) - 1
@@ -106,21 +107,20 @@ func (e *Exposures) pin() error {
 		return nil
 	}
 	e.unpin(false)
-	// No counter gets this far. The wait ends with that member's fault, which is on its way.
-	return e.wait(&e.statuses[failed].pinned, math.MaxUint64, failed, 0)
+	return e.sync.AwaitFault(failed)
 }
 
 func (e *Exposures) unpin(streamed bool) {
 	if streamed {
 		cache.Fence()
 	}
-	e.statuses[e.me].pinned.Store(0)
+	e.statuses[e.sync.Me].pinned.Store(0)
 }
 
 // dst is for a member that has one of the same length as the vector, or as this member's.
 func (e *Exposures) dst(member int) buffer.Buffer {
 	switch theirs := &e.exposures[member]; {
-	case member == e.me:
+	case member == e.sync.Me:
 		return e.ownDst
 	case theirs.refers:
 		return e.buffers.references[member].dst
@@ -132,7 +132,7 @@ func (e *Exposures) dst(member int) buffer.Buffer {
 // src is for a member that has one.
 func (e *Exposures) src(member int) buffer.Buffer {
 	switch theirs := &e.exposures[member]; {
-	case member == e.me:
+	case member == e.sync.Me:
 		return e.job.Src
 	case theirs.refers:
 		return e.buffers.references[member].src
@@ -143,7 +143,7 @@ func (e *Exposures) src(member int) buffer.Buffer {
 }
 
 func (e *Exposures) inPlace(member int) bool {
-	if member == e.me {
+	if member == e.sync.Me {
 		return e.own.inPlace
 	}
 	return e.exposures[member].inPlace

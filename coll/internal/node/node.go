@@ -1,36 +1,45 @@
 package node
 
 import (
+	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/fold"
+	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
 // A Comm is one member's handle on its communicator's segment. It runs one job at a time.
 type Comm struct {
-	sync      Sync
+	segment   *Segment
+	sync      meeting.Sync
 	ring      Ring      // of a process
 	exposures Exposures // of a goroutine
-	folder    folder
+	folder    fold.Folder
 
 	running bool
 	ahead   bool // the running job does not wait for the others
 
 	short    short
 	pipeline pipeline
-	_        [apart]byte // the handles of goroutines are allocated one after another
+	_        [buffer.Apart]byte // the handles of goroutines are allocated one after another
 }
 
 // Attach returns a member's handle on s. numbers has each member's number in the context, or is nil if
 // that is the same. Without a Residency a process's ring is never freed.
 func (s *Segment) Attach(member int, numbers []int, context *progress.Context, residency *Residency) *Comm {
-	c := new(Comm)
-	c.sync.waiter = waiter{Segment: s, me: member, numbers: numbers, context: context}
-	c.ring.init(&c.sync, residency)
-	c.exposures.waiter = &c.sync.waiter
+	c := &Comm{segment: s, sync: meeting.NewSync(&s.cells, member, numbers, context, s.patience)}
+	c.ring.init(s, &c.sync, residency)
+	c.exposures.Segment, c.exposures.sync = s, &c.sync
 	c.short.Comm, c.pipeline.Comm = c, c
 	return c
 }
+
+// Idle reports whether every job that this member has begun has succeeded.
+func (c *Comm) Idle() bool { return !c.running }
+
+// Rebind gives c to a new communicator of the same members. All of them must be Idle, after the same number of Meetings.
+func (c *Comm) Rebind(numbers []int, context *progress.Context) { c.sync.Rebind(numbers, context) }
 
 // Detach comes before the segment is unmapped. c may be nil.
 func (c *Comm) Detach() {
@@ -44,16 +53,16 @@ func (c *Comm) Sharing() sched.Sharing {
 	switch {
 	case c == nil:
 		return sched.Nothing
-	case c.sync.staged():
+	case c.segment.staged():
 		return sched.Segment
-	case c.sync.oversubscribed:
+	case c.segment.claims > 0:
 		return sched.Threads
 	}
 	return sched.AddressSpace
 }
 
 // Meetings returns how many meetings this member has arrived at.
-func (c *Comm) Meetings() uint64 { return c.sync.meeting }
+func (c *Comm) Meetings() uint64 { return c.sync.Number() }
 
 // A Plan is what a checked job means for one member. It holds for as long as the job's signature and buffers stay the same.
 type Plan struct {
@@ -69,12 +78,12 @@ var Phase = &Plan{algorithm: sched.Blocks}
 
 // Plan prepares for a job that sched has given an algorithm.
 func (c *Comm) Plan(job *call.Job, algorithm sched.NodeAlgorithm) Plan {
-	s, isRoot := &c.sync, c.sync.me == job.Root
+	s, isRoot := &c.sync, c.sync.Me == job.Root
 	// The number of steps depends on all senders' lengths, which for an uneven job only a meeting reveals.
-	knowsSteps := !job.Uneven() || s.members == 2
+	knowsSteps := !job.Uneven() || s.Members == 2
 	onlySends := job.Collective.FromRoot() && isRoot || job.Collective.ToRoot() && !isRoot && knowsSteps
 	p := Plan{algorithm: algorithm}
-	p.mayRunAhead = onlySends && s.staged() && s.flat() && algorithm != sched.Shares
+	p.mayRunAhead = onlySends && c.segment.staged() && s.Flat() && algorithm != sched.Shares
 	switch algorithm {
 	case sched.Short:
 		p.short = c.short.plan(job)
@@ -87,9 +96,9 @@ func (c *Comm) Plan(job *call.Job, algorithm sched.NodeAlgorithm) Plan {
 // Advance begins a job, or goes on with it. Every member must run it here too.
 // It returns a progress.Pause until the job has ended. Abort follows any other error.
 func (c *Comm) Advance(job *call.Job, p *Plan, effort progress.Effort) (err error) {
-	c.sync.setEffort(effort)
+	c.sync.SetEffort(effort)
 	if !c.running {
-		c.ahead = p.mayRunAhead && job.Hash() == c.sync.hash+1
+		c.ahead = p.mayRunAhead && job.Hash() == c.sync.Hash()+1
 	}
 	switch p.algorithm {
 	case sched.Short:
@@ -124,9 +133,8 @@ func (c *Comm) Abort() {
 // Unconfirmed returns nil unless this member has ended calls that another may not have made.
 // Otherwise it returns the argument for progress.Context.Confirm.
 func (c *Comm) Unconfirmed() func() (member int, err error) {
-	first, last := c.sync.met+1, c.sync.meeting
-	if first > last || c.running {
+	if c.running {
 		return nil
 	}
-	return func() (int, error) { return c.sync.lagging(first, last) }
+	return c.sync.Unconfirmed()
 }

@@ -6,8 +6,10 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/coll/internal/tuner"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
@@ -44,7 +46,7 @@ type pipeline struct {
 	streams bool                  // results go past the caches
 	move    func(dst, src []byte) // for store
 
-	tuner tuner
+	tuner tuner.Tuner
 
 	vector        vector // of either kind of shares
 	stagedShares  stagedShares
@@ -67,12 +69,12 @@ const (
 func (p *pipeline) begin(job *call.Job, selected sched.NodeAlgorithm) {
 	p.running = true
 	p.job, p.selected = job, selected
-	p.first, p.step, p.stage = p.sync.meeting+1, 0, starting
-	p.streams = cache.Outgrow(footprint(job), p.sync.members)
-	staged := p.sync.staged()
+	p.first, p.step, p.stage = p.sync.Number()+1, 0, starting
+	p.streams = cache.Outgrow(footprint(job), p.sync.Members)
+	staged := p.segment.staged()
 	// Beyond the caches no core has the lines. Members must agree on that, though only some may be in place.
-	if bytes := job.Len * job.Element.Size; selected == sched.TunedShares && !cache.Outgrow(2*bytes, p.sync.members) {
-		staged = p.tuner.begin(bytes)
+	if bytes := job.Len * job.Element.Size; selected == sched.TunedShares && !cache.Outgrow(2*bytes, p.sync.Members) {
+		staged = p.tuner.Begin(bytes)
 	}
 	switch {
 	case p.streams:
@@ -139,7 +141,7 @@ func (p *pipeline) advance(job *call.Job, selected sched.NodeAlgorithm, effort p
 	p.fence()
 	p.ring.release()
 	p.exposures.withdraw()
-	p.tuner.end()
+	p.tuner.End()
 	p.forget()
 	return nil
 }
@@ -168,30 +170,30 @@ func (p *pipeline) runStage() (err error) {
 }
 
 // negotiates reports whether the current meeting settles how many there are: the most that any member needs.
-func (p *pipeline) negotiates() bool { return p.step == 0 && p.sync.staged() && p.job.Uneven() }
+func (p *pipeline) negotiates() bool { return p.step == 0 && p.segment.staged() && p.job.Uneven() }
 
 func (p *pipeline) arrive() error {
-	data, err := p.sync.open()
+	data, err := p.sync.Open()
 	if err != nil {
 		return err
 	}
 	p.fence()
-	var c combiner
+	var c meeting.Combiner
 	if p.negotiates() {
 		putCount(data, p.meetings)
 		c = p
-	} else if p.tuner.current != nil {
-		p.tuner.post(data)
+	} else if p.tuner.Tuning() {
+		p.tuner.Post(data)
 	}
-	err = p.sync.arrive(p.job.Hash(), c)
-	p.sync.claimNextCell(0)
+	err = p.sync.Arrive(p.job.Hash(), c)
+	p.sync.ClaimNextCell(0)
 	return err
 }
 
-func (p *pipeline) combine(into []byte, g group) error {
+func (p *pipeline) Combine(into []byte, g meeting.Group) error {
 	most := 0
-	for sibling := g.first; sibling < g.end; sibling++ {
-		most = max(most, countIn(p.sync.combined(g.level, sibling)))
+	for sibling := g.First; sibling < g.End; sibling++ {
+		most = max(most, countIn(p.sync.Combined(g.Level, sibling)))
 	}
 	putCount(into, most)
 	return nil
@@ -201,21 +203,21 @@ func (p *pipeline) take() error {
 	if p.ahead {
 		return nil
 	}
-	if err := p.sync.await(); err != nil {
+	if err := p.sync.Await(); err != nil {
 		return err
 	}
 	switch {
-	case p.tuner.current != nil:
-		p.tuner.hear(p.sync.posted(0))
+	case p.tuner.Tuning():
+		p.tuner.Hear(p.sync.Posted(0))
 	case !p.negotiates():
-	case p.sync.flat():
-		for member := range p.sync.members {
-			if member != p.sync.me {
-				p.meetings = max(p.meetings, countIn(p.sync.posted(member)))
+	case p.sync.Flat():
+		for member := range p.sync.Members {
+			if member != p.sync.Me {
+				p.meetings = max(p.meetings, countIn(p.sync.Posted(member)))
 			}
 		}
 	default:
-		p.meetings = countIn(p.sync.result().data[:])
+		p.meetings = countIn(p.sync.Result())
 	}
 	return p.algorithm.take(p.step)
 }

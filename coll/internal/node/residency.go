@@ -74,14 +74,14 @@ func (r *Ring) evict() bool {
 	if !r.state.CompareAndSwap(resident, absent) {
 		return false
 	}
-	statuses, me := r.sync.statuses, r.sync.me
+	statuses, me := r.statuses, r.sync.Me
 	for member := range statuses {
 		if statuses[member].finished.Load() < statuses[me].finished.Load() {
 			r.state.Store(resident)
 			return false
 		}
 	}
-	r.residency.Discard(r.sync.rings[me])
+	r.residency.Discard(r.rings[me])
 	r.residency.count.Add(-1)
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
@@ -14,15 +15,16 @@ const borrowedBytes = leastSlots * threshold.Slot
 
 // A Ring is one member's view of the slots in which all stage their data. A goroutine borrows its own for one call.
 type Ring struct {
-	sync      *Sync
+	*Segment
+	sync      *meeting.Sync
 	slots     uint64 // of each member, a power of two
 	slotBytes int
 	borrowed  *buffer.Scratch
 	tenancy
 }
 
-func (r *Ring) init(s *Sync, residency *Residency) {
-	r.sync, r.residency = s, residency
+func (r *Ring) init(s *Segment, sync *meeting.Sync, residency *Residency) {
+	r.Segment, r.sync, r.residency = s, sync, residency
 	bytes := cmp.Or(s.ringBytes, borrowedBytes)
 	r.slotBytes = min(threshold.Slot, bytes/leastSlots)
 	r.slots = uint64(bytes / r.slotBytes)
@@ -30,9 +32,9 @@ func (r *Ring) init(s *Sync, residency *Residency) {
 
 // hold comes before a call touches this member's ring.
 func (r *Ring) hold() {
-	if !r.sync.staged() {
+	if !r.staged() {
 		r.borrowed = buffer.Borrow(borrowedBytes)
-		r.sync.rings[r.sync.me] = r.borrowed.Bytes
+		r.rings[r.sync.Me] = r.borrowed.Bytes
 	} else if r.residency != nil {
 		r.residency.admit(r)
 	}
@@ -42,9 +44,9 @@ func (r *Ring) hold() {
 func (r *Ring) release() {
 	if r.borrowed != nil {
 		r.borrowed.Return()
-		r.borrowed, r.sync.rings[r.sync.me] = nil, nil
+		r.borrowed, r.rings[r.sync.Me] = nil, nil
 	} else if r.residency != nil {
-		r.sync.statuses[r.sync.me].finished.Store(r.sync.meeting)
+		r.statuses[r.sync.Me].finished.Store(r.sync.Number())
 		r.residency.release(r)
 	}
 }
@@ -55,9 +57,9 @@ func (r *Ring) stepBytes(bytes int) int {
 }
 
 // claim waits until this member's slot for a meeting is free. Only one that runs ahead can find it in use.
-func (r *Ring) claim(meeting uint64) error { return r.sync.makeRoom(meeting, r.slots-2) }
+func (r *Ring) claim(number uint64) error { return r.sync.MakeRoom(number, r.slots-2) }
 
 // slot returns a member's slot for a meeting.
-func (r *Ring) slot(member int, meeting uint64) []byte {
-	return r.sync.rings[member][int(meeting&(r.slots-1))*r.slotBytes:][:r.slotBytes]
+func (r *Ring) slot(member int, number uint64) []byte {
+	return r.rings[member][int(number&(r.slots-1))*r.slotBytes:][:r.slotBytes]
 }

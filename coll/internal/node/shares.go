@@ -4,6 +4,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/fold"
 )
 
 // In a long reduction each member folds one share of each step, in rank order, so that no member's
@@ -32,8 +33,8 @@ func newVector(p *pipeline, stepBytes int) *vector {
 	v := &p.vector
 	*v = vector{pipeline: p, dst: job.Dst, inPlace: job.InPlace}
 	if job.Collective == call.ReduceScatter {
-		v.dst, v.inPlace = p.folder.temporary(wholeResult, job, job.Len), false
-		p.rest.dst, p.rest.src = job.Dst, v.dst.Sub(job.SrcRange(p.sync.me))
+		v.dst, v.inPlace = p.folder.Temporary(fold.Result, job, job.Len), false
+		p.rest.dst, p.rest.src = job.Dst, v.dst.Sub(job.SrcRange(p.sync.Me))
 	}
 	v.stepLen = max(1, stepBytes/max(1, job.Element.Size))
 	if round := v.grain() * max(job.Local.Size, job.Peers.Size); v.stepLen > round {
@@ -69,7 +70,7 @@ func (s span) share(index, width int) span {
 // ownShare returns what this member folds in a step.
 func (v *vector) ownShare(step int) span {
 	whole, local := v.whole(step), v.job.Local
-	return whole.share(v.sync.me-local.First, v.width(whole, local.Size))
+	return whole.share(v.sync.Me-local.First, v.width(whole, local.Size))
 }
 
 // eachOtherShare calls do for the shares of a step that are not this member's. Not all start at the same one.
@@ -78,7 +79,7 @@ func (v *vector) eachOtherShare(step int, do func(owner int, s span) error) erro
 	if whole.n == 0 {
 		return nil
 	}
-	width, rank := v.width(whole, local.Size), v.sync.me-local.First
+	width, rank := v.width(whole, local.Size), v.sync.Me-local.First
 	shares := ceilDiv(whole.n, width)
 	for i, index := 0, rank%shares; i < shares; i++ {
 		if index != rank {

@@ -21,7 +21,7 @@ type exposedShares struct {
 func (s *exposedShares) begin(p *pipeline) int {
 	job := p.job
 	s.tiles, s.claims, s.collected = tiles{}, claims{}, 0
-	s.vector = newVector(p, max(threshold.Slice, p.sync.members*threshold.Tile))
+	s.vector = newVector(p, max(threshold.Slice, p.sync.Members*threshold.Tile))
 	p.exposures.expose(job, s.dst, s.inPlace)
 	if p.selected == sched.Shares {
 		return s.steps + 2
@@ -75,9 +75,9 @@ func (s *exposedShares) foldTile(tile span) error {
 	job, e := s.job, &s.exposures
 	operand := func(member int) buffer.Buffer { return tile.of(e.src(member)) }
 	if job.Collective.Prefix() {
-		return s.folder.scan(job, tile.n, operand, func(member int) buffer.Buffer { return tile.of(e.dst(member)) })
+		return s.folder.Scan(job, tile.n, operand, func(member int) buffer.Buffer { return tile.of(e.dst(member)) })
 	}
-	receivers, home := job.Local, s.sync.me // the result is made in the dst of home
+	receivers, home := job.Local, s.sync.Me // the result is made in the dst of home
 	switch {
 	case job.Collective == call.Reduce:
 		receivers, home = call.Range{First: job.Root, Size: 1}, job.Root
@@ -86,11 +86,11 @@ func (s *exposedShares) foldTile(tile span) error {
 	}
 	result := tile.of(e.dst(home))
 	overwritesOperand := home > 1 && e.inPlace(home)
-	slowToRevisit := s.sync.members > 2 && !result.Packed()
+	slowToRevisit := s.sync.Members > 2 && !result.Packed()
 	if overwritesOperand || slowToRevisit || s.streams && result.Packed() {
-		result, home = s.folder.temporary(0, job, tile.n), nobody
+		result, home = s.folder.Temporary(0, job, tile.n), nobody
 	}
-	err := s.folder.fold(job, result, job.Peers.First, job.Peers.End(), operand)
+	err := s.folder.Fold(job, result, job.Peers.First, job.Peers.End(), operand)
 	for member := receivers.First; member < receivers.End() && err == nil; member++ {
 		if member != home {
 			err = buffer.CopyWith(s.move, tile.of(e.dst(member)), result)

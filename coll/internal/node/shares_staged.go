@@ -26,8 +26,8 @@ func (s *stagedShares) holder(owner int) int {
 	job := s.job
 	switch {
 	case job.Collective.Prefix(): // each member has a result of its own
-		return s.sync.me
-	case !s.sync.flat() && job.Local == job.Peers: // no one member's memory serves all the others
+		return s.sync.Me
+	case !s.sync.Flat() && job.Local == job.Peers: // no one member's memory serves all the others
 		return owner
 	case owner == job.Peers.First:
 		return owner + 1
@@ -51,14 +51,14 @@ func (s *stagedShares) offer(step int) error {
 			return err
 		}
 	}
-	return s.collect(step-2, s.sync.me, s.ownShare(step-2))
+	return s.collect(step-2, s.sync.Me, s.ownShare(step-2))
 }
 
 func (s *stagedShares) stage(step int, part span) error {
 	if part.n == 0 {
 		return nil
 	}
-	return s.copyWith(cache.Fetch, s.inSlot(s.sync.me, step, part), part.of(s.job.Src))
+	return s.copyWith(cache.Fetch, s.inSlot(s.sync.Me, step, part), part.of(s.job.Src))
 }
 
 func (s *stagedShares) collect(step, owner int, share span) error {
@@ -77,7 +77,7 @@ func (s *stagedShares) take(step int) error {
 }
 
 func (s *stagedShares) fold(step int) error {
-	job, me, share := s.job, s.sync.me, s.ownShare(step)
+	job, me, share := s.job, s.sync.Me, s.ownShare(step)
 	if share.n == 0 {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (s *stagedShares) fold(step int) error {
 		return staged(member)
 	}
 	if job.Collective.Prefix() {
-		return s.folder.scan(job, share.n, operand, staged)
+		return s.folder.Scan(job, share.n, operand, staged)
 	}
-	return s.folder.fold(job, staged(s.holder(me)), job.Peers.First, job.Peers.End(), operand)
+	return s.folder.Fold(job, staged(s.holder(me)), job.Peers.First, job.Peers.End(), operand)
 }

@@ -4,6 +4,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/fold"
+	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/internal/threshold"
 )
@@ -53,7 +55,7 @@ func placeInCell(bytes int) int {
 }
 
 func (s *short) plan(job *call.Job) (p shortPlan) {
-	size, me := job.Element.Size, s.sync.me
+	size, me := job.Element.Size, s.sync.Me
 	from, n := job.SrcRange(mostParts(job) - 1)
 	p.at, p.posted = placeInCell((from+n)*size), job.Src.Bytes()
 	from, n = job.SrcRange(me - job.Local.First)
@@ -67,7 +69,7 @@ func (s *short) plan(job *call.Job) (p shortPlan) {
 	needsWidening := job.Wide && operands > 2
 	switch {
 	case job.Dst.Len() == 0:
-	case !s.sync.flat() && combinedInTree(job):
+	case !s.sync.Flat() && combinedInTree(job):
 		p.collects = collectFromTree
 	case !job.Collective.Reduces():
 		p.collects = collectCopies
@@ -80,14 +82,14 @@ func (s *short) plan(job *call.Job) (p shortPlan) {
 	outlastsSrc := job.InPlace && (me >= 2 || job.Collective.Scatters())
 	p.readsSrc = job.Src.Packed() && p.posted > 0 && !outlastsSrc
 	// Where ranks share CPUs, or a sender is ahead, the lines are often here already.
-	p.prefetches = p.part > apart && p.collects != collectNothing && !job.Collective.OneWay() && !s.sync.oversubscribed
+	p.prefetches = p.part > buffer.Apart && p.collects != collectNothing && !job.Collective.OneWay() && s.segment.patience == meeting.Spins
 
 	followsRoot := job.Collective.FromRoot() && me != job.Root
-	followsSender := job.Collective.ToRoot() && me == job.Root && s.sync.members == 2
-	if (followsRoot || followsSender) && s.sync.staged() && s.sync.flat() {
+	followsSender := job.Collective.ToRoot() && me == job.Root && s.sync.Members == 2
+	if (followsRoot || followsSender) && s.segment.staged() && s.sync.Flat() {
 		p.follows = max(1, p.at+p.from+p.part)
 	}
-	if job.Collective.Scatters() && p.part > 2*apart { // such a root is slower than its readers, who would take lines that it has yet to fill
+	if job.Collective.Scatters() && p.part > 2*buffer.Apart { // such a root is slower than its readers, who would take lines that it has yet to fill
 		p.follows = min(1, p.follows)
 	}
 	return p
@@ -103,7 +105,7 @@ func (s *short) advance(job *call.Job, p *shortPlan, effort progress.Effort) err
 		}
 	}
 	if !s.ahead {
-		if err := s.sync.await(); err != nil {
+		if err := s.sync.Await(); err != nil {
 			return err
 		}
 	}
@@ -113,7 +115,7 @@ func (s *short) advance(job *call.Job, p *shortPlan, effort progress.Effort) err
 	if job.Dst.Packed() {
 		return s.collect(job, p, job.Dst.Memory())
 	}
-	packed := s.folder.scratch(0, job.Dst.Bytes())
+	packed := s.folder.Scratch(0, job.Dst.Bytes())
 	if err := s.collect(job, p, packed); err != nil {
 		return err
 	}
@@ -122,7 +124,7 @@ func (s *short) advance(job *call.Job, p *shortPlan, effort progress.Effort) err
 }
 
 func (s *short) post(job *call.Job, p *shortPlan) error {
-	data, err := s.sync.open()
+	data, err := s.sync.Open()
 	if err != nil {
 		return err
 	}
@@ -134,16 +136,16 @@ func (s *short) post(job *call.Job, p *shortPlan) error {
 		job.Src.PackInto(own)
 	}
 	s.running = true
-	if !s.sync.flat() {
+	if !s.sync.Flat() {
 		s.job, s.at = job, p.at
-		err = s.sync.arrive(job.Hash(), s)
+		err = s.sync.Arrive(job.Hash(), s)
 		s.job = nil
 		return err
 	}
-	err = s.sync.arrive(job.Hash(), nil)
-	s.sync.claimNextCell(p.at + p.posted)
+	err = s.sync.Arrive(job.Hash(), nil)
+	s.sync.ClaimNextCell(p.at + p.posted)
 	if p.follows > 0 {
-		s.sync.fetchNextCell(soleSender(job), p.follows)
+		s.sync.FetchNextCell(soleSender(job), p.follows)
 	}
 	return err
 }
@@ -161,12 +163,12 @@ func (s *short) collect(job *call.Job, p *shortPlan, result []byte) error {
 	if p.collects == collectFromTree {
 		return s.collectFromTree(job, p, result)
 	}
-	me := s.sync.me
+	me := s.sync.Me
 	part := func(member int) []byte {
 		if member == me && p.readsSrc {
 			return job.Src.Start(p.posted)[p.from:]
 		}
-		return s.sync.posted(member)[p.at+p.from:]
+		return s.sync.Posted(member)[p.at+p.from:]
 	}
 	for member := p.first; member < p.end && p.prefetches; member++ {
 		if member != me {
@@ -181,9 +183,9 @@ func (s *short) collect(job *call.Job, p *shortPlan, result []byte) error {
 		return nil
 	case collectPlain:
 		start := func(member int) *byte { return &part(member)[0] }
-		return foldLeft(&result[0], start(p.first), p.first+1, p.end, start, func(dst, left, right *byte) error {
+		return fold.Left(&result[0], start(p.first), p.first+1, p.end, start, func(dst, left, right *byte) error {
 			return job.Element.ReducePacked(dst, left, right, job.Dst.Len(), job.Reducer)
 		})
 	}
-	return s.folder.fold(job, job.Dst.Over(result), p.first, p.end, func(member int) buffer.Buffer { return job.Dst.Over(part(member)) })
+	return s.folder.Fold(job, job.Dst.Over(result), p.first, p.end, func(member int) buffer.Buffer { return job.Dst.Over(part(member)) })
 }

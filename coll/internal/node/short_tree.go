@@ -3,6 +3,7 @@ package node
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/internal/threshold"
 )
 
@@ -23,30 +24,30 @@ func packsGroups(job *call.Job) bool {
 	return gathers && job.Local == job.Peers && job.Len*job.Element.Size <= threshold.PackedBlock
 }
 
-func (s *short) combine(into []byte, g group) error {
+func (s *short) Combine(into []byte, g meeting.Group) error {
 	job := s.job
 	bytes := job.Len * job.Element.Size
-	sibling := func(index int) []byte { return s.sync.combined(g.level, index)[s.at:] }
+	sibling := func(index int) []byte { return s.sync.Combined(g.Level, index)[s.at:] }
 	switch {
 	case job.Collective.Reduces():
 		return reduceGroup(job, into[s.at:], g, sibling)
 	case job.Collective == call.Bcast:
-		if carrier := job.Root >> (radixBits * g.level); g.first <= carrier && carrier < g.end {
+		if carrier := job.Root >> (meeting.RadixBits * g.Level); g.First <= carrier && carrier < g.End {
 			copy(into[s.at:], sibling(carrier)[:bytes])
 		}
-	case g.level == 0 && packsGroups(job):
-		packed := into[placeInCell(radix*bytes):]
-		for member := g.first; member < g.end; member++ {
-			copy(packed[(member-g.first)*bytes:], sibling(member)[:bytes])
+	case g.Level == 0 && packsGroups(job):
+		packed := into[placeInCell(meeting.Radix*bytes):]
+		for member := g.First; member < g.End; member++ {
+			copy(packed[(member-g.First)*bytes:], sibling(member)[:bytes])
 		}
 	}
 	return nil
 }
 
-func reduceGroup(job *call.Job, into []byte, g group, sibling func(index int) []byte) error {
+func reduceGroup(job *call.Job, into []byte, g meeting.Group, sibling func(index int) []byte) error {
 	result := job.Element.Over(into, job.Len)
-	sum := job.Element.Over(sibling(g.first), job.Len)
-	for index := g.first + 1; index < g.end; index++ {
+	sum := job.Element.Over(sibling(g.First), job.Len)
+	for index := g.First + 1; index < g.End; index++ {
 		next, dst := job.Element.Over(sibling(index), job.Len), result
 		if job.Collective.Prefix() {
 			dst = next
@@ -64,13 +65,13 @@ func (s *short) collectFromTree(job *call.Job, p *shortPlan, result []byte) erro
 	case job.Collective.Prefix():
 		return s.collectPrefix(job, p, result)
 	case job.Collective.Gathers():
-		groupBytes := radix * p.part
+		groupBytes := meeting.Radix * p.part
 		for index := 0; index*groupBytes < len(result); index++ {
-			copy(result[index*groupBytes:], s.sync.combined(1, index)[placeInCell(groupBytes):][:groupBytes])
+			copy(result[index*groupBytes:], s.sync.Combined(1, index)[placeInCell(groupBytes):][:groupBytes])
 		}
 		return nil
 	}
-	copy(result, s.sync.result().data[p.at+p.from:])
+	copy(result, s.sync.Result()[p.at+p.from:])
 	if job.Divisor != 0 {
 		return job.Float.Divide(job.Dst.Over(result), job.Divisor)
 	}
@@ -79,18 +80,18 @@ func (s *short) collectFromTree(job *call.Job, p *shortPlan, result []byte) erro
 
 // collectPrefix folds, from the top down, the prefix that ends just before each of this member's ancestors.
 func (s *short) collectPrefix(job *call.Job, p *shortPlan, result []byte) error {
-	var prefixes [memberBits / radixBits][]byte
+	var prefixes [meeting.MemberBits / meeting.RadixBits][]byte
 	count := 0
-	for level := s.sync.top() - 1; level >= 0; level-- {
-		index := s.sync.me >> (radixBits * level)
+	for level := s.sync.Top() - 1; level >= 0; level-- {
+		index := s.sync.Me >> (meeting.RadixBits * level)
 		if level > 0 || job.Collective == call.Exscan {
-			if index%radix == 0 {
+			if index%meeting.Radix == 0 {
 				continue
 			}
 			index--
 		}
-		prefixes[count] = s.sync.combined(level, index)[p.at:]
+		prefixes[count] = s.sync.Combined(level, index)[p.at:]
 		count++
 	}
-	return s.folder.fold(job, job.Dst.Over(result), 0, count, func(i int) buffer.Buffer { return job.Dst.Over(prefixes[i]) })
+	return s.folder.Fold(job, job.Dst.Over(result), 0, count, func(i int) buffer.Buffer { return job.Dst.Over(prefixes[i]) })
 }

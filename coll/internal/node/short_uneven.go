@@ -16,7 +16,7 @@ const tooLong = -1
 func unevenPitch(job *call.Job) int { return threshold.Cell / mostParts(job) &^ (countBytes - 1) }
 
 func (s *short) planUneven(job *call.Job) (p shortPlan) {
-	me := s.sync.me
+	me := s.sync.Me
 	p.first, p.end = job.Sources(me)
 	p.stride = unevenPitch(job)
 	p.from = partFor(job, me) * p.stride
@@ -45,44 +45,44 @@ func (s *short) advanceUneven(job *call.Job, p *shortPlan, effort progress.Effor
 		return false, nil
 	}
 	if s.ahead {
-		return true, buffer.Copy(ownBlock(job, s.sync.me))
+		return true, buffer.Copy(ownBlock(job, s.sync.Me))
 	}
-	if err := s.sync.await(); err != nil {
+	if err := s.sync.Await(); err != nil {
 		return false, err
 	}
-	for member := range s.sync.members {
-		if member != s.sync.me && countIn(s.sync.posted(member)) == tooLong {
+	for member := range s.sync.Members {
+		if member != s.sync.Me && countIn(s.sync.Posted(member)) == tooLong {
 			return false, nil
 		}
 	}
 	for member := p.first; member < p.end; member++ {
-		if member == s.sync.me {
+		if member == s.sync.Me {
 			continue
 		}
-		part, dst := s.sync.posted(member)[p.from:], job.DstFor(member-p.first)
-		if err := s.sync.checkLength(member, countIn(part), dst); err != nil {
+		part, dst := s.sync.Posted(member)[p.from:], job.DstFor(member-p.first)
+		if err := s.checkLength(member, countIn(part), dst); err != nil {
 			return false, err
 		}
 		dst.UnpackFrom(part[countBytes:])
 	}
-	return true, buffer.Copy(ownBlock(job, s.sync.me))
+	return true, buffer.Copy(ownBlock(job, s.sync.Me))
 }
 
 func (s *short) postUneven(job *call.Job, p *shortPlan) error {
-	data, err := s.sync.open()
+	data, err := s.sync.Open()
 	if err != nil {
 		return err
 	}
 	putCount(data, tooLong)
 	for part := 0; part < partsOf(job, job.Peers.Size) && !p.tooLong; part++ {
-		block, into := outgoing(job, s.sync.me, part), data[part*p.stride:]
+		block, into := outgoing(job, s.sync.Me, part), data[part*p.stride:]
 		putCount(into, block.Len())
 		if block.Len() > 0 {
 			block.PackInto(into[countBytes:])
 		}
 	}
 	s.running = true
-	err = s.sync.arrive(job.Hash(), nil)
-	s.sync.claimNextCell(p.posted)
+	err = s.sync.Arrive(job.Hash(), nil)
+	s.sync.ClaimNextCell(p.posted)
 	return err
 }

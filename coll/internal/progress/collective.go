@@ -14,7 +14,7 @@ type Effort uint8
 
 // The efforts.
 const (
-	Post Effort = iota // offer this rank's data, but apply no op
+	Post Effort = iota // offer this rank's data, and do no work but what others would wait for
 	Try                // work, but do not spin
 	Spin               // work, and spin briefly for a flag
 )

@@ -1,4 +1,9 @@
-package node
+// Package tuner chooses whether goroutines expose their buffers for a long Allreduce, or stage them.
+//
+// If the program has just used its buffers, a single copy must take their lines from the other members' caches.
+// Between far cores staging is then twice as fast, and otherwise half as fast. So member 0 times both on the
+// program's own calls, and its cell tells the others what it has found.
+package tuner
 
 import (
 	"math"
@@ -7,10 +12,6 @@ import (
 
 	"github.com/allfold/allfold/internal/force"
 )
-
-// A single copy is not always the faster for goroutines. If the program has just used its buffers, each core must
-// take the other members' lines from their caches. Between far cores staging is then twice as fast, and otherwise
-// half as fast. So member 0 times both on the program's own calls, and its cell tells the others what it has found.
 
 const (
 	// A trial is trialCalls of one size each way.
@@ -30,8 +31,8 @@ type trial struct {
 	stages          bool    // the verdict that all members have heard
 }
 
-// A tuner chooses between exposing and staging. Members make the same calls, so they hold their trials together.
-type tuner struct {
+// A Tuner chooses between exposing and staging. Members make the same calls, so they hold their trials together.
+type Tuner struct {
 	trials map[int]*trial
 
 	// Of the running call, if it is tuned:
@@ -41,8 +42,8 @@ type tuner struct {
 	bytes   int
 }
 
-// begin counts a call, and reports whether it is to be staged.
-func (t *tuner) begin(bytes int) (stages bool) {
+// Begin counts a call, and reports whether it is to be staged.
+func (t *Tuner) Begin(bytes int) (stages bool) {
 	magnitude := bits.Len(uint(bytes))
 	if t.trials == nil {
 		t.trials = map[int]*trial{}
@@ -73,19 +74,22 @@ func (t *tuner) begin(bytes int) (stages bool) {
 	return !force.SingleCopy.Or(turn < trialCalls)
 }
 
-// post puts what this member has found in its cell.
-func (t *tuner) post(data []byte) {
+// Tuning reports whether a call has begun.
+func (t *Tuner) Tuning() bool { return t.current != nil }
+
+// Post puts what this member has found in its cell.
+func (t *Tuner) Post(data []byte) {
 	data[0] = 0
 	if r := t.current; r.staged < r.exposed*singleCopyHandicap {
 		data[0] = 1
 	}
 }
 
-// hear takes the verdict from the cell of member 0, for the calls that follow.
-func (t *tuner) hear(data []byte) { t.current.stages = data[0] == 1 }
+// Hear takes the verdict from the cell of member 0, for the calls that follow.
+func (t *Tuner) Hear(data []byte) { t.current.stages = data[0] == 1 }
 
-// end follows a call that has succeeded.
-func (t *tuner) end() {
+// End follows a call that has succeeded.
+func (t *Tuner) End() {
 	if t.least != nil {
 		*t.least = min(*t.least, float64(time.Since(t.start))/float64(t.bytes))
 	}

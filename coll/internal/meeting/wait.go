@@ -1,9 +1,11 @@
-package node
+package meeting
 
 import (
+	"math"
 	"runtime"
 	"sync/atomic"
 
+	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -15,17 +17,28 @@ const (
 
 	// straggler stands for whichever member holds up the meeting of a tree.
 	straggler = -1
-	// roots is the parent of the first radix members, in the tree along which parked members are woken.
+	// roots is the parent of the first Radix members, in the tree along which parked members are woken.
 	roots = -1
+)
+
+// A Patience says what a member does before it pauses, if its effort allows that.
+type Patience uint8
+
+// The patiences.
+const (
+	Spins  Patience = iota // it has a CPU of its own
+	Yields                 // it is a goroutine that shares one
+	Pauses                 // it is a process that does
 )
 
 // A waiter is how one member waits for a counter in the segment, and wakes those that wait. It is a progress.Flag.
 type waiter struct {
-	*Segment
-	me      int
-	context *progress.Context
+	Cells
+	Me      int
+	Context *progress.Context
 	numbers []int // by member: its number in the context; nil if that is the same
 
+	patience      Patience
 	spins, yields int
 
 	// What it has paused for:
@@ -34,20 +47,22 @@ type waiter struct {
 	member, queue int
 }
 
-func (w *waiter) inContext(member int) int {
+// InContext returns the number that the context has for a member.
+func (w *waiter) InContext(member int) int {
 	if w.numbers == nil || member < 0 {
 		return member
 	}
 	return w.numbers[member]
 }
 
-func (w *waiter) setEffort(effort progress.Effort) {
+// SetEffort applies to the waits that follow.
+func (w *waiter) SetEffort(effort progress.Effort) {
 	w.spins, w.yields = 1, 0
 	switch {
 	case effort != progress.Spin:
-	case !w.oversubscribed:
+	case w.patience == Spins:
 		w.spins = quickSpins
-	case !w.staged():
+	case w.patience == Yields:
 		w.yields = quickYields
 	}
 }
@@ -67,24 +82,42 @@ func (w *waiter) wait(counter *atomic.Uint64, value uint64, member, queue int) e
 		}
 	}
 	w.counter, w.value, w.member, w.queue = counter, value, member, queue
-	w.context.Flag = w
+	w.Context.Flag = w
 	return progress.OnFlag
+}
+
+// AwaitEvent is a wait for something other than a meeting: a counter that a member will advance, and then Announce.
+// Every member that might be parked for an event must wait for it.
+func (w *waiter) AwaitEvent(event int, counter *atomic.Uint64, value uint64, member int) error {
+	err := w.wait(counter, value, member, w.firstEvent()+event)
+	if err == nil {
+		w.wake(w.firstEvent()+event, w.Me)
+	}
+	return err
+}
+
+// Announce starts waking the members that are parked for an event.
+func (w *waiter) Announce(event int) { w.wake(w.firstEvent()+event, roots) }
+
+// AwaitFault pauses for good, blaming a member whose call has failed. That member's fault, which is on its way, ends it.
+func (w *waiter) AwaitFault(member int) error {
+	return w.wait(&w.cell(member, 0).count, math.MaxUint64, member, 0)
 }
 
 func (w *waiter) Ready() bool { return w.counter.Load() >= w.value }
 
 func (w *waiter) Member() int {
 	if w.member == straggler {
-		return w.inContext(w.firstStraggler(w.value))
+		return w.InContext(w.firstStraggler(w.value))
 	}
-	return w.inContext(w.member)
+	return w.InContext(w.member)
 }
 
 func (w *waiter) Sleep(asleep bool) {
 	if q := w.queueAt(w.queue); asleep {
-		q.add(w.me)
+		q.add(w.Me)
 	} else {
-		q.remove(w.me)
+		q.remove(w.Me)
 	}
 }
 
@@ -97,10 +130,10 @@ func (w *waiter) wake(queue, parent int) {
 }
 
 func (w *waiter) wakeBelow(q queue, parent int) {
-	first := (parent + 1) * radix
-	for member := first; member < min(first+radix, w.members); member++ {
+	first := (parent + 1) * Radix
+	for member := first; member < min(first+Radix, w.Members); member++ {
 		if q.remove(member) {
-			w.context.WakeMember(w.inContext(member))
+			w.Context.WakeMember(w.InContext(member))
 		} else {
 			w.wakeBelow(q, member)
 		}
@@ -110,9 +143,12 @@ func (w *waiter) wakeBelow(q queue, parent int) {
 // A queue is a set of parked members: their number, and then a bit for each.
 type queue []atomic.Uint64
 
-func (s *Shape) queueWords() int { return (1 + (s.members+63)/64 + apart/8 - 1) &^ (apart/8 - 1) }
+func queueWords(members int) int {
+	const line = buffer.Apart / 8
+	return (1 + (members+63)/64 + line - 1) &^ (line - 1)
+}
 
-func (s *Segment) queueAt(index int) queue { return s.queues[index*s.queueWords():] }
+func (c *Cells) queueAt(index int) queue { return c.queues[index*c.queueWords:] }
 
 func (q queue) add(member int) {
 	q[0].Add(1)

@@ -1,4 +1,5 @@
-package node
+// Package fold applies a job's op to the operands of several ranks, in rank order.
+package fold
 
 import (
 	"cmp"
@@ -7,44 +8,45 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// A folder applies a job's op, and has the memory for that.
-type folder struct{ memory [scratchAreas][]byte }
+// A Folder applies a job's op, and has the memory for that.
+type Folder struct{ memory [scratchAreas][]byte }
 
-// Areas 0 and 1 are for any use.
+// Scan uses areas 0 and 1, and Fold neither. They leave Result alone.
 const (
-	accumulator = 2 + iota
-	wholeResult
+	Result = 2 + iota
+	accumulator
 	scratchAreas
 )
 
-func (f *folder) scratch(area, bytes int) []byte {
+// Scratch returns one of the areas, with at least so many bytes.
+func (f *Folder) Scratch(area, bytes int) []byte {
 	if bytes >= len(f.memory[area]) {
 		f.memory[area] = buffer.Allocate(bytes + 1)
 	}
 	return f.memory[area][:bytes]
 }
 
-// temporary returns memory for n of the job's elements.
-func (f *folder) temporary(area int, job *call.Job, n int) buffer.Buffer {
+// Temporary returns memory for n of the job's elements.
+func (f *Folder) Temporary(area int, job *call.Job, n int) buffer.Buffer {
 	return f.elements(area, job.Element, n)
 }
 
-func (f *folder) elements(area int, e *buffer.Element, n int) buffer.Buffer {
-	return e.Over(f.scratch(area, n*e.Size), n)
+func (f *Folder) elements(area int, e *buffer.Element, n int) buffer.Buffer {
+	return e.Over(f.Scratch(area, n*e.Size), n)
 }
 
-// operands returns a member's part of the elements in hand.
-type operands func(member int) buffer.Buffer
+// Operands returns a member's part of the elements in hand.
+type Operands func(member int) buffer.Buffer
 
-// fold reduces what one or more members have, in their order, and divides an average. result may be one of the first two.
-func (f *folder) fold(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
+// Fold reduces what one or more members have, in their order, and divides an average. result may be one of the first two.
+func (f *Folder) Fold(job *call.Job, result buffer.Buffer, first, end int, has Operands) (err error) {
 	switch {
 	case job.Wide && (end-first > 2 || job.Divisor != 0): // a single addition rounds once as it is
 		return f.foldWide(job, result, first, end, has)
 	case first+1 == end:
 		err = buffer.Copy(result, has(first))
 	default:
-		err = foldLeft(result, has(first), first+1, end, has, func(dst, left, right buffer.Buffer) error {
+		err = Left(result, has(first), first+1, end, has, func(dst, left, right buffer.Buffer) error {
 			return job.Element.Reduce(dst, left, right, job.Reducer)
 		})
 	}
@@ -54,8 +56,8 @@ func (f *folder) fold(job *call.Job, result buffer.Buffer, first, end int, has o
 	return err
 }
 
-// foldLeft sets result to (left op has(next)) op has(next+1), and so on. It is small enough to be inlined with its functions.
-func foldLeft[X any](result, left X, next, end int, has func(member int) X, reduce func(dst, left, right X) error) (err error) {
+// Left sets result to (left op has(next)) op has(next+1), and so on. It is small enough to be inlined with its functions.
+func Left[X any](result, left X, next, end int, has func(member int) X, reduce func(dst, left, right X) error) (err error) {
 	for ; next < end && err == nil; next++ {
 		left, err = result, reduce(result, left, has(next))
 	}
@@ -63,14 +65,14 @@ func foldLeft[X any](result, left X, next, end int, has func(member int) X, redu
 }
 
 // foldWide sums halves in float32, and rounds once.
-func (f *folder) foldWide(job *call.Job, result buffer.Buffer, first, end int, has operands) (err error) {
+func (f *Folder) foldWide(job *call.Job, result buffer.Buffer, first, end int, has Operands) (err error) {
 	for at := 0; at < result.Len() && err == nil; at += buffer.TileLen {
 		tile := result.Window(at, buffer.TileLen)
 		sum := f.elements(accumulator, buffer.Single, tile.Len())
 		part := func(member int) buffer.Buffer { return has(member).Sub(at, sum.Len()) }
 		err = job.Float.Convert(sum, part(first))
 		if err == nil {
-			err = foldLeft(sum, sum, first+1, end, part, job.Float.Accumulate)
+			err = Left(sum, sum, first+1, end, part, job.Float.Accumulate)
 		}
 		if err == nil {
 			err = finishSum(job, tile, sum, job.Divisor)
@@ -89,8 +91,8 @@ func finishSum(job *call.Job, dst, sum buffer.Buffer, divisor float32) error {
 	return job.Float.Convert(dst, sum)
 }
 
-// scan gives every member its prefix of n elements. It reads a member's src before it writes its dst, which may be the same.
-func (f *folder) scan(job *call.Job, n int, src, dst operands) (err error) {
+// Scan gives every member its prefix of n elements. It reads a member's src before it writes its dst, which may be the same.
+func (f *Folder) Scan(job *call.Job, n int, src, dst Operands) (err error) {
 	element := job.Element
 	reduce := func(dst, left, right buffer.Buffer) error { return job.Element.Reduce(dst, left, right, job.Reducer) }
 	if job.Wide {
