@@ -8,6 +8,9 @@ TESTFLAGS ?= -short
 # Build tags for "make lint". With mpi it needs CC=mpicc.
 TAGS ?=
 
+# The tag turns on the assertions in coll. No other package has files that depend on it, so none is compiled twice.
+GOTEST := go test -tags invariants
+SUITE := ./coll/internal/suite
 MODULES := . bench bench/model
 STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
 # The last release, whose API "make apidiff" holds this tree to.
@@ -15,13 +18,14 @@ RELEASE := 95ff55c
 
 .PHONY: test cover lint apidiff generate bench hostbench microbench model coherence fuzz
 
+# The longest package goes first, so that the others run beside it.
 test:
-	go test $(TESTFLAGS) ./...
+	$(GOTEST) $(TESTFLAGS) $(SUITE) ./...
 
 # The ranks that tests start as processes count too: they inherit GOCOVERDIR from "go test".
-COVERED = $(shell go list ./coll/internal/... | grep -v -e /coherence -e /topologytest)
+COVERED = $(shell go list ./coll/internal/... | grep -v -e /coherence -e /topologytest -e /suite)
 cover:
-	go test $(TESTFLAGS) -coverpkg $$(echo $(COVERED) | tr ' ' ,) -coverprofile cover.out ./coll ./fuzz $(COVERED)
+	go test $(TESTFLAGS) -coverpkg $$(echo $(COVERED) | tr ' ' ,) -coverprofile cover.out $(SUITE) ./coll $(COVERED)
 	@awk -f .ci/cover.awk cover.out | sort
 
 lint:
@@ -65,21 +69,21 @@ fuzz-opgen:
 	go test ./gen/cmd/opgen -run RandomFunctions -functions 120 -seed $$(date +%s) -timeout 0
 
 fuzz-huge:
-	go test ./coll -run Beyond -huge
+	$(GOTEST) ./coll -run Beyond -huge
 
 # On Linux the race detector needs a C compiler.
 fuzz-race:
-	GORACE=atexit_sleep_ms=0 go test -race -short ./fuzz ./coll/... ./kernels/... ./dtype -skip 'Symbolically|Hosts|Hydra|Room|Partition' -timeout 0
+	GORACE=atexit_sleep_ms=0 $(GOTEST) -race -short $(SUITE) ./coll/... ./fuzz ./kernels/... ./dtype -skip 'Symbolically|Hosts|Hydra|Room|Partition' -timeout 0
 
 fuzz-portable:
 	go test -tags purego ./kernels ./dtype
 	if [ "$$(go env GOOS)/$$(go env GOARCH)" = linux/amd64 ]; then GOARCH=386 go test ./kernels ./dtype; fi
 
 fuzz-campaign:
-	go test ./fuzz -run Campaign -trials 10000 -treetrials 1000 -timeout 0 -v
+	$(GOTEST) $(SUITE) -run Campaign -trials 10000 -treetrials 1000 -timeout 0 -v
 
 fuzz-soak:
-	go test ./fuzz -run Soak -soak $(FUZZTIME) -timeout 0 -v
+	$(GOTEST) $(SUITE) -run Soak -soak $(FUZZTIME) -timeout 0 -v
 
 $(FUZZ_TARGETS):
-	go test ./$(@D) -run '^$$' -fuzz '^$(@F)$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	$(GOTEST) ./$(@D) -run '^$$' -fuzz '^$(@F)$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 100x

@@ -10,8 +10,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/config"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/force"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/internal/force"
 )
 
 // WithTLS encrypts the TCP connections of [Join]. Every rank is both a client and a

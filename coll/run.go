@@ -12,10 +12,10 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/boot"
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/force"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/trace"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
-	"github.com/allfold/allfold/internal/force"
 )
 
 // Run calls rank on n goroutines, each with its own end of one communicator, and

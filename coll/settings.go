@@ -10,7 +10,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/sched"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // settings is what the environment says about selection and failure. A world reads it once.

@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/testkit"
 )
 
-func TestExtremeArguments(t *testing.T) { check(t, extremeProperty) }
-func FuzzExtremeArguments(f *testing.F) { fuzz(f, extremeProperty) }
+func TestExtremeArguments(t *testing.T) { testkit.Check(t, extremeProperty) }
+func FuzzExtremeArguments(f *testing.F) { testkit.Fuzz(f, extremeProperty) }
 
 // exact is a layout's size and bounds in integers that cannot overflow.
 type exact struct{ size, lb, ub, lo, hi *big.Int }
@@ -37,11 +38,11 @@ func (e exact) shift(by *big.Int) exact {
 }
 
 // extremeProperty wants the exact bounds or an error, and an error only near the limits of an int.
-func extremeProperty(t trial) {
+func extremeProperty(t testkit.Trial) {
 	extreme := func() int {
-		return pick(t, 1, 1, 2, 5, 1<<15, math.MaxInt32, math.MaxInt/4, math.MaxInt/2+1, math.MaxInt) - t.between(0, 1)
+		return testkit.Pick(t, 1, 1, 2, 5, 1<<15, math.MaxInt32, math.MaxInt/4, math.MaxInt/2+1, math.MaxInt) - t.Between(0, 1)
 	}
-	signed := func() int { return pick(t, extreme(), ^extreme()) }
+	signed := func() int { return testkit.Pick(t, extreme(), ^extreme()) }
 	l, e := dtype.Elem(), exact{wide(1), wide(0), wide(1), wide(0), wide(1)}
 	large := false
 	note := func(e exact) exact {
@@ -50,10 +51,10 @@ func extremeProperty(t trial) {
 		}
 		return e
 	}
-	for range t.between(1, 4) {
+	for range t.Between(1, 4) {
 		a, b, c := max(1, extreme()), max(1, extreme()), signed()
 		block := func() exact { return note(e.repeat(a, e.extent())) }
-		switch t.between(0, 6) {
+		switch t.Between(0, 6) {
 		case 0:
 			l, e = dtype.Contiguous(a, l), block()
 		case 1:
@@ -86,7 +87,7 @@ func extremeProperty(t trial) {
 		}
 	}
 
-	data, origin, count := numbered(64, identity), pick(t, t.between(0, 64), signed()), max(1, extreme())
+	data, origin, count := testkit.Numbered(64, testkit.Identity), testkit.Pick(t, t.Between(0, 64), signed()), max(1, extreme())
 	e = e.repeat(count, e.extent()).shift(wide(origin))
 	v := dtype.NewView(data, origin, count, l)
 	fits := e.lo.Sign() >= 0 && e.hi.Cmp(wide(len(data))) <= 0 && e.size.Cmp(wide(math.MaxInt)) <= 0

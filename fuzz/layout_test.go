@@ -7,19 +7,20 @@ import (
 	"unsafe"
 
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/testkit"
 )
 
-func TestLayout(t *testing.T)  { check(t, layoutProperty) }
-func FuzzLayout(f *testing.F)  { fuzz(f, layoutProperty) }
-func TestOverlap(t *testing.T) { check(t, overlapProperty) }
-func FuzzOverlap(f *testing.F) { fuzz(f, overlapProperty) }
+func TestLayout(t *testing.T)  { testkit.Check(t, layoutProperty) }
+func FuzzLayout(f *testing.F)  { testkit.Fuzz(f, layoutProperty) }
+func TestOverlap(t *testing.T) { testkit.Check(t, overlapProperty) }
+func FuzzOverlap(f *testing.F) { testkit.Fuzz(f, overlapProperty) }
 
 func boundsOf(l dtype.Layout) [5]int {
 	return [5]int{l.Size(), l.LB(), l.Extent(), l.TrueLB(), l.TrueExtent()}
 }
 
 // layoutProperty checks the bounds, the memory needed, the pack order and a cursor from anywhere.
-func layoutProperty(t trial) {
+func layoutProperty(t testkit.Trial) {
 	p := drawPlaced(t)
 	lb, ub := p.bounds()
 	lo, hi := span(p.offsets)
@@ -28,7 +29,7 @@ func layoutProperty(t trial) {
 	}
 
 	lo, hi = span(p.all)
-	data := numbered(hi, identity)
+	data := testkit.Numbered(hi, testkit.Identity)
 	fits := func(from, to int) bool {
 		return dtype.NewView(data[from:to], p.origin-from, p.count, p.layout).Err() == nil
 	}
@@ -36,16 +37,16 @@ func layoutProperty(t trial) {
 		t.Fatalf("%v: should need exactly [%d:%d]", p, lo, hi)
 	}
 
-	if t.chance(3) {
+	if t.Chance(3) {
 		p = drawConcat(t, 2)
-		data = numbered(p.room(), identity)
+		data = testkit.Numbered(p.room(), testkit.Identity)
 	}
 	packed := make([]int, p.to)
 	if err := dtype.Copy(dtype.Slice(packed), view(data, p)); err != nil || !slices.Equal(packed, p.all) {
 		t.Fatalf("%v: packed %v, %v; want %v", p, packed, err, p.all)
 	}
 
-	at := t.between(0, p.to)
+	at := t.Between(0, p.to)
 	for c := view(data, p).Cursor(at); at < p.to || c.Run().Count > 0; {
 		run := c.Run()
 		n := run.Count * run.Block
@@ -57,8 +58,8 @@ func layoutProperty(t trial) {
 				t.Fatalf("%v: the cursor has element %d at %d, want %d", p, at+i, got, p.all[at+i])
 			}
 		}
-		if t.chance(4) {
-			n = t.between(1, n+3)
+		if t.Chance(4) {
+			n = t.Between(1, n+3)
 		}
 		c.Advance(n)
 		at += n
@@ -66,10 +67,10 @@ func layoutProperty(t trial) {
 }
 
 // overlapProperty checks the verdicts on two views of one slice, and Copy between them.
-func overlapProperty(t trial) {
+func overlapProperty(t testkit.Trial) {
 	views, room := drawMatching(t, 2)
 	dst, src := views[0], views[1]
-	data := numbered(room, identity)
+	data := testkit.Numbered(room, testkit.Identity)
 	for _, whole := range []bool{false, true} {
 		a, b := dst, src
 		if whole {
@@ -84,8 +85,8 @@ func overlapProperty(t trial) {
 	}
 
 	from, legal := data, distinct(dst.indices())
-	if t.chance(2) {
-		from = numbered(room, func(i int) int { return -i - 1 })
+	if t.Chance(2) {
+		from = testkit.Numbered(room, func(i int) int { return -i - 1 })
 	} else if sharing(dst.indices(), src.indices()) == dtype.Partial {
 		legal = false
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/testkit"
 )
 
 // A model is a layout beside the MPI standard's type map for it: every offset, and every marker.
@@ -49,35 +50,35 @@ func (m *model) place(child model, at, count int) {
 
 // A modeller draws layouts.
 type modeller struct {
-	trial
+	testkit.Trial
 	// tame avoids what MPI libraries get wrong: empty blocks, negative
 	// strides and extents, and Resized parts beside others in a Struct.
 	tame bool
 }
 
 func (t modeller) count() int {
-	if !t.tame && t.chance(12) {
+	if !t.tame && t.Chance(12) {
 		return 0
 	}
-	return pick(t.trial, 1, 2, 1, 2, 3, 4, 5)
+	return testkit.Pick(t.Trial, 1, 2, 1, 2, 3, 4, 5)
 }
 
 func (t modeller) signed(most int) int {
-	if !t.tame && t.chance(3) {
-		return -t.between(0, most)
+	if !t.tame && t.Chance(3) {
+		return -t.Between(0, most)
 	}
-	return t.between(1, most)
+	return t.Between(1, most)
 }
 
 func (t modeller) draw(depth int) (m model) {
 	if depth == 0 {
 		return model{layout: dtype.Elem(), offsets: []int{0}, text: "e"}
 	}
-	child := t.draw(t.between(max(0, depth-2), depth-1))
+	child := t.draw(t.Between(max(0, depth-2), depth-1))
 	if len(child.offsets)+len(child.lbs) > 60 {
 		return child
 	}
-	kind := pick(t.trial, "contiguous", "vector", "hvector", "indexed", "hindexed", "struct", "subarray", "resized")
+	kind := testkit.Pick(t.Trial, "contiguous", "vector", "hvector", "indexed", "hindexed", "struct", "subarray", "resized")
 	unit, reach := 1, 40
 	if kind == "vector" || kind == "indexed" {
 		unit, reach = child.extent(), 8
@@ -107,26 +108,26 @@ func (t modeller) draw(depth int) (m model) {
 }
 
 func (t modeller) blocks(m *model, kind string, child model, unit, reach, depth int) (args []int) {
-	lens, evenFrom := several(t.count(), t.count), t.between(2, 8)
-	if len(child.offsets) < 7 && t.chance(4) {
-		lens = several(t.between(16, 24), t.count)
+	lens, evenFrom := testkit.Several(t.count(), t.count), t.Between(2, 8)
+	if len(child.offsets) < 7 && t.Chance(4) {
+		lens = testkit.Several(t.Between(16, 24), t.count)
 	}
-	displs := several(len(lens), func() int { return t.signed(reach) })
-	if len(lens) >= 16 && t.chance(2) { // an index list
-		spread, start, step := pick(t.trial, 1, 5, 300), t.between(0, 30), pick(t.trial, 7, 1)
+	displs := testkit.Several(len(lens), func() int { return t.signed(reach) })
+	if len(lens) >= 16 && t.Chance(2) { // an index list
+		spread, start, step := testkit.Pick(t.Trial, 1, 5, 300), t.Between(0, 30), testkit.Pick(t.Trial, 7, 1)
 		lens, evenFrom = slices.Repeat(lens[:1], len(lens)), len(lens)
-		displs = numbered(len(lens), func(i int) int { return (start + i*step) % 29 * spread })
-		if t.chance(3) {
-			displs[t.between(1, 15)] = displs[0]
+		displs = testkit.Numbered(len(lens), func(i int) int { return (start + i*step) % 29 * spread })
+		if t.Chance(3) {
+			displs[t.Between(1, 15)] = displs[0]
 		}
 	}
 	var of []dtype.Layout
 	for i := range lens {
-		if i >= evenFrom && !t.chance(30) { // even spacing becomes a loop
+		if i >= evenFrom && !t.Chance(30) { // even spacing becomes a loop
 			lens[i], displs[i] = lens[i-1], 2*displs[i-1]-displs[i-2]
 		}
 		if kind == "struct" && i > 0 {
-			if !t.tame && t.chance(2) {
+			if !t.tame && t.Chance(2) {
 				child = t.draw(depth - 1)
 			}
 			m.text += " " + child.text
@@ -148,9 +149,9 @@ func (t modeller) blocks(m *model, kind string, child model, unit, reach, depth 
 func (t modeller) subarray(m *model, child model) (args []int) {
 	var sizes, subsizes, starts []int
 	cells, total := []int{0}, 1
-	for range t.between(1, 3) {
-		subsize, start := min(3, t.count()), t.between(0, 2)
-		size := start + subsize + t.between(0, 2)
+	for range t.Between(1, 3) {
+		subsize, start := min(3, t.count()), t.Between(0, 2)
+		size := start + subsize + t.Between(0, 2)
 		var inner []int
 		for _, cell := range cells {
 			for i := range subsize {
@@ -176,16 +177,16 @@ type placed struct {
 	pieces        []placed // of a Concat, which has no model
 }
 
-func drawPlaced(t trial) placed {
+func drawPlaced(t testkit.Trial) placed {
 	for {
-		p := placed{model: modeller{trial: t}.draw(t.between(0, 4)), count: pick(t, 1, 2, 3, 1, 7, 40, 0)}
+		p := placed{model: modeller{Trial: t}.draw(t.Between(0, 4)), count: testkit.Pick(t, 1, 2, 3, 1, 7, 40, 0)}
 		if len(p.offsets) > 100 {
 			p.count = min(p.count, 2)
 		}
 		var items model
 		items.place(p.model, 0, p.count)
 		if lo, hi := span(items.offsets); hi-lo < 1<<16 {
-			p.origin, p.to = t.between(0, 6)-lo, len(items.offsets)
+			p.origin, p.to = t.Between(0, 6)-lo, len(items.offsets)
 			for _, offset := range items.offsets {
 				p.all = append(p.all, p.origin+offset)
 			}
@@ -195,20 +196,20 @@ func drawPlaced(t trial) placed {
 }
 
 // drawConcat draws a view that may be a Concat. Its pieces may lie apart, interleave or overlap.
-func drawConcat(t trial, depth int) (p placed) {
-	if depth == 0 || !t.chance(3) {
+func drawConcat(t testkit.Trial, depth int) (p placed) {
+	if depth == 0 || !t.Chance(3) {
 		return drawPlaced(t)
 	}
 	p.pieces = []placed{}
-	if t.chance(6) { // the columns of a matrix, and perhaps one too many
-		columns := t.between(33, 40)
+	if t.Chance(6) { // the columns of a matrix, and perhaps one too many
+		columns := t.Between(33, 40)
 		column := placed{model: model{layout: dtype.Vector(3, 1, columns, dtype.Elem()), text: "column"}, count: 1, to: 3, all: []int{0, columns, 2 * columns}}
-		p.pieces = numbered(columns+t.between(0, 1), column.moved)
+		p.pieces = testkit.Numbered(columns+t.Between(0, 1), column.moved)
 	}
-	apart, end := t.chance(2), 0
-	for range t.between(0, 4) {
+	apart, end := t.Chance(2), 0
+	for range t.Between(0, 4) {
 		piece := drawConcat(t, depth-1).moved(end)
-		piece.from = t.between(0, piece.to/2)
+		piece.from = t.Between(0, piece.to/2)
 		if p.pieces = append(p.pieces, piece); apart {
 			end = max(end, piece.room())
 		}
@@ -222,22 +223,22 @@ func drawConcat(t trial, depth int) (p placed) {
 
 func (p placed) moved(by int) placed {
 	all, pieces := p.all, p.pieces
-	p.origin, p.all = p.origin+by, numbered(len(all), func(i int) int { return all[i] + by })
+	p.origin, p.all = p.origin+by, testkit.Numbered(len(all), func(i int) int { return all[i] + by })
 	if pieces != nil {
-		p.pieces = numbered(len(pieces), func(i int) placed { return pieces[i].moved(by) })
+		p.pieces = testkit.Numbered(len(pieces), func(i int) placed { return pieces[i].moved(by) })
 	}
 	return p
 }
 
 // drawMatching draws n views of one length, and says how long a slice they need.
-func drawMatching(t trial, n int) (views []placed, room int) {
-	views = several(n, func() placed { return drawConcat(t, 2) })
-	if t.chance(4) { // the same layout again, perhaps moved
-		views[n-1] = views[0].moved(t.between(0, 3))
+func drawMatching(t testkit.Trial, n int) (views []placed, room int) {
+	views = testkit.Several(n, func() placed { return drawConcat(t, 2) })
+	if t.Chance(4) { // the same layout again, perhaps moved
+		views[n-1] = views[0].moved(t.Between(0, 3))
 	}
 	length := slices.MinFunc(views, func(a, b placed) int { return a.to - b.to }).to
 	for i := range views {
-		views[i].from = t.between(0, views[i].to-length)
+		views[i].from = t.Between(0, views[i].to-length)
 		views[i].to = views[i].from + length
 		room = max(room, views[i].room())
 	}
@@ -261,7 +262,7 @@ func (p placed) String() string {
 
 func view[T any](data []T, p placed) dtype.View[T] {
 	if p.pieces != nil {
-		return dtype.Concat(numbered(len(p.pieces), func(i int) dtype.View[T] { return view(data, p.pieces[i]) })...).Sub(p.from, p.to)
+		return dtype.Concat(testkit.Numbered(len(p.pieces), func(i int) dtype.View[T] { return view(data, p.pieces[i]) })...).Sub(p.from, p.to)
 	}
 	return dtype.NewView(data, p.origin, p.count, p.layout).Sub(p.from, p.to)
 }
@@ -280,13 +281,3 @@ func sharing(a, b []int) dtype.Sharing {
 	}
 	return dtype.Partial
 }
-
-func numbered[T any](n int, at func(i int) T) []T {
-	s := make([]T, n)
-	for i := range s {
-		s[i] = at(i)
-	}
-	return s
-}
-
-func identity(i int) int { return i }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/testkit"
 )
 
 func TestLayoutsAgreeWithMPI(t *testing.T) {
@@ -15,12 +16,12 @@ func TestLayoutsAgreeWithMPI(t *testing.T) {
 		t.Skip("needs this machine's own architecture")
 	}
 	program := filepath.Join(t.TempDir(), "layouts")
-	if out, err := exec.Command(tool(t, "mpicc.openmpi", "mpicc"), "testdata/layouts.c", "-o", program).CombinedOutput(); err != nil {
+	if out, err := exec.Command(testkit.Tool(t, "mpicc.openmpi", "mpicc"), "testdata/layouts.c", "-o", program).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	var input strings.Builder
-	tame := modeller{seeded(t, 1), true}
-	models := several(2000, func() model { return tame.draw(tame.between(1, 3)) })
+	tame := modeller{testkit.Seeded(t, 1), true}
+	models := testkit.Several(2000, func() model { return tame.draw(tame.Between(1, 3)) })
 	for _, m := range models {
 		fmt.Fprintln(&input, m.text, "pack")
 	}
@@ -33,7 +34,7 @@ func TestLayoutsAgreeWithMPI(t *testing.T) {
 	}
 	for i, m := range models {
 		l, packed := m.layout, make([]int, m.layout.Size())
-		data := numbered(l.TrueExtent(), func(i int) int { return l.TrueLB() + i })
+		data := testkit.Numbered(l.TrueExtent(), func(i int) int { return l.TrueLB() + i })
 		err := dtype.Copy(dtype.Slice(packed), dtype.NewView(data, -l.TrueLB(), 1, l))
 		if got := fmt.Sprint(boundsOf(l), " ", strings.Trim(fmt.Sprint(packed), "[]")); err != nil || got != answers[i] {
 			t.Fatalf("%s:\n got %s, %v\n MPI %s", m.text, got, err, answers[i])

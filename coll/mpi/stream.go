@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allfold/allfold/coll/internal/threshold"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 	"github.com/allfold/allfold/coll/mpi/internal/native"
-	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A packet starts with the length of the bulk message that follows it, or 0.

@@ -7,8 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/allfold/allfold/coll/internal/cache"
+	"github.com/allfold/allfold/coll/internal/threshold"
 	"github.com/allfold/allfold/dtype"
-	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A Buffer is a sequence of elements. The zero value is empty.

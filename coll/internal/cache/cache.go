@@ -8,8 +8,8 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/allfold/allfold/internal/force"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/force"
+	"github.com/allfold/allfold/coll/internal/threshold"
 	"github.com/allfold/allfold/kernels"
 	"github.com/allfold/allfold/kernels/asm"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
+	"github.com/allfold/allfold/coll/internal/force"
 	"github.com/allfold/allfold/coll/internal/topology"
-	"github.com/allfold/allfold/internal/force"
 )
 
 // Outgrow reports whether a call in which each of a host's ranks touches so many bytes should write with Stream.

@@ -6,11 +6,11 @@ package main
 
 import (
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/force"
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
-	"github.com/allfold/allfold/internal/force"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // ringBytes is the size of a process's ring: the least that any has. With it calls take the most steps, and the counts depend on no CPU.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // exposedBlocks moves blocks between goroutines, in one copy. Each fills its dst straight

@@ -5,7 +5,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/meeting"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // Goroutines that outnumber the CPUs would each need one turn to arrive, and another to fold their share.

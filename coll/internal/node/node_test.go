@@ -13,7 +13,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/node"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // The last sizes fill a level of the tree, or start another with a group of one.

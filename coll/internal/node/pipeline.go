@@ -9,8 +9,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/sched"
+	"github.com/allfold/allfold/coll/internal/threshold"
 	"github.com/allfold/allfold/coll/internal/tuner"
-	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A long job is a few meetings, and an algorithm's work around each. A member offers its next step

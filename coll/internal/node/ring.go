@@ -5,7 +5,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/meeting"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // A call aims at leastSteps, which overlap its copies, unless they would be too short to pay for their meetings.

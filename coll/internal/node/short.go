@@ -7,7 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/fold"
 	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // short is one meeting, in which each member posts its src in its cell, and takes what it needs from the

@@ -6,7 +6,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/list"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // ProcNull is a peer with whom nothing is exchanged.

@@ -2,7 +2,7 @@ package sched
 
 import (
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // Sharing says what all ranks of a communicator share.

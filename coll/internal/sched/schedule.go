@@ -12,7 +12,7 @@ package sched
 
 import (
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // An Area is one of a rank's buffers.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // conditions is a set of things that an algorithm needs.

@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // An Algorithm is one row of the selection table.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // placed returns the facts of a commutative call of so many bytes, on nodes that share memory.

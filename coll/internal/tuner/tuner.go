@@ -10,7 +10,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/allfold/allfold/internal/force"
+	"github.com/allfold/allfold/coll/internal/force"
 )
 
 const (

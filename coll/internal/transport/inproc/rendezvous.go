@@ -9,7 +9,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // bytesPerIdlePoll makes a sender wait for the receiver about as long as buffering would take.

@@ -7,8 +7,8 @@ import (
 	"net"
 	"os"
 
+	"github.com/allfold/allfold/coll/internal/threshold"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
-	"github.com/allfold/allfold/internal/threshold"
 )
 
 // A secure stream runs TLS in the polling goroutine. Handing each message to another

@@ -16,7 +16,7 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/match"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.

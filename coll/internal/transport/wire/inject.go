@@ -3,7 +3,7 @@ package wire
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 func (n *Network) Inject(t *progress.Transfer) bool {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
-	"github.com/allfold/allfold/internal/threshold"
+	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // A message is a peer's send, as its progress.Source. Its data goes straight to

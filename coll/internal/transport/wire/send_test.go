@@ -5,8 +5,8 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/threshold"
 	"github.com/allfold/allfold/dtype"
-	"github.com/allfold/allfold/internal/threshold"
 )
 
 func TestChunksFollowTheStreamAndTheLayout(t *testing.T) {
