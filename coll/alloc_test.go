@@ -36,7 +36,8 @@ func noAllocation(t *testing.T, name string, p int, prepare func(context.Context
 					again()
 				}
 			}
-			if err = errors.Join(err, coll.Bcast(ctx, c, allocs[:], 0)); err != nil || allocs[0] == 0 {
+			err = errors.Join(err, coll.Bcast(ctx, c, allocs[:], 0))
+			if err != nil || allocs[0] == 0 {
 				return err
 			}
 		}

@@ -129,7 +129,8 @@ func TestFarOffsetNeedsNoLargeTemporary(t *testing.T) {
 		}
 		return errors.Join(err, equal(x[far-1:], []float64{0, 81}))
 	})
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 8*far/2 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 8*far/2 {
 		t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 }

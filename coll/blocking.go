@@ -8,7 +8,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
-// A blocking collective runs on its caller's goroutine: enter, in recent.go, and then finish.
+// A blocking collective runs on its caller's goroutine, in two steps: enter (recent.go) finds
+// its task, and finish checks the buffers and executes it.
 
 // takeTurn waits for the collectives that were started earlier, and enters the context.
 func (c *Comm) takeTurn(ctx context.Context, collective call.Collective, label string) (seq uint64, err error) {
@@ -21,14 +22,15 @@ func (c *Comm) takeTurn(ctx context.Context, collective call.Collective, label s
 			return 0, err
 		}
 	}
-	if seq = c.context.Enter(); seq == 0 {
+	seq = c.context.Enter()
+	if seq == 0 {
 		f := fault.At(c.WorldRank(), name, c.context.Refusal())
 		return 0, c.refuseAs(name, c.context.NameClosure(f, name))
 	}
 	return seq, nil
 }
 
-// admit checks a call before it counts as started.
+// admit checks c and ctx, before the call takes a sequence number.
 func (c *Comm) admit(ctx context.Context, name string) error {
 	switch {
 	case !c.valid():
@@ -41,9 +43,12 @@ func (c *Comm) admit(ctx context.Context, name string) error {
 	return nil
 }
 
-// finish checks the task of a call that has entered, and executes it.
+// finish checks and executes the task that enter has returned. A call that is repeated on the same memory skips the check.
 func (c *Comm) finish(ctx context.Context, t *task) error {
-	if dst, src := t.Dst.Place(), t.Src.Place(); t.Digest != 0 && dst == t.checkedDst && src == t.checkedSrc && (!t.Collective.Irregular() || t.hasCheckedBlocks()) {
+	dst, src := t.Dst.Place(), t.Src.Place()
+	repeated := t.Digest != 0 && dst == t.checkedDst && src == t.checkedSrc
+	if repeated && (!t.Collective.Irregular() || t.hasCheckedBlocks()) {
+		// Drop the buffers that this rank's role ignores, as the check did.
 		if t.usedDst != dst.Len {
 			t.Dst = t.Dst.Sub(0, t.usedDst)
 		}
@@ -56,24 +61,29 @@ func (c *Comm) finish(ctx context.Context, t *task) error {
 	return c.execute(ctx, t)
 }
 
-// recheck is for a blocking call that is new, or on other memory. If it fails, it ends the call.
+// recheck prepares a blocking call that is new or on other memory, and remembers its buffers. On an error it exits the context.
 func (c *Comm) recheck(t *task) error {
 	dst, src := t.Dst.Place(), t.Src.Place()
 	if err := c.prepare(t); err != nil {
-		err, t.Digest = c.refuseAs(t.name(), err), 0
+		err = c.refuseAs(t.name(), err)
+		t.Digest = 0
 		t.Release()
 		c.context.Skip(t.Seq)
 		c.context.Exit()
 		return c.refused(t.call(), t.option.label, err)
 	}
-	t.checkedDst, t.checkedSrc, t.usedDst, t.usedSrc = dst, src, t.Dst.Len(), t.Src.Len()
-	t.checkedDsts, t.checkedSrcs = appendPlaces(t.checkedDsts[:0], t.Dsts), appendPlaces(t.checkedSrcs[:0], t.Srcs)
+	t.checkedDst, t.checkedSrc = dst, src
+	t.usedDst, t.usedSrc = t.Dst.Len(), t.Src.Len()
+	t.checkedDsts = appendPlaces(t.checkedDsts[:0], t.Dsts)
+	t.checkedSrcs = appendPlaces(t.checkedSrcs[:0], t.Srcs)
 	return nil
 }
 
-// execute runs a prepared task that has entered. The engine comes in only if it has to wait, or fails.
+// execute runs a prepared task that has entered the context. The progress engine
+// takes over only if the task has to wait, fails, or is observed.
 func (c *Comm) execute(ctx context.Context, t *task) (err error) {
-	returned, observed := false, c.world.engine.Observer != nil
+	observed := c.world.engine.Observer != nil
+	returned := false // stays false if the user's op panics or calls runtime.Goexit
 	defer func() {
 		if !returned {
 			c.context.Record(&t.Job)
@@ -97,7 +107,7 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 	err = t.Advance(progress.Post)
 	c.context.Record(&t.Job) // while the data travels
 	switch _, paused := err.(progress.Pause); {
-	case !paused || t.algorithm == Nonblocking:
+	case !paused || t.algorithm == Nonblocking: // nothing to spin for
 	case observed:
 		err = t.advanceTimed()
 	default:
@@ -107,7 +117,7 @@ func (c *Comm) execute(ctx context.Context, t *task) (err error) {
 	return err
 }
 
-// advanceTimed is Advance with the effort Spin, but for letting the engine time the waits.
+// advanceTimed spins as Advance(progress.Spin) does, and has the engine time each wait for the observer.
 func (t *task) advanceTimed() error {
 	for {
 		if err := t.Advance(progress.Try); err != progress.OnFlag || !t.op.SpinTimed() {

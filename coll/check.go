@@ -16,10 +16,11 @@ func (c *Comm) check(t *task) error {
 	sends, receives := true, true
 	if t.Collective.OneWay() {
 		var err error
-		if sends, receives, err = c.role(t); err != nil {
+		sends, receives, err = c.role(t)
+		if err != nil {
 			return err
 		}
-		// A list is cleared before it is cut, or its array would keep the user's memory alive.
+		// Clear a list before truncating it, or its array would keep the user's memory alive.
 		if !sends {
 			clear(t.Srcs)
 			t.Src, t.Srcs = buffer.Buffer{}, t.Srcs[:0]
@@ -34,7 +35,8 @@ func (c *Comm) check(t *task) error {
 			return err
 		}
 	}
-	t.Counts, t.InPlace = 0, false
+	t.Counts = 0
+	t.InPlace = false
 	var err error
 	switch collective := t.Collective; {
 	case collective.Irregular():
@@ -57,7 +59,7 @@ func (c *Comm) check(t *task) error {
 
 // role says which of its buffers a rank uses in a one-way collective.
 func (c *Comm) role(t *task) (sends, receives bool, err error) {
-	inter := c.between(t)
+	inter := c.isInter(t)
 	switch {
 	case t.Collective.Prefix() && inter:
 		return false, false, errInter
@@ -80,9 +82,9 @@ func (c *Comm) role(t *task) (sends, receives bool, err error) {
 	return !isRoot || !inter, isRoot, nil
 }
 
-// peers returns how many ranks a buffer of blocks has one for.
+// peers returns the number of blocks in a buffer that has one for each rank.
 func (c *Comm) peers(t *task) int {
-	if c.between(t) {
+	if c.isInter(t) {
 		return c.remoteSize
 	}
 	return len(c.members)
@@ -92,7 +94,7 @@ func entriesError(name string, entries, ranks int) error {
 	return fault.BadArgument("%s has %d entries; want one for each of %d ranks", name, entries, ranks)
 }
 
-// checkBlocks serves the collectives with equal blocks.
+// checkBlocks sets the block lengths of Scatter, Gather, Allgather and Alltoall.
 func (c *Comm) checkBlocks(t *task, sends, receives bool) (err error) {
 	block := func(name string, b buffer.Buffer, hasMany bool) int {
 		if !hasMany {
@@ -103,14 +105,16 @@ func (c *Comm) checkBlocks(t *task, sends, receives bool) (err error) {
 		}
 		return b.Len() / c.peers(t)
 	}
-	t.SrcBlock, t.DstBlock = block("src", t.Src, t.Collective.Scatters()), block("dst", t.Dst, t.Collective.Gathers())
+	t.SrcBlock = block("src", t.Src, t.Collective.Scatters())
+	t.DstBlock = block("dst", t.Dst, t.Collective.Gathers())
+	blocksDiffer := sends && receives && t.SrcBlock != t.DstBlock
 	switch {
 	case err != nil:
 		return err
-	case sends && receives && t.SrcBlock != t.DstBlock && c.between(t): // the two directions may differ
+	case blocksDiffer && c.isInter(t): // the two directions may differ
 		t.Len = call.Varies
 		return nil
-	case sends && receives && t.SrcBlock != t.DstBlock:
+	case blocksDiffer:
 		return fault.BadArgument("dst has %d elements and src %d, which for %d ranks means blocks of %d and of %d; they must be equal",
 			t.Dst.Len(), t.Src.Len(), c.peers(t), t.DstBlock, t.SrcBlock)
 	}
@@ -125,19 +129,21 @@ func (t *task) setCounts(counts []int) {
 		t.Offsets = append(append(t.Offsets[:0], 0), counts...)
 	}
 	if counts != nil || t.hasCounts {
-		t.checkedDst = buffer.Nowhere
+		t.checkedDst = buffer.Nowhere // the counts may have changed, so force a new check
 	}
 	t.hasCounts = counts != nil
 }
 
 func (c *Comm) checkCounts(t *task) error {
-	t.Len, t.SrcBlock, t.DstBlock = t.Src.Len(), 0, 0
+	t.Len = t.Src.Len()
+	t.SrcBlock, t.DstBlock = 0, 0
 	if !t.hasCounts {
 		t.Offsets = t.Offsets[:0]
 		if t.Len%c.size != 0 {
 			return fault.BadArgument("src has %d elements, which %d ranks cannot share equally; pass counts", t.Len, c.size)
 		}
-		for rank, each := 0, t.Len/c.size; rank <= c.size; rank++ {
+		each := t.Len / c.size
+		for rank := range c.size + 1 {
 			t.Offsets = append(t.Offsets, rank*each)
 		}
 	} else if err := c.sumCounts(t); err != nil {
@@ -149,6 +155,7 @@ func (c *Comm) checkCounts(t *task) error {
 	return nil
 }
 
+// sumCounts turns the counts in t.Offsets into their running totals, and sets their checksum.
 func (c *Comm) sumCounts(t *task) error {
 	counts := t.Offsets[1:]
 	if len(counts) != c.size {
@@ -163,9 +170,11 @@ func (c *Comm) sumCounts(t *task) error {
 			return fault.BadArgument("counts[%d] is %d, and the total overflows", rank, count)
 		}
 		total += count
-		counts[rank], t.Counts, equal = total, call.Mix(t.Counts, uint64(count)), equal && (rank == 0 || count == counts[0])
+		equal = equal && (rank == 0 || count == counts[0])
+		counts[rank] = total
+		t.Counts = call.Mix(t.Counts, uint64(count))
 	}
-	if equal { // the same as nil
+	if equal { // equal counts must match a rank that passes nil
 		t.Counts = 0
 	}
 	if total != t.Len {
@@ -186,25 +195,29 @@ func (c *Comm) checkIrregular(t *task, sends, receives bool) error {
 		}
 		return nil
 	}
-	if err := cmp.Or(list("dsts", t.Dsts, receives && t.Collective.Gathers(), true), list("srcs", t.Srcs, sends && t.Collective.Scatters(), false)); err != nil {
+	badDsts := list("dsts", t.Dsts, receives && t.Collective.Gathers(), true)
+	badSrcs := list("srcs", t.Srcs, sends && t.Collective.Scatters(), false)
+	if err := cmp.Or(badDsts, badSrcs); err != nil {
 		return err
 	}
-	t.Len, t.SrcBlock, t.DstBlock = call.Varies, t.Src.Len(), t.Dst.Len()
-	if !c.between(t) && sends && receives {
+	t.Len = call.Varies
+	t.SrcBlock, t.DstBlock = t.Src.Len(), t.Dst.Len()
+	if !c.isInter(t) && sends && receives {
 		if dst, src := t.ownBlocks(c.rank); dst.Len() != src.Len() {
 			return fault.BadArgument("this rank sends itself %d elements, and has room for %d; the lengths must be equal", src.Len(), dst.Len())
 		}
 	}
-	if !c.between(t) && t.Collective == call.Allgatherv {
+	if !c.isInter(t) && t.Collective == call.Allgatherv {
 		t.Len = 0
 		for _, b := range t.Dsts {
-			t.Len, t.Counts = t.Len+b.Len(), call.Mix(t.Counts, uint64(b.Len()))
+			t.Len += b.Len()
+			t.Counts = call.Mix(t.Counts, uint64(b.Len()))
 		}
 	}
 	return c.checkIrregularOverlap(t)
 }
 
-// ownBlocks returns where an irregular collective moves this rank's data for itself.
+// ownBlocks returns the blocks in which a rank sends to itself in an irregular collective.
 func (t *task) ownBlocks(rank int) (dst, src *buffer.Buffer) {
 	dst, src = &t.Dst, &t.Src
 	if len(t.Dsts) > 0 {

@@ -35,10 +35,10 @@ func (c *Comm) prepare(t *task) error {
 	return nil
 }
 
-// between reports whether t runs between the two groups of an intercommunicator.
-func (c *Comm) between(t *task) bool { return c.remoteSize > 0 && !t.spanning }
+// isInter reports whether t runs between the two groups of an intercommunicator.
+func (c *Comm) isInter(t *task) bool { return c.remoteSize > 0 && !t.spanning }
 
-// describe completes the signature, whose Len and Counts are set.
+// describe fills in t's signature. check has set its Len and Counts.
 func (c *Comm) describe(t *task) error {
 	s := call.Signature{Collective: t.Collective, Len: t.Len, Counts: t.Counts, Purpose: t.option.purpose, Label: t.option.label}
 	if err := t.option.check(t.Collective.Reduces()); err != nil {
@@ -46,13 +46,16 @@ func (c *Comm) describe(t *task) error {
 	}
 	switch {
 	case !t.Collective.Rooted():
-	case t.root < 0:
-		s.Root, s.Bystander = c.member(), t.root == ProcNull
+	case t.root < 0: // Root or ProcNull
+		s.Root = c.member()
+		s.Bystander = t.root == ProcNull
 	default:
 		s.Root = c.firstPeer() + t.root
 	}
-	if c.between(t) {
-		if s.Side = c.firstLocal; t.Len == call.Varies && !t.Collective.Irregular() {
+	if c.isInter(t) {
+		s.Side = c.firstLocal
+		blocksDiffer := t.Len == call.Varies && !t.Collective.Irregular()
+		if blocksDiffer {
 			s.Blocks = [2]int{t.SrcBlock, t.DstBlock}
 		}
 	}
@@ -60,37 +63,53 @@ func (c *Comm) describe(t *task) error {
 		if t.Element.Err != nil {
 			return t.Element.Err
 		}
-		s.Shape, s.Type, s.Reproducible = t.Element.Shape, t.Element.Name, t.option.reproducible
+		s.Shape, s.Type = t.Element.Shape, t.Element.Name
+		s.Reproducible = t.option.reproducible
 	}
 	name := cmp.Or(t.option.algorithm, Auto)
 	if t.Collective < call.Collectives {
-		name = cmp.Or(t.option.algorithm, *c.world.forcedFor(t.Collective, c.between(t)))
+		name = cmp.Or(t.option.algorithm, *c.world.forcedFor(t.Collective, c.isInter(t)))
 	}
 	if name != Auto {
 		s.Algorithm = string(name)
 	}
-	if t.Float = buffer.NotFloat; !s.Bystander && t.Collective.Reduces() {
-		if err := t.Reducer.Err(); err != nil {
+	t.Float = buffer.NotFloat
+	if !s.Bystander && t.Collective.Reduces() {
+		if err := c.describeReduction(t, &s); err != nil {
 			return err
-		}
-		s.Op, s.Commutative, s.Average, t.Float = t.Reducer.Name(), t.Reducer.Order() == kernels.Commutative, t.option.average, buffer.FloatOf(t.Reducer)
-		roundsEachStep := s.Reproducible || s.Algorithm != "" && name != Nonblocking
-		s.Wide = t.Float.IsHalf() && (s.Average || !roundsEachStep)
-		if s.Average {
-			t.Float = t.Float.ForAverage(len(c.members))
-		}
-		if s.Average && t.Float == buffer.NotFloat {
-			return fault.BadArgument("Average needs kernels.Sum of a floating-point type, but the op is %s of %s", cmp.Or(s.Op, "an unnamed one"), s.Type)
 		}
 	}
 	t.Signature = s
 	return nil
 }
 
-// choose gives package sched the facts of a task, and keeps its choice.
+// describeReduction adds t's op to s, whose other fields are set, and sets t.Float.
+func (c *Comm) describeReduction(t *task, s *call.Signature) error {
+	if err := t.Reducer.Err(); err != nil {
+		return err
+	}
+	s.Op = t.Reducer.Name()
+	s.Commutative = t.Reducer.Order() == kernels.Commutative
+	s.Average = t.option.average
+	t.Float = buffer.FloatOf(t.Reducer)
+
+	forcesAlgorithm := s.Algorithm != "" && s.Algorithm != string(Nonblocking)
+	roundsEachStep := s.Reproducible || forcesAlgorithm
+	s.Wide = t.Float.IsHalf() && (s.Average || !roundsEachStep)
+	if !s.Average {
+		return nil
+	}
+	t.Float = t.Float.ForAverage(len(c.members))
+	if t.Float == buffer.NotFloat {
+		return fault.BadArgument("Average needs kernels.Sum of a floating-point type, but the op is %s of %s", cmp.Or(s.Op, "an unnamed one"), s.Type)
+	}
+	return nil
+}
+
+// choose has package sched select t's algorithm.
 func (c *Comm) choose(t *task) error {
 	f := &t.facts
-	c.place(t)
+	c.setParticipants(t)
 	switch {
 	case !t.Collective.Rooted():
 	case t.root == Root:
@@ -100,18 +119,29 @@ func (c *Comm) choose(t *task) error {
 	default:
 		f.Root = t.root
 	}
-	f.Serial, f.Commutative, f.Average, f.Wide = t.Reproducible, t.Commutative || t.Bystander, t.Average, t.Wide
-	f.EqualCounts, f.LongReduceScatter = t.Counts == 0, c.world.longReduceScatter
-	f.Sharing, f.NoDevice = c.node.Sharing(), c.world.noDevice[t.Collective]
-	f.Shared = !f.NoDevice && !t.spanning && c.executor.Node.Sharing().Holds(len(f.Nodes.Ranks[f.Nodes.Of[f.Rank]]), max(t.Element.Size, buffer.Single.Size))
+	f.Serial = t.Reproducible
+	f.Commutative = t.Commutative || t.Bystander
+	f.Average = t.Average
+	f.Wide = t.Wide
+	f.EqualCounts = t.Counts == 0
+	f.LongReduceScatter = c.world.longReduceScatter
+	f.Sharing = c.node.Sharing()
+	f.NoDevice = c.world.noDevice[t.Collective]
+	if !f.NoDevice && !t.spanning {
+		ranksOnNode := len(f.Nodes.Ranks[f.Nodes.Of[f.Rank]])
+		widestElement := max(t.Element.Size, buffer.Single.Size)
+		f.Shared = c.executor.Node.Sharing().Holds(ranksOnNode, widestElement)
+	}
 	f.SetLength(t.Collective, t.Len, t.Element.Size)
 
 	choice, err := sched.Select(t.Collective, cmp.Or(t.Signature.Algorithm, sched.Auto), f)
 	if err != nil {
 		return fault.BadArgument("%w", err)
 	}
-	t.route, t.onNode = executor.Route{Algorithm: choice.Algorithm, Params: choice.Params, Members: t.within}, choice.Node
-	if t.Divisor = 0; t.Average {
+	t.route = executor.Route{Algorithm: choice.Algorithm, Params: choice.Params, Members: t.within}
+	t.onNode = choice.Node
+	t.Divisor = 0
+	if t.Average {
 		t.Divisor = float32(t.Collective.Operands(f.Rank, t.Peers.Size))
 	}
 	t.algorithm = Algorithm(cmp.Or(t.Signature.Algorithm, choice.Name()))
@@ -121,21 +151,26 @@ func (c *Comm) choose(t *task) error {
 	return nil
 }
 
-// place starts a task's facts afresh, with who takes part in it.
-func (c *Comm) place(t *task) {
+// setParticipants resets t's facts, and records which ranks take part and on which nodes they are.
+func (c *Comm) setParticipants(t *task) {
 	f := &t.facts
 	*f = sched.Facts{Params: sched.Params{Rank: c.member(), Size: len(c.members), Nodes: c.nodes}}
 	t.Local, t.Peers = call.Range{Size: f.Size}, call.Range{Size: f.Size}
 	switch {
 	case t.within != nil:
-		if f.Rank, f.Size = slices.Index(t.within, c.member()), len(t.within); f.Size < len(c.members) {
+		f.Rank, f.Size = slices.Index(t.within, c.member()), len(t.within)
+		if f.Size < len(c.members) {
 			f.Nodes = sched.NewNodes(make([]int, f.Size))
 		}
-	case c.between(t):
-		f.Rank, f.Size, f.Remote, f.Nodes = c.rank, c.size, c.remoteSize, c.sides[c.side()]
-		t.Local, t.Peers = call.Range{First: c.firstLocal, Size: c.size}, call.Range{First: c.firstPeer(), Size: c.remoteSize}
-		f.SharedNodes, f.Consecutive = c.hasSharedNodes(), c.sides[0].Consecutive && c.sides[1].Consecutive
+	case c.isInter(t):
+		f.Rank, f.Size, f.Remote = c.rank, c.size, c.remoteSize
+		f.Nodes = c.sides[c.side()]
+		f.SharedNodes = c.hasSharedNodes()
+		f.Consecutive = c.sides[0].Consecutive && c.sides[1].Consecutive
+		t.Local = call.Range{First: c.firstLocal, Size: c.size}
+		t.Peers = call.Range{First: c.firstPeer(), Size: c.remoteSize}
 	default:
-		f.SharedNodes, f.Consecutive = c.nodes.Most > 1 && !c.onOneNode(), c.nodes.Consecutive
+		f.SharedNodes = c.nodes.Most > 1 && !c.onOneNode()
+		f.Consecutive = c.nodes.Consecutive
 	}
 }

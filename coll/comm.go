@@ -39,7 +39,7 @@ type Comm struct {
 	sparseCalls atomic.Uint32
 }
 
-// A group is what all ranks of a communicator know alike. Goroutine ranks share one.
+// A group is the state of a communicator that is the same on all its ranks. Goroutine ranks share one.
 type group struct {
 	members  []failure.Address // of an intercommunicator: side 0, then side 1
 	boundary int               // the size of side 0; 0 for an intracommunicator
@@ -65,7 +65,8 @@ func (w *world) groupWith(p placement, members []failure.Address, boundary int) 
 	return g
 }
 
-// indexOf returns a function that finds a rank's member, or else some other. Members that ascend need no table.
+// indexOf returns a function from a world rank to its index in members. For a rank that
+// is no member it returns an arbitrary index. Members in ascending order need no table.
 func indexOf(members []failure.Address) func(rank int) int {
 	if slices.IsSortedFunc(members, func(a, b failure.Address) int { return cmp.Compare(a.Rank, b.Rank) }) {
 		return func(rank int) int {
@@ -90,7 +91,9 @@ func (w *world) open(ctx context.Context, pc *progress.Context, g *group) *Comm 
 	case member < g.boundary:
 		c.size, c.remoteSize = g.boundary, len(g.members)-g.boundary
 	case g.boundary > 0:
-		c.rank, c.size, c.remoteSize, c.firstLocal = member-g.boundary, len(g.members)-g.boundary, g.boundary, g.boundary
+		c.firstLocal = g.boundary
+		c.rank = member - g.boundary
+		c.size, c.remoteSize = len(g.members)-g.boundary, g.boundary
 	}
 	pc.Connect(g.members, progress.Group{Member: member, FirstPeer: c.firstPeer(), Peers: c.peerCount(), MemberOf: g.memberOf, Shared: g.shared})
 	c.initRunners()
@@ -174,7 +177,8 @@ func (c *Comm) close() (err error) {
 	return errors.Join(err, c.world.fabric.release(c))
 }
 
-// confirm waits for the ranks that a root has run ahead of. A call that is still open will fail, and say so itself.
+// confirm waits for the ranks that a root has run ahead of. It does nothing while a call
+// is open: Close makes that call fail, which reports the error.
 func (c *Comm) confirm() error {
 	if c.node == nil || c.context.Enter() == 0 {
 		return nil
@@ -190,6 +194,7 @@ func (c *Comm) confirm() error {
 	return nil
 }
 
+// member returns this rank's index in c.members.
 func (c *Comm) member() int { return c.firstLocal + c.rank }
 
 // firstPeer returns the member that a root, a source or a destination of 0 means.

@@ -164,10 +164,12 @@ func TestThousandRanks(t *testing.T) {
 			c = must(c.Dup(ctx))
 			x := series(40, func(i int) float64 { return float64(c.Rank() * i) })
 			err := errors.Join(coll.Allreduce(ctx, c, x, x, sum), coll.Bcast(ctx, c, x, 7), equal(x, series(40, func(i int) float64 { return float64(i * p * (p - 1) / 2) })))
-			if err = errors.Join(err, coll.Barrier(ctx, c)); c.Rank() == 0 {
+			err = errors.Join(err, coll.Barrier(ctx, c))
+			if c.Rank() == 0 {
 				var memory runtime.MemStats
 				runtime.GC()
-				if runtime.ReadMemStats(&memory); memory.HeapAlloc > p*mostBytesPerRank {
+				runtime.ReadMemStats(&memory)
+				if memory.HeapAlloc > p*mostBytesPerRank {
 					err = fmt.Errorf("%d bytes a rank", memory.HeapAlloc/p)
 				}
 			}

@@ -71,10 +71,11 @@ func AlltoallSlices[T any](ctx context.Context, c *Comm, srcs [][]T, opts ...Opt
 	return orNil(dsts, Alltoallv(ctx, c, dsts, srcs, opts...))
 }
 
-// preceding marks the call that exchanges the lengths for one of the user's, so that no other matches it.
+// preceding returns the option for the call that exchanges lengths ahead of a user's call. It can match no other call.
 func preceding(purpose string, opts []Option) Option {
 	option := serving(purpose)
-	option.label, option.precedes = merge(opts).label, true
+	option.label = merge(opts).label
+	option.precedes = true
 	return option
 }
 

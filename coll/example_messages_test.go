@@ -118,7 +118,8 @@ func ExampleRecvAppend() {
 		}
 		var all []int
 		for from := 1; from < c.Size(); from++ {
-			if all, _, err = coll.RecvAppend(ctx, c, all, from, 0); err != nil {
+			all, _, err = coll.RecvAppend(ctx, c, all, from, 0)
+			if err != nil {
 				return err
 			}
 		}

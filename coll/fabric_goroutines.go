@@ -12,6 +12,8 @@ import (
 // goroutines is the fabric of Run.
 type goroutines struct{}
 
+func (goroutines) sharesAddressSpace() bool { return true }
+
 func (goroutines) equip(w *world, g *group) {
 	g.shared = failure.NewShared(len(g.members), g.boundary)
 	g.allocateSegments(runtime.GOMAXPROCS(0), w.engine.Oversubscribed)
@@ -22,7 +24,7 @@ func (goroutines) attach(_ context.Context, c *Comm) { c.attachSegments() }
 // formGroups has one rank form the groups of all. An Allgather would be p² work.
 func (goroutines) formGroups(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error) {
 	table := c.successors.enter(len(c.members), c.member(), mine)
-	if table.missing.Load() == 0 { // the others had better wait in the barrier than for a lock
+	if table.missing.Load() == 0 { // the last to enter forms now, so the others wait in the barrier and not for a lock
 		table.form(c, inter)
 	}
 	round := c.takeRound(purpose)

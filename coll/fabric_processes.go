@@ -60,6 +60,8 @@ func (p *processes) revokeAll(cause error) {
 	}
 }
 
+func (*processes) sharesAddressSpace() bool { return false }
+
 func (*processes) equip(*world, *group) {}
 
 func (p *processes) attach(ctx context.Context, c *Comm) {
@@ -75,26 +77,26 @@ func (p *processes) formGroups(ctx context.Context, c *Comm, purpose string, min
 		c.planBids(round)
 	}
 	round.mine[0] = bid{candidate: mine}
-	loan := p.segments.lendSpares(&round.mine[0])
+	reservation := p.segments.reserveSpares(&round.mine[0])
 	defer func() {
 		if f == nil {
-			loan.end()
+			reservation.end()
 		}
 	}()
 	if err := round.run(ctx); err != nil {
 		return nil, err
 	}
-	loan.agree(round.all)
+	reservation.agree(round.all)
 	f = c.formColor(round.all, mine.Color, inter)
-	if c.node != nil { // otherwise the bids are many, and their messages take longer than planning does
+	if c.node != nil { // without shared memory the messages cost more than planning, so the many bids are not worth keeping
 		c.lastRound.Store(round)
 	}
 	if f == nil {
 		return nil, nil
 	}
-	f.whole.loan = loan
+	f.whole.reservation = reservation
 	if inter {
-		f.sides[mine.Side].loan = loan
+		f.sides[mine.Side].reservation = reservation
 	}
 	return f, nil
 }

@@ -59,7 +59,7 @@ func (c *Comm) deriveGroup(members []failure.Address, boundary int) *group {
 	return w.newGroup(members, boundary)
 }
 
-// successors is where the ranks that share a group find those that are made from it.
+// successors is where goroutines that share a group find the groups that are derived from it.
 type successors struct {
 	mu      sync.Mutex
 	filling *candidateTable
@@ -73,19 +73,21 @@ type sharedFormation struct {
 	users int
 }
 
-// share returns what form makes for the first of so many users with one key. The last
-// lets go of it, or the oldest communicator would keep all later ones alive.
+// share returns the same formation to all users of a key. The first calls form. The last
+// deletes the entry, or the oldest communicator would keep all later ones alive.
 func (s *successors) share(key candidate, users int, form func() *formation) *formation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	shared := s.formed[key]
 	if shared == nil {
-		if shared = (&sharedFormation{form(), users}); s.formed == nil {
+		shared = &sharedFormation{form(), users}
+		if s.formed == nil {
 			s.formed = map[candidate]*sharedFormation{}
 		}
 		s.formed[key] = shared
 	}
-	if shared.users--; shared.users == 0 {
+	shared.users--
+	if shared.users == 0 {
 		delete(s.formed, key)
 	}
 	return shared.formation
@@ -104,8 +106,8 @@ type tableEntry struct {
 	formation *formation // of its color, or nil
 }
 
-// enter puts a member in the table that is being filled. A barrier follows, so there is only
-// one. If that fails the member may come again, while others still use its first entry.
+// enter puts a member in the table that is being filled. A barrier follows, so only one table fills at a time.
+// If the barrier fails the member may enter again; its first entry stays, since others may be reading it.
 func (s *successors) enter(members, member int, a candidate) *candidateTable {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -62,7 +62,8 @@ func NewGrid(size int, dims []int, periodic []bool) (Grid, error) {
 // evenFactors writes n as a descending product of count factors whose spread is least, and leaves out the ones.
 // It searches in lexical order, and drops a branch that cannot beat the best so far.
 func evenFactors(n, count int) (best []int) {
-	divisors, bestSpread := divisorsOf(n)[1:], n
+	divisors := divisorsOf(n)[1:]
+	bestSpread := n
 	var extend func(factors []int, rest int)
 	extend = func(factors []int, rest int) {
 		if rest == 1 {
@@ -93,7 +94,7 @@ func evenFactors(n, count int) (best []int) {
 	return best
 }
 
-// divisorsOf returns those of n in ascending order.
+// divisorsOf returns the divisors of n in ascending order.
 func divisorsOf(n int) (divisors []int) {
 	for d := 1; d*d <= n; d++ {
 		if n%d == 0 {

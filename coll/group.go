@@ -30,13 +30,16 @@ func Group(plans ...*Plan) *Plan {
 			bad = fmt.Errorf("%s: %w", p.name, p.err)
 		}
 		for _, member := range members {
-			switch g.comm = cmp.Or(g.comm, member.comm); {
+			g.comm = cmp.Or(g.comm, member.comm)
+			switch {
 			case member.comm.world != g.comm.world:
 				bad = cmp.Or(bad, fault.BadArgument("it belongs to another rank than the plans before it"))
 			case seen[member.op]:
 				bad = cmp.Or(bad, fault.BadArgument("it is in the group already"))
 			default:
-				seen[member.op], ops, *g.members = true, append(ops, member.op), append(*g.members, member)
+				seen[member.op] = true
+				ops = append(ops, member.op)
+				*g.members = append(*g.members, member)
 			}
 		}
 		if bad != nil && g.err == nil {

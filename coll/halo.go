@@ -25,7 +25,7 @@ func PlanHalo[T any](c *Comm, g Grid, data []T, sizes []int, width int, opts ...
 	return c.planPattern(t, geometry, c.checkHalo(g, len(data), sizes, width), func() pattern {
 		mine, theirs := g.Coords(c.rank), make([]int, len(sizes))
 		return neighbor.NewHalo(&c.context.Batch, t.Element, data, neighbor.Subdomain{
-			Sizes: sizes, Width: width, Dims: g.dims, Periodic: g.periodic, Goroutines: !c.world.engine.Process,
+			Sizes: sizes, Width: width, Dims: g.dims, Periodic: g.periodic, Goroutines: c.world.fabric.sharesAddressSpace(),
 			Neighbor: func(steps []int) int {
 				for axis, step := range steps {
 					theirs[axis] = mine[axis] + step

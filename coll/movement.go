@@ -138,7 +138,7 @@ func PlanAlltoallv[T any](c *Comm, dsts, srcs []dtype.View[T], opts ...Option) *
 	return c.plan(irregularTask(call.Alltoallv, dtype.View[T]{}, dsts, srcs, 0, opts))
 }
 
-// irregularTask takes, beside the lists, the one buffer that is not in a list.
+// irregularTask makes the task of a v-form. single is the buffer that is not in a list: Scatterv's dst, or else the src.
 func irregularTask[T any](collective call.Collective, single dtype.View[T], dsts, srcs []dtype.View[T], root int, opts []Option) *task {
 	t := viewTask(collective, dtype.View[T]{}, single, nil, root, opts)
 	if collective == call.Scatterv {

@@ -22,7 +22,7 @@ type pattern interface {
 	Bytes() int
 }
 
-// planPattern completes a task whose arguments have the fault bad, or else suit build.
+// planPattern plans a neighbourhood collective. bad is the error in its arguments; build is called only if there is none.
 func (c *Comm) planPattern(t *task, geometry string, bad error, build func() pattern) *Plan {
 	t.Len = call.Varies
 	t.bind(c)
@@ -30,8 +30,11 @@ func (c *Comm) planPattern(t *task, geometry string, bad error, build func() pat
 	if name := t.option.algorithm; name != "" && name != Auto && name != Nonblocking {
 		bad = cmp.Or(bad, fault.BadArgument("algorithm %q does not apply; the call has only auto and nb", name))
 	}
-	if p.err = cmp.Or(bad, c.describe(t)); p.err == nil {
-		t.Geometry, t.algorithm, t.pattern = geometry, cmp.Or(t.option.algorithm, Auto), build()
+	p.err = cmp.Or(bad, c.describe(t))
+	if p.err == nil {
+		t.Geometry = geometry
+		t.algorithm = cmp.Or(t.option.algorithm, Auto)
+		t.pattern = build()
 		t.Digest = t.Checksum()
 	}
 	return p
@@ -92,7 +95,8 @@ func AlltoallSparse[T any](ctx context.Context, c *Comm, srcs map[int][]T, opts 
 	if !c.valid() {
 		return nil, errNilComm
 	}
-	t, dsts := viewTask(call.AlltoallSparse, dtype.View[T]{}, dtype.View[T]{}, nil, 0, opts), map[int][]T{}
+	t := viewTask(call.AlltoallSparse, dtype.View[T]{}, dtype.View[T]{}, nil, 0, opts)
+	dsts := map[int][]T{}
 	var sends []neighbor.Block
 	var bad error
 	for _, rank := range slices.Sorted(maps.Keys(srcs)) {

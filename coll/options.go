@@ -70,7 +70,7 @@ type Option struct {
 	average      bool
 	label        string
 	purpose      string // set by calls that the library makes for itself
-	precedes     bool   // and the user's call is the next
+	precedes     bool   // such a call comes just before the user's own
 }
 
 // WithAlgorithm forces an algorithm, and overrides the environment's choice.
@@ -98,13 +98,13 @@ func Average() Option { return Option{average: true} }
 // The labels of a send and its receive need not agree. A name has at most 1,024 bytes.
 func Label(name string) Option { return Option{label: name} }
 
-const mostLabelBytes = 1024
+const maxLabelBytes = 1024
 
-// check returns the fault of an option for a call that reduces, or one that does not.
+// check returns an error if o does not suit a call. reduces says whether the call is a reduction.
 func (o *Option) check(reduces bool) error {
 	switch {
-	case len(o.label) > mostLabelBytes:
-		return fault.BadArgument("the label has %d bytes; the limit is %d", len(o.label), mostLabelBytes)
+	case len(o.label) > maxLabelBytes:
+		return fault.BadArgument("the label has %d bytes; the limit is %d", len(o.label), maxLabelBytes)
 	case o.average && !reduces:
 		return fault.BadArgument("Average applies only to a reduction")
 	}
@@ -115,12 +115,12 @@ func labelled(name, label string) string {
 	if label == "" {
 		return name
 	}
-	return fmt.Sprintf("%s, labelled %.*q", name, mostLabelBytes, label)
+	return fmt.Sprintf("%s, labelled %.*q", name, maxLabelBytes, label)
 }
 
 func tidy(setting string) string { return strings.ToLower(strings.TrimSpace(setting)) }
 
-// serving marks a call that the library makes for one of the user's.
+// serving marks a call that the library makes to implement the user's call named purpose.
 func serving(purpose string) Option { return Option{algorithm: Auto, purpose: purpose} }
 
 func merge(opts []Option) (all Option) {
@@ -135,7 +135,8 @@ func merge(opts []Option) (all Option) {
 			all.purpose, all.precedes = o.purpose, o.precedes
 		}
 		all.average = all.average || o.average
-		all.reproducible, all.synchronous = all.reproducible || o.reproducible, all.synchronous || o.synchronous
+		all.reproducible = all.reproducible || o.reproducible
+		all.synchronous = all.synchronous || o.synchronous
 	}
 	return all
 }

@@ -13,21 +13,25 @@ var (
 	errBlockOverlap = fault.BadArgument("a dst overlaps another dst, or a src other than this call's in-place form allows")
 )
 
-// checkOverlap allows only the in-place forms. It makes the two buffers of one
-// equal values, so that later comparisons are trivial.
+// checkOverlap allows dst and src to overlap only in an in-place form. It then gives
+// both the same Buffer value, so that later code can compare them with ==.
 func (c *Comm) checkOverlap(t *task) error {
 	sharing := buffer.Overlap(t.Dst, t.Src)
 	switch {
 	case sharing == dtype.Disjoint:
 		return nil
-	case c.between(t):
+	case c.isInter(t):
 		return errInterInPlace
 	case sharing == dtype.Same:
-		t.Src, t.InPlace = t.Dst, true
+		t.Src = t.Dst
+		t.InPlace = true
 	case t.Collective == call.Gather || t.Collective == call.Allgather:
 		t.InPlace = adopt(&t.Src, t.DstFor(c.rank))
 	case t.Collective == call.Scatter || t.Collective == call.ReduceScatter:
-		t.InPlace = adopt(&t.Dst, t.Src.Sub(t.SrcRange(c.rank))) || t.Collective == call.ReduceScatter && adopt(&t.Dst, t.Src.Sub(0, t.Dst.Len()))
+		t.InPlace = adopt(&t.Dst, t.Src.Sub(t.SrcRange(c.rank)))
+		if !t.InPlace && t.Collective == call.ReduceScatter {
+			t.InPlace = adopt(&t.Dst, t.Src.Sub(0, t.Dst.Len()))
+		}
 	}
 	if !t.InPlace {
 		return errOverlap
@@ -44,7 +48,7 @@ func adopt(b *buffer.Buffer, twin buffer.Buffer) bool {
 	return same
 }
 
-// checkIrregularOverlap wants every dst apart from all other buffers, except its twin in place.
+// checkIrregularOverlap requires each dst to be disjoint from all other buffers, except its own src in an in-place form.
 func (c *Comm) checkIrregularOverlap(t *task) error {
 	if inOrderAndApart(t) {
 		return nil
@@ -52,14 +56,14 @@ func (c *Comm) checkIrregularOverlap(t *task) error {
 	all := append(append(t.sorted[:0], t.Dsts...), t.Dst)
 	written := len(all)
 	read := func(src *buffer.Buffer, twin buffer.Buffer) {
-		if !c.between(t) && adopt(src, twin) {
+		if !c.isInter(t) && adopt(src, twin) {
 			t.InPlace = true
 		} else {
 			all = append(all, *src)
 		}
 	}
 	var own buffer.Buffer
-	if len(t.Dsts) > 0 && !c.between(t) {
+	if len(t.Dsts) > 0 && !c.isInter(t) {
 		own = t.Dsts[c.rank]
 	}
 	read(&t.Src, own)

@@ -32,7 +32,10 @@ var (
 func viewTask[T any](collective call.Collective, dst, src dtype.View[T], op buffer.Op, root int, opts []Option) *task {
 	e := buffer.ElementOf[T]()
 	t := &task{root: root, option: merge(opts)}
-	t.Collective, t.Element, t.Reducer, t.Dst, t.Src = collective, e, op, buffer.OfView(e, dst), buffer.OfView(e, src)
+	t.Collective = collective
+	t.Element = e
+	t.Reducer = op
+	t.Dst, t.Src = buffer.OfView(e, dst), buffer.OfView(e, src)
 	return t
 }
 
@@ -80,7 +83,7 @@ func (p *Plan) blame(err error) error {
 	return p.comm.blameSelf(p.name, err)
 }
 
-// refuse fails a call that has not begun. The other ranks of a collective would wait for it, so that is revoked.
+// refuse fails a call that has not begun. The other ranks of a collective would wait for it, so their communicator is revoked.
 func (p *Plan) refuse(err error) error {
 	if p.members != nil {
 		for _, member := range *p.members {
@@ -110,9 +113,12 @@ func (p *Plan) admit(ctx context.Context) error {
 	return nil
 }
 
-// refused makes the event of a run that never began.
+// refused tells the observers of a run that failed before it began, and returns err.
 func (p *Plan) refused(err error) error {
-	if err == nil || p == nil || p.op == nil || p.task != nil && !p.task.shows(err) {
+	if err == nil || p == nil || p.op == nil {
+		return err
+	}
+	if p.task != nil && !p.task.shows(err) {
 		return err
 	}
 	return p.comm.refused(p.call, p.op.Label, err)

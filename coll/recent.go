@@ -10,9 +10,9 @@ import (
 )
 
 // A program makes a handful of different calls, over and over. A communicator keeps the
-// tasks of its recent blocking calls, so that each is described and chosen for only once.
+// tasks of its recent blocking calls, so that each one's signature and algorithm are worked out only once.
 
-const mostRecentTasks = 8
+const maxRecentTasks = 8
 
 // A callKey is the arguments that tell most calls apart.
 type callKey struct {
@@ -25,15 +25,17 @@ type recentTasks struct {
 	oldest int
 }
 
-// enter begins a blocking call, and returns its task. Unless it fails, finish must follow. The task's
-// Digest is 0 unless the call has been made before. One that does not reduce passes the zero Op, for its type.
+// enter begins a blocking call and returns its task; unless it fails, the caller must call finish. The task's
+// Digest is 0 if the call is not among the recent ones. A call that does not reduce passes the zero Op, which identifies T.
 func enter[T any](ctx context.Context, c *Comm, key callKey, op kernels.Op[T], opts []Option) (_ *task, err error) {
 	var seq uint64
-	if c.valid() && ctx != nil && ctx.Err() == nil && c.context.Queued.Load() == 0 { // as a rule, all that takeTurn does
+	admitted := c.valid() && ctx != nil && ctx.Err() == nil
+	if admitted && c.context.Queued.Load() == 0 { // the usual case of takeTurn, inlined
 		seq = c.context.Enter()
 	}
 	if seq == 0 {
-		if seq, err = c.takeTurn(ctx, key.collective, merge(opts).label); err != nil {
+		seq, err = c.takeTurn(ctx, key.collective, merge(opts).label)
+		if err != nil {
 			return nil, c.refused(key.collective.String(), merge(opts).label, err)
 		}
 	}
@@ -41,36 +43,46 @@ func enter[T any](ctx context.Context, c *Comm, key callKey, op kernels.Op[T], o
 		if t.key != key {
 			continue
 		}
-		if known, ok := t.Reducer.(kernels.Op[T]); ok && known == op && (len(opts) == 0 && !t.hasOption || t.hasOptions(opts)) {
+		if known, ok := t.Reducer.(kernels.Op[T]); !ok || known != op {
+			continue
+		}
+		neitherHasOptions := len(opts) == 0 && !t.hasOption
+		if neitherHasOptions || t.hasOptions(opts) {
 			t.Seq = seq
 			return t, nil
 		}
 	}
-	t := c.recent.spare(c)
+	t := c.recent.recycle(c)
 	t.Seq = seq
-	t.key, t.Collective, t.root, t.Digest = key, key.collective, key.root, 0
-	t.Element, t.Reducer, t.option = elementOf[T](c), op, merge(opts)
-	t.hasOption, t.op.Label = t.option != Option{}, t.option.label
+	t.Digest = 0
+	t.key = key
+	t.Collective = key.collective
+	t.root = key.root
+	t.Element = elementOf[T](c)
+	t.Reducer = op
+	t.option = merge(opts)
+	t.hasOption = t.option != Option{}
+	t.op.Label = t.option.label
 	t.Dsts, t.Srcs, t.Offsets = t.Dsts[:0], t.Srcs[:0], t.Offsets[:0]
 	return t, nil
 }
 
 func (t *task) hasOptions(opts []Option) bool { return t.option == merge(opts) }
 
-// spare returns a new task, or else the oldest.
-func (r *recentTasks) spare(c *Comm) *task {
-	if len(r.tasks) < mostRecentTasks {
+// recycle returns a task to overwrite: a new one while there is room, and then the oldest.
+func (r *recentTasks) recycle(c *Comm) *task {
+	if len(r.tasks) < maxRecentTasks {
 		t := &task{blocking: true}
 		t.bind(c)
 		r.tasks = append(r.tasks, t)
 		return t
 	}
 	t := r.tasks[r.oldest]
-	r.oldest = (r.oldest + 1) % mostRecentTasks
+	r.oldest = (r.oldest + 1) % maxRecentTasks
 	return t
 }
 
-// hasCheckedBlocks reports whether an irregular call has the lists that its last check left.
+// hasCheckedBlocks reports whether the blocks of an irregular call lie where they did at its last check.
 func (t *task) hasCheckedBlocks() bool {
 	return areAt(t.Dsts, t.checkedDsts) && areAt(t.Srcs, t.checkedSrcs)
 }

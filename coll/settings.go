@@ -27,7 +27,7 @@ type settings struct {
 	changed []string // "NAME=value" for each that ranks must agree on and is not at its default
 }
 
-// A variable parses a value, and returns it in its plain form.
+// A variable is one setting. parse applies a value and returns its canonical form, which is standard for the default.
 type variable struct {
 	standard string
 	parse    func(value string) (string, error)
@@ -36,7 +36,7 @@ type variable struct {
 func readSettings(environ []string) (*settings, error) {
 	s := &settings{longReduceScatter: threshold.LongReduceScatter, segmentBytes: threshold.Segment, quorum: true}
 	variables := map[string]variable{
-		"ALLFOLD_DEBUG":        {"", func(v string) (_ string, err error) { s.debug, err = parseBool(v); return "", err }},
+		"ALLFOLD_DEBUG":        {"", s.parseDebug},
 		"ALLFOLD_QUORUM":       {"true", s.parseQuorum},
 		"ALLFOLD_STALL":        {"", s.parseStall},
 		"ALLFOLD_TRACE":        {"", func(string) (string, error) { return "DIR", nil }}, // all ranks must align their clocks
@@ -79,8 +79,14 @@ func looksLikeSetting(name string) bool {
 		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
+func (s *settings) parseDebug(value string) (_ string, err error) {
+	s.debug, err = parseBool(value)
+	return "", err
+}
+
 func (s *settings) parseStall(value string) (_ string, err error) {
-	if s.stall, err = time.ParseDuration(strings.ReplaceAll(value, " ", "")); err != nil || s.stall < 0 {
+	s.stall, err = time.ParseDuration(strings.ReplaceAll(value, " ", ""))
+	if err != nil || s.stall < 0 {
 		return "", fmt.Errorf("want a time with its unit, such as 30s")
 	}
 	return "", nil
@@ -113,7 +119,8 @@ func deviceSwitch(off []bool) variable {
 
 func byteCount(into *int, least int) variable {
 	return variable{strconv.Itoa(*into), func(value string) (_ string, err error) {
-		if *into, err = strconv.Atoi(value); err != nil || *into < least {
+		*into, err = strconv.Atoi(value)
+		if err != nil || *into < least {
 			return "", fmt.Errorf("want a number of bytes, at least %d", least)
 		}
 		return strconv.Itoa(*into), nil

@@ -12,7 +12,7 @@ import (
 
 // A communicator on one node has a segment for all its members, for device collectives.
 // The ranks of a group that share a node have one for the phases of the other algorithms.
-// For an intracommunicator on one node those are the same.
+// For an intracommunicator on one node these are one segment.
 
 // A placement says which members of a communicator share a node. It never changes.
 type placement struct {
@@ -30,7 +30,7 @@ type memories struct {
 	nodeSegments [2][]*node.Segment // by side and node
 
 	// Of a process, while it makes the communicator:
-	loan *loan
+	reservation *reservation
 }
 
 func newPlacement(labels []int, boundary int) placement {
@@ -59,7 +59,7 @@ func (p *placement) hasSharedNodes() bool {
 	return p.sides[0].Most > 1 || p.sides[1].Most > 1
 }
 
-// runners are what runs a communicator's collectives.
+// runners execute a communicator's collectives.
 type runners struct {
 	node     *node.Comm // nil unless all members share memory
 	executor *executor.Executor
@@ -70,7 +70,8 @@ func (c *Comm) initRunners() { c.executor = executor.New(&c.context.Batch, c.wor
 
 // setNode gives c its device collectives.
 func (c *Comm) setNode(n *node.Comm) {
-	if c.node = n; c.remoteSize == 0 {
+	c.node = n
+	if c.remoteSize == 0 {
 		c.executor.Node = n
 	}
 }
@@ -78,7 +79,8 @@ func (c *Comm) setNode(n *node.Comm) {
 // neighbours returns the members of this rank's group that are on its node, and its place among them.
 func (c *Comm) neighbours() (members []int, local int) {
 	nodes := c.sides[c.side()]
-	if members = nodes.Ranks[nodes.Of[c.rank]]; c.firstLocal > 0 {
+	members = nodes.Ranks[nodes.Of[c.rank]]
+	if c.firstLocal > 0 {
 		members = c.upperMembers[nodes.Of[c.rank]]
 	}
 	return members, nodes.Local[c.rank]
@@ -106,7 +108,7 @@ func newHeapSegment(members, cpus int, oversubscribed bool) *node.Segment {
 	return node.NewSegment(buffer.Allocate(shape.Bytes()), shape)
 }
 
-// heapMemory is that of a goroutines' segment. It is half of what a communicator allocates, and so is recycled.
+// heapMemory backs a segment of goroutines. It is half of what a communicator allocates, and so is recycled.
 type heapMemory struct {
 	bytes []byte
 	users atomic.Int32 // members that have not closed the communicator
@@ -114,7 +116,7 @@ type heapMemory struct {
 
 var idleHeapMemory sync.Pool
 
-// newHeapMemory returns so many zeros.
+// newHeapMemory returns zeroed memory.
 func newHeapMemory(bytes, users int) *heapMemory {
 	m, _ := idleHeapMemory.Get().(*heapMemory)
 	if m != nil && len(m.bytes) == bytes {

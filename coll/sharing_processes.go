@@ -18,16 +18,16 @@ import (
 const (
 	// A process's first deepSegments have cells for senders to run ahead in.
 	deepSegments = 64
-	// mostSegments stays well within the kernel's limit on mappings. Further communicators use messages.
-	mostSegments = 1 << 14
-	// mostMapped bytes leave a 32-bit process most of its addresses.
-	mostMapped = math.MaxInt / 4
+	// maxSegments stays well within the kernel's limit on mappings. Further communicators use messages.
+	maxSegments = 1 << 14
+	// maxMapped bytes leave a 32-bit process most of its addresses.
+	maxMapped = math.MaxInt / 4
 )
 
 // segmentLimit is lower where segments are reserved whole, or their idle rings would leave the program no memory.
 func segmentLimit() int64 {
 	if shm.Sparse() {
-		return mostSegments
+		return maxSegments
 	}
 	return node.MostResident / 2
 }
@@ -36,15 +36,15 @@ func segmentLimit() int64 {
 type segmentBudget struct {
 	segments, mapped atomic.Int64
 	residency        node.Residency
-	spares           spares // count in neither, or they could leave a new communicator without a segment
+	spares           spares // not counted in segments or mapped, or they could leave a new communicator without a segment
 }
 
-// lendSpares lends none near the limits, so that no communicator gets a spare where it could not get a new segment.
-func (b *segmentBudget) lendSpares(mine *bid) *loan {
-	if b.segments.Load() > segmentLimit()/2 || b.mapped.Load() > mostMapped/2 {
+// reserveSpares returns nil near the limits, so that a communicator never gets a spare where it could not get a new segment.
+func (b *segmentBudget) reserveSpares(mine *bid) *reservation {
+	if b.segments.Load() > segmentLimit()/2 || b.mapped.Load() > maxMapped/2 {
 		return nil
 	}
-	return b.spares.lend(mine)
+	return b.spares.reserve(mine)
 }
 
 // mapSegments gives c the segments that all their members can map. If a member is lost
@@ -60,19 +60,19 @@ func (c *Comm) mapSegments(ctx context.Context, job *boot.Job, budget *segmentBu
 	if c.hasSharedNodes() {
 		members, _ := c.neighbours()
 		if slices.ContainsFunc(members, apart) {
-			members = []int{c.member()} // it makes the calls all the same, since ranks number them
+			members = []int{c.member()} // it still makes the set-up calls, to keep its sequence numbers in step
 		}
 		c.executor.Node = c.mapSegment(ctx, members, job.RingBytes, budget)
 	}
 }
 
-// mapSegment returns nil unless all of some members have a spare, or can map a new segment.
+// mapSegment gives members a spare that all of them have, or else a new segment. It returns nil if one cannot map that.
 func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, budget *segmentBudget) *node.Comm {
 	ranks := make([]int, len(members))
 	for i, member := range members {
 		ranks[i] = c.members[member].Rank
 	}
-	s := c.loan.take(ranks)
+	s := c.reservation.take(ranks)
 	if s != nil {
 		budget.charge(len(s.mapping.Memory))
 		s.node.Rebind(members, c.context)
@@ -88,7 +88,7 @@ func (c *Comm) mapSegment(ctx context.Context, members []int, ringBytes int, bud
 	return s.node
 }
 
-// skipSetUp counts the two calls of createSegment, which the members on other nodes may be making.
+// skipSetUp uses up the sequence numbers of createSegment's two calls, which the members on other nodes may be making.
 func (c *Comm) skipSetUp() {
 	for range 2 {
 		c.context.Skip(c.context.Enter())
@@ -101,18 +101,21 @@ func (c *Comm) createSegment(ctx context.Context, members []int, ringBytes int, 
 	shape := func(deep bool) node.Shape {
 		return node.ProcessShape(len(members), ringBytes, deep, c.world.engine.Oversubscribed)
 	}
-	local, bytes := slices.Index(members, c.member()), shape(true).Bytes()
+	local := slices.Index(members, c.member())
+	bytes := shape(true).Bytes()
 	count, total := budget.charge(bytes)
-	affordable := len(members) > 1 && count <= segmentLimit() && total <= mostMapped
+	affordable := len(members) > 1 && count <= segmentLimit() && total <= maxMapped
 	var mapping *shm.Segment
 	var h shm.Handle
 	if affordable && local == 0 {
-		if mapping, _ = shm.Create(bytes); mapping != nil {
+		mapping, _ = shm.Create(bytes)
+		if mapping != nil {
 			h = mapping.Handle
 		}
 	}
 	words := []uint64{uint64(h.PID), uint64(h.FD), h.Nonce[0], h.Nonce[1]}
-	if c.setUp(ctx, members, words, kernels.Or[uint64]()) == nil && affordable && local > 0 {
+	hasHandle := c.setUp(ctx, members, words, kernels.Or[uint64]()) == nil
+	if hasHandle && affordable && local > 0 {
 		mapping, _ = shm.Open(shm.Handle{PID: int64(words[0]), FD: int64(words[1]), Nonce: [2]uint64(words[2:])}, bytes)
 	}
 	const mapped, deep = 1, 2
@@ -136,7 +139,8 @@ func (c *Comm) createSegment(ctx context.Context, members []int, ringBytes int, 
 // setUp is an Allreduce in place, within some members. It goes up and down a tree, which wakes each of them twice.
 func (c *Comm) setUp(ctx context.Context, members []int, words []uint64, op kernels.Op[uint64]) error {
 	t := viewTask(call.Allreduce, dtype.Slice(words), dtype.Slice(words), op, 0, []Option{serving("setting up a communicator"), WithAlgorithm(Hierarchical)})
-	t.spanning, t.within = true, members
+	t.spanning = true
+	t.within = members
 	return c.plan(t).Run(ctx)
 }
 

@@ -15,8 +15,8 @@ import (
 // is used again only if all its members name it by the same token. Then all have closed it at the same
 // meeting, and none will touch it on behalf of the old communicator.
 
-// mostSpares bounds the idle segments of a process. Each adds a word to every bid.
-const mostSpares = 8
+// maxSpares bounds the idle segments of a process. Each adds a word to every bid.
+const maxSpares = 8
 
 // A mappedSegment is a process's end of a segment.
 type mappedSegment struct {
@@ -35,7 +35,7 @@ func (s *mappedSegment) unmap() error {
 // A bid is a process's candidate, with the tokens of the spares that it has set aside. The rest are 0.
 type bid struct {
 	candidate
-	Tokens [mostSpares]uint64
+	Tokens [maxSpares]uint64
 }
 
 // spares are the segments of closed communicators.
@@ -56,7 +56,7 @@ func (p *spares) keep(segments ...*mappedSegment) (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.segments = append(p.segments, segments...)
-	excess := max(0, len(p.segments)-mostSpares)
+	excess := max(0, len(p.segments)-maxSpares)
 	if p.closed {
 		excess = len(p.segments)
 	}
@@ -67,7 +67,7 @@ func (p *spares) keep(segments ...*mappedSegment) (err error) {
 	return err
 }
 
-// close unmaps all, also those that come back later.
+// close unmaps all spares, and any that are returned later.
 func (p *spares) close() error {
 	p.mu.Lock()
 	p.closed = true
@@ -75,18 +75,18 @@ func (p *spares) close() error {
 	return p.keep()
 }
 
-// A loan is the spares that one Dup or Split has set aside, so that none on another goroutine takes them. It may be nil.
-type loan struct {
+// A reservation is the spares that one Dup or Split has set aside, so that a concurrent one cannot take them. It may be nil.
+type reservation struct {
 	from     *spares
 	segments []*mappedSegment
-	agreed   [mostSpares]bool
+	agreed   [maxSpares]bool
 }
 
-// lend sets all spares aside, and names them in a bid.
-func (p *spares) lend(b *bid) *loan {
+// reserve sets all spares aside, and names them in a bid.
+func (p *spares) reserve(b *bid) *reservation {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := &loan{from: p, segments: p.segments}
+	l := &reservation{from: p, segments: p.segments}
 	p.segments = nil
 	for i, s := range l.segments {
 		b.Tokens[i] = s.token
@@ -95,7 +95,7 @@ func (p *spares) lend(b *bid) *loan {
 }
 
 // agree finds the spares that all their members have named. No other rank knows their tokens.
-func (l *loan) agree(bids []bid) {
+func (l *reservation) agree(bids []bid) {
 	if l == nil {
 		return
 	}
@@ -111,7 +111,7 @@ func (l *loan) agree(bids []bid) {
 }
 
 // take returns a spare of exactly these world ranks, or nil. Each of them takes the same.
-func (l *loan) take(ranks []int) *mappedSegment {
+func (l *reservation) take(ranks []int) *mappedSegment {
 	if l == nil {
 		return nil
 	}
@@ -131,11 +131,11 @@ func (l *loan) take(ranks []int) *mappedSegment {
 }
 
 // end returns the spares that were not taken.
-func (l *loan) end() {
+func (l *reservation) end() {
 	if l == nil {
 		return
 	}
 	left := slices.DeleteFunc(l.segments, func(s *mappedSegment) bool { return s == nil })
 	l.segments = nil
-	_ = l.from.keep(left...) // a failure to unmap an old segment is none of the new communicator's
+	_ = l.from.keep(left...) // failing to unmap an old segment must not fail the new communicator
 }

@@ -73,7 +73,11 @@ type contextPair [2]*progress.Context
 
 func (c *Comm) openContexts(mine *candidate, inter bool) (contexts contextPair) {
 	mine.Rank = int64(c.WorldRank())
-	for i := 0; i == 0 || i == 1 && inter; i++ {
+	count := 1
+	if inter {
+		count = 2
+	}
+	for i := range count {
 		contexts[i] = c.world.engine.NewContext()
 		mine.Contexts[i] = contexts[i].Address().Context
 	}
@@ -105,7 +109,7 @@ func (c *Comm) create(ctx context.Context, purpose string, mine candidate, inter
 	f, err := c.world.fabric.formGroups(ctx, c, purpose, mine, inter)
 	switch {
 	case f != nil:
-		defer f.whole.loan.end()
+		defer f.whole.reservation.end()
 		return c.world.admit(ctx, contexts, f), nil
 	case err == nil && mine.Color != Undefined && c.remoteSize == 0:
 		err = c.refuseAs(purpose, fault.BadArgument("no rank passed side %d", 1-mine.Side))

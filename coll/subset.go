@@ -68,8 +68,8 @@ func (c *Comm) checkSubset(ranks []int) error {
 	return nil
 }
 
-// A subset is one rank's call. The lowest rank leads: all send it their candidates, whose Color is
-// a checksum of the list. With no tree in between, it knows who is missing.
+// A subset is one rank's Subset call. Every rank sends its candidate, whose Color is a checksum of
+// the list, to the lowest rank. They send directly and not up a tree, so that this leader knows who is missing.
 type subset struct {
 	c      *Comm
 	ranks  []int
@@ -86,9 +86,11 @@ func (s *subset) exchange(ctx context.Context, dst []candidate, from int, src []
 }
 
 func (s *subset) lead(ctx context.Context) (*formation, error) {
-	c, all := s.c, make([]candidate, len(s.ranks))
+	c := s.c
+	all := make([]candidate, len(s.ranks))
 	for i, rank := range s.ranks {
-		if all[i] = s.mine; rank == s.leader {
+		all[i] = s.mine
+		if rank == s.leader {
 			continue
 		}
 		switch err := s.exchange(ctx, all[i:i+1], rank, nil, ProcNull); {
@@ -100,8 +102,9 @@ func (s *subset) lead(ctx context.Context) (*formation, error) {
 			return nil, failure.Disagreement(c.WorldRank(), fmt.Sprint("Subset of ", fault.List(s.ranks)), c.members[rank].Rank, "Subset of other ranks, or in another order")
 		}
 	}
-	f, answer := c.form(slices.Clone(all), false), all
-	if c.shared != nil { // goroutines need only the key to the leader's formation
+	f := c.form(slices.Clone(all), false)
+	answer := all
+	if c.world.fabric.sharesAddressSpace() { // the others need only the key to the leader's formation
 		answer = []candidate{s.mine}
 		c.successors.share(s.mine, len(all), func() *formation { return f })
 	}
@@ -118,7 +121,9 @@ func (s *subset) lead(ctx context.Context) (*formation, error) {
 // missing returns the world ranks of those whose candidates have not come.
 func (s *subset) missing(ranks []int) (missing []int) {
 	for i, rank := range ranks {
-		if _, found, _ := s.c.context.TryProbe(rank, match.SubsetTag); i == 0 || !found && rank != s.leader {
+		_, found, _ := s.c.context.TryProbe(rank, match.SubsetTag)
+		timedOut := i == 0
+		if timedOut || !found && rank != s.leader {
 			missing = append(missing, s.c.members[rank].Rank)
 		}
 	}
@@ -127,8 +132,10 @@ func (s *subset) missing(ranks []int) (missing []int) {
 }
 
 func (s *subset) follow(ctx context.Context) (*formation, error) {
-	c, answer := s.c, make([]candidate, 1)
-	if c.shared == nil {
+	c := s.c
+	sharesFormation := c.world.fabric.sharesAddressSpace()
+	answer := make([]candidate, 1)
+	if !sharesFormation {
 		answer = make([]candidate, len(s.ranks))
 	}
 	if err := s.exchange(ctx, nil, ProcNull, []candidate{s.mine}, s.leader); err != nil {
@@ -143,7 +150,7 @@ func (s *subset) follow(ctx context.Context) (*formation, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case c.shared != nil:
+	case sharesFormation:
 		return c.successors.share(answer[0], 0, nil), nil
 	}
 	return c.form(answer, false), nil

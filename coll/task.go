@@ -12,7 +12,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/sched"
 )
 
-// A task is a collective call on its way: filled in, then checked, chosen for, and executed.
+// A task is a collective call with its arguments. prepare checks it and chooses its algorithm, and Advance runs it.
 type task struct {
 	call.Job
 	comm      *Comm
@@ -22,14 +22,14 @@ type task struct {
 	hasCounts bool
 	// spanning runs it over both groups of an intercommunicator, as if they were one.
 	spanning bool
-	// within, unless it is nil, runs it among these members alone, which share a node. Each of the others makes the same call with its own.
+	// within, if not nil, restricts it to these members, which share a node. Every other member makes the same call with a list of its own.
 	within []int
 
-	// Of a blocking call. One that is repeated on the same memory needs no second check.
+	// A blocking call remembers the buffers that it has checked, so that a repeat on the same memory skips the check.
 	blocking                 bool
 	key                      callKey
 	checkedDst, checkedSrc   buffer.Place
-	usedDst, usedSrc         int // elements that the check left of them
+	usedDst, usedSrc         int // their lengths after the check, which empties an ignored one
 	checkedDsts, checkedSrcs []buffer.Place
 
 	algorithm Algorithm
@@ -37,7 +37,7 @@ type task struct {
 	onNode    sched.NodeAlgorithm
 	nodePlan  node.Plan       // if it runs on the node
 	route     executor.Route  // unless it runs on the node
-	pattern   pattern         // in their stead, if it is among neighbours
+	pattern   pattern         // replaces both in a neighbourhood collective
 	sorted    []buffer.Buffer // scratch for the overlap check
 
 	op progress.Collective
@@ -49,7 +49,7 @@ func (t *task) bind(c *Comm) {
 	t.op.Label = t.option.label
 }
 
-// A task is a progress.Task.
+// The exported methods implement progress.Task.
 
 func (t *task) Begin(seq uint64) {
 	t.Seq = seq
@@ -94,22 +94,23 @@ func (t *task) Describe(err error) (call, algorithm string, shown bool) {
 
 func (t *task) call() string { return cmp.Or(t.option.purpose, t.Collective.String()) }
 
-// shows leaves out a call that serves another, unless that ends with it, and has no event of its own.
+// shows reports whether observers see t. They do not see a call that the library makes for itself,
+// unless its failure ends a user's call that has no event of its own.
 func (t *task) shows(err error) bool {
 	return t.option.purpose == "" || t.option.precedes && err != nil
 }
 
-// End leaves a plan's task its buffers.
+// End releases the buffers of a blocking call. A plan keeps them for its next run.
 func (t *task) End() {
 	if t.blocking {
 		t.Release()
 	}
 }
 
-// name is for errors that come before the signature is complete.
+// name returns the call's name and label, for errors that come before the signature is complete.
 func (t *task) name() string { return labelled(t.Collective.String(), t.option.label) }
 
-// refuseAs breaks the communicator over a bad argument, and returns that rather than an earlier cause.
+// refuseAs revokes the communicator because of a bad argument. It returns that error, even if c had failed before.
 func (c *Comm) refuseAs(doing string, err error) error {
 	f := fault.At(c.WorldRank(), doing, err)
 	c.context.Refuse(f)

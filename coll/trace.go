@@ -54,7 +54,8 @@ func (t *tracing) close() error {
 func (c *Comm) observeProcess(ctx context.Context, cfg *config.Config, hosts []int) (_ *Comm, err error) {
 	w := c.world
 	var origin time.Time
-	if w.tracing, err = w.startTracing(fmt.Sprint("rank-", c.rank)); err != nil {
+	w.tracing, err = w.startTracing(fmt.Sprint("rank-", c.rank))
+	if err != nil {
 		err = c.refuseAs("Join", err)
 	} else if w.tracing != nil {
 		origin, err = c.alignClocks(ctx, hosts)
@@ -69,13 +70,17 @@ func (c *Comm) observeProcess(ctx context.Context, cfg *config.Config, hosts []i
 
 // alignClocks returns the origin of rank 0's trace, on this rank's clock. The ranks of a host share a wall clock.
 func (c *Comm) alignClocks(ctx context.Context, hosts []int) (origin time.Time, err error) {
-	origins, leaders := make([]int64, len(hosts)), map[int]int{} // by leader; by host
+	origins := make([]int64, len(hosts)) // by leader
+	leaders := map[int]int{}             // by host
 	base := trace.Origin(time.Now()).UnixNano()
 	for rank, host := range hosts {
 		if _, known := leaders[host]; known {
 			continue
 		}
-		if leaders[host], origins[rank] = rank, base; rank > 0 && err == nil && (c.rank == 0 || c.rank == rank) {
+		leaders[host] = rank
+		origins[rank] = base
+		takesPart := c.rank == 0 || c.rank == rank
+		if rank > 0 && takesPart && err == nil {
 			var ahead int64
 			ahead, err = c.compareClocks(ctx, rank)
 			origins[rank] += ahead
@@ -94,7 +99,8 @@ func (c *Comm) alignClocks(ctx context.Context, hosts []int) (origin time.Time, 
 // compareClocks returns on rank 0 how far a rank's clock is ahead, by the quickest of some round trips.
 func (c *Comm) compareClocks(ctx context.Context, rank int) (ahead int64, err error) {
 	const trips = 8
-	quickest, reading := time.Duration(math.MaxInt64), []int64{0}
+	quickest := time.Duration(math.MaxInt64)
+	reading := []int64{0}
 	for i := 0; i < trips && err == nil; i++ {
 		if c.rank != 0 {
 			_, err = Recv(ctx, c, reading, 0, 0)
@@ -104,7 +110,8 @@ func (c *Comm) compareClocks(ctx context.Context, rank int) (ahead int64, err er
 		start := time.Now()
 		_, err = Sendrecv(ctx, c, reading, rank, reading, rank, 0)
 		if trip := time.Since(start); trip < quickest {
-			quickest, ahead = trip, reading[0]-start.Add(trip/2).UnixNano()
+			quickest = trip
+			ahead = reading[0] - start.Add(trip/2).UnixNano()
 		}
 	}
 	return ahead, err

@@ -39,6 +39,8 @@ type fabric interface {
 	formGroups(ctx context.Context, c *Comm, purpose string, mine candidate, inter bool) (*formation, error)
 	// release follows the first Close of a communicator.
 	release(*Comm) error
+	// sharesAddressSpace reports whether ranks can read each other's Go memory, and so share their groups.
+	sharesAddressSpace() bool
 }
 
 func configure(opts []WorldOption) (*config.Config, *settings, error) {

@@ -53,7 +53,8 @@ func meet(settings string) (*boot.Job, error) {
 	for r, text := range native.Allgather(mine, size) {
 		err = errors.Join(err, json.Unmarshal(text, &profiles[r]))
 	}
-	if err = errors.Join(err, job.Place(profiles)); err != nil {
+	err = errors.Join(err, job.Place(profiles))
+	if err != nil {
 		return nil, errors.Join(err, job.Finalize())
 	}
 	return job, nil

@@ -37,7 +37,8 @@ func (s *stream) take(packet []byte) {
 		s.err = wire.ErrLeft
 		return
 	}
-	if s.bulk, s.packet = int(binary.LittleEndian.Uint32(packet)), packet[prefixBytes:]; s.closed {
+	s.bulk, s.packet = int(binary.LittleEndian.Uint32(packet)), packet[prefixBytes:]
+	if s.closed {
 		s.keep()
 	}
 }
@@ -49,11 +50,13 @@ func (s *stream) hasUnread() bool {
 // keep moves the packet and its bulk to memory of the stream's own. The wire's credit bounds that.
 func (s *stream) keep() {
 	s.kept = slices.Grow(append(s.kept, s.packet...), s.bulk)
-	if n := len(s.kept); s.bulk > 0 {
+	n := len(s.kept)
+	if s.bulk > 0 {
 		s.kept = s.kept[:n+s.bulk]
 		native.ReceiveBulk(s.rank, s.kept[n:])
 	}
-	if s.packet, s.bulk = nil, 0; s.closed {
+	s.packet, s.bulk = nil, 0
+	if s.closed {
 		s.kept = nil
 	}
 }
@@ -88,7 +91,8 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 		packet := t.sender().Packet[:prefixBytes]
 		for len(parts) > 0 && len(parts[0]) <= threshold.CopiedForMPI && len(packet) < native.PacketBytes {
 			copied := copy(packet[len(packet):native.PacketBytes], parts[0][skip:])
-			if packet, n, skip = packet[:len(packet)+copied], n+copied, skip+copied; skip == len(parts[0]) {
+			packet, n, skip = packet[:len(packet)+copied], n+copied, skip+copied
+			if skip == len(parts[0]) {
 				parts, skip = parts[1:], 0
 			}
 		}
@@ -96,7 +100,8 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 			s.bulkSent = len(parts[0])
 		}
 		binary.LittleEndian.PutUint32(packet, uint32(s.bulkSent))
-		if t.send(s.rank, len(packet)); s.bulkSent > 0 {
+		t.send(s.rank, len(packet))
+		if s.bulkSent > 0 {
 			s.bulkSender = t.sender()
 			t.idle = t.idle[:len(t.idle)-1]
 			s.bulkSender.SendBulk(s.rank, parts[0])
@@ -122,7 +127,8 @@ func (*stream) HasRoom(int) bool { return false }
 
 func (s *stream) Peek(polls int) []byte {
 	const cost = 25 // of polling MPI, against a cache line
-	if s.transport.poll(polls / cost); len(s.kept) > 0 {
+	s.transport.poll(polls / cost)
+	if len(s.kept) > 0 {
 		return nil
 	}
 	return s.packet

@@ -68,7 +68,8 @@ func (t *transport) receive(polls int) *stream {
 		return nil
 	}
 	s := &t.streams[from]
-	if s.take(packet); len(packet) == 0 {
+	s.take(packet)
+	if len(packet) == 0 {
 		t.left++
 	}
 	t.nap, t.unread = 0, append(t.unread, from)
@@ -120,7 +121,8 @@ func (t *transport) Arm() bool {
 func (t *transport) Close() error {
 	t.alarm.Stop()
 	for rank := range t.streams {
-		if t.streams[rank].Close(); rank != t.rank {
+		t.streams[rank].Close()
+		if rank != t.rank {
 			t.send(rank, 0)
 		}
 	}

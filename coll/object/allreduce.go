@@ -25,13 +25,15 @@ func Allreduce[T any](ctx context.Context, c *coll.Comm, x T, merge func(left, r
 	if err := k.agree(); err != nil {
 		return result, err
 	}
-	if data, err = k.reduce(data, merge); err != nil {
+	data, err = k.reduce(data, merge)
+	if err != nil {
 		return result, err
 	}
 	if err := k.agree(); err != nil {
 		return result, err
 	}
-	if data, err = coll.BcastSlice(ctx, c, data, 0, opts...); err != nil {
+	data, err = coll.BcastSlice(ctx, c, data, 0, opts...)
+	if err != nil {
 		return result, err
 	}
 	return k.decode(data, 0)
@@ -66,7 +68,8 @@ func (k *call[T]) reduce(own []byte, merge func(left, right T) T) ([]byte, error
 		if len(incoming) > 0 && k.err == nil {
 			k.fail(guardMerge(func() (err error) {
 				if !merged {
-					if partial, err = decode[T](own); err != nil {
+					partial, err = decode[T](own)
+					if err != nil {
 						return err
 					}
 					own, merged = nil, true

@@ -126,7 +126,8 @@ func (k *call[T]) explain(failed bool) error {
 	if k.err != nil || !failed && k.Checksum != first.Checksum {
 		culprit = k.c.Rank()
 	}
-	if culprit, err = coll.AllreduceValue(k.ctx, k.c, culprit, kernels.Min[int](), k.auxiliary()...); err != nil {
+	culprit, err = coll.AllreduceValue(k.ctx, k.c, culprit, kernels.Min[int](), k.auxiliary()...)
+	if err != nil {
 		return err
 	}
 	other, err := k.claimOf(culprit)
@@ -143,7 +144,8 @@ func (k *call[T]) explain(failed bool) error {
 
 func (k *call[T]) claimOf(rank int) (theirs claim, err error) {
 	text, _ := json.Marshal(k.claim) // plain data always encodes
-	if text, err = coll.BcastSlice(k.ctx, k.c, text, rank, k.auxiliary()...); err != nil {
+	text, err = coll.BcastSlice(k.ctx, k.c, text, rank, k.auxiliary()...)
+	if err != nil {
 		return theirs, err
 	}
 	return theirs, json.Unmarshal(text, &theirs)

@@ -248,7 +248,8 @@ func marshal(v reflect.Value, l *layout) (data []byte, promoted bool, err error)
 		}
 		embedded = append(embedded, field)
 	}
-	if data, err = l.marshaller.marshal(v); err != nil {
+	data, err = l.marshaller.marshal(v)
+	if err != nil {
 		return nil, false, err
 	}
 	for _, field := range embedded {

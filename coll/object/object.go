@@ -29,7 +29,8 @@ func Bcast[T any](ctx context.Context, c *coll.Comm, x T, root int, opts ...coll
 	if err := k.agree(); err != nil {
 		return result, err
 	}
-	if data, err = coll.BcastSlice(ctx, c, data, root, opts...); err != nil {
+	data, err = coll.BcastSlice(ctx, c, data, root, opts...)
+	if err != nil {
 		return result, err
 	}
 	return k.decode(data, root)

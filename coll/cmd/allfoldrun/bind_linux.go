@@ -10,8 +10,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/topology"
 )
 
-// allowedCores returns the CPUs that the launcher may run on, with the core and domain of each.
-func allowedCores() ([]topology.CPU, error) {
+// allowedCPUs returns the CPUs that the launcher may run on, with the core and domain of each.
+func allowedCPUs() ([]topology.CPU, error) {
 	var allowed unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
 		return nil, os.NewSyscallError("sched_getaffinity", err)

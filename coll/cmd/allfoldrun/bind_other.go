@@ -10,5 +10,5 @@ import (
 
 var errNoBinding = errors.New("only Linux can bind a process")
 
-func allowedCores() ([]topology.CPU, error) { return nil, errNoBinding }
-func startOn([]int, func() error) error     { return errNoBinding }
+func allowedCPUs() ([]topology.CPU, error) { return nil, errNoBinding }
+func startOn([]int, func() error) error    { return errNoBinding }

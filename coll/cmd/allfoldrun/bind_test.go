@@ -11,13 +11,13 @@ import (
 )
 
 func TestBinding(t *testing.T) {
-	cores, err := allowedCores()
+	allowed, err := allowedCPUs()
 	if err != nil {
 		t.Fatal(err)
 	}
-	cpus := cpuNumbers(cores)
+	cpus := cpuNumbers(allowed)
 	if len(cpus) != runtime.NumCPU() {
-		t.Fatalf("the cores are %v, but there are %d CPUs", cores, runtime.NumCPU())
+		t.Fatalf("the allowed CPUs are %v, but the runtime counts %d", allowed, runtime.NumCPU())
 	}
 	var lines []string
 	for rank, cpu := range cpus {

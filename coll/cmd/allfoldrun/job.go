@@ -151,10 +151,12 @@ func asksToEnd(s os.Signal) bool {
 func (j *job) interrupted() bool { return slices.ContainsFunc(j.ranks.forwarded, asksToEnd) }
 
 func (j *job) forward(s os.Signal) {
-	if j.ranks.forward(s); !asksToEnd(s) {
+	j.ranks.forward(s)
+	if !asksToEnd(s) {
 		return
 	}
-	if j.requests++; j.requests > 1 && len(j.failures) > 0 {
+	j.requests++
+	if j.requests > 1 && len(j.failures) > 0 {
 		j.endSoon()
 	}
 }
@@ -217,7 +219,8 @@ func (j *job) checkAttendance() {
 	for rank := range j.running {
 		if joins, waiting := j.attendance.Of(rank); waiting && joins > j.absent.joins {
 			log.Printf("%v, without calling the Join in which rank %d waits for it", j.absent.exit, rank)
-			if j.absent.named = true; !j.keepGoing {
+			j.absent.named = true
+			if !j.keepGoing {
 				j.failures = append(j.failures, failure{rank: j.absent.rank, status: statusFailure})
 				j.endSoon()
 			}

@@ -36,7 +36,8 @@ func sumAndSave(ctx context.Context) error {
 	}
 	sum, err := coll.AllreduceValue(ctx, c, c.WorldRank(), kernels.Sum[int]())
 	for errors.Is(err, coll.ErrPeerLost) {
-		if c, err = c.Shrink(ctx); err != nil {
+		c, err = c.Shrink(ctx)
+		if err != nil {
 			return err
 		}
 		defer c.Close()

@@ -38,7 +38,8 @@ func TestEndlessLine(t *testing.T) {
 		strings.Repeat("x", 2*maxLine+3):    {maxLine + 2, maxLine + 2, 5},
 	} {
 		var got lengths
-		if copyLines(&got, iotest.HalfReader(strings.NewReader(text)), ">"); !slices.Equal(got, want) {
+		copyLines(&got, iotest.HalfReader(strings.NewReader(text)), ">")
+		if !slices.Equal(got, want) {
 			t.Errorf("%d bytes were written as %v, want %v", len(text), got, want)
 		}
 	}

@@ -77,12 +77,12 @@ func main() {
 func run(o *options, ranks *supervisor) (status int) {
 	j := &job{options: o, ranks: ranks}
 	if o.bind {
-		cores, err := allowedCores()
+		cpus, err := allowedCPUs()
 		if err != nil {
 			log.Print("-bind: ", err)
 			return statusUsage
 		}
-		j.cpus = divide(cores, o.localRanks)
+		j.cpus = divide(cpus, o.localRanks)
 	}
 	address := o.address
 	if address == "" {

@@ -60,7 +60,8 @@ func sumRanks(ctx context.Context) error {
 				os.Exit(9)
 			}
 			var sum int
-			if sum, err = coll.AllreduceValue(ctx, c, c.Rank(), kernels.Sum[int]()); err == nil && c.Rank() == 0 {
+			sum, err = coll.AllreduceValue(ctx, c, c.Rank(), kernels.Sum[int]())
+			if err == nil && c.Rank() == 0 {
 				fmt.Println("sum", sum, "of", c.Size())
 			}
 			err = errors.Join(err, c.Close())
@@ -129,7 +130,8 @@ func (t *transcript) expect(texts ...string) {
 	for _, text := range texts {
 		for !strings.Contains(t.unread, text) {
 			n, err := t.file.Read(buffer)
-			if t.unread += string(buffer[:n]); err != nil {
+			t.unread += string(buffer[:n])
+			if err != nil {
 				t.Fatalf("%v before %q, after %q", err, text, t.unread)
 			}
 		}

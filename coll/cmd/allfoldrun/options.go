@@ -44,7 +44,8 @@ func parseOptions(args []string) (*options, error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, errors.Join(err, errUsage)
 	}
-	if o.command = flags.Args(); len(o.command) == 0 {
+	o.command = flags.Args()
+	if len(o.command) == 0 {
 		flags.Usage()
 		return nil, errUsage
 	}

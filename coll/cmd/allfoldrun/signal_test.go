@@ -29,7 +29,8 @@ func TestFatalSignals(t *testing.T) {
 		out.expect("ready 0\n", "ready 1\n")
 		cmd.Process.Signal(sig)
 		rest := out.rest()
-		if cmd.Wait(); cmd.ProcessState.String() != want || rest != "" {
+		cmd.Wait()
+		if cmd.ProcessState.String() != want || rest != "" {
 			t.Errorf("%v: got %v and %q, want %s and no output", sig, cmd.ProcessState, rest, want)
 		}
 	}
@@ -49,7 +50,8 @@ func TestHandledSignals(t *testing.T) {
 	}
 	cmd.Process.Signal(syscall.SIGTERM)
 	out.expect("checkpoint") // later than the grace period after rank 1 has failed
-	if cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
+	cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 3 {
 		t.Errorf("got %v, want exit status 3", cmd.ProcessState)
 	}
 }
@@ -61,7 +63,8 @@ func TestStoppedRank(t *testing.T) {
 	out.expect("stopped")
 	cmd.Process.Signal(syscall.SIGTERM)
 	cmd.Process.Signal(syscall.SIGCONT)
-	if cmd.Wait(); cmd.ProcessState.ExitCode() != 143 {
+	cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 143 {
 		t.Errorf("got %v, want exit status 143", cmd.ProcessState)
 	}
 }

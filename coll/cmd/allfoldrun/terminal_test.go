@@ -139,7 +139,8 @@ func TestResumeHeedsTheLastSignal(t *testing.T) {
 		for _, sig := range c.pending {
 			s.signals <- sig
 		}
-		if s.resume(); s.stopping != c.stops {
+		s.resume()
+		if s.stopping != c.stops {
 			t.Errorf("after %v with the echo %v, stopping is %v", c.pending, c.echo, s.stopping)
 		}
 	}

@@ -48,7 +48,8 @@ waited for  calls  time   mean   longest
 rank 0      1      2.5ms  2.5ms  2.5ms
 rank 1      1      1µs    1µs    1µs
 `
-	if s.print(&table, "FILE"); table.String() != want {
+	s.print(&table, "FILE")
+	if table.String() != want {
 		t.Errorf("got\n%swant\n%s", &table, want)
 	}
 }

@@ -81,7 +81,8 @@ func rank(ctx context.Context, c *coll.Comm) error {
 
 	decay, worst := math.Pow(1-6*diffusion*(1-math.Cos(2*math.Pi/side)), steps), 0.0
 	everywhere(func(i int, at [3]int) { worst = max(worst, math.Abs(u[steps%2][i]-decay*wave(at))) })
-	if worst, err = coll.AllreduceValue(ctx, c, worst, kernels.Max[float64]()); err != nil {
+	worst, err = coll.AllreduceValue(ctx, c, worst, kernels.Max[float64]())
+	if err != nil {
 		return err
 	}
 	if !(worst < 1e-12) {

@@ -76,7 +76,8 @@ func serially(sensor, n, few int) (mean, variance, average float64) {
 	}
 	for i := range n {
 		x := reading(sensor, i)
-		if variance += (x - mean) * (x - mean) / float64(n); i < few {
+		variance += (x - mean) * (x - mean) / float64(n)
+		if i < few {
 			average = 0.999*average + 0.001*x
 		}
 	}

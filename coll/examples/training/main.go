@@ -115,7 +115,8 @@ func rank(ctx context.Context, c *coll.Comm) error {
 	var m model
 	err := m.resume(ctx, c)
 	for errors.Is(err, coll.ErrPeerLost) {
-		if c, err = regroup(ctx, c); err != nil {
+		c, err = regroup(ctx, c)
+		if err != nil {
 			return err
 		}
 		defer c.Close()

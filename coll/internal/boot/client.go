@@ -48,7 +48,8 @@ func dialRoot(ctx context.Context, l *Launch, security *tcp.Security, r rendezvo
 				if search.Err() != nil {
 					return
 				}
-				if errs[i] = fmt.Errorf("%s: %w", address, err); errors.Is(err, tcp.ErrRefused) || tcp.IsShortage(err) {
+				errs[i] = fmt.Errorf("%s: %w", address, err)
+				if errors.Is(err, tcp.ErrRefused) || tcp.IsShortage(err) {
 					if len(r.addresses) > 1 {
 						sleep(search, refusalTime)
 					}

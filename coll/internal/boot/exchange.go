@@ -87,7 +87,8 @@ func (c *root) allgather(ctx context.Context, mine record) (*table, error) {
 		case err := <-c.shortage:
 			f = fault.At(0, "Join", err)
 		case e := <-c.events:
-			if f = c.judge(e); f == nil && e.arrival == nil {
+			f = c.judge(e)
+			if f == nil && e.arrival == nil {
 				records[e.Rank], have[e.Rank] = *e.Record, true
 			}
 		}

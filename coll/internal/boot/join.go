@@ -31,11 +31,13 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 	r := rendezvous{addresses: []string{l.address}}
 	var listener *tcp.Listener
 	if l.usesPMI() {
-		if listener, job.Finalize, err = l.askLauncher(ctx, security, &r); err != nil {
+		listener, job.Finalize, err = l.askLauncher(ctx, security, &r)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if job.Rank = l.Rank; l.Size == 1 {
+	job.Rank = l.Rank
+	if l.Size == 1 {
 		return job, nil
 	}
 
@@ -53,7 +55,8 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 			r.bind = listenAddress(l.address)
 		}
 		if listener == nil {
-			if listener, err = security.Listen(r.bind, l.Size); tcp.IsShortage(err) {
+			listener, err = security.Listen(r.bind, l.Size)
+			if tcp.IsShortage(err) {
 				return nil, err
 			} else if err != nil {
 				return nil, fault.BadArgument("rank 0 cannot listen; is there a duplicate rank 0? If not, give another port in %s: %w", l.addressFrom, err)
@@ -118,7 +121,8 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	if err != nil {
 		return err
 	}
-	if job.Remote = remote; security.TLS == nil && slices.Max(job.Hosts) == 0 {
+	job.Remote = remote
+	if security.TLS == nil && slices.Max(job.Hosts) == 0 {
 		return nil
 	}
 	return l.shareOutcome(ctx, m, tryConnections(ctx, security, l.Rank, addresses, usesTCP))
@@ -137,7 +141,8 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 	wanted, bytes, mine := len(neighbours) > 1 && !l.tcpOnly, shape.Bytes(), record{Address: address}
 	attach := func(segment *shm.Segment, err error) {
 		if err == nil {
-			if job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), shape); err == nil {
+			job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), shape)
+			if err == nil {
 				mine.Segment = segment.Handle
 			}
 		}
@@ -145,7 +150,8 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 	if wanted && l.Rank == neighbours[0] {
 		attach(shm.Create(bytes))
 	}
-	if records, err = m.allgather(ctx, mine); err != nil {
+	records, err = m.allgather(ctx, mine)
+	if err != nil {
 		return nil, nil, err
 	}
 	if handle := records.of(neighbours[0]).Segment; wanted && l.Rank != neighbours[0] && handle != (shm.Handle{}) {

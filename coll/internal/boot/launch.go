@@ -59,7 +59,8 @@ var (
 // A Rendezvous, unless it is nil, replaces all that launchers set.
 func ReadLaunch(environ []string, given *Rendezvous) (*Launch, error) {
 	e, l := newEnvironment(environ), &Launch{pmiFD: -1}
-	if l.readNetwork(e); given != nil {
+	l.readNetwork(e)
+	if given != nil {
 		l.take(e, given)
 	} else {
 		l.readPlace(e)
@@ -74,7 +75,8 @@ func ReadLaunch(environ []string, given *Rendezvous) (*Launch, error) {
 func (l *Launch) readNetwork(e *environment) {
 	l.peerTimeout, l.joinTimeout = e.peerTimeout(), e.duration("ALLFOLD_JOIN_TIMEOUT", 10*time.Minute)
 	transport := strings.ToLower(e.values["ALLFOLD_TRANSPORT"])
-	if l.tcpOnly = transport == "tcp"; !l.tcpOnly && transport != "auto" && transport != "" {
+	l.tcpOnly = transport == "tcp"
+	if !l.tcpOnly && transport != "auto" && transport != "" {
 		e.fail("ALLFOLD_TRANSPORT is %q; want auto or tcp", e.values["ALLFOLD_TRANSPORT"])
 	}
 	if name := e.values["ALLFOLD_INTERFACE"]; name != "" {
@@ -136,10 +138,12 @@ func (l *Launch) readPlace(e *environment) {
 
 	var sizeFrom, rankFrom string
 	most := MaxRanks
-	if l.Size, sizeFrom = e.number(1, MaxRanks, sizes...); sizeFrom != "" {
+	l.Size, sizeFrom = e.number(1, MaxRanks, sizes...)
+	if sizeFrom != "" {
 		most = l.Size - 1
 	}
-	switch l.Rank, rankFrom = e.number(0, most, ranks...); {
+	l.Rank, rankFrom = e.number(0, most, ranks...)
+	switch {
 	case sizeFrom == "" && rankFrom != "":
 		e.fail("%s is set, but not the number of ranks: set ALLFOLD_SIZE", rankFrom)
 	case sizeFrom == "" && l.address != "":
@@ -164,7 +168,8 @@ func (l *Launch) readPMIPort(e *environment) {
 	if e.has("ALLFOLD_SIZE") {
 		l.Size, _ = e.number(1, MaxRanks, "ALLFOLD_SIZE")
 	}
-	switch l.Rank = l.pmiID; {
+	l.Rank = l.pmiID
+	switch {
 	case !IsHostPort(l.pmiPort):
 		e.fail("PMI_PORT is %q; want the launcher's HOST:PORT, or ALLFOLD_SIZE=1 to run alone", l.pmiPort)
 	case idFrom == "":

@@ -61,7 +61,8 @@ func (l *Launch) askLauncher(ctx context.Context, security *tcp.Security, r *ren
 	}
 	known.conn = conn
 	p := &launcher{pmi.New(conn), conn}
-	if listener, err = p.converse(ctx, l, security, r); err != nil {
+	listener, err = p.converse(ctx, l, security, r)
+	if err != nil {
 		if listener != nil {
 			listener.Close()
 		}
@@ -118,7 +119,8 @@ func (p *launcher) converse(ctx context.Context, l *Launch, security *tcp.Securi
 	}
 	err = p.until(ctx, func() (err error) {
 		if l.Rank == 0 {
-			if listener, err = p.publishRoot(l, security, r); err != nil {
+			listener, err = p.publishRoot(l, security, r)
+			if err != nil {
 				return err
 			}
 		}
@@ -133,7 +135,8 @@ func (p *launcher) converse(ctx context.Context, l *Launch, security *tcp.Securi
 func (p *launcher) start(l *Launch) (err error) {
 	if l.pmiPort != "" {
 		expected := l.Size
-		if l.Rank, l.Size, err = p.Identify(l.pmiID); err != nil {
+		l.Rank, l.Size, err = p.Identify(l.pmiID)
+		if err != nil {
 			return err
 		}
 		if expected != 0 && expected != l.Size {

@@ -32,7 +32,8 @@ func ClaimPlace(environ []string) error {
 	e, l := newEnvironment(environ), &Launch{pmiFD: -1}
 	l.readPlace(e)
 	e.err = nil // MPI has its own ways to meet
-	if l.checkPlace(e); e.err == nil {
+	l.checkPlace(e)
+	if e.err == nil {
 		l.claimPlace()
 	}
 	return e.err

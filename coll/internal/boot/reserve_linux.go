@@ -19,7 +19,8 @@ func ReservePort() (address string, release func(), err error) {
 	}
 	err = errors.Join(unix.Bind(fd, &unix.SockaddrInet4{Addr: loopback.As4()}), unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1))
 	bound, nameErr := unix.Getsockname(fd)
-	if err = errors.Join(err, nameErr); err != nil {
+	err = errors.Join(err, nameErr)
+	if err != nil {
 		unix.Close(fd)
 		return "", nil, fmt.Errorf("reserving a port on %v: %w", loopback, err)
 	}

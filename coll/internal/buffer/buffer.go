@@ -82,7 +82,8 @@ func (b Buffer) Sub(from, n int) Buffer {
 	if n == 0 {
 		return Buffer{element: b.element}
 	}
-	if b.n = n; b.Packed() {
+	b.n = n
+	if b.Packed() {
 		b.data = unsafe.Add(b.data, from*b.element.Size)
 	} else {
 		b.start += from

@@ -75,7 +75,8 @@ func (f Float) Convert(dst, src Buffer) (err error) {
 	scratch := Borrow(2 * TileLen)
 	defer scratch.Return()
 	for at := 0; at < dst.n && err == nil; at += TileLen {
-		if to, from := dst.Window(at, TileLen), src.Window(at, TileLen); to.Packed() {
+		to, from := dst.Window(at, TileLen), src.Window(at, TileLen)
+		if to.Packed() {
 			err = f.convertPacked(to, from.PackInto(scratch.Bytes))
 		} else {
 			err = f.convertPacked(to.Over(scratch.Bytes), from)
@@ -165,7 +166,8 @@ func (f Float) Divide(b Buffer, divisor float32) (err error) {
 		element = Single
 	}
 	kernel, size := quotients[0], 4
-	if longest := min(b.n, TileLen) * element.Size; f.format == float64Format {
+	longest := min(b.n, TileLen) * element.Size
+	if f.format == float64Format {
 		kernel, size = quotients[1], 8
 		repeat(divisors.Bytes[:longest], float64(divisor))
 	} else {
@@ -177,7 +179,8 @@ func (f Float) Divide(b Buffer, divisor float32) (err error) {
 		if !tile.Packed() || tile.element != element {
 			work = element.Over(staging.Bytes, tile.n)
 		}
-		if err = f.Convert(work, tile); err == nil {
+		err = f.Convert(work, tile)
+		if err == nil {
 			kernel(work.data, work.data, unsafe.Pointer(&divisors.Bytes[0]), work.Bytes()/size)
 			err = f.Convert(tile, work)
 		}

@@ -37,7 +37,8 @@ func (b Buffer) inStretches() bool { return b.Packed() || b.stretches().ends != 
 
 // stretch returns the packed elements from element at on. b is inStretches.
 func (b Buffer) stretch(at int) Buffer {
-	if b = b.Sub(at, b.n-at); b.Packed() {
+	b = b.Sub(at, b.n-at)
+	if b.Packed() {
 		return b
 	}
 	s, at := b.stretches(), b.start-1

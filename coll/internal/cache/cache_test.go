@@ -31,7 +31,8 @@ func checkCopies(t *testing.T) {
 			for at := margin; at <= margin+line; at++ {
 				got, want, from := slices.Clone(before), slices.Clone(before), src[at*7%line:][:n]
 				copy(want[at:], from)
-				if move(got[at:][:n], from); !bytes.Equal(got, want) {
+				move(got[at:][:n], from)
+				if !bytes.Equal(got, want) {
 					t.Fatalf("%s of %d bytes to offset %d differs from copy", name, n, at)
 				}
 			}

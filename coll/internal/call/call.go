@@ -31,7 +31,7 @@ const (
 	Halo
 	AlltoallSparse
 
-	// ReduceScatterv serves phases only. Each block of its src is a buffer of its own.
+	// ReduceScatterv occurs only as a phase of a schedule. Each block of its src is a buffer of its own.
 	ReduceScatterv
 )
 
@@ -87,7 +87,7 @@ func (c Collective) Variable() string {
 	return strings.ToUpper(strings.Replace(c.String(), "ReduceS", "Reduce_S", 1))
 }
 
-// has allows for any value of c, which may have come from another process.
+// has accepts any value of c, since it may have come from another process.
 func (c Collective) has(some traits) bool { return int(c) < len(table) && table[c].traits&some != 0 }
 
 // Reduces reports whether c takes an op.
@@ -105,7 +105,7 @@ func (c Collective) Rooted() bool { return c.has(fromRoot | toRoot) }
 // Prefix reports whether a rank's result depends on no higher rank.
 func (c Collective) Prefix() bool { return c.has(prefix) }
 
-// Operands returns how many of so many peers give to a rank's result of a reduction.
+// Operands returns how many of the peers contribute to a rank's result in a reduction.
 func (c Collective) Operands(rank, peers int) int {
 	switch c {
 	case Scan:

@@ -12,12 +12,12 @@ type Job struct {
 	Element    *buffer.Element
 	Reducer    buffer.Op
 	Dst, Src   buffer.Buffer
-	Dsts, Srcs []buffer.Buffer // in their stead, if the collective is Irregular
+	Dsts, Srcs []buffer.Buffer // replace Dst and Src if the collective is Irregular
 	InPlace    bool
 
 	// Local is this rank's group, and Peers the one that it gets data from. They differ only on an intercommunicator.
 	Local, Peers Range
-	// Float is what a Sum is of, and Divisor what this rank's result is divided by, or 0.
+	// Float is the format of a Sum's elements. Divisor, unless it is 0, divides this rank's result.
 	Float   buffer.Float
 	Divisor float32
 
@@ -62,7 +62,7 @@ func (j *Job) SrcFor(rank int) buffer.Buffer {
 	return j.srcBlock(rank)
 }
 
-// srcBlock and dstBlock stand apart so that SrcFor and DstFor inline.
+// srcBlock and dstBlock are separate functions so that SrcFor and DstFor inline.
 func (j *Job) srcBlock(rank int) buffer.Buffer {
 	if !j.Collective.Scatters() {
 		return j.Src

@@ -32,7 +32,7 @@ type Signature struct {
 	// Blocks is the elements in a block of src and of dst, if they differ between two groups. It is for messages only.
 	Blocks [2]int
 	// A Bystander, in the root's group of an intercommunicator, knows only the
-	// collective and the label. Its Root is the one member that it knows not to be: itself.
+	// collective and the label. Its Root holds its own number, which the real root's must differ from.
 	Bystander bool
 }
 
@@ -101,7 +101,11 @@ func (s *Signature) unlabelled() string {
 	default:
 		fmt.Fprintf(&w, "%v of %d %s", s.Collective, s.Len, s.Type)
 	}
-	switch order := map[bool]string{true: "commutative", false: "noncommutative"}[s.Commutative]; {
+	order := "noncommutative"
+	if s.Commutative {
+		order = "commutative"
+	}
+	switch {
 	case !s.Collective.Reduces() || s.Type == "":
 	case s.Op == "":
 		fmt.Fprintf(&w, " with an unnamed %s op", order)

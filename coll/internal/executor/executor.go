@@ -28,8 +28,8 @@ type Executor struct {
 	schedule *sched.Schedule // nil if there is none
 	segments
 	lanes  []*lane // lane i has passes i, i + match.Lanes...; they are kept for the next job
-	used   int     // of lanes
-	active int     // of those
+	used   int     // lanes that this job uses
+	active int     // lanes that have passes left
 	oldest int     // the first pass that has not ended
 	turn   int     // the lane that may use Node
 	phase  phase
@@ -53,7 +53,7 @@ type cached struct {
 	sched.Builder
 }
 
-// build builds a schedule unless it is among the last few, in the memory of the oldest.
+// build returns r's schedule. If that is not cached, it replaces the least recently used one.
 func (x *Executor) build(r *Route) *sched.Schedule {
 	const kept = 8
 	i := 0
@@ -75,7 +75,9 @@ func (x *Executor) build(r *Route) *sched.Schedule {
 }
 
 func (x *Executor) begin(job *call.Job, r *Route) {
-	x.route, x.schedule, x.oldest, x.turn = r, x.build(r), 0, 0
+	x.route = r
+	x.schedule = x.build(r)
+	x.oldest, x.turn = 0, 0
 	x.cut(job, x.schedule, r.Rank, x.segmentBytes)
 	x.used = min(x.passes, match.Lanes)
 	for x.active = 0; x.active < x.used; x.active++ {
@@ -97,7 +99,8 @@ func (x *Executor) Advance(job *call.Job, r *Route, effort progress.Effort) erro
 	if x.active > 1 {
 		effort = min(effort, progress.Try) // another lane may be ready sooner
 	}
-	pause, first, turn := progress.OnTransfers, x.oldest, x.turn
+	pause := progress.OnTransfers
+	first, turn := x.oldest, x.turn // as they were before any lane ran
 	for i := range x.window() {
 		index := (first + i) % match.Lanes
 		if index >= x.used || x.lanes[index].number >= x.passes {
@@ -113,7 +116,7 @@ func (x *Executor) Advance(job *call.Job, r *Route, effort progress.Effort) erro
 		default:
 			return err
 		}
-		if x.turn != turn { // a lane that was passed over may have it now
+		if x.turn != turn { // a lane that was skipped may have the turn now
 			pause = progress.Preempted
 		}
 	}
@@ -133,8 +136,10 @@ func (x *Executor) window() int {
 }
 
 func (x *Executor) endPass(l *lane) {
-	if l.begin(l.number + match.Lanes); l.number >= x.passes {
-		if x.active--; x.turn == l.index {
+	l.begin(l.number + match.Lanes)
+	if l.number >= x.passes {
+		x.active--
+		if x.turn == l.index {
 			x.yieldTurn()
 		}
 	}
@@ -145,13 +150,14 @@ func (x *Executor) endPass(l *lane) {
 
 func (x *Executor) yieldTurn() {
 	for range x.used {
-		if x.turn = (x.turn + 1) % x.used; x.lanes[x.turn].number < x.passes {
+		x.turn = (x.turn + 1) % x.used
+		if x.lanes[x.turn].number < x.passes {
 			return
 		}
 	}
 }
 
-// Abort lets go of a job that has failed. The context's Batch must have done so.
+// Abort releases a job that has failed. The context's Batch must have been aborted first.
 func (x *Executor) Abort() {
 	if x.phase.running {
 		x.Node.Abort()
@@ -165,5 +171,6 @@ func (x *Executor) end() {
 	for _, l := range x.lanes[:x.used] {
 		l.release()
 	}
-	x.route, x.schedule, x.job, x.used = nil, nil, nil, 0
+	x.route, x.schedule, x.job = nil, nil, nil
+	x.used = 0
 }

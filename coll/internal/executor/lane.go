@@ -88,26 +88,31 @@ func (x *Executor) act(l *lane, s *sched.Step) error {
 }
 
 func (x *Executor) transfer(l *lane, s *sched.Step) {
-	job, r, span := x.job, x.route, s.Left
+	job, r := x.job, x.route
+	span := s.Left
 	if s.Kind == sched.Recv {
 		span = s.Dst
 	}
 	// Only the first pass sends empty messages, so that every length gets compared.
-	data, first := l.resolve(span), l.number == 0
+	data := l.resolve(span)
+	first := l.number == 0
 	if data.Len() == 0 && !first {
 		return
 	}
-	member, envelope := job.Local.First+int(s.Peer), match.Envelope{Hash: job.Hash(), Total: x.blockLen(span.Area, int(span.First))}
+	member := job.Local.First + int(s.Peer)
+	envelope := match.Envelope{Hash: job.Hash(), Total: x.blockLen(span.Area, int(span.First))}
 	switch {
 	case r.Members != nil:
 		member = r.Members[s.Peer]
 	case int(s.Peer) >= r.Size:
-		member, envelope.Hash = job.Peers.First+int(s.Peer)-r.Size, job.RemoteHash()
+		member = job.Peers.First + int(s.Peer) - r.Size
+		envelope.Hash = job.RemoteHash()
 	}
 	if s.Kind == sched.Recv {
 		x.batch.Recv(l.index, member, envelope, data)
 	} else {
 		// A sender that will hear nothing back would never learn of a disagreement.
-		x.batch.Send(l.index, member, envelope, data, first && (job.Collective.OneWay() || r.Remote > 0))
+		mayHearNothing := job.Collective.OneWay() || r.Remote > 0
+		x.batch.Send(l.index, member, envelope, data, first && mayHearNothing)
 	}
 }

@@ -21,16 +21,22 @@ type segments struct {
 }
 
 func (g *segments) cut(job *call.Job, s *sched.Schedule, rank, segmentBytes int) {
-	g.job, g.vector, g.blocks, g.rank, g.wide = job, s.Vector, s.Blocks, rank, &s.Wide
+	g.job = job
+	g.rank = rank
+	g.vector = s.Vector
+	g.blocks = s.Blocks
+	g.wide = &s.Wide
 	size := max(1, job.Element.Size)
 	segment := func(longest int) int { return max(1, s.Segment(longest*size, segmentBytes)/size) }
 	switch {
 	case g.vector && len(job.Offsets) > 0: // two groups with different blocks must cut alike
-		g.width, g.longest = max(1, segmentBytes/size), job.Len
+		g.longest = job.Len
+		g.width = max(1, segmentBytes/size)
 		g.capacity = min(g.width, g.longest)
 	case g.vector:
 		block := job.Len/s.Blocks + min(1, job.Len%s.Blocks)
-		g.capacity, g.longest = min(segment(block), block), job.Len
+		g.longest = job.Len
+		g.capacity = min(segment(block), block)
 		g.width = max(1, g.capacity*s.Blocks)
 	default:
 		g.longest = g.longestBlock()
@@ -80,7 +86,8 @@ func (p *pass) release() {
 
 // moveTo goes on to a pass, which may be beyond the last.
 func (p *pass) moveTo(number int) {
-	if p.number = number; number < p.passes {
+	p.number = number
+	if number < p.passes {
 		p.from = number * p.width
 		p.sumSegments()
 	}
@@ -133,9 +140,11 @@ func (p *pass) segmentLen(area sched.Area, block int) int {
 	return min(p.width, max(0, p.blockLen(area, block)-p.from))
 }
 
-// before returns the elements that this pass has in the blocks below one.
+// before returns how many elements this pass has in the blocks that precede block.
 func (p *pass) before(area sched.Area, block int) int {
-	switch offsets, n := p.job.Offsets, min(p.width, p.longest-p.from); {
+	offsets := p.job.Offsets
+	n := min(p.width, p.longest-p.from)
+	switch {
 	case p.vector && len(offsets) > 0:
 		return min(n, max(0, offsets[block]-p.from))
 	case p.vector:
@@ -148,7 +157,9 @@ func (p *pass) before(area sched.Area, block int) int {
 
 // resolve returns a span's memory in this pass.
 func (p *pass) resolve(s sched.Span) buffer.Buffer {
-	job, first, element := p.job, int(s.First), p.element(s.Area)
+	job := p.job
+	first := int(s.First)
+	element := p.element(s.Area)
 	start := p.before(s.Area, first)
 	n := p.before(s.Area, first+int(s.Count)) - start
 	separate := p.separate(s.Area)
@@ -159,7 +170,8 @@ func (p *pass) resolve(s sched.Span) buffer.Buffer {
 	case n == 0:
 		return element.Over(nil, 0)
 	case s.Area >= sched.TempA:
-		return element.Over(p.temps[s.Area].Bytes[(int(s.Slot)*p.capacity+start-p.before(s.Area, int(s.Base)))*element.Size:], n)
+		at := int(s.Slot)*p.capacity + start - p.before(s.Area, int(s.Base))
+		return element.Over(p.temps[s.Area].Bytes[at*element.Size:], n)
 	case len(separate) > 0:
 		return separate[first].Sub(p.from, n)
 	case p.vector:

@@ -38,7 +38,8 @@ func (x *Executor) runPhase(l *lane, s *sched.Phase, effort progress.Effort) err
 		}
 		p.end()
 	}
-	if x.phase.block = 0; s.Yields {
+	x.phase.block = 0
+	if s.Yields {
 		x.yieldTurn()
 	}
 	return nil
@@ -46,24 +47,29 @@ func (x *Executor) runPhase(l *lane, s *sched.Phase, effort progress.Effort) err
 
 // beginPhase gives the phase the call's hash, so the node's ranks compare their calls as usual.
 func (x *Executor) beginPhase(l *lane, s *sched.Phase) {
-	p, me := &x.phase, x.route.Nodes.Local[x.route.Rank]
+	p := &x.phase
+	me := x.route.Nodes.Local[x.route.Rank]
 	resolve := func(span sched.Span) buffer.Buffer {
 		if x.scattered {
 			span = nth(span, p.block)
 		}
 		return l.resolve(span)
 	}
-	if p.running = true; p.job == nil {
+	p.running = true
+	if p.job == nil {
 		p.job = new(call.Job)
 	}
-	job, parts, all := p.job, p.job.Dsts[:0], call.Range{Size: len(s.Parts)}
+	job := p.job
+	all := call.Range{Size: len(s.Parts)}
+	dsts, srcs := job.Dsts[:0], job.Srcs[:0]
 	*job = call.Job{
 		Signature: call.Signature{Collective: s.Collective, Len: call.Varies, Root: s.Root, Counts: x.job.Counts, Wide: x.job.Wide},
 		Digest:    x.job.Digest, Seq: x.job.Seq, Element: x.job.Element, Reducer: x.job.Reducer,
-		Local: all, Peers: all, Float: x.job.Float, Divisor: s.Divisor, Dsts: parts, Srcs: job.Srcs[:0],
+		Local: all, Peers: all, Float: x.job.Float, Divisor: s.Divisor, Dsts: dsts, Srcs: srcs,
 	}
 	if x.wide[sched.WideSrc] {
-		job.Element, job.Reducer, job.Wide = buffer.Single, buffer.SingleSum, false
+		job.Element, job.Reducer = buffer.Single, buffer.SingleSum
+		job.Wide = false
 	}
 	switch {
 	case s.Collective == call.ReduceScatterv:
@@ -78,6 +84,7 @@ func (x *Executor) beginPhase(l *lane, s *sched.Phase) {
 		for _, part := range s.Parts {
 			job.Dsts = append(job.Dsts, resolve(part))
 		}
-		job.Src, job.InPlace = job.Dsts[me], true
+		job.Src = job.Dsts[me]
+		job.InPlace = true
 	}
 }

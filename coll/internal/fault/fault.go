@@ -105,7 +105,8 @@ func List(ranks []int) string {
 	for _, r := range ranks[:min(shown, len(ranks))] {
 		words = append(words, strconv.Itoa(r))
 	}
-	switch text := strings.Join(words, ", "); {
+	text := strings.Join(words, ", ")
+	switch {
 	case len(ranks) == 1:
 		return "rank " + text
 	case len(ranks) > shown:

@@ -12,7 +12,8 @@ func (l *Link[T]) Listed() bool { return l.next != nil }
 
 // Remove takes l out of its list, if it is in one.
 func (l *Link[T]) Remove() {
-	if next, prev := l.next, l.prev; next != nil {
+	next, prev := l.next, l.prev
+	if next != nil {
 		prev.next, next.prev = next, prev
 		l.next, l.prev = nil, nil
 	}

@@ -43,7 +43,8 @@ func countByMember(blocks []Block) map[int]int {
 	return counts
 }
 
-// withCounts completes the blocks of one direction, given the counts along it and against it.
+// withCounts sets the Shape of one direction's blocks, and adds an empty block for each member that has none.
+// along and against are the counts of blocks by member, in this direction and in the opposite one.
 func withCounts(blocks []Block, e *buffer.Element, along, against map[int]int) []Block {
 	for _, member := range slices.Sorted(maps.Keys(against)) {
 		if along[member] == 0 {

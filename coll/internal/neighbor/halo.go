@@ -92,12 +92,19 @@ func (s *Subdomain) directions(steps []int, axis int, visit func()) {
 func (s *Subdomain) box(steps []int, outwards int) box {
 	b, w := make(box, len(steps)), s.Width
 	for axis, step := range steps {
-		b[axis] = [...]span{{w - outwards, w}, {w, s.Sizes[axis] - 2*w}, {s.Sizes[axis] - 2*w + outwards, w}}[step+1]
+		switch step {
+		case -1:
+			b[axis] = span{w - outwards, w}
+		case 0:
+			b[axis] = span{w, s.Sizes[axis] - 2*w}
+		case 1:
+			b[axis] = span{s.Sizes[axis] - 2*w + outwards, w}
+		}
 	}
 	return b
 }
 
-// wraps appends those that extend b along the periodic axes of one rank. Each covers
+// wraps appends a wrap of b for each periodic axis that has one rank. Each covers
 // the ghosts of those before it, which fills the corners. The last axis is first, while the box is smallest.
 func (s *Subdomain) wraps(all []wrap, b box, strides []int) []wrap {
 	for axis, stride := range slices.Backward(strides) {
@@ -120,10 +127,13 @@ func (all *packings) add(member int, b box, strides []int) {
 		if all.index == nil {
 			all.index = map[int]int{}
 		}
-		i, all.index[member], all.list = len(all.list), len(all.list), append(all.list, packing{member: member})
+		i = len(all.list)
+		all.index[member] = i
+		all.list = append(all.list, packing{member: member})
 	}
 	p := &all.list[i]
-	p.n, p.panels = p.n+b.volume(), b.panels(p.panels, strides)
+	p.n += b.volume()
+	p.panels = b.panels(p.panels, strides)
 	for _, s := range b {
 		p.shape = call.Mix(p.shape, uint64(s.count))
 	}
@@ -140,7 +150,9 @@ func blocksOf[T any](e *buffer.Element, data []T, messages []packing, goroutines
 			packed := make([]T, m.n)
 			block.Data = buffer.OfSlice(e, packed)
 			for _, p := range m.panels {
-				panels, packed = append(panels, packedPanel[T]{p, packed[:p.rows*p.n]}), packed[p.rows*p.n:]
+				n := p.rows * p.n
+				panels = append(panels, packedPanel[T]{p, packed[:n]})
+				packed = packed[n:]
 			}
 		}
 		blocks = append(blocks, block)

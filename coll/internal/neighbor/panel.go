@@ -28,12 +28,14 @@ func (b box) volume() int {
 // A panel is evenly spaced rows of n adjacent elements.
 type panel struct{ at, rows, stride, n int }
 
-// panels appends those that cover b, in row-major order.
+// panels appends the panels that cover b, in row-major order.
 func (b box) panels(all []panel, strides []int) []panel {
 	last := len(b) - 1
-	p, outer := panel{at: b[last].first, rows: 1, n: b[last].count}, []int(nil)
+	p := panel{at: b[last].first, rows: 1, n: b[last].count}
+	var outer []int // the axes that one panel cannot cover
 	for axis, s := range slices.Backward(b[:last]) {
-		switch p.at += s.first * strides[axis]; {
+		p.at += s.first * strides[axis]
+		switch {
 		case s.count == 1:
 		case p.rows == 1:
 			p.rows, p.stride = s.count, strides[axis]
@@ -60,10 +62,11 @@ func (b box) panels(all []panel, strides []int) []panel {
 func (p panel) isShort(elementSize int, goroutines bool) bool {
 	const leastPanel, leastRow, leastScatteredRow = 8 << 10, 128, 1 << 10 // bytes
 	row := p.n * elementSize
-	return p.rows*row < leastPanel || row < leastRow || goroutines && p.stride > 2*p.n && row < leastScatteredRow
+	scattered := goroutines && p.stride > 2*p.n
+	return p.rows*row < leastPanel || row < leastRow || scattered && row < leastScatteredRow
 }
 
-// viewOf returns some panels as a view, which a transport copies straight to where it goes, unless one is short.
+// viewOf returns the panels as a view, which a transport copies without packing. It fails if a panel is short.
 func viewOf[T any](data []T, panels []panel, elementSize int, goroutines bool) (view dtype.View[T], ok bool) {
 	var views []dtype.View[T]
 	for _, p := range panels {

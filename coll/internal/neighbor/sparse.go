@@ -60,7 +60,8 @@ func (s *Sparse) barrier(job *call.Job) error {
 		if err := s.Batch.Wait(barrierLane); err != nil {
 			return err
 		}
-		if s.distance = min(max(1, 2*s.distance), s.Members); s.distance == s.Members {
+		s.distance = min(max(1, 2*s.distance), s.Members)
+		if s.distance == s.Members {
 			return nil
 		}
 		empty, e := job.Element.Over(nil, 0), match.Envelope{Hash: job.Hash()}

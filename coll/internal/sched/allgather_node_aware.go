@@ -39,7 +39,8 @@ func (b *Builder) allgatherRingOfNodes() {
 // allgatherAmongLeaders lays the blocks out node by node, so that each round is one message or two.
 func (b *Builder) allgatherAmongLeaders() {
 	area, starts := Dst, []int{0}
-	if b.Blocks, b.Held = b.Size, 1; !b.Nodes.Consecutive {
+	b.Blocks, b.Held = b.Size, 1
+	if !b.Nodes.Consecutive {
 		area, b.Held = Partial, b.Size
 	}
 	for node, ranks := range b.Nodes.Ranks {
@@ -51,7 +52,8 @@ func (b *Builder) allgatherAmongLeaders() {
 		parts = append(parts, place(rank))
 	}
 	b.copy(place(b.Rank), block(Src, 0))
-	if b.nodeGather(parts, 0, true); b.node().me == 0 {
+	b.nodeGather(parts, 0, true)
+	if b.node().me == 0 {
 		all := b.whole(area)
 		b.embed(func(b *Builder) { b.bruckAllgather(-1) }, embedding{group: b.leaders(), src: all, dst: all, start: func(node int) int { return starts[node] }})
 	}

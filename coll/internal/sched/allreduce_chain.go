@@ -5,7 +5,8 @@ package sched
 // Cost for one segment: (p-1)(α + nβ + nγ) + ⌈log p⌉(α + nβ).
 func allreduceChain(b *Builder) {
 	b.vector(1)
-	if held := b.chain(); b.Rank == b.Size-1 {
+	held := b.chain()
+	if b.Rank == b.Size-1 {
 		b.copy(b.whole(Dst), b.whole(held))
 	}
 	b.bcastTree(b.everyone(), b.Size-1, Dst)

@@ -7,10 +7,12 @@ package sched
 // Cost: log k (2α + 2nβ + nγ) within a node of k ranks, plus the leaders' allreduce.
 func allreduceHierarchical(b *Builder) {
 	local, leaders := b.node(), b.leaders()
-	if b.vector(1); b.Long {
+	b.vector(1)
+	if b.Long {
 		b.vector(floorPow2(leaders.size))
 	}
-	switch held := b.reduceTree(local, 0, Dst); {
+	held := b.reduceTree(local, 0, Dst)
+	switch {
 	case local.me > 0:
 	case b.Long:
 		b.reduceScatterAllgather(leaders, held)

@@ -6,7 +6,8 @@ package sched
 // Cost: (2⌈log p⌉ + 1)(α + nβ) + ⌈log p⌉ nγ.
 func interReduceExchangeBcast(b *Builder) {
 	b.vector(1)
-	if held := b.reduceLocally(); b.Rank == 0 {
+	held := b.reduceLocally()
+	if b.Rank == 0 {
 		b.swap(b.remote(0), b.whole(held), b.whole(Dst))
 	}
 	b.bcastLocally()

@@ -9,7 +9,8 @@ import "github.com/allfold/allfold/coll/internal/match"
 // Cost for a long vector: 2n(h-1)/h bytes on each node's link, and nγ.
 func allreduceNodeAware(b *Builder) {
 	flat, divisor := allreduceRecursiveDoubling, b.lastDivisor(true)
-	switch b.cutRails(); b.Method {
+	b.cutRails()
+	switch b.Method {
 	case Halving:
 		flat = allreduceReduceScatterAllgather
 	case Ring:

@@ -6,7 +6,8 @@ package sched
 func barrierNodeAware(b *Builder) {
 	b.cutRails()
 	all := b.whole(Dst)
-	if b.nodeReduce(b.only(0, b.whole(Src)), Span{Area: Dst}, true); b.node().me == 0 {
+	b.nodeReduce(b.only(0, b.whole(Src)), Span{Area: Dst}, true)
+	if b.node().me == 0 {
 		b.embed(barrierDissemination, embedding{group: b.leaders(), src: all, dst: all})
 	}
 	b.nodeGather(b.only(0, all), toAll, false)

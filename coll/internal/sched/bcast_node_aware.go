@@ -5,7 +5,8 @@ package sched
 // Cost for a long vector: n bytes on each node's link.
 func bcastNodeAware(b *Builder) {
 	flat := bcastBinomial
-	switch b.cutRails(); b.Method {
+	b.cutRails()
+	switch b.Method {
 	case Halving:
 		b.vector(len(b.Nodes.Leaders))
 		flat = func(b *Builder) {

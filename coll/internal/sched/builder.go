@@ -77,7 +77,8 @@ func (b *Builder) reserve(spans ...Span) {
 }
 
 func (b *Builder) add(step Step) {
-	if b.reserve(step.Dst, step.Left, step.Right); step.Dst.Count > 0 || step.Left.Count > 0 {
+	b.reserve(step.Dst, step.Left, step.Right)
+	if step.Dst.Count > 0 || step.Left.Count > 0 {
 		b.Steps = append(b.Steps, step)
 	}
 }
@@ -141,7 +142,8 @@ func (b *Builder) everyone() group { return group{size: b.Size, me: b.Rank} }
 func (g group) first(i int) int { return i + min(i, g.paired) }
 
 func (g group) peer(i int) int {
-	if i = g.first(i+1) - 1; g.ranks != nil {
+	i = g.first(i+1) - 1
+	if g.ranks != nil {
 		return g.ranks[i]
 	}
 	return i

@@ -171,7 +171,8 @@ func simulate(machines []*machine) (err error) {
 				}
 			case OnNode:
 				woken, err := m.enterPhase(machines)
-				if ready = append(ready, woken...); err != nil {
+				ready = append(ready, woken...)
+				if err != nil {
 					return err
 				}
 				m.pc-- // it is still at the phase, or else past it already
@@ -210,7 +211,8 @@ func (m *machine) enterPhase(machines []*machine) (woken []int, err error) {
 	var node []*machine
 	m.inPhase = true
 	for _, rank := range m.node().ranks {
-		if woken, node = append(woken, m.local+rank), append(node, machines[m.local+rank]); !machines[m.local+rank].inPhase {
+		woken, node = append(woken, m.local+rank), append(node, machines[m.local+rank])
+		if !machines[m.local+rank].inPhase {
 			return nil, nil
 		}
 	}
@@ -228,7 +230,8 @@ func transfer(to, from []term, mayRecut bool) error {
 		return nil
 	}
 	for i, t := range from {
-		if t.block -= int32(i); !mayRecut || t != from[0] {
+		t.block -= int32(i)
+		if !mayRecut || t != from[0] {
 			return fmt.Errorf("%d blocks sent, %d expected", len(from), len(to))
 		}
 	}

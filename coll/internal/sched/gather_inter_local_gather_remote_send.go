@@ -10,7 +10,8 @@ func interLocalGatherRemoteSend(b *Builder) {
 		return
 	}
 	b.Blocks = b.Size
-	if b.gatherTree(b.everyone(), 0, TempA); b.Rank == 0 {
+	b.gatherTree(b.everyone(), 0, TempA)
+	if b.Rank == 0 {
 		b.sendWait(b.remote(b.Root), b.whole(TempA))
 	}
 }

@@ -109,7 +109,8 @@ func (b *Builder) shares(a Area) (parts []Span, mine []int) {
 		if parts[local].Count > 0 {
 			s = s.sub(int(parts[local].First), s.end())
 		}
-		if parts[local] = s; local == node.me {
+		parts[local] = s
+		if local == node.me {
 			mine = append(mine, rail)
 		}
 	}

@@ -14,7 +14,8 @@ type embedding struct {
 func (b *Builder) embed(build func(*Builder), e embedding) {
 	flat := Builder{Schedule: Schedule{Blocks: 1}}
 	flat.Params = Params{Rank: e.me, Size: e.size, Root: e.root, InPlace: e.src == e.dst, Commutative: b.Commutative, Precision: b.Precision}
-	if build(&flat); e.start == nil {
+	build(&flat)
+	if e.start == nil {
 		e.start = func(block int) int { return int(e.src.First) + cut(int(e.src.Count), block, flat.Blocks) }
 	}
 	for _, s := range flat.Steps {

@@ -68,7 +68,8 @@ func (b *Builder) nodeGather(parts []Span, root int, yields bool) {
 		b.embed(bcastBinomial, embedding{group: node, root: owner, src: parts[owner], dst: parts[owner]})
 	default:
 		for distance := 1; distance < node.size; distance++ {
-			if from := mod(node.me-distance, node.size); root == toAll || root == node.me {
+			from := mod(node.me-distance, node.size)
+			if root == toAll || root == node.me {
 				b.recv(node.peer(from), parts[from])
 			}
 			if to := mod(node.me+distance, node.size); root == toAll || root == to {

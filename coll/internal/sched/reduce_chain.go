@@ -5,7 +5,8 @@ package sched
 // Cost for one segment: p(α + nβ) + (p-1)nγ.
 func reduceChain(b *Builder) {
 	b.vector(1)
-	if held := b.chainTo(b.Root); b.Rank == b.Root {
+	held := b.chainTo(b.Root)
+	if b.Rank == b.Root {
 		b.copy(b.whole(Dst), b.whole(held))
 	}
 }

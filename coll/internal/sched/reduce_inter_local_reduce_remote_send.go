@@ -7,7 +7,10 @@ func interLocalReduceRemoteSend(b *Builder) {
 	b.vector(1)
 	if b.Root == IsRoot {
 		b.recvWait(b.remote(0), b.whole(Dst))
-	} else if held := b.reduceLocally(); b.Rank == 0 {
+		return
+	}
+	held := b.reduceLocally()
+	if b.Rank == 0 {
 		b.sendWait(b.remote(b.Root), b.whole(held))
 	}
 }

@@ -7,7 +7,8 @@ package sched
 // Cost: (2⌈log p⌉ + 1)α + (⌈log p⌉ + 2)nβ + ⌈log p⌉ nγ.
 func interRemoteReduceLocalScatter(b *Builder) {
 	b.vector(b.Size)
-	if held := b.reduceLocally(); b.Rank == 0 {
+	held := b.reduceLocally()
+	if b.Rank == 0 {
 		b.swap(b.remote(0), b.whole(held), b.whole(TempB))
 	}
 	b.copy(block(Dst, b.Rank), b.scatterTree(b.everyone(), 0, TempB, TempB))

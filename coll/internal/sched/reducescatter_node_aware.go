@@ -11,7 +11,8 @@ import (
 //
 // Cost for long blocks: (h-1)α, n(h-1)/h bytes on each node's link, and nγ.
 func reduceScatterNodeAware(b *Builder) {
-	switch b.Blocks = b.Size; b.Method {
+	b.Blocks = b.Size
+	switch b.Method {
 	case Ring:
 		b.reduceScatterRingOfNodes()
 	case Direct:
@@ -41,7 +42,8 @@ func (b *Builder) reduceScatterRingOfNodes() {
 		sums = sums[:0]
 		for slot, partial := range mine {
 			sum := partial.in(TempA).inSlot(slot)
-			if sums = append(sums, sum); round == 0 {
+			sums = append(sums, sum)
+			if round == 0 {
 				b.copy(sum, partial)
 			} else {
 				b.merge(sum, partial, partial.in(TempB).inSlot(slot), true)

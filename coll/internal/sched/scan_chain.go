@@ -11,7 +11,8 @@ func scanChain(b *Builder) {
 // exscanChain keeps the prefix that arrives, where scanChain keeps the one that leaves.
 func exscanChain(b *Builder) {
 	b.vector(1)
-	if b.chain(); b.Rank > 0 {
+	b.chain()
+	if b.Rank > 0 {
 		b.copy(b.whole(Dst), b.whole(TempB))
 	}
 }

@@ -24,7 +24,8 @@ func exscanRecursiveDoubling(b *Builder) {
 			continue
 		}
 		b.merge(b.whole(TempA), b.whole(held), b.whole(TempB), true)
-		if held = TempA; distance == 1 {
+		held = TempA
+		if distance == 1 {
 			b.copy(b.whole(Dst), b.whole(TempB))
 		} else {
 			b.merge(b.whole(Dst), b.whole(Dst), b.whole(TempB), true)

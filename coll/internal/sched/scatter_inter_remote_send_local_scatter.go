@@ -10,7 +10,8 @@ func interRemoteSendLocalScatter(b *Builder) {
 		b.sendWait(b.remote(0), b.whole(Src))
 		return
 	}
-	if b.Blocks = b.Size; b.Rank == 0 {
+	b.Blocks = b.Size
+	if b.Rank == 0 {
 		b.recvWait(b.remote(b.Root), b.whole(TempA))
 	}
 	b.copy(block(Dst, 0), b.scatterTree(b.everyone(), 0, TempA, TempA))

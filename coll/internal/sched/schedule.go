@@ -103,7 +103,8 @@ func (s *Schedule) Segment(longest, most int) int {
 	if s.Wide[TempB] {
 		room /= 2
 	}
-	if most = min(most, room/s.Held); s.Passes > 1 {
+	most = min(most, room/s.Held)
+	if s.Passes > 1 {
 		return min(most, max(threshold.LeastSegment/s.Widest, longest/s.Passes+1))
 	}
 	return most

@@ -54,7 +54,8 @@ type Choice struct {
 // Choice returns a with its parameters for a call.
 func (a *Algorithm) Choice(f *Facts) Choice {
 	p := f.Params
-	if p.Long = f.Bytes >= threshold.LongVector; a.Name == NodeAware && !a.Inter {
+	p.Long = f.Bytes >= threshold.LongVector
+	if a.Name == NodeAware && !a.Inter {
 		p.Method, p.Rails = betweenNodes(a.Collective, f)
 	}
 	switch {

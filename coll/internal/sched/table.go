@@ -45,7 +45,8 @@ func (f *Facts) SetLength(c call.Collective, length, elementBytes int) {
 		} else if c.Rooted() && f.Root != Bystander {
 			blocks = f.Size
 		}
-		if f.Bytes *= blocks; c.Scatters() {
+		f.Bytes *= blocks
+		if c.Scatters() {
 			f.SrcBytes = f.Bytes
 		}
 	}

@@ -34,7 +34,8 @@ func busiestLink(t *testing.T, c call.Collective, f *Facts) (most float64, reduc
 		for _, s := range b.Steps {
 			reduces = reduces || s.Kind == Reduce || s.Kind == OnNode && b.Phases[s.Peer].Into.Count > 0
 			if link := [2]int{f.Nodes.Of[f.Rank], int(s.Kind)}; s.Kind <= Recv && f.Nodes.Of[s.Peer] != link[0] {
-				if traffic[link] += float64(s.Dst.Count+s.Left.Count) / blocks; b.Wide[s.Dst.Area] || b.Wide[s.Left.Area] {
+				traffic[link] += float64(s.Dst.Count+s.Left.Count) / blocks
+				if b.Wide[s.Dst.Area] || b.Wide[s.Left.Area] {
 					t.Errorf("%v: float32 travels", c)
 				}
 				most = max(most, traffic[link])

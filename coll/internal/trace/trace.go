@@ -110,11 +110,13 @@ func (t *Track) Add(r *progress.Record) {
 	if r.Awaited >= 0 {
 		b = appendInt(b, `,"for":`, r.Awaited)
 	}
-	if b = t.appendText(t.appendText(b, `,"algorithm":`, r.Algorithm), `,"label":`, r.Label); r.Err != nil {
+	b = t.appendText(t.appendText(b, `,"algorithm":`, r.Algorithm), `,"label":`, r.Label)
+	if r.Err != nil {
 		b = t.appendText(b, `,"error":`, fmt.Sprintf("%.*s", mostErrorBytes, r.Err))
 	}
 	t.pending = append(b, "}}"...)
-	if t.events++; t.events%flushEvents == 0 || len(t.pending) >= flushBytes {
+	t.events++
+	if t.events%flushEvents == 0 || len(t.pending) >= flushBytes {
 		t.flush()
 	}
 }
@@ -179,7 +181,8 @@ func (t *Track) flush() {
 func (t *Track) Flush() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.flush(); t.timer != nil {
+	t.flush()
+	if t.timer != nil {
 		t.timer.Stop()
 		t.timer = nil
 	}

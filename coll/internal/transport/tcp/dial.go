@@ -57,7 +57,8 @@ func connect(ctx context.Context, address string, limit time.Duration) (net.Conn
 		alive <- errors.Is(err, syscall.ECONNREFUSED)
 	})
 	conn, err := dialer.DialContext(ctx, "tcp", address)
-	if cancel(); !probe.Stop() && <-alive && os.IsTimeout(err) {
+	cancel()
+	if !probe.Stop() && <-alive && os.IsTimeout(err) {
 		return nil, errBacklog
 	}
 	return conn, unmaskShortage(err)

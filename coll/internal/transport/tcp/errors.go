@@ -99,7 +99,8 @@ func outlastShortage[T any](try func() (T, error)) (T, error) {
 func unmaskShortage(err error) error {
 	if _, lookup := errors.AsType[*net.DNSError](err); lookup {
 		file, openErr := os.Open(os.DevNull)
-		if file.Close(); IsShortage(openErr) {
+		file.Close()
+		if IsShortage(openErr) {
 			return openErr
 		}
 	}

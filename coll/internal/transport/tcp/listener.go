@@ -66,7 +66,8 @@ func Serve[T any](l *Listener, handle func(net.Conn, T), short func(error)) {
 func (l *Listener) prove(plain net.Conn) (net.Conn, error) {
 	conn := plain
 	conn.SetDeadline(time.Now().Add(handshakeTime))
-	if l.security.watch(conn); l.security.TLS != nil {
+	l.security.watch(conn)
+	if l.security.TLS != nil {
 		conn = tls.Server(&carrier{Conn: conn}, l.security.TLS)
 	}
 	err := l.security.challenge(conn)

@@ -33,10 +33,12 @@ type poller struct {
 
 func newPoller(security *Security) (_ *poller, err error) {
 	p := &poller{security: security, sockets: map[int]*socket{}, stalled: map[*socket]bool{}, shared: make([]byte, sharedBytes)}
-	if p.set, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+	p.set, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
 		return nil, err
 	}
-	if p.alarmFD, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err == nil {
+	p.alarmFD, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err == nil {
 		err = errors.Join(unix.SetNonblock(p.alarmFD, true), unix.EpollCtl(p.alarmFD, unix.EPOLL_CTL_ADD, p.set, &unix.EpollEvent{Events: unix.EPOLLONESHOT}))
 		p.alarm = os.NewFile(uintptr(p.alarmFD), "epoll")
 	}
@@ -99,7 +101,8 @@ func (p *poller) poll() []unix.EpollEvent {
 // Ready always includes the last socket to have had data: reading it saves asking first.
 func (p *poller) Ready(ranks []int) []int {
 	if p.last != nil {
-		if ranks = append(ranks, p.last.rank); len(p.sockets) == 1 {
+		ranks = append(ranks, p.last.rank)
+		if len(p.sockets) == 1 {
 			return ranks
 		}
 	}

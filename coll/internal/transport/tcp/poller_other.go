@@ -34,7 +34,8 @@ func (p *poller) adopt(rank int, conn net.Conn, _ int, workers *sync.WaitGroup) 
 	p.relays[rank] = newRelay(conn, workers, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.news[rank] = true; p.armed {
+		p.news[rank] = true
+		if p.armed {
 			p.armed = false
 			p.host.Kick()
 		}

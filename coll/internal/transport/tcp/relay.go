@@ -62,7 +62,8 @@ func (r *relay) receive(news func()) {
 		full := r.in.Len() >= relayBytes
 		r.err = err
 		r.mu.Unlock()
-		if news(); err != nil || full && !r.await(r.drained) {
+		news()
+		if err != nil || full && !r.await(r.drained) {
 			return
 		}
 	}

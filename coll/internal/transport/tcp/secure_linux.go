@@ -41,7 +41,8 @@ func secureIfNeeded(conn net.Conn, s *socket) wire.Stream {
 // Read reports an empty socket as a timeout, after which a tls.Conn can go on reading.
 func (c *ciphertext) Read(p []byte) (int, error) {
 	n, err := c.socket.readInto(p)
-	if c.drained = n == 0; n == 0 && err == nil {
+	c.drained = n == 0
+	if n == 0 && err == nil {
 		return 0, os.ErrDeadlineExceeded
 	}
 	return n, err
@@ -70,12 +71,14 @@ func (s *secure) Read(direct []byte) (data []byte, more bool, err error) {
 func (s *secure) Write(parts [][]byte) (n int, err error) {
 	for c := &s.ciphertext; ; {
 		if s.sealed == 0 {
-			if s.sealed, err = s.conn.Write(s.poller.join(parts, n)); err != nil || s.sealed == 0 {
+			s.sealed, err = s.conn.Write(s.poller.join(parts, n))
+			if err != nil || s.sealed == 0 {
 				return n, err
 			}
 		}
 		written, err := s.socket.Write([][]byte{c.pending[c.written:]})
-		if c.written += written; c.written < len(c.pending) {
+		c.written += written
+		if c.written < len(c.pending) {
 			return n, err
 		}
 		n, s.sealed, c.pending, c.written = n+s.sealed, 0, c.pending[:0], 0
@@ -87,7 +90,8 @@ func (p *poller) join(parts [][]byte, offset int) []byte {
 	p.joined = p.joined[:0]
 	for _, part := range parts {
 		skip := min(offset, len(part))
-		if part, offset = part[skip:], offset-skip; len(p.joined) == 0 && len(part) >= threshold.Sealed {
+		part, offset = part[skip:], offset-skip
+		if len(p.joined) == 0 && len(part) >= threshold.Sealed {
 			return part[:threshold.Sealed]
 		}
 		p.joined = append(p.joined, part[:min(len(part), threshold.Sealed-len(p.joined))]...)

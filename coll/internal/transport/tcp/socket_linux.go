@@ -43,7 +43,8 @@ func outcome(n uintptr, errno unix.Errno) (int, error) {
 func (s *socket) readInto(p []byte) (int, error) {
 	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), 0, 0, 0)
 	if errno == 0 {
-		if s.poller.last = s; n == 0 {
+		s.poller.last = s
+		if n == 0 {
 			return 0, explainEnd(io.EOF, s.taken, &s.silence)
 		}
 	}
@@ -60,7 +61,8 @@ func (s *socket) readable() bool {
 func (s *socket) Read(direct []byte) (data []byte, more bool, err error) {
 	shares := len(direct) < threshold.SocketDirect
 	if shares {
-		if direct = s.poller.shared; !s.filled {
+		direct = s.poller.shared
+		if !s.filled {
 			direct = direct[:threshold.SocketFirst]
 		}
 	}
@@ -110,7 +112,8 @@ func (s *socket) Unsent() int {
 func (s *socket) Close() {
 	p := s.poller
 	delete(p.sockets, s.rank)
-	if delete(p.stalled, s); p.last == s {
+	delete(p.stalled, s)
+	if p.last == s {
 		p.last = nil
 	}
 	s.watch(unix.EPOLL_CTL_DEL, 0) // a child process may still have the descriptor

@@ -90,7 +90,8 @@ func (t *Transport) accept(conn net.Conn, h hello) {
 		t.peers[h.From] = connected
 	}
 	t.mu.Unlock()
-	if err := SendJSON(conn, keep); keep {
+	err := SendJSON(conn, keep)
+	if keep {
 		t.attach(h.From, conn, err)
 	} else {
 		conn.Close()

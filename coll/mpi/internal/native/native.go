@@ -110,9 +110,11 @@ func Begin() (rank, size int, end func(), err error) {
 		defer runtime.UnlockOSThread()
 		initialized := C.begin(&r, &n)
 		repairSignals()
-		if begun <- initialized >= 0; initialized >= 0 {
+		begun <- initialized >= 0
+		if initialized >= 0 {
 			<-ending
-			if C.end(initialized); initialized > 0 {
+			C.end(initialized)
+			if initialized > 0 {
 				runExitHandlers()
 			}
 			repairSignals()
