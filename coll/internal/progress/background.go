@@ -3,6 +3,8 @@ package progress
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/allfold/allfold/kernels/asm"
 )
 
 // The background goroutine exists only while it has work. A timer starts it, or
@@ -21,19 +23,18 @@ const (
 	// Such a process arms its network only after so long without a call. Between two phases of a program, the
 	// threads that a needless Kick wakes can displace the ranks from their CPUs for over a millisecond.
 	armingDelay = 8 * idleTick
-	// backgroundSpinTime is how long the goroutine polls after data has moved.
-	backgroundSpinTime = 50 * time.Microsecond
 	// Long data moves only while both ranks poll. With one thread each, and a computing
 	// goroutine on it, that takes waiting for the runtime to preempt the other rank's.
 	preemptionSpinTime = 30 * time.Millisecond
 )
 
 type background struct {
-	kick     chan struct{} // to any parked waiter
-	kicks    atomic.Int32  // that the goroutine has yet to answer
-	fired    atomic.Bool
-	deferred atomic.Bool // the last tick has left its work to a caller
-	run      func()      // runBackground; a method value would allocate at each start
+	kick       chan struct{} // to any parked waiter
+	kicks      atomic.Int32  // that the goroutine has yet to answer
+	fired      atomic.Bool
+	unanswered atomic.Bool // whom KickPeer has woken has yet to run
+	deferred   atomic.Bool // the last tick has left its work to a caller
+	run        func()      // runBackground; a method value would allocate at each start
 
 	timer     *time.Timer
 	tick      time.Duration // what the timer was set to; 0 if it is not running
@@ -54,6 +55,13 @@ func (e *Engine) Kick() {
 			go e.run()
 		}
 	}
+}
+
+// KickPeer is Kick for another rank of this process. e's lock is held.
+func (e *Engine) KickPeer(peer *Engine) {
+	e.rule.woken = peer
+	peer.unanswered.Store(true)
+	peer.Kick()
 }
 
 // Attend makes sure that somebody polls soon. The lock is held.
@@ -154,7 +162,9 @@ func (e *Engine) runBackground() {
 		}
 	}()
 	for ; kicks != 0; kicks = e.kicks.Add(-kicks) {
-		if e.Lock(); !e.stopped {
+		e.unanswered.Store(false)
+		e.Lock()
+		if !e.stopped {
 			e.drivers++
 			e.serve(e.fired.Swap(false))
 			e.drivers--
@@ -200,21 +210,32 @@ func (e *Engine) betweenCalls() bool {
 // work polls until nothing has moved for a while, or a caller takes over. If one is due soon and no
 // long data is on the way, it does not linger: that would take a core from a rank that computes.
 func (e *Engine) work(callerDue bool) {
-	linger, calls := backgroundSpinTime, e.calls
-	if e.Oversubscribed || callerDue && e.long == 0 {
-		linger = 0
-	}
-	for lastMove := -linger; ; e.admitContenders() {
-		now := clock()
-		e.superviseAll(now)
-		switch moved := e.step(nil, Spin, true); {
-		case e.drivers > 1 || e.calls != calls || e.stopped:
-			return
-		case moved:
-			lastMove = clock()
-		case now-lastMove < linger:
-		case !singleThreaded || e.Oversubscribed || e.long == 0 || lastMove < 0 || now-lastMove >= preemptionSpinTime:
+	calls := e.calls
+	var quiet stopwatch
+	var linger time.Duration
+	for {
+		e.superviseAll(clock())
+		moved := e.step(nil, Spin, true)
+		if e.drivers > 1 || e.calls != calls || e.stopped {
 			return
 		}
+		if moved {
+			quiet, linger = stopwatch{}, e.lingerTime(callerDue)
+		} else if linger == 0 || quiet.after(1) >= linger {
+			return
+		}
+		asm.Pause()
+		e.admitContenders()
 	}
+}
+
+// lingerTime returns how long the background goroutine polls after data has moved.
+func (e *Engine) lingerTime(callerDue bool) time.Duration {
+	switch {
+	case e.sharesCPU(), callerDue && e.long == 0:
+		return 0
+	case e.singleThreaded() && e.long > 0:
+		return preemptionSpinTime
+	}
+	return spinTime
 }

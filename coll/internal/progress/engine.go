@@ -22,7 +22,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/allfold/allfold/coll/internal/affinity"
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -64,8 +63,8 @@ type Config struct {
 	Oversubscribed bool
 	// RanksPerCPU says by how much. It may be 0.
 	RanksPerCPU int
-	// CPUs, unless it is nil, says where the other ranks of the host run.
-	CPUs *affinity.Table
+	// Goroutines is how many ranks share this process's threads. It may be 0 for one.
+	Goroutines int
 	// Export makes the error that a call returns.
 	Export func(*fault.Fault) error
 }
@@ -107,7 +106,7 @@ type Engine struct {
 	record     Record
 	unreported opList      // ops that have ended, and wait for the Observer
 	stalls     *stallWatch // or nil
-	contention contention
+	rule       spinRule
 	background
 	supervisor
 
@@ -125,6 +124,7 @@ func NewEngine(config Config) *Engine {
 	e := &Engine{Config: config, contexts: map[uint64]*Context{}}
 	e.detector.Rank, e.detector.Tell = config.Rank, func(rank int, n *failure.Notice) { e.Network.Tell(rank, n) }
 	e.patience = patienceFor(config)
+	e.rule = spinRule{threads: runtime.GOMAXPROCS(0), limit: spinTime}
 	e.kick, e.run = make(chan struct{}), e.runBackground
 	return e
 }

@@ -144,19 +144,19 @@ func (r *Request) Done() (done <-chan struct{}) {
 // core does, the background goroutine gets none until the runtime preempts one.
 func (r *Request) spinBriefly(op *Op) {
 	quiet, most := 3*time.Microsecond, 100*time.Microsecond
-	if singleThreaded && op.isLong { // the work will take this thread anyway, and now the other ranks are at it too
+	if op.engine.singleThreaded() && op.isLong { // the work will take this thread anyway, and now the other ranks are at it too
 		quiet, most = 200*time.Microsecond, 10*time.Millisecond
 	}
 	c, ok := op.kind.(*Collective)
 	if !ok || c.state == queued || op.engine.open > mostPolled {
 		return
 	}
-	start := clock()
+	var total stopwatch
 	for range 2 {
-		now := clock()
-		for lastMove := now; op.request == r && now-lastMove < quiet && now-start < most; now = clock() {
+		var still stopwatch
+		for op.request == r && still.after(1) < quiet && total.after(1) < most {
 			if op.engine.pollOnce() {
-				lastMove = clock()
+				still = stopwatch{}
 			}
 		}
 		if op.request != r || op.engine.Process {

@@ -2,24 +2,11 @@ package progress
 
 import (
 	"runtime"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
 const (
-	// A waiter spins for so long after the last data has moved, and then parks. An idle virtual CPU can take
-	// a millisecond to wake. With less patience than that, ranks take turns to park while the other wakes.
-	spinTime = 10 * time.Millisecond
-	// Beside busy programs it parks sooner, and a goroutine soonest: the rank that it has woken may be queued on its thread.
-	contendedProcessSpinTime, contendedGoroutineSpinTime = 50 * time.Microsecond, 5 * time.Microsecond
-	// A yield that lasts over sharedYield has run other work. That CPU will not be idle, and has better uses.
-	sharedSpinTime, sharedYield = time.Millisecond, 50 * time.Microsecond
-	// It looks at the clock once in so many polls, and yields once in so long.
-	pollsPerLook = 32
-	yieldTime    = 3 * time.Microsecond
-	// An oversubscribed one yields after each poll, so many times.
-	oversubscribedYields = 32
 	// With more than manyOps open, throughput counts for more than the latency of one.
 	manyOps = 32
 	// So many steps of short collectives may share a poll. Reading further ahead would only push them out of the cache.
@@ -126,7 +113,12 @@ func (e *Engine) wait(w *waiter) {
 		e.stopSpinning(w)
 		if w.relieved = false; !w.done {
 			e.expected = true
+			parkedAt := clock()
 			e.park(w)
+			e.rule.recordPark(clock() - parkedAt)
+			if !e.Oversubscribed {
+				e.rule.threads = runtime.GOMAXPROCS(0)
+			}
 		}
 	}
 	if e.drivers--; e.deferred.Load() {
@@ -203,66 +195,10 @@ func (e *Engine) drain(w *waiter) (moved bool) {
 func (e *Engine) pollOnce() (moved bool) {
 	e.drivers++
 	moved = e.step(nil, Try, true)
-	if e.drivers--; !moved && e.Oversubscribed {
+	if e.drivers--; !moved && e.sharesCPU() {
 		e.yield()
 	}
 	return moved
-}
-
-// spin returns when w is done, or nothing has moved for too long, or another waiter spins.
-func (e *Engine) spin(w *waiter) {
-	polls := pollsPerLook
-	if e.Oversubscribed {
-		polls = 1
-	}
-	var quietSince, yielded, now, slowestYield time.Duration
-	for looks, idle := 0, false; !w.done; looks++ {
-		for range polls {
-			if e.step(w, Spin, idle) {
-				looks = 0
-			}
-			if idle = false; w.done {
-				e.contention.record(slowestYield)
-				return
-			}
-			e.admitContenders()
-		}
-		if w.checkContext(); w.done || w.relieved && !w.hasWork(e) || looks > 0 && e.spinner != nil && e.spinner != w {
-			break
-		}
-		if e.spinner == nil {
-			e.spinner = w
-		}
-		if e.hasThread() {
-			now = clock()
-		}
-		if looks == 0 {
-			quietSince, yielded = now, now
-		}
-		contended := e.contention.present(now)
-		if e.Oversubscribed && looks > 0 && (contended || looks >= oversubscribedYields) ||
-			!e.Oversubscribed && now-quietSince > e.spinLimit(contended, slowestYield) {
-			break
-		}
-		if idle = e.Oversubscribed && looks > 1 || now-yielded >= yieldTime; idle || e.Oversubscribed && !w.hasWork(e) {
-			if yielded = now; !contended {
-				slowestYield = max(slowestYield, e.timedYield(now))
-			}
-		}
-	}
-	e.contention.record(slowestYield)
-}
-
-func (e *Engine) spinLimit(contended bool, slowestYield time.Duration) time.Duration {
-	switch {
-	case contended && e.Process:
-		return contendedProcessSpinTime
-	case contended:
-		return contendedGoroutineSpinTime
-	case slowestYield > sharedYield:
-		return sharedSpinTime
-	}
-	return spinTime
 }
 
 // runnable returns w's own collective, if that can go on. w may be nil.
@@ -281,41 +217,6 @@ func (w *waiter) checkContext() {
 	if w.op != nil && !w.done {
 		w.op.checkContext()
 	}
-}
-
-var singleThreaded = runtime.GOMAXPROCS(0) == 1
-
-// hasThread reports whether the rank runs on a thread of its own, which the kernel may put on another rank's CPU.
-// Goroutines that outnumber the CPUs take turns on the runtime's threads instead.
-func (e *Engine) hasThread() bool { return e.Process || !e.Oversubscribed }
-
-// yield offers the CPU to other ranks.
-func (e *Engine) yield() {
-	e.Unlock()
-	if !e.Process || singleThreaded {
-		runtime.Gosched()
-	}
-	if e.hasThread() {
-		yieldCPU()
-	}
-	e.Lock()
-}
-
-// timedYield yields, and for a rank with a thread returns how long that has taken. If a process has run
-// another rank, although there are CPUs enough, it moves.
-func (e *Engine) timedYield(now time.Duration) time.Duration {
-	spreads := !e.Oversubscribed && !e.stopped
-	if spreads {
-		e.CPUs.Record()
-	}
-	if e.yield(); !e.hasThread() {
-		return 0
-	}
-	took := clock() - now
-	if spreads && took > yieldTime && !e.stopped {
-		e.CPUs.Separate(now + took)
-	}
-	return took
 }
 
 // park returns when w is done, or has a reason to spin again.
@@ -351,6 +252,7 @@ func (e *Engine) park(w *waiter) {
 			kicked = true
 		case <-ended:
 		}
+		e.unanswered.Store(false)
 		e.Lock()
 		w.parked, alone = false, calls == e.calls
 		e.parked--

@@ -58,7 +58,7 @@ func amd64(previous, line string) string {
 		return "a reserved register"
 	case strings.HasPrefix(line, "// Requires:") && !requirement.MatchString(line):
 		return "an extension that package kernels does not check for"
-	case line == "\tRET" && previous != "\tVZEROUPPER":
+	case line == "\tRET" && previous != "\tVZEROUPPER" && previous != "\tPAUSE": // the pause hint runs on CPUs without AVX too
 		return "no VZEROUPPER before it"
 	}
 	return ""

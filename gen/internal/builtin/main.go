@@ -54,7 +54,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := errors.Join(addLines(pkg), addHorizontal(pkg)); err != nil {
+	if err := errors.Join(addLines(pkg), addPause(pkg), addHorizontal(pkg)); err != nil {
 		log.Fatal(err)
 	}
 	if err := pkg.Write(os.Args[1]); err != nil {

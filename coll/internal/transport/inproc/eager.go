@@ -37,7 +37,7 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 	}
 	s.kind, s.bytes, s.from, s.len, s.scratch = eager, uint16(bytes), int32(t.From), int32(t.Len), scratch
 	s.context, s.hash, s.tag, s.total = t.To.Context, t.Hash, t.Tag, t.Total
-	p.post(s)
+	n.post(p.Network, s)
 	return true
 }
 

@@ -77,10 +77,10 @@ func (n *Network) peer(rank int) *peer {
 	return n.lastPeer
 }
 
-// post publishes a slot of n's inbox.
-func (n *Network) post(s slot) {
-	if n.publish(s) {
-		n.engine.Kick()
+// post publishes a slot of another rank's inbox.
+func (n *Network) post(to *Network, s slot) {
+	if to.publish(s) {
+		n.engine.KickPeer(to.engine)
 	}
 }
 
@@ -105,7 +105,7 @@ func (n *Network) Wake(a failure.Address) {
 	to := n.all[a.Rank-n.first]
 	s := to.claim()
 	s.kind, s.context = wake, a.Context
-	to.post(s)
+	n.post(to, s)
 }
 
 func (n *Network) Poll(idle bool) (moved bool) {
@@ -177,6 +177,6 @@ func (n *Network) release(from, bytes int) {
 	if amount := p.credit.Release(bytes); amount > 0 {
 		s := p.claim()
 		s.kind, s.from, s.total = credit, int32(n.engine.Rank), amount
-		p.post(s)
+		n.post(p.Network, s)
 	}
 }

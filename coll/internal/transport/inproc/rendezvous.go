@@ -62,7 +62,7 @@ func (n *Network) sendRTS(p *peer, t *progress.Transfer) {
 	}
 	s := p.claim()
 	s.kind, s.context, s.rendezvous = rts, t.To.Context, r
-	p.post(s)
+	n.post(p.Network, s)
 }
 
 // bufferOne completes a send of at most so many bytes that is still unmatched, if credit allows.
@@ -157,7 +157,7 @@ func (r *rendezvous) Accept(t *progress.Transfer) {
 		r.piece = r.src.Fitting(min(max(threshold.LeastRendezvousPiece, (bytes+1)/2), threshold.MostRendezvousPiece))
 		s := sender.claim()
 		s.kind, s.rendezvous = cts, r
-		sender.post(s)
+		r.receiver.post(sender, s)
 	}
 	r.receivePiece()
 }
@@ -203,7 +203,7 @@ func (r *rendezvous) receivePiece() {
 		sender := r.sender
 		s := sender.claim()
 		s.kind, s.rendezvous = done, r
-		sender.post(s)
+		n.post(sender, s)
 	}
 	t.Complete()
 }

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/allfold/allfold/coll/internal/affinity"
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/transport/wire"
 )
@@ -36,7 +35,7 @@ type doorbellAddress struct{ pid, fd, inode uint64 }
 
 func mailboxBytes(localRanks int) int { return (2 + localRanks/(8*line)) * line }
 
-// A segment has the mailboxes, the ranks' CPUs, the channels and the fragments, in that order.
+// A segment has the mailboxes, the channels and the fragments, in that order.
 
 // Bytes returns the size of the segment.
 func (s Shape) Bytes() int { return s.fragmentsAt(s.Ranks, 0) }
@@ -46,10 +45,8 @@ func (s Shape) fragmentsAt(higher, lower int) int {
 }
 
 func (s Shape) channelAt(from, to int) int {
-	return wholePages(s.cpusAt()+4*s.Ranks) + (from*s.Ranks+to)*s.channelBytes()
+	return wholePages(s.Ranks*mailboxBytes(s.Ranks)) + (from*s.Ranks+to)*s.channelBytes()
 }
-
-func (s Shape) cpusAt() int { return s.Ranks * mailboxBytes(s.Ranks) }
 
 // A Transport has a channel for each direction between any two processes of a host.
 type Transport struct {
@@ -105,15 +102,6 @@ func (t *Transport) Add(rank, localRank int) {
 		s.fragments = newFragments(t.segment.Memory[at:][:t.shape.pairBytes()], t.me < localRank)
 	}
 	t.streams[rank], t.polled[localRank] = s, s
-}
-
-// CPUs returns a view of where the host's ranks run, or nil if t is. It lasts until Close.
-func (t *Transport) CPUs() *affinity.Table {
-	if t == nil {
-		return nil
-	}
-	shared, _ := buffer.Carve[atomic.Int32](t.segment.Memory[t.shape.cpusAt():], t.shape.Ranks)
-	return affinity.NewTable(shared, t.me)
 }
 
 // Reaches reports whether a rank was added. t may be nil.

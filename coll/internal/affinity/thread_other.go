@@ -1,6 +1,0 @@
-//go:build !linux
-
-package affinity
-
-func currentCPU() int { return -1 }
-func moveOff([]int)   {}
