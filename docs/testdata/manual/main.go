@@ -19,6 +19,7 @@ import (
 func main() {
 	for i, rank := range []func(context.Context, *coll.Comm) error{
 		sumSlice, averageGradients, exchangeHalo, mergeMaps, shrink, evict, rejoin, threeWays, layouts, concat, group, neighbors, objects, exact,
+		service, cancelledService,
 	} {
 		if err := coll.Run(context.Background(), 4, rank); err != nil {
 			log.Fatalf("function %d: %v", i, err)
