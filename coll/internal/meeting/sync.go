@@ -3,6 +3,7 @@ package meeting
 import (
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
+	"github.com/allfold/allfold/coll/internal/invariant"
 	"github.com/allfold/allfold/coll/internal/progress"
 )
 
@@ -35,9 +36,14 @@ func (s *Sync) Hash() uint64 { return s.hash }
 
 // Open returns the data of this member's cell for the next meeting, once the others have read what it held.
 func (s *Sync) Open() ([]byte, error) {
+	s.checkAwaited()
 	next := s.meeting + 1
 	if err := s.MakeRoom(next, uint64(s.depth)-1); err != nil {
 		return nil, err
+	}
+	if invariant.Enabled {
+		// A member has finished with a meeting's cells once it arrives at the next meeting.
+		invariant.Check(s.IsFree(next, uint64(s.depth), 1), "a member opens a cell only when it is free")
 	}
 	return s.cell(s.Me, next).data[:], nil
 }
@@ -63,6 +69,7 @@ func (s *Sync) catchUp(meeting uint64) error {
 
 // Arrive posts the cell that Open has returned. In a tree it then combines the groups that it completes; c may be nil.
 func (s *Sync) Arrive(hash uint64, c Combiner) error {
+	s.checkAwaited()
 	s.meeting++
 	s.hash = hash
 	mine := s.cell(s.Me, s.meeting)
@@ -94,6 +101,30 @@ func (s *Sync) Await() error {
 	}
 	s.met = s.meeting
 	return nil
+}
+
+// checkAwaited asserts that a member of a tree has awaited its last meeting. Only flat members may run ahead.
+func (s *Sync) checkAwaited() {
+	invariant.Check(s.Flat() || s.met == s.meeting, "a member of a tree awaits one meeting before it goes to the next")
+}
+
+// IsFree reports whether the place for a meeting is free, in a ring of so many places whose readers are done
+// with one when they arrive lag meetings later. It is for assertions, so it reads the cells and not s.met.
+func (s *Sync) IsFree(meeting, places, lag uint64) bool {
+	if meeting <= places {
+		return true
+	}
+	done := meeting - places + lag
+	if !s.Flat() {
+		resultOwner := s.levels[s.Top()+1]
+		return s.cell(resultOwner, done).count.Load() >= done
+	}
+	for member := range s.Members {
+		if s.cell(member, done).count.Load() < done {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Sync) mismatch(member int) error { return &failure.Mismatch{Member: s.InContext(member)} }

@@ -7,6 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
+	"github.com/allfold/allfold/coll/internal/invariant"
 	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/threshold"
@@ -115,6 +116,13 @@ func (e *Exposures) unpin(streamed bool) {
 		cache.Fence()
 	}
 	e.statuses[e.sync.Me].pinned.Store(0)
+}
+
+// checkUnpinned comes before a member arrives or waits at a meeting. Pinned there, it would hold up another's revoke.
+func (e *Exposures) checkUnpinned() {
+	if invariant.Enabled {
+		invariant.Check(e.statuses[e.sync.Me].pinned.Load() == 0, "a member is not pinned at a meeting")
+	}
 }
 
 // dst is for a member that has one of the same length as the vector, or as this member's.

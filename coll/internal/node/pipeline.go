@@ -173,6 +173,7 @@ func (p *pipeline) runStage() (err error) {
 func (p *pipeline) negotiates() bool { return p.step == 0 && p.segment.staged() && p.job.Uneven() }
 
 func (p *pipeline) arrive() error {
+	p.exposures.checkUnpinned()
 	data, err := p.sync.Open()
 	if err != nil {
 		return err
@@ -203,6 +204,7 @@ func (p *pipeline) take() error {
 	if p.ahead {
 		return nil
 	}
+	p.exposures.checkUnpinned()
 	if err := p.sync.Await(); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/invariant"
 	"github.com/allfold/allfold/coll/internal/meeting"
 	"github.com/allfold/allfold/coll/internal/threshold"
 )
@@ -57,7 +58,14 @@ func (r *Ring) stepBytes(bytes int) int {
 }
 
 // claim waits until this member's slot for a meeting is free. Only one that runs ahead can find it in use.
-func (r *Ring) claim(number uint64) error { return r.sync.MakeRoom(number, r.slots-2) }
+func (r *Ring) claim(number uint64) error {
+	err := r.sync.MakeRoom(number, r.slots-2)
+	if invariant.Enabled && err == nil {
+		// A slot is last read two meetings after its own, when the results of shares are collected.
+		invariant.Check(r.sync.IsFree(number, r.slots, 2), "a member claims a slot only when it is free")
+	}
+	return err
+}
 
 // slot returns a member's slot for a meeting.
 func (r *Ring) slot(member int, number uint64) []byte {

@@ -124,6 +124,7 @@ func (s *short) advance(job *call.Job, p *shortPlan, effort progress.Effort) err
 }
 
 func (s *short) post(job *call.Job, p *shortPlan) error {
+	s.exposures.checkUnpinned()
 	data, err := s.sync.Open()
 	if err != nil {
 		return err

@@ -69,6 +69,7 @@ func (s *short) advanceUneven(job *call.Job, p *shortPlan, effort progress.Effor
 }
 
 func (s *short) postUneven(job *call.Job, p *shortPlan) error {
+	s.exposures.checkUnpinned()
 	data, err := s.sync.Open()
 	if err != nil {
 		return err
