@@ -119,7 +119,7 @@ func (b Buffer) Err(written bool) error {
 // Memory returns the bytes of a packed buffer.
 func (b Buffer) Memory() []byte { return unsafe.Slice((*byte)(b.data), b.Bytes()) }
 
-// Start is Memory, for a caller that knows its size.
+// Start returns the first bytes of a packed buffer. It saves Memory's multiplication where the caller knows the size.
 func (b Buffer) Start(bytes int) []byte { return unsafe.Slice((*byte)(b.data), bytes) }
 
 // PackInto copies b, which has been checked, to the start of memory that is not the user's.
@@ -142,7 +142,8 @@ func (b Buffer) UnpackFrom(memory []byte) {
 	}
 }
 
-// UnpackStart is UnpackFrom for the first n of b's elements, and a message from another core. It does nothing unless memory has their size.
+// UnpackStart copies a message that another core has written into b's first n elements.
+// It does nothing and reports false unless b has n elements, and memory has exactly their size.
 func (b *Buffer) UnpackStart(n int, memory []byte) bool {
 	switch {
 	case n == 0 || n > b.n || n*b.element.Size != len(memory):
@@ -162,7 +163,7 @@ func copyChecked(dst, src Buffer) {
 	if dst.n <= few && dst.start|src.start != 0 {
 		_ = dst.element.typed.copyFew(dst, src)
 	} else {
-		_ = Copy(dst, src) // nothing is left that it could refuse
+		_ = Copy(dst, src) // it cannot fail, since both buffers have been checked
 	}
 }
 
@@ -186,7 +187,7 @@ func Copy(dst, src Buffer) error {
 	return nil
 }
 
-// CopyWith is Copy by way of move, for packed stretches that are not too long for that. move may be nil.
+// CopyWith is Copy, with move as the copier for packed stretches of up to threshold.Unpreempted bytes. move may be nil.
 func CopyWith(move func(dst, src []byte), dst, src Buffer) error {
 	if dst.start|src.start != 0 && dst != src && dst.inStretches() && src.inStretches() {
 		return copyStretches(move, dst, src)
@@ -223,8 +224,8 @@ var Nowhere = Place{Len: -1}
 // Place returns where b, which is packed, lies.
 func (b Buffer) Place() Place { return Place{uintptr(b.data), b.n} }
 
-// At returns the buffer at a place. Another goroutine must hold that buffer meanwhile, which has put it on
-// the heap. The collector does not move it there, and so sees a pointer to a live object, as if that had been shared.
+// At returns the buffer at a place. Another goroutine must hold that buffer meanwhile, which makes it escape to
+// the heap. Heap objects do not move, so the collector sees a pointer to a live object, as if it had been shared.
 func (e *Element) At(p Place) Buffer {
 	return Buffer{element: e, data: *(*unsafe.Pointer)(unsafe.Pointer(&p.Start)), n: p.Len}
 }
@@ -234,7 +235,8 @@ func Overlap(a, b Buffer) dtype.Sharing {
 	if a.n == 0 || b.n == 0 || a.element.Size == 0 {
 		return dtype.Disjoint
 	}
-	distance, size := uintptr(b.data)-uintptr(a.data), a.element.Size
+	distance := uintptr(b.data) - uintptr(a.data)
+	size := a.element.Size
 	switch {
 	case a == b:
 		return dtype.Same

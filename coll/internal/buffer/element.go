@@ -28,8 +28,8 @@ type Element struct {
 	typed typed
 }
 
-// mostBytes is the largest element. One is never split between frames.
-const mostBytes = 1 << 30
+// maxBytes is the largest element. One is never split between frames.
+const maxBytes = 1 << 30
 
 var elements sync.Map // from reflect.Type
 
@@ -41,8 +41,8 @@ func ElementOf[T any]() *Element {
 		shape := fnv.New64a()
 		e := &Element{Name: t.String(), Size: int(t.Size()), typed: typedAs[T]{}}
 		e.Err = writeShape(shape, t, t.String())
-		if e.Size > mostBytes {
-			e.Err = fault.BadArgument("the element type %s has %d bytes; the limit is %d", t, e.Size, mostBytes)
+		if e.Size > maxBytes {
+			e.Err = fault.BadArgument("the element type %s has %d bytes; the limit is %d", t, e.Size, maxBytes)
 		}
 		e.Shape = shape.Sum64()
 		known, _ = elements.LoadOrStore(t, e)

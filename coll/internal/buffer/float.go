@@ -55,8 +55,8 @@ func FloatOf(op Op) Float {
 // IsHalf reports whether f has 16 bits.
 func (f Float) IsHalf() bool { return f.format == float16Format || f.format == bfloat16Format }
 
-// ForAverage returns f with a wide form that holds the sum of so many operands. Only BFloat16 needs scaling, as it
-// has the range of float32. That has 16 more bits below the least BFloat16, so up to 65,536 operands lose none.
+// ForAverage returns f with enough headroom for the sum of so many operands. Only BFloat16 needs it, as it has the
+// range of float32. A float32 has 16 more bits below the least BFloat16, so scaling for up to 65,536 operands is exact.
 func (f Float) ForAverage(operands int) Float {
 	if f.format == bfloat16Format {
 		f.headroom = uint8(bits.Len(uint(operands - 1)))
@@ -100,7 +100,8 @@ func (f Float) convertPacked(dst, src Buffer) error {
 func (f Float) convertScaled(dst, src Buffer) (err error) {
 	scratch := Borrow(2 * 4 * TileLen)
 	defer scratch.Return()
-	widens, factor := dst.element == Single, float32(uint64(1)<<f.headroom)
+	widens := dst.element == Single
+	factor := float32(uint64(1) << f.headroom)
 	if widens {
 		factor = 1 / factor
 	}

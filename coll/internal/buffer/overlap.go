@@ -7,7 +7,8 @@ import (
 	"github.com/allfold/allfold/dtype"
 )
 
-// AnyOverlap reports whether one of the first buffers overlaps any other. None of those names an element twice. It reorders them all.
+// AnyOverlap reports whether one of all[:written] overlaps any other buffer. None of
+// all[:written] may name an element twice. It may reorder all.
 func AnyOverlap(all []Buffer, written int) bool {
 	i := slices.IndexFunc(all, func(b Buffer) bool { return !b.Packed() })
 	if i < 0 {

@@ -14,7 +14,7 @@ type stretches struct {
 	ends   []int
 }
 
-// stretchesOf returns none if they would be too many to pay.
+// stretchesOf returns no stretches if they are too short on average to be worth it.
 func stretchesOf[T any](v dtype.View[T]) (s stretches) {
 	const leastMean = 256
 	most := v.Len() / leastMean
@@ -24,13 +24,14 @@ func stretchesOf[T any](v dtype.View[T]) (s stretches) {
 			return stretches{}
 		}
 		end += run.Block
-		s.firsts, s.ends = append(s.firsts, unsafe.Pointer(run.First)), append(s.ends, end)
+		s.firsts = append(s.firsts, unsafe.Pointer(run.First))
+		s.ends = append(s.ends, end)
 		c.Advance(run.Block)
 	}
 	return s
 }
 
-// A keptView starts with its stretches.
+// stretches is for a b that is not packed. Its data is a keptView, whose first field is the stretches.
 func (b Buffer) stretches() *stretches { return (*stretches)(b.data) }
 
 func (b Buffer) inStretches() bool { return b.Packed() || b.stretches().ends != nil }
@@ -41,7 +42,8 @@ func (b Buffer) stretch(at int) Buffer {
 	if b.Packed() {
 		return b
 	}
-	s, at := b.stretches(), b.start-1
+	s := b.stretches()
+	at = b.start - 1
 	i, _ := slices.BinarySearch(s.ends, at+1)
 	n := min(b.n, s.ends[i]-at)
 	if i > 0 {
@@ -54,7 +56,8 @@ func copyStretches(move func(dst, src []byte), dst, src Buffer) (err error) {
 	for at := 0; at < dst.n && err == nil; {
 		to, from := dst.stretch(at), src.stretch(at)
 		n := min(to.n, from.n)
-		at, err = at+n, CopyWith(move, to.Sub(0, n), from.Sub(0, n))
+		err = CopyWith(move, to.Sub(0, n), from.Sub(0, n))
+		at += n
 	}
 	return err
 }
@@ -63,7 +66,8 @@ func (e *Element) reduceStretches(dst, left, right Buffer, op Op) (err error) {
 	for at := 0; at < dst.n && err == nil; {
 		d, l, r := dst.stretch(at), left.stretch(at), right.stretch(at)
 		n := min(d.n, l.n, r.n)
-		at, err = at+n, e.typed.reduce(d.Sub(0, n), l.Sub(0, n), r.Sub(0, n), op)
+		err = e.typed.reduce(d.Sub(0, n), l.Sub(0, n), r.Sub(0, n), op)
+		at += n
 	}
 	return err
 }

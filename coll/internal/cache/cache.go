@@ -61,7 +61,8 @@ func Fetch(dst, src []byte) {
 func Overwrite(dst, src []byte) {
 	const least, page = 1 << 10, 4 << 10
 	// Some of AMD's CPUs move a byte at a time if dst is just ahead of src within a page.
-	if len(dst) < least || !hasFastStrings || (address(dst)-address(src)-1)%page < line-1 {
+	justAhead := (address(dst)-address(src)-1)%page < line-1
+	if len(dst) < least || !hasFastStrings || justAhead {
 		copy(dst, src)
 		return
 	}
@@ -89,7 +90,7 @@ func Receive(dst, src []byte) {
 
 func address(s []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
 
-// copyLines gives kernel the aligned units of a copy of least bytes or more.
+// copyLines copies the aligned middle of dst with kernel, in whole units. The ends, and copies below least bytes, use copy.
 func copyLines(dst, src []byte, kernel func(dst, src unsafe.Pointer, n int), unit, least int) {
 	if len(dst) < least || !CanStream {
 		copy(dst, src)

@@ -45,9 +45,11 @@ func run() error {
 		return fmt.Errorf("%q is not a flag; lists have commas", flag.Arg(0))
 	}
 
-	defaultCollectives, defaultSizes, show := allCollectives(), "8,1K,32K,1M", printCounts
+	defaultCollectives, defaultSizes := allCollectives(), "8,1K,32K,1M"
+	show := printCounts
 	if *native {
-		defaultCollectives, defaultSizes, show = "Allreduce", "8", printTimes
+		defaultCollectives, defaultSizes = "Allreduce", "8"
+		show = printTimes
 	}
 	cases, err := parseCases(cmp.Or(*collectives, defaultCollectives), *paths, *ranks, cmp.Or(*sizes, defaultSizes))
 	if err != nil {

@@ -28,7 +28,8 @@ func (q *List[T]) Push(l *Link[T], element *T) {
 	if last == nil {
 		last = &q.root
 	}
-	l.element, l.next, l.prev = element, &q.root, last
+	l.element = element
+	l.next, l.prev = &q.root, last
 	q.root.prev, last.next = l, l
 }
 
@@ -38,7 +39,8 @@ func (q *List[T]) PushFront(l *Link[T], element *T) {
 	if first == nil {
 		first = &q.root
 	}
-	l.element, l.next, l.prev = element, first, &q.root
+	l.element = element
+	l.next, l.prev = first, &q.root
 	q.root.next, first.prev = l, l
 }
 

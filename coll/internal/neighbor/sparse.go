@@ -64,7 +64,8 @@ func (s *Sparse) barrier(job *call.Job) error {
 		if s.distance == s.Members {
 			return nil
 		}
-		empty, e := job.Element.Over(nil, 0), match.Envelope{Hash: job.Hash()}
+		empty := job.Element.Over(nil, 0)
+		e := match.Envelope{Hash: job.Hash()}
 		s.Batch.Recv(barrierLane, (s.Me+s.Members-s.distance)%s.Members, e, empty)
 		s.Batch.Send(barrierLane, (s.Me+s.distance)%s.Members, e, empty, false)
 	}

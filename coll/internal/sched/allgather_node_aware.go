@@ -38,10 +38,12 @@ func (b *Builder) allgatherRingOfNodes() {
 
 // allgatherAmongLeaders lays the blocks out node by node, so that each round is one message or two.
 func (b *Builder) allgatherAmongLeaders() {
-	area, starts := Dst, []int{0}
+	area := Dst
+	starts := []int{0} // of each node's blocks
 	b.Blocks, b.Held = b.Size, 1
 	if !b.Nodes.Consecutive {
-		area, b.Held = Partial, b.Size
+		area = Partial
+		b.Held = b.Size
 	}
 	for node, ranks := range b.Nodes.Ranks {
 		starts = append(starts, starts[node]+len(ranks))

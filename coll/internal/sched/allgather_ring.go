@@ -11,7 +11,8 @@ func allgatherRing(b *Builder) {
 // ringAllgather spreads block r of each rank r's Dst. A root, if there is one,
 // has them all in Src, and receives none.
 func (b *Builder) ringAllgather(root int) {
-	held, next := Dst, mod(b.Rank+1, b.Size)
+	next := mod(b.Rank+1, b.Size)
+	held := Dst
 	if b.Rank == root {
 		held = Src
 	}

@@ -8,7 +8,8 @@ import "github.com/allfold/allfold/coll/internal/match"
 //
 // Cost for a long vector: 2n(h-1)/h bytes on each node's link, and nγ.
 func allreduceNodeAware(b *Builder) {
-	flat, divisor := allreduceRecursiveDoubling, b.lastDivisor(true)
+	flat := allreduceRecursiveDoubling
+	divisor := b.lastDivisor(true)
 	b.cutRails()
 	switch b.Method {
 	case Halving:
@@ -34,7 +35,9 @@ func allreduceNodeAware(b *Builder) {
 // cutRails declares a vector with as many parts on each rail as the Method needs.
 func (b *Builder) cutRails() (parts int) {
 	nodes := len(b.Nodes.Leaders)
-	parts, b.Held, b.Widest, b.Passes = 1, 1, 1, match.Lanes
+	parts = 1
+	b.Held, b.Widest = 1, 1
+	b.Passes = match.Lanes
 	switch b.Method {
 	case Halving:
 		parts = floorPow2(nodes)

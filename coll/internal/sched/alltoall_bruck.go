@@ -1,7 +1,7 @@
 package sched
 
-// alltoallBruck moves a block that has k ranks to go by each power of two in k,
-// so that every round is one message.
+// alltoallBruck moves a block whose destination is k ranks away once for each bit
+// that is set in k, so that every round is one message.
 //
 // Cost: ⌈log p⌉(α + nβ/2).
 func alltoallBruck(b *Builder) {

@@ -15,19 +15,25 @@ type Builder struct {
 
 // Build replaces b's schedule with that of an algorithm, reusing its memory.
 func (b *Builder) Build(a *Algorithm, p Params) {
-	b.Params, b.Schedule, b.byNode = p, Schedule{Steps: b.Steps[:0], Blocks: 1}, false
+	b.Params = p
+	b.Schedule = Schedule{Steps: b.Steps[:0], Blocks: 1}
+	b.byNode = false
 	if p.Root != Bystander {
 		a.build(b)
 		b.wait()
 	}
-	b.Held, b.Widest = cmp.Or(b.Held, b.Blocks), cmp.Or(b.Widest, b.Blocks)
+	b.Held = cmp.Or(b.Held, b.Blocks)
+	b.Widest = cmp.Or(b.Widest, b.Blocks)
 	if a.Collective.Reduces() && p.Root != Bystander {
 		b.finishSum(a.Collective)
 	}
 }
 
 // vector declares that the buffers are one vector in so many parts.
-func (b *Builder) vector(parts int) { b.Vector, b.Blocks = true, parts }
+func (b *Builder) vector(parts int) {
+	b.Vector = true
+	b.Blocks = parts
+}
 
 // blocks returns blocks [first, end) of an area that starts with block 0.
 func blocks(a Area, first, end int) Span {
@@ -86,6 +92,7 @@ func (b *Builder) add(step Step) {
 func (b *Builder) send(peer int, s Span) { b.add(Step{Kind: Send, Peer: int32(peer), Left: s}) }
 func (b *Builder) recv(peer int, s Span) { b.add(Step{Kind: Recv, Peer: int32(peer), Dst: s}) }
 
+// wait adds a Wait, unless no send or receive has begun since the last one.
 func (b *Builder) wait() {
 	for _, s := range slices.Backward(b.Steps) {
 		if s.Kind == Send || s.Kind == Recv {
@@ -97,9 +104,15 @@ func (b *Builder) wait() {
 	}
 }
 
-// sendWait and recvWait are a send and a receive that complete.
-func (b *Builder) sendWait(peer int, s Span) { b.send(peer, s); b.wait() }
-func (b *Builder) recvWait(peer int, s Span) { b.recv(peer, s); b.wait() }
+func (b *Builder) sendWait(peer int, s Span) {
+	b.send(peer, s)
+	b.wait()
+}
+
+func (b *Builder) recvWait(peer int, s Span) {
+	b.recv(peer, s)
+	b.wait()
+}
 
 func (b *Builder) swap(peer int, out, in Span) {
 	b.recv(peer, in)

@@ -11,24 +11,28 @@ type Nodes struct {
 
 // NewNodes groups the ranks that have the same label.
 func NewNodes(labels []int) *Nodes {
-	n, index := &Nodes{Of: make([]int, len(labels)), Local: make([]int, len(labels)), Least: len(labels), Consecutive: true}, map[int]int{}
+	n := &Nodes{Of: make([]int, len(labels)), Local: make([]int, len(labels)), Least: len(labels), Consecutive: true}
+	index := map[int]int{} // of each label's node
 	var sizes []int
 	for rank, label := range labels {
 		node, known := index[label]
 		if !known {
-			node, index[label] = len(sizes), len(sizes)
-			sizes, n.Leaders = append(sizes, 0), append(n.Leaders, rank)
+			node = len(sizes)
+			index[label] = node
+			sizes = append(sizes, 0)
+			n.Leaders = append(n.Leaders, rank)
 		}
 		n.Of[rank], n.Local[rank] = node, sizes[node]
 		sizes[node]++
 		n.Consecutive = n.Consecutive && node == len(sizes)-1
 	}
-	all := n.Local // which on one node is its ranks
+	all := n.Local // backs n.Ranks; on one node, Local already lists the ranks
 	if len(sizes) > 1 {
 		all = make([]int, len(labels))
 	}
 	for _, size := range sizes {
-		n.Ranks, all = append(n.Ranks, all[:size:size]), all[size:]
+		n.Ranks = append(n.Ranks, all[:size:size])
+		all = all[size:]
 		n.Least, n.Most = min(n.Least, size), max(n.Most, size)
 	}
 	for rank, node := range n.Of {
@@ -61,7 +65,8 @@ func handler(ranks []int, i int) int { return ranks[i%len(ranks)] }
 
 // turns returns the local ranks, of the node with these ranks, whose blocks this one handles.
 func (b *Builder) turns(ranks []int) (locals []int) {
-	for node, i := b.node(), b.node().me; i < len(ranks); i += node.size {
+	node := b.node()
+	for i := node.me; i < len(ranks); i += node.size {
 		locals = append(locals, i)
 	}
 	return locals
@@ -105,7 +110,8 @@ func (b *Builder) shares(a Area) (parts []Span, mine []int) {
 	node := b.node()
 	parts = make([]Span, node.size)
 	for rail := range b.Rails {
-		local, s := b.owner(b.Nodes.Of[b.Rank], rail), b.railBlocks(b.whole(a), rail)
+		local := b.owner(b.Nodes.Of[b.Rank], rail)
+		s := b.railBlocks(b.whole(a), rail)
 		if parts[local].Count > 0 {
 			s = s.sub(int(parts[local].First), s.end())
 		}

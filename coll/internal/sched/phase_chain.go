@@ -18,7 +18,8 @@ func (b *Builder) chain() Area {
 
 // chainTo is chain, after which the last rank hands the result to the root. It returns where the root has it.
 func (b *Builder) chainTo(root int) Area {
-	held, last := b.chain(), b.Size-1
+	held := b.chain()
+	last := b.Size - 1
 	switch {
 	case root == last:
 	case b.Rank == last:
@@ -30,7 +31,7 @@ func (b *Builder) chainTo(root int) Area {
 	return held
 }
 
-// reduceLocally reduces a group's Src to its rank 0, and returns where that has it.
+// reduceLocally reduces a group's Src to its rank 0, and returns the area in which rank 0 has the result.
 func (b *Builder) reduceLocally() Area {
 	switch {
 	case b.byNode:

@@ -40,7 +40,8 @@ func halves(core group, distance int) (keep, give Span) {
 		count /= 2
 		keep, give = blocks(Src, first, first+count), blocks(Src, first+count, first+2*count)
 		if core.me&d != 0 {
-			keep, give, first = give, keep, first+count
+			keep, give = give, keep
+			first += count
 		}
 	}
 	return keep, give
@@ -54,7 +55,8 @@ func (b *Builder) halve(core group, held, into Area) Span {
 		theirs := keep.in(TempB).alone()
 		b.swap(core.peer(core.me^distance), give.in(held), theirs)
 		b.merge(keep.in(into), keep.in(held), theirs, core.me&distance != 0)
-		held, mine = into, keep.in(into)
+		held = into
+		mine = keep.in(into)
 	}
 	return mine
 }

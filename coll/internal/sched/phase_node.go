@@ -14,7 +14,8 @@ const toAll = -1
 func (b *Builder) onNode(p Phase) {
 	b.reserve(p.Into)
 	b.reserve(p.Parts...)
-	b.Steps, b.Phases = append(b.Steps, Step{Kind: OnNode, Peer: int32(len(b.Phases))}), append(b.Phases, p)
+	b.Steps = append(b.Steps, Step{Kind: OnNode, Peer: int32(len(b.Phases))})
+	b.Phases = append(b.Phases, p)
 }
 
 // only returns the parts of a phase in which one local rank has all.
@@ -34,11 +35,12 @@ func soleOwner(parts []Span) int {
 	return local
 }
 
-// nodeReduce reduces each of some parts of Src over the node, to its local rank's Area and Slot of into.
-// It returns where this rank has its own. Messages follow, unless it is not the last of several.
+// nodeReduce reduces parts[i] of Src over the node to local rank i, which stores it in into's Area and Slot.
+// It returns where this rank's result is. last says that messages follow, rather than another such phase.
 func (b *Builder) nodeReduce(parts []Span, into Span, last bool) Span {
 	node := b.node()
-	into, divisor := into.sub(int(parts[node.me].First), parts[node.me].end()).alone(), b.nodeDivisor()
+	into = into.sub(int(parts[node.me].First), parts[node.me].end()).alone()
+	divisor := b.nodeDivisor()
 	switch owner := soleOwner(parts); {
 	case node.size == 1 && divisor == 0:
 		return parts[0]
@@ -55,7 +57,7 @@ func (b *Builder) nodeReduce(parts []Span, into Span, last bool) Span {
 	return into
 }
 
-// nodeGather copies each of some parts from its local rank to the root's, or toAll.
+// nodeGather copies parts[i] from local rank i to root, which is a local rank or toAll.
 func (b *Builder) nodeGather(parts []Span, root int, yields bool) {
 	node := b.node()
 	switch owner := soleOwner(parts); {
@@ -88,7 +90,7 @@ func byNode(build func(*Builder)) func(*Builder) {
 	}
 }
 
-// reduceByNode reduces a group's Src to its rank 0, and returns where that has it.
+// reduceByNode reduces a group's Src to its rank 0, and returns the area in which rank 0 has the result.
 func (b *Builder) reduceByNode() Area {
 	b.Held = b.Blocks
 	held := b.nodeReduce(b.only(0, b.whole(Src)), Span{Area: Partial}, true)

@@ -24,7 +24,8 @@ func binomialTree(g group, root int) (t tree) {
 	}
 	for width := 1; width < g.size; width *= 2 {
 		first := g.me &^ (width - 1)
-		end, otherFirst := min(first+width, g.size), first^width
+		end := min(first+width, g.size)
+		otherFirst := first ^ width
 		otherEnd := min(otherFirst+width, g.size)
 		if otherFirst >= g.size {
 			continue
@@ -55,7 +56,8 @@ func (b *Builder) bcastTree(g group, root int, held Area) {
 
 // reduceTree reduces Src towards the root, working in an area. It returns where the root has the result.
 func (b *Builder) reduceTree(g group, root int, into Area) Area {
-	t, held := binomialTree(g, root), Src
+	t := binomialTree(g, root)
+	held := Src
 	for _, child := range t.edges[:t.children] {
 		b.recvWait(child.peer, b.whole(TempB))
 		b.merge(b.whole(into), b.whole(held), b.whole(TempB), child.first < g.me)
@@ -67,9 +69,10 @@ func (b *Builder) reduceTree(g group, root int, into Area) Area {
 	return held
 }
 
-// scatterTree gives each member its block of the root's area, by way of another. It returns where that block is.
+// scatterTree gives each member its block of the root's area held, passing subtrees through via. It returns where that block is.
 func (b *Builder) scatterTree(g group, root int, held, via Area) Span {
-	t, base := binomialTree(g, root), 0
+	t := binomialTree(g, root)
+	base := 0
 	if !t.isRoot {
 		held, base = via, g.me
 		b.recvWait(t.parent.peer, t.parent.blocks(held).from(base))
@@ -83,7 +86,8 @@ func (b *Builder) scatterTree(g group, root int, held, via Area) Span {
 
 // gatherTree collects every member's Src in the root's area.
 func (b *Builder) gatherTree(g group, root int, into Area) {
-	t, base := binomialTree(g, root), 0
+	t := binomialTree(g, root)
+	base := 0
 	if !t.isRoot {
 		if t.children == 0 {
 			b.sendWait(t.parent.peer, block(Src, 0))

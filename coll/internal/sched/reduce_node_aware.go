@@ -9,7 +9,8 @@ import "slices"
 // Cost for a long vector: n bytes on each node's link, or 2n unless the op is commutative; and nγ.
 func reduceNodeAware(b *Builder) {
 	b.Held = b.cutRails() * b.Nodes.railsEach(b.Rails)
-	flat, divisor := reduceBinomial, b.lastDivisor(true)
+	flat := reduceBinomial
+	divisor := b.lastDivisor(true)
 	switch b.Method {
 	case Halving:
 		flat = reduceReduceScatterGather
@@ -18,7 +19,8 @@ func reduceNodeAware(b *Builder) {
 	case Direct:
 		flat = func(b *Builder) { b.reduceDirectGather(divisor) }
 	}
-	area, home := Partial, b.Nodes.Of[b.Root]
+	area := Partial
+	home := b.Nodes.Of[b.Root]
 	if b.Rank == b.Root {
 		area = Dst
 	}
@@ -28,7 +30,9 @@ func reduceNodeAware(b *Builder) {
 	for _, rail := range rails {
 		e := embedding{group: b.rail(rail), root: home, src: b.railBlocks(held, rail), dst: b.railBlocks(result, rail)}
 		if b.Method == Pipeline && b.Commutative { // the chain can end at the root
-			e.ranks, e.me, e.root = slices.Concat(e.ranks[home+1:], e.ranks[:home+1]), mod(e.me-home-1, e.size), e.size-1
+			e.ranks = slices.Concat(e.ranks[home+1:], e.ranks[:home+1])
+			e.me = mod(e.me-home-1, e.size)
+			e.root = e.size - 1
 		}
 		b.embed(flat, e)
 	}

@@ -59,7 +59,8 @@ func (b *Builder) reduceScatterByOwner() {
 	sum := accumulator{Builder: b, temps: TempA, lower: block(TempA, b.Rank).alone()}
 	b.copy(sum.lower, b.reduceBlocksOf(b.nodeAt(0))[0])
 	for round := 1; round < len(b.Nodes.Ranks); round++ {
-		partials, from := b.reduceBlocksOf(b.nodeAt(round)), b.nodeAt(-round)
+		partials := b.reduceBlocksOf(b.nodeAt(round))
+		from := b.nodeAt(-round)
 		b.recv(handler(from, b.node().me), sum.arrival())
 		for _, partial := range partials {
 			b.send(int(partial.First), partial)
@@ -71,13 +72,17 @@ func (b *Builder) reduceScatterByOwner() {
 }
 
 func (b *Builder) holdBlocksOfANode() {
-	b.Held, b.Widest, b.Passes = b.Nodes.railsEach(b.Nodes.Most), 1, match.Lanes
+	b.Held = b.Nodes.railsEach(b.Nodes.Most)
+	b.Widest = 1
+	b.Passes = match.Lanes
 }
 
 // reduceBlocksOf reduces some ranks' blocks over this node, and returns where this rank has those that it handles.
 func (b *Builder) reduceBlocksOf(owners []int) (mine []Span) {
 	for size := b.node().size; len(owners) > 0; owners = owners[min(size, len(owners)):] {
-		if partial := b.nodeReduce(b.blocksOf(owners, Src), Span{Area: Partial, Slot: int32(len(mine))}, len(owners) <= size); partial.Count > 0 {
+		into := Span{Area: Partial, Slot: int32(len(mine))}
+		last := len(owners) <= size
+		if partial := b.nodeReduce(b.blocksOf(owners, Src), into, last); partial.Count > 0 {
 			mine = append(mine, partial)
 		}
 	}

@@ -23,7 +23,7 @@ func reduceScatterRecursiveDoubling(b *Builder) {
 			b.send(core.peer(partner), outside(core.me)[i])
 		}
 		b.wait()
-		// The rest of this rank's subtree has taken its blocks over, and nobody needs those from here.
+		// Skip the blocks of the subtree's other members: they reduce those themselves, and nobody needs them from here.
 		first := core.me &^ (2*distance - 1)
 		for _, s := range [...]Span{
 			blocks(held, 0, core.first(first)),

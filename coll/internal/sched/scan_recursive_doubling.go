@@ -33,7 +33,7 @@ func exscanRecursiveDoubling(b *Builder) {
 	}
 }
 
-// shift sends an area to a later rank, and reports whether TempB has one from an earlier.
+// shift sends held to the rank at a distance after this one, and reports whether it has received into TempB from the one before.
 func (b *Builder) shift(distance int, held Area) bool {
 	if b.Rank >= distance {
 		b.recv(b.Rank-distance, b.whole(TempB))

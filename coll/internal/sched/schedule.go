@@ -73,7 +73,7 @@ type Phase struct {
 	Root       int     // a local rank
 	Divisor    float32 // of a reduction, or 0
 	// The passes that are in flight take turns at the node, in one order on all its ranks.
-	// One keeps the turn until a phase Yields it, as those do that messages follow.
+	// A pass keeps the turn until one of its phases Yields it. A phase does so if messages follow it.
 	Yields bool
 }
 
@@ -84,7 +84,7 @@ type Schedule struct {
 	Temps  [Areas]int  // the blocks that this rank's temporaries hold
 	Wide   [Areas]bool // which hold float32 in the place of halves; Copy and Reduce convert
 
-	// All ranks have the same of the rest.
+	// The remaining fields are the same on all ranks.
 
 	// Vector says that the blocks are parts of one vector, which is segmented as
 	// a whole. Otherwise they are the call's own blocks, each segmented alike.
@@ -97,7 +97,7 @@ type Schedule struct {
 	Passes int
 }
 
-// Segment returns how many bytes of each block one pass covers, given those of the longest.
+// Segment returns how many bytes of each block one pass covers, up to most. The longest block has longest bytes.
 func (s *Schedule) Segment(longest, most int) int {
 	room := threshold.Temporary
 	if s.Wide[TempB] {

@@ -37,7 +37,7 @@ func (a *Algorithm) Unmet(f *Facts) string {
 	return ""
 }
 
-// The names that stand for no schedule.
+// The algorithm names that are not rows of the table.
 const (
 	Auto        = "auto"
 	Nonblocking = "nb"
@@ -96,7 +96,10 @@ func Select(c call.Collective, name string, f *Facts) (Choice, error) {
 			return a.Choice(f), nil
 		}
 	}
-	kind := map[bool]string{false: "an intracommunicator", true: "an intercommunicator"}[f.Remote > 0]
+	kind := "an intracommunicator"
+	if f.Remote > 0 {
+		kind = "an intercommunicator"
+	}
 	return Choice{}, fmt.Errorf("algorithm %q is not one of %v's on %s: %s", name, c, kind, strings.Join(Names(c, f.Remote > 0), ", "))
 }
 

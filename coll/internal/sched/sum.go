@@ -7,8 +7,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// An average is divided before its last rounding. An Accumulating algorithm sees to that
-// itself, and finishSum does for all others.
+// An average is divided before its last rounding. An Accumulating algorithm divides
+// it itself, and finishSum divides for all others.
 
 // nodeDivisor returns what an Accumulating average is divided by within a node, or 0. With more
 // nodes it is a power of two, which rounds nothing, and keeps the node's sum from overflowing.
@@ -35,10 +35,11 @@ func (b *Builder) lastDivisor(afterNodes bool) float32 {
 
 // result returns this rank's Dst in a reduction.
 func (b *Builder) result(c call.Collective) Span {
+	isRoot := b.Root == IsRoot || b.Remote == 0 && b.Root == b.Rank
 	switch {
 	case c == call.ReduceScatter:
 		return block(Dst, b.Rank)
-	case c == call.Reduce && b.Root != IsRoot && (b.Remote > 0 || b.Root != b.Rank), c == call.Exscan && b.Rank == 0:
+	case c == call.Reduce && !isRoot, c == call.Exscan && b.Rank == 0:
 		return Span{}
 	}
 	return b.whole(Dst)
@@ -83,7 +84,8 @@ func (b *Builder) widen(dst, src Span) {
 	}
 	for i := range b.Phases {
 		p := &b.Phases[i]
-		p.Into, p.Parts = wide(p.Into), slices.Clone(p.Parts)
+		p.Into = wide(p.Into)
+		p.Parts = slices.Clone(p.Parts)
 		for local, part := range p.Parts {
 			p.Parts[local] = wide(part)
 		}

@@ -36,9 +36,12 @@ type Facts struct {
 
 // SetLength records a call's size. length is its Signature's Len.
 func (f *Facts) SetLength(c call.Collective, length, elementBytes int) {
-	f.ElementBytes, f.Bytes = elementBytes, max(0, length)*elementBytes
-	f.SrcBytes, f.Uneven = f.Bytes, c.Irregular() || length == call.Varies
-	if (c.Scatters() || c.Gathers()) && !c.Reduces() && !c.Irregular() {
+	f.ElementBytes = elementBytes
+	f.Bytes = max(0, length) * elementBytes
+	f.SrcBytes = f.Bytes
+	f.Uneven = c.Irregular() || length == call.Varies
+	lengthIsOfABlock := (c.Scatters() || c.Gathers()) && !c.Reduces() && !c.Irregular()
+	if lengthIsOfABlock {
 		blocks := max(f.Size, f.Remote)
 		if c.Rooted() && f.Root == IsRoot {
 			blocks = f.Remote
@@ -71,7 +74,7 @@ func ringPays(f *Facts) bool {
 func fillsPipeline(f *Facts) bool { return f.Size > 2 && f.Bytes/f.Size >= threshold.FilledPipeline }
 func sharedNodes(f *Facts) bool   { return f.SharedNodes }
 
-// longHalves would cost too much to send as float32.
+// longHalves reports whether a Sum of halves is too long to send as float32.
 func longHalves(f *Facts) bool {
 	return f.Wide && f.Bytes >= threshold.LongVector && f.Bytes/len(f.Nodes.Leaders) >= threshold.LongPart
 }
@@ -85,9 +88,10 @@ func never(*Facts) bool { return false }
 
 // betweenNodes returns the parameters of a node-aware algorithm.
 func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
-	nodes, long := len(f.Nodes.Leaders), f.Bytes >= threshold.LongVector
+	nodes := len(f.Nodes.Leaders)
+	long := f.Bytes >= threshold.LongVector
 	rails = max(1, min(f.Nodes.Most, f.Bytes/threshold.LeastRail))
-	partRails := min(rails, f.Bytes/nodes/threshold.LongPart) // so many leave each round's messages long
+	partRails := min(rails, f.Bytes/nodes/threshold.LongPart) // the most rails that keep each round's messages long
 	switch {
 	case c == call.Barrier:
 		return Tree, 1
@@ -99,7 +103,9 @@ func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
 		if longBlocks(f) && f.Commutative && !f.Wide {
 			return Ring, 1
 		}
-		if longBlocks(f) || f.Wide && f.Bytes >= f.LongReduceScatter || f.Bytes/rails*f.Nodes.railsEach(rails) > threshold.Temporary {
+		longAndWide := f.Wide && f.Bytes >= f.LongReduceScatter
+		outgrowsTemporary := f.Bytes/rails*f.Nodes.railsEach(rails) > threshold.Temporary
+		if longBlocks(f) || longAndWide || outgrowsTemporary {
 			return Direct, 1
 		}
 		return Halving, rails
@@ -108,12 +114,14 @@ func betweenNodes(c call.Collective, f *Facts) (_ Method, rails int) {
 	case c == call.Bcast:
 		rails = 1
 	}
+	ringBeatsHalving := f.Commutative && f.Bytes/nodes >= threshold.SteadyPart
+	halvingSuits := nodes == floorPow2(nodes) && !ringBeatsHalving
 	switch {
 	case c.Rooted() && long && f.Bytes/nodes >= threshold.FilledPipeline:
 		return Pipeline, rails
 	case !long || nodes <= 2:
 		return Tree, rails
-	case c.Rooted() || nodes == floorPow2(nodes) && (f.Bytes/nodes < threshold.SteadyPart || !f.Commutative) || partRails < rails:
+	case c.Rooted() || halvingSuits || partRails < rails:
 		return Halving, rails
 	case f.Commutative:
 		return Ring, partRails

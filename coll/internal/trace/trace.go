@@ -21,8 +21,8 @@ const (
 	flushEvents = 256
 	// A call takes the first of the searchedThreads that is free. Further threads are reused in turn, which needs no search.
 	searchedThreads = 64
-	// mostQuoted bounds the labels whose JSON is kept, and mostErrorBytes the text of an error.
-	mostQuoted, mostErrorBytes = 256, 1024
+	// maxQuoted bounds the labels whose JSON is kept, and maxErrorBytes the text of an error.
+	maxQuoted, maxErrorBytes = 256, 1024
 
 	ending = "\n]\n"
 )
@@ -61,7 +61,7 @@ func (f *File) write(events []byte) {
 	}
 }
 
-// Close follows that of the tracks. It returns the first error of any write.
+// Close comes after all tracks are closed. It returns the first error of any write.
 func (f *File) Close() error { return cmp.Or(f.err, f.file.Close()) }
 
 // A Track is one rank's calls.
@@ -103,16 +103,21 @@ func (t *Track) Add(r *progress.Record) {
 	start := r.Start.Sub(t.origin)
 	end := start + r.Duration
 	thread := t.place(start, end)
-	b := t.appendText(append(t.pending, ",\n"+`{"ph":"X"`...), `,"name":`, r.Call)
-	b = appendInt(appendInt(b, `,"pid":`, t.rank), `,"tid":`, thread)
-	b = appendMicros(appendMicros(b, `,"ts":`, start), `,"dur":`, end-start)
-	b = appendMicros(appendInt(b, `,"args":{"bytes":`, r.Bytes), `,"waited":`, r.Waited)
+	b := append(t.pending, ",\n"+`{"ph":"X"`...)
+	b = t.appendText(b, `,"name":`, r.Call)
+	b = appendInt(b, `,"pid":`, t.rank)
+	b = appendInt(b, `,"tid":`, thread)
+	b = appendMicros(b, `,"ts":`, start)
+	b = appendMicros(b, `,"dur":`, end-start)
+	b = appendInt(b, `,"args":{"bytes":`, r.Bytes)
+	b = appendMicros(b, `,"waited":`, r.Waited)
 	if r.Awaited >= 0 {
 		b = appendInt(b, `,"for":`, r.Awaited)
 	}
-	b = t.appendText(t.appendText(b, `,"algorithm":`, r.Algorithm), `,"label":`, r.Label)
+	b = t.appendText(b, `,"algorithm":`, r.Algorithm)
+	b = t.appendText(b, `,"label":`, r.Label)
 	if r.Err != nil {
-		b = t.appendText(b, `,"error":`, fmt.Sprintf("%.*s", mostErrorBytes, r.Err))
+		b = t.appendText(b, `,"error":`, fmt.Sprintf("%.*s", maxErrorBytes, r.Err))
 	}
 	t.pending = append(b, "}}"...)
 	t.events++
@@ -140,7 +145,8 @@ func (t *Track) place(start, end time.Duration) (thread int) {
 		return thread
 	}
 	if len(t.further) > 0 && t.further[0].end <= start {
-		thread, t.further = t.further[0].thread, t.further[1:]
+		thread = t.further[0].thread
+		t.further = t.further[1:]
 	}
 	t.further = append(t.further, lastCall{thread, end})
 	return thread
@@ -152,7 +158,7 @@ func (t *Track) appendText(b []byte, key, text string) []byte {
 	}
 	quoted := t.quoted[text]
 	if quoted == nil {
-		if len(t.quoted) == mostQuoted {
+		if len(t.quoted) == maxQuoted {
 			clear(t.quoted)
 		}
 		quoted, _ = json.Marshal(text) // a string always encodes
