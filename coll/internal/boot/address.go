@@ -80,8 +80,8 @@ func listenAddress(address string) string {
 	return ":" + port
 }
 
-// ownIP returns the address by which this rank has met another, if ALLFOLD_INTERFACE allows it.
-// Otherwise it returns the best of that interface. met may be the zero address.
+// ownIP returns met, the address by which this rank has reached another, if ALLFOLD_INTERFACE allows it.
+// Otherwise it returns that interface's best address. met may be the zero address.
 func (l *Launch) ownIP(met netip.Addr) netip.Addr {
 	if len(l.interfaceIPs) == 0 || !met.IsLoopback() && slices.Contains(l.interfaceIPs, met) {
 		return met

@@ -24,7 +24,7 @@ type client struct {
 type rendezvous struct {
 	bind      string   // for rank 0, if PMI has settled it
 	addresses []string // for the others
-	listening bool     // already, so that waiting for it is no use
+	listening bool     // rank 0 is known to listen already, so a long wait for it is useless
 }
 
 // refusalTime is how long rank 0's other addresses may take, once one has refused.
@@ -36,7 +36,9 @@ func dialRoot(ctx context.Context, l *Launch, security *tcp.Security, r rendezvo
 	search, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var tries sync.WaitGroup
-	found, errs, start := make(chan net.Conn, len(r.addresses)), make([]error, len(r.addresses)), time.Now()
+	found := make(chan net.Conn, len(r.addresses))
+	errs := make([]error, len(r.addresses))
+	start := time.Now()
 	for i, address := range r.addresses {
 		tries.Go(func() {
 			for pause := time.Millisecond; !r.listening || time.Since(start) < l.peerTimeout; pause = min(2*pause, 200*time.Millisecond) {
@@ -90,15 +92,15 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-func (g *client) abort(f *fault.Fault) { tcp.SendJSON(g.conn, note{Fault: f}) }
+func (c *client) abort(f *fault.Fault) { tcp.SendJSON(c.conn, note{Fault: f}) }
 
-func (g *client) allgather(ctx context.Context, mine record) (*table, error) {
-	err := tcp.SendJSON(g.conn, note{Record: &mine})
+func (c *client) allgather(ctx context.Context, mine record) (*table, error) {
+	err := tcp.SendJSON(c.conn, note{Record: &mine})
 	defer context.AfterFunc(ctx, func() { // rank 0 knows who is missing
-		g.conn.SetDeadline(time.Now().Add(replyTime))
-		tcp.SendJSON(g.conn, note{Fault: fault.At(g.rank, "Join", fault.Ended(ctx))})
+		c.conn.SetDeadline(time.Now().Add(replyTime))
+		tcp.SendJSON(c.conn, note{Fault: fault.At(c.rank, "Join", fault.Ended(ctx))})
 	})()
-	reply, readErr := tcp.ReceiveJSON[note](g.conn)
+	reply, readErr := tcp.ReceiveJSON[note](c.conn)
 	switch {
 	case reply.Fault != nil:
 		return nil, reply.Fault
@@ -110,4 +112,4 @@ func (g *client) allgather(ctx context.Context, mine record) (*table, error) {
 	return reply.Table, nil
 }
 
-func (g *client) close() { g.conn.Close() }
+func (c *client) close() { c.conn.Close() }

@@ -22,7 +22,7 @@ type exchange interface {
 // A greeting is a client's first message.
 type greeting struct{ Version, Rank, Size int }
 
-// A note is any later one: a client's record, the records of all, or why the exchange has failed.
+// A note is any later message: a client's record, the records of all, or why the exchange has failed.
 type note struct {
 	Record *record `json:",omitempty"`
 	Table  *table  `json:",omitempty"`
@@ -50,14 +50,15 @@ type event struct {
 }
 
 func newRoot(listener *tcp.Listener, size int) *root {
-	c := &root{listener: listener, clients: make([]net.Conn, size), events: make(chan event), shortage: make(chan error, 1)}
-	c.over, c.end = context.WithCancel(context.Background())
+	r := &root{listener: listener, clients: make([]net.Conn, size), events: make(chan event), shortage: make(chan error, 1)}
+	r.over, r.end = context.WithCancel(context.Background())
 	tcp.Serve(listener, func(conn net.Conn, g greeting) {
-		context.AfterFunc(c.over, func() { conn.Close() })
-		for e := (event{greeting: g, arrival: conn}); ; {
+		context.AfterFunc(r.over, func() { conn.Close() })
+		e := event{greeting: g, arrival: conn}
+		for {
 			select {
-			case c.events <- e:
-			case <-c.over.Done():
+			case r.events <- e:
+			case <-r.over.Done():
 				conn.Close()
 				return
 			}
@@ -69,47 +70,49 @@ func newRoot(listener *tcp.Listener, size int) *root {
 		}
 	}, func(err error) {
 		select {
-		case c.shortage <- err:
+		case r.shortage <- err:
 		default:
 		}
 	})
-	return c
+	return r
 }
 
-func (c *root) allgather(ctx context.Context, mine record) (*table, error) {
-	records, have := make([]record, len(c.clients)), map[int]bool{0: true}
+func (r *root) allgather(ctx context.Context, mine record) (*table, error) {
+	records := make([]record, len(r.clients))
+	have := map[int]bool{0: true}
 	records[0] = mine
 	var f *fault.Fault
 	for f == nil && len(have) < len(records) {
 		select {
 		case <-ctx.Done():
 			f = fault.At(0, "Join", fault.Ended(ctx))
-		case err := <-c.shortage:
+		case err := <-r.shortage:
 			f = fault.At(0, "Join", err)
-		case e := <-c.events:
-			f = c.judge(e)
+		case e := <-r.events:
+			f = r.judge(e)
 			if f == nil && e.arrival == nil {
-				records[e.Rank], have[e.Rank] = *e.Record, true
+				records[e.Rank] = *e.Record
+				have[e.Rank] = true
 			}
 		}
 	}
 	if f != nil {
 		if f.Kind == fault.Deadline {
-			f = c.blameMissing(have)
+			f = r.blameMissing(have)
 		}
-		c.abort(f)
+		r.abort(f)
 		return nil, f
 	}
-	c.listener.Listener.Close() // all are here, and one that is quick to join again must wait for the next root
+	r.listener.Listener.Close() // all are here, and one that is quick to join again must wait for the next root
 	all := newTable(records)
-	c.broadcast(note{Table: all})
+	r.broadcast(note{Table: all})
 	return all, nil
 }
 
-func (c *root) abort(f *fault.Fault) { c.broadcast(note{Fault: f}) }
+func (r *root) abort(f *fault.Fault) { r.broadcast(note{Fault: f}) }
 
-func (c *root) broadcast(n note) {
-	for _, client := range c.clients {
+func (r *root) broadcast(n note) {
+	for _, client := range r.clients {
 		if client != nil {
 			tcp.SendJSON(client, n) // a client that is gone shows in the next round, or at the first call
 		}
@@ -119,15 +122,15 @@ func (c *root) broadcast(n note) {
 // rejoinHint is for a process that was restarted, and cannot tell that from being early.
 const rejoinHint = "If the job is already running without this process, its ranks must Close and Join again to take it in"
 
-func (c *root) blameMissing(have map[int]bool) *fault.Fault {
+func (r *root) blameMissing(have map[int]bool) *fault.Fault {
 	var missing []int
-	for rank := range c.clients {
+	for rank := range r.clients {
 		if !have[rank] {
 			missing = append(missing, rank)
 		}
 	}
-	text := fmt.Sprintf("Join: %s never arrived at %v", fault.List(missing), c.listener.Addr())
-	if refusal := c.listener.Refusal(); refusal != nil {
+	text := fmt.Sprintf("Join: %s never arrived at %v", fault.List(missing), r.listener.Addr())
+	if refusal := r.listener.Refusal(); refusal != nil {
 		text += fmt.Sprintf(" (%v)", refusal)
 	} else if len(have) == 1 {
 		text += ". " + rejoinHint
@@ -135,8 +138,10 @@ func (c *root) blameMissing(have map[int]bool) *fault.Fault {
 	return fault.New(fault.Deadline, missing, "%s", text)
 }
 
-func (c *root) judge(e event) (f *fault.Fault) {
-	culprit, size := []int{e.Rank}, len(c.clients)
+// judge returns the fault that an event shows, or nil. It records a client that arrives with a valid greeting.
+func (r *root) judge(e event) (f *fault.Fault) {
+	culprit := []int{e.Rank}
+	size := len(r.clients)
 	switch {
 	case e.arrival == nil && e.Fault != nil:
 		return e.Fault
@@ -148,17 +153,17 @@ func (c *root) judge(e event) (f *fault.Fault) {
 		f = fault.New(fault.Mismatch, culprit, "rank %d has wire version %d, and rank 0 has %d", e.Rank, e.Version, wire.Version)
 	case e.Size != size || e.Rank < 0 || e.Rank >= size:
 		f = fault.New(fault.Mismatch, culprit, "rank %d says that the job's size is %d, and rank 0 that it is %d", e.Rank, e.Size, size)
-	case e.Rank == 0 || c.clients[e.Rank] != nil:
+	case e.Rank == 0 || r.clients[e.Rank] != nil:
 		f = fault.New(fault.Mismatch, culprit, "duplicate rank: two processes say that they are rank %d", e.Rank)
 	default:
-		c.clients[e.Rank] = e.arrival
+		r.clients[e.Rank] = e.arrival
 		return nil
 	}
 	tcp.SendJSON(e.arrival, note{Fault: f})
 	return f
 }
 
-func (c *root) close() {
-	c.end()
-	c.listener.Close()
+func (r *root) close() {
+	r.end()
+	r.listener.Close()
 }

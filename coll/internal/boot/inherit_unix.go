@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// inheritSocket takes over a descriptor, and leaves it alone unless it is a connection from before exec.
-// All that Go opens is close-on-exec, so one that is not was inherited.
+// inheritSocket takes over a descriptor if it is a connection from before exec, and otherwise leaves it alone.
+// Go opens everything close-on-exec, so a descriptor without that flag was inherited.
 func inheritSocket(fd int) (net.Conn, error) {
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 	kind, kindErr := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE)

@@ -21,7 +21,7 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 	ctx, cancel := context.WithTimeoutCause(ctx, l.joinTimeout, errors.New("ALLFOLD_JOIN_TIMEOUT has passed"))
 	defer cancel()
 	defer func() {
-		if _, known := err.(*fault.Fault); err != nil && !known && ctx.Err() != nil {
+		if _, isFault := err.(*fault.Fault); err != nil && !isFault && ctx.Err() != nil {
 			err = fmt.Errorf("%w: %v", fault.Ended(ctx), err)
 		}
 	}()
@@ -44,12 +44,13 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 	var m exchange
 	mine := record{Profile: Describe(settings), OwnIP: l.ownIP(netip.Addr{}), Timeout: l.peerTimeout}
 	if l.Rank > 0 {
-		g, err := dialRoot(ctx, l, security, r)
+		c, err := dialRoot(ctx, l, security, r)
 		if err != nil {
 			return nil, err
 		}
-		m = g
-		mine.RootIP, mine.OwnIP = ipOf(g.conn.RemoteAddr()), l.ownIP(ipOf(g.conn.LocalAddr()))
+		m = c
+		mine.RootIP = ipOf(c.conn.RemoteAddr())
+		mine.OwnIP = l.ownIP(ipOf(c.conn.LocalAddr()))
 	} else {
 		if r.bind == "" {
 			r.bind = listenAddress(l.address)
@@ -72,7 +73,7 @@ func (l *Launch) Join(ctx context.Context, config *tls.Config, settings string) 
 	return job, err
 }
 
-// connect holds the rounds of the exchange.
+// connect runs the rounds of the exchange, and sets up the job's transports.
 func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tcp.Security, mine record) (err error) {
 	records, err := m.allgather(ctx, mine)
 	if err != nil {
@@ -113,7 +114,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	usesTCP := func(a, b int) bool {
 		return a != b && (job.Hosts[a] != job.Hosts[b] || !outcomes.of(a).Mapped || !outcomes.of(b).Mapped)
 	}
-	if nextRank(l.Rank, l.Size, usesTCP) < 0 { // so all ranks share memory
+	if nextRank(l.Rank, l.Size, usesTCP) < 0 { // no peer needs TCP, so all ranks share memory
 		return nil
 	}
 	addresses := inZone(records.Addresses, ownIP.Zone())
@@ -128,7 +129,7 @@ func (l *Launch) connect(ctx context.Context, job *Job, m exchange, security *tc
 	return l.shareOutcome(ctx, m, tryConnections(ctx, security, l.Rank, addresses, usesTCP))
 }
 
-// shareMemory sets job.Local, if it can, and returns the records with all the addresses, and those that say who has mapped.
+// shareMemory sets job.Local, if it can. records has every rank's address, and outcomes says which ranks have mapped.
 // A rank that cannot map its host's segment uses TCP.
 func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address string) (records, outcomes *table, err error) {
 	var neighbours []int
@@ -138,7 +139,9 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 		}
 	}
 	shape := shm.Shape{Ranks: len(neighbours), InboundBytes: job.RingBytes}
-	wanted, bytes, mine := len(neighbours) > 1 && !l.tcpOnly, shape.Bytes(), record{Address: address}
+	wanted := len(neighbours) > 1 && !l.tcpOnly
+	bytes := shape.Bytes()
+	mine := record{Address: address}
 	attach := func(segment *shm.Segment, err error) {
 		if err == nil {
 			job.Local, err = shm.NewTransport(segment, slices.Index(neighbours, l.Rank), shape)
@@ -154,7 +157,9 @@ func (l *Launch) shareMemory(ctx context.Context, job *Job, m exchange, address 
 	if err != nil {
 		return nil, nil, err
 	}
-	if handle := records.of(neighbours[0]).Segment; wanted && l.Rank != neighbours[0] && handle != (shm.Handle{}) {
+	handle := records.of(neighbours[0]).Segment
+	created := handle != shm.Handle{}
+	if wanted && created && l.Rank != neighbours[0] {
 		attach(shm.Open(handle, bytes))
 	}
 	outcomes, err = m.allgather(ctx, record{Mapped: job.Local != nil})

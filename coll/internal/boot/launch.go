@@ -31,7 +31,7 @@ type Launch struct {
 	attendance     Attendance
 
 	pmiFD   int    // -1 if none
-	pmiPort string // with which only the launcher knows Rank and Size
+	pmiPort string // if set, only the launcher knows Rank and Size
 	pmiID   int
 	hydra   bool // the launcher is MPICH's, and not Intel's fork of it
 
@@ -58,7 +58,8 @@ var (
 // ReadLaunch parses an environment. Without a launcher it describes a world of one.
 // A Rendezvous, unless it is nil, replaces all that launchers set.
 func ReadLaunch(environ []string, given *Rendezvous) (*Launch, error) {
-	e, l := newEnvironment(environ), &Launch{pmiFD: -1}
+	e := newEnvironment(environ)
+	l := &Launch{pmiFD: -1}
 	l.readNetwork(e)
 	if given != nil {
 		l.take(e, given)
@@ -73,7 +74,8 @@ func ReadLaunch(environ []string, given *Rendezvous) (*Launch, error) {
 }
 
 func (l *Launch) readNetwork(e *environment) {
-	l.peerTimeout, l.joinTimeout = e.peerTimeout(), e.duration("ALLFOLD_JOIN_TIMEOUT", 10*time.Minute)
+	l.peerTimeout = e.peerTimeout()
+	l.joinTimeout = e.duration("ALLFOLD_JOIN_TIMEOUT", 10*time.Minute)
 	transport := strings.ToLower(e.values["ALLFOLD_TRANSPORT"])
 	l.tcpOnly = transport == "tcp"
 	if !l.tcpOnly && transport != "auto" && transport != "" {
@@ -92,7 +94,8 @@ func (l *Launch) readNetwork(e *environment) {
 }
 
 func (l *Launch) take(e *environment, r *Rendezvous) {
-	l.Rank, l.Size, l.address, l.token = r.Rank, r.Size, strings.TrimSpace(r.Address), strings.TrimSpace(r.Token)
+	l.Rank, l.Size = r.Rank, r.Size
+	l.address, l.token = strings.TrimSpace(r.Address), strings.TrimSpace(r.Token)
 	l.addressFrom, l.tokenFrom = "WithRendezvous", "WithRendezvous: token"
 	switch {
 	case r.Size < 1 || r.Size > MaxRanks:
@@ -119,6 +122,7 @@ func (l *Launch) readPlace(e *environment) {
 		return
 	}
 	ranks, sizes := rankVariables, sizeVariables
+	placeIsGiven := l.address != "" && e.has("ALLFOLD_RANK", "PMI_RANK") && e.has("ALLFOLD_SIZE", "PMI_SIZE")
 	switch {
 	case e.underTorch():
 		ranks, sizes = []string{"ALLFOLD_RANK", "RANK"}, []string{"ALLFOLD_SIZE", "WORLD_SIZE"}
@@ -129,7 +133,7 @@ func (l *Launch) readPlace(e *environment) {
 		if l.address == "" {
 			l.pmiFD, _ = e.number(0, 1<<30, "PMI_FD")
 		}
-	case e.has("PMI_PORT") && !(l.address != "" && e.has("ALLFOLD_RANK", "PMI_RANK") && e.has("ALLFOLD_SIZE", "PMI_SIZE")):
+	case e.has("PMI_PORT") && !placeIsGiven:
 		l.readPMIPort(e)
 		return
 	case e.values["SLURM_PROCID"] == "0" && !e.has(sizes...): // a batch script, which is not a task

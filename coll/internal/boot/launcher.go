@@ -43,13 +43,15 @@ type launcher struct {
 	conn net.Conn
 }
 
-// askLauncher completes l, security and r. On rank 0 it may have had to listen already.
+// askLauncher gets the rank, size, token and root's address through PMI. On rank 0 it may return an open listener.
 func (l *Launch) askLauncher(ctx context.Context, security *tcp.Security, r *rendezvous) (listener *tcp.Listener, finalize func() error, err error) {
 	known := &introduction
 	known.Lock()
 	defer known.Unlock()
 	if known.complete {
-		l.Rank, l.Size, security.Token, *r = known.rank, known.size, known.token, known.rendezvous
+		l.Rank, l.Size = known.rank, known.size
+		security.Token = known.token
+		*r = known.rendezvous
 		return nil, nil, nil
 	}
 	if known.conn != nil {
@@ -68,7 +70,10 @@ func (l *Launch) askLauncher(ctx context.Context, security *tcp.Security, r *ren
 		}
 		return nil, nil, err
 	}
-	known.complete, known.rank, known.size, known.token, known.rendezvous = true, l.Rank, l.Size, security.Token, *r
+	known.complete = true
+	known.rank, known.size = l.Rank, l.Size
+	known.token = security.Token
+	known.rendezvous = *r
 	r.listening = l.address == ""
 	return listener, p.finalize, nil
 }
@@ -108,8 +113,11 @@ func (p *launcher) until(ctx context.Context, commands func() error) error {
 }
 
 func (p *launcher) converse(ctx context.Context, l *Launch, security *tcp.Security, r *rendezvous) (listener *tcp.Listener, err error) {
-	if err := p.until(ctx, func() error { return p.start(l) }); err != nil || l.Size == 1 || l.address != "" {
+	if err := p.until(ctx, func() error { return p.start(l) }); err != nil {
 		return nil, err
+	}
+	if l.Size == 1 || l.address != "" { // no address needs to be exchanged
+		return nil, nil
 	}
 	if err := p.until(ctx, func() error { return p.arrive(l) }); err != nil {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -164,8 +172,8 @@ func (p *launcher) arrive(l *Launch) error {
 	return p.Barrier()
 }
 
-// blameMissing follows an arrive that has timed out. What ranks have put shows only after the barrier,
-// so it takes the name service, which only Hydra is known to answer meanwhile.
+// blameMissing names the ranks for which arrive has timed out. Values that ranks have put show only after
+// the barrier, so it asks the name service, which only Hydra is known to answer during a barrier.
 func (p *launcher) blameMissing(l *Launch) *fault.Fault {
 	var missing []int
 	for rank := 0; rank < l.Size && l.hydra; rank++ {
@@ -224,7 +232,8 @@ func (p *launcher) publishRoot(l *Launch, security *tcp.Security, r *rendezvous)
 	if err != nil {
 		return nil, err
 	}
-	port, values := portOf(listener.Addr()), 0
+	port := portOf(listener.Addr())
+	values := 0
 	r.bind = net.JoinHostPort(host, fmt.Sprint(port))
 	for some := range slices.Chunk(ips, addressesPerValue) {
 		var words []string
@@ -249,7 +258,8 @@ func (p *launcher) readRoot(l *Launch, security *tcp.Security, r *rendezvous) er
 	if err != nil {
 		return fault.New(fault.Mismatch, []int{0, l.Rank}, "rank 0 was built with another release than rank %d", l.Rank)
 	}
-	security.Token, r.addresses = token+l.token, nil
+	security.Token = token + l.token
+	r.addresses = nil
 	for i := 0; i < values && err == nil; i++ {
 		value, err = p.Get(fmt.Sprint("allfold-root-", i))
 		r.addresses = append(r.addresses, inZone(strings.Split(value, ","), l.ownIP(netip.Addr{}).Zone())...)

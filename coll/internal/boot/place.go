@@ -21,7 +21,8 @@ func (l *Launch) checkPlace(e *environment) {
 	switch {
 	case place != l.place || pid == fmt.Sprint(os.Getpid()):
 	case l.Size == 1:
-		l.pmiFD, l.place = -1, ""
+		l.pmiFD = -1
+		l.place = ""
 	default:
 		e.fail("this process has inherited the variables of rank %d, which is process %s: set ALLFOLD_SIZE=1 and ALLFOLD_RANK=0 to run it alone, or unset %s to have it take that rank's place", l.Rank, pid, joinedVariable)
 	}
@@ -29,7 +30,8 @@ func (l *Launch) checkPlace(e *environment) {
 
 // ClaimPlace is for a process that joins through MPI. It returns an error only in the child of a rank.
 func ClaimPlace(environ []string) error {
-	e, l := newEnvironment(environ), &Launch{pmiFD: -1}
+	e := newEnvironment(environ)
+	l := &Launch{pmiFD: -1}
 	l.readPlace(e)
 	e.err = nil // MPI has its own ways to meet
 	l.checkPlace(e)

@@ -26,8 +26,8 @@ type failure struct {
 	Text string
 }
 
-// A table is the records of all ranks. Every rank parses it, so it has equal ones only once:
-// but for their addresses, most ranks of a host say the same.
+// A table is the records of all ranks. Every rank parses it, so equal records are stored once:
+// apart from their addresses, most ranks of a host say the same.
 type table struct {
 	Distinct  []record
 	Places    []int    // by rank, in Distinct
@@ -35,13 +35,16 @@ type table struct {
 }
 
 func newTable(records []record) *table {
-	t, places := new(table), map[record]int{}
+	t := new(table)
+	places := map[record]int{}
 	for _, r := range records {
 		if records[0].Address != "" {
-			t.Addresses, r.Address = append(t.Addresses, r.Address), ""
+			t.Addresses = append(t.Addresses, r.Address)
+			r.Address = ""
 		}
 		if _, known := places[r]; !known {
-			places[r], t.Distinct = len(t.Distinct), append(t.Distinct, r)
+			places[r] = len(t.Distinct)
+			t.Distinct = append(t.Distinct, r)
 		}
 		t.Places = append(t.Places, places[r])
 	}

@@ -29,8 +29,8 @@ func (e *environment) underTorch() bool {
 		return false
 	}
 	several := func(name string) bool { return e.has(name) && e.values[name] != "1" }
-	other := e.has("PMI_PORT") || slices.ContainsFunc(sizeVariables, several) && e.has(rankVariables...)
-	return e.has("TORCHELASTIC_RUN_ID") || !other
+	otherLauncher := e.has("PMI_PORT") || slices.ContainsFunc(sizeVariables, several) && e.has(rankVariables...)
+	return e.has("TORCHELASTIC_RUN_ID") || !otherLauncher
 }
 
 // torchAddress returns rank 0's address, or "" if MASTER_ADDR or MASTER_PORT is not set.

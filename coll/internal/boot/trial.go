@@ -8,7 +8,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/transport/tcp"
 )
 
-// nextRank returns the first rank after one, cyclically, that it is paired with, or -1.
+// nextRank returns the first rank after rank, cyclically, that is paired with it, or -1.
 func nextRank(rank, size int, paired func(a, b int) bool) int {
 	for i := 1; i < size; i++ {
 		if other := (rank + i) % size; paired(rank, other) {
@@ -42,7 +42,7 @@ func tryConnections(ctx context.Context, security *tcp.Security, rank int, addre
 	return nil
 }
 
-// shareOutcome fails all ranks if any trial has. It is a round and no abort, since a rank
+// shareOutcome fails all ranks if any trial has failed. It uses a full round and not abort, since a rank
 // that stopped listening early would fail the trials of others.
 func (l *Launch) shareOutcome(ctx context.Context, m exchange, trial error) error {
 	var mine record

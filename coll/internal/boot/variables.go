@@ -7,7 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/call"
 )
 
-// knownVariables returns all that some part of allfold reads, without their prefix.
+// knownVariables returns the names, without ALLFOLD_, of all variables that some part of allfold reads.
 func knownVariables() []string {
 	names := []string{
 		"RANK", "SIZE", "ADDR", "TOKEN", "TRANSPORT", "INTERFACE", "JOIN_TIMEOUT", "PEER_TIMEOUT", "ATTENDANCE", "JOINED",

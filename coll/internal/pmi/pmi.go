@@ -21,7 +21,7 @@ type Client struct {
 	space   string // the job's key-value space
 }
 
-// New returns a client, which has to Start.
+// New returns a client. Call Start before any other command but Identify.
 func New(conn io.ReadWriter) *Client {
 	return &Client{conn: conn, replies: bufio.NewReaderSize(conn, 4*lineBytes)}
 }

@@ -58,7 +58,8 @@ func connect(ctx context.Context, address string, limit time.Duration) (net.Conn
 	})
 	conn, err := dialer.DialContext(ctx, "tcp", address)
 	cancel()
-	if !probe.Stop() && <-alive && os.IsTimeout(err) {
+	probed := !probe.Stop()
+	if probed && <-alive && os.IsTimeout(err) {
 		return nil, errBacklog
 	}
 	return conn, unmaskShortage(err)

@@ -28,7 +28,8 @@ var (
 // isBroken reports whether a handshake has failed because its connection did, as when a forwarder has nobody behind it yet.
 func isBroken(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
-	return ok && (op.Op == "read" || op.Op == "write") || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed)
+	failedIO := ok && (op.Op == "read" || op.Op == "write")
+	return failedIO || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed)
 }
 
 // isUnreachable reports whether the peer's host has not answered, which says nothing about the peer.
@@ -85,7 +86,7 @@ func explainShortage(err error) error {
 	return err
 }
 
-// outlastShortage repeats a call for as long as shortageTime, while that is why it fails.
+// outlastShortage retries a call that fails from a shortage, for up to shortageTime.
 func outlastShortage[T any](try func() (T, error)) (T, error) {
 	value, err := try()
 	for tries := shortageTime / retryPause; tries > 0 && IsShortage(err); tries-- {

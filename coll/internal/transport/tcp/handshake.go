@@ -17,10 +17,10 @@ const (
 	// magic opens a connection. The handshake never changes, so that versions can be compared after it.
 	magic = "allfold\n"
 	// tlsOnly takes the place of magic, from a listener with TLS to a dialer without.
-	tlsOnly       = "use TLS\n"
-	nonceBytes    = 32
-	handshakeTime = 10 * time.Second
-	mostMessage   = 256 << 20
+	tlsOnly         = "use TLS\n"
+	nonceBytes      = 32
+	handshakeTime   = 10 * time.Second
+	maxMessageBytes = 256 << 20
 )
 
 // Security is how the ranks of a job recognise each other, and notice that a host is gone.
@@ -74,7 +74,7 @@ func (s *Security) answer(conn io.ReadWriter) error {
 	mine := nonce()
 	mine[0] = 0 // no type of TLS record
 	_, writeErr := conn.Write(mine)
-	opening, err := readExactly(conn, len(magic)+nonceBytes) // even so: it may be an alert that says why
+	opening, err := readExactly(conn, len(magic)+nonceBytes) // even if the write failed: an alert may say why
 	switch {
 	case err != nil:
 		return err
@@ -112,8 +112,8 @@ func ReceiveJSON[T any](conn io.Reader) (value T, err error) {
 		return value, err
 	}
 	length := binary.LittleEndian.Uint32(prefix)
-	if length > mostMessage {
-		return value, fmt.Errorf("a message of %d bytes; the limit is %d", length, mostMessage)
+	if length > maxMessageBytes {
+		return value, fmt.Errorf("a message of %d bytes; the limit is %d", length, maxMessageBytes)
 	}
 	text, err := io.ReadAll(io.LimitReader(conn, int64(length)))
 	if err != nil {

@@ -29,7 +29,7 @@ func (s *Security) Listen(address string, ranks int) (*Listener, error) {
 }
 
 // Serve reads the first message of each proven connection, and then hands both to a function.
-// It calls short whenever a connection has waited in vain for a descriptor.
+// It calls short whenever a pending connection cannot be accepted for lack of descriptors or memory.
 func Serve[T any](l *Listener, handle func(net.Conn, T), short func(error)) {
 	l.handlers.Go(func() {
 		for {
@@ -82,7 +82,7 @@ func (l *Listener) prove(plain net.Conn) (net.Conn, error) {
 	return conn, err
 }
 
-// Refusal returns why the latest handshake to be refused was, or nil.
+// Refusal returns the error of the last handshake that was refused, or nil.
 func (l *Listener) Refusal() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -92,7 +92,8 @@ func (l *Listener) Refusal() error {
 func (l *Listener) admit(conn net.Conn) (place int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	place, l.next = l.next, (l.next+1)%len(l.unproven)
+	place = l.next
+	l.next = (l.next + 1) % len(l.unproven)
 	if oldest := l.unproven[place]; oldest != nil {
 		oldest.Close()
 	}

@@ -23,9 +23,9 @@ type poller struct {
 	alarm    *os.File
 	alarmFD  int
 
-	sockets        map[int]*socket // by rank
-	stalled        map[*socket]bool
-	last           *socket // the last to have had data
+	sockets        map[int]*socket  // by rank
+	stalled        map[*socket]bool // sockets with unsent data; true once epoll watches one for room
+	last           *socket          // the last to have had data
 	events         [64]unix.EpollEvent
 	shared, joined []byte
 	vectors        []unix.Iovec
@@ -85,7 +85,8 @@ func (p *poller) adopt(rank int, conn net.Conn, fd int, _ *sync.WaitGroup) (wire
 		return nil, err
 	}
 	s.retries.start(fd, p.security.PeerTimeout)
-	p.sockets[rank], p.last = s, s
+	p.sockets[rank] = s
+	p.last = s
 	return secureIfNeeded(conn, s), nil
 }
 

@@ -10,14 +10,14 @@ import (
 // probeTime bounds the wait for a rank that has hung up. Its address may have gone with it, as a container's does.
 const probeTime = 2 * time.Second
 
-// explainEnd returns why reading has ended. A connection that this host has given up on reads like one
-// that the peer has closed: after a shutdown, and after another call has taken its error, which is given once.
-func explainEnd(read, taken error, s *silence) error {
+// explainEnd returns why reading has ended. A connection that this host has given up on reads as if the peer had
+// closed it, in two cases: after our own shutdown, and after another call has taken the error, which the kernel gives once.
+func explainEnd(read, otherErr error, s *silence) error {
 	switch {
 	case s.expired:
 		return syscall.ETIMEDOUT
-	case taken != nil && !errors.Is(taken, syscall.EPIPE):
-		return taken
+	case otherErr != nil && !errors.Is(otherErr, syscall.EPIPE):
+		return otherErr
 	}
 	return read
 }

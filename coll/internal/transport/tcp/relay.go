@@ -25,10 +25,10 @@ type relay struct {
 	silence silence
 	retries retryExtender
 
-	mu      sync.Mutex
-	in, out bytes.Buffer
-	err     error // of reading
-	taken   error // of writing
+	mu       sync.Mutex
+	in, out  bytes.Buffer
+	err      error // of reading
+	otherErr error // of writing
 }
 
 func signal(c chan struct{}) {
@@ -55,7 +55,8 @@ func (r *relay) await(c chan struct{}) (open bool) {
 }
 
 func (r *relay) receive(news func()) {
-	for p := make([]byte, relayBytes); ; {
+	p := make([]byte, relayBytes)
+	for {
 		n, err := r.conn.Read(p)
 		r.mu.Lock()
 		r.in.Write(p[:n])
@@ -71,7 +72,8 @@ func (r *relay) receive(news func()) {
 
 func (r *relay) transmit(news func()) {
 	defer underlying(r.conn).Close() // TLS's own Close could block
-	for p, open := make([]byte, relayBytes), true; open; {
+	p := make([]byte, relayBytes)
+	for open := true; open; {
 		open = r.await(r.filled)
 		r.mu.Lock()
 		n, _ := r.out.Read(p)
@@ -79,7 +81,7 @@ func (r *relay) transmit(news func()) {
 		news()
 		if _, err := r.conn.Write(p[:n]); err != nil {
 			r.mu.Lock()
-			r.taken = err
+			r.otherErr = err
 			r.mu.Unlock()
 			<-r.closed // only reading ends a link
 			return
@@ -91,7 +93,7 @@ func (r *relay) Read([]byte) (data []byte, more bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.in.Len() == 0 && r.err != nil {
-		return nil, false, explainEnd(r.err, r.taken, &r.silence)
+		return nil, false, explainEnd(r.err, r.otherErr, &r.silence)
 	}
 	if r.in.Len() == 0 {
 		return nil, false, nil

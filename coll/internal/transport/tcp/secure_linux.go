@@ -24,7 +24,7 @@ type secure struct {
 type ciphertext struct {
 	socket  *socket
 	pending []byte
-	written int  // of that
+	written int  // bytes of pending
 	drained bool // TLS has asked for more than there was
 }
 
@@ -69,7 +69,8 @@ func (s *secure) Read(direct []byte) (data []byte, more bool, err error) {
 
 // Write counts bytes as taken only once their ciphertext is out, so that it is called until then.
 func (s *secure) Write(parts [][]byte) (n int, err error) {
-	for c := &s.ciphertext; ; {
+	c := &s.ciphertext
+	for {
 		if s.sealed == 0 {
 			s.sealed, err = s.conn.Write(s.poller.join(parts, n))
 			if err != nil || s.sealed == 0 {
@@ -81,7 +82,10 @@ func (s *secure) Write(parts [][]byte) (n int, err error) {
 		if c.written < len(c.pending) {
 			return n, err
 		}
-		n, s.sealed, c.pending, c.written = n+s.sealed, 0, c.pending[:0], 0
+		n += s.sealed
+		s.sealed = 0
+		c.pending = c.pending[:0]
+		c.written = 0
 	}
 }
 
@@ -90,7 +94,8 @@ func (p *poller) join(parts [][]byte, offset int) []byte {
 	p.joined = p.joined[:0]
 	for _, part := range parts {
 		skip := min(offset, len(part))
-		part, offset = part[skip:], offset-skip
+		part = part[skip:]
+		offset -= skip
 		if len(p.joined) == 0 && len(part) >= threshold.Sealed {
 			return part[:threshold.Sealed]
 		}

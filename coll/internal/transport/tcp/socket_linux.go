@@ -12,7 +12,8 @@ import (
 	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
-// Short reads share a buffer, so that one brings many frames. The first takes only a part, since a long payload may be what has come.
+// Short reads share a buffer, so that one brings many frames. The first read
+// uses only part of it, in case a long payload follows that can go straight to its destination.
 const sharedBytes = 64 << 10
 
 // A socket reads and writes straight to and from the caller's memory.
@@ -20,7 +21,7 @@ type socket struct {
 	poller   *poller
 	rank, fd int
 	silence  silence
-	taken    error // the first error of a call other than Read
+	otherErr error // the first error of a call other than Read
 	retries  retryExtender
 	stalled  bool
 	filled   bool // the last read has filled what it had of the shared buffer
@@ -45,7 +46,7 @@ func (s *socket) readInto(p []byte) (int, error) {
 	if errno == 0 {
 		s.poller.last = s
 		if n == 0 {
-			return 0, explainEnd(io.EOF, s.taken, &s.silence)
+			return 0, explainEnd(io.EOF, s.otherErr, &s.silence)
 		}
 	}
 	return outcome(n, errno)
@@ -54,7 +55,7 @@ func (s *socket) readInto(p []byte) (int, error) {
 func (s *socket) readable() bool {
 	_, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&s.poller.shared[0])), 1, unix.MSG_PEEK, 0, 0)
 	_, err := outcome(0, errno)
-	s.taken = cmp.Or(s.taken, err)
+	s.otherErr = cmp.Or(s.otherErr, err)
 	return errno != unix.EAGAIN
 }
 
@@ -72,9 +73,11 @@ func (s *socket) Read(direct []byte) (data []byte, more bool, err error) {
 }
 
 func (s *socket) Write(parts [][]byte) (int, error) {
-	vectors, offered := s.poller.vectors[:0], 0
+	vectors := s.poller.vectors[:0]
+	offered := 0
 	for _, part := range parts {
-		vectors, offered = append(vectors, unix.Iovec{Base: &part[0]}), offered+len(part)
+		offered += len(part)
+		vectors = append(vectors, unix.Iovec{Base: &part[0]})
 		vectors[len(vectors)-1].SetLen(len(part))
 	}
 	message := unix.Msghdr{Iov: &vectors[0]}
@@ -82,8 +85,8 @@ func (s *socket) Write(parts [][]byte) (int, error) {
 	written, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(s.fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL)
 	clear(vectors)
 	n, err := outcome(written, errno)
-	if err != nil && s.taken == nil {
-		s.taken = err
+	if err != nil && s.otherErr == nil {
+		s.otherErr = err
 	}
 	s.poller.vectors = vectors
 	s.setStalled(n < offered && err == nil)

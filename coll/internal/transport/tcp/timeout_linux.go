@@ -39,16 +39,20 @@ func (s *silence) check(fd int, security *Security) {
 func unanswered(info *unix.TCPInfo, limit time.Duration) bool {
 	const roundTrip = 100                                 // ms that an answer may take
 	heard := min(info.Last_ack_recv, info.Last_data_recv) // data that acknowledges nothing new may not count as an ACK
-	return time.Duration(heard)*time.Millisecond >= limit &&
-		(info.Probes > 1 || info.Retransmits > 1 && roundTrip < info.Last_data_sent && info.Last_data_sent < info.Last_ack_recv)
+	silent := time.Duration(heard)*time.Millisecond >= limit
+	probesUnanswered := info.Probes > 1
+	dataUnanswered := info.Retransmits > 1 && roundTrip < info.Last_data_sent && info.Last_data_sent < info.Last_ack_recv
+	return silent && (probesUnanswered || dataUnanswered)
 }
 
 // missesKeepAlives covers a closed window, whose probes back off until they are minutes apart.
 // The peer's keep-alives go on meanwhile, and show only in the count of segments.
 func (s *silence) missesKeepAlives(info *unix.TCPInfo, timeout time.Duration) bool {
-	now, limit := time.Now(), max(timeout, keepAliveProbes*keepAlivePause(timeout))
+	now := time.Now()
+	limit := max(timeout, keepAliveProbes*keepAlivePause(timeout))
 	if info.Segs_in != s.segments || now.Sub(s.checked) > limit { // a rank that was away may have closed its own window
-		s.segments, s.since = info.Segs_in, now
+		s.segments = info.Segs_in
+		s.since = now
 	}
 	s.checked = now
 	return info.Segs_in > 0 && info.Notsent_bytes > 0 && now.Sub(s.since) >= limit

@@ -77,7 +77,7 @@ func (t *Transport) awaitStart() bool {
 	}
 }
 
-// When two ranks dial each other at once, the lower one's connection stays.
+// accept keeps or rejects a peer's connection. When two ranks dial each other at once, the lower one's connection stays.
 func (t *Transport) accept(conn net.Conn, h hello) {
 	if !t.awaitStart() {
 		conn.Close()
@@ -85,7 +85,9 @@ func (t *Transport) accept(conn net.Conn, h hello) {
 	}
 	t.mu.Lock()
 	known := h.To == t.rank && h.From >= 0 && h.From < len(t.addresses) && h.From != t.rank
-	keep := known && (t.peers[h.From] == 0 || t.peers[h.From] == dialing && h.From < t.rank)
+	unconnected := t.peers[h.From] == 0
+	winsRace := t.peers[h.From] == dialing && h.From < t.rank
+	keep := known && (unconnected || winsRace)
 	if keep {
 		t.peers[h.From] = connected
 	}
@@ -98,13 +100,14 @@ func (t *Transport) accept(conn net.Conn, h hello) {
 	}
 }
 
-// attach reports a connection, or why there is none. conn may be nil then.
+// attach gives the host a connection, or the error that prevented one. With an error, conn may be nil.
 func (t *Transport) attach(rank int, conn net.Conn, err error) {
 	var fd int
 	if err == nil {
 		fd, err = outlastShortage(func() (int, error) { return t.claim(conn) })
 	}
-	if IsShortage(err) || errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, errCertificate) { // the second: no port is free
+	outOfPorts := errors.Is(err, syscall.EADDRNOTAVAIL)
+	if IsShortage(err) || outOfPorts || errors.Is(err, errCertificate) {
 		err = wire.LocalError{Err: fmt.Errorf("cannot connect to rank %d: %w", rank, explainShortage(err))}
 		t.Fail(err)
 	}
@@ -167,7 +170,8 @@ func (t *Transport) dial(rank int) (net.Conn, error) {
 		case err == nil:
 			return conn, nil
 		case errors.Is(err, errBacklog):
-			heard, rejected = time.Now(), 0
+			heard = time.Now()
+			rejected = 0
 		case isUnreachable(err) && time.Since(heard) >= timeout:
 			return nil, silenceError{timeout, err}
 		case isUnreachable(err):
