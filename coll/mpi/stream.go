@@ -37,7 +37,8 @@ func (s *stream) take(packet []byte) {
 		s.err = wire.ErrLeft
 		return
 	}
-	s.bulk, s.packet = int(binary.LittleEndian.Uint32(packet)), packet[prefixBytes:]
+	s.bulk = int(binary.LittleEndian.Uint32(packet))
+	s.packet = packet[prefixBytes:]
 	if s.closed {
 		s.keep()
 	}
@@ -80,18 +81,23 @@ func (s *stream) Read(direct []byte) (data []byte, more bool, err error) {
 
 func (s *stream) Write(parts [][]byte) (n int, _ error) {
 	skip := 0 // how much of parts[0] is written
-	for t := s.transport; len(parts) > 0 && !s.Borrowing(); {
+	t := s.transport
+	for len(parts) > 0 && !s.Borrowing() {
 		if s.bulkSent > 0 {
-			n, parts, s.bulkSent = n+s.bulkSent, parts[1:], 0
+			n += s.bulkSent
+			s.bulkSent = 0
+			parts = parts[1:]
 			continue
 		}
-		if len(t.inFlight) >= mostInFlight {
+		if len(t.inFlight) >= maxInFlight {
 			break
 		}
 		packet := t.sender().Packet[:prefixBytes]
 		for len(parts) > 0 && len(parts[0]) <= threshold.CopiedForMPI && len(packet) < native.PacketBytes {
 			copied := copy(packet[len(packet):native.PacketBytes], parts[0][skip:])
-			packet, n, skip = packet[:len(packet)+copied], n+copied, skip+copied
+			packet = packet[:len(packet)+copied]
+			n += copied
+			skip += copied
 			if skip == len(parts[0]) {
 				parts, skip = parts[1:], 0
 			}
@@ -111,7 +117,7 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 }
 
 func (s *stream) Reserve(head, body int, _ bool) []byte {
-	if len(s.transport.inFlight) >= mostInFlight || prefixBytes+head+body > native.PacketBytes {
+	if len(s.transport.inFlight) >= maxInFlight || prefixBytes+head+body > native.PacketBytes {
 		return nil
 	}
 	packet := s.transport.sender().Packet
@@ -147,7 +153,8 @@ func (s *stream) ReadRest(into []byte, _ int) bool {
 
 func (s *stream) Borrowing() bool {
 	if s.bulkSender != nil && s.bulkSender.Finished() {
-		s.transport.idle, s.bulkSender = append(s.transport.idle, s.bulkSender), nil
+		s.transport.idle = append(s.transport.idle, s.bulkSender)
+		s.bulkSender = nil
 	}
 	return s.bulkSender != nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	mostInFlight = 64 // packets
+	maxInFlight = 64 // packets
 	// MPI has nothing to block on but a spin, so a parked rank polls, ever more rarely.
 	shortestNap, longestNap = 100 * time.Microsecond, 2 * time.Millisecond
 )
@@ -38,7 +38,8 @@ func newTransport(rank, size int) *transport {
 }
 
 func (t *transport) Start(host wire.Host) {
-	t.inbox, t.alarm = native.Listen(), time.AfterFunc(longestNap, host.Kick)
+	t.inbox = native.Listen()
+	t.alarm = time.AfterFunc(longestNap, host.Kick)
 }
 
 func (t *transport) Connect(rank int) wire.Stream { return &t.streams[rank] }
@@ -72,7 +73,8 @@ func (t *transport) receive(polls int) *stream {
 	if len(packet) == 0 {
 		t.left++
 	}
-	t.nap, t.unread = 0, append(t.unread, from)
+	t.nap = 0
+	t.unread = append(t.unread, from)
 	return s
 }
 
@@ -97,7 +99,7 @@ func (t *transport) collect() {
 	})
 }
 
-// sender returns an idle one. It stays among them until send.
+// sender returns an idle Sender, which stays in t.idle until send uses it.
 func (t *transport) sender() *native.Sender {
 	if len(t.idle) == 0 {
 		t.idle = append(t.idle, native.NewSender())
@@ -107,7 +109,8 @@ func (t *transport) sender() *native.Sender {
 
 func (t *transport) send(to, n int) {
 	if s := t.sender(); !s.SendPacket(to, n) {
-		t.idle, t.inFlight = t.idle[:len(t.idle)-1], append(t.inFlight, s)
+		t.idle = t.idle[:len(t.idle)-1]
+		t.inFlight = append(t.inFlight, s)
 	}
 }
 
@@ -126,8 +129,10 @@ func (t *transport) Close() error {
 			t.send(rank, 0)
 		}
 	}
-	for t.keep(); t.left < len(t.streams)-1 || len(t.inFlight) > 0; t.keep() {
+	t.keep()
+	for t.left < len(t.streams)-1 || len(t.inFlight) > 0 {
 		time.Sleep(shortestNap)
+		t.keep()
 	}
 	t.inbox.Close()
 	for _, s := range t.idle {

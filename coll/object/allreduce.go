@@ -43,7 +43,7 @@ func Allreduce[T any](ctx context.Context, c *coll.Comm, x T, merge func(left, r
 func (k *call[T]) reduce(own []byte, merge func(left, right T) T) ([]byte, error) {
 	rank, size := k.c.Rank(), k.c.Size()
 	var partial T
-	merged := false // so that partial stands for own
+	merged := false // partial has replaced own
 	encoded := func() []byte {
 		if merged {
 			return k.encode("the result of merge", partial)
@@ -55,7 +55,8 @@ func (k *call[T]) reduce(own []byte, merge func(left, right T) T) ([]byte, error
 		var outgoing []byte
 		switch rank % (2 * distance) {
 		case distance:
-			to, outgoing = rank-distance, encoded()
+			to = rank - distance
+			outgoing = encoded()
 		case 0:
 			if rank+distance < size {
 				from = rank + distance
@@ -72,7 +73,8 @@ func (k *call[T]) reduce(own []byte, merge func(left, right T) T) ([]byte, error
 					if err != nil {
 						return err
 					}
-					own, merged = nil, true
+					own = nil
+					merged = true
 				}
 				right, err := decode[T](incoming)
 				if err == nil {

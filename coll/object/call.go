@@ -15,7 +15,7 @@ import (
 	"github.com/allfold/allfold/kernels"
 )
 
-// A call is one rank's part in a collective. A failure that only this rank knows of waits for agree, which tells all.
+// A call is one rank's part in a collective. A local failure is kept in err until agree tells all ranks.
 type call[T any] struct {
 	ctx  context.Context
 	c    *coll.Comm
@@ -45,7 +45,8 @@ func (k *call[T]) rooted(root int) *call[T] {
 	if root < 0 || root >= k.c.Size() {
 		k.fail(fault.BadArgument("root is %d; want 0 to %d", root, k.c.Size()-1))
 	}
-	k.Call, k.Checksum = fmt.Sprint(k.Call, ", root ", root), signature.Mix(k.Checksum, uint64(root))
+	k.Call = fmt.Sprint(k.Call, ", root ", root)
+	k.Checksum = signature.Mix(k.Checksum, uint64(root))
 	return k
 }
 
@@ -91,7 +92,8 @@ func (k *call[T]) decodeEach(blocks [][]byte, err error) (xs []T, _ error) {
 	for from := 0; from < len(blocks) && err == nil; from++ {
 		var x T
 		x, err = k.decode(blocks[from], from)
-		xs, blocks[from] = append(xs, x), nil
+		xs = append(xs, x)
+		blocks[from] = nil // let the collector have it
 	}
 	if err != nil {
 		return nil, err
@@ -107,16 +109,22 @@ func (k *call[T]) agree() error {
 	// The largest checksum is the complement of the largest complement only if all are equal.
 	words := []uint64{k.Checksum, ^k.Checksum, 0}
 	if k.err != nil {
-		words[2], k.Fault = 1, fault.At(k.Rank, k.Call, k.err)
+		words[2] = 1
+		k.Fault = fault.At(k.Rank, k.Call, k.err)
 	}
-
-	if err := coll.Allreduce(k.ctx, k.c, words, words, kernels.Max[uint64]().Named("the check of package object"), k.auxiliary()...); err != nil || words[0] == ^words[1] && words[2] == 0 {
+	op := kernels.Max[uint64]().Named("the check of package object")
+	if err := coll.Allreduce(k.ctx, k.c, words, words, op, k.auxiliary()...); err != nil {
 		return err
 	}
-	return k.explain(words[2] != 0)
+	allEqual := words[0] == ^words[1]
+	anyFailed := words[2] != 0
+	if allEqual && !anyFailed {
+		return nil
+	}
+	return k.explain(anyFailed)
 }
 
-// explain has the first rank that has failed, or else differs from rank 0, tell the others.
+// explain finds the first rank that has failed, or else the first whose call differs from rank 0's, and returns its error.
 func (k *call[T]) explain(failed bool) error {
 	first, err := k.claimOf(0)
 	if err != nil {
@@ -134,7 +142,7 @@ func (k *call[T]) explain(failed bool) error {
 	switch {
 	case err != nil:
 		return err
-	case k.Fault != nil: // it has the cause too
+	case k.Fault != nil: // this rank's own fault still has its cause
 		return config.Export(k.Fault)
 	case failed:
 		return config.Export(other.Fault)

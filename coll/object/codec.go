@@ -27,8 +27,8 @@ const (
 	fieldsForm            // the struct's fields, since the marshaller is only that of an embedded one
 )
 
-// mostDepth keeps the recursion far from the limit of a stack, which nobody can recover from.
-const mostDepth = 100_000
+// maxDepth keeps the recursion far from the limit of a stack, which nobody can recover from.
+const maxDepth = 100_000
 
 // encode appends x to data. It appends at least a byte.
 func encode[T any](data []byte, x T) ([]byte, error) {

@@ -48,7 +48,7 @@ func (d *decoder) fill(memory []byte) error {
 	return err
 }
 
-// indirect undoes the encoder's. The sender's type may have had more pointers, or fewer.
+// indirect reads what encoder.indirect wrote. The sender's type may have had more pointers, or fewer.
 func (d *decoder) indirect(v reflect.Value) error {
 	nilAt, err := d.number()
 	if err != nil {

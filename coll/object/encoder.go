@@ -11,7 +11,7 @@ import (
 type encoder struct {
 	data  []byte
 	depth int
-	path  map[reference]bool      // what the value in hand lies in, beyond suspectDepth
+	path  map[reference]bool      // the references that enclose the current value, from suspectDepth on
 	types map[reflect.Type]uint64 // those in interfaces so far, numbered from 1
 }
 
@@ -41,7 +41,7 @@ func (e *encoder) bytes(b []byte) {
 	e.data = append(e.data, b...)
 }
 
-// indirect writes which of the pointers that lead to v's base is nil, counting from 1, or else 0 and the base.
+// indirect follows the pointers from v to its base. If the nth is nil it writes n, and otherwise 0 and the base.
 func (e *encoder) indirect(v reflect.Value) error {
 	_, pointers := baseOf(v.Type())
 	for i := range pointers {
@@ -59,8 +59,8 @@ func (e *encoder) value(v reflect.Value) error { return e.valueAs(v, layoutOf(v.
 
 // valueAs is value for a loop, which looks the layout up once.
 func (e *encoder) valueAs(v reflect.Value, l *layout) (err error) {
-	if e.depth == mostDepth {
-		return fmt.Errorf("it is nested more than %d deep", mostDepth)
+	if e.depth == maxDepth {
+		return fmt.Errorf("it is nested more than %d deep", maxDepth)
 	}
 	e.depth++
 	switch {

@@ -15,7 +15,7 @@ type layout struct {
 
 	// Of a struct, the indices of the fields that are exported or embedded, and of the others, which must be zero.
 	sent, hidden []int
-	embedded     []int // those whose marshaller may be the struct's, at the expense of other fields
+	embedded     []int // embedded fields with a marshaller, which if promoted would leave out the other fields
 }
 
 var layouts sync.Map // from reflect.Type

@@ -40,9 +40,11 @@ func Recv[T any](ctx context.Context, c *coll.Comm, from, tag int, opts ...coll.
 		return x, status, err
 	}
 	status.Len = 1
-	k, expected := begin[T](ctx, c, "Recv", opts), newClaim[T](c, "Send").Checksum
+	k := begin[T](ctx, c, "Recv", opts)
+	expected := newClaim[T](c, "Send").Checksum
 	var theirs claim
-	switch line, data, _ := bytes.Cut(message, []byte("\n")); {
+	line, data, _ := bytes.Cut(message, []byte("\n"))
+	switch {
 	case json.Unmarshal(line, &theirs) != nil || theirs.Call == "":
 		theirs.Fault = fault.New(fault.Mismatch, []int{k.Rank}, "rank %d: %s, but the message with tag %d is not from object.Send", k.Rank, k.Call, status.Tag)
 	case theirs.Fault != nil:

@@ -11,7 +11,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/boot"
 )
 
-// outerSizes are where a launcher that has started this one says how many it has started.
+// outerSizes are the variables in which an outer launcher, one that has started this one, gives its number of tasks.
 // SLURM_NTASKS is not one: an sbatch script has it too, and runs once.
 var outerSizes = []string{"ALLFOLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS", "WORLD_SIZE"}
 
@@ -24,7 +24,8 @@ func checkEnvironment(o *options) error {
 		return nil // a rank of allfoldrun starts a job of its own
 	}
 	const remedy = "to make one job of several launchers, pass -nnodes, -node-rank and -addr"
-	if size := count("ALLFOLD_SIZE"); size > 1 && size != o.size() && (o.nodes > 1 || os.Getenv("ALLFOLD_ADDR") != "") {
+	meansOneJob := o.nodes > 1 || os.Getenv("ALLFOLD_ADDR") != ""
+	if size := count("ALLFOLD_SIZE"); meansOneJob && size > 1 && size != o.size() {
 		return fmt.Errorf("ALLFOLD_SIZE is %d, but -n %d with -nnodes %d makes %d ranks: %s; for a separate job, unset ALLFOLD_SIZE",
 			size, o.localRanks, o.nodes, o.size(), remedy)
 	}
@@ -50,7 +51,7 @@ func count(name string) int {
 	return n
 }
 
-// sharedEnvironment returns what all ranks have alike. Later entries override earlier ones.
+// sharedEnvironment returns the variables that are the same for all ranks. Later entries override earlier ones.
 func sharedEnvironment(o *options, address string) []string {
 	environ := append(os.Environ(), fmt.Sprint("ALLFOLD_SIZE=", o.size()), "ALLFOLD_ADDR="+address, fmt.Sprint("ALLFOLD_MAX_RESTARTS=", o.maxRestarts))
 	if o.nodes == 1 {

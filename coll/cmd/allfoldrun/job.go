@@ -35,7 +35,7 @@ type job struct {
 	ending   bool // no rank will be started any more
 
 	failures  []failure // in order
-	succeeded bool      // some rank has
+	succeeded bool      // some rank has exited with status 0
 }
 
 // A failure is a reason for the job to end with a status other than 0.
@@ -163,7 +163,8 @@ func (j *job) forward(s os.Signal) {
 
 func (j *job) endSoon() {
 	if !j.ending {
-		j.ending, j.deadline = true, time.After(grace)
+		j.ending = true
+		j.deadline = time.After(grace)
 	}
 }
 

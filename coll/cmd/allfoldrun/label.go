@@ -28,7 +28,7 @@ type labeler struct {
 	over           chan struct{}
 }
 
-// An output keeps writes whole, which a pipe does only for short ones, and keeps the first error.
+// An output serialises writes, since a pipe keeps only short ones whole. It remembers the first error.
 type output struct {
 	mu   *sync.Mutex
 	file io.Writer

@@ -72,7 +72,8 @@ func largest[K cmp.Ordered](tallies map[K]tally, n int) []K {
 
 // rounded keeps three digits.
 func rounded(microseconds float64) time.Duration {
-	d, unit := time.Duration(microseconds*float64(time.Microsecond)), time.Nanosecond
+	d := time.Duration(microseconds * float64(time.Microsecond))
+	unit := time.Nanosecond
 	for d/unit >= 1000 {
 		unit *= 10
 	}

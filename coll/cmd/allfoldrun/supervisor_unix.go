@@ -75,7 +75,12 @@ func (s *supervisor) forwardExcept(skipped int, sig syscall.Signal) {
 	if !slices.Contains(s.forwarded, os.Signal(sig)) {
 		s.forwarded = append(s.forwarded, sig)
 	}
-	s.stopping = s.stopping && sig != syscall.SIGCONT || sig == syscall.SIGTSTP
+	switch sig {
+	case syscall.SIGTSTP:
+		s.stopping = true
+	case syscall.SIGCONT:
+		s.stopping = false
+	}
 	s.signalExcept(skipped, sig)
 }
 
@@ -92,7 +97,7 @@ func (s *supervisor) kill() {
 	s.signalExcept(0, syscall.SIGKILL)
 }
 
-// reap returns the ranks that have ended, and answers those that have stopped.
+// reap returns the ranks that have ended, and handles those that have stopped.
 // It waits for any child, because as a container's first process the launcher inherits orphans.
 func (s *supervisor) reap() (exits []exit) {
 	for {
@@ -118,7 +123,9 @@ func (s *supervisor) reap() (exits []exit) {
 		syscall.Kill(-pid, syscall.SIGKILL) // whatever it has left behind
 		g.release()
 		delete(s.groups, pid)
-		s.interrupted = s.interrupted || status.Signaled() && status.Signal() == syscall.SIGINT
+		if status.Signaled() && status.Signal() == syscall.SIGINT {
+			s.interrupted = true
+		}
 		exits = append(exits, exit{g.rank, status})
 	}
 }

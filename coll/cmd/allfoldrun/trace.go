@@ -63,7 +63,9 @@ func mergeTraces(dst io.Writer, dir string) (*summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, out, separator := newSummary(), bufio.NewWriter(dst), "\n"
+	s := newSummary()
+	out := bufio.NewWriter(dst)
+	separator := "\n"
 	out.WriteString("[")
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".json" {

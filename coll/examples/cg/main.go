@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	rows, columns  = 48, 96
-	mostIterations = 10_000
+	rows, columns = 48, 96
+	maxIterations = 10_000
 )
 
 func main() { launch.Main(rank) }
@@ -92,8 +92,10 @@ func rank(ctx context.Context, c *coll.Comm) error {
 	for i := range b.interior {
 		residual[i] = 4*exact(i) - exact(i-1) - exact(i+1) - exact(i-width) - exact(i+width)
 	}
-	apply, norm, iterations := b.laplacian(c, applied, direction), math.Inf(1), 0
-	for ; norm > 1e-22 && iterations < mostIterations; iterations++ {
+	apply := b.laplacian(c, applied, direction)
+	norm := math.Inf(1)
+	iterations := 0
+	for ; norm > 1e-22 && iterations < maxIterations; iterations++ {
 		next, err := dot(ctx, c, residual, residual)
 		if err != nil {
 			return err
@@ -101,7 +103,8 @@ func rank(ctx context.Context, c *coll.Comm) error {
 		for i := range b.interior {
 			direction[i] = residual[i] + next/norm*direction[i]
 		}
-		norm, err = next, apply(ctx)
+		norm = next
+		err = apply(ctx)
 		curvature, dotErr := dot(ctx, c, applied, direction)
 		if err := errors.Join(err, dotErr); err != nil {
 			return err

@@ -66,7 +66,10 @@ func rank(ctx context.Context, c *coll.Comm) error {
 		u[i] = make([]float64, b.sizes[0]*b.sizes[1]*b.sizes[2])
 		halos[i] = coll.PlanHalo(c, grid, u[i], b.sizes[:], 1)
 	}
-	everywhere := func(visit func(i int, at [3]int)) { b.cells(true, visit); b.cells(false, visit) }
+	everywhere := func(visit func(i int, at [3]int)) {
+		b.cells(true, visit)
+		b.cells(false, visit)
+	}
 	everywhere(func(i int, at [3]int) { u[0][i] = wave(at) })
 
 	for step := range steps {
@@ -79,7 +82,8 @@ func rank(ctx context.Context, c *coll.Comm) error {
 		b.diffuse(next, now, false)
 	}
 
-	decay, worst := math.Pow(1-6*diffusion*(1-math.Cos(2*math.Pi/side)), steps), 0.0
+	decay := math.Pow(1-6*diffusion*(1-math.Cos(2*math.Pi/side)), steps)
+	worst := 0.0
 	everywhere(func(i int, at [3]int) { worst = max(worst, math.Abs(u[steps%2][i]-decay*wave(at))) })
 	worst, err = coll.AllreduceValue(ctx, c, worst, kernels.Max[float64]())
 	if err != nil {

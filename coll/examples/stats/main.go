@@ -48,7 +48,9 @@ func rank(ctx context.Context, c *coll.Comm) error {
 	for s := range sensors {
 		averages[s] = Affine{A: 1}
 		for i := c.Rank() * readings; i < (c.Rank()+1)*readings; i++ {
-			moments[s], averages[s] = merge(moments[s], Moments{N: 1, Mean: reading(s, i)}), then(averages[s], smoothing(reading(s, i)))
+			x := reading(s, i)
+			moments[s] = merge(moments[s], Moments{N: 1, Mean: x})
+			averages[s] = then(averages[s], smoothing(x))
 		}
 	}
 	if err := coll.Allreduce(ctx, c, moments, moments, MergeOp()); err != nil {

@@ -58,7 +58,8 @@ type model struct {
 }
 
 func (m *model) train(ctx context.Context, c *coll.Comm) error {
-	data, gradient := shard(c), make([]float64, features)
+	data := shard(c)
+	gradient := make([]float64, features)
 	for ; m.step < steps; m.step++ {
 		if m.step == steps/2 && c.WorldRank() == *victim && !launch.IsReplacement() {
 			launch.Die()
@@ -103,7 +104,7 @@ func regroup(ctx context.Context, c *coll.Comm) (*coll.Comm, error) {
 	if !launch.ReplacesRanks() {
 		return c.Shrink(ctx)
 	}
-	c.Close() // sends here the ranks that still wait for this one; its error is the loss again
+	c.Close() // fails the ranks that still wait for this one, so they regroup too; its error only repeats the loss
 	for {
 		if c, err := coll.Join(ctx); !errors.Is(err, coll.ErrPeerLost) {
 			return c, err

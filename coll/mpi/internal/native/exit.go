@@ -40,6 +40,6 @@ static void run_exit_handlers(void) {}
 */
 import "C"
 
-// runExitHandlers runs those of a shared MPICH, and no others. From 4.2 on it takes leave of its launcher only
+// runExitHandlers runs the exit handlers of a shared MPICH, and no others. From 4.2 on it signs off with its launcher only
 // in such a handler, and Go exits without them. Hydra would take this exit for a failure, and kill the other ranks.
 func runExitHandlers() { C.run_exit_handlers() }

@@ -129,7 +129,8 @@ func Begin() (rank, size int, end func(), err error) {
 // Allgather returns every rank's text, padded with spaces.
 func Allgather(text []byte, size int) (all [][]byte) {
 	n := int(C.longest(C.int(len(text))))
-	text, packed := append(text, bytes.Repeat([]byte(" "), n-len(text))...), make([]byte, n*size)
+	text = append(text, bytes.Repeat([]byte(" "), n-len(text))...)
+	packed := make([]byte, n*size)
 	C.allgather(pointer(packed), pointer(text), C.int(n))
 	return slices.Collect(slices.Chunk(packed, n))
 }
@@ -185,7 +186,7 @@ func (s *Sender) SendBulk(to int, data []byte) {
 	C.start_send(s.request, C.int(to), C.BULK, pointer(data), C.int(len(data)))
 }
 
-// Finished reports whether the last send has.
+// Finished reports whether the last send has finished.
 func (s *Sender) Finished() bool {
 	finished := C.finished(s.request) != 0
 	if finished {
@@ -194,7 +195,7 @@ func (s *Sender) Finished() bool {
 	return finished
 }
 
-// Free follows the end of the last send.
+// Free releases s. Its last send must have finished.
 func (s *Sender) Free() {
 	C.free(unsafe.Pointer(&s.Packet[0]))
 	C.free(unsafe.Pointer(s.request))
