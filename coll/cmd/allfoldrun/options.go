@@ -26,9 +26,16 @@ type options struct {
 func (o *options) size() int      { return o.nodes * o.localRanks }
 func (o *options) firstRank() int { return o.nodeRank * o.localRanks }
 
+// usableCPUs returns the least of the affinity mask and the cgroup's quota, as the runtime counts them.
+// A GOMAXPROCS in the environment is meant for each rank, and does not count.
+func usableCPUs() int {
+	runtime.SetDefaultGOMAXPROCS()
+	return runtime.GOMAXPROCS(0)
+}
+
 func parseOptions(args []string) (*options, error) {
 	o, flags := &options{}, flag.NewFlagSet("allfoldrun", flag.ContinueOnError)
-	flags.IntVar(&o.localRanks, "n", runtime.NumCPU(), "number of `ranks` on this host")
+	flags.IntVar(&o.localRanks, "n", usableCPUs(), "number of `ranks` on this host")
 	flags.BoolVar(&o.bind, "bind", false, "give each rank its own share of the CPUs")
 	flags.BoolVar(&o.keepGoing, "keep-going", false, "let the other ranks go on when one fails")
 	flags.IntVar(&o.maxRestarts, "max-restarts", 0, "start each failed rank again, up to `n` times")

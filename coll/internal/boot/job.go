@@ -34,19 +34,19 @@ func (j *Job) SharesMemory(rank int) bool {
 
 // A Profile is what a rank says about itself first.
 type Profile struct {
-	Host, CPUs string // each equal for ranks that share it
-	RingBytes  int
-	Settings   string `json:",omitempty"`
+	Host, CPUs, Cgroup string // each equal for ranks that share it
+	RingBytes          int
+	Settings           string `json:",omitempty"`
 }
 
 // Describe returns this process's profile. settings is text that all ranks must have alike.
 func Describe(settings string) Profile {
-	return Profile{hostID(), affinity(), cache.RingBytes, settings}
+	return Profile{hostID(), affinity(), cgroup(), cache.RingBytes, settings}
 }
 
 // Place checks that all ranks have the same settings, and sets Hosts, RingBytes, Oversubscribed and RanksPerCPU.
 func (j *Job) Place(profiles []Profile) error {
-	first, mine, sharing := map[string]int{}, profiles[j.Rank], 0
+	first, mine := map[string]int{}, profiles[j.Rank]
 	j.Hosts = make([]int, 0, len(profiles))
 	for rank, p := range profiles {
 		if p.Settings != profiles[0].Settings {
@@ -55,11 +55,26 @@ func (j *Job) Place(profiles []Profile) error {
 		if _, known := first[p.Host]; !known {
 			first[p.Host] = rank
 		}
-		if j.Hosts = append(j.Hosts, first[p.Host]); p.Host == mine.Host && p.CPUs == mine.CPUs {
-			sharing++
-		}
+		j.Hosts = append(j.Hosts, first[p.Host])
 	}
 	j.RingBytes = profiles[first[mine.Host]].RingBytes
-	j.Oversubscribed, j.RanksPerCPU = sharing > runtime.NumCPU(), sharing/runtime.NumCPU()
+	j.Oversubscribed, j.RanksPerCPU = load(profiles, mine, runtime.NumCPU(), quota)
 	return nil
+}
+
+// load compares the ranks that share a rank's affinity mask with its CPUs, and those that share its cgroup with its quota, which may be 0.
+func load(profiles []Profile, mine Profile, cpus, quota int) (oversubscribed bool, ranksPerCPU int) {
+	inMask, inCgroup := 0, 0
+	for _, p := range profiles {
+		if p.Host == mine.Host && p.CPUs == mine.CPUs {
+			inMask++
+		}
+		if p.Host == mine.Host && p.Cgroup == mine.Cgroup {
+			inCgroup++
+		}
+	}
+	if quota > 0 && inCgroup > quota {
+		return true, max(inMask/cpus, inCgroup/quota)
+	}
+	return inMask > cpus, inMask / cpus
 }

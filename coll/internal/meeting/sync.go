@@ -87,6 +87,7 @@ func (s *Sync) Await() error {
 	if !s.Flat() {
 		return s.awaitResult()
 	}
+	s.letPostTravel()
 	for member := range s.Members {
 		if member == s.Me {
 			continue

@@ -7,11 +7,14 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/kernels/asm"
 )
 
 const (
-	// quickSpins reads of a counter take about as long as pausing and resuming would.
-	quickSpins = 4000
+	// quickSpins reads of a counter, with the CPU's pause hint, take about as long as pausing and resuming would.
+	quickSpins = 100
+	// postDelay is in cycles, and less than that hint takes.
+	postDelay = 25
 	// Goroutines that outnumber the CPUs yield so many times instead. A pause would add the engine's work to each turn.
 	quickYields = 4
 
@@ -39,7 +42,7 @@ type waiter struct {
 	numbers []int // by member: its number in the context; nil if that is the same
 
 	patience      Patience
-	spins, yields int
+	spins, yields int // after a first look
 
 	// What it has paused for:
 	counter       *atomic.Uint64
@@ -57,7 +60,7 @@ func (w *waiter) InContext(member int) int {
 
 // SetEffort applies to the waits that follow.
 func (w *waiter) SetEffort(effort progress.Effort) {
-	w.spins, w.yields = 1, 0
+	w.spins, w.yields = 0, 0
 	switch {
 	case effort != progress.Spin:
 	case w.patience == Spins:
@@ -67,10 +70,23 @@ func (w *waiter) SetEffort(effort progress.Effort) {
 	}
 }
 
+// letPostTravel delays a spinner's first look at the others' cells. One that comes just before
+// a member's post takes the line from it, and between far cores that adds half to a short call.
+func (w *waiter) letPostTravel() {
+	if w.spins > 0 {
+		for range postDelay {
+		}
+	}
+}
+
 // wait returns nil once a counter has reached value, and until then progress.OnFlag.
 // The member that advances the counter then wakes the queue.
 func (w *waiter) wait(counter *atomic.Uint64, value uint64, member, queue int) error {
+	if counter.Load() >= value {
+		return nil
+	}
 	for range w.spins {
+		asm.Pause()
 		if counter.Load() >= value {
 			return nil
 		}

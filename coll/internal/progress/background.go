@@ -59,7 +59,7 @@ func (e *Engine) Kick() {
 
 // KickPeer is Kick for another rank of this process. e's lock is held.
 func (e *Engine) KickPeer(peer *Engine) {
-	e.rule.woken = peer
+	e.rule.woken = &peer.unanswered
 	peer.unanswered.Store(true)
 	peer.Kick()
 }
@@ -232,9 +232,9 @@ func (e *Engine) work(callerDue bool) {
 // lingerTime returns how long the background goroutine polls after data has moved.
 func (e *Engine) lingerTime(callerDue bool) time.Duration {
 	switch {
-	case e.sharesCPU(), callerDue && e.long == 0:
+	case e.rule.sharesCPU(), callerDue && e.long == 0:
 		return 0
-	case e.singleThreaded() && e.long > 0:
+	case e.rule.singleThreaded() && e.long > 0:
 		return preemptionSpinTime
 	}
 	return spinTime

@@ -18,10 +18,12 @@ type stopwatch struct {
 	polls int
 }
 
+func (s *stopwatch) started() bool { return s.start != 0 }
+
 // after counts so many polls, and returns the time since its first call.
 func (s *stopwatch) after(polls int) time.Duration {
 	now := clock()
-	if s.start == 0 {
+	if !s.started() {
 		s.start = now
 		return 0
 	}

@@ -124,7 +124,7 @@ func NewEngine(config Config) *Engine {
 	e := &Engine{Config: config, contexts: map[uint64]*Context{}}
 	e.detector.Rank, e.detector.Tell = config.Rank, func(rank int, n *failure.Notice) { e.Network.Tell(rank, n) }
 	e.patience = patienceFor(config)
-	e.rule = spinRule{threads: runtime.GOMAXPROCS(0), limit: spinTime}
+	e.rule = newSpinRule(config)
 	e.kick, e.run = make(chan struct{}), e.runBackground
 	return e
 }

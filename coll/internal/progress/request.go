@@ -144,7 +144,7 @@ func (r *Request) Done() (done <-chan struct{}) {
 // core does, the background goroutine gets none until the runtime preempts one.
 func (r *Request) spinBriefly(op *Op) {
 	quiet, most := 3*time.Microsecond, 100*time.Microsecond
-	if op.engine.singleThreaded() && op.isLong { // the work will take this thread anyway, and now the other ranks are at it too
+	if op.engine.rule.singleThreaded() && op.isLong { // the work will take this thread anyway, and now the other ranks are at it too
 		quiet, most = 200*time.Microsecond, 10*time.Millisecond
 	}
 	c, ok := op.kind.(*Collective)
@@ -162,7 +162,7 @@ func (r *Request) spinBriefly(op *Op) {
 		if op.request != r || op.engine.Process {
 			return
 		}
-		op.engine.yield() // the background goroutine of a rank that this one has woken waits for this very thread
+		op.engine.rule.yield(op.engine) // the background goroutine of a rank that this one has woken waits for this very thread
 	}
 }
 

@@ -1,8 +1,6 @@
 package progress
 
 import (
-	"runtime"
-
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
@@ -109,16 +107,17 @@ func (e *Engine) wait(w *waiter) {
 		e.spinner.relieved, e.spinner = true, w
 	}
 	for !w.done {
-		e.spin(w)
+		if e.rule.sharesCPU() {
+			e.takeTurns(w)
+		} else {
+			e.spin(w)
+		}
 		e.stopSpinning(w)
 		if w.relieved = false; !w.done {
 			e.expected = true
 			parkedAt := clock()
 			e.park(w)
 			e.rule.recordPark(clock() - parkedAt)
-			if !e.Oversubscribed {
-				e.rule.threads = runtime.GOMAXPROCS(0)
-			}
 		}
 	}
 	if e.drivers--; e.deferred.Load() {
@@ -195,8 +194,8 @@ func (e *Engine) drain(w *waiter) (moved bool) {
 func (e *Engine) pollOnce() (moved bool) {
 	e.drivers++
 	moved = e.step(nil, Try, true)
-	if e.drivers--; !moved && e.sharesCPU() {
-		e.yield()
+	if e.drivers--; !moved && e.rule.sharesCPU() {
+		e.rule.yield(e)
 	}
 	return moved
 }
