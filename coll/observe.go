@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/config"
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/trace"
 )
@@ -47,6 +48,7 @@ func (w *world) observe(cfg *config.Config, track *trace.Track) {
 		return
 	}
 	e.Lock()
+	defer e.Unlock()
 	e.Observer = func(r *progress.Record) {
 		if track != nil {
 			track.Add(r)
@@ -55,9 +57,8 @@ func (w *world) observe(cfg *config.Config, track *trace.Track) {
 			observe(e.Rank, r)
 		}
 	}
-	e.Unlock()
 	if w.stall > 0 {
-		e.WatchStalls(w.stall, func(s progress.Stall) {
+		e.Detector().WatchStalls(w.stall, func(s failure.Stall) {
 			slog.Warn("allfold: a call has stalled", "rank", e.Rank, "call", s.Call, "waited", s.Waited.Round(time.Millisecond), "for", s.Ranks, "doing", s.Doing)
 		})
 	}

@@ -143,7 +143,7 @@ func (s *subset) follow(ctx context.Context) (*formation, error) {
 	}
 	err := s.exchange(ctx, answer, s.leader, nil, ProcNull)
 	if errors.Is(err, context.DeadlineExceeded) {
-		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), progress.AnswerTime) // for the leader to say who is missing
+		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), failure.AnswerTime) // for the leader to say who is missing
 		defer cancel()
 		err = s.exchange(late, answer, s.leader, nil, ProcNull)
 	}

@@ -2,7 +2,6 @@ package failure
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -20,7 +19,7 @@ const (
 	absent // for these Ranks
 )
 
-// A Step is one message of an Agreement.
+// A Step is one message of an agreement.
 type Step struct {
 	Kind     stepKind
 	IDs      ContextIDs `json:",omitzero"`
@@ -29,10 +28,10 @@ type Step struct {
 	Proposal *Proposal  `json:",omitempty"`
 }
 
-// An Agreement finds the surviving members of a communicator, the same on all of them.
+// An agreement finds the surviving members of a communicator, the same on all of them.
 //
 // It is Paxos that waits for every member not known to be gone. Each votes to the
-// coordinator, which is the first candidate that it has not lost. That proposes the latest
+// coordinator, which is its election's leader. That proposes the latest
 // proposal among the votes, or else the voters; and it decides once all have accepted.
 // So if anyone has decided, every later coordinator proposes the same. Of sides that
 // have lost contact, only one has a quorum. It takes four notices for
@@ -40,62 +39,57 @@ type Step struct {
 // to be stored in their Shared is the decision.
 //
 // Notices drive it, so a member that has decided or given up goes on answering.
-type Agreement struct {
+type agreement struct {
 	state     *State
 	begun     bool
 	suspended bool // its caller has given up, and may come again
 	mine      ContextIDs
 
-	ballot   int // how many candidates are gone
-	leader   int // the next one, as a member
-	voted    bool
-	accepted *Proposal
-	decision *Proposal
-	parties  map[int]uint64 // ranks that wait for the decision, with their context IDs
-	absent   []int          // ranks that every coordinator to answer a query has waited for
-	reminded int            // members ahead, of the evictions
-	answered bool           // by this coordinator
+	voted     bool // to this coordinator
+	accepted  *Proposal
+	decision  *Proposal
+	parties   map[int]uint64 // ranks that wait for the decision, with their context IDs
+	absentees []int          // ranks that every coordinator to answer a query has waited for
+	answered  bool           // by this coordinator
 
 	coordinator
 }
 
-func (s *State) joinAgreement() *Agreement {
+func (s *State) joinAgreement() *agreement {
 	if s.agreement == nil {
-		s.agreement = &Agreement{state: s}
+		s.agreement = &agreement{state: s}
 	}
 	return s.agreement
 }
 
-// Agree begins an agreement, or resumes it, without some ranks. It revokes s, if nothing has, so that no member stays in a call.
-func (s *State) Agree(mine ContextIDs, evict []int) (*Agreement, error) {
-	a := s.joinAgreement()
+// begin begins a, or resumes it, without some ranks. It revokes the communicator, if nothing has, so that no member stays in a call.
+func (a *agreement) begin(mine ContextIDs, evict []int) error {
+	s := a.state
 	if s.isClosing() || a.begun && !a.suspended {
-		return nil, fault.BadArgument("the communicator is closed, or has been shrunk before")
+		return fault.BadArgument("the communicator is closed, or has been shrunk before")
 	}
-	if a.suspended = false; a.decision == nil {
-		s.Evict(evict)
+	a.suspended = false
+	if a.decision == nil {
+		s.flood.evict(evict)
 	}
 	if s.Revoked() == nil {
-		s.Revoke(s.reasonToShrink())
+		s.Revoke(a.reason())
 	}
-	a.begun, a.mine, a.awaited, a.absent, a.reminded = true, mine, nil, nil, 0
-	s.AdvanceAgreement()
-	return a, nil
+	a.begun, a.mine = true, mine
+	a.awaited, a.absentees = nil, nil
+	a.advance()
+	return nil
 }
 
-// Suspend allows another Agree. Meanwhile a goes on.
-func (a *Agreement) Suspend() { a.suspended = true }
-
-// reasonToShrink is the loss that has led here, on whichever communicator, so that the others recover too.
-func (s *State) reasonToShrink() *fault.Fault {
-	d := s.detector
-	gone := slices.DeleteFunc(s.goneRanks(), func(rank int) bool { return s.memberOf(rank) < 0 })
-	recent := d.lastLoss != s.lossBefore
-	if i := slices.IndexFunc(gone, s.hasDied); i >= 0 {
+// reason is the loss that has led here, on whichever communicator, so that the others recover too.
+func (a *agreement) reason() *fault.Fault {
+	s, d := a.state, a.state.detector
+	gone := slices.DeleteFunc(s.losses.ranks(), func(rank int) bool { return s.memberOf(rank) < 0 })
+	if i := slices.IndexFunc(gone, s.losses.hasDied); i >= 0 {
 		return s.Gone(gone[i])
 	}
 	switch {
-	case recent:
+	case d.lastLoss != s.losses.before:
 		return d.lastLoss
 	case len(gone) > 0:
 		return s.Gone(gone[0])
@@ -103,44 +97,43 @@ func (s *State) reasonToShrink() *fault.Fault {
 	return fault.New(fault.Other, []int{d.Rank}, "rank %d has called Shrink", d.Rank)
 }
 
-func (s *State) goneRanks() []int {
-	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(s.departed)), maps.Keys(s.detector.lost))))
-}
+func (a *agreement) tell(to Address, m Step) { a.state.tell(to, Notice{Step: &m}) }
 
-func (a *Agreement) tell(to Address, m Step) { a.state.tell(to, Notice{Step: &m}) }
+// leader returns the coordinator.
+func (a *agreement) leader() Address { return a.state.election.leader() }
 
-// Leader returns the coordinator.
-func (a *Agreement) Leader() Address { return a.state.members[a.leader] }
+func (a *agreement) leads() bool { return a.leader() == a.state.Address() }
 
-// Leads reports whether this member is the coordinator.
-func (a *Agreement) Leads() bool { return a.Leader() == a.state.Address() }
-
-// AdvanceAgreement acts on what s has learnt.
-func (s *State) AdvanceAgreement() {
-	a := s.agreement
-	if a == nil || !a.begun || a.decision != nil || s.isClosing() || s.evicted[s.detector.Rank] || s.detector.probes > 0 {
+// advance acts on what the State has learnt.
+func (a *agreement) advance() {
+	s := a.state
+	underWay := a.begun && a.decision == nil
+	isOut := s.isClosing() || s.flood.evicted[s.detector.Rank]
+	if !underWay || isOut || s.detector.probes > 0 {
 		return
 	}
-	for s.HasLeft(a.Leader().Rank) || s.findsGone(a.leader) {
-		a.ballot, a.leader, a.voted, a.answered = a.ballot+1, s.candidateMember(a.ballot+1), false, false
+	if s.election.passOverGone() {
+		a.voted, a.answered = false, false
 	}
-	if decision := s.shared.decided(); decision != nil {
+	switch decision := s.medium.decided(); {
+	case decision != nil:
 		a.conclude(decision)
-	} else if a.Leads() {
+	case a.leads():
 		a.coordinate()
-	} else if !a.voted {
+	case !a.voted:
 		a.voted = true
-		a.tell(a.Leader(), Step{Kind: vote, IDs: a.mine, Ranks: s.goneRanks(), Suspects: s.suspects(), Proposal: a.accepted})
+		a.tell(a.leader(), Step{Kind: vote, IDs: a.mine, Ranks: s.losses.ranks(), Suspects: s.losses.suspects(), Proposal: a.accepted})
 	}
 }
 
-func (s *State) hasDecided() bool { return s.agreement != nil && s.agreement.decision != nil }
+// hasDecided may be called on nil.
+func (a *agreement) hasDecided() bool { return a != nil && a.decision != nil }
 
 // hearStep has the sender of any question told of the decision, or that this member has closed.
 func (d *Detector) hearStep(n *Notice, s *State) {
 	m := n.Step
 	asks := m.Kind == vote || m.Kind == requestVote || m.Kind == propose || m.Kind == query
-	if s != nil && s.hasDecided() {
+	if s != nil && s.agreement.hasDecided() {
 		if asks {
 			s.agreement.tell(n.From, Step{Kind: decide, Proposal: s.agreement.decision})
 		}
@@ -149,7 +142,7 @@ func (d *Detector) hearStep(n *Notice, s *State) {
 	if asks {
 		d.hearWatch(n, s)
 	}
-	if s != nil && !s.isClosing() && !s.evicted[n.From.Rank] {
+	if s != nil && !s.isClosing() && !s.flood.evicted[n.From.Rank] {
 		a := s.joinAgreement()
 		if asks {
 			set(&a.parties, n.From.Rank, n.From.Context)
@@ -159,12 +152,12 @@ func (d *Detector) hearStep(n *Notice, s *State) {
 	}
 }
 
-func (a *Agreement) hear(from Address, m *Step) {
+func (a *agreement) hear(from Address, m *Step) {
 	switch m.Kind {
 	case vote:
 		a.count(from.Rank, m)
 	case propose:
-		if a.begun && from == a.Leader() {
+		if a.begun && from == a.leader() {
 			a.accepted = m.Proposal
 			a.tell(from, Step{Kind: accept})
 		}
@@ -175,7 +168,7 @@ func (a *Agreement) hear(from Address, m *Step) {
 		delete(a.parties, from.Rank)
 		switch decision := cmp.Or(m.Proposal, a.accepted); {
 		case decision == nil:
-		case decision.Rivals != nil && (!a.begun || from != a.Leader()): // this member's side may be another
+		case decision.Rivals != nil && (!a.begun || from != a.leader()): // this member's side may be another
 			a.state.depart(from.Rank, closedInOrder)
 		default:
 			a.conclude(decision)
@@ -187,8 +180,9 @@ func (a *Agreement) hear(from Address, m *Step) {
 	}
 }
 
-func (a *Agreement) conclude(decision *Proposal) {
+func (a *agreement) conclude(decision *Proposal) {
 	a.decision = decision
+	a.state.detector.recordExclusions(a.state, decision)
 	for rank, id := range a.parties {
 		m := Step{Kind: decide, Proposal: decision}
 		if a.acceptances[rank] && decision == a.accepted {
@@ -200,13 +194,13 @@ func (a *Agreement) conclude(decision *Proposal) {
 	a.state.changed()
 }
 
-// Outcome returns the decision, or an error, or neither yet.
-func (a *Agreement) Outcome() ([]Survivor, error) {
+// outcome returns the decision, or an error, or neither yet.
+func (a *agreement) outcome() ([]Survivor, error) {
 	s, me := a.state, a.state.detector.Rank
 	switch {
 	case s.isClosing():
 		return nil, errClosed
-	case s.evicted[me] && (a.decision == nil || !a.decision.includes(s.member)):
+	case s.flood.evicted[me] && (a.decision == nil || !a.decision.includes(s.member)):
 		return nil, Eviction([]int{me})
 	case a.decision == nil:
 		return nil, nil
@@ -215,65 +209,67 @@ func (a *Agreement) Outcome() ([]Survivor, error) {
 	case !a.decision.includes(s.member):
 		return nil, fault.New(fault.PeerLost, []int{me}, "another rank has evicted rank %d or lost contact with it, and goes on without it", me)
 	case a.decision.Survivors[len(a.decision.Survivors)-1].Member >= len(s.members):
-		return nil, fault.New(fault.Other, []int{a.Leader().Rank}, "rank %d has named more survivors than there are ranks", a.Leader().Rank)
+		return nil, fault.New(fault.Other, []int{a.leader().Rank}, "rank %d has named more survivors than there are ranks", a.leader().Rank)
 	}
-	for member := 0; s.shared == nil && member < len(s.members); member++ {
-		if !a.decision.includes(member) {
-			set(&s.detector.reported, s.members[member].Rank, true)
+	if !s.medium.reliable() {
+		for member, m := range s.members {
+			if !a.decision.includes(member) {
+				set(&s.detector.reported, m.Rank, true)
+			}
 		}
 	}
 	return a.decision.Survivors, nil
 }
 
-// Inquire asks after the members that the agreement waits for, and returns the ranks whose
+// inquire asks after the members that the agreement waits for, and returns the ranks whose
 // death would advance it. After a long wait those include the candidates that are next in line.
-func (a *Agreement) Inquire(long bool) (ranks []int) {
+func (a *agreement) inquire(long bool) (ranks []int) {
 	s := a.state
 	if long {
-		a.repeatEviction()
+		s.flood.remind()
 	}
-	if a.Leads() {
+	if a.leads() {
 		return a.requestVotes()
 	}
-	ranks = append(ranks, a.Leader().Rank)
-	for n := a.ballot + 1; long && n <= lookAhead*a.ballot && n < len(s.members); n++ {
-		s.Watch(s.Candidate(n))
-		ranks = append(ranks, s.Candidate(n).Rank)
+	ranks = append(ranks, a.leader().Rank)
+	if long {
+		ranks = append(ranks, s.election.watchNextInLine()...)
 	}
 	return ranks
 }
 
-// AskWhoIsAbsent follows a deadline. Only the coordinator knows, and it tells the voters, since it may close now.
-func (a *Agreement) AskWhoIsAbsent() {
-	if !a.Leads() {
+// askWhoIsAbsent follows a deadline. Only the coordinator knows, and it tells the voters, since it may close now.
+func (a *agreement) askWhoIsAbsent() {
+	if !a.leads() {
 		a.answered = false
-		a.tell(a.Leader(), Step{Kind: query})
+		a.tell(a.leader(), Step{Kind: query})
 		return
 	}
 	a.narrow(a.awaitedRanks())
 	for rank, id := range a.parties {
-		a.tell(Address{rank, id}, Step{Kind: absent, Ranks: a.absent})
+		a.tell(Address{rank, id}, Step{Kind: absent, Ranks: a.absentees})
 	}
 }
 
 // narrow keeps the ranks that were absent before too: the others have only yet to vote again.
-func (a *Agreement) narrow(ranks []int) {
-	before := a.absent
-	if a.answered, a.absent = true, ranks; len(before) > 0 && !slices.Equal(before, ranks) {
+func (a *agreement) narrow(ranks []int) {
+	before := a.absentees
+	a.answered, a.absentees = true, ranks
+	if len(before) > 0 && !slices.Equal(before, ranks) {
 		both := slices.DeleteFunc(slices.Clone(ranks), func(rank int) bool {
 			_, found := slices.BinarySearch(before, rank)
 			return !found
 		})
 		if len(both) > 0 {
-			a.absent = both
+			a.absentees = both
 		}
 	}
 }
 
-// Absent returns the ranks that hold up the agreement, and whether AskWhoIsAbsent has had its answer.
-func (a *Agreement) Absent() (ranks []int, answered bool) {
-	if len(a.absent) == 0 {
-		return []int{a.Leader().Rank}, a.answered
+// absent returns the ranks that hold up the agreement.
+func (a *agreement) absent() []int {
+	if len(a.absentees) == 0 {
+		return []int{a.leader().Rank}
 	}
-	return a.absent, a.answered
+	return a.absentees
 }

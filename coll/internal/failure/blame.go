@@ -13,7 +13,7 @@ import (
 func (s *State) Stuck(members []int) *fault.Fault {
 	for _, member := range members {
 		rank := s.members[member].Rank
-		if s.passed[rank] > s.ended() {
+		if s.Inquiries.passed[rank] > s.ended() {
 			return Disagreement(s.detector.Rank, s.Reveal().String(), rank, "a different call, long ago")
 		}
 		if f := s.Gone(rank); f != nil {
@@ -24,10 +24,10 @@ func (s *State) Stuck(members []int) *fault.Fault {
 }
 
 // HasEnded reports whether a rank is known to have ended the running collective. All that it sent for that came before the news.
-func (s *State) HasEnded(rank int) bool { return s.endedBy[rank] > s.ended() }
+func (s *State) HasEnded(rank int) bool { return s.Inquiries.endedBy[rank] > s.ended() }
 
 // MayBeStuck reports whether Stuck could return a fault.
-func (s *State) MayBeStuck() bool { return s.Troubled() || len(s.passed) > 0 }
+func (s *State) MayBeStuck() bool { return s.Troubled() || len(s.Inquiries.passed) > 0 }
 
 // GaveUp is the error of a wait whose context ended.
 type GaveUp struct {
@@ -55,4 +55,26 @@ func (s *State) BlameRanks(doing string, err error, ranks []int, what string) *f
 	f := fault.At(s.detector.Rank, doing, fmt.Errorf("%w: %s %s", err, fault.List(ranks), what))
 	f.Ranks = ranks
 	return f
+}
+
+// Diagnose returns the fault of collective seq, which has failed with err. It waits for reports that would improve it.
+func (s *State) Diagnose(doing string, seq uint64, err error) *fault.Fault {
+	switch cause := err.(type) {
+	case *fault.Fault:
+		if s.flood.mayExplain(cause) {
+			s.Linger(AnswerTime, never)
+		}
+		return cause
+	case *Mismatch:
+		if cause.isOfCalls() { // the member's report will show its call, and revoke s
+			s.Reveal()
+			s.tell(s.members[cause.Member], Notice{Ask: true})
+			s.Linger(AnswerTime, never)
+		}
+		return cause.explain(s.Reveal(), s.detector.Rank, s.members[cause.Member].Rank)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return s.medium.diagnose(s, doing, seq, err)
+	}
+	return s.Blame(doing, err, "")
 }

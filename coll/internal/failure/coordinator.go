@@ -2,7 +2,7 @@ package failure
 
 import "slices"
 
-// A coordinator is the part of an Agreement that collects. Votes may come before this member knows that it leads.
+// A coordinator is the part of an agreement that collects. Votes may come before this member knows that it leads.
 type coordinator struct {
 	votes       map[int]ContextIDs // by rank, as the following
 	excluded    map[int]bool       // some voter has lost them
@@ -19,7 +19,7 @@ type coordinator struct {
 }
 
 // count takes a vote. Of two ranks that have lost each other, the first to vote stays.
-func (a *Agreement) count(rank int, m *Step) {
+func (a *agreement) count(rank int, m *Step) {
 	a.consider(m.Proposal)
 	if a.excluded[rank] {
 		return
@@ -34,23 +34,28 @@ func (a *Agreement) count(rank int, m *Step) {
 	a.awaited = nil
 }
 
-func (a *Agreement) consider(p *Proposal) {
+func (a *agreement) consider(p *Proposal) {
 	if p != nil && (a.latest == nil || p.Ballot > a.latest.Ballot) {
 		a.latest = p
 	}
 }
 
 // takesPart reports whether a rank is another member that is still there.
-func (a *Agreement) takesPart(rank int) bool {
+func (a *agreement) takesPart(rank int) bool {
 	return rank != a.state.detector.Rank && !a.excluded[rank] && !a.state.HasLeft(rank)
 }
 
-func (a *Agreement) awaits(rank int) bool {
+func (a *agreement) seesClosed(member int) bool {
+	_, closed := a.state.medium.closure(member)
+	return closed
+}
+
+func (a *agreement) awaits(rank int) bool {
 	_, voted := a.votes[rank]
 	return a.takesPart(rank) && (!voted || a.proposed && !a.acceptances[rank])
 }
 
-func (a *Agreement) hasAllAnswers() bool {
+func (a *agreement) hasAllAnswers() bool {
 	members := a.state.members
 	for a.next < len(members) && !a.awaits(members[a.next].Rank) {
 		a.next++
@@ -59,22 +64,22 @@ func (a *Agreement) hasAllAnswers() bool {
 }
 
 // hasQuorum ends the agreement if the answer is no.
-func (a *Agreement) hasQuorum() bool {
+func (a *agreement) hasQuorum() bool {
 	rivals := a.rivals()
 	if rivals != nil {
-		a.conclude(&Proposal{Ballot: a.ballot, Rivals: rivals})
+		a.conclude(&Proposal{Ballot: a.state.election.ballot, Rivals: rivals})
 	}
 	return rivals == nil
 }
 
 // coordinate needs a quorum twice, since voters may be cut off before they accept.
-func (a *Agreement) coordinate() {
+func (a *agreement) coordinate() {
 	if !a.proposed && a.hasAllAnswers() && a.hasQuorum() {
 		a.consider(a.accepted)
-		a.accepted = &Proposal{Ballot: a.ballot, Survivors: a.survivors()}
-		if shared := a.state.shared; shared != nil {
-			shared.decision.CompareAndSwap(nil, a.accepted)
-			a.conclude(shared.decided())
+		a.accepted = &Proposal{Ballot: a.state.election.ballot, Survivors: a.survivors()}
+		a.state.medium.decide(a.accepted)
+		if decision := a.state.medium.decided(); decision != nil {
+			a.conclude(decision)
 			return
 		}
 		a.proposed, a.next, a.awaited = true, 0, nil
@@ -89,14 +94,14 @@ func (a *Agreement) coordinate() {
 	}
 }
 
-func (a *Agreement) survivors() (all []Survivor) {
+func (a *agreement) survivors() (all []Survivor) {
 	if a.latest != nil { // somebody may have decided on it
 		return a.latest.Survivors
 	}
 	for member, m := range a.state.members {
 		if member == a.state.member {
 			all = append(all, Survivor{member, a.mine})
-		} else if a.takesPart(m.Rank) && !a.state.shared.HasClosed(member) {
+		} else if a.takesPart(m.Rank) && !a.seesClosed(member) {
 			all = append(all, Survivor{member, a.votes[m.Rank]})
 		}
 	}
@@ -105,7 +110,7 @@ func (a *Agreement) survivors() (all []Survivor) {
 
 // requestVotes has the members that have not voted say if they close, or know the decision. It returns all that it waits for.
 // While votes are coming it asks nobody, since most of the others are on their way.
-func (a *Agreement) requestVotes() (ranks []int) {
+func (a *agreement) requestVotes() (ranks []int) {
 	if answers := len(a.votes) + len(a.acceptances); answers != a.answers {
 		a.answers = answers
 		return nil
@@ -114,7 +119,8 @@ func (a *Agreement) requestVotes() (ranks []int) {
 		if !a.awaits(m.Rank) {
 			continue
 		}
-		if ranks = append(ranks, m.Rank); !a.proposed && !a.requested[m.Rank] {
+		ranks = append(ranks, m.Rank)
+		if !a.proposed && !a.requested[m.Rank] {
 			set(&a.requested, m.Rank, true)
 			a.tell(m, Step{Kind: requestVote})
 		}
@@ -123,12 +129,13 @@ func (a *Agreement) requestVotes() (ranks []int) {
 }
 
 // awaitedRanks returns a sorted slice that never changes. It has this rank too, if that has not begun.
-func (a *Agreement) awaitedRanks() []int {
+func (a *agreement) awaitedRanks() []int {
 	s := a.state
-	if a.awaited == nil || a.departures != s.departures() {
-		a.awaited, a.departures = []int{}, s.departures()
+	if a.awaited == nil || a.departures != s.losses.count {
+		a.awaited, a.departures = []int{}, s.losses.count
 		for member, m := range s.members {
-			if a.awaits(m.Rank) && !s.shared.HasClosed(member) || member == s.member && !a.begun {
+			selfIsLate := member == s.member && !a.begun
+			if selfIsLate || a.awaits(m.Rank) && !a.seesClosed(member) {
 				a.awaited = append(a.awaited, m.Rank)
 			}
 		}

@@ -2,64 +2,41 @@ package failure
 
 import "slices"
 
-// lookAhead bounds the rounds of a search for a member that is still there, since each
-// may take a timeout. Having found n gone, it tries up to so many times n at once.
-const lookAhead = 4
-
-// A Group is who takes part in a communicator.
+// A Group is a rank's place among the members of a communicator.
 type Group struct {
-	Members []Address
-	Member  int // this rank
+	Member int // this rank
+	// Point-to-point calls name the members from FirstPeer on, so many of them.
+	FirstPeer, Peers int
 	// MemberOf, which may be nil, finds a member without a scan. It may return any for a rank that is none.
 	MemberOf func(rank int) int
-	Shared   *Shared // nil unless the members are goroutines
+	// Shared is what the members share if they are goroutines. Processes leave it out.
+	Shared *Shared
 }
 
-// SetGroup is called once, before the first call. It keeps the slice.
-func (s *State) SetGroup(g Group) {
-	s.members, s.member, s.index, s.shared = g.Members, g.Member, g.MemberOf, g.Shared
-	if s.lossBefore = s.detector.lastLoss; s.shared != nil {
-		s.shared.members[s.member].state.Store(s)
+func (g Group) medium() medium {
+	if g.Shared == nil {
+		return distributed{}
 	}
-	if s.floods() { // a member that was quicker has revoked it already
-		s.spread()
-		s.changed()
-	}
+	return g.Shared
+}
+
+// A roster is the members of a communicator. It never changes after SetGroup.
+type roster struct {
+	members []Address
+	member  int // this rank
+	index   func(rank int) int
 }
 
 // Members returns those given to SetGroup. It needs no lock.
-func (s *State) Members() []Address { return s.members }
+func (r *roster) Members() []Address { return r.members }
 
 // memberOf returns -1 for a rank that is no member.
-func (s *State) memberOf(rank int) int {
-	if s.index == nil {
-		return slices.IndexFunc(s.members, func(m Address) bool { return m.Rank == rank })
+func (r *roster) memberOf(rank int) int {
+	if r.index == nil {
+		return slices.IndexFunc(r.members, func(m Address) bool { return m.Rank == rank })
 	}
-	if member := s.index(rank); s.members[member].Rank == rank {
+	if member := r.index(rank); r.members[member].Rank == rank {
 		return member
 	}
 	return -1
-}
-
-// Candidate returns the member that acts for all when n before it are gone. Every member comes once,
-// starting with member 0. They are far apart, because neighbours share hosts and fail together.
-func (s *State) Candidate(n int) Address { return s.members[s.candidateMember(n)] }
-
-func (s *State) candidateMember(n int) int {
-	if n == 0 {
-		return 0
-	}
-	size := uint64(len(s.members))
-	stride := size * 618 / 1000
-	for gcd(stride, size) != 1 {
-		stride++
-	}
-	return int(uint64(n) * stride % size)
-}
-
-func gcd(a, b uint64) uint64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }

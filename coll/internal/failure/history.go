@@ -2,13 +2,11 @@ package failure
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/allfold/allfold/coll/internal/call"
-	"github.com/allfold/allfold/coll/internal/fault"
 )
 
 // historyLen is how many streaks a communicator remembers, to show where ranks diverged.
@@ -67,28 +65,14 @@ type history struct {
 
 func (h *history) newest() *Streak { return &h.streaks[(h.count-1)%historyLen] }
 
-// Record notes the running call, once its signature is complete. It needs no lock.
-func (s *State) Record(job *call.Job) {
-	if job.Digest+job.Counts != s.history.recorded {
-		s.history.beginStreak(job)
-	}
-}
-
-// Skip takes the place of Record for a running call that fails before it begins, on a revoked communicator.
-// Its signature would prove nothing: this rank may have given up an earlier call without counting it.
-func (s *State) Skip(seq uint64) {
-	if s.history.recorded != 0 {
-		s.history.beginStreak(&call.Job{Seq: seq})
-	}
-}
-
 func (h *history) beginStreak(job *call.Job) {
 	h.recorded = job.Digest + job.Counts
 	h.mu.Lock()
 	if h.count > 0 {
 		h.newest().Last = job.Seq - 1
 	}
-	if h.count++; h.count <= historyLen {
+	h.count++
+	if h.count <= historyLen {
 		h.streaks = append(h.streaks, Streak{})
 	}
 	streak := h.newest()
@@ -97,102 +81,33 @@ func (h *history) beginStreak(job *call.Job) {
 	h.mu.Unlock()
 }
 
-// Reveal makes reports include the running call, which must have been recorded. It returns that call.
-func (s *State) Reveal() *call.Signature {
-	s.history.mu.Lock()
-	defer s.history.mu.Unlock()
-	newest := s.history.newest()
-	newest.Last = s.ended() + 1
-	return &newest.Signature
-}
-
-// updateHistory extends the newest streak to the calls that have ended, and returns the number of the oldest. Its lock is held.
-func (s *State) updateHistory() (oldest uint) {
-	h := &s.history
-	if h.count > 0 {
-		h.newest().Last = max(h.newest().Last, s.ended())
-	}
-	return h.count - uint(len(h.streaks))
-}
-
-// streaks returns a copy of the history, oldest first. It uses room, which may be nil.
-func (s *State) streaks(room []Streak) []Streak {
-	h, all := &s.history, room[:0]
+// streaks yields the history, oldest first, with its lock held. The newest is extended to the calls that have ended.
+// It copies no streak: in a large job, that would grow thousands of stacks.
+func (l *callLog) streaks(yield func(*Streak) bool) {
+	h := &l.history
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for i := s.updateHistory(); i != h.count; i++ {
-		all = append(all, h.streaks[i%historyLen])
+	if h.count > 0 {
+		h.newest().Last = max(h.newest().Last, l.ended())
+	}
+	for i := h.count - uint(len(h.streaks)); i != h.count; i++ {
+		if !yield(&h.streaks[i%historyLen]) {
+			return
+		}
+	}
+}
+
+// appendStreaks appends a copy of l's history.
+func appendStreaks(all []Streak, l *callLog) []Streak {
+	for streak := range l.streaks {
+		all = append(all, *streak)
 	}
 	return all
 }
 
-// firstDifference copies no streak: in a large job, that would grow thousands of stacks.
-func (s *State) firstDifference(rank int, theirs []Streak) *fault.Fault {
-	h := &s.history
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for i := s.updateHistory(); i != h.count; i++ {
-		for k := range theirs {
-			if mine, other := &h.streaks[i%historyLen], &theirs[k]; mine.contradicts(other) {
-				return Disagreement(s.detector.Rank, mine.String(), rank, other.String())
-			}
-		}
-	}
-	return nil
-}
-
-// differenceFrom reads a goroutine's history, which needs no lock of its engine.
-func (s *State) differenceFrom(theirs *State) *fault.Fault {
-	var room [historyLen]Streak
-	return s.firstDifference(theirs.detector.Rank, theirs.streaks(room[:]))
-}
-
-// Disagreement shows two ranks' calls, the higher rank's first, so that both report the same.
-func Disagreement(a int, callA string, b int, callB string) *fault.Fault {
-	if a < b {
-		a, callA, b, callB = b, callB, a, callA
-	}
-	return fault.New(fault.Mismatch, []int{b, a}, "rank %d: %s; rank %d: %s", a, callA, b, callB)
-}
-
-// A Mismatch says that data from a member does not belong to the running collective.
-type Mismatch struct {
-	Member         int
-	Sent, Expected int  // lengths
-	Reshaped       bool // they are equal, but the elements are arranged differently
-}
-
-// Nothing is Sent by a member that does not take this one for its neighbour.
-const Nothing = -1
-
-// IsOfCalls reports whether it is the signature hash that differs.
-func (m *Mismatch) IsOfCalls() bool { return m.Sent == m.Expected && !m.Reshaped }
-
-func (m *Mismatch) Error() string {
-	return fmt.Sprintf("member %d has made a different call", m.Member)
-}
-
-// Explain describes a mismatch without the other rank's report.
-func (s *State) Explain(m *Mismatch) *fault.Fault {
-	running, me, peer := s.Reveal(), s.detector.Rank, s.members[m.Member].Rank
-	sent := fmt.Sprint(m.Sent, " elements")
-	switch {
-	case m.IsOfCalls():
-		return Disagreement(me, running.String(), peer, "a different call")
-	case m.Reshaped:
-		sent += " in another shape"
-	case m.Sent == Nothing:
-		sent = "nothing"
-	}
-	shared := *running
-	shared.Blocks = [2]int{}
-	return Disagreement(peer, fmt.Sprintf("%v, sending %s to rank %d", &shared, sent, me),
-		me, fmt.Sprintf("%v, expecting %d from rank %d", &shared, m.Expected, peer))
-}
-
-// LastCall describes the newest collective, or returns "".
-func (s *State) LastCall() string {
-	for _, streak := range slices.Backward(s.streaks(nil)) {
+// lastCall describes the newest collective, or returns "".
+func lastCall(l *callLog) string {
+	for _, streak := range slices.Backward(appendStreaks(nil, l)) {
 		if !streak.Skipped {
 			return streak.String()
 		}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 )
 
 // A network is processes of one communicator, whose notices arrive in any order that their links allow.
@@ -20,6 +21,23 @@ type network struct {
 	notices int
 }
 
+// A teller is an Engine that only sends notices.
+type teller func(to int, n *Notice)
+
+func (t teller) Tell(to int, n *Notice) { t(to, n) }
+func (teller) Lock()                    {}
+func (teller) Unlock()                  {}
+func (teller) Check(int)                {}
+func (teller) Connected(int) bool       { return true }
+func (teller) Attend()                  {}
+func (teller) Calls() []Call            { return nil }
+
+// noWaiter is for tests that drive the protocols themselves.
+type noWaiter struct{}
+
+func (noWaiter) Changed()                                          {}
+func (noWaiter) Await(time.Duration, <-chan struct{}, func() bool) { panic("nothing may wait") }
+
 type link struct{ from, to int }
 
 func newNetwork(t *testing.T, size, seed int) *network { return newSharingNetwork(t, size, seed, nil) }
@@ -31,8 +49,8 @@ func newSharingNetwork(t *testing.T, size, seed int, shared *Shared) *network {
 	for rank := range members {
 		members[rank].Rank = rank
 		s := new(State)
-		s.Open(&Detector{Rank: rank, Tell: func(to int, notice *Notice) { n.send(link{rank, to}, notice) }}, 0, func() {})
-		s.SetGroup(Group{Members: members, Member: rank, MemberOf: func(rank int) int { return rank }, Shared: shared})
+		s.Open(&Detector{Rank: rank, Engine: teller(func(to int, notice *Notice) { n.send(link{rank, to}, notice) })}, 0, noWaiter{})
+		s.SetGroup(members, Group{Member: rank, MemberOf: func(rank int) int { return rank }, Shared: shared})
 		n.states = append(n.states, s)
 	}
 	return n
@@ -107,10 +125,12 @@ func (n *network) step() bool {
 		if err := json.Unmarshal(queue[0], &notice); err != nil {
 			n.Fatal(err)
 		}
-		s.detector.Hear(&notice, s)
+		s.detector.Hear(&notice)
 	}
-	s.InformSuccessor()
-	s.AdvanceAgreement()
+	s.flood.informSuccessor()
+	if s.agreement != nil {
+		s.agreement.advance()
+	}
 	return true
 }
 
@@ -128,7 +148,7 @@ func (n *network) settle() {
 		}
 		for _, s := range n.living() {
 			if a := s.agreement; a != nil && a.begun && a.decision == nil && !s.closed {
-				a.Inquire(true)
+				a.inquire(true)
 			}
 		}
 		if len(n.busy) > 0 {

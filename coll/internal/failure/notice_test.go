@@ -10,8 +10,8 @@ import (
 func connect() (states [2]*State) {
 	for rank := range states {
 		states[rank] = new(State)
-		states[rank].Open(&Detector{Rank: rank, Tell: func(to int, n *Notice) { states[to].detector.Hear(n, states[to]) }}, 0, func() {})
-		states[rank].SetGroup(Group{Members: []Address{{Rank: 0}, {Rank: 1}}, Member: rank})
+		states[rank].Open(&Detector{Rank: rank, Engine: teller(func(to int, n *Notice) { states[to].detector.Hear(n) })}, 0, noWaiter{})
+		states[rank].SetGroup([]Address{{Rank: 0}, {Rank: 1}}, Group{Member: rank})
 	}
 	return states
 }
@@ -23,10 +23,10 @@ func TestRevocationReachesThoseWhoWereNotTold(t *testing.T) {
 		states := connect()
 		waiter, told := states[0], states[1]
 		if watchesFirst {
-			waiter.Watch(told.Address())
+			waiter.Inquiries.Watch(told.Address())
 		}
-		told.detector.Hear(&Notice{Revoke: cause}, told)
-		if waiter.Watch(told.Address()); waiter.Revoked() != cause {
+		told.detector.Hear(&Notice{Revoke: cause})
+		if waiter.Inquiries.Watch(told.Address()); waiter.Revoked() != cause {
 			t.Errorf("watching first %v: got %v", watchesFirst, waiter.Revoked())
 		}
 	}
@@ -39,7 +39,7 @@ func TestSurvivorsMustAscendAndBeMembers(t *testing.T) {
 	}
 	a := connect()[0].joinAgreement()
 	a.decision = &Proposal{Survivors: survivors{{Member: 0}, {Member: 2}}}
-	if all, err := a.Outcome(); err == nil {
+	if all, err := a.outcome(); err == nil {
 		t.Errorf("of two members, %v have survived", all)
 	}
 }

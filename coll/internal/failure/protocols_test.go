@@ -46,13 +46,13 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 	n.notices = 0
 	winners := 0
 	for _, s := range n.states {
-		s.Claim(s.Candidate(0), 1)
+		s.tell(s.election.leader(), Notice{Claim: 1})
 	}
 	n.settle()
 	for _, s := range n.states {
-		if won, _ := s.Elected(1); won {
+		if s.election.hasWon(1) {
 			winners++
-			s.BeginSurvey(1)
+			s.survey.begin(1)
 		}
 	}
 	if n.settle(); winners != 1 || n.notices > 4*size {
@@ -65,7 +65,7 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 	n.settle()
 	n.notices = 0
 	for _, s := range n.living() {
-		s.Agree(ContextIDs{}, nil)
+		s.joinAgreement().begin(ContextIDs{}, nil)
 	}
 	if n.settle(); n.notices > 4*size || len(n.states[size-1].agreement.decision.Survivors) != size/2 {
 		t.Errorf("%d notices to agree on %v", n.notices, n.states[size-1].agreement.decision)
@@ -82,7 +82,7 @@ func TestSurvivorsAgree(t *testing.T) {
 				if s.agreement == nil || !s.agreement.begun || s.closed {
 					continue
 				}
-				if survivors, err := s.agreement.Outcome(); err != nil {
+				if survivors, err := s.agreement.outcome(); err != nil {
 					t.Fatalf("seed %d: %v", seed, err)
 				} else if survivors != nil {
 					outcomes[s.member] = survivors
@@ -97,13 +97,13 @@ func TestSurvivorsAgree(t *testing.T) {
 			s.revoked.Store(cause)
 		}
 		for _, rank := range n.random.Perm(size) {
-			n.states[rank].Agree(ContextIDs{uint64(rank), 1 << 40}, nil)
+			n.states[rank].joinAgreement().begin(ContextIDs{uint64(rank), 1 << 40}, nil)
 			n.steps(3)
 		}
 		for candidate := range n.random.IntN(size) {
 			n.steps(4 * size)
 			collect()
-			n.kill(n.states[0].Candidate(candidate).Rank)
+			n.kill(n.states[0].election.candidate(candidate))
 		}
 		n.settle()
 		collect()
@@ -130,12 +130,12 @@ func TestLostConnectionLeavesOutOneOfItsRanks(t *testing.T) {
 		n.hangUp(link{ends[1], ends[0]})
 		n.settle()
 		for _, s := range n.states {
-			s.Agree(ContextIDs{}, nil)
+			s.joinAgreement().begin(ContextIDs{}, nil)
 		}
 		n.settle()
 		var decisions [][]Survivor
 		for rank, s := range n.states {
-			if survivors, err := s.agreement.Outcome(); survivors != nil {
+			if survivors, err := s.agreement.outcome(); survivors != nil {
 				decisions = append(decisions, survivors)
 			} else if err == nil || !slices.Contains(ends, rank) {
 				t.Fatalf("seed %d: rank %d has no survivors, and %v; the ends are %v", seed, rank, err, ends)
@@ -171,15 +171,51 @@ func TestSurvivorsEvictTheUnionOfTheirLists(t *testing.T) {
 			if seed%3 == 0 {
 				lists[rank] = hung
 			}
-			n.states[rank].Agree(ContextIDs{}, lists[rank])
+			n.states[rank].joinAgreement().begin(ContextIDs{}, lists[rank])
 			n.steps(5)
 		}
 		n.settle()
 		slices.Sort(alive)
 		for _, rank := range alive {
-			survivors, err := n.states[rank].agreement.Outcome()
+			survivors, err := n.states[rank].agreement.outcome()
 			if !slices.EqualFunc(survivors, alive, func(s Survivor, rank int) bool { return s.Member == rank }) {
 				t.Fatalf("seed %d: rank %d has %v, %v; want %v. The lists are %v", seed, rank, survivors, err, alive, lists)
+			}
+		}
+	}
+}
+
+func TestEvictionsShareTheFloodOfTheirRevocation(t *testing.T) {
+	const size = 256
+	n := newNetwork(t, size, 0)
+	for _, victim := range []int{100, 200} {
+		n.notices = 0
+		n.states[7].flood.evict([]int{victim})
+		n.settle()
+		if n.notices > 2*size*bits.Len(size-1) {
+			t.Errorf("%d notices to evict rank %d", n.notices, victim)
+		}
+		for _, s := range n.states {
+			if s.member != 100 && (s.Revoked() == nil || !s.flood.evicted[victim]) {
+				t.Fatalf("rank %d has %v, and the evictions %v; want rank %d among them", s.member, s.Revoked(), s.flood.evictions, victim)
+			}
+		}
+	}
+}
+
+func TestEvictionGetsRoundTheDead(t *testing.T) {
+	for seed := range 200 {
+		n := newNetwork(t, 3+seed%40, seed)
+		ranks := n.random.Perm(len(n.states))
+		origin, evicted, rest := n.states[ranks[0]], ranks[1], ranks[2:]
+		for _, victim := range rest[:n.random.IntN(len(rest))] {
+			n.kill(victim)
+		}
+		origin.flood.evict([]int{evicted})
+		n.settle()
+		for _, s := range n.living() {
+			if s.member != evicted && !s.flood.evicted[evicted] {
+				t.Fatalf("seed %d: rank %d has not heard that rank %d is evicted", seed, s.member, evicted)
 			}
 		}
 	}

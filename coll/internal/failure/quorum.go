@@ -23,24 +23,15 @@ func (d *Detector) EndProbe(rank int, alive bool) {
 	if alive {
 		d.Suspect(rank)
 	}
-}
-
-// cannotGoOn reports whether a rank is known to have died, or to have closed s.
-func (s *State) cannotGoOn(rank int) bool {
-	if why, departed := s.departed[rank]; departed && why != evicted {
-		return true
+	for _, s := range d.open {
+		s.changed()
 	}
-	_, lost := s.detector.lost[rank]
-	return lost && !s.detector.suspected[rank]
 }
-
-// suspects returns the ranks that are gone, but may be alive.
-func (s *State) suspects() []int { return slices.DeleteFunc(s.goneRanks(), s.cannotGoOn) }
 
 // rivals returns the ranks that may be going on elsewhere, if they deny the coordinator its quorum. Otherwise it returns nil.
-func (a *Agreement) rivals() []int {
+func (a *agreement) rivals() []int {
 	s := a.state
-	if s.shared != nil || s.detector.NoQuorum {
+	if s.medium.reliable() || s.detector.NoQuorum {
 		return nil
 	}
 	var ours, theirs []int
@@ -48,26 +39,43 @@ func (a *Agreement) rivals() []int {
 		switch {
 		case member == s.member || a.takesPart(m.Rank):
 			ours = append(ours, m.Rank)
-		case !a.ended[m.Rank] && !s.cannotGoOn(m.Rank):
+		case !a.ended[m.Rank] && !s.losses.cannotGoOn(m.Rank):
 			theirs = append(theirs, m.Rank)
 		}
 	}
 	slices.Sort(theirs)
-	if len(ours) > len(theirs) || len(ours) == len(theirs) && slices.Min(ours) < theirs[0] {
+	winsTie := len(ours) == len(theirs) && slices.Min(ours) < theirs[0]
+	if len(ours) > len(theirs) || winsTie {
 		return nil
 	}
 	return theirs
 }
 
-// tellIfLeftOut precedes a report, since a process that has closed s to go on elsewhere
-// must not pass for one that has ended. s may be nil.
-func (s *State) tellIfLeftOut(to Address) {
-	if s == nil || s.shared != nil || !s.hasDecided() {
+// An exclusion is a decision that has left a process out. It outlives its communicator, since that process may ask at
+// any time, and would count one that has closed to go on elsewhere as ended.
+type exclusion struct {
+	decision *Proposal
+	context  uint64 // of the process that is left out
+}
+
+// recordExclusions notes the members of s that a decision goes on without.
+func (d *Detector) recordExclusions(s *State, decision *Proposal) {
+	if s.medium.reliable() || decision.Rivals != nil {
 		return
 	}
-	decision := s.agreement.decision
-	if decision.Rivals == nil && !decision.includes(s.memberOf(to.Rank)) {
-		s.agreement.tell(to, Step{Kind: decide, Proposal: decision})
+	for member, m := range s.members {
+		if member != s.member && !decision.includes(member) {
+			byID := d.exclusions[m.Rank]
+			set(&byID, s.id, exclusion{decision, m.Context})
+			set(&d.exclusions, m.Rank, byID)
+		}
+	}
+}
+
+// tellIfLeftOut precedes any report to a rank about communicator id.
+func (d *Detector) tellIfLeftOut(rank int, id uint64) {
+	if x, leftOut := d.exclusions[rank][id]; leftOut {
+		d.Engine.Tell(rank, &Notice{From: Address{d.Rank, id}, To: x.context, Step: &Step{Kind: decide, Proposal: x.decision}})
 	}
 }
 

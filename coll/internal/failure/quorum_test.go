@@ -28,7 +28,7 @@ func (n *network) expectQuorum(seed int, sides []int, anySide bool) {
 	}
 	for _, rank := range all {
 		side := slices.DeleteFunc(slices.Clone(all), func(other int) bool { return sides[other] != sides[rank] })
-		survivors, err := n.states[rank].agreement.Outcome()
+		survivors, err := n.states[rank].agreement.outcome()
 		right := err != nil && strings.Contains(err.Error(), "no quorum")
 		if anySide || prevails(side, all) {
 			right = slices.EqualFunc(survivors, side, func(s Survivor, rank int) bool { return s.Member == rank })
@@ -53,7 +53,7 @@ func TestOnlyTheSideWithAQuorumGoesOn(t *testing.T) {
 		n.partition(sides)
 		for _, s := range n.living() {
 			s.detector.NoQuorum = anySide
-			s.Agree(ContextIDs{}, nil)
+			s.joinAgreement().begin(ContextIDs{}, nil)
 			n.steps(5)
 		}
 		n.settle()
@@ -74,7 +74,7 @@ func TestSidesThatEvictEachOtherNeedAQuorum(t *testing.T) {
 					others = append(others, other)
 				}
 			}
-			s.Agree(ContextIDs{}, others)
+			s.joinAgreement().begin(ContextIDs{}, others)
 		}
 		n.settle()
 		n.expectQuorum(seed, sides, false)
@@ -86,7 +86,7 @@ func TestPartitionsDuringAnAgreementLeaveOneDecision(t *testing.T) {
 		n := newNetwork(t, 2+seed%7, seed)
 		for _, s := range n.states {
 			s.revoked.Store(cause)
-			s.Agree(ContextIDs{}, nil)
+			s.joinAgreement().begin(ContextIDs{}, nil)
 		}
 		for range 1 + seed%3 {
 			n.steps(5 * len(n.states))
@@ -105,7 +105,7 @@ func TestPartitionsDuringAnAgreementLeaveOneDecision(t *testing.T) {
 		n.settle()
 		var first []Survivor
 		for rank, s := range n.states {
-			survivors, err := s.agreement.Outcome()
+			survivors, err := s.agreement.outcome()
 			if first == nil {
 				first = survivors
 			}
@@ -116,25 +116,39 @@ func TestPartitionsDuringAnAgreementLeaveOneDecision(t *testing.T) {
 	}
 }
 
-// Rank 0 reaches the others again once they have gone on, and hears that they have closed.
+// Rank 0 reaches the others again once they have gone on, and hears in some way that they have closed.
 func TestRanksThatWentOnDoNotCountAsEnded(t *testing.T) {
-	n := newNetwork(t, 3, 0)
-	n.states[0].revoked.Store(cause)
-	for _, s := range n.states[1:] {
-		s.detector.Suspect(0)
-		s.detector.Lose(0, "is out of reach", true)
-		s.Agree(ContextIDs{}, nil)
-	}
-	n.settle()
-	for _, s := range n.states[1:] {
-		s.Close()
-		s.Retire()
-		n.states[0].Watch(s.Address())
-	}
-	n.settle()
-	agreement, _ := n.states[0].Agree(ContextIDs{}, nil)
-	n.settle()
-	if survivors, err := agreement.Outcome(); err == nil {
-		t.Errorf("rank 0 goes on with %v", survivors)
+	for name, contact := range map[string]func(leftOut, other *State){
+		"a watch":      func(leftOut, other *State) { leftOut.Inquiries.Watch(other.Address()) },
+		"its vote":     func(_, _ *State) {},
+		"a message":    func(_, other *State) { other.detector.RejectMessage(0, other.id) },
+		"their ending": func(_, other *State) { other.detector.SendLastReports(0) },
+	} {
+		for _, closedSince := range []uint64{0, 2 * remembered} {
+			n := newNetwork(t, 3, 0)
+			leftOut, others := n.states[0], n.states[1:]
+			leftOut.revoked.Store(cause)
+			for _, s := range others {
+				s.detector.Suspect(0)
+				s.detector.Lose(0, "is out of reach", true)
+				s.joinAgreement().begin(ContextIDs{}, nil)
+			}
+			n.settle()
+			for _, s := range others {
+				leave(s, false)
+				for id := range closedSince {
+					later := new(State)
+					later.Open(s.detector, 1+id, noWaiter{})
+					leave(later, false)
+				}
+				contact(leftOut, s)
+			}
+			n.settle()
+			leftOut.joinAgreement().begin(ContextIDs{}, nil)
+			n.settle()
+			if survivors, err := leftOut.agreement.outcome(); err == nil {
+				t.Errorf("after %s, with %d more communicators closed: rank 0 goes on with %v", name, closedSince, survivors)
+			}
+		}
 	}
 }

@@ -7,13 +7,13 @@ import (
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
-// Shared is what the goroutine ranks of one communicator know together, so that one can act for all.
+// Shared is the medium of goroutines: what the members of one communicator know together, so that one can act for all.
 type Shared struct {
 	members  []sharedMember
 	boundary int
 	revoked  atomic.Bool // some member tells all
 
-	decision atomic.Pointer[Proposal] // of the Agreement
+	decision atomic.Pointer[Proposal] // of the agreement
 
 	surveyed  sync.Once
 	diagnosis *fault.Fault
@@ -24,9 +24,10 @@ type Shared struct {
 }
 
 type sharedMember struct {
-	state  atomic.Pointer[State]
-	closed atomic.Bool
-	died   bool // set before closed
+	log       atomic.Pointer[callLog]
+	closed    atomic.Bool
+	died      bool // set before closed
+	listening bool // it is among the listeners
 }
 
 // A side is a group of an intercommunicator. All members of any other are on side 1.
@@ -43,21 +44,53 @@ func NewShared(members, boundary int) *Shared {
 // HasClosed lets a send fail rather than be lost. It needs no lock, and sh may be nil.
 func (sh *Shared) HasClosed(member int) bool { return sh != nil && sh.members[member].closed.Load() }
 
-// findsGone notes that a goroutine has closed, which spares that one a report to each voter.
-func (s *State) findsGone(member int) bool {
-	if !s.shared.HasClosed(member) {
-		return false
+func (sh *Shared) join(s *State)            { sh.members[s.member].log.Store(&s.callLog) }
+func (sh *Shared) reliable() bool           { return true }
+func (sh *Shared) peek(member int) *callLog { return sh.members[member].log.Load() }
+func (sh *Shared) decide(p *Proposal)       { sh.decision.CompareAndSwap(nil, p) }
+func (sh *Shared) decided() *Proposal       { return sh.decision.Load() }
+
+func (sh *Shared) closure(member int) (why departure, closed bool) {
+	if !sh.HasClosed(member) {
+		return departure{}, false
 	}
-	s.depart(s.members[member].Rank, closure(s.shared.members[member].died))
-	return true
+	return closure(sh.members[member].died), true
 }
 
-// decided returns the decision of the Agreement, or nil. sh may be nil.
-func (sh *Shared) decided() *Proposal {
-	if sh == nil {
-		return nil
+// announce has the first member to revoke tell all.
+func (sh *Shared) announce(s *State, f *fault.Fault) {
+	if !sh.revoked.Swap(true) {
+		s.tellAll(Notice{Revoke: f})
 	}
-	return sh.decision.Load()
+}
+
+// diagnose reads the others' calls in place of a survey. All members get the first diagnosis.
+func (sh *Shared) diagnose(s *State, doing string, seq uint64, err error) *fault.Fault {
+	sh.surveyed.Do(func() {
+		sh.diagnosis = sh.differenceFromAny(s)
+		if sh.diagnosis == nil {
+			sh.diagnosis = s.survey.conclude(doing, seq, err, sh.callStateOf)
+		}
+	})
+	return sh.diagnosis
+}
+
+func (sh *Shared) differenceFromAny(s *State) *fault.Fault {
+	for member, m := range s.members {
+		if theirs := sh.peek(member); theirs != nil && member != s.member {
+			if f := s.Inquiries.differenceFrom(m.Rank, theirs); f != nil {
+				return f
+			}
+		}
+	}
+	return nil
+}
+
+func (sh *Shared) callStateOf(member int) (_ callState, known bool) {
+	if theirs := sh.peek(member); theirs != nil {
+		return theirs.callState(), true
+	}
+	return callState{}, true
 }
 
 func (sh *Shared) sideOf(member int) *side {
@@ -79,25 +112,31 @@ func (sh *Shared) leave(s *State) {
 	if firstDeath {
 		mine.dead = []Address{s.Address()}
 	}
-	if mine.open--; firstDeath || mine.open <= 1 {
+	mine.open--
+	if firstDeath || mine.open <= 1 {
 		for _, listener := range sh.listeners {
 			s.tell(listener, Notice{Review: true})
 		}
 	}
 }
 
-// Decisive returns the members, of so many from first on, whose departure ends a receive from any
-// of them. It is for goroutines. s is marked as changed when the answer may have.
-func (s *State) Decisive(first, count int) []Address {
-	sh := s.shared
+// witnesses returns the peers whose departure ends a receive from any source: one that has died, or all
+// once they have left. The caller gets a notice when the answer may have changed.
+func (sh *Shared) witnesses(w *Wildcard, _ bool) []Address {
+	s := w.state
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
-	if !s.listening {
-		s.listening, sh.listeners = true, append(sh.listeners, s.Address())
+	if me := &sh.members[s.member]; !me.listening {
+		me.listening = true
+		sh.listeners = append(sh.listeners, s.Address())
 	}
-	theirs := sh.sideOf(first)
-	if theirs.dead == nil && (theirs.open == 0 || theirs.open == 1 && theirs == sh.sideOf(s.member)) {
-		return s.members[first:][:count]
+	theirs := sh.sideOf(w.first)
+	othersOpen := theirs.open
+	if theirs == sh.sideOf(s.member) {
+		othersOpen--
+	}
+	if theirs.dead == nil && othersOpen <= 0 {
+		return w.peers()
 	}
 	return theirs.dead
 }

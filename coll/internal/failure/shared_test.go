@@ -11,11 +11,11 @@ import (
 // twoGoroutines hear each other's notices at once.
 func twoGoroutines() (states [2]*State) {
 	members, shared := []Address{{Rank: 0}, {Rank: 1}}, NewShared(2, 0)
-	tell := func(to int, n *Notice) { states[to].detector.Hear(n, states[to]) }
+	tell := func(to int, n *Notice) { states[to].detector.Hear(n) }
 	for rank := range states {
 		states[rank] = new(State)
-		states[rank].Open(&Detector{Rank: rank, Tell: tell}, 0, func() {})
-		states[rank].SetGroup(Group{Members: members, Member: rank, Shared: shared})
+		states[rank].Open(&Detector{Rank: rank, Engine: teller(tell)}, 0, noWaiter{})
+		states[rank].SetGroup(members, Group{Member: rank, Shared: shared})
 	}
 	return states
 }
@@ -40,11 +40,11 @@ func TestGoroutineAsksAgainOnlyForNews(t *testing.T) {
 	} {
 		states := twoGoroutines()
 		s := states[0]
-		if waitIn(s, call.Barrier); s.Inquire(1) != 1 {
+		if waitIn(s, call.Barrier); s.Inquiries.Ask(1) != 1 {
 			t.Fatal("the first inquiry sent no notice, so the member will not say when it closes")
 		}
 		test.meanwhile(states[1])
-		notices, f := s.Inquire(1), s.Revoked()
+		notices, f := s.Inquiries.Ask(1), s.Revoked()
 		if mismatch := f != nil && f.Kind == fault.Mismatch; notices != test.notices || mismatch != test.mismatch {
 			t.Errorf("after %s: %d notices and fault %v; want %d, and a mismatch: %v", name, notices, f, test.notices, test.mismatch)
 		}
@@ -71,10 +71,10 @@ func TestGoroutinesAgreeInTwoNoticesEach(t *testing.T) {
 	n := newGoroutines(t, size, 0)
 	leave(n.states[0], true)
 	for _, s := range n.states[1:] {
-		s.Agree(ContextIDs{}, nil)
+		s.joinAgreement().begin(ContextIDs{}, nil)
 	}
 	n.settle()
-	if survivors, err := n.states[size-1].agreement.Outcome(); len(survivors) != size-1 || n.notices > 2*(size-1) {
+	if survivors, err := n.states[size-1].agreement.outcome(); len(survivors) != size-1 || n.notices > 2*(size-1) {
 		t.Errorf("%d notices to agree on %v, %v", n.notices, survivors, err)
 	}
 }
@@ -89,7 +89,7 @@ func TestGoroutinesAgree(t *testing.T) {
 				if s.agreement == nil || !s.agreement.begun || s.closed {
 					continue
 				}
-				survivors, err := s.agreement.Outcome()
+				survivors, err := s.agreement.outcome()
 				if survivors != nil {
 					outcomes[s.member] = survivors
 				}
@@ -99,16 +99,16 @@ func TestGoroutinesAgree(t *testing.T) {
 			}
 		}
 		for _, rank := range n.random.Perm(size) {
-			n.states[rank].Agree(ContextIDs{uint64(rank)}, nil)
+			n.states[rank].joinAgreement().begin(ContextIDs{uint64(rank)}, nil)
 			spared[rank] = true
 			n.steps(2)
 		}
 		for candidate := range n.random.IntN(size) {
 			n.steps(size)
 			collect()
-			victim, accuser := n.states[n.states[0].candidateMember(candidate)], n.states[n.random.IntN(size)]
-			if delete(spared, victim.member); !accuser.closed && !accuser.hasDecided() && n.random.IntN(2) == 0 {
-				accuser.Evict([]int{victim.member})
+			victim, accuser := n.states[n.states[0].election.candidate(candidate)], n.states[n.random.IntN(size)]
+			if delete(spared, victim.member); !accuser.closed && !accuser.agreement.hasDecided() && n.random.IntN(2) == 0 {
+				accuser.flood.evict([]int{victim.member})
 			} else if !victim.closed {
 				leave(victim, true)
 			}

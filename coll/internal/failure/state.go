@@ -1,15 +1,28 @@
-// Package failure is what a rank knows about the health of its communicators. It
-// revokes them, finds the rank at fault, and agrees on who has survived.
+// Package failure supervises a rank's communicators. It asks after the ranks that a long wait
+// depends on, finds the rank at fault, revokes, and agrees on who has survived.
 //
-// A "rank" here is a world rank, and a "member" a position in a communicator.
-// Nothing here waits. Unless a method says otherwise, its caller holds the lock
-// of the rank's progress engine.
+// A rank has one Detector, and a State for each communicator. The parts of a State are:
+//
+//	callLog    the collectives that this rank has made
+//	roster     the members
+//	losses     the members that are gone
+//	Inquiries  questions to single members, and what the answers showed
+//	Wildcard   the watch that receives from any source need
+//	flood      spreads a revocation and evictions to all members
+//	election   picks the member that acts for all, in a survey and in an agreement
+//	survey     finds the ranks that hold up a collective at its deadline
+//	agreement  finds the survivors
+//	medium     what differs between goroutines and processes
+//
+// A "rank" here is a world rank, and a "member" a position in a communicator. Unless a method
+// says otherwise, its caller holds the lock of the rank's Engine. Only Agree, Diagnose and
+// Linger wait, and they let go of the lock meanwhile.
 package failure
 
 import (
 	"errors"
-	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
 )
@@ -22,74 +35,76 @@ type Address struct {
 
 var errClosed = fault.BadArgument("the communicator is closed")
 
-// The parts of State.calls.
-const (
-	running = 1 << iota
-	closing
-	oneCall // the rest counts the collectives that have ended; 62 bits never wrap
-)
-
 // A State is one rank's knowledge of one communicator.
 type State struct {
 	detector *Detector
 	id       uint64
-	changed  func()
+	waiter   Waiter
+	medium   medium
+	closed   bool // Retire has been called
 
-	// See Group.
-	members []Address
-	member  int
-	index   func(rank int) int
-	shared  *Shared
-
-	calls   atomic.Uint64
+	roster
 	revoked atomic.Pointer[fault.Fault]
-	// Queued counts the collective requests that have not ended. It may be read without the lock.
-	Queued  atomic.Int64
-	history history
+	losses  losses
+	callLog
 
-	closed     bool
-	departed   map[int]departure // by rank
-	watched    map[int]bool      // ranks that will report when they close or are revoked
-	watchers   map[int]uint64    // the reverse, with their context IDs
-	asked      map[int]bool      // ranks that Inquire has asked, and whether their report is on its way
-	passed     map[int]uint64    // by rank: a call that it ended too long ago to remember
-	endedBy    map[int]uint64    // by rank: the calls that it had ended, when that was more than this rank
-	evicted    map[int]bool      // by rank; this one too may be
-	died       []int             // those of departed that did
-	listening  bool              // to shared
-	lossBefore *fault.Fault      // the detector's lastLoss when s got its group
-
+	Inquiries Inquiries
+	Wildcard  Wildcard
 	flood     flood
+	election  election
 	survey    survey
-	agreement *Agreement
+	agreement *agreement // nil until a member begins one
 }
 
-// Open prepares s. changed is called after s has learnt something that may end a wait.
-func (s *State) Open(d *Detector, id uint64, changed func()) {
-	s.detector, s.id, s.changed = d, id, changed
+// Open prepares s, and has d pass it the notices for id.
+func (s *State) Open(d *Detector, id uint64, w Waiter) {
+	s.detector, s.id, s.waiter, s.medium = d, id, w, distributed{}
+	s.losses.detector = d
+	s.Inquiries.state = s
+	s.Wildcard.state = s
+	s.flood.state = s
+	s.election.state = s
+	s.survey.state = s
+	set(&d.open, id, s)
+}
+
+// SetGroup is called once, before the first call. It keeps the slice.
+func (s *State) SetGroup(members []Address, g Group) {
+	s.roster = roster{members: members, member: g.Member, index: g.MemberOf}
+	s.Wildcard.first, s.Wildcard.count = g.FirstPeer, g.Peers
+	s.losses.before = s.detector.lastLoss
+	for rank := range s.detector.lost {
+		if s.memberOf(rank) >= 0 {
+			s.losses.count++
+		}
+	}
+	s.medium = g.medium()
+	s.medium.join(s)
+	if s.flood.isActive() { // a member that was quicker has revoked s already
+		s.flood.begin()
+		s.changed()
+	}
 }
 
 // Address returns where other ranks reach s. It needs no lock.
 func (s *State) Address() Address { return Address{s.detector.Rank, s.id} }
 
-// Enter claims s for a collective and returns its number, or 0 if s is busy or
-// closed. Exit must follow. Neither needs the lock.
-func (s *State) Enter() (seq uint64) {
-	calls := s.calls.Load() &^ (running | closing)
-	if s.calls.CompareAndSwap(calls, calls|running) {
-		return calls/oneCall + 1
+func (s *State) changed() { s.waiter.Changed() }
+
+// Review acts on what s has learnt. The engine calls it after Waiter.Changed, once notices may be sent.
+func (s *State) Review() {
+	s.flood.watchSuccessor()
+	if s.agreement != nil {
+		s.agreement.advance()
 	}
-	return 0
 }
 
-// Exit ends the collective that Enter began.
-func (s *State) Exit() { s.calls.Add(oneCall - running) }
+// Linger gives answers some time to come in, unless s is revoked.
+func (s *State) Linger(limit time.Duration, enough func() bool) {
+	s.waiter.Await(limit, nil, func() bool { return enough() || s.Revoked() != nil })
+}
 
-// Back undoes Enter, for a caller that has made no collective.
-func (s *State) Back() { s.calls.And(^uint64(running)) }
-
-// Running reports whether a collective has entered.
-func (s *State) Running() bool { return s.calls.Load()&running != 0 }
+func never() bool { return false }
 
 // Refusal returns why Enter failed. It needs no lock.
 func (s *State) Refusal() error {
@@ -99,13 +114,13 @@ func (s *State) Refusal() error {
 	return fault.BadArgument("another goroutine is in a collective on this communicator; give each its own Dup")
 }
 
-// Started returns how many collectives have been started.
-func (s *State) Started() uint64 {
-	calls := s.calls.Load()
-	return calls/oneCall + max(calls&running, uint64(s.Queued.Load()))
+// Revoke makes every member's calls fail. It returns the first cause, which need not be f.
+func (s *State) Revoke(f *fault.Fault) *fault.Fault {
+	if s.flood.adopt(f) {
+		s.medium.announce(s, f)
+	}
+	return s.Revoked()
 }
-
-func (s *State) ended() uint64 { return s.calls.Load() / oneCall }
 
 // Revoked returns the first cause of failure that s has learnt, or nil. It needs no lock.
 func (s *State) Revoked() *fault.Fault { return s.revoked.Load() }
@@ -117,8 +132,6 @@ func (s *State) Failure() *fault.Fault {
 	}
 	return nil
 }
-
-func (s *State) isClosing() bool { return s.calls.Load()&closing != 0 }
 
 // Close fails this rank's calls. Retire follows, once they have ended.
 func (s *State) Close() (first bool) {
@@ -132,28 +145,21 @@ func (s *State) Close() (first bool) {
 	return first
 }
 
-// remembered is how many closed communicators can still say what their last calls were.
-const remembered = 8
-
 // Retire makes the members that wait for s find it gone.
 func (s *State) Retire() {
-	d := s.detector
 	s.closed = true
-	if d.closed = append(d.closed, s); len(d.closed) > remembered {
-		d.closed = slices.Delete(d.closed, 0, 1)
-	}
-	if s.shared != nil {
-		s.shared.leave(s)
-	}
-	if len(s.watchers) > 0 && !s.hasDecided() {
-		s.tellWatchers(Notice{Report: d.report(s)})
+	s.detector.retire(s)
+	s.flood.stopWatching()
+	s.medium.leave(s)
+	if !s.agreement.hasDecided() {
+		s.Inquiries.reportToWatchers()
 	}
 }
 
 // set is m[key] = value, for a map that is made when it is first needed.
-func set[V any](m *map[int]V, key int, value V) {
+func set[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
-		*m = map[int]V{}
+		*m = map[K]V{}
 	}
 	(*m)[key] = value
 }

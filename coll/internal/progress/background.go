@@ -146,9 +146,7 @@ func (e *Engine) Stop() {
 	if e.stopped = true; e.timer != nil {
 		e.timer.Stop()
 	}
-	if e.stalls != nil {
-		e.stalls.timer.Stop()
-	}
+	e.detector.Stop()
 	e.Unlock()
 	Until(func() bool { return e.kicks.Load() == 0 })
 }

@@ -160,7 +160,7 @@ func (b *Batch) mismatch() *failure.Mismatch {
 		case t.Got.Hash != t.Hash:
 			return &failure.Mismatch{Member: t.peer()}
 		case t.Tag == match.NeighborTag:
-			return &failure.Mismatch{Member: t.member, Sent: t.Got.Len, Expected: t.Len, Reshaped: t.Got.Len == t.Len}
+			return &failure.Mismatch{Member: t.member, Sent: t.Got.Len, Expected: t.Len, Reshaped: t.Got.Total != t.Total}
 		default:
 			return &failure.Mismatch{Member: t.member, Sent: t.Got.Total, Expected: t.Total}
 		}

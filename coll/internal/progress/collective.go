@@ -383,9 +383,8 @@ func (c *Collective) inquire(now time.Duration) (again time.Duration, notices in
 		c.makeRunnable()
 	}
 	for _, member := range members {
-		notices += cc.Inquire(member)
-		c.engine.suspect(cc.rankOf(member))
+		notices += cc.Inquiries.Ask(member)
 	}
-	c.interval = min(2*c.interval, longestInquiry)
+	c.interval = min(2*c.interval, failure.LongestInquiry)
 	return now + c.interval, notices
 }

@@ -3,6 +3,7 @@ package progress
 import (
 	"time"
 
+	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 )
 
@@ -13,11 +14,11 @@ func (c *Context) Confirm(lagging func() (member int, err error)) *fault.Fault {
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
-	for pause := 20 * time.Microsecond; !c.failureReported; pause = min(2*pause, firstInquiry) {
+	for pause := 20 * time.Microsecond; !c.failureReported; pause = min(2*pause, failure.FirstInquiry) {
 		member, err := lagging()
 		switch {
 		case err != nil:
-			return c.Revoke(c.diagnose("Close", c.Started(), err))
+			return c.Revoke(c.Diagnose("Close", c.Started(), err))
 		case member < 0:
 			return nil
 		case c.Revoked() != nil:
@@ -30,9 +31,8 @@ func (c *Context) Confirm(lagging func() (member int, err error)) *fault.Fault {
 			}
 			continue
 		}
-		c.Watch(c.Members()[member])
-		e.Network.Check(rank)
-		c.linger(pause, func() bool { return c.HasLeft(rank) })
+		c.Inquiries.Check(c.Members()[member])
+		c.Linger(pause, func() bool { return c.HasLeft(rank) })
 	}
 	return nil
 }

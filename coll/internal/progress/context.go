@@ -2,7 +2,6 @@ package progress
 
 import (
 	"sync"
-	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -27,26 +26,13 @@ type Context struct {
 	current   *Collective // the one that has entered, unless its caller runs it without the engine
 	streak    uint8       // see mostInStreak
 	isChanged bool
-	news      chan struct{} // closed at the next change; nil unless somebody is in awaitNews
-
-	diagnosing bool        // a deadline, for which one survey is enough
-	successor  int         // one more than the rank that was last checked for a revocation's sake,
-	recheck    *time.Timer // and what checks it again
+	news      chan struct{} // closed at the next change; nil unless somebody is in Await
 
 	failureReported bool // some call has returned the cause of the revocation, or the rank has begun to shrink
-
-	wildcard    wildcard
-	probeMisses probeMisses
 }
 
-// A Group is who takes part in a communicator.
-type Group struct {
-	Member int // this rank
-	// Point-to-point calls name the members from FirstPeer on, so many of them.
-	FirstPeer, Peers int
-	MemberOf         func(rank int) int
-	Shared           *failure.Shared // nil unless the members are goroutines
-}
+// A Group is a rank's place among the members of a communicator.
+type Group = failure.Group
 
 // NewContext opens a context. The first one of every rank has the same ID.
 func (e *Engine) NewContext() *Context {
@@ -54,7 +40,7 @@ func (e *Engine) NewContext() *Context {
 	defer e.Unlock()
 	c := &Context{engine: e}
 	c.Batch.context = c
-	c.Open(&e.detector, e.nextContext, c.markChanged)
+	c.Open(&e.detector, e.nextContext, contextWaiter{c})
 	e.contexts[e.nextContext] = c
 	e.nextContext++
 	return c
@@ -64,7 +50,7 @@ func (e *Engine) NewContext() *Context {
 func (c *Context) Connect(members []failure.Address, g Group) {
 	c.engine.Lock()
 	defer c.engine.Unlock()
-	c.SetGroup(failure.Group{Members: members, Member: g.Member, MemberOf: g.MemberOf, Shared: g.Shared})
+	c.SetGroup(members, g)
 	c.Group = g
 }
 
@@ -73,7 +59,8 @@ func (c *Context) peers() []failure.Address { return c.Members()[c.FirstPeer:][:
 // markChanged has c's ops reviewed once that is safe: a Network may be in the middle of a frame.
 func (c *Context) markChanged() {
 	if !c.isChanged {
-		c.isChanged, c.engine.changed = true, append(c.engine.changed, c)
+		c.isChanged = true
+		c.engine.changed = append(c.engine.changed, c)
 	}
 }
 
@@ -82,9 +69,11 @@ func (e *Engine) review() {
 	for len(e.changed) > 0 {
 		last := len(e.changed) - 1
 		c := e.changed[last]
-		c.isChanged, e.changed[last], e.changed = false, nil, e.changed[:last]
-		c.passOnRevocation()
-		if c.AdvanceAgreement(); c.news != nil {
+		e.changed[last] = nil
+		e.changed = e.changed[:last]
+		c.isChanged = false
+		c.Review()
+		if c.news != nil {
 			close(c.news)
 			c.news = nil
 		}
@@ -92,29 +81,6 @@ func (e *Engine) review() {
 			op.failIfHopeless()
 		}
 	}
-}
-
-// passOnRevocation keeps an eye on the member that has to spread it further. No op is open that would.
-func (c *Context) passOnRevocation() {
-	e := c.engine
-	rank, ok := c.InformSuccessor()
-	if !ok || c.successor == rank+1 {
-		return
-	}
-	c.successor = rank + 1
-	e.Network.Check(rank)
-	if e.Attend(); c.recheck != nil || e.contexts[c.Address().Context] == nil {
-		return
-	}
-	c.recheck = time.AfterFunc(longestInquiry, func() {
-		e.Lock()
-		defer e.Unlock()
-		if c.recheck != nil && !e.stopped {
-			e.Network.Check(c.successor - 1)
-			e.Kick()
-			c.recheck.Reset(longestInquiry)
-		}
-	})
 }
 
 func signal(c chan struct{}) {
@@ -185,10 +151,7 @@ func (e *Engine) pollElsewhere() {
 func (c *Context) retire() {
 	e := c.engine
 	delete(e.contexts, c.Address().Context)
-	if e.lastContext = nil; c.recheck != nil {
-		c.recheck.Stop()
-		c.recheck = nil
-	}
+	e.lastContext = nil
 	for _, m := range c.unexpected.Clear() {
 		m.Source.Discard()
 	}

@@ -2,16 +2,11 @@ package progress
 
 import (
 	"context"
-	"errors"
-	"math"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/fault"
 )
-
-// AnswerTime is how long a failing call waits for reports that would improve its error.
-const AnswerTime = 250 * time.Millisecond
 
 // Fail revokes c over the failure of collective seq, and returns the first cause.
 func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
@@ -21,50 +16,31 @@ func (c *Context) Fail(doing string, seq uint64, err error) *fault.Fault {
 	if f := c.Revoked(); f != nil {
 		return c.NameClosure(f, doing)
 	}
-	return c.Revoke(c.diagnose(doing, seq, err))
+	return c.Revoke(c.Diagnose(doing, seq, err))
 }
 
-func (c *Context) diagnose(doing string, seq uint64, err error) *fault.Fault {
-	switch cause := err.(type) {
-	case *fault.Fault:
-		if c.LeftUnheard(cause) {
-			c.linger(AnswerTime, never)
-		}
-		return cause
-	case *failure.Mismatch:
-		if cause.IsOfCalls() { // the member's report will show its call, and revoke c
-			c.Reveal()
-			c.Ask(c.Members()[cause.Member])
-			c.linger(AnswerTime, never)
-		}
-		return c.Explain(cause)
-	}
-	if !errors.Is(err, context.DeadlineExceeded) {
-		return c.Blame(doing, err, "")
-	}
-	if c.Shared == nil {
-		c.awaitSurvey()
-	}
-	if f := c.Revoked(); f != nil {
-		return f
-	}
-	return c.Diagnose(doing, seq, err)
+// Agree is failure.State.Agree for a caller without the lock.
+func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs, evict []int) ([]failure.Survivor, error) {
+	e := c.engine
+	e.Lock()
+	defer e.Unlock()
+	c.failureReported = true
+	e.drivers++
+	e.drain(nil) // a rank that was stopped may have been evicted meanwhile
+	e.drivers--
+	return c.State.Agree(ctx, mine, evict)
 }
 
-const noLimit time.Duration = math.MaxInt64
+// A contextWaiter is a Context as a failure.Waiter.
+type contextWaiter struct{ c *Context }
 
-func never() bool { return false }
+func (w contextWaiter) Changed() { w.c.markChanged() }
 
-// linger gives answers some time to come in, unless c is revoked.
-func (c *Context) linger(limit time.Duration, enough func() bool) {
-	c.awaitNews(limit, nil, func() bool { return enough() || c.Revoked() != nil })
-}
-
-// awaitNews returns when done says so, which it asks whenever c has learnt something, or when
-// the time is up or ended is closed. It parks, since the rank that answers needs the CPU.
-func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done func() bool) {
+// Await parks at once, since the rank that answers needs the CPU.
+func (w contextWaiter) Await(limit time.Duration, ended <-chan struct{}, done func() bool) {
+	c := w.c
 	var timeUp <-chan time.Time
-	if limit != noLimit {
+	if limit != failure.NoLimit {
 		timer := time.NewTimer(limit)
 		defer timer.Stop()
 		timeUp = timer.C
@@ -73,7 +49,8 @@ func (c *Context) awaitNews(limit time.Duration, ended <-chan struct{}, done fun
 	defer e.leave()
 	for over := false; ; {
 		e.Network.Poll(true)
-		if e.review(); done() || over {
+		e.review()
+		if done() || over {
 			return
 		}
 		if c.news == nil {

@@ -104,8 +104,7 @@ type Engine struct {
 
 	direct     Transfer // a local one would escape
 	record     Record
-	unreported opList      // ops that have ended, and wait for the Observer
-	stalls     *stallWatch // or nil
+	unreported opList // ops that have ended, and wait for the Observer
 	rule       spinRule
 	background
 	supervisor
@@ -122,9 +121,9 @@ type Engine struct {
 // NewEngine returns an engine without a Network.
 func NewEngine(config Config) *Engine {
 	e := &Engine{Config: config, contexts: map[uint64]*Context{}}
-	e.detector.Rank, e.detector.Tell = config.Rank, func(rank int, n *failure.Notice) { e.Network.Tell(rank, n) }
-	e.patience = patienceFor(config)
 	e.rule = newSpinRule(config)
+	e.supervisor.init(e)
+	e.detector = failure.Detector{Rank: config.Rank, Engine: supervised{e}, Patience: e.patience}
 	e.kick, e.run = make(chan struct{}), e.runBackground
 	return e
 }
@@ -177,25 +176,10 @@ func (e *Engine) context(id uint64) *Context {
 }
 
 // Hear handles a notice. The lock is held.
-func (e *Engine) Hear(n *failure.Notice) {
-	if n.AskActivity || n.Activity != nil {
-		e.hearActivity(n, e.context(n.To))
-		return
-	}
-	var state *failure.State
-	if c := e.context(n.To); c != nil {
-		state = &c.State
-	}
-	e.detector.Hear(n, state)
-}
+func (e *Engine) Hear(n *failure.Notice) { e.detector.Hear(n) }
 
 // Lose records that nothing more will come from a rank. The lock is held.
-func (e *Engine) Lose(rank int, reason string, died bool) {
-	e.detector.Lose(rank, reason, died)
-	for _, c := range e.contexts {
-		c.markChanged()
-	}
-}
+func (e *Engine) Lose(rank int, reason string, died bool) { e.detector.Lose(rank, reason, died) }
 
 // Leave closes every context, because the rank's function has ended.
 func (e *Engine) Leave(died bool) {

@@ -210,11 +210,11 @@ func (x *Exchange) trouble() error {
 		}
 	}
 	if anyPeer {
-		if f := c.NobodyLeft(c.FirstPeer, c.Peers); f != nil {
+		if f := c.Wildcard.NobodyLeft(); f != nil {
 			return f
 		}
 		if x.inquiries > 0 {
-			c.keepWitness(x.inquiries > 1)
+			c.Wildcard.KeepWitness(x.inquiries > 1)
 		}
 	}
 	return nil
@@ -236,7 +236,7 @@ func (x *Exchange) cancel(cause error) {
 	}
 	if x.recv.state == moving && x.send.state != moving {
 		x.cause, x.moved, x.stalledAt = cause, x.recv.Moved, clock()
-		x.engine.supervise(&x.Op, x.stalledAt+firstInquiry)
+		x.engine.supervise(&x.Op, x.stalledAt+failure.FirstInquiry)
 		return
 	}
 	x.giveUp(cause)
@@ -286,16 +286,15 @@ func (x *Exchange) inquire(now time.Duration) (again time.Duration, notices int)
 	c := x.context
 	ranks, anyPeer := x.awaited()
 	for _, rank := range ranks {
-		notices += c.watch(c.Members()[c.MemberOf(rank)])
+		notices += c.Inquiries.Watch(c.Members()[c.MemberOf(rank)])
 	}
 	if anyPeer {
 		x.inquiries++
-		c.suspectPeers()
-		notices += c.keepWitness(x.inquiries > 1)
+		notices += c.Wildcard.Inquire(x.inquiries > 1)
 	}
 	switch {
 	case anyPeer && x.inquiries == 1:
-		return now + dialTime, notices
+		return now + failure.DialTime, notices
 	case !x.canceled:
 		return 0, notices
 	case x.moved != x.recv.Moved:

@@ -27,7 +27,6 @@ type timing struct {
 	longest       time.Duration
 	awaited       int
 	bytes         int
-	stallsAt      time.Duration
 }
 
 func (t *timing) begin() { *t = timing{start: clock(), awaited: match.Any} }

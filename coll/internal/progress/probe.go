@@ -1,8 +1,6 @@
 package progress
 
 import (
-	"time"
-
 	"github.com/allfold/allfold/coll/internal/fault"
 	"github.com/allfold/allfold/coll/internal/match"
 )
@@ -17,10 +15,6 @@ func (c *Context) probe(t *Transfer) {
 	t.state = posted
 	c.probes.Post(&t.place, t, t.From, t.Tag)
 }
-
-// probeMisses is when TryProbe last asked after each peer, or after match.Any. A
-// loop of TryProbe is a wait, and has to learn of a lost rank as one does.
-type probeMisses map[int]time.Duration
 
 // TryProbe describes a message that a receive would match, if there is one.
 func (c *Context) TryProbe(from, tag int) (_ Status, found bool, _ *fault.Fault) {
@@ -45,41 +39,16 @@ func (c *Context) TryProbe(from, tag int) (_ Status, found bool, _ *fault.Fault)
 		m = c.unexpected.Find(rank, tag)
 	}
 	if m != nil {
-		c.wildcard.firstMiss = 0
+		c.Wildcard.Found()
 		return c.statusOf(&m.Envelope, from), true, nil
 	}
-	switch c.inquireAfter(from); {
-	case !c.Troubled():
-		return Status{}, false, nil
-	case from == match.Any:
-		return Status{}, false, c.NobodyLeft(c.FirstPeer, c.Peers)
+	if from == match.Any {
+		c.Wildcard.Missed()
+		if !c.Troubled() {
+			return Status{}, false, nil
+		}
+		return Status{}, false, c.Wildcard.NobodyLeft()
 	}
+	c.Inquiries.Missed(c.peers()[from])
 	return Status{}, false, c.Gone(rank)
-}
-
-// inquireAfter asks after a peer, or all, now and then.
-func (c *Context) inquireAfter(from int) {
-	now := clock()
-	last, missed := c.probeMisses[from]
-	if missed && now-last < 2*firstInquiry {
-		return
-	}
-	if c.probeMisses == nil {
-		c.probeMisses = probeMisses{}
-	}
-	if c.probeMisses[from] = now; !missed {
-		return
-	}
-	if from != match.Any {
-		c.Watch(c.peers()[from])
-		c.engine.Network.Check(c.peers()[from].Rank)
-		return
-	}
-	if c.wildcard.firstMiss == 0 {
-		c.wildcard.firstMiss = now
-	}
-	c.keepWitness(now-c.wildcard.firstMiss >= dialTime)
-	for rank := range c.connectedPeers {
-		c.engine.Network.Check(rank)
-	}
 }

@@ -12,8 +12,6 @@ import (
 // that lasts asks after the ranks that it waits for.
 
 const (
-	firstInquiry   = 20 * time.Millisecond
-	longestInquiry = 500 * time.Millisecond
 	// These keep thousands of idle requests from holding up the busy ones.
 	noticesPerRound, opsPerRound = 64, 4096
 	// The pause after a round is at least so many times as long as the round.
@@ -28,10 +26,12 @@ func patienceFor(c Config) time.Duration {
 	if c.Process {
 		turns = 3 * time.Millisecond
 	}
-	return min(max(firstInquiry, time.Duration(c.RanksPerCPU)*turns), longestInquiry/2)
+	return min(max(failure.FirstInquiry, time.Duration(c.RanksPerCPU)*turns), failure.LongestInquiry/2)
 }
 
+// A supervisor decides when the open ops inquire. What they ask, and of whom, is up to package failure.
 type supervisor struct {
+	engine       *Engine
 	patience     time.Duration
 	fresh, aging opList
 	watchers     map[<-chan struct{}]*watcher
@@ -39,10 +39,12 @@ type supervisor struct {
 	rounds       uint64
 	openAtRound  int
 
-	suspects  map[int]bool // ranks that some op has waited for at length
 	nextRound time.Duration
-	interval  time.Duration // between rounds that only check the suspects
-	emptied   uint64        // counts how often suspects was cleared
+	interval  time.Duration // between rounds that only check the watchlist
+}
+
+func (s *supervisor) init(e *Engine) {
+	s.engine, s.patience = e, patienceFor(e.Config)
 }
 
 // A watcher cancels the ops of one context.Context.
@@ -75,7 +77,8 @@ func (op *Op) watchContext() {
 		}
 		e.watchers[done] = w
 	}
-	if op.watcher = w; e.idleWatcher == w {
+	op.watcher = w
+	if e.idleWatcher == w {
 		e.idleWatcher = nil
 	}
 	w.ops.Push(&op.inWatcher, op)
@@ -84,31 +87,33 @@ func (op *Op) watchContext() {
 func (op *Op) unwatch() {
 	w := op.watcher
 	op.inWatcher.Remove()
-	if op.watcher = nil; w.ops.First() == nil {
+	op.watcher = nil
+	if w.ops.First() == nil {
 		op.engine.dropWatcher(op.engine.idleWatcher)
 		op.engine.idleWatcher = w
 	}
 }
 
 // dropWatcher stops w, which may be nil.
-func (e *Engine) dropWatcher(w *watcher) {
-	if w != nil && e.watchers[w.done] == w {
+func (s *supervisor) dropWatcher(w *watcher) {
+	if w != nil && s.watchers[w.done] == w {
 		w.stop()
-		delete(e.watchers, w.done)
+		delete(s.watchers, w.done)
 	}
 }
 
 // supervise has op inquire at a time.
-func (e *Engine) supervise(op *Op, due time.Duration) {
+func (s *supervisor) supervise(op *Op, due time.Duration) {
 	op.watchContext()
-	if op.inSupervisor.Remove(); op.context != nil && !op.inContext.Listed() {
+	op.inSupervisor.Remove()
+	if op.context != nil && !op.inContext.Listed() {
 		op.context.ops.Push(&op.inContext, op)
 	}
 	op.due = due
-	e.aging.Push(&op.inSupervisor, op)
-	if e.nextRound == 0 || due < e.nextRound {
-		e.nextRound = due
-		e.schedule(e.patience, e.patience)
+	s.aging.Push(&op.inSupervisor, op)
+	if s.nextRound == 0 || due < s.nextRound {
+		s.nextRound = due
+		s.engine.schedule(s.patience, s.patience)
 	}
 }
 
@@ -121,77 +126,66 @@ func (c *Context) openOps() *opList {
 }
 
 // superviseFresh takes charge of the ops that have begun since the last time.
-func (e *Engine) superviseFresh(now time.Duration) {
-	for op := range e.fresh.All {
+func (s *supervisor) superviseFresh(now time.Duration) {
+	for op := range s.fresh.All {
 		if op.owner != nil {
-			e.supervise(op, now+e.patience/4) // its owner has been waiting already
+			s.supervise(op, now+s.patience/4) // its owner has been waiting already
 		} else {
-			e.supervise(op, now+e.patience)
+			s.supervise(op, now+s.patience)
 		}
 	}
 }
 
 // superviseAll does what is due.
-func (e *Engine) superviseAll(now time.Duration) {
-	if e.superviseFresh(now); e.open == 0 {
-		e.rest()
-	} else if now >= e.nextRound {
-		e.round(now)
+func (s *supervisor) superviseAll(now time.Duration) {
+	s.superviseFresh(now)
+	if s.engine.open == 0 {
+		s.nextRound = 0
+		s.engine.detector.Watchlist.Clear()
+	} else if now >= s.nextRound {
+		s.round(now)
 	}
 }
 
-func (e *Engine) suspect(rank int) {
-	if !e.suspects[rank] {
-		if e.suspects == nil {
-			e.suspects = map[int]bool{}
-		}
-		e.suspects[rank], e.interval = true, e.patience
+// round lets the ops that are due inquire, and checks the watchlist.
+func (s *supervisor) round(now time.Duration) {
+	e := s.engine
+	due := s.visit(now)
+	s.interval = min(max(2*s.interval, s.patience), failure.LongestInquiry)
+	if grown := e.detector.Watchlist.Check(e.Network.Check); grown {
+		s.interval = s.patience
 	}
+	spacing := time.Duration(roundSpacing)
+	if e.open > opsPerRound && e.open < s.openAtRound {
+		spacing = busyRoundSpacing
+	}
+	s.openAtRound = e.open
+	leastPause := max(failure.FirstInquiry/2, min(spacing*(clock()-now), failure.LongestInquiry))
+	s.nextRound = max(min(due, now+s.interval), now+leastPause)
 }
 
-// watch has a member say when it closes, and its death noticed. It returns how many notices that took.
-func (c *Context) watch(member failure.Address) (notices int) {
-	if c.engine.suspect(member.Rank); c.Watch(member) {
-		return 1
-	}
-	return 0
-}
-
-// round lets the ops that are due inquire, and checks the suspects.
-func (e *Engine) round(now time.Duration) {
-	e.interval = min(max(2*e.interval, e.patience), longestInquiry)
-	next, notices := now+longestInquiry, 0
-	e.rounds++
-	for visits := 0; e.aging.First() != nil && e.aging.First().round != e.rounds; visits++ {
+// visit lets each op inquire if it is due, up to the limits of a round. It returns when the next one is.
+func (s *supervisor) visit(now time.Duration) (due time.Duration) {
+	due = now + failure.LongestInquiry
+	notices := 0
+	s.rounds++
+	for visits := 0; s.aging.First() != nil && s.aging.First().round != s.rounds; visits++ {
 		if notices >= noticesPerRound || visits >= opsPerRound {
-			next = now
-			break
+			return now
 		}
-		op := e.aging.First()
-		if op.inSupervisor.Remove(); op.due <= now {
+		op := s.aging.First()
+		op.inSupervisor.Remove()
+		if op.due <= now {
 			again, sent := op.kind.inquire(now)
-			if op.due, notices = again, notices+sent; again == 0 {
+			op.due = again
+			notices += sent
+			if again == 0 {
 				continue
 			}
 		}
-		op.round, next = e.rounds, min(next, op.due)
-		e.aging.Push(&op.inSupervisor, op)
+		op.round = s.rounds
+		due = min(due, op.due)
+		s.aging.Push(&op.inSupervisor, op)
 	}
-	for rank := range e.suspects {
-		e.Network.Check(rank)
-	}
-	spacing := time.Duration(roundSpacing)
-	if e.open > opsPerRound && e.open < e.openAtRound {
-		spacing = busyRoundSpacing
-	}
-	e.openAtRound = e.open
-	e.nextRound = max(min(next, now+e.interval), now+firstInquiry/2, now+min(spacing*(clock()-now), longestInquiry))
-}
-
-// rest stops the rounds, once no op is open.
-func (s *supervisor) rest() {
-	if s.nextRound = 0; len(s.suspects) > 0 {
-		s.suspects = nil
-		s.emptied++
-	}
+	return due
 }

@@ -57,7 +57,15 @@ func neighborsDisagree(ctx context.Context, world *coll.Comm, _ signals) error {
 		view := func(n int) []dtype.View[int32] { return []dtype.View[int32]{dtype.Slice(make([]int32, n))} }
 		return coll.PlanNeighborAlltoallv(c, view(4), []int{from}, view(n), []int{to})
 	}
-	_, next := ring.Shift(world.Rank(), 0, 1)
+	previous, next := ring.Shift(world.Rank(), 0, 1)
+	extraBlock := func(c *coll.Comm, n int) *coll.Plan { // from rank 1, with both of its blocks n long
+		block := func(n int) dtype.View[int32] { return dtype.Slice(make([]int32, n)) }
+		srcs, to := []dtype.View[int32]{block(4)}, []int{next}
+		if odd == 1 {
+			srcs, to = []dtype.View[int32]{block(n), block(n)}, []int{next, next}
+		}
+		return coll.PlanNeighborAlltoallv(c, []dtype.View[int32]{block(4)}, []int{previous}, srcs, to)
+	}
 	for _, test := range []struct {
 		text string
 		plan func(*coll.Comm) *coll.Plan
@@ -67,7 +75,9 @@ func neighborsDisagree(ctx context.Context, world *coll.Comm, _ signals) error {
 		{"rank 1: Halo of int32, width 2, dims [3 1 1]", func(c *coll.Comm) *coll.Plan { return halo(c, 1+odd, 6, 6, 6) }},
 		{"sending 3 elements to rank 2", func(c *coll.Comm) *coll.Plan { return shift(c, 4-odd, next) }},
 		{"sending 5 elements to rank 2", func(c *coll.Comm) *coll.Plan { return shift(c, 4+odd, next) }},
-		{"sending nothing to rank 2", func(c *coll.Comm) *coll.Plan { return shift(c, 4, []int{next, coll.ProcNull}[odd]) }},
+		{"ranks 1 and 2 list different blocks", func(c *coll.Comm) *coll.Plan { return shift(c, 4, []int{next, coll.ProcNull}[odd]) }},
+		{"ranks 1 and 2 list different blocks", func(c *coll.Comm) *coll.Plan { return extraBlock(c, 4) }},
+		{"ranks 1 and 2 list different blocks", func(c *coll.Comm) *coll.Plan { return extraBlock(c, 2) }},
 		{"rank 1: Barrier", func(c *coll.Comm) *coll.Plan { return []*coll.Plan{halo(c, 1, 3, 3, 3), coll.PlanBarrier(c)}[odd] }},
 	} {
 		c, err := world.Dup(ctx)
@@ -90,7 +100,7 @@ func blockNotAwaited(ctx context.Context, c *coll.Comm, s signals) error {
 	}
 	srcs := []dtype.View[int32]{dtype.Slice([]int32{1, 2})}
 	err := coll.PlanNeighborAlltoallv(c, nil, nil, srcs, []int{1}).Run(ctx)
-	return cmp.Or(s.raise("told0"), has(err, coll.ErrMismatch, "rank 1"))
+	return cmp.Or(s.raise("told0"), has(err, coll.ErrMismatch, "list different blocks: rank 0 lists rank 1, which does not list it"))
 }
 
 // sparseInARow has other partners in each call, and a receive of the user's that would take any message.

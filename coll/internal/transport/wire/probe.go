@@ -38,6 +38,6 @@ func (l *link) judge(cause error) {
 		defer n.Kick()
 		n.engine.Lock()
 		defer n.engine.Unlock()
-		n.engine.EndProbe(l.rank, alive)
+		n.engine.Detector().EndProbe(l.rank, alive)
 	})
 }
