@@ -160,6 +160,7 @@ func TestUnderHydra(t *testing.T) {
 }
 
 func TestRanksThatDoNotFit(t *testing.T) {
+	t.Parallel()
 	j := newJob(t, "barrier", 3)
 	failWith(t, "duplicate rank: two processes say that they are rank 1", j.start(1), j.start(1), j.start(0))
 	failWith(t, "size is 2, and rank 0 that it is 3", j.with("ALLFOLD_SIZE=2").start(1), j.start(0))

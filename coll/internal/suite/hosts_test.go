@@ -64,6 +64,7 @@ func (c cluster) on(host int) []string {
 }
 
 func TestThreeHosts(t *testing.T) {
+	t.Parallel()
 	c := newCluster(t, 3)
 	succeed(t, c.start("conformance", 6, 2, "TEST_ALGORITHM=node_aware")...)
 

@@ -1,7 +1,10 @@
 package suite
 
 import (
+	"flag"
+	"fmt"
 	"os"
+	"runtime"
 	"testing"
 )
 
@@ -10,5 +13,7 @@ func TestMain(m *testing.M) {
 		forcePaths()
 		os.Exit(runProgram(name))
 	}
+	// The parallel tests mostly sit out timeouts, so more of them fit than there are CPUs.
+	flag.Set("test.parallel", fmt.Sprint(max(4, runtime.GOMAXPROCS(0))))
 	os.Exit(m.Run())
 }

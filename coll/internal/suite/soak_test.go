@@ -86,6 +86,7 @@ func soak(_ context.Context, world *coll.Comm) error {
 }
 
 func TestSoak(t *testing.T) {
+	t.Parallel()
 	length := fmt.Sprint("TEST_SOAK=", *soakTime)
 	for name, ranks := range map[string][]*process{
 		"goroutines":    newJob(t, "soak on goroutines", 1, length).startAll(1),

@@ -208,7 +208,12 @@ func TestConformanceAtEveryThreshold(t *testing.T) {
 	for _, ranks := range []int{2, 3, 9, 70} {
 		oneIn := thinned(1+ranks/32, ranks)
 		t.Run(fmt.Sprint(ranks, " goroutines"), func(t *testing.T) { sweepJob(t, ranks, true, oneIn) })
-		t.Run(fmt.Sprint(ranks, " processes"), func(t *testing.T) { sweepJob(t, ranks, false, oneIn*(1+ranks/32)) })
+		t.Run(fmt.Sprint(ranks, " processes"), func(t *testing.T) {
+			if testing.Short() && ranks == 70 {
+				t.Skip("starting them takes seconds, and under the race detector much longer")
+			}
+			sweepJob(t, ranks, false, oneIn*(1+ranks/32))
+		})
 		if ranks > 8 { // on a few CPUs they would always claim their shares
 			t.Run(fmt.Sprint(ranks, " goroutines as if each had a CPU"), func(t *testing.T) {
 				sweepJob(t, ranks, true, oneIn, "TEST_FORCE=Oversubscribed=false")
