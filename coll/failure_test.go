@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/allfold/allfold/coll"
@@ -93,21 +94,23 @@ func TestRankThatEndsIsLost(t *testing.T) {
 }
 
 func TestDeadlineNamesTheMissing(t *testing.T) {
-	missing := []int{2, 4}
-	var arrived, failed sync.WaitGroup
-	arrived.Add(3)
-	failed.Add(3)
-	run(t, 5, func(ctx context.Context, c *coll.Comm) error {
-		if slices.Contains(missing, c.Rank()) {
-			failed.Wait()
-			return isFault(barrier(ctx, c), context.DeadlineExceeded, "", missing)
-		}
-		defer failed.Done()
-		arrived.Done()
-		arrived.Wait()
-		ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-		defer cancel()
-		return isFault(barrier(ctx, c), context.DeadlineExceeded, "ranks 2, 4 never arrived", missing)
+	synctest.Test(t, func(t *testing.T) {
+		missing := []int{2, 4}
+		var arrived, failed sync.WaitGroup
+		arrived.Add(3)
+		failed.Add(3)
+		run(t, 5, func(ctx context.Context, c *coll.Comm) error {
+			if slices.Contains(missing, c.Rank()) {
+				failed.Wait()
+				return isFault(barrier(ctx, c), context.DeadlineExceeded, "", missing)
+			}
+			defer failed.Done()
+			arrived.Done()
+			arrived.Wait()
+			ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+			defer cancel()
+			return isFault(barrier(ctx, c), context.DeadlineExceeded, "ranks 2, 4 never arrived", missing)
+		})
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/allfold/allfold/coll"
@@ -111,50 +112,52 @@ func TestStallIsLoggedAndBreaksNothing(t *testing.T) {
 }
 
 func TestTraceShowsWhoIsLate(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "New")
-	t.Setenv("ALLFOLD_TRACE", dir)
-	const calls, label = 1000, "a \"b\"\n\\\xff"
-	waiting := make(chan struct{})
-	run(t, 2, func(ctx context.Context, c *coll.Comm) (err error) {
-		if c.Rank() == 1 {
-			<-waiting
-			time.Sleep(20 * time.Millisecond)
-			err = cmp.Or(coll.Barrier(ctx, c, coll.Label(label)), coll.Send(ctx, c, []int{1}, 0, 0))
-		} else {
-			requests := []*coll.Request{coll.PlanBarrier(c, coll.Label(label)).Start(ctx), coll.PlanRecv(c, dtype.Slice([]int{0}), coll.AnySource, 0).Start(ctx)}
-			requests[0].Test()
-			close(waiting)
-			err = coll.WaitAll(requests...)
+	synctest.Test(t, func(t *testing.T) {
+		dir := filepath.Join(t.TempDir(), "New")
+		t.Setenv("ALLFOLD_TRACE", dir)
+		const calls, label = 1000, "a \"b\"\n\\\xff"
+		waiting := make(chan struct{})
+		run(t, 2, func(ctx context.Context, c *coll.Comm) (err error) {
+			if c.Rank() == 1 {
+				<-waiting
+				time.Sleep(20 * time.Millisecond)
+				err = cmp.Or(coll.Barrier(ctx, c, coll.Label(label)), coll.Send(ctx, c, []int{1}, 0, 0))
+			} else {
+				requests := []*coll.Request{coll.PlanBarrier(c, coll.Label(label)).Start(ctx), coll.PlanRecv(c, dtype.Slice([]int{0}), coll.AnySource, 0).Start(ctx)}
+				requests[0].Test()
+				close(waiting)
+				err = coll.WaitAll(requests...)
+			}
+			for i := 0; i < calls && err == nil; i++ {
+				err = coll.Barrier(ctx, c)
+			}
+			return err
+		})
+		type event struct {
+			Ph, Name string
+			Pid, Tid int
+			Ts, Dur  float64
+			Args     struct {
+				Label  string
+				Waited float64
+				For    int
+			}
 		}
-		for i := 0; i < calls && err == nil; i++ {
-			err = coll.Barrier(ctx, c)
+		var events []event
+		files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+		text, _ := os.ReadFile(files[0])
+		if err := json.Unmarshal(text, &events); err != nil || len(files) != 1 || len(events) != 2*(3+calls) {
+			t.Fatalf("%d events in %d files, error %v", len(events), len(files), err)
 		}
-		return err
+		events = slices.DeleteFunc(events, func(e event) bool { return e.Ph != "X" || e.Pid != 0 })
+		first := events[:2]
+		slices.SortFunc(first, func(a, b event) int { return cmp.Compare(a.Name, b.Name) })
+		for i, e := range first {
+			if e.Args.For != 1 || e.Args.Waited != 20_000 || e.Tid == first[1-i].Tid || e.Args.Label != []string{strings.ToValidUTF8(label, "\ufffd"), ""}[i] {
+				t.Errorf("got %+v; want a wait of 20 ms for rank 1, on a thread of its own", e)
+			}
+		}
 	})
-	type event struct {
-		Ph, Name string
-		Pid, Tid int
-		Ts, Dur  float64
-		Args     struct {
-			Label  string
-			Waited float64
-			For    int
-		}
-	}
-	var events []event
-	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
-	text, _ := os.ReadFile(files[0])
-	if err := json.Unmarshal(text, &events); err != nil || len(files) != 1 || len(events) != 2*(3+calls) {
-		t.Fatalf("%d events in %d files, error %v", len(events), len(files), err)
-	}
-	events = slices.DeleteFunc(events, func(e event) bool { return e.Ph != "X" || e.Pid != 0 })
-	first := events[:2]
-	slices.SortFunc(first, func(a, b event) int { return cmp.Compare(a.Name, b.Name) })
-	for i, e := range first {
-		if e.Args.For != 1 || e.Args.Waited < 10_000 || e.Tid == first[1-i].Tid || e.Args.Label != []string{strings.ToValidUTF8(label, "\ufffd"), ""}[i] {
-			t.Errorf("got %+v; want a wait of 20 ms for rank 1, on a thread of its own", e)
-		}
-	}
 }
 
 func TestBadObservingSettings(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/allfold/allfold/coll"
@@ -105,18 +106,20 @@ func TestFailurePassesDownAChain(t *testing.T) {
 }
 
 func TestAnySourceLearnsOfADeath(t *testing.T) {
-	var failed sync.WaitGroup
-	failed.Add(7)
-	coll.Run(t.Context(), 8, oddOneOut(5, func(context.Context, *coll.Comm) error {
-		time.Sleep(60 * time.Millisecond) // so that the others have inquired
-		return errors.New("gave up")
-	}, func(ctx context.Context, c *coll.Comm) error {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		_, err := coll.Recv[int](ctx, c, nil, coll.AnySource, 0)
-		wantFaults(t, []error{err}, coll.ErrPeerLost, "rank 5 failed", []int{5})
-		failed.Done()
-		failed.Wait()
-		return nil
-	}))
+	synctest.Test(t, func(t *testing.T) {
+		var failed sync.WaitGroup
+		failed.Add(7)
+		coll.Run(t.Context(), 8, oddOneOut(5, func(context.Context, *coll.Comm) error {
+			time.Sleep(60 * time.Millisecond) // so that the others have inquired
+			return errors.New("gave up")
+		}, func(ctx context.Context, c *coll.Comm) error {
+			ctx, cancel := context.WithTimeout(ctx, patience)
+			defer cancel()
+			_, err := coll.Recv[int](ctx, c, nil, coll.AnySource, 0)
+			wantFaults(t, []error{err}, coll.ErrPeerLost, "rank 5 failed", []int{5})
+			failed.Done()
+			failed.Wait()
+			return nil
+		}))
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/call"
@@ -70,12 +71,14 @@ func waitForFlag(t *testing.T, flag *silentFlag) *progress.Collective {
 }
 
 func TestSleeperFindsItsFlagUnaided(t *testing.T) {
-	op := waitForFlag(t, new(silentFlag))
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
-	defer cancel()
-	if _, err := op.Run(ctx); err != nil {
-		t.Error(err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		op := waitForFlag(t, new(silentFlag))
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		if _, err := op.Run(ctx); err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func TestTickThatFindsTheLockHeldIsNotLost(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/allfold/allfold/coll"
@@ -157,6 +158,12 @@ func runRanks(t testkit.Failer, n int, rank func(context.Context, *coll.Comm) er
 	if err := coll.Run(ctx, n, rank, opts...); err != nil {
 		t.Fatalf("%d ranks: %v", n, err)
 	}
+}
+
+// runInBubble is runRanks on a clock that moves only while all ranks wait. Sleeps and deadlines
+// then take no time, and keep their order however busy the machine is.
+func runInBubble(t *testing.T, n int, rank func(context.Context, *coll.Comm) error, opts ...coll.WorldOption) {
+	synctest.Test(t, func(t *testing.T) { runRanks(t, n, rank, opts...) })
 }
 
 func TestConformanceOnGoroutines(t *testing.T) {

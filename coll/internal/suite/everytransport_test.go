@@ -37,7 +37,7 @@ func onEveryTransport(t *testing.T, cases []rankCase) {
 			}
 			defer succeed(t, processes...)
 			s := signals(t.TempDir())
-			runRanks(t, test.size, func(ctx context.Context, c *coll.Comm) error { return test.rank(ctx, c, s) })
+			runInBubble(t, test.size, func(ctx context.Context, c *coll.Comm) error { return test.rank(ctx, c, s) })
 		})
 	}
 }

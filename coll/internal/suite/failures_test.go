@@ -136,7 +136,7 @@ func failures(ctx context.Context, world *coll.Comm) error {
 func TestFailuresOnEveryTransport(t *testing.T) {
 	for _, device := range []string{"true", "false"} {
 		t.Setenv("ALLFOLD_DEVICE_COLLECTIVES", device)
-		runRanks(t, 4, failures)
+		runInBubble(t, 4, failures)
 	}
 	succeed(t, slices.Concat(
 		newJob(t, "failures", 4, "ALLFOLD_DEVICE_COLLECTIVES=true").startAll(4), newJob(t, "failures", 4).startAll(4),

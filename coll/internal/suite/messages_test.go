@@ -43,7 +43,16 @@ type behaviour struct {
 
 // messageSuite is what every transport must pass, in a world of two or more.
 // TEST_BEHAVIOURS, a regular expression, picks some by name.
-func messageSuite(ctx context.Context, world *coll.Comm) (failures error) {
+func messageSuite(ctx context.Context, world *coll.Comm) error {
+	return runBehaviours(ctx, world, allBehaviours())
+}
+
+func allBehaviours() []behaviour {
+	return slices.Concat(sendBehaviours, matchBehaviours, cancelBehaviours, probeBehaviours,
+		requestBehaviours, groupBehaviours, closeBehaviours, memoryBehaviours)
+}
+
+func runBehaviours(ctx context.Context, world *coll.Comm, behaviours []behaviour) (failures error) {
 	wanted, err := regexp.Compile(os.Getenv("TEST_BEHAVIOURS"))
 	if err != nil {
 		return err
@@ -52,8 +61,7 @@ func messageSuite(ctx context.Context, world *coll.Comm) (failures error) {
 	if err := coll.Allgather(ctx, world, pids, []int{os.Getpid()}); err != nil {
 		return err
 	}
-	for _, b := range slices.Concat(sendBehaviours, matchBehaviours, cancelBehaviours, probeBehaviours,
-		requestBehaviours, groupBehaviours, closeBehaviours, memoryBehaviours) {
+	for _, b := range behaviours {
 		for _, pair := range [][2]int{{0, 1}, {world.Size() - 1, world.Size() - 1}} {
 			from, to := pair[0], pair[1]
 			if !wanted.MatchString(b.name) || from == to && !b.toOneself {
@@ -76,14 +84,21 @@ func init() { programs["messages"] = joined(messageSuite) }
 // Ranks that each have a CPU spin on other paths than those that share one, so the suite runs on two and on three.
 
 func TestMessagesOnGoroutines(t *testing.T) {
-	for _, size := range []int{2, 3} {
-		runRanks(t, size, func(ctx context.Context, c *coll.Comm) error {
-			if err := messageSuite(ctx, c); err != nil {
+	checking := func(behaviours []behaviour) func(context.Context, *coll.Comm) error {
+		return func(ctx context.Context, c *coll.Comm) error {
+			if err := runBehaviours(ctx, c, behaviours); err != nil {
 				t.Error(err) // Run would keep only the first rank's
 			}
 			return nil
-		})
+		}
 	}
+	runRanks(t, 2, checking(allBehaviours()))
+	if !testing.Short() {
+		runRanks(t, 3, checking(allBehaviours()))
+	}
+	// Its sender spins until the clock has moved, which in a bubble it never would.
+	spins := func(b behaviour) bool { return b.name == "receives that time out lose nothing" }
+	runInBubble(t, 3, checking(slices.DeleteFunc(allBehaviours(), spins)))
 }
 
 func TestMessagesOnProcesses(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
@@ -239,16 +240,18 @@ func (d *dialer) Ready(ranks []int) []int {
 
 // Where processes outnumber CPUs, those that ticked would starve the one that has to accept them all.
 func TestNoTicksWhileDialing(t *testing.T) {
-	engine, d := progress.NewEngine(progress.Config{Process: true, Oversubscribed: true}), new(dialer)
-	n := NewNetwork(engine, 2, []Transport{d}, func(int) Transport { return d })
-	defer engine.Stop()
-	engine.Lock()
-	n.Tell(1, new(failure.Notice))
-	engine.Unlock()
-	time.Sleep(200 * time.Millisecond)
-	if polls := d.polls.Load(); polls > 5 {
-		t.Errorf("%d polls", polls)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		engine, d := progress.NewEngine(progress.Config{Process: true, Oversubscribed: true}), new(dialer)
+		n := NewNetwork(engine, 2, []Transport{d}, func(int) Transport { return d })
+		defer engine.Stop()
+		engine.Lock()
+		n.Tell(1, new(failure.Notice))
+		engine.Unlock()
+		time.Sleep(200 * time.Millisecond)
+		if polls := d.polls.Load(); polls > 5 {
+			t.Errorf("%d polls", polls)
+		}
+	})
 }
 
 // A slowStarter kicks before it is ready, as one with a timer may.
