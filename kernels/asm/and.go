@@ -2,16 +2,20 @@
 
 package asm
 
+import (
+	"unsafe"
+)
+
 // And holds that op's kernels.
 var And = Table{
-	Int8:   portable(andUint8Portable),
-	Int16:  portable(andUint16Portable),
-	Int32:  portable(andUint32Portable),
-	Int64:  portable(andUint64Portable),
-	Uint8:  portable(andUint8Portable),
-	Uint16: portable(andUint16Portable),
-	Uint32: portable(andUint32Portable),
-	Uint64: portable(andUint64Portable),
+	Int8:   portable(andUint8Portable).with(andUint8ScanPortable, andUint8Scatter),
+	Int16:  portable(andUint16Portable).with(andUint16ScanPortable, andUint16Scatter),
+	Int32:  portable(andUint32Portable).with(andUint32ScanPortable, andUint32Scatter),
+	Int64:  portable(andUint64Portable).with(andUint64ScanPortable, andUint64Scatter),
+	Uint8:  portable(andUint8Portable).with(andUint8ScanPortable, andUint8Scatter),
+	Uint16: portable(andUint16Portable).with(andUint16ScanPortable, andUint16Scatter),
+	Uint32: portable(andUint32Portable).with(andUint32ScanPortable, andUint32Scatter),
+	Uint64: portable(andUint64Portable).with(andUint64ScanPortable, andUint64Scatter),
 }
 
 func andUint8Portable(dst []uint8, left, right []uint8) {
@@ -21,6 +25,29 @@ func andUint8Portable(dst []uint8, left, right []uint8) {
 		v1 := right[i]
 		v2 := v0 & v1
 		dst[i] = v2
+	}
+}
+
+func andUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint8)(dst), n), unsafe.Slice((*uint8)(x), n)
+	carry := *(*uint8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 & v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func andUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 & v1
+		(*total) = v2
 	}
 }
 
@@ -34,6 +61,29 @@ func andUint16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func andUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint16)(dst), n), unsafe.Slice((*uint16)(x), n)
+	carry := *(*uint16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 & v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func andUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 & v1
+		(*total) = v2
+	}
+}
+
 func andUint32Portable(dst []uint32, left, right []uint32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -44,6 +94,29 @@ func andUint32Portable(dst []uint32, left, right []uint32) {
 	}
 }
 
+func andUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint32)(dst), n), unsafe.Slice((*uint32)(x), n)
+	carry := *(*uint32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 & v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func andUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 & v1
+		(*total) = v2
+	}
+}
+
 func andUint64Portable(dst []uint64, left, right []uint64) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -51,5 +124,28 @@ func andUint64Portable(dst []uint64, left, right []uint64) {
 		v1 := right[i]
 		v2 := v0 & v1
 		dst[i] = v2
+	}
+}
+
+func andUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint64)(dst), n), unsafe.Slice((*uint64)(x), n)
+	carry := *(*uint64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 & v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func andUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 & v1
+		(*total) = v2
 	}
 }

@@ -94,6 +94,7 @@ type Assembly struct {
 	Contiguous Contiguous
 	Strided    Strided
 	Totals     Totals // nil if passes of the others do as well
+	Scan       Map    // has the bits of Kernels.Scan; may be nil
 }
 
 // Kernels are the implementations of one op for one kind.
@@ -101,6 +102,11 @@ type Kernels struct {
 	Size     int // of an element, in bytes
 	Portable Contiguous
 	Assembly []Assembly
+
+	// Scan sets dst[i] = *arg op x[0] op ... op x[i], from the left but for a float Sum: see ScanGroup.
+	// It is nil for halves. Both are nil for the ops that only serve other kernels.
+	Scan    Map
+	Scatter Scatter
 }
 
 // A Table holds an op's kernels by kind.

@@ -4,22 +4,23 @@ package asm
 
 import (
 	"math"
+	"unsafe"
 )
 
 // Max holds that op's kernels.
 var Max = Table{
-	Int8:     portable(maxInt8Portable),
-	Int16:    portable(maxInt16Portable),
-	Int32:    portable(maxInt32Portable),
-	Int64:    portable(maxInt64Portable),
-	Uint8:    portable(maxUint8Portable),
-	Uint16:   portable(maxUint16Portable),
-	Uint32:   portable(maxUint32Portable),
-	Uint64:   portable(maxUint64Portable),
-	Float32:  portable(maxFloat32Portable),
-	Float64:  portable(maxFloat64Portable),
-	Float16:  portable(maxFloat16Portable),
-	BFloat16: portable(maxBFloat16Portable),
+	Int8:     portable(maxInt8Portable).with(maxInt8ScanPortable, maxInt8Scatter),
+	Int16:    portable(maxInt16Portable).with(maxInt16ScanPortable, maxInt16Scatter),
+	Int32:    portable(maxInt32Portable).with(maxInt32ScanPortable, maxInt32Scatter),
+	Int64:    portable(maxInt64Portable).with(maxInt64ScanPortable, maxInt64Scatter),
+	Uint8:    portable(maxUint8Portable).with(maxUint8ScanPortable, maxUint8Scatter),
+	Uint16:   portable(maxUint16Portable).with(maxUint16ScanPortable, maxUint16Scatter),
+	Uint32:   portable(maxUint32Portable).with(maxUint32ScanPortable, maxUint32Scatter),
+	Uint64:   portable(maxUint64Portable).with(maxUint64ScanPortable, maxUint64Scatter),
+	Float32:  portable(maxFloat32Portable).with(maxFloat32ScanPortable, maxFloat32Scatter),
+	Float64:  portable(maxFloat64Portable).with(maxFloat64ScanPortable, maxFloat64Scatter),
+	Float16:  portable(maxFloat16Portable).with(nil, maxFloat16Scatter),
+	BFloat16: portable(maxBFloat16Portable).with(nil, maxBFloat16Scatter),
 }
 
 func maxInt8Portable(dst []int8, left, right []int8) {
@@ -29,6 +30,29 @@ func maxInt8Portable(dst []int8, left, right []int8) {
 		v1 := right[i]
 		v2 := max(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func maxInt8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int8)(dst), n), unsafe.Slice((*int8)(x), n)
+	carry := *(*int8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxInt8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -42,6 +66,29 @@ func maxInt16Portable(dst []int16, left, right []int16) {
 	}
 }
 
+func maxInt16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int16)(dst), n), unsafe.Slice((*int16)(x), n)
+	carry := *(*int16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxInt16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
+	}
+}
+
 func maxInt32Portable(dst []int32, left, right []int32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -49,6 +96,29 @@ func maxInt32Portable(dst []int32, left, right []int32) {
 		v1 := right[i]
 		v2 := max(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func maxInt32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int32)(dst), n), unsafe.Slice((*int32)(x), n)
+	carry := *(*int32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxInt32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -62,6 +132,29 @@ func maxInt64Portable(dst []int64, left, right []int64) {
 	}
 }
 
+func maxInt64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int64)(dst), n), unsafe.Slice((*int64)(x), n)
+	carry := *(*int64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxInt64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
+	}
+}
+
 func maxUint8Portable(dst []uint8, left, right []uint8) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -69,6 +162,29 @@ func maxUint8Portable(dst []uint8, left, right []uint8) {
 		v1 := right[i]
 		v2 := max(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func maxUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint8)(dst), n), unsafe.Slice((*uint8)(x), n)
+	carry := *(*uint8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -82,6 +198,29 @@ func maxUint16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func maxUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint16)(dst), n), unsafe.Slice((*uint16)(x), n)
+	carry := *(*uint16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
+	}
+}
+
 func maxUint32Portable(dst []uint32, left, right []uint32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -89,6 +228,29 @@ func maxUint32Portable(dst []uint32, left, right []uint32) {
 		v1 := right[i]
 		v2 := max(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func maxUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint32)(dst), n), unsafe.Slice((*uint32)(x), n)
+	carry := *(*uint32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -102,6 +264,29 @@ func maxUint64Portable(dst []uint64, left, right []uint64) {
 	}
 }
 
+func maxUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint64)(dst), n), unsafe.Slice((*uint64)(x), n)
+	carry := *(*uint64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
+	}
+}
+
 func maxFloat32Portable(dst []float32, left, right []float32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -109,6 +294,29 @@ func maxFloat32Portable(dst []float32, left, right []float32) {
 		v1 := right[i]
 		v2 := max(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func maxFloat32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*float32)(dst), n), unsafe.Slice((*float32)(x), n)
+	carry := *(*float32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxFloat32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -122,6 +330,29 @@ func maxFloat64Portable(dst []float64, left, right []float64) {
 	}
 }
 
+func maxFloat64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*float64)(dst), n), unsafe.Slice((*float64)(x), n)
+	carry := *(*float64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := max(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func maxFloat64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := max(v0, v1)
+		(*total) = v2
+	}
+}
+
 func maxFloat16Portable(dst []uint16, left, right []uint16) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -132,6 +363,17 @@ func maxFloat16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func maxFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := FromBinary16((*total))
+		v1 := FromBinary16(in[i])
+		v2 := max(v0, v1)
+		(*total) = ToBinary16(v2)
+	}
+}
+
 func maxBFloat16Portable(dst []uint16, left, right []uint16) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -139,5 +381,16 @@ func maxBFloat16Portable(dst []uint16, left, right []uint16) {
 		v1 := math.Float32frombits(uint32(right[i]) << 16)
 		v2 := max(v0, v1)
 		dst[i] = uint16(math.Float32bits(v2) >> 16)
+	}
+}
+
+func maxBFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := math.Float32frombits(uint32((*total)) << 16)
+		v1 := math.Float32frombits(uint32(in[i]) << 16)
+		v2 := max(v0, v1)
+		(*total) = uint16(math.Float32bits(v2) >> 16)
 	}
 }

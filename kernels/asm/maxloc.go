@@ -2,20 +2,24 @@
 
 package asm
 
+import (
+	"unsafe"
+)
+
 // MaxLoc holds that op's kernels.
 var MaxLoc = Table{
-	Int8:     portable(maxLocInt8Portable),
-	Int16:    portable(maxLocInt16Portable),
-	Int32:    portable(maxLocInt32Portable),
-	Int64:    portable(maxLocInt64Portable),
-	Uint8:    portable(maxLocUint8Portable),
-	Uint16:   portable(maxLocUint16Portable),
-	Uint32:   portable(maxLocUint32Portable),
-	Uint64:   portable(maxLocUint64Portable),
-	Float32:  portable(maxLocFloat32Portable),
-	Float64:  portable(maxLocFloat64Portable),
-	Float16:  portable(maxLocFloat16Portable),
-	BFloat16: portable(maxLocBFloat16Portable),
+	Int8:     portable(maxLocInt8Portable).with(maxLocInt8ScanPortable, maxLocInt8Scatter),
+	Int16:    portable(maxLocInt16Portable).with(maxLocInt16ScanPortable, maxLocInt16Scatter),
+	Int32:    portable(maxLocInt32Portable).with(maxLocInt32ScanPortable, maxLocInt32Scatter),
+	Int64:    portable(maxLocInt64Portable).with(maxLocInt64ScanPortable, maxLocInt64Scatter),
+	Uint8:    portable(maxLocUint8Portable).with(maxLocUint8ScanPortable, maxLocUint8Scatter),
+	Uint16:   portable(maxLocUint16Portable).with(maxLocUint16ScanPortable, maxLocUint16Scatter),
+	Uint32:   portable(maxLocUint32Portable).with(maxLocUint32ScanPortable, maxLocUint32Scatter),
+	Uint64:   portable(maxLocUint64Portable).with(maxLocUint64ScanPortable, maxLocUint64Scatter),
+	Float32:  portable(maxLocFloat32Portable).with(maxLocFloat32ScanPortable, maxLocFloat32Scatter),
+	Float64:  portable(maxLocFloat64Portable).with(maxLocFloat64ScanPortable, maxLocFloat64Scatter),
+	Float16:  portable(maxLocFloat16Portable).with(maxLocFloat16ScanPortable, maxLocFloat16Scatter),
+	BFloat16: portable(maxLocBFloat16Portable).with(maxLocBFloat16ScanPortable, maxLocBFloat16Scatter),
 }
 
 func maxLocInt8Portable(dst []loc[int8], left, right []loc[int8]) {
@@ -42,6 +46,63 @@ func maxLocInt8Portable(dst []loc[int8], left, right []loc[int8]) {
 		}
 		dst[i].Value = v11
 		dst[i].Index = int(v12)
+	}
+}
+
+func maxLocInt8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int8])(dst), n), unsafe.Slice((*loc[int8])(x), n)
+	carry := *(*loc[int8])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func maxLocInt8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int8])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int8])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
 	}
 }
 
@@ -72,6 +133,63 @@ func maxLocInt16Portable(dst []loc[int16], left, right []loc[int16]) {
 	}
 }
 
+func maxLocInt16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int16])(dst), n), unsafe.Slice((*loc[int16])(x), n)
+	carry := *(*loc[int16])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func maxLocInt16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func maxLocInt32Portable(dst []loc[int32], left, right []loc[int32]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -99,6 +217,63 @@ func maxLocInt32Portable(dst []loc[int32], left, right []loc[int32]) {
 	}
 }
 
+func maxLocInt32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int32])(dst), n), unsafe.Slice((*loc[int32])(x), n)
+	carry := *(*loc[int32])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func maxLocInt32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int32])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int32])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func maxLocInt64Portable(dst []loc[int64], left, right []loc[int64]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -121,6 +296,59 @@ func maxLocInt64Portable(dst []loc[int64], left, right []loc[int64]) {
 		}
 		dst[i].Value = v9
 		dst[i].Index = int(v10)
+	}
+}
+
+func maxLocInt64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int64])(dst), n), unsafe.Slice((*loc[int64])(x), n)
+	carry := *(*loc[int64])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64(carry.Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v0
+		if v8 {
+			v9 = v1
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		carry.Value = v9
+		carry.Index = int(v10)
+		out[i] = carry
+	}
+}
+
+func maxLocInt64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int64])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int64])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64((*total).Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v0
+		if v8 {
+			v9 = v1
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		(*total).Value = v9
+		(*total).Index = int(v10)
 	}
 }
 
@@ -151,6 +379,63 @@ func maxLocUint8Portable(dst []loc[uint8], left, right []loc[uint8]) {
 	}
 }
 
+func maxLocUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint8])(dst), n), unsafe.Slice((*loc[uint8])(x), n)
+	carry := *(*loc[uint8])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func maxLocUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint8])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint8])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func maxLocUint16Portable(dst []loc[uint16], left, right []loc[uint16]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -175,6 +460,63 @@ func maxLocUint16Portable(dst []loc[uint16], left, right []loc[uint16]) {
 		}
 		dst[i].Value = v11
 		dst[i].Index = int(v12)
+	}
+}
+
+func maxLocUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint16])(dst), n), unsafe.Slice((*loc[uint16])(x), n)
+	carry := *(*loc[uint16])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func maxLocUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
 	}
 }
 
@@ -205,6 +547,63 @@ func maxLocUint32Portable(dst []loc[uint32], left, right []loc[uint32]) {
 	}
 }
 
+func maxLocUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint32])(dst), n), unsafe.Slice((*loc[uint32])(x), n)
+	carry := *(*loc[uint32])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func maxLocUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint32])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint32])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v0
+		if v10 {
+			v11 = v1
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func maxLocUint64Portable(dst []loc[uint64], left, right []loc[uint64]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -227,6 +626,59 @@ func maxLocUint64Portable(dst []loc[uint64], left, right []loc[uint64]) {
 		}
 		dst[i].Value = v9
 		dst[i].Index = int(v10)
+	}
+}
+
+func maxLocUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint64])(dst), n), unsafe.Slice((*loc[uint64])(x), n)
+	carry := *(*loc[uint64])(arg)
+	for i := range in {
+		v0 := in[i].Value
+		v1 := carry.Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64(carry.Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v0
+		if v8 {
+			v9 = v1
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		carry.Value = v9
+		carry.Index = int(v10)
+		out[i] = carry
+	}
+}
+
+func maxLocUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint64])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint64])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := in[i].Value
+		v1 := (*total).Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64((*total).Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v0
+		if v8 {
+			v9 = v1
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		(*total).Value = v9
+		(*total).Index = int(v10)
 	}
 }
 
@@ -284,6 +736,117 @@ func maxLocFloat32Portable(dst []loc[int32], left, right []loc[int32]) {
 	}
 }
 
+func maxLocFloat32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int32])(dst), n), unsafe.Slice((*loc[int32])(x), n)
+	carry := *(*loc[int32])(arg)
+	for i := range in {
+		v0 := int32(2139095040)
+		v1 := in[i].Value
+		v2 := int32(2147483647)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int32(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := carry.Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64(carry.Index)
+		v22 := int64(in[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		carry.Value = v26
+		carry.Index = int(v27)
+		out[i] = carry
+	}
+}
+
+func maxLocFloat32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int32])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int32])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int32(2139095040)
+		v1 := in[i].Value
+		v2 := int32(2147483647)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int32(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := (*total).Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64((*total).Index)
+		v22 := int64(in[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		(*total).Value = v26
+		(*total).Index = int(v27)
+	}
+}
+
 func maxLocFloat64Portable(dst []loc[int64], left, right []loc[int64]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -333,6 +896,113 @@ func maxLocFloat64Portable(dst []loc[int64], left, right []loc[int64]) {
 		}
 		dst[i].Value = v24
 		dst[i].Index = int(v25)
+	}
+}
+
+func maxLocFloat64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int64])(dst), n), unsafe.Slice((*loc[int64])(x), n)
+	carry := *(*loc[int64])(arg)
+	for i := range in {
+		v0 := int64(9218868437227405312)
+		v1 := in[i].Value
+		v2 := int64(9223372036854775807)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int64(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := carry.Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v9 == v16
+		v19 := int64(carry.Index)
+		v20 := int64(in[i].Index)
+		v21 := v19 < v20
+		v22 := v18 && v21
+		v23 := v17 || v22
+		v24 := v1
+		if v23 {
+			v24 = v10
+		}
+		v25 := v20
+		if v23 {
+			v25 = v19
+		}
+		carry.Value = v24
+		carry.Index = int(v25)
+		out[i] = carry
+	}
+}
+
+func maxLocFloat64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int64])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int64])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int64(9218868437227405312)
+		v1 := in[i].Value
+		v2 := int64(9223372036854775807)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int64(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := (*total).Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v9 == v16
+		v19 := int64((*total).Index)
+		v20 := int64(in[i].Index)
+		v21 := v19 < v20
+		v22 := v18 && v21
+		v23 := v17 || v22
+		v24 := v1
+		if v23 {
+			v24 = v10
+		}
+		v25 := v20
+		if v23 {
+			v25 = v19
+		}
+		(*total).Value = v24
+		(*total).Index = int(v25)
 	}
 }
 
@@ -390,6 +1060,117 @@ func maxLocFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
 	}
 }
 
+func maxLocFloat16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int16])(dst), n), unsafe.Slice((*loc[int16])(x), n)
+	carry := *(*loc[int16])(arg)
+	for i := range in {
+		v0 := int16(31744)
+		v1 := in[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := carry.Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64(carry.Index)
+		v22 := int64(in[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		carry.Value = v26
+		carry.Index = int(v27)
+		out[i] = carry
+	}
+}
+
+func maxLocFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int16(31744)
+		v1 := in[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := (*total).Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64((*total).Index)
+		v22 := int64(in[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		(*total).Value = v26
+		(*total).Index = int(v27)
+	}
+}
+
 func maxLocBFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -441,5 +1222,116 @@ func maxLocBFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
 		}
 		dst[i].Value = v26
 		dst[i].Index = int(v27)
+	}
+}
+
+func maxLocBFloat16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int16])(dst), n), unsafe.Slice((*loc[int16])(x), n)
+	carry := *(*loc[int16])(arg)
+	for i := range in {
+		v0 := int16(32640)
+		v1 := in[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := carry.Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64(carry.Index)
+		v22 := int64(in[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		carry.Value = v26
+		carry.Index = int(v27)
+		out[i] = carry
+	}
+}
+
+func maxLocBFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int16(32640)
+		v1 := in[i].Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(0)
+		v6 := v1 < v5
+		v7 := v1 ^ v2
+		v8 := v1
+		if v6 {
+			v8 = v7
+		}
+		v9 := v8
+		if v4 {
+			v9 = v2
+		}
+		v10 := (*total).Value
+		v11 := v10 & v2
+		v12 := v0 < v11
+		v13 := v10 < v5
+		v14 := v10 ^ v2
+		v15 := v10
+		if v13 {
+			v15 = v14
+		}
+		v16 := v15
+		if v12 {
+			v16 = v2
+		}
+		v17 := v9 < v16
+		v18 := v17
+		v19 := v9 == v16
+		v20 := v19
+		v21 := int64((*total).Index)
+		v22 := int64(in[i].Index)
+		v23 := v21 < v22
+		v24 := v20 && v23
+		v25 := v18 || v24
+		v26 := v1
+		if v25 {
+			v26 = v10
+		}
+		v27 := v22
+		if v25 {
+			v27 = v21
+		}
+		(*total).Value = v26
+		(*total).Index = int(v27)
 	}
 }

@@ -4,22 +4,23 @@ package asm
 
 import (
 	"math"
+	"unsafe"
 )
 
 // Min holds that op's kernels.
 var Min = Table{
-	Int8:     portable(minInt8Portable),
-	Int16:    portable(minInt16Portable),
-	Int32:    portable(minInt32Portable),
-	Int64:    portable(minInt64Portable),
-	Uint8:    portable(minUint8Portable),
-	Uint16:   portable(minUint16Portable),
-	Uint32:   portable(minUint32Portable),
-	Uint64:   portable(minUint64Portable),
-	Float32:  portable(minFloat32Portable),
-	Float64:  portable(minFloat64Portable),
-	Float16:  portable(minFloat16Portable),
-	BFloat16: portable(minBFloat16Portable),
+	Int8:     portable(minInt8Portable).with(minInt8ScanPortable, minInt8Scatter),
+	Int16:    portable(minInt16Portable).with(minInt16ScanPortable, minInt16Scatter),
+	Int32:    portable(minInt32Portable).with(minInt32ScanPortable, minInt32Scatter),
+	Int64:    portable(minInt64Portable).with(minInt64ScanPortable, minInt64Scatter),
+	Uint8:    portable(minUint8Portable).with(minUint8ScanPortable, minUint8Scatter),
+	Uint16:   portable(minUint16Portable).with(minUint16ScanPortable, minUint16Scatter),
+	Uint32:   portable(minUint32Portable).with(minUint32ScanPortable, minUint32Scatter),
+	Uint64:   portable(minUint64Portable).with(minUint64ScanPortable, minUint64Scatter),
+	Float32:  portable(minFloat32Portable).with(minFloat32ScanPortable, minFloat32Scatter),
+	Float64:  portable(minFloat64Portable).with(minFloat64ScanPortable, minFloat64Scatter),
+	Float16:  portable(minFloat16Portable).with(nil, minFloat16Scatter),
+	BFloat16: portable(minBFloat16Portable).with(nil, minBFloat16Scatter),
 }
 
 func minInt8Portable(dst []int8, left, right []int8) {
@@ -29,6 +30,29 @@ func minInt8Portable(dst []int8, left, right []int8) {
 		v1 := right[i]
 		v2 := min(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func minInt8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int8)(dst), n), unsafe.Slice((*int8)(x), n)
+	carry := *(*int8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minInt8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -42,6 +66,29 @@ func minInt16Portable(dst []int16, left, right []int16) {
 	}
 }
 
+func minInt16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int16)(dst), n), unsafe.Slice((*int16)(x), n)
+	carry := *(*int16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minInt16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
+	}
+}
+
 func minInt32Portable(dst []int32, left, right []int32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -49,6 +96,29 @@ func minInt32Portable(dst []int32, left, right []int32) {
 		v1 := right[i]
 		v2 := min(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func minInt32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int32)(dst), n), unsafe.Slice((*int32)(x), n)
+	carry := *(*int32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minInt32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -62,6 +132,29 @@ func minInt64Portable(dst []int64, left, right []int64) {
 	}
 }
 
+func minInt64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*int64)(dst), n), unsafe.Slice((*int64)(x), n)
+	carry := *(*int64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minInt64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*int64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*int64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
+	}
+}
+
 func minUint8Portable(dst []uint8, left, right []uint8) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -69,6 +162,29 @@ func minUint8Portable(dst []uint8, left, right []uint8) {
 		v1 := right[i]
 		v2 := min(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func minUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint8)(dst), n), unsafe.Slice((*uint8)(x), n)
+	carry := *(*uint8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -82,6 +198,29 @@ func minUint16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func minUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint16)(dst), n), unsafe.Slice((*uint16)(x), n)
+	carry := *(*uint16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
+	}
+}
+
 func minUint32Portable(dst []uint32, left, right []uint32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -89,6 +228,29 @@ func minUint32Portable(dst []uint32, left, right []uint32) {
 		v1 := right[i]
 		v2 := min(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func minUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint32)(dst), n), unsafe.Slice((*uint32)(x), n)
+	carry := *(*uint32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -102,6 +264,29 @@ func minUint64Portable(dst []uint64, left, right []uint64) {
 	}
 }
 
+func minUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint64)(dst), n), unsafe.Slice((*uint64)(x), n)
+	carry := *(*uint64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
+	}
+}
+
 func minFloat32Portable(dst []float32, left, right []float32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -109,6 +294,29 @@ func minFloat32Portable(dst []float32, left, right []float32) {
 		v1 := right[i]
 		v2 := min(v0, v1)
 		dst[i] = v2
+	}
+}
+
+func minFloat32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*float32)(dst), n), unsafe.Slice((*float32)(x), n)
+	carry := *(*float32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minFloat32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
 	}
 }
 
@@ -122,6 +330,29 @@ func minFloat64Portable(dst []float64, left, right []float64) {
 	}
 }
 
+func minFloat64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*float64)(dst), n), unsafe.Slice((*float64)(x), n)
+	carry := *(*float64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := min(v0, v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func minFloat64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := min(v0, v1)
+		(*total) = v2
+	}
+}
+
 func minFloat16Portable(dst []uint16, left, right []uint16) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -132,6 +363,17 @@ func minFloat16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func minFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := FromBinary16((*total))
+		v1 := FromBinary16(in[i])
+		v2 := min(v0, v1)
+		(*total) = ToBinary16(v2)
+	}
+}
+
 func minBFloat16Portable(dst []uint16, left, right []uint16) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -139,5 +381,16 @@ func minBFloat16Portable(dst []uint16, left, right []uint16) {
 		v1 := math.Float32frombits(uint32(right[i]) << 16)
 		v2 := min(v0, v1)
 		dst[i] = uint16(math.Float32bits(v2) >> 16)
+	}
+}
+
+func minBFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := math.Float32frombits(uint32((*total)) << 16)
+		v1 := math.Float32frombits(uint32(in[i]) << 16)
+		v2 := min(v0, v1)
+		(*total) = uint16(math.Float32bits(v2) >> 16)
 	}
 }

@@ -2,20 +2,24 @@
 
 package asm
 
+import (
+	"unsafe"
+)
+
 // MinLoc holds that op's kernels.
 var MinLoc = Table{
-	Int8:     portable(minLocInt8Portable),
-	Int16:    portable(minLocInt16Portable),
-	Int32:    portable(minLocInt32Portable),
-	Int64:    portable(minLocInt64Portable),
-	Uint8:    portable(minLocUint8Portable),
-	Uint16:   portable(minLocUint16Portable),
-	Uint32:   portable(minLocUint32Portable),
-	Uint64:   portable(minLocUint64Portable),
-	Float32:  portable(minLocFloat32Portable),
-	Float64:  portable(minLocFloat64Portable),
-	Float16:  portable(minLocFloat16Portable),
-	BFloat16: portable(minLocBFloat16Portable),
+	Int8:     portable(minLocInt8Portable).with(minLocInt8ScanPortable, minLocInt8Scatter),
+	Int16:    portable(minLocInt16Portable).with(minLocInt16ScanPortable, minLocInt16Scatter),
+	Int32:    portable(minLocInt32Portable).with(minLocInt32ScanPortable, minLocInt32Scatter),
+	Int64:    portable(minLocInt64Portable).with(minLocInt64ScanPortable, minLocInt64Scatter),
+	Uint8:    portable(minLocUint8Portable).with(minLocUint8ScanPortable, minLocUint8Scatter),
+	Uint16:   portable(minLocUint16Portable).with(minLocUint16ScanPortable, minLocUint16Scatter),
+	Uint32:   portable(minLocUint32Portable).with(minLocUint32ScanPortable, minLocUint32Scatter),
+	Uint64:   portable(minLocUint64Portable).with(minLocUint64ScanPortable, minLocUint64Scatter),
+	Float32:  portable(minLocFloat32Portable).with(minLocFloat32ScanPortable, minLocFloat32Scatter),
+	Float64:  portable(minLocFloat64Portable).with(minLocFloat64ScanPortable, minLocFloat64Scatter),
+	Float16:  portable(minLocFloat16Portable).with(minLocFloat16ScanPortable, minLocFloat16Scatter),
+	BFloat16: portable(minLocBFloat16Portable).with(minLocBFloat16ScanPortable, minLocBFloat16Scatter),
 }
 
 func minLocInt8Portable(dst []loc[int8], left, right []loc[int8]) {
@@ -42,6 +46,63 @@ func minLocInt8Portable(dst []loc[int8], left, right []loc[int8]) {
 		}
 		dst[i].Value = v11
 		dst[i].Index = int(v12)
+	}
+}
+
+func minLocInt8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int8])(dst), n), unsafe.Slice((*loc[int8])(x), n)
+	carry := *(*loc[int8])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func minLocInt8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int8])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int8])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
 	}
 }
 
@@ -72,6 +133,63 @@ func minLocInt16Portable(dst []loc[int16], left, right []loc[int16]) {
 	}
 }
 
+func minLocInt16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int16])(dst), n), unsafe.Slice((*loc[int16])(x), n)
+	carry := *(*loc[int16])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func minLocInt16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func minLocInt32Portable(dst []loc[int32], left, right []loc[int32]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -99,6 +217,63 @@ func minLocInt32Portable(dst []loc[int32], left, right []loc[int32]) {
 	}
 }
 
+func minLocInt32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int32])(dst), n), unsafe.Slice((*loc[int32])(x), n)
+	carry := *(*loc[int32])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func minLocInt32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int32])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int32])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func minLocInt64Portable(dst []loc[int64], left, right []loc[int64]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -121,6 +296,59 @@ func minLocInt64Portable(dst []loc[int64], left, right []loc[int64]) {
 		}
 		dst[i].Value = v9
 		dst[i].Index = int(v10)
+	}
+}
+
+func minLocInt64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int64])(dst), n), unsafe.Slice((*loc[int64])(x), n)
+	carry := *(*loc[int64])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64(carry.Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v1
+		if v8 {
+			v9 = v0
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		carry.Value = v9
+		carry.Index = int(v10)
+		out[i] = carry
+	}
+}
+
+func minLocInt64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int64])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int64])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64((*total).Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v1
+		if v8 {
+			v9 = v0
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		(*total).Value = v9
+		(*total).Index = int(v10)
 	}
 }
 
@@ -151,6 +379,63 @@ func minLocUint8Portable(dst []loc[uint8], left, right []loc[uint8]) {
 	}
 }
 
+func minLocUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint8])(dst), n), unsafe.Slice((*loc[uint8])(x), n)
+	carry := *(*loc[uint8])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func minLocUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint8])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint8])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func minLocUint16Portable(dst []loc[uint16], left, right []loc[uint16]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -175,6 +460,63 @@ func minLocUint16Portable(dst []loc[uint16], left, right []loc[uint16]) {
 		}
 		dst[i].Value = v11
 		dst[i].Index = int(v12)
+	}
+}
+
+func minLocUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint16])(dst), n), unsafe.Slice((*loc[uint16])(x), n)
+	carry := *(*loc[uint16])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func minLocUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
 	}
 }
 
@@ -205,6 +547,63 @@ func minLocUint32Portable(dst []loc[uint32], left, right []loc[uint32]) {
 	}
 }
 
+func minLocUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint32])(dst), n), unsafe.Slice((*loc[uint32])(x), n)
+	carry := *(*loc[uint32])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64(carry.Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		carry.Value = v11
+		carry.Index = int(v12)
+		out[i] = carry
+	}
+}
+
+func minLocUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint32])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint32])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v2
+		v4 := v0 == v1
+		v5 := v4
+		v6 := int64((*total).Index)
+		v7 := int64(in[i].Index)
+		v8 := v6 < v7
+		v9 := v5 && v8
+		v10 := v3 || v9
+		v11 := v1
+		if v10 {
+			v11 = v0
+		}
+		v12 := v7
+		if v10 {
+			v12 = v6
+		}
+		(*total).Value = v11
+		(*total).Index = int(v12)
+	}
+}
+
 func minLocUint64Portable(dst []loc[uint64], left, right []loc[uint64]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -227,6 +626,59 @@ func minLocUint64Portable(dst []loc[uint64], left, right []loc[uint64]) {
 		}
 		dst[i].Value = v9
 		dst[i].Index = int(v10)
+	}
+}
+
+func minLocUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[uint64])(dst), n), unsafe.Slice((*loc[uint64])(x), n)
+	carry := *(*loc[uint64])(arg)
+	for i := range in {
+		v0 := carry.Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64(carry.Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v1
+		if v8 {
+			v9 = v0
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		carry.Value = v9
+		carry.Index = int(v10)
+		out[i] = carry
+	}
+}
+
+func minLocUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[uint64])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[uint64])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total).Value
+		v1 := in[i].Value
+		v2 := v0 < v1
+		v3 := v0 == v1
+		v4 := int64((*total).Index)
+		v5 := int64(in[i].Index)
+		v6 := v4 < v5
+		v7 := v3 && v6
+		v8 := v2 || v7
+		v9 := v1
+		if v8 {
+			v9 = v0
+		}
+		v10 := v5
+		if v8 {
+			v10 = v4
+		}
+		(*total).Value = v9
+		(*total).Index = int(v10)
 	}
 }
 
@@ -285,6 +737,119 @@ func minLocFloat32Portable(dst []loc[int32], left, right []loc[int32]) {
 	}
 }
 
+func minLocFloat32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int32])(dst), n), unsafe.Slice((*loc[int32])(x), n)
+	carry := *(*loc[int32])(arg)
+	for i := range in {
+		v0 := int32(2139095040)
+		v1 := carry.Value
+		v2 := int32(2147483647)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int32(-2147483648)
+		v6 := int32(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64(carry.Index)
+		v23 := int64(in[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		carry.Value = v27
+		carry.Index = int(v28)
+		out[i] = carry
+	}
+}
+
+func minLocFloat32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int32])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int32])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int32(2139095040)
+		v1 := (*total).Value
+		v2 := int32(2147483647)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int32(-2147483648)
+		v6 := int32(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64((*total).Index)
+		v23 := int64(in[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		(*total).Value = v27
+		(*total).Index = int(v28)
+	}
+}
+
 func minLocFloat64Portable(dst []loc[int64], left, right []loc[int64]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -335,6 +900,115 @@ func minLocFloat64Portable(dst []loc[int64], left, right []loc[int64]) {
 		}
 		dst[i].Value = v25
 		dst[i].Index = int(v26)
+	}
+}
+
+func minLocFloat64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int64])(dst), n), unsafe.Slice((*loc[int64])(x), n)
+	carry := *(*loc[int64])(arg)
+	for i := range in {
+		v0 := int64(9218868437227405312)
+		v1 := carry.Value
+		v2 := int64(9223372036854775807)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int64(-9223372036854775808)
+		v6 := int64(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v10 == v17
+		v20 := int64(carry.Index)
+		v21 := int64(in[i].Index)
+		v22 := v20 < v21
+		v23 := v19 && v22
+		v24 := v18 || v23
+		v25 := v11
+		if v24 {
+			v25 = v1
+		}
+		v26 := v21
+		if v24 {
+			v26 = v20
+		}
+		carry.Value = v25
+		carry.Index = int(v26)
+		out[i] = carry
+	}
+}
+
+func minLocFloat64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int64])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int64])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int64(9218868437227405312)
+		v1 := (*total).Value
+		v2 := int64(9223372036854775807)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int64(-9223372036854775808)
+		v6 := int64(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v10 == v17
+		v20 := int64((*total).Index)
+		v21 := int64(in[i].Index)
+		v22 := v20 < v21
+		v23 := v19 && v22
+		v24 := v18 || v23
+		v25 := v11
+		if v24 {
+			v25 = v1
+		}
+		v26 := v21
+		if v24 {
+			v26 = v20
+		}
+		(*total).Value = v25
+		(*total).Index = int(v26)
 	}
 }
 
@@ -393,6 +1067,119 @@ func minLocFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
 	}
 }
 
+func minLocFloat16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int16])(dst), n), unsafe.Slice((*loc[int16])(x), n)
+	carry := *(*loc[int16])(arg)
+	for i := range in {
+		v0 := int16(31744)
+		v1 := carry.Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(-32768)
+		v6 := int16(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64(carry.Index)
+		v23 := int64(in[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		carry.Value = v27
+		carry.Index = int(v28)
+		out[i] = carry
+	}
+}
+
+func minLocFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int16(31744)
+		v1 := (*total).Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(-32768)
+		v6 := int16(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64((*total).Index)
+		v23 := int64(in[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		(*total).Value = v27
+		(*total).Index = int(v28)
+	}
+}
+
 func minLocBFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -445,5 +1232,118 @@ func minLocBFloat16Portable(dst []loc[int16], left, right []loc[int16]) {
 		}
 		dst[i].Value = v27
 		dst[i].Index = int(v28)
+	}
+}
+
+func minLocBFloat16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*loc[int16])(dst), n), unsafe.Slice((*loc[int16])(x), n)
+	carry := *(*loc[int16])(arg)
+	for i := range in {
+		v0 := int16(32640)
+		v1 := carry.Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(-32768)
+		v6 := int16(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64(carry.Index)
+		v23 := int64(in[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		carry.Value = v27
+		carry.Index = int(v28)
+		out[i] = carry
+	}
+}
+
+func minLocBFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*loc[int16])(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*loc[int16])(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := int16(32640)
+		v1 := (*total).Value
+		v2 := int16(32767)
+		v3 := v1 & v2
+		v4 := v0 < v3
+		v5 := int16(-32768)
+		v6 := int16(0)
+		v7 := v1 < v6
+		v8 := v1 ^ v2
+		v9 := v1
+		if v7 {
+			v9 = v8
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := in[i].Value
+		v12 := v11 & v2
+		v13 := v0 < v12
+		v14 := v11 < v6
+		v15 := v11 ^ v2
+		v16 := v11
+		if v14 {
+			v16 = v15
+		}
+		v17 := v16
+		if v13 {
+			v17 = v5
+		}
+		v18 := v10 < v17
+		v19 := v18
+		v20 := v10 == v17
+		v21 := v20
+		v22 := int64((*total).Index)
+		v23 := int64(in[i].Index)
+		v24 := v22 < v23
+		v25 := v21 && v24
+		v26 := v19 || v25
+		v27 := v11
+		if v26 {
+			v27 = v1
+		}
+		v28 := v23
+		if v26 {
+			v28 = v22
+		}
+		(*total).Value = v27
+		(*total).Index = int(v28)
 	}
 }

@@ -4,24 +4,25 @@ package asm
 
 import (
 	"math"
+	"unsafe"
 )
 
 // Prod holds that op's kernels.
 var Prod = Table{
-	Int8:       portable(prodUint8Portable),
-	Int16:      portable(prodUint16Portable),
-	Int32:      portable(prodUint32Portable),
-	Int64:      portable(prodUint64Portable),
-	Uint8:      portable(prodUint8Portable),
-	Uint16:     portable(prodUint16Portable),
-	Uint32:     portable(prodUint32Portable),
-	Uint64:     portable(prodUint64Portable),
-	Float32:    portable(prodFloat32Portable),
-	Float64:    portable(prodFloat64Portable),
-	Float16:    portable(prodFloat16Portable),
-	BFloat16:   portable(prodBFloat16Portable),
-	Complex64:  portable(prodComplex64Portable),
-	Complex128: portable(prodComplex128Portable),
+	Int8:       portable(prodUint8Portable).with(prodUint8ScanPortable, prodUint8Scatter),
+	Int16:      portable(prodUint16Portable).with(prodUint16ScanPortable, prodUint16Scatter),
+	Int32:      portable(prodUint32Portable).with(prodUint32ScanPortable, prodUint32Scatter),
+	Int64:      portable(prodUint64Portable).with(prodUint64ScanPortable, prodUint64Scatter),
+	Uint8:      portable(prodUint8Portable).with(prodUint8ScanPortable, prodUint8Scatter),
+	Uint16:     portable(prodUint16Portable).with(prodUint16ScanPortable, prodUint16Scatter),
+	Uint32:     portable(prodUint32Portable).with(prodUint32ScanPortable, prodUint32Scatter),
+	Uint64:     portable(prodUint64Portable).with(prodUint64ScanPortable, prodUint64Scatter),
+	Float32:    portable(prodFloat32Portable).with(prodFloat32ScanPortable, prodFloat32Scatter),
+	Float64:    portable(prodFloat64Portable).with(prodFloat64ScanPortable, prodFloat64Scatter),
+	Float16:    portable(prodFloat16Portable).with(nil, prodFloat16Scatter),
+	BFloat16:   portable(prodBFloat16Portable).with(nil, prodBFloat16Scatter),
+	Complex64:  portable(prodComplex64Portable).with(prodComplex64ScanPortable, prodComplex64Scatter),
+	Complex128: portable(prodComplex128Portable).with(prodComplex128ScanPortable, prodComplex128Scatter),
 }
 
 func prodUint8Portable(dst []uint8, left, right []uint8) {
@@ -31,6 +32,29 @@ func prodUint8Portable(dst []uint8, left, right []uint8) {
 		v1 := right[i]
 		v2 := uint8(v0 * v1)
 		dst[i] = v2
+	}
+}
+
+func prodUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint8)(dst), n), unsafe.Slice((*uint8)(x), n)
+	carry := *(*uint8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := uint8(v0 * v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func prodUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := uint8(v0 * v1)
+		(*total) = v2
 	}
 }
 
@@ -44,6 +68,29 @@ func prodUint16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func prodUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint16)(dst), n), unsafe.Slice((*uint16)(x), n)
+	carry := *(*uint16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := uint16(v0 * v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func prodUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := uint16(v0 * v1)
+		(*total) = v2
+	}
+}
+
 func prodUint32Portable(dst []uint32, left, right []uint32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -51,6 +98,29 @@ func prodUint32Portable(dst []uint32, left, right []uint32) {
 		v1 := right[i]
 		v2 := uint32(v0 * v1)
 		dst[i] = v2
+	}
+}
+
+func prodUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint32)(dst), n), unsafe.Slice((*uint32)(x), n)
+	carry := *(*uint32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := uint32(v0 * v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func prodUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := uint32(v0 * v1)
+		(*total) = v2
 	}
 }
 
@@ -64,6 +134,29 @@ func prodUint64Portable(dst []uint64, left, right []uint64) {
 	}
 }
 
+func prodUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint64)(dst), n), unsafe.Slice((*uint64)(x), n)
+	carry := *(*uint64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := uint64(v0 * v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func prodUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := uint64(v0 * v1)
+		(*total) = v2
+	}
+}
+
 func prodFloat32Portable(dst []float32, left, right []float32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -71,6 +164,29 @@ func prodFloat32Portable(dst []float32, left, right []float32) {
 		v1 := right[i]
 		v2 := float32(v0 * v1)
 		dst[i] = v2
+	}
+}
+
+func prodFloat32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*float32)(dst), n), unsafe.Slice((*float32)(x), n)
+	carry := *(*float32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := float32(v0 * v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func prodFloat32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := float32(v0 * v1)
+		(*total) = v2
 	}
 }
 
@@ -84,6 +200,29 @@ func prodFloat64Portable(dst []float64, left, right []float64) {
 	}
 }
 
+func prodFloat64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*float64)(dst), n), unsafe.Slice((*float64)(x), n)
+	carry := *(*float64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := float64(v0 * v1)
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func prodFloat64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := float64(v0 * v1)
+		(*total) = v2
+	}
+}
+
 func prodFloat16Portable(dst []uint16, left, right []uint16) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -91,6 +230,17 @@ func prodFloat16Portable(dst []uint16, left, right []uint16) {
 		v1 := FromBinary16(right[i])
 		v2 := float32(v0 * v1)
 		dst[i] = ToBinary16(v2)
+	}
+}
+
+func prodFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := FromBinary16((*total))
+		v1 := FromBinary16(in[i])
+		v2 := float32(v0 * v1)
+		(*total) = ToBinary16(v2)
 	}
 }
 
@@ -112,6 +262,25 @@ func prodBFloat16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func prodBFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := math.Float32frombits(uint32((*total)) << 16)
+		v1 := math.Float32frombits(uint32(in[i]) << 16)
+		v2 := float32(v0 * v1)
+		v3 := math.Float32bits(v2)
+		v4 := uint32(0x7fff)
+		v5 := v3 + v4
+		v6 := v3 >> 16
+		v7 := uint32(0x1)
+		v8 := v6 & v7
+		v9 := v5 + v8
+		v10 := math.Float32frombits(v9)
+		(*total) = uint16(math.Float32bits(v10) >> 16)
+	}
+}
+
 func prodComplex64Portable(dst [][2]float32, left, right [][2]float32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -130,6 +299,45 @@ func prodComplex64Portable(dst [][2]float32, left, right [][2]float32) {
 	}
 }
 
+func prodComplex64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*[2]float32)(dst), n), unsafe.Slice((*[2]float32)(x), n)
+	carry := *(*[2]float32)(arg)
+	for i := range in {
+		v0 := float64(carry[0])
+		v1 := float64(in[i][0])
+		v2 := float64(v0 * v1)
+		v3 := float64(carry[1])
+		v4 := float64(in[i][1])
+		v5 := float64(v3 * v4)
+		v6 := v2 - v5
+		v7 := float64(v0 * v4)
+		v8 := float64(v3 * v1)
+		v9 := v7 + v8
+		carry[0] = float32(v6)
+		carry[1] = float32(v9)
+		out[i] = carry
+	}
+}
+
+func prodComplex64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*[2]float32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*[2]float32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := float64((*total)[0])
+		v1 := float64(in[i][0])
+		v2 := float64(v0 * v1)
+		v3 := float64((*total)[1])
+		v4 := float64(in[i][1])
+		v5 := float64(v3 * v4)
+		v6 := v2 - v5
+		v7 := float64(v0 * v4)
+		v8 := float64(v3 * v1)
+		v9 := v7 + v8
+		(*total)[0] = float32(v6)
+		(*total)[1] = float32(v9)
+	}
+}
+
 func prodComplex128Portable(dst [][2]float64, left, right [][2]float64) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -145,5 +353,44 @@ func prodComplex128Portable(dst [][2]float64, left, right [][2]float64) {
 		v9 := v7 + v8
 		dst[i][0] = v6
 		dst[i][1] = v9
+	}
+}
+
+func prodComplex128ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*[2]float64)(dst), n), unsafe.Slice((*[2]float64)(x), n)
+	carry := *(*[2]float64)(arg)
+	for i := range in {
+		v0 := carry[0]
+		v1 := in[i][0]
+		v2 := float64(v0 * v1)
+		v3 := carry[1]
+		v4 := in[i][1]
+		v5 := float64(v3 * v4)
+		v6 := v2 - v5
+		v7 := float64(v0 * v4)
+		v8 := float64(v3 * v1)
+		v9 := v7 + v8
+		carry[0] = v6
+		carry[1] = v9
+		out[i] = carry
+	}
+}
+
+func prodComplex128Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*[2]float64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*[2]float64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)[0]
+		v1 := in[i][0]
+		v2 := float64(v0 * v1)
+		v3 := (*total)[1]
+		v4 := in[i][1]
+		v5 := float64(v3 * v4)
+		v6 := v2 - v5
+		v7 := float64(v0 * v4)
+		v8 := float64(v3 * v1)
+		v9 := v7 + v8
+		(*total)[0] = v6
+		(*total)[1] = v9
 	}
 }

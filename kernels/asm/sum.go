@@ -4,24 +4,25 @@ package asm
 
 import (
 	"math"
+	"unsafe"
 )
 
 // Sum holds that op's kernels.
 var Sum = Table{
-	Int8:       portable(sumUint8Portable),
-	Int16:      portable(sumUint16Portable),
-	Int32:      portable(sumUint32Portable),
-	Int64:      portable(sumUint64Portable),
-	Uint8:      portable(sumUint8Portable),
-	Uint16:     portable(sumUint16Portable),
-	Uint32:     portable(sumUint32Portable),
-	Uint64:     portable(sumUint64Portable),
-	Float32:    portable(sumFloat32Portable),
-	Float64:    portable(sumFloat64Portable),
-	Float16:    portable(sumFloat16Portable),
-	BFloat16:   portable(sumBFloat16Portable),
-	Complex64:  portable(sumComplex64Portable),
-	Complex128: portable(sumComplex128Portable),
+	Int8:       portable(sumUint8Portable).with(sumUint8ScanPortable, sumUint8Scatter),
+	Int16:      portable(sumUint16Portable).with(sumUint16ScanPortable, sumUint16Scatter),
+	Int32:      portable(sumUint32Portable).with(sumUint32ScanPortable, sumUint32Scatter),
+	Int64:      portable(sumUint64Portable).with(sumUint64ScanPortable, sumUint64Scatter),
+	Uint8:      portable(sumUint8Portable).with(sumUint8ScanPortable, sumUint8Scatter),
+	Uint16:     portable(sumUint16Portable).with(sumUint16ScanPortable, sumUint16Scatter),
+	Uint32:     portable(sumUint32Portable).with(sumUint32ScanPortable, sumUint32Scatter),
+	Uint64:     portable(sumUint64Portable).with(sumUint64ScanPortable, sumUint64Scatter),
+	Float32:    portable(sumFloat32Portable).with(scanSum[float32], sumFloat32Scatter),
+	Float64:    portable(sumFloat64Portable).with(scanSum[float64], sumFloat64Scatter),
+	Float16:    portable(sumFloat16Portable).with(nil, sumFloat16Scatter),
+	BFloat16:   portable(sumBFloat16Portable).with(nil, sumBFloat16Scatter),
+	Complex64:  portable(sumComplex64Portable).with(sumComplex64ScanPortable, sumComplex64Scatter),
+	Complex128: portable(sumComplex128Portable).with(sumComplex128ScanPortable, sumComplex128Scatter),
 }
 
 func sumUint8Portable(dst []uint8, left, right []uint8) {
@@ -31,6 +32,29 @@ func sumUint8Portable(dst []uint8, left, right []uint8) {
 		v1 := right[i]
 		v2 := v0 + v1
 		dst[i] = v2
+	}
+}
+
+func sumUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint8)(dst), n), unsafe.Slice((*uint8)(x), n)
+	carry := *(*uint8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 + v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func sumUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 + v1
+		(*total) = v2
 	}
 }
 
@@ -44,6 +68,29 @@ func sumUint16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func sumUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint16)(dst), n), unsafe.Slice((*uint16)(x), n)
+	carry := *(*uint16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 + v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func sumUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 + v1
+		(*total) = v2
+	}
+}
+
 func sumUint32Portable(dst []uint32, left, right []uint32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -51,6 +98,29 @@ func sumUint32Portable(dst []uint32, left, right []uint32) {
 		v1 := right[i]
 		v2 := v0 + v1
 		dst[i] = v2
+	}
+}
+
+func sumUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint32)(dst), n), unsafe.Slice((*uint32)(x), n)
+	carry := *(*uint32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 + v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func sumUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 + v1
+		(*total) = v2
 	}
 }
 
@@ -64,6 +134,29 @@ func sumUint64Portable(dst []uint64, left, right []uint64) {
 	}
 }
 
+func sumUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint64)(dst), n), unsafe.Slice((*uint64)(x), n)
+	carry := *(*uint64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 + v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func sumUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 + v1
+		(*total) = v2
+	}
+}
+
 func sumFloat32Portable(dst []float32, left, right []float32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -71,6 +164,17 @@ func sumFloat32Portable(dst []float32, left, right []float32) {
 		v1 := right[i]
 		v2 := v0 + v1
 		dst[i] = v2
+	}
+}
+
+func sumFloat32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 + v1
+		(*total) = v2
 	}
 }
 
@@ -84,6 +188,17 @@ func sumFloat64Portable(dst []float64, left, right []float64) {
 	}
 }
 
+func sumFloat64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*float64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*float64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 + v1
+		(*total) = v2
+	}
+}
+
 func sumFloat16Portable(dst []uint16, left, right []uint16) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -91,6 +206,17 @@ func sumFloat16Portable(dst []uint16, left, right []uint16) {
 		v1 := FromBinary16(right[i])
 		v2 := v0 + v1
 		dst[i] = ToBinary16(v2)
+	}
+}
+
+func sumFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := FromBinary16((*total))
+		v1 := FromBinary16(in[i])
+		v2 := v0 + v1
+		(*total) = ToBinary16(v2)
 	}
 }
 
@@ -112,6 +238,25 @@ func sumBFloat16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func sumBFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := math.Float32frombits(uint32((*total)) << 16)
+		v1 := math.Float32frombits(uint32(in[i]) << 16)
+		v2 := v0 + v1
+		v3 := math.Float32bits(v2)
+		v4 := uint32(0x7fff)
+		v5 := v3 + v4
+		v6 := v3 >> 16
+		v7 := uint32(0x1)
+		v8 := v6 & v7
+		v9 := v5 + v8
+		v10 := math.Float32frombits(v9)
+		(*total) = uint16(math.Float32bits(v10) >> 16)
+	}
+}
+
 func sumComplex64Portable(dst [][2]float32, left, right [][2]float32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -126,6 +271,37 @@ func sumComplex64Portable(dst [][2]float32, left, right [][2]float32) {
 	}
 }
 
+func sumComplex64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*[2]float32)(dst), n), unsafe.Slice((*[2]float32)(x), n)
+	carry := *(*[2]float32)(arg)
+	for i := range in {
+		v0 := carry[0]
+		v1 := in[i][0]
+		v2 := v0 + v1
+		v3 := carry[1]
+		v4 := in[i][1]
+		v5 := v3 + v4
+		carry[0] = v2
+		carry[1] = v5
+		out[i] = carry
+	}
+}
+
+func sumComplex64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*[2]float32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*[2]float32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)[0]
+		v1 := in[i][0]
+		v2 := v0 + v1
+		v3 := (*total)[1]
+		v4 := in[i][1]
+		v5 := v3 + v4
+		(*total)[0] = v2
+		(*total)[1] = v5
+	}
+}
+
 func sumComplex128Portable(dst [][2]float64, left, right [][2]float64) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -137,5 +313,36 @@ func sumComplex128Portable(dst [][2]float64, left, right [][2]float64) {
 		v5 := v3 + v4
 		dst[i][0] = v2
 		dst[i][1] = v5
+	}
+}
+
+func sumComplex128ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*[2]float64)(dst), n), unsafe.Slice((*[2]float64)(x), n)
+	carry := *(*[2]float64)(arg)
+	for i := range in {
+		v0 := carry[0]
+		v1 := in[i][0]
+		v2 := v0 + v1
+		v3 := carry[1]
+		v4 := in[i][1]
+		v5 := v3 + v4
+		carry[0] = v2
+		carry[1] = v5
+		out[i] = carry
+	}
+}
+
+func sumComplex128Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*[2]float64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*[2]float64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)[0]
+		v1 := in[i][0]
+		v2 := v0 + v1
+		v3 := (*total)[1]
+		v4 := in[i][1]
+		v5 := v3 + v4
+		(*total)[0] = v2
+		(*total)[1] = v5
 	}
 }

@@ -2,16 +2,20 @@
 
 package asm
 
+import (
+	"unsafe"
+)
+
 // Xor holds that op's kernels.
 var Xor = Table{
-	Int8:   portable(xorUint8Portable),
-	Int16:  portable(xorUint16Portable),
-	Int32:  portable(xorUint32Portable),
-	Int64:  portable(xorUint64Portable),
-	Uint8:  portable(xorUint8Portable),
-	Uint16: portable(xorUint16Portable),
-	Uint32: portable(xorUint32Portable),
-	Uint64: portable(xorUint64Portable),
+	Int8:   portable(xorUint8Portable).with(xorUint8ScanPortable, xorUint8Scatter),
+	Int16:  portable(xorUint16Portable).with(xorUint16ScanPortable, xorUint16Scatter),
+	Int32:  portable(xorUint32Portable).with(xorUint32ScanPortable, xorUint32Scatter),
+	Int64:  portable(xorUint64Portable).with(xorUint64ScanPortable, xorUint64Scatter),
+	Uint8:  portable(xorUint8Portable).with(xorUint8ScanPortable, xorUint8Scatter),
+	Uint16: portable(xorUint16Portable).with(xorUint16ScanPortable, xorUint16Scatter),
+	Uint32: portable(xorUint32Portable).with(xorUint32ScanPortable, xorUint32Scatter),
+	Uint64: portable(xorUint64Portable).with(xorUint64ScanPortable, xorUint64Scatter),
 }
 
 func xorUint8Portable(dst []uint8, left, right []uint8) {
@@ -21,6 +25,29 @@ func xorUint8Portable(dst []uint8, left, right []uint8) {
 		v1 := right[i]
 		v2 := v0 ^ v1
 		dst[i] = v2
+	}
+}
+
+func xorUint8ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint8)(dst), n), unsafe.Slice((*uint8)(x), n)
+	carry := *(*uint8)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 ^ v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func xorUint8Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint8)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint8)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 ^ v1
+		(*total) = v2
 	}
 }
 
@@ -34,6 +61,29 @@ func xorUint16Portable(dst []uint16, left, right []uint16) {
 	}
 }
 
+func xorUint16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint16)(dst), n), unsafe.Slice((*uint16)(x), n)
+	carry := *(*uint16)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 ^ v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func xorUint16Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint16)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint16)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 ^ v1
+		(*total) = v2
+	}
+}
+
 func xorUint32Portable(dst []uint32, left, right []uint32) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -44,6 +94,29 @@ func xorUint32Portable(dst []uint32, left, right []uint32) {
 	}
 }
 
+func xorUint32ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint32)(dst), n), unsafe.Slice((*uint32)(x), n)
+	carry := *(*uint32)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 ^ v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func xorUint32Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint32)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint32)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 ^ v1
+		(*total) = v2
+	}
+}
+
 func xorUint64Portable(dst []uint64, left, right []uint64) {
 	_, _ = left[:len(dst)], right[:len(dst)]
 	for i := range dst {
@@ -51,5 +124,28 @@ func xorUint64Portable(dst []uint64, left, right []uint64) {
 		v1 := right[i]
 		v2 := v0 ^ v1
 		dst[i] = v2
+	}
+}
+
+func xorUint64ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*uint64)(dst), n), unsafe.Slice((*uint64)(x), n)
+	carry := *(*uint64)(arg)
+	for i := range in {
+		v0 := carry
+		v1 := in[i]
+		v2 := v0 ^ v1
+		carry = v2
+		out[i] = carry
+	}
+}
+
+func xorUint64Scatter(dst, keys, x unsafe.Pointer, n int) {
+	in := unsafe.Slice((*uint64)(x), n)
+	for i, key := range unsafe.Slice((*int64)(keys), n) {
+		total := (*uint64)(unsafe.Add(dst, uintptr(key)*unsafe.Sizeof(in[0])))
+		v0 := (*total)
+		v1 := in[i]
+		v2 := v0 ^ v1
+		(*total) = v2
 	}
 }

@@ -138,3 +138,32 @@ func floatRank(b *ir.Builder, code ir.Code, bits *ir.Node, infinity uint64) *ir.
 	rank := b.Select(b.Compare(ir.Less, bits, b.Const(t, 0)), b.WithConst(ir.Xor, bits, magnitude), bits)
 	return b.Select(b.Compare(ir.Less, b.Const(t, infinity), b.WithConst(ir.And, bits, magnitude)), nanRank, rank)
 }
+
+func minMax(b *ir.Builder, _ kind, left, right []*ir.Node) []*ir.Node {
+	return []*ir.Node{b.Binary(ir.Min, left[0], right[0]), b.Binary(ir.Max, left[1], right[1])}
+}
+
+// mergeMoments is the update of Chan, Golub and LeVeque. Where the means' difference is not finite
+// it weighs each of them instead, so that an infinite mean stays infinite.
+func mergeMoments(b *ir.Builder, _ kind, left, right []*ir.Node) []*ir.Node {
+	const count, mean, m2 = 0, 1, 2
+	t := left[mean].Type
+	add := func(x, y *ir.Node) *ir.Node { return b.Binary(ir.Add, x, y) }
+	mul := func(x, y *ir.Node) *ir.Node { return b.Binary(ir.Mul, x, y) }
+	isEmpty := func(x []*ir.Node) *ir.Node { return b.Compare(ir.Equal, x[count], b.Const(x[count].Type, 0)) }
+
+	n := add(left[count], right[count])
+	weight := b.Binary(ir.Div, b.Convert(right[count], t), b.Convert(n, t))
+	delta := b.Binary(ir.Sub, right[mean], left[mean])
+	shift := mul(delta, weight)
+	weighted := add(mul(left[mean], b.Binary(ir.Sub, b.Float(t, 1), weight)), mul(right[mean], weight))
+	merged := []*ir.Node{
+		count: n,
+		mean:  b.Select(isBelow(b, delta, math.Inf(1)), add(left[mean], shift), weighted),
+		m2:    add(add(left[m2], right[m2]), mul(mul(shift, delta), b.Convert(left[count], t))),
+	}
+	for f := mean; f <= m2; f++ {
+		merged[f] = b.Select(isEmpty(right), left[f], b.Select(isEmpty(left), right[f], merged[f]))
+	}
+	return merged
+}

@@ -9,7 +9,7 @@ import (
 
 // A kind is an element type of the built-in ops.
 type kind struct {
-	name     string // its constant in package asm
+	name     string // its constant in package asm; empty if it is its op's only kind
 	element  ir.Element
 	infinity uint64 // the bits of +Inf; 0 for integers
 }
@@ -70,3 +70,22 @@ func located(kinds []kind) (pairs []kind) {
 	}
 	return pairs
 }
+
+func isHalf(e ir.Element) bool { return e.Storage == ir.Binary16 || e.Storage == ir.UpperHalf }
+
+// ranges makes a least and a greatest value of each kind.
+func ranges(kinds []kind) (pairs []kind) {
+	for _, k := range kinds {
+		least, greatest := k.element.Fields[0], k.element.Fields[0]
+		least.Selector, greatest.Selector = ".Min", ".Max"
+		k.element.GoType, k.element.Fields = "extremes["+k.element.GoType+"]", []ir.Field{least, greatest}
+		pairs = append(pairs, k)
+	}
+	return pairs
+}
+
+var moments = kind{element: ir.Element{GoType: "moments", Lane: 8, Fields: []ir.Field{
+	{Type: ir.Type{Kind: ir.Int, Size: 8}, GoType: "int64", Selector: ".N"},
+	{Type: ir.Type{Kind: ir.Float, Size: 8}, GoType: "float64", Selector: ".Mean"},
+	{Type: ir.Type{Kind: ir.Float, Size: 8}, GoType: "float64", Selector: ".M2"},
+}}}

@@ -34,6 +34,8 @@ var families = []family{
 	{"Xor", integers, eachField(ir.Xor), true},
 	{"MaxLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Max), false},
 	{"MinLoc", located(slices.Concat(integers, floats)), extremeLocation(ir.Min), false},
+	{"MinMax", ranges(slices.Concat(integers, floats)), minMax, false},
+	{"Moments", []kind{moments}, mergeMoments, false},
 	{"Quotient", []kind{single, double}, eachField(ir.Div), false},
 	{"FlushingProd", slices.Concat([]kind{single, double}, complexFactors), flushingProduct, false},
 	{"ProdError", []kind{double}, productError, false},
@@ -102,7 +104,7 @@ func (f family) op(k kind) ir.Op {
 		op.Out = single.element
 	case "Narrow":
 		op.In = single.element
-	case "Quotient", "ProdError":
+	case "Quotient", "ProdError", "MinMax", "Moments":
 	case "Prod":
 		op.Commutative = k.infinity == 0 // floats need no Totals kernel: FlushingProd totals them
 	default:
@@ -113,21 +115,56 @@ func (f family) op(k kind) ir.Op {
 	return op
 }
 
+// auxiliary lists the families that only serve other kernels, and so neither scan nor scatter.
+var auxiliary = []string{"Quotient", "FlushingProd", "ProdError", "Widen", "Narrow"}
+
+// portableKernels returns the expression for op's asm.Kernels, and the declarations of its Scan and Scatter.
+func (f family) portableKernels(op ir.Op) (kernels, loops string) {
+	kernels = "portable(" + portable.Name(op) + ")"
+	if slices.Contains(auxiliary, f.name) {
+		return kernels, ""
+	}
+	scan, scatter := op.Name+"ScanPortable", op.Name+"Scatter"
+	switch {
+	case isHalf(op.In):
+		scan = "nil"
+	case f.name == "Sum" && len(op.Results) == 1 && op.Results[0].Type.Kind == ir.Float:
+		scan = "scanSum[" + op.In.GoType + "]"
+	default:
+		loops += "\n" + portable.Scan(scan, op)
+	}
+	if f.name == "Moments" {
+		scatter = "scatterMoments"
+	} else {
+		loops += "\n" + portable.Scatter(scatter, op)
+	}
+	return fmt.Sprintf("%s.with(%s, %s)", kernels, scan, scatter), loops
+}
+
 func (f family) addTo(pkg *emit.Package) error {
 	var ops []ir.Op
+	var value string
 	var table, twins, install strings.Builder
 	for _, k := range f.kinds {
 		op := f.op(k)
-		fmt.Fprintf(&table, "%s: portable(%s),\n", k.name, portable.Name(op))
-		fmt.Fprintf(&install, "%s[%s].Assembly = %sAssembly\n", f.name, k.name, op.Name)
+		kernels, loops := f.portableKernels(op)
+		entry := f.name
+		if k.name == "" {
+			value = kernels
+		} else {
+			entry += "[" + k.name + "]"
+			fmt.Fprintf(&table, "%s: %s,\n", k.name, kernels)
+			value = "Table{\n" + table.String() + "}"
+		}
+		fmt.Fprintf(&install, "%s.Assembly = %sAssembly\n", entry, op.Name)
 		if strings.HasSuffix(op.Name, k.name) {
 			ops = append(ops, op)
-			twins.WriteString("\n" + portable.Function(op))
+			twins.WriteString("\n" + portable.Function(op) + loops)
 		}
 	}
 	stem := strings.ToLower(f.name)
 	return errors.Join(
-		pkg.AddGo(stem+".go", "", imports, fmt.Sprintf("// %[1]s holds that op's kernels.\nvar %[1]s = Table{\n%s}\n%s", f.name, &table, &twins)),
+		pkg.AddGo(stem+".go", "", imports, fmt.Sprintf("// %[1]s holds that op's kernels.\nvar %[1]s = %s\n%s", f.name, value, &twins)),
 		pkg.AddAssembly(stem, "unsafe.Pointer", imports, func(a *emit.Architecture) string {
 			code := fmt.Sprintf("func init() {\n%s}\n", &install)
 			for _, op := range ops {

@@ -23,7 +23,9 @@ var operators = map[ir.Code]string{
 var maskOperators = map[ir.Code]string{ir.And: "&&", ir.Or: "||", ir.Xor: "!="}
 
 // Function returns the declaration of op's portable twin, for a package that imports math and unsafe by those names.
-func Function(op ir.Op) string { return Scope{Math: "math", Unsafe: "unsafe"}.Function(op) }
+func Function(op ir.Op) string { return plain.Function(op) }
+
+var plain = Scope{Math: "math", Unsafe: "unsafe"}
 
 // A Scope is the package that a twin goes into. It must not redeclare the basic types.
 type Scope struct {
@@ -66,16 +68,23 @@ func (s Scope) Function(op ir.Op) string {
 	if s.On32Bits != "" {
 		fmt.Fprintf(&w, "if ^uint(0)>>31 == 1 {\n%s%s = %s(%s, %s)\n}\nreturn\n}\n", loop, dst+at, s.On32Bits, left+at, right+at)
 	}
-	w.WriteString(loop)
+	w.WriteString(loop + s.statements(op, dst+at, left+at, right+at) + "}\n}\n")
+	return w.String()
+}
+
+// statements returns the code that applies op to one pair of elements. dst may be either.
+func (s Scope) statements(op ir.Op, dst, left, right string) string {
+	var w strings.Builder
+	local := s.namer(op)
 	names := map[*ir.Node]string{}
 	for number, n := range op.Nodes() {
 		name, x, y := local(fmt.Sprint("v", number)), names[n.Args[0]], names[n.Args[1]]
 		names[n] = name
 		switch {
 		case n.Code == ir.Left:
-			fmt.Fprintf(&w, "%s := %s\n", name, s.load(op.In, int(n.Imm), left+at))
+			fmt.Fprintf(&w, "%s := %s\n", name, s.load(op.In, int(n.Imm), left))
 		case n.Code == ir.Right:
-			fmt.Fprintf(&w, "%s := %s\n", name, s.load(op.In, int(n.Imm), right+at))
+			fmt.Fprintf(&w, "%s := %s\n", name, s.load(op.In, int(n.Imm), right))
 		case n.Code == ir.Select:
 			fmt.Fprintf(&w, "%[1]s := %[2]s\nif %[3]s {\n%[1]s = %[4]s\n}\n", name, names[n.Args[2]], x, y)
 		case n.Code == ir.Min && s.declares("min"), n.Code == ir.Max && s.declares("max"):
@@ -85,9 +94,8 @@ func (s Scope) Function(op ir.Op) string {
 		}
 	}
 	for f, result := range op.Results {
-		w.WriteString(s.store(op.Out, f, dst+at, names[result]) + "\n")
+		w.WriteString(s.store(op.Out, f, dst, names[result]) + "\n")
 	}
-	w.WriteString("}\n}\n")
 	return w.String()
 }
 
@@ -174,9 +182,9 @@ func (s Scope) load(e ir.Element, field int, element string) string {
 	f := e.Fields[field]
 	switch e.Storage {
 	case ir.Binary16:
-		return fmt.Sprintf("FromBinary16(%s)", element)
+		return fmt.Sprintf("FromBinary16(%s)", element+f.Selector)
 	case ir.UpperHalf:
-		return fmt.Sprintf("math.Float32frombits(uint32(%s) << 16)", element)
+		return fmt.Sprintf("math.Float32frombits(uint32(%s) << 16)", element+f.Selector)
 	}
 	if f.Opaque {
 		return s.bitsOf(f, element)
@@ -192,9 +200,9 @@ func (s Scope) store(e ir.Element, field int, element, x string) string {
 	f := e.Fields[field]
 	switch {
 	case e.Storage == ir.Binary16:
-		return fmt.Sprintf("%s = ToBinary16(%s)", element, x)
+		return fmt.Sprintf("%s = ToBinary16(%s)", element+f.Selector, x)
 	case e.Storage == ir.UpperHalf:
-		return fmt.Sprintf("%s = uint16(math.Float32bits(%s) >> 16)", element, x)
+		return fmt.Sprintf("%s = uint16(math.Float32bits(%s) >> 16)", element+f.Selector, x)
 	case f.Opaque:
 		return s.bitsOf(f, element) + " = " + x
 	}
