@@ -44,7 +44,12 @@ func Max[T Real]() Op[T] { return opOf[T](&maxima[kindOf[T]()]) }
 func Min[T Real]() Op[T] { return opOf[T](&minima[kindOf[T]()]) }
 
 // And returns the op left & right, or left && right for bool.
-func And[T Bits]() Op[T] { return opOf[T](&ands[kindOf[T]()]) }
+func And[T Bits]() Op[T] {
+	if reflect.TypeFor[T]().Kind() == reflect.Bool {
+		return opOf[T](&logicalAnd)
+	}
+	return opOf[T](&ands[kindOf[T]()])
+}
 
 // Or returns the op left | right, or left || right for bool.
 func Or[T Bits]() Op[T] { return opOf[T](&ors[kindOf[T]()]) }
@@ -65,7 +70,10 @@ type family [asm.Kinds]kernel
 
 var sums, products, maxima, minima, ands, ors, xors, maxLocs, minLocs, widenings, narrowings family
 
-var flushingProducts, productErrors family
+var flushingProducts, productErrors, ranges family
+
+// logicalAnd is that of bytes, with true for an identity. momentsMerge is MeanVar's op.
+var logicalAnd, momentsMerge kernel
 
 var pointerFreeTiles = newTiles[uint64]()
 
@@ -81,40 +89,80 @@ func init() {
 
 // installBuiltins gives the built-in ops their kernels for the chosen instruction set.
 func installBuiltins() {
-	sums.install(&asm.Sum, kernel{name: "Sum", identity: zero, isSum: true})
-	products.install(&asm.Prod, kernel{name: "Prod", identity: one})
-	maxima.install(&asm.Max, kernel{name: "Max", identity: least})
-	minima.install(&asm.Min, kernel{name: "Min", identity: greatest})
-	ands.install(&asm.And, kernel{name: "And", identity: allOnes})
-	ors.install(&asm.Or, kernel{name: "Or", identity: zero})
-	xors.install(&asm.Xor, kernel{name: "Xor", identity: zero})
-	maxLocs.install(&asm.MaxLoc, kernel{name: "MaxLoc", identity: least, located: true})
-	minLocs.install(&asm.MinLoc, kernel{name: "MinLoc", identity: greatest, located: true})
-	widenings.install(&asm.Widen, kernel{})
-	narrowings.install(&asm.Narrow, kernel{})
-	installProducts()
+	sums.install(&asm.Sum, kernel{name: "Sum", isSum: true}, scalarIdentity(zero))
+	products.install(&asm.Prod, kernel{name: "Prod"}, scalarIdentity(one))
+	maxima.install(&asm.Max, kernel{name: "Max"}, scalarIdentity(least))
+	minima.install(&asm.Min, kernel{name: "Min"}, scalarIdentity(greatest))
+	ands.install(&asm.And, kernel{name: "And"}, scalarIdentity(allOnes))
+	ors.install(&asm.Or, kernel{name: "Or"}, scalarIdentity(zero))
+	xors.install(&asm.Xor, kernel{name: "Xor"}, scalarIdentity(zero))
+	maxLocs.install(&asm.MaxLoc, kernel{name: "MaxLoc"}, locatedIdentity(least))
+	minLocs.install(&asm.MinLoc, kernel{name: "MinLoc"}, locatedIdentity(greatest))
+	ranges.install(&asm.MinMax, kernel{name: "MinMax"}, rangeIdentity)
+	widenings.install(&asm.Widen, kernel{}, scalarIdentity(zero))
+	narrowings.install(&asm.Narrow, kernel{}, scalarIdentity(zero))
+	productErrors.install(&asm.ProdError, kernel{}, scalarIdentity(zero))
+	flushingProducts.install(&asm.FlushingProd, kernel{flushes: true}, scalarIdentity(one))
+
+	momentsMerge = kernel{name: "MeanVar"}
+	momentsMerge.install(&asm.Moments, new(identityValue))
+	logicalAnd = *ands[asm.Uint8].withIdentity(arrayAt(new(true)))
+	installAccumulators()
 	installHorizontal()
+	installMappings()
 }
 
-func (f *family) install(table *asm.Table, common kernel) {
-	for kind, entry := range table {
-		k := &f[kind]
-		*k = common
-		k.kind, k.order, k.size, k.contiguous, k.tiles = asm.Kind(kind), Commutative, entry.Size, entry.Portable, pointerFreeTiles
-		if k.accelerate(entry.Assembly); (k.kind == asm.Float16 || k.kind == asm.BFloat16) && !k.located {
-			k.wide = &f[asm.Float32]
+// An identityMaker writes the identity of a kind's element, which has a size.
+type identityMaker func(v *identityValue, kind asm.Kind, size int)
+
+func scalarIdentity(i identity) identityMaker {
+	return func(v *identityValue, kind asm.Kind, _ int) { v.set(0, kind, i) }
+}
+
+// locatedIdentity has the greatest index, since a tie goes to the smaller.
+func locatedIdentity(i identity) identityMaker {
+	return func(v *identityValue, kind asm.Kind, size int) {
+		v.set(0, kind, i)
+		v.set(size-sizeOf[int](), intKind, greatest)
+	}
+}
+
+func rangeIdentity(v *identityValue, kind asm.Kind, size int) {
+	v.set(0, kind, greatest)
+	v.set(size/2, kind, least)
+}
+
+func (f *family) install(table *asm.Table, common kernel, makeIdentity identityMaker) {
+	identities := new([asm.Kinds]identityValue)
+	for kind := range asm.Kinds {
+		if entry := &table[kind]; entry.Portable != nil {
+			makeIdentity(&identities[kind], kind, entry.Size)
+			f[kind] = common
+			f[kind].kind = kind
+			f[kind].install(entry, &identities[kind])
 		}
 	}
 }
 
-func installProducts() {
-	productErrors.install(&asm.ProdError, kernel{})
-	flushingProducts.install(&asm.FlushingProd, kernel{flushes: true})
+func (k *kernel) install(entry *asm.Kernels, identity *identityValue) {
+	k.order, k.size = Commutative, entry.Size
+	k.element, k.tiles = plainTypes[k.size], pointerFreeTiles
+	k.identity = array{pointer(identity), k.size}
+	k.contiguous, k.scan, k.scatter = entry.Portable, mapping{kernel: entry.Scan}, entry.Scatter
+	k.accelerate(entry.Assembly)
+}
+
+func installAccumulators() {
 	for _, kind := range [...]asm.Kind{asm.Float32, asm.Float64, asm.Complex64, asm.Complex128} {
-		products[kind].flushing = &flushingProducts[kind]
+		products[kind].accumulator = &flushingProducts[kind]
+		flushingProducts[kind].scan = products[kind].scan // a scan multiplies in order, so it leaves the range only with a result
 	}
-	products[asm.Float16].wide = &flushingProducts[asm.Float32]
-	products[asm.BFloat16].wide = &flushingProducts[asm.Float32]
+	for _, half := range [...]asm.Kind{asm.Float16, asm.BFloat16} {
+		for _, f := range [...]*family{&sums, &maxima, &minima} {
+			f[half].accumulator = &f[asm.Float32]
+		}
+		products[half].accumulator = &flushingProducts[asm.Float32]
+	}
 }
 
 // These are nil without assembly.
@@ -156,4 +204,15 @@ func halfKind(t reflect.Type) asm.Kind {
 		return asm.Float16
 	}
 	return asm.BFloat16
+}
+
+// kindOfType is kindOf for a type that may be no number or bool.
+func kindOfType(t reflect.Type) (_ asm.Kind, ok bool) {
+	switch kind := t.Kind(); {
+	case kind <= reflect.Complex128:
+		return kinds[kind], true
+	case kind == reflect.Struct && (t.ConvertibleTo(reflect.TypeFor[Float16]()) || t.ConvertibleTo(reflect.TypeFor[BFloat16]())):
+		return halfKind(t), true
+	}
+	return 0, false
 }

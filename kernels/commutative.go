@@ -13,18 +13,18 @@ func blockUnit(n int) int {
 
 // A table is the rows that a commutative total puts its terms in. A term is an operand, or else the total of a unit of them.
 type table struct {
-	first, n, step int // the operands
-	unit           int
-	terms, width   int
-	merged         int // columns that are handled as one, of more lanes
+	first, n     int // the operands
+	unit         int
+	terms, width int
+	merged       int // columns that are handled as one, of more lanes
 }
 
 // inRows is total for a commutative op, without its Totals kernel.
-func (t *tree[T]) inRows(dst []T, i, n, step int) {
-	r, lanes := table{first: i, n: n, step: step, unit: blockUnit(n), merged: 1}, len(dst)
+func (t *tree[T]) inRows(dst []T, i, n int) {
+	r, lanes := table{first: i, n: n, unit: blockUnit(n), merged: 1}, len(dst)
 	r.terms = (n-1)/r.unit + 1
 	r.width = min(firstPart(r.terms), asm.WidestRow)
-	if r.unit == 1 && t.merges(lanes, step) {
+	if r.unit == 1 && t.merges(lanes) {
 		r.merged = min(r.width, firstPart(tileLen(sizeOf[T]())/lanes+1))
 	}
 	if r.merged == 1 {
@@ -53,8 +53,8 @@ func (t *tree[T]) halveColumns(dst []T, r *table, column, apart int) {
 // reduceColumns goes down the merged columns from one on.
 func (t *tree[T]) reduceColumns(dst []T, r *table, column int) {
 	lanes, row := len(dst)/r.merged, r.width
-	operand := func(term int) int { return r.first + term*r.unit*r.step }
-	total := func(dst []T, term int) { t.total(dst, operand(term), min(r.unit, r.n-term*r.unit), r.step) }
+	operand := func(term int) int { return r.first + term*r.unit }
+	total := func(dst []T, term int) { t.total(dst, operand(term), min(r.unit, r.n-term*r.unit)) }
 	switch {
 	case r.unit > 1:
 		total(dst, column)

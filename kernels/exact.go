@@ -64,7 +64,7 @@ var sumExact = func() Op[Exact] {
 			dst[i] = sum
 		}
 	})
-	op.kernel.name, op.kernel.identity = "SumExact", zero
+	op.kernel.name, op.kernel.identity = "SumExact", arrayAt(new(Exact))
 	return op
 }()
 

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math"
-	"reflect"
 
 	"github.com/allfold/allfold/kernels/asm"
 )
@@ -11,8 +10,7 @@ import (
 type identity uint8
 
 const (
-	unknown identity = iota
-	zero
+	zero identity = iota
 	one
 	allOnes
 	least
@@ -52,21 +50,19 @@ var (
 	}
 )
 
-// fillWithIdentity sets every element of dst to the total of nothing.
-func fillWithIdentity[T any](k *kernel, dst []T) error {
-	if k.identity == unknown {
-		return badArgument("x is empty, and only a built-in op has an identity to return for that")
-	}
-	clear(dst)
-	e := &encodings[k.kind]
-	bits := [...]uint64{zero: 0, one: e.one, allOnes: math.MaxUint64, least: e.least, greatest: e.greatest}[k.identity]
-	if k.identity == allOnes && reflect.TypeFor[T]().Kind() == reflect.Bool {
-		bits = 1
-	}
-	for i := 0; i < len(dst) && k.identity != zero; i++ {
-		if storeBits(&dst[i], 0, e.size, bits); k.located { // a tie goes to the smaller index
-			storeBits(&dst[i], k.size-sizeOf[int](), sizeOf[int](), math.MaxInt)
-		}
-	}
-	return nil
+// bits returns the identity of a kind.
+func (i identity) bits(kind asm.Kind) uint64 {
+	e := &encodings[kind]
+	return [...]uint64{zero: 0, one: e.one, allOnes: math.MaxUint64, least: e.least, greatest: e.greatest}[i]
 }
+
+// An identityValue has room for the element of any built-in op.
+type identityValue [3]uint64
+
+// set writes a number so many bytes into v.
+func (v *identityValue) set(offset int, kind asm.Kind, i identity) {
+	storeBits(v, offset, encodings[kind].size, i.bits(kind))
+}
+
+func isFloat(kind asm.Kind) bool { return asm.Float32 <= kind && kind <= asm.BFloat16 }
+func isHalf(kind asm.Kind) bool  { return kind == asm.Float16 || kind == asm.BFloat16 }

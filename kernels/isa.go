@@ -62,6 +62,9 @@ func (k *kernel) accelerate(all []asm.Assembly) {
 	for _, isa := range usable {
 		if i := slices.IndexFunc(all, func(a asm.Assembly) bool { return a.ISA == isa }); i >= 0 && k.err == nil {
 			k.contiguous, k.strided, k.assembly = all[i].Contiguous, all[i].Strided, true
+			if all[i].Scan != nil {
+				k.scan = mapping{all[i].Scan, true}
+			}
 			if k.order == Commutative {
 				k.totals = all[i].Totals
 			}

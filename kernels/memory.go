@@ -136,6 +136,21 @@ func storeBits[T any](p *T, offset, size int, bits uint64) {
 	}
 }
 
+// loadBits returns a word that starts with an element of at most its size.
+func loadBits(a array) (word uint64) {
+	switch at := unsafe.Pointer(&word); a.size {
+	case 1:
+		*(*uint8)(at) = *(*uint8)(a.first)
+	case 2:
+		*(*uint16)(at) = *(*uint16)(a.first)
+	case 4:
+		*(*uint32)(at) = *(*uint32)(a.first)
+	default:
+		word = *(*uint64)(a.first)
+	}
+	return word
+}
+
 // gather packs the elements of a run.
 func gather[T any](dst []T, r dtype.Run[T]) {
 	for i := range r.Count {

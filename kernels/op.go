@@ -60,14 +60,17 @@ type kernel struct {
 	assembly   bool        // the race detector cannot see what the kernels touch
 	tiles      *sync.Pool  // scratch space for tileLen elements
 
+	element *elementType
+	scan    mapping // none for halves, which scan in their accumulator
+	scatter scatter
+	// identity is the total of nothing. Its first is nil if the op has none.
+	identity array
+
 	// Of a built-in op:
-	kind     asm.Kind
-	identity identity
-	isSum    bool
-	located  bool    // the element is a Loc
-	wide     *kernel // for halves: what totals them in float32
-	flushing *kernel // for a Prod of floats or complex numbers: what totals them
-	flushes  bool    // it is such a kernel
+	kind        asm.Kind
+	isSum       bool
+	accumulator *kernel // what totals it, unless it does so itself: in float32 for halves, and flushing for a Prod of floats
+	flushes     bool    // it marks a product that has left the range
 }
 
 func opOf[T any](k *kernel) Op[T] { return Op[T]{(*kernelOf[T])(k)} }
@@ -86,14 +89,17 @@ func NewOp[T any](order Order, fn func(left, right T) T) Op[T] {
 			dst[i] = fn(left[i], right[i])
 		}
 	})
-	op.kernel.strided = stridedLoop(fn)
+	op.kernel.strided, op.kernel.scan = stridedLoop(fn), serialScan(fn)
+	op.kernel.scatter = scatterFor(func(dst, x *T) { *dst = fn(*dst, *x) })
 	return op
 }
 
 // NewSliceOp returns the op that calls fn for stretches of elements. The three
 // slices have one length, and dst may be left or right. fn must not keep them.
 func NewSliceOp[T any](order Order, fn func(dst, left, right []T)) Op[T] {
-	k := &kernel{order: order, size: sizeOf[T](), contiguous: asm.Untyped(fn), tiles: newTiles[T]()}
+	k := &kernel{order: order, size: sizeOf[T](), contiguous: asm.Untyped(fn), tiles: newTiles[T](), element: newElementType[T]()}
+	k.scan = serialSliceScan(fn, k)
+	k.scatter = scatterFor(func(dst, x *T) { fn(alone(dst), alone(dst), alone(x)) })
 	switch {
 	case fn == nil:
 		k.err = badArgument("the op's function is nil")
@@ -138,4 +144,26 @@ func (op Op[T]) Named(name string) Op[T] {
 	renamed := *op.kernel
 	renamed.name = name
 	return Op[T]{&renamed}
+}
+
+// WithIdentity returns op with x as its total of nothing. x op y and y op x must be y, for any y.
+// Aggregators and [Exscan] need one. Built-in ops have theirs.
+func (op Op[T]) WithIdentity(x T) Op[T] {
+	if op.kernel == nil {
+		return op
+	}
+	return opOf[T](op.untyped().withIdentity(arrayAt(&x)))
+}
+
+func (k kernel) withIdentity(x array) *kernel {
+	k.identity = x
+	if k.accumulator == nil {
+		return &k
+	}
+	if isHalf(k.kind) {
+		x = arrayAt(new(float32))
+		conversions[k.kind][asm.Float32].apply(x, k.identity, array{}, 1)
+	}
+	k.accumulator = k.accumulator.withIdentity(x)
+	return &k
 }

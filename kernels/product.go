@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/allfold/allfold/kernels/asm"
 )
@@ -24,106 +23,79 @@ func quickProduct[T any](k *kernel, x []T) (product T, ok bool) {
 	return product, inRange(as[float64](product))
 }
 
-// mendProducts redoes those of the results, from first on, that left the range.
-func (m *matrix[T]) mendProducts(dst []T, first int) {
-	switch m.kind {
+// mendProducts redoes those of a piece's results that left the range.
+func (w *worker) mendProducts(results array, p piece) {
+	switch w.accumulator.kind {
 	case asm.Float32:
-		mendReal(as[*matrix[float32]](m), reinterpret[float32](dst), first, float32Scaling)
+		mendReal(w, sliceOf[float32](results, p.results()), p, float32Scaling)
 	case asm.Float64:
-		mendReal(as[*matrix[float64]](m), reinterpret[float64](dst), first, float64Scaling)
+		mendReal(w, sliceOf[float64](results, p.results()), p, float64Scaling)
 	case asm.Complex64:
-		mendComplex(as[*matrix[[2]float32]](m), reinterpret[[2]float32](dst), first, complex64Scaling)
+		mendComplex(w, sliceOf[[2]float32](results, p.results()), p, complex64Scaling)
 	case asm.Complex128:
-		mendComplex(as[*matrix[[2]float64]](m), reinterpret[[2]float64](dst), first, complex128Scaling)
+		mendComplex(w, sliceOf[[2]float64](results, p.results()), p, complex128Scaling)
 	}
 }
 
-func mendReal[F float32 | float64](m *matrix[F], dst []F, first int, s *scaling[F, scaledReal[F]]) {
+func mendReal[F float32 | float64](w *worker, dst []F, p piece, s *scaling[F, scaledReal[F]]) {
 	for i, product := range dst {
 		if inRange(product) {
 			continue
 		}
 		// A flush keeps the sign, and only finite factors give a zero. So one of them that is zero settles it.
-		if factors := m.line(first + i); product != 0 || !hasZero(m, factors) {
-			dst[i] = s.lower(s.product(m, factors))
+		if product != 0 || !hasZero[F](w, p.line(i)) {
+			dst[i] = s.product(w, p.line(i))
 		}
 	}
 }
 
-func hasZero[F float32 | float64](m *matrix[F], l line) (found bool) {
-	tile := borrowTile[F](m.kernel)
-	for at := 0; at < l.n && !found; at += len(tile) {
-		part := l.part(at, len(tile))
-		m.loadLine(tile[:part.n], part)
-		found = slices.Contains(tile[:part.n], 0)
+func hasZero[F float32 | float64](w *worker, line piece) bool {
+	for rest := line.n; rest > 0; rest -= line.n {
+		line.n = min(rest, asm.LongestBlock)
+		if slices.Contains(sliceOf[F](w.lifted(line), line.n), 0) {
+			return true
+		}
+		line.first += line.n * line.rowStep
 	}
-	returnTile(m.kernel, tile)
-	return found
+	return false
 }
 
-func mendComplex[F float32 | float64](m *matrix[[2]F], dst [][2]F, first int, s *scaling[[2]F, scaledComplex]) {
+func mendComplex[F float32 | float64](w *worker, dst [][2]F, p piece, s *scaling[[2]F, scaledComplex]) {
 	for i, product := range dst {
 		if !isFinite(float64(product[0])) || !isFinite(float64(product[1])) {
-			dst[i] = s.lower(s.product(m, m.line(first+i)))
+			dst[i] = s.product(w, p.line(i))
 		}
 	}
 }
 
 // A scaling multiplies numbers T in a form S that keeps the exponent apart.
 type scaling[T, S any] struct {
-	lift   func(T) S
-	lower  func(S) T
-	op     Op[S]
-	blocks sync.Pool // of *[asm.LongestBlock]S
+	lift  mapping
+	lower func(S) T
+	op    Op[S]
 }
 
 func newScaling[T, S any](lift func(T) S, lower func(S) T, multiply func(left, right S) S) *scaling[T, S] {
-	s := &scaling[T, S]{lift: lift, lower: lower, op: NewOp(Commutative, multiply)}
-	s.blocks.New = func() any { return new([asm.LongestBlock]S) }
-	return s
+	return &scaling[T, S]{lower: lower, op: NewOp(Commutative, multiply), lift: mappingFor(func(dst []S, x []T, _ *S) {
+		for i := range dst {
+			dst[i] = lift(x[i])
+		}
+	})}
 }
 
-// These are set by init, since they use Total, which uses them.
 var (
-	float32Scaling    *scaling[float32, scaledReal[float32]]
-	float64Scaling    *scaling[float64, scaledReal[float64]]
-	complex64Scaling  *scaling[[2]float32, scaledComplex]
-	complex128Scaling *scaling[[2]float64, scaledComplex]
+	float32Scaling    = newScaling(liftReal[float32], lowerReal[float32], multiplyReal[float32])
+	float64Scaling    = newScaling(liftReal[float64], lowerReal[float64], multiplyReal[float64])
+	complex64Scaling  = newScaling(liftComplex[float32], lowerComplex[float32], multiplyComplex[float32])
+	complex128Scaling = newScaling(liftComplex[float64], lowerComplex[float64], multiplyComplex[float64])
 )
 
-func init() {
-	float32Scaling = newScaling(liftReal[float32], lowerReal[float32], multiplyReal[float32])
-	float64Scaling = newScaling(liftReal[float64], lowerReal[float64], multiplyReal[float64])
-	complex64Scaling = newScaling(liftComplex[float32], lowerComplex[float32], multiplyComplex[float32])
-	complex128Scaling = newScaling(liftComplex[float64], lowerComplex[float64], multiplyComplex[float64])
-}
-
-// product is the Total of a line's scaled numbers.
-func (s *scaling[T, S]) product(m *matrix[T], l line) S {
-	block := s.blocks.Get().(*[asm.LongestBlock]S)
-	defer s.blocks.Put(block)
-	unit := blockUnit(l.n)
-	terms := block[:(l.n-1)/unit+1]
-	if unit == 1 {
-		s.liftLine(terms, m, l)
-	} else {
-		for i := range terms {
-			terms[i] = s.product(m, l.part(i*unit, unit))
-		}
-	}
-	product, err := Total(terms, s.op)
-	m.check(err)
-	return product
-}
-
-func (s *scaling[T, S]) liftLine(dst []S, m *matrix[T], l line) {
-	tile := borrowTile[T](m.kernel)
-	for at := 0; at < l.n; at += len(tile) {
-		part := l.part(at, len(tile))
-		m.loadLine(tile[:part.n], part)
-		for i, x := range tile[:part.n] {
-			dst[at+i] = s.lift(x)
-		}
-	}
-	returnTile(m.kernel, tile)
+// product is the total of a line's scaled numbers.
+func (s *scaling[T, S]) product(w *worker, line piece) T {
+	var product S
+	flushing := w.accumulator
+	w.accumulator, w.scale = s.op.untyped(), s.lift
+	w.totals(stackArray(&product), line)
+	w.accumulator, w.scale = flushing, mapping{}
+	return s.lower(product)
 }

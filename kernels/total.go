@@ -23,7 +23,7 @@ import (
 // A [Prod] of floats or complex numbers is rounded as if exponents had no bounds until the
 // end. So it overflows or underflows only if the whole product does.
 //
-// The total of nothing is a built-in op's identity, and an error for any other op.
+// The total of nothing is op's identity, and an error if it has none: see [Op.WithIdentity].
 func Total[T any](x []T, op Op[T]) (total T, err error) {
 	switch k := op.untyped(); {
 	case k == nil || k.totals == nil || len(x) == 0:
@@ -36,50 +36,64 @@ func Total[T any](x []T, op Op[T]) (total T, err error) {
 	return total, nil
 }
 
-// totalOfSlice keeps a view out of Total's frame.
+// totalOfSlice keeps a worker out of Total's frame.
 //
 //go:noinline
-func totalOfSlice[T any](x []T, op Op[T]) (T, error) {
-	if k := op.untyped(); k != nil && k.flushing != nil && k.flushing.totals != nil && len(x) > 0 {
-		if product, ok := quickProduct(k.flushing, x); ok {
+func totalOfSlice[T any](x []T, op Op[T]) (total T, err error) {
+	k := op.untyped()
+	if err := checkTotal(k, len(x), 1); err != nil {
+		return total, err
+	}
+	if flushing := k.accumulator; flushing != nil && flushing.totals != nil && flushing.size == k.size && len(x) > 0 {
+		if product, ok := quickProduct(flushing, x); ok {
 			return product, nil
 		}
 	}
-	return TotalView(dtype.Slice(x), op)
+	var w worker
+	Using(op).plan(&w.job, false)
+	w.array = arrayOf(x)
+	return runWhole[T](&w, len(x)), nil
+}
+
+// checkTotal is for so many results of n elements in all.
+func checkTotal(k *kernel, n, results int) error {
+	if k.check() == nil && n == 0 && results > 0 && k.identity.first == nil {
+		return badArgument("x is empty, and the op has no identity to return for that; give it one with WithIdentity")
+	}
+	return k.check()
 }
 
 // TotalView is [Total] over a view.
 func TotalView[T any](x dtype.View[T], op Op[T]) (total T, err error) {
-	if err := cmp.Or(op.Err(), x.Err()); err != nil {
+	if err := cmp.Or(op.Err(), x.Err(), checkTotal(op.untyped(), x.Len(), 1)); err != nil {
 		return total, err
 	}
-	k := op.untyped()
-	dst := borrowTile[T](k)
-	defer returnTile(k, dst)
-	if err := totals(k, dst[:1], &x, rows); err != nil {
-		return total, err
-	}
-	return dst[0], nil
+	var w worker
+	Using(op).plan(&w.job, false)
+	openView(&w.source, &x)
+	return runWhole[T](&w, x.Len()), nil
 }
 
 // TotalRows reads x as len(dst) rows of equal length, and sets dst[i] to the [Total] of row i.
 //
 // If len(dst) does not divide x's length, or dst overlaps x, it returns an error and writes nothing.
 func TotalRows[T any](dst []T, x dtype.View[T], op Op[T]) error {
-	if err := checkMatrix(dst, &x, op); err != nil {
+	if err := checkMatrix(dst, &x, op); err != nil || len(dst) == 0 {
 		return err
 	}
-	return totals(op.untyped(), dst, &x, rows)
+	totalsOfView(dst, &x, op, wholePiece(len(dst), x.Len()/len(dst), 1))
+	return nil
 }
 
 // TotalColumns reads x as rows of len(dst) elements, and sets dst[i] to the [Total] of column i.
 //
 // If len(dst) does not divide x's length, or dst overlaps x, it returns an error and writes nothing.
 func TotalColumns[T any](dst []T, x dtype.View[T], op Op[T]) error {
-	if err := checkMatrix(dst, &x, op); err != nil {
+	if err := checkMatrix(dst, &x, op); err != nil || len(dst) == 0 {
 		return err
 	}
-	return totals(op.untyped(), dst, &x, columns)
+	totalsOfView(dst, &x, op, wholePiece(1, x.Len()/len(dst), len(dst)))
+	return nil
 }
 
 func checkMatrix[T any](dst []T, x *dtype.View[T], op Op[T]) error {
@@ -93,40 +107,12 @@ func checkMatrix[T any](dst []T, x *dtype.View[T], op Op[T]) error {
 	case overlaps(dst, x):
 		return badArgument("dst overlaps x")
 	}
-	return nil
+	return checkTotal(op.untyped(), x.Len(), len(dst))
 }
 
-// overlaps spares a short packed matrix the copying of two views, which would be a tenth of its time.
-func overlaps[T any](dst []T, x *dtype.View[T]) bool {
-	if elements, packed := x.Contiguous(); packed {
-		return intersect(dst, elements)
-	}
-	return sizeOf[T]() > 0 && dtype.Overlap(dtype.Slice(dst), *x) != dtype.Disjoint
-}
-
-// totals takes checked arguments.
-func totals[T any](k *kernel, dst []T, x *dtype.View[T], of axis) error {
-	switch {
-	case len(dst) == 0:
-		return nil
-	case x.Len() == 0:
-		return fillWithIdentity(k, dst)
-	case k.size == 0:
-		return nil
-	case k.wide == nil:
-		m := matrix[T]{results: len(dst), axis: of}
-		m.open(cmp.Or(k.flushing, k), x)
-		m.totals(dst, 0)
-		return m.err
-	}
-	m := matrix[float32]{results: len(dst), axis: of}
-	m.kernel, m.view, m.widen = k.wide, as[dtype.View[float32]](*x), &widenings[k.kind]
-	wide := borrowTile[float32](k.wide)
-	defer returnTile(k.wide, wide)
-	for at := 0; at < len(dst); at += len(wide) {
-		n := min(len(wide), len(dst)-at)
-		m.totals(wide[:n], at)
-		m.check(convert(&narrowings[k.kind], dtype.Slice(dst[at:at+n]), dtype.Slice(wide[:n])))
-	}
-	return m.err
+func totalsOfView[T any](dst []T, x *dtype.View[T], op Op[T], p piece) {
+	var w worker
+	Using(op).plan(&w.job, false)
+	openView(&w.source, x)
+	w.run(arrayOf(dst), p)
 }

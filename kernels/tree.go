@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"cmp"
 	"math/bits"
 
 	"github.com/allfold/allfold/dtype"
@@ -12,62 +11,43 @@ import (
 // an operand is one element for each lane. A dst is an operand too, of at most a tile.
 type tree[T any] struct {
 	*kernel
-
-	// Lane j of operand i is i*along + j*across bytes after first.
-	first         *T
-	along, across int
-	// Without first, it is element i+j of view.
-	view  dtype.View[T]
-	widen *kernel // if the view's elements are really halves
-
-	err error // of the view's calls; their arguments have been checked
+	// Operand i starts i*along bytes after first.
+	first *T
+	along int
+	// Its lanes are adjacent or, unless block is 0, in blocks that are across bytes apart.
+	block, across int
 }
 
 // firstPart returns the largest power of two below n.
 func firstPart(n int) int { return 1 << (bits.Len(uint(n-1)) - 1) }
 
-// open makes element i+j of x lane j of operand i.
-func (t *tree[T]) open(k *kernel, x *dtype.View[T]) {
-	t.kernel, t.view = k, *x
-	if elements, packed := x.Contiguous(); packed {
-		t.first, t.along = &elements[0], k.size
-	} else if run, regular := x.Run(); regular && run.Block == 1 {
-		t.first, t.along = run.First, run.Stride
-	}
-	t.across = t.along
-}
-
-func (t *tree[T]) check(err error) { t.err = cmp.Or(t.err, err) }
-
 func (t *tree[T]) at(i int) *T { return bytesAfter(t.first, i*t.along) }
 
-// hasTotals reports whether the Totals kernel can reduce operands that are step apart.
-func (t *tree[T]) hasTotals(step int) bool { return t.kernel.totals != nil && step*t.along == t.size }
+// hasTotals reports whether the Totals kernel applies: a lane's elements are adjacent.
+func (t *tree[T]) hasTotals() bool { return t.kernel.totals != nil && t.along == t.size }
 
-// merges reports whether operands of so many lanes, step apart, join up as one of more lanes.
-func (t *tree[T]) merges(lanes, step int) bool { return t.across == t.along && step == lanes }
+// merges reports whether operands of so many lanes join up as one of more lanes.
+func (t *tree[T]) merges(lanes int) bool { return t.block == 0 && t.along == lanes*t.size }
 
-// total reduces n operands, step apart from operand i on.
-func (t *tree[T]) total(dst []T, i, n, step int) {
+// total reduces n operands, from operand i on.
+func (t *tree[T]) total(dst []T, i, n int) {
 	switch lanes := len(dst); {
-	case t.hasTotals(step) && lanes == 1:
+	case t.hasTotals() && lanes == 1:
 		t.totalAdjacent(base(dst), pointer(t.at(i)), n)
-	case t.hasTotals(step) && n <= asm.LongestBlock:
+	case t.hasTotals() && n <= asm.LongestBlock:
 		t.totalBlocks(nil, base(dst), pointer(t.at(i)), pointer(t.at(i)), lanes, n, t.across)
-	case t.kernel.totals != nil && t.first == nil && step == 1 && lanes == 1 && n <= asm.LongestBlock:
-		t.totalOfView(dst, i, n)
 	case n == 1:
 		t.load(dst, i)
 	case t.order == Commutative:
-		t.inRows(dst, i, n, step)
+		t.inRows(dst, i, n)
 	case n == 2:
-		t.pair(dst, i, i+step)
-	case t.merges(lanes, step) && n <= tileLen(sizeOf[T]())/lanes:
+		t.pair(dst, i, i+1)
+	case t.merges(lanes) && n <= tileLen(sizeOf[T]())/lanes:
 		t.pairNeighbours(dst, i, n)
 	default:
 		half := firstPart(n)
-		t.total(dst, i, half, step)
-		t.combine(dst, func(rest []T) { t.total(rest, i+half*step, n-half, step) })
+		t.total(dst, i, half)
+		t.combine(dst, func(rest []T) { t.total(rest, i+half, n-half) })
 	}
 }
 
@@ -79,35 +59,62 @@ func (t *tree[T]) combine(dst []T, fill func([]T)) {
 	returnTile(t.kernel, right)
 }
 
-// totalOfView totals a block where it lies if it is adjacent there. Packing any other is faster than a call for each row.
-func (t *tree[T]) totalOfView(dst []T, i, n int) {
-	if cursor := t.view.Cursor(i); t.widen == nil && cursor.Run().Block >= n {
-		t.totalAdjacent(base(dst), pointer(cursor.Run().First), n)
-		return
-	}
-	packed := borrowBlock[T]()
-	t.load(packed[:n], i)
-	t.totalAdjacent(base(dst), base(packed), n)
-	returnBlock(packed)
-}
-
 // pairNeighbours is total in order, for operands that fit a tile: each pass pairs them off, and carries an odd one over.
 func (t *tree[T]) pairNeighbours(dst []T, i, n int) {
 	tile, lanes := borrowTile[T](t.kernel), len(dst)
-	first, stride := &tile[0], lanes*t.size
-	if t.first != nil && (lanes == 1 || t.along == t.size) {
-		first, stride = t.at(i), lanes*t.along
-	} else {
-		t.load(tile[:n*lanes], i)
-	}
-	for ; n > 1; n, first, stride = (n+1)/2, &tile[0], lanes*t.size {
+	for first := t.at(i); n > 1; n, first = (n+1)/2, &tile[0] {
 		every := func(from, count int) dtype.Run[T] {
-			return dtype.Run[T]{First: bytesAfter(first, from*stride), Count: count, Block: lanes, Stride: 2 * stride}
+			return dtype.Run[T]{First: bytesAfter(first, from*t.along), Count: count, Block: lanes, Stride: 2 * t.along}
 		}
-		if t.reduceRuns(tile[:n/2*lanes], every(0, n/2), every(1, n/2)); n%2 == 1 {
+		t.reduceRuns(tile[:n/2*lanes], every(0, n/2), every(1, n/2))
+		if n%2 == 1 {
 			gather(tile[n/2*lanes:], every(n-1, 1))
 		}
 	}
 	copy(dst, tile)
 	returnTile(t.kernel, tile)
+}
+
+func (t *tree[T]) run(i, lanes int) dtype.Run[T] {
+	if t.block == 0 {
+		return dtype.Run[T]{First: t.at(i), Count: 1, Block: lanes}
+	}
+	return dtype.Run[T]{First: t.at(i), Count: lanes / t.block, Block: t.block, Stride: t.across}
+}
+
+// load copies an operand.
+func (t *tree[T]) load(dst []T, i int) { gather(dst, t.run(i, len(dst))) }
+
+// pair reduces two operands from where they lie.
+func (t *tree[T]) pair(dst []T, i, j int) {
+	if t.block == 0 {
+		t.reduceChunk(base(dst), pointer(t.at(i)), pointer(t.at(j)), len(dst))
+	} else {
+		t.reduceRuns(dst, t.run(i, len(dst)), t.run(j, len(dst)))
+	}
+}
+
+// add applies the op to dst and an operand, from where that lies.
+func (t *tree[T]) add(dst []T, i int) {
+	switch bytes := t.block * t.size; {
+	case t.block == 0:
+		t.reduceChunk(base(dst), base(dst), pointer(t.at(i)), len(dst))
+	case t.strided != nil:
+		t.reduceBlocks(base(dst), base(dst), pointer(t.at(i)), len(dst)/t.block, t.block, bytes, bytes, t.across)
+	default:
+		t.combine(dst, func(right []T) { t.load(right, i) })
+	}
+}
+
+// reduceRuns packs short blocks first, if each would be a call of its own.
+func (t *tree[T]) reduceRuns(dst []T, left, right dtype.Run[T]) {
+	if t.strided != nil || left.Block >= shortRun || left.Count == 1 {
+		reduceRun(t.kernel, dtype.Run[T]{First: &dst[0], Count: left.Count, Block: left.Block, Stride: left.Block * t.size}, left, right)
+		return
+	}
+	packed := borrowTile[T](t.kernel)
+	gather(packed, right)
+	gather(dst, left)
+	t.reduceChunk(base(dst), base(dst), base(packed), len(dst))
+	returnTile(t.kernel, packed)
 }

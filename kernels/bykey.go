@@ -1,0 +1,106 @@
+package kernels
+
+import (
+	"golang.org/x/exp/constraints"
+
+	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// AggregateByKey sets dst[keys[i]] to dst[keys[i]] op lift(x[i]), for i in order. It adds to what dst
+// holds, so batches accumulate: fill a new one with a's Identity. Halves are rounded at each step.
+//
+// If keys and x differ in length, a key is no index of dst (even that of a skipped element), or
+// dst overlaps the input, it returns an error and writes nothing.
+func AggregateByKey[T, A any, K constraints.Integer](dst []A, keys []K, x dtype.View[T], a Aggregator[T, A], opts ...Option) error {
+	var w worker
+	if err := a.check(); err != nil {
+		return err
+	}
+	a.plan(&w.job, true)
+	switch err := applyOptions[T](&w.job, x.Len(), opts); {
+	case x.Err() != nil:
+		return x.Err()
+	case err != nil:
+		return err
+	case len(keys) != x.Len():
+		return badArgument("keys has %d elements and x %d; the lengths must be equal", len(keys), x.Len())
+	case sharesMemory(dst, keys):
+		return badArgument("dst, of %d elements, overlaps keys", len(dst))
+	}
+	if err := checkApart(dst, &x, w.bitmap); err != nil {
+		return err
+	}
+	if err := checkKeys(keys, len(dst)); err != nil {
+		return err
+	}
+	openView(&w.source, &x)
+	w.byKey(arrayOf(dst), arrayOf(keys), conversions[kindOf[K]()][asm.Int64], len(keys))
+	return nil
+}
+
+// checkKeys takes one pass for the greatest as an unsigned number, which a negative key exceeds.
+func checkKeys[K constraints.Integer](keys []K, groups int) error {
+	kind := kindOf[K]()
+	if kind <= asm.Int64 {
+		kind += asm.Uint8 - asm.Int8
+	}
+	outside := func(key K) bool { return key < 0 || uint64(key) >= uint64(groups) }
+	greatest, err := Total(keys, opOf[K](&maxima[kind]))
+	if err != nil || len(keys) == 0 || !outside(greatest) {
+		return err
+	}
+	i := 0
+	for !outside(keys[i]) {
+		i++
+	}
+	return badArgument("keys[%d] is %d, but dst has %d elements", i, keys[i], groups)
+}
+
+// byKey lifts a block with vector code, and adds it to dst an element at a time. widen makes int64s of the keys, unless they are.
+func (w *worker) byKey(dst, keys array, widen mapping, n int) {
+	for first := 0; first < n && w.op.size > 0; first += asm.LongestBlock {
+		p := stretch(first, min(asm.LongestBlock, n-first))
+		indices := keys.from(first)
+		if widen.kernel != nil {
+			wide := w.buffer(forScaling, int64s, p.n)
+			widen.apply(wide, indices, array{}, p.n)
+			indices = wide
+		}
+		w.op.scatter(dst.first, indices.first, w.liftedAlone(p).first, p.n)
+	}
+	w.release()
+}
+
+// liftedAlone returns the result that each element of a stretch would have by itself.
+func (w *worker) liftedAlone(p piece) array {
+	if w.method == byTotal {
+		return w.lifted(p)
+	}
+	var x array
+	if w.method != byCount || w.fillNaNs.kernel != nil || w.clearNaNs != nil {
+		x = w.converted(p)
+	}
+	valid := w.validity(p, x)
+	if w.method == byCount {
+		return w.ones(x, valid, p.n)
+	}
+	dst := w.buffer(forLifting, w.op.element, p.n)
+	if w.method == byExtremes {
+		both := w.buffer(forResults, w.domain.element, 2*p.n)
+		for i, k := range [...]*kernel{w.domain, &maxima[w.domain.kind]} {
+			into := both.from(i * p.n)
+			if filled := w.skipInto(into, x, valid, p.n, k.identity); filled != into {
+				w.domain.element.copy(into, filled, p.n)
+			}
+		}
+		interleave(dst, both, p.n)
+		return dst
+	}
+	// The op passes over Moments whose N is 0, whatever else they hold.
+	all, counts := sliceOf[Moments](dst, p.n), sliceOf[int64](w.ones(x, valid, p.n), p.n)
+	for i, x := range sliceOf[float64](x, p.n) {
+		all[i] = Moments{counts[i], x, x - x}
+	}
+	return dst
+}

@@ -1,0 +1,152 @@
+package kernels
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+// A mask says which elements of a job are skipped.
+type mask struct {
+	bitmap []byte // or nil
+	offset int
+	// NaNs are skipped in one of two ways. Either is nil or none if they are not.
+	fillNaNs  mapping // replaces them, in the domain's type
+	clearNaNs func(valid []uint64, x array, n int)
+}
+
+func (m *mask) skips() bool { return m.bitmap != nil || m.fillNaNs.kernel != nil || m.clearNaNs != nil }
+
+// A validity is a word for a fill, and then a bit for each element of a piece, as asm.FillNulls wants them. It is nil if all are valid.
+type validity []uint64
+
+func (v validity) words() []uint64 {
+	if v == nil {
+		return nil
+	}
+	return v[1:]
+}
+
+// count is for a validity whose bits beyond its elements are clear.
+func (v validity) count() (valid int) {
+	for _, word := range v.words() {
+		valid += bits.OnesCount64(word)
+	}
+	return valid
+}
+
+// validity returns that of a leaf's piece. x is its packed elements, if NaNs are to be cleared.
+func (w *worker) validity(p piece, x array) validity {
+	if w.bitmap == nil && w.clearNaNs == nil {
+		return nil
+	}
+	words := (p.len() + 63) / 64
+	v := validity(sliceOf[uint64](w.buffer(forBits, plainTypes[8], words+2), words+2))
+	if w.bitmap == nil {
+		for i := range v {
+			v[i] = ^uint64(0)
+		}
+	} else {
+		count, n := p.stretches()
+		v[1] = 0
+		for i := range count {
+			appendBits(v[1:], i*n, w.bitmap, w.offset+p.first+i*p.rowStep, n)
+		}
+	}
+	v = v[:1+words]
+	v[words] &= ^uint64(0) >> (-p.len() & 63)
+	if w.clearNaNs != nil {
+		w.clearNaNs(v.words(), x, p.len())
+	}
+	return v
+}
+
+// appendBits puts n bits of a bitmap after the first so many of dst, which has a word to spare. It leaves others after them.
+func appendBits(dst []uint64, used int, bitmap []byte, from, n int) {
+	shift := uint(used) % 64
+	dst = dst[used/64:][:(n+63)/64+1]
+	carry := dst[0] & (1<<shift - 1)
+	for i := range len(dst) - 1 {
+		word := wordAt(bitmap, uint(from+64*i))
+		dst[i] = carry | word<<shift
+		carry = word >> 1 >> (63 - shift)
+	}
+	dst[len(dst)-1] = carry
+}
+
+// wordAt returns 64 bits of a bitmap, with zeros beyond its end.
+func wordAt(bitmap []byte, bit uint) uint64 {
+	rest := bitmap[bit/8:]
+	if len(rest) < 9 {
+		var padded [9]byte
+		copy(padded[:], rest)
+		rest = padded[:]
+	}
+	return binary.LittleEndian.Uint64(rest)>>(bit%8) | uint64(rest[8])<<1<<(63-bit%8)
+}
+
+// skip returns n elements of the domain's type, with fill for the nulls and the NaNs. It leaves x as it is.
+func (w *worker) skip(x array, valid validity, n int, fill array) array {
+	if valid == nil && w.fillNaNs.kernel == nil {
+		return x
+	}
+	return w.skipInto(w.buffer(forFilling, w.domain.element, n), x, valid, n, fill)
+}
+
+// skipInto is skip, into memory that may be x. It returns x if nothing is skipped.
+func (w *worker) skipInto(dst, x array, valid validity, n int, fill array) array {
+	if valid != nil {
+		fillNulls(w.domain.element, dst, x, valid, n, fill)
+		x = dst
+	}
+	if w.fillNaNs.kernel != nil {
+		w.fillNaNs.apply(dst, x, fill, n)
+		x = dst
+	}
+	return x
+}
+
+func fillNulls(e *elementType, dst, x array, valid validity, n int, fill array) {
+	log2, isLane := e.isLane()
+	if !isLane {
+		e.copy(dst, x, n)
+		e.fillNulls(dst, fill, valid.words(), n)
+		return
+	}
+	valid[0] = loadBits(fill)
+	nullFillings[log2].apply(dst, x, arrayOf(valid), n)
+}
+
+// nanClearer returns the clearNaNs for a kind of floats or complex numbers.
+func nanClearer(kind asm.Kind) func(valid []uint64, x array, n int) {
+	switch kind {
+	case asm.Float16:
+		return clearHalfNaNs[Float16]
+	case asm.BFloat16:
+		return clearHalfNaNs[BFloat16]
+	case asm.Float32:
+		return clearNaNs[float32]
+	case asm.Float64:
+		return clearNaNs[float64]
+	case asm.Complex64:
+		return clearNaNs[complex64]
+	}
+	return clearNaNs[complex128]
+}
+
+func clearNaNs[T float32 | float64 | complex64 | complex128](valid []uint64, x array, n int) {
+	clearWhere(valid, sliceOf[T](x, n), func(x T) bool { return x != x })
+}
+
+func clearHalfNaNs[H interface{ Float32() float32 }](valid []uint64, x array, n int) {
+	clearWhere(valid, sliceOf[H](x, n), func(x H) bool { return x.Float32() != x.Float32() })
+}
+
+func clearWhere[T any](valid []uint64, x []T, skipped func(T) bool) {
+	for i := range x {
+		if skipped(x[i]) {
+			valid[i/64] &^= 1 << (i % 64)
+		}
+	}
+}
