@@ -10,10 +10,12 @@ import (
 	"github.com/allfold/allfold/dtype"
 )
 
-// isPlain reports whether a call with one peer may try the short way, if its tag and element type are good.
-func (c *Comm) isPlain(ctx context.Context, peer int, opts []Option) bool {
-	return c.valid() && len(opts) == 0 && 0 <= peer && peer < c.peerCount() && ctx != nil && ctx.Err() == nil
+// isPlain reports whether a call has a good communicator and context, and no options.
+func (c *Comm) isPlain(ctx context.Context, opts []Option) bool {
+	return c.valid() && len(opts) == 0 && ctx != nil && ctx.Err() == nil
 }
+
+func (c *Comm) isPeer(rank int) bool { return 0 <= rank && rank < c.peerCount() }
 
 // checkExchange validates the arguments of a point-to-point call, and completes them.
 func (c *Comm) checkExchange(a *progress.Arguments, opts []Option) error {
@@ -38,7 +40,8 @@ func (c *Comm) checkExchange(a *progress.Arguments, opts []Option) error {
 	}
 	if a.From != ProcNull && a.To != ProcNull {
 		sharing := buffer.Overlap(a.Dst, a.Src)
-		if a.InPlace = sharing == dtype.Same; sharing == dtype.Partial {
+		a.InPlace = sharing == dtype.Same
+		if sharing == dtype.Partial {
 			return errOverlap
 		}
 	}

@@ -15,12 +15,11 @@ import (
 // one at a time, and matches the short form on other ranks. A bad argument
 // comes out of Err, Run or Wait.
 type Plan struct {
-	comm       *Comm              // of a Group: its first plan's
-	op         *progress.Op       // nil for an empty Group
-	name, call string             // with the label, and without
-	task       *task              // of a collective
-	exchange   *progress.Exchange // of a point-to-point call with good arguments
-	members    *[]*Plan           // of a Group; none is a Group itself
+	comm       *Comm        // of a Group: its first plan's
+	op         *progress.Op // nil for an empty Group
+	name, call string       // with the label, and without
+	task       *task        // of a collective
+	members    *[]*Plan     // of a Group; none is a Group itself
 	err        error
 }
 
@@ -145,11 +144,6 @@ func (p *Plan) Run(ctx context.Context) error {
 // Start begins the call and returns at once. The call advances by itself, under
 // ctx, and owns its buffers until the request is done.
 func (p *Plan) Start(ctx context.Context) *Request {
-	if p != nil && p.exchange != nil && ctx != nil && ctx.Err() == nil {
-		if r := p.exchange.StartDirect(ctx); r != nil {
-			return (*Request)(r)
-		}
-	}
 	if err := p.admit(ctx); err != nil || p.op == nil {
 		return (*Request)(progress.Refused(p.refused(err)))
 	}

@@ -27,9 +27,9 @@ type Status struct {
 // Point-to-point calls are safe to make from several goroutines at once. A
 // failure breaks the communicator only if it loses a message or leaves one half delivered.
 func Send[T any](ctx context.Context, c *Comm, src []T, to, tag int, opts ...Option) error {
-	if tag >= 0 && c.isPlain(ctx, to, opts) {
-		if e := elementOf[T](c); e.Err == nil && c.context.SendDirect(buffer.OfSlice(e, src), e.Shape, to, tag) {
-			return nil
+	if c.isPlain(ctx, opts) && c.isPeer(to) && tag >= 0 {
+		if e := elementOf[T](c); e.Err == nil {
+			return c.context.Send(ctx, e, buffer.OfSlice(e, src), to, tag)
 		}
 	}
 	_, err := transfer(ctx, c, "Send", nil, ProcNull, src, to, tag, opts)
@@ -45,7 +45,7 @@ func Send[T any](ctx context.Context, c *Comm, src []T, to, tag int, opts ...Opt
 // Cancelling a receive is safe: either the message stays for the next one, or it
 // had matched already, and the receive succeeds.
 func Recv[T any](ctx context.Context, c *Comm, dst []T, from, tag int, opts ...Option) (Status, error) {
-	if tag >= AnyTag && c.isPlain(ctx, from, opts) {
+	if c.isPlain(ctx, opts) && (c.isPeer(from) || from == AnySource) && tag >= AnyTag {
 		if e := elementOf[T](c); e.Err == nil {
 			status, err := c.context.Recv(ctx, e, buffer.OfSlice(e, dst), from, tag)
 			return Status(status), err
@@ -155,14 +155,11 @@ func planTransfer[T any](c *Comm, name string, dst dtype.View[T], from int, src 
 	}
 	e := buffer.ElementOf[T]()
 	a := progress.Arguments{Name: name, Element: e, Dst: buffer.OfView(e, dst), Src: buffer.OfView(e, src), From: from, To: to, Tag: tag, Receives: name != "Send"}
-	err, x := c.checkExchange(&a, opts), new(progress.Exchange)
+	err := c.checkExchange(&a, opts)
 	if err != nil {
 		a.From, a.To = ProcNull, ProcNull
 	}
+	x := new(progress.Exchange)
 	c.context.InitExchange(x, &a)
-	p := &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
-	if err == nil {
-		p.exchange = x
-	}
-	return p
+	return &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
 }

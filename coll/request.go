@@ -39,7 +39,8 @@ func (r *Request) Test() (done bool, err error) {
 	if r == nil {
 		return true, nil
 	}
-	if r.state().Test(); !r.state().Ended() {
+	r.state().Test()
+	if !r.state().Ended() {
 		return false, nil
 	}
 	return true, r.state().Err()
@@ -104,6 +105,8 @@ func cancelAll(requests []*Request) {
 // WaitAny waits until one of the requests has ended, and returns its index and its
 // error. It skips those that are nil, and returns -1 if all are. Set the one that
 // has ended to nil before the next call.
+//
+// Of several that a rank has started, it returns the one that ended first, so none is starved.
 func WaitAny(requests ...*Request) (index int, err error) {
 	if !slices.ContainsFunc(requests, func(r *Request) bool { return r != nil }) {
 		return -1, nil
@@ -111,8 +114,21 @@ func WaitAny(requests ...*Request) (index int, err error) {
 	if !progress.WaitAny(len(requests), func(i int) *progress.Request { return requests[i].state() }) {
 		awaitAnyDone(requests)
 	}
-	index = slices.IndexFunc(requests, func(r *Request) bool { return r != nil && r.state().Ended() })
+	index = firstEnded(requests)
 	return index, requests[index].Wait()
+}
+
+func firstEnded(requests []*Request) (index int) {
+	index = -1
+	for i, r := range requests {
+		if r == nil || !r.state().Ended() {
+			continue
+		}
+		if index < 0 || r.state().EndedBefore(requests[index].state()) {
+			index = i
+		}
+	}
+	return index
 }
 
 // awaitAnyDone serves requests of several ranks, which their background goroutines advance.

@@ -6,6 +6,8 @@ package match
 import (
 	"cmp"
 	"slices"
+
+	"github.com/allfold/allfold/coll/internal/table"
 )
 
 // Special tags and sources. The user's tags are not negative.
@@ -34,38 +36,41 @@ type Envelope struct {
 }
 
 // keyOf files the messages and receives of a sparse exchange as if all were of one source.
-func keyOf(from, tag int) key {
+func keyOf(from, tag int) table.Key {
 	if tag <= SparseTag {
 		from = 0
 	}
-	return key{from, tag}
+	return table.Key{Source: from, Number: int64(tag)}
 }
 
 // wildcards returns the other keys that match a message of the user's.
-func wildcards(from, tag int) [3]key { return [...]key{{Any, tag}, {from, Any}, {Any, Any}} }
+func wildcards(k table.Key) [3]table.Key {
+	return [...]table.Key{{Source: Any, Number: k.Number}, {Source: k.Source, Number: Any}, {Source: Any, Number: Any}}
+}
+
+func isWild(k table.Key) bool { return k.Source == Any || k.Number == Any }
 
 // A Receive is a place among the Posted, for an owner of type T.
 type Receive[T any] struct {
-	node  node[Receive[T]]
+	node  table.Node[Receive[T]]
 	owner *T
 	later *Receive[T] // while it is not in the table
 	order uint64
 }
 
-func (r *Receive[T]) isWild() bool { return r.node.from == Any || r.node.tag == Any }
-
 // Posted is the receives that wait for a message. Most messages come in the order of their
 // receives, so those wait in a queue, and move to the table only once one is out of turn.
 type Posted[T any] struct {
 	first, last *Receive[T] // of the queue, whose receives are newer than the table's
-	table       table[Receive[T]]
+	table       table.Table[Receive[T]]
 	count       uint64
 	wild        int
 }
 
 // Post adds a receive.
 func (p *Posted[T]) Post(r *Receive[T], owner *T, from, tag int) {
-	if r.owner, r.node.key = owner, keyOf(from, tag); p.first == nil {
+	r.owner, r.node.Key = owner, keyOf(from, tag)
+	if p.first == nil {
 		p.first = r
 	} else {
 		p.last.later = r
@@ -75,7 +80,8 @@ func (p *Posted[T]) Post(r *Receive[T], owner *T, from, tag int) {
 
 // dequeue removes the first receive, and keeps no pointer to it.
 func (p *Posted[T]) dequeue(first *Receive[T]) {
-	if p.first, first.later = first.later, nil; first == p.last {
+	p.first, first.later = first.later, nil
+	if first == p.last {
 		p.last = nil
 	}
 }
@@ -85,10 +91,11 @@ func (p *Posted[T]) index() {
 	for r := p.first; r != nil; r = p.first {
 		p.dequeue(r)
 		p.count++
-		if r.order = p.count; r.isWild() {
+		r.order = p.count
+		if isWild(r.node.Key) {
 			p.wild++
 		}
-		p.table.push(&r.node, r.node.key, r)
+		p.table.Push(&r.node, r)
 	}
 }
 
@@ -103,14 +110,15 @@ func (p *Posted[T]) Remove(r *Receive[T]) {
 
 func (p *Posted[T]) removeIndexed(r *Receive[T]) {
 	p.index()
-	if p.table.remove(&r.node); r.isWild() {
+	p.table.Remove(&r.node)
+	if isWild(r.node.Key) {
 		p.wild--
 	}
 }
 
 // Next is the short way for Find, and may return nil where that would not.
 func (p *Posted[T]) Next(from, tag int) *T {
-	if r := p.first; r != nil && p.table.keys == 0 && r.node.key == (key{from, tag}) {
+	if r := p.first; r != nil && p.table.Keys() == 0 && r.node.Source == from && r.node.Number == int64(tag) {
 		return r.owner
 	}
 	return nil
@@ -122,31 +130,32 @@ func (p *Posted[T]) Find(from, tag int) *T {
 		return owner
 	}
 	p.index()
-	best := p.table.oldest(keyOf(from, tag))
+	key := keyOf(from, tag)
+	best := p.table.Oldest(key)
 	if p.wild > 0 && !IsCollective(tag) {
-		for _, k := range wildcards(from, tag) {
-			if n := p.table.oldest(k); n != nil && (best == nil || n.owner.order < best.owner.order) {
-				best = n
+		for _, k := range wildcards(key) {
+			if r := p.table.Oldest(k); r != nil && (best == nil || r.order < best.order) {
+				best = r
 			}
 		}
 	}
 	if best == nil {
 		return nil
 	}
-	return best.owner.owner
+	return best.owner
 }
 
 // A Message is a place among the Unexpected, for an owner of type T.
 type Message[T any] struct {
-	exact node[Message[T]]
-	wild  *[3]node[Message[T]]
+	exact table.Node[Message[T]]
+	wild  *[3]table.Node[Message[T]]
 	owner *T
 	order uint64
 }
 
 // Unexpected is the messages that wait for a receive.
 type Unexpected[T any] struct {
-	exact, wild table[Message[T]]
+	exact, wild table.Table[Message[T]]
 	count       uint64
 	// The wild table costs three more nodes for each message, so it starts at the first receive that needs it.
 	indexed bool
@@ -156,61 +165,66 @@ type Unexpected[T any] struct {
 func (u *Unexpected[T]) Add(m *Message[T], owner *T, from, tag int) {
 	u.count++
 	m.owner, m.order = owner, u.count
-	if u.exact.push(&m.exact, keyOf(from, tag), m); u.indexed {
+	m.exact.Key = keyOf(from, tag)
+	u.exact.Push(&m.exact, m)
+	if u.indexed {
 		u.index(m)
 	}
 }
 
 func (u *Unexpected[T]) index(m *Message[T]) {
-	if IsCollective(m.exact.tag) {
+	if IsCollective(int(m.exact.Number)) {
 		return
 	}
 	if m.wild == nil {
-		m.wild = new([3]node[Message[T]])
+		m.wild = new([3]table.Node[Message[T]])
 	}
-	for i, k := range wildcards(m.exact.from, m.exact.tag) {
-		u.wild.push(&m.wild[i], k, m)
+	for i, k := range wildcards(m.exact.Key) {
+		m.wild[i].Key = k
+		u.wild.Push(&m.wild[i], m)
 	}
 }
 
 // Remove takes out a message that is queued.
 func (u *Unexpected[T]) Remove(m *Message[T]) {
-	if u.exact.remove(&m.exact); u.indexed && !IsCollective(m.exact.tag) {
+	u.exact.Remove(&m.exact)
+	if u.indexed && !IsCollective(int(m.exact.Number)) {
 		for i := range m.wild {
-			u.wild.remove(&m.wild[i])
+			u.wild.Remove(&m.wild[i])
 		}
 	}
 }
 
 // Empty reports whether no message waits.
-func (u *Unexpected[T]) Empty() bool { return u.exact.keys == 0 }
+func (u *Unexpected[T]) Empty() bool { return u.exact.Keys() == 0 }
 
 // Find returns the owner of the oldest message that matches a receive, or nil.
 func (u *Unexpected[T]) Find(from, tag int) *T {
 	if u.Empty() {
 		return nil
 	}
-	table, k := &u.exact, keyOf(from, tag)
-	if k.from == Any || tag == Any {
-		if table = &u.wild; !u.indexed {
-			u.indexed = true
-			for _, m := range u.inOrder() {
-				u.index(m)
-			}
-		}
+	messages, key := &u.exact, keyOf(from, tag)
+	if isWild(key) {
+		u.startIndex()
+		messages = &u.wild
 	}
-	if n := table.oldest(k); n != nil {
-		return n.owner.owner
+	if m := messages.Oldest(key); m != nil {
+		return m.owner
 	}
 	return nil
 }
 
-func (u *Unexpected[T]) inOrder() (messages []*Message[T]) {
-	for n := range u.exact.all {
-		messages = append(messages, n.owner)
+func (u *Unexpected[T]) startIndex() {
+	if !u.indexed {
+		u.indexed = true
+		for _, m := range u.inOrder() {
+			u.index(m)
+		}
 	}
-	slices.SortFunc(messages, func(a, b *Message[T]) int { return cmp.Compare(a.order, b.order) })
-	return messages
+}
+
+func (u *Unexpected[T]) inOrder() []*Message[T] {
+	return slices.SortedFunc(u.exact.All, func(a, b *Message[T]) int { return cmp.Compare(a.order, b.order) })
 }
 
 // Clear removes all the messages, and returns their owners, oldest first.

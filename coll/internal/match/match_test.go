@@ -6,6 +6,8 @@ import (
 	"testing"
 )
 
+type key struct{ from, tag int }
+
 type item struct {
 	key
 	receive Receive[item]

@@ -26,7 +26,8 @@ type lane struct {
 
 func (b *Batch) next(index, member int, e match.Envelope, data buffer.Buffer) *Transfer {
 	l := &b.lanes[index]
-	if l.context = b.context; l.used == len(l.transfers) {
+	l.context = b.context
+	if l.used == len(l.transfers) {
 		l.transfers = append(l.transfers, &Transfer{Context: b.context, owner: l})
 	}
 	t := l.transfers[l.used]
@@ -91,7 +92,8 @@ func (b *Batch) Wait(lane int) error {
 	e, l := b.context.engine, &b.lanes[lane]
 	e.Lock()
 	defer e.Unlock()
-	if l.awaited = l.pending > 0; l.awaited {
+	l.awaited = l.pending > 0
+	if l.awaited {
 		return OnTransfers
 	}
 	b.used -= l.used
@@ -100,9 +102,11 @@ func (b *Batch) Wait(lane int) error {
 }
 
 func (l *lane) completed() {
-	if l.pending--; l.pending == 0 && l.awaited {
+	l.pending--
+	if l.pending == 0 && l.awaited {
 		if c := l.context.current; c != nil && c.isWaiting() {
-			if c.makeRunnable(); c.engine.open == 1 {
+			c.makeRunnable()
+			if c.engine.open == 1 {
 				c.engine.drained++
 			}
 		}

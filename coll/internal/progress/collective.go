@@ -116,7 +116,7 @@ func (c *Collective) Continue(ctx context.Context, seq uint64, outcome error) er
 	defer e.Unlock()
 	w := c.own()
 	c.active, c.canceled, c.ctx, c.seq, c.interval, c.context.current = true, false, ctx, seq, e.patience, c
-	c.stayOpen(c.task.Bytes())
+	c.open(c.task.Bytes())
 	c.pause(outcome)
 	_, err := e.collect(w)
 	return err
@@ -127,7 +127,7 @@ func (c *Collective) begin() {
 	cc.Queued.Add(1)
 	c.state, c.seq, c.interval = queued, cc.Started(), cc.engine.patience
 	cc.queue.Push(&c.inQueue, &c.Op)
-	c.stayOpen(c.task.Bytes())
+	c.open(c.task.Bytes())
 	cc.admit()
 }
 

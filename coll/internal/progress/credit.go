@@ -36,7 +36,8 @@ func (c *Credit) Refund(amount int) { c.available += amount }
 
 // Release accounts for a buffered message from the peer that was received. It returns the credit to send back, often 0.
 func (c *Credit) Release(bytes int) (amount int) {
-	if c.owed += bytes + Overhead; c.owed >= c.batch {
+	c.owed += bytes + Overhead
+	if c.owed >= c.batch {
 		amount, c.owed = c.owed, 0
 	}
 	return amount

@@ -34,7 +34,7 @@ type Network interface {
 	// Inject is the short way for a send. It sends at once, if that needs no record, and does not call Complete.
 	Inject(*Transfer) (sent bool)
 	// Extract is the short way for a receive, while no other is posted. It spins briefly for the next thing
-	// from e's source. If that is a whole message that Fits, it takes it, and completes e. If the sender
+	// from e's source, or any. If that is a whole message that Fits, it takes it, and completes e. If the sender
 	// stalls halfway, it leaves the message to the next Poll, but may have filled a part of into.
 	Extract(context uint64, e *match.Envelope, into buffer.Buffer) (received bool)
 	// Send begins a send, and calls its Complete once the buffer is free. If that is not at once, it sets its Sink.
@@ -109,11 +109,9 @@ type Engine struct {
 	background
 	supervisor
 
-	requests    []Request
-	nextRequest int
-	states      []requestState // not yet handed out
-	waiters     []*waiter      // spare
-	exchanges   []*Exchange
+	requests  requestSupply
+	waiters   []*waiter // spare
+	exchanges []*Exchange
 
 	_ [128]byte // the engines of goroutines are allocated one after another
 }

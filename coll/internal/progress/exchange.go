@@ -49,20 +49,19 @@ type Exchange struct {
 // InitExchange prepares x for runs on c.
 func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 	x.engine, x.context, x.kind, x.Arguments = c.engine, c, x, *a
-	x.Op.Label, x.running.op = a.Label, &x.Op
+	x.Op.Label = a.Label
 	x.bytes = max(a.Dst.Bytes(), a.Src.Bytes())
 	if t := &x.recv; a.From != ProcNull {
-		t.owner, t.Context, t.From, t.Tag, t.Buffer, t.Grow = x, c, match.Any, a.Tag, a.Dst, a.Grow
-		if a.From != match.Any {
-			t.From = c.peers()[a.From].Rank
-		}
+		t.owner, t.Context = x, c
+		t.From, t.Tag = c.peerRank(a.From), a.Tag
+		t.Buffer, t.Grow = a.Dst, a.Grow
 		if a.Element != nil {
 			t.Hash = a.Element.Shape
 		}
 	}
 	if t := &x.send; a.To != ProcNull {
-		t.From, t.Tag, t.Hash, t.Len, t.Buffer = c.engine.Rank, a.Tag, a.Element.Shape, a.Src.Len(), a.Src
-		t.owner, t.Context, t.member, t.To, t.Synchronous = x, c, c.FirstPeer+a.To, c.peers()[a.To], a.Synchronous
+		t.initSend(c, a.Element, a.Src, a.To, a.Tag)
+		t.owner, t.Synchronous = x, a.Synchronous
 	}
 }
 
@@ -92,7 +91,7 @@ func (c *Context) exchange(ctx context.Context, a *Arguments) (Status, error) {
 func (x *Exchange) begin() {
 	c := x.context
 	x.send.Deferrable, x.send.Duplex = x.owner == nil, x.owner == nil || x.From != ProcNull
-	if x.From == ProcNull && x.To != ProcNull && x.inject() {
+	if x.From == ProcNull && x.To != ProcNull && x.send.inject() {
 		x.status = noMessage
 		x.finish(nil)
 		return
@@ -110,33 +109,34 @@ func (x *Exchange) begin() {
 	if x.From == match.Any && c.Troubled() {
 		x.engine.Network.Poll(false) // a message that is here counts for more than a death
 	}
-	if x.pending = 1; x.InPlace {
+	x.pending = 1 // so that a half that completes at once does not end x
+	if x.InPlace {
 		x.saved = buffer.Borrow(x.Src.Bytes())
 		x.send.Buffer = x.Src.PackInto(x.saved.Bytes)
 	}
 	if x.From != ProcNull {
-		if x.pending++; x.Element == nil {
+		x.pending++
+		if x.Element == nil {
 			c.probe(&x.recv)
 		} else {
 			c.receive(&x.recv)
 		}
 	}
-	if x.To != ProcNull && (x.From == ProcNull || !x.inject()) {
+	if x.To != ProcNull && (x.From == ProcNull || !x.send.inject()) {
 		x.pending++
 		c.send(&x.send)
 	}
-	if x.completed(); x.active {
-		if x.engine.Observer != nil {
-			x.timeWait()
-		}
-		if x.stayOpen(x.bytes); c.Troubled() {
-			x.failIfHopeless()
-		}
+	x.completed()
+	if !x.active {
+		return
 	}
-}
-
-func (x *Exchange) inject() bool {
-	return x.context.mayInject(&x.send) && x.engine.Network.Inject(&x.send)
+	if x.engine.Observer != nil {
+		x.timeWait()
+	}
+	x.open(x.bytes)
+	if c.Troubled() {
+		x.failIfHopeless()
+	}
 }
 
 // receiverGone returns why a send would be lost, or nil.
@@ -155,10 +155,12 @@ func (x *Exchange) receiverGone() *fault.Fault {
 }
 
 func (x *Exchange) completed() {
-	if x.pending--; x.pending > 0 {
+	x.pending--
+	if x.pending > 0 {
 		return
 	}
-	if x.status = noMessage; x.From != ProcNull {
+	x.status = noMessage
+	if x.From != ProcNull {
 		x.status = x.context.statusOf(&x.recv.Got, x.From)
 	}
 	x.release()
@@ -173,7 +175,8 @@ func (c *Context) statusOf(e *match.Envelope, from int) Status {
 }
 
 func (x *Exchange) release() {
-	if x.recv.state, x.send.state, x.inquiries = unused, unused, 0; x.saved != nil {
+	x.recv.state, x.send.state, x.inquiries = unused, unused, 0
+	if x.saved != nil {
 		x.saved.Return()
 		x.saved, x.send.Buffer = nil, x.Src
 	}

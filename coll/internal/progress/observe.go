@@ -38,7 +38,9 @@ func (t *timing) endWait() {
 		return
 	}
 	length := clock() - t.since
-	if t.waited, t.since = t.waited+length, 0; length > t.longest && t.awaiting != match.Any {
+	t.waited += length
+	t.since = 0
+	if length > t.longest && t.awaiting != match.Any {
 		t.longest, t.awaited = length, t.awaiting
 	}
 }

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/allfold/allfold/coll/internal/fault"
@@ -17,7 +18,7 @@ type Status struct{ Source, Tag, Len int }
 
 // A kind is what differs between an Exchange, a Collective and a Set. The lock is held.
 type kind interface {
-	// begin ends in finish, or else in stayOpen.
+	// begin ends in finish, or else in open.
 	begin()
 	// trouble returns why the op can no longer succeed, or nil.
 	trouble() error
@@ -74,15 +75,10 @@ type Op struct {
 
 // busy reports whether op, or a part of it, is running.
 func (op *Op) busy() bool {
-	if op.context == nil {
-		for _, member := range op.kind.(*Set).members {
-			if member.busy() {
-				return true
-			}
-		}
-	}
-	return op.active || op.unreported.Listed()
+	return op.active || op.unreported.Listed() || op.context == nil && op.hasBusyMember()
 }
+
+func (op *Op) hasBusyMember() bool { return slices.ContainsFunc(op.kind.(*Set).members, (*Op).busy) }
 
 func (op *Op) begin(ctx context.Context) {
 	op.active, op.canceled, op.ctx = true, false, ctx
@@ -92,15 +88,35 @@ func (op *Op) begin(ctx context.Context) {
 	op.kind.begin()
 }
 
-// stayOpen registers an op that has to wait.
-func (op *Op) stayOpen(bytes int) {
+// open registers an op that has to wait.
+func (op *Op) open(bytes int) {
 	e := op.engine
 	op.isOpen, op.timing.bytes = true, bytes
-	if e.open++; bytes > threshold.Slice {
+	e.open++
+	if bytes > threshold.Slice {
 		op.isLong = true
 		e.long++
 	}
 	e.fresh.Push(&op.inSupervisor, op)
+}
+
+// close undoes open.
+func (op *Op) close() {
+	e := op.engine
+	op.isOpen = false
+	e.open--
+	if e.open == 0 {
+		e.drained++
+	}
+	if op.isLong {
+		op.isLong = false
+		e.long--
+	}
+	op.inContext.Remove()
+	op.inSupervisor.Remove()
+	if op.watcher != nil {
+		op.unwatch()
+	}
 }
 
 // Start begins op, and returns nil if it is running already.
@@ -111,13 +127,13 @@ func (op *Op) Start(ctx context.Context) *Request {
 	if op.busy() {
 		return nil
 	}
-	r := e.newRequest()
+	e.calls++
+	r := e.requests.newRequest()
 	op.request = r
-	if op.begin(ctx); op.active {
-		if op.running.op == nil {
-			op.running.op = op
-		}
-		r.setUnshared(&op.running)
+	op.begin(ctx)
+	if op.active {
+		op.running.op = op
+		r.engine, r.state = e, &op.running
 		if c, ok := op.kind.(*Collective); ok && c.state == runnable {
 			c.advance(Post)
 		} else if op.context == nil {
@@ -212,18 +228,7 @@ func (op *Op) finish(err error) {
 	e := op.engine
 	op.active = false
 	if op.isOpen {
-		op.isOpen = false
-		if e.open--; e.open == 0 {
-			e.drained++
-		}
-		if op.isLong {
-			op.isLong = false
-			e.long--
-		}
-		op.inContext.Remove()
-		if op.inSupervisor.Remove(); op.watcher != nil {
-			op.unwatch()
-		}
+		op.close()
 	}
 	if e.Observer == nil {
 		op.deliver(err)
@@ -259,22 +264,14 @@ func (op *Op) deliver(err error) {
 }
 
 func (op *Op) finishRequest(status Status, err error) {
-	ended := op.ended
-	if ended == nil || ended.status != status || err != nil {
-		e := op.engine
-		if len(e.states) == 0 {
-			e.states = make([]requestState, statesAtOnce)
-		}
-		ended, e.states = &e.states[0], e.states[1:]
-		if ended.status, ended.err = status, err; err == nil {
-			op.ended = ended
+	requests, state := &op.engine.requests, op.ended
+	if state == nil || state.status != status || err != nil {
+		state = requests.newState(status, err)
+		if err == nil {
+			op.ended = state
 		}
 	}
-	if op.request.state.Load() == nil { // it ends within Start
-		op.request.setUnshared(ended)
-	} else {
-		op.request.state.Store(ended)
-	}
+	requests.end(op.request, state)
 	op.request = nil
 	for i, w := range op.waiters {
 		w.finish()

@@ -4,15 +4,20 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
-	"unsafe"
 )
 
 // Requests are allocated in blocks that grow, up to 8 KiB with the runtime's header. Their states come in blocks too.
-const leastRequests, mostRequests, statesAtOnce = 16, 1023, 16
+const leastRequests, mostRequests, statesAtOnce = 16, 341, 16
 
-// A Request is one run of an Op. It is one word, since a halo exchange makes millions
+// A Request is one run of an Op. It is kept short, since a halo exchange makes millions
 // a second for the collector. The zero value has succeeded.
-type Request struct{ state atomic.Pointer[requestState] }
+type Request struct {
+	// order is its place among its engine's requests that have ended, from 1. Storing it publishes the final
+	// state. It is no atomic.Uint64, so that a request that ends within Start can do without an atomic store.
+	order  uint64
+	engine *Engine       // nil if it has ended within Start
+	state  *requestState // while it runs, the engine's lock guards this
+}
 
 // A requestState never changes, and requests share it.
 type requestState struct {
@@ -22,64 +27,90 @@ type requestState struct {
 	refused bool
 }
 
-var succeeded requestState
-
-// newRequest counts a call.
-func (e *Engine) newRequest() *Request {
-	next := e.nextRequest
-	if next == len(e.requests) {
-		e.requests, next = make([]Request, min(max(2*next, leastRequests), mostRequests)), 0
-	}
-	e.calls++
-	e.nextRequest = next + 1
-	return &e.requests[next]
+// requestSupply is an engine's memory for requests.
+type requestSupply struct {
+	block  []Request
+	next   int
+	states []requestState // not yet handed out
+	ended  uint64         // how many requests have
 }
 
-// setUnshared is for a request that no other goroutine has yet. An atomic store would be a tenth of a Start.
-func (r *Request) setUnshared(s *requestState) { *(**requestState)(unsafe.Pointer(&r.state)) = s }
+var noResult requestState
+
+func (s *requestSupply) newRequest() *Request {
+	if s.next == len(s.block) {
+		s.block = make([]Request, min(max(2*s.next, leastRequests), mostRequests))
+		s.next = 0
+	}
+	s.next++
+	return &s.block[s.next-1]
+}
+
+func (s *requestSupply) newState(status Status, err error) *requestState {
+	if len(s.states) == 0 {
+		s.states = make([]requestState, statesAtOnce)
+	}
+	state := &s.states[0]
+	s.states = s.states[1:]
+	state.status, state.err = status, err
+	return state
+}
+
+// end gives r its final state.
+func (s *requestSupply) end(r *Request, state *requestState) {
+	s.ended++
+	r.state = state
+	if r.engine == nil { // no other goroutine has r yet
+		r.order = s.ended
+	} else {
+		atomic.StoreUint64(&r.order, s.ended)
+	}
+}
 
 // Refused returns the request of a call that never began.
-func Refused(err error) *Request {
-	r := new(Request)
-	r.state.Store(&requestState{err: err, refused: true})
-	return r
-}
+func Refused(err error) *Request { return &Request{state: &requestState{err: err, refused: true}} }
 
-func (r *Request) load() *requestState {
-	if s := r.state.Load(); s != nil {
-		return s
+// result returns r's final state, or an empty one.
+func (r *Request) result() *requestState {
+	if r.Ended() && r.state != nil {
+		return r.state
 	}
-	return &succeeded
+	return &noResult
 }
 
 // Refusal returns the error given to Refused, or nil.
 func (r *Request) Refusal() error {
-	if s := r.load(); s.refused {
+	if s := r.result(); s.refused {
 		return s.err
 	}
 	return nil
 }
 
 // Ended reports whether r has, without advancing it.
-func (r *Request) Ended() bool { return r.load().op == nil }
+func (r *Request) Ended() bool { return r.engine == nil || atomic.LoadUint64(&r.order) != 0 }
+
+// EndedBefore compares two requests of one rank that have ended.
+func (r *Request) EndedBefore(other *Request) bool { return r.order < other.order }
 
 // Err returns why r has failed, or nil.
-func (r *Request) Err() error { return r.load().err }
+func (r *Request) Err() error { return r.result().err }
 
 // Status describes the message of a request that has ended.
-func (r *Request) Status() Status { return r.load().status }
+func (r *Request) Status() Status { return r.result().status }
 
 // lock returns r's op with its engine locked, or nil if r has ended.
 func (r *Request) lock() *Op {
-	op := r.load().op
-	if op != nil {
-		if op.engine.Lock(); op.request != r {
-			op.engine.Unlock()
-			return nil
-		}
-		op.engine.calls++
+	if r.Ended() {
+		return nil
 	}
-	return op
+	e := r.engine
+	e.Lock()
+	if r.Ended() {
+		e.Unlock()
+		return nil
+	}
+	e.calls++
+	return r.state.op
 }
 
 // Wait returns once r has ended.
@@ -111,7 +142,8 @@ func (r *Request) Test() {
 }
 
 func (r *Request) test(op *Op) {
-	if op.engine.pollOnce(); op.request == r {
+	op.engine.pollOnce()
+	if op.request == r {
 		op.checkContext()
 		op.engine.reportAsCaller()
 	}
@@ -125,12 +157,14 @@ func (r *Request) Done() (done <-chan struct{}) {
 	}
 	e := op.engine
 	defer e.Unlock()
-	if r.test(op); op.request == r && op.done == nil && !e.Oversubscribed {
+	r.test(op)
+	if op.request == r && op.done == nil && !e.Oversubscribed {
 		r.spinBriefly(op)
 	}
 	if op.request == r {
 		// A caller that asks again is polling, and needs no wake-up.
-		if e.expected = op.done == nil; op.done == nil {
+		e.expected = op.done == nil
+		if op.done == nil {
 			op.done = make(chan struct{})
 			e.listeners++
 		}
@@ -171,18 +205,20 @@ func (r *Request) spinBriefly(op *Op) {
 func WaitAny(n int, request func(i int) *Request) bool {
 	var e *Engine
 	for i := range n {
-		if r := request(i); r != nil {
-			op := r.load().op
-			if op == nil || e != nil && op.engine != e {
-				return op == nil
-			}
-			e = op.engine
+		switch r := request(i); {
+		case r == nil:
+		case r.Ended():
+			return true
+		case e != nil && r.engine != e:
+			return false
+		default:
+			e = r.engine
 		}
 	}
 	each := func(visit func(*Op)) {
 		for i := range n {
 			if r := request(i); r != nil {
-				visit(r.load().op)
+				visit(r.state.op)
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func (s *Set) begin() {
 		op.begin(s.ctx)
 	}
 	if s.pending > 1 {
-		s.stayOpen(0)
+		s.open(0)
 	}
 	s.memberEnded(nil, nil)
 }
@@ -37,7 +37,8 @@ func (s *Set) memberEnded(op *Op, err error) {
 	if err != nil && (s.err == nil || slices.Contains(s.members[:s.errIndex], op)) {
 		s.err, s.errIndex = err, slices.Index(s.members, op)
 	}
-	if s.pending--; s.pending > 0 {
+	s.pending--
+	if s.pending > 0 {
 		return
 	}
 	for i := len(s.members) - 1; i >= 0 && s.err == nil; i-- {

@@ -66,6 +66,20 @@ type Transfer struct {
 	place  match.Receive[Transfer]
 }
 
+// initSend addresses t to a peer.
+func (t *Transfer) initSend(c *Context, element *buffer.Element, src buffer.Buffer, to, tag int) {
+	t.From, t.Tag, t.Hash, t.Len = c.engine.Rank, tag, element.Shape, src.Len()
+	t.Context, t.Buffer = c, src
+	t.member = c.FirstPeer + to
+	t.To = c.Members()[t.member]
+}
+
+// inject sends t at once if it is eager, and nothing has gone wrong. Otherwise it does nothing.
+func (t *Transfer) inject() (sent bool) {
+	c := t.Context
+	return !t.Synchronous && !c.Troubled() && !c.Shared.HasClosed(t.member) && c.engine.Network.Inject(t)
+}
+
 // Complete ends a transfer, after which its owner may reuse it.
 func (t *Transfer) Complete() {
 	t.state, t.Source, t.Sink = complete, nil, nil
@@ -83,7 +97,8 @@ func (t *Transfer) fits(m *match.Envelope) bool {
 // accept gives the receive t a message. The send of one that does not fit stays
 // open, unless it is buffered, until the receiver revokes the communicator.
 func (t *Transfer) accept(m *Message) {
-	if t.Got = m.Envelope; t.Grow != nil && m.Hash == t.Hash {
+	t.Got = m.Envelope
+	if t.Grow != nil && m.Hash == t.Hash {
 		t.Buffer = t.Grow(m.Len)
 	}
 	if !t.fits(&m.Envelope) {
@@ -105,17 +120,12 @@ func (e *Engine) Receive(context uint64, m *match.Envelope, data []byte) (receiv
 	}
 	t := c.posted.Next(m.From, m.Tag)
 	if t == nil {
-		if t = c.posted.Find(m.From, m.Tag); t == nil {
-			return false
-		}
+		t = c.posted.Find(m.From, m.Tag)
 	}
-	if t.Grow != nil || !t.fits(m) || !t.Buffer.UnpackStart(m.Len, data) {
+	if t == nil || t.Grow != nil || !t.fits(m) || !t.Buffer.UnpackStart(m.Len, data) {
 		return false
 	}
 	c.posted.Remove(&t.place)
-	if x, ok := t.owner.(*Exchange); ok && x.finishDirect(m) {
-		return true
-	}
 	// Field by field: copying a struct that was just written stalls the CPU.
 	t.Got.From, t.Got.Tag, t.Got.Len, t.state = m.From, m.Tag, m.Len, complete
 	t.owner.completed()
@@ -166,4 +176,12 @@ func (c *Context) rankOf(member int) int {
 		return match.Any
 	}
 	return c.Members()[member].Rank
+}
+
+// peerRank returns the rank of a peer, or match.Any.
+func (c *Context) peerRank(peer int) int {
+	if peer == match.Any {
+		return match.Any
+	}
+	return c.Members()[c.FirstPeer+peer].Rank
 }

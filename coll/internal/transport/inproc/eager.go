@@ -46,9 +46,14 @@ func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer)
 		return false
 	}
 	p := n.peek(progress.ExtractPolls)
-	if p == nil || p.kind != eager || int(p.from) != e.From || p.context != context || !progress.Fits(e, into, p.tag, p.hash, int(p.len)) {
+	if p == nil || p.kind != eager || p.context != context {
 		return false
 	}
+	m := match.Envelope{From: int(p.from), Tag: p.tag, Hash: p.hash, Len: int(p.len)}
+	if !progress.Fits(&m, e, into) {
+		return false
+	}
+	e.From, e.Tag, e.Len = m.From, m.Tag, m.Len
 	n.skip()
 	p.unpack(into)
 	p.scratch.Return()

@@ -135,6 +135,14 @@ func (t *Transport) Ready(ranks []int) []int {
 	return t.unread(ranks)
 }
 
+func (t *Transport) Await(ranks []int, polls int) []int {
+	const cost = 8 // of a look at the streams, against one at a cell
+	for before := len(ranks); polls > 0 && len(ranks) == before; polls -= cost {
+		ranks = t.unread(ranks)
+	}
+	return ranks
+}
+
 // unread appends the ranks that have sent something.
 func (t *Transport) unread(ranks []int) []int {
 	count := 0

@@ -16,6 +16,7 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/match"
+	"github.com/allfold/allfold/coll/internal/table"
 	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
@@ -62,6 +63,9 @@ func numbered(k kind, number uint64) header {
 }
 func (h *header) number() uint64 { return h.Hash }
 
+// keyOf files a message of a link under its number.
+func keyOf(number uint64) table.Key { return table.Key{Number: int64(number)} }
+
 var order = binary.LittleEndian
 
 func isWide(context uint64, e *match.Envelope) bool {
@@ -77,7 +81,8 @@ func encodeNarrow(b *[headerBytes]byte, k kind, payload int, context uint64, e *
 
 // encode returns how much of b it has used.
 func (h *header) encode(b []byte) int {
-	if encodeNarrow((*[headerBytes]byte)(b), h.kind, h.payload, h.context, &h.Envelope); !isWide(h.context, &h.Envelope) {
+	encodeNarrow((*[headerBytes]byte)(b), h.kind, h.payload, h.context, &h.Envelope)
+	if !isWide(h.context, &h.Envelope) {
 		return headerBytes
 	}
 	b[1] = 1
@@ -100,6 +105,7 @@ func headerLen(b []byte) int {
 
 var mostPayload = [...]uint32{eager: chunkBytes, synchronous: chunkBytes, late: chunkBytes, chunk: math.MaxInt32, notice: noticeBytes, goodbye: 0}
 
+// decode leaves h.From alone.
 func (h *header) decode(b []byte) error {
 	_ = b[headerBytes-1]
 	payload := order.Uint32(b[4:])
@@ -118,16 +124,7 @@ func (h *header) decode(b []byte) error {
 	return nil
 }
 
-// decodeEager is decode for the commonest frame: one that is eager, not wide, and whole at the start of b. It leaves e.From alone.
-func decodeEager(b []byte, e *match.Envelope) (context uint64, payload []byte, ok bool) {
-	if len(b) < headerBytes {
-		return 0, nil, false
-	}
-	first, names, lengths := order.Uint64(b), order.Uint64(b[16:]), order.Uint64(b[24:])
-	tag := int(names>>32) - tagBias
-	if uint32(first) != uint32(eager) || first>>32 > uint64(min(len(b)-headerBytes, chunkBytes)) || (names|lengths)&(1<<63|1<<31) != 0 || tag == match.Any {
-		return 0, nil, false
-	}
-	e.Hash, e.Tag, e.Len, e.Total = order.Uint64(b[8:]), tag, int(uint32(lengths)), int(lengths>>32)
-	return uint64(uint32(names)), b[headerBytes:][:first>>32], true
+// decodeNarrow reports whether b starts with a good header that is not wide, and then decodes it.
+func (h *header) decodeNarrow(b []byte) bool {
+	return len(b) >= headerBytes && headerLen(b) == headerBytes && h.decode(b) == nil
 }

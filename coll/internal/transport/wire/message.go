@@ -6,6 +6,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/table"
 	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
@@ -13,9 +14,10 @@ import (
 // the receive if that has matched when a frame begins, and is buffered otherwise.
 type message struct {
 	progress.Message
-	link           *link
-	entry[message] // its number, and its place among the pending
-	wantsCTS       bool
+	link      *link
+	number    uint64
+	inPending table.Node[message]
+	wantsCTS  bool
 
 	receive *progress.Transfer
 	filled  int // elements
@@ -42,7 +44,8 @@ func (l *link) newMessage() (m *message) {
 	r.messages++
 	m.Envelope, m.link, m.number, m.wantsCTS = r.Envelope, l, r.messages, r.kind != eager
 	if r.kind == rts {
-		r.pending.add(&m.entry, m)
+		m.inPending.Key = keyOf(m.number)
+		r.pending.Push(&m.inPending, m)
 	}
 	return m
 }
@@ -52,7 +55,7 @@ func (m *message) Accept(t *progress.Transfer) {
 	m.receive = t
 	switch h := numbered(cts, m.number); {
 	case !m.wantsCTS || l.saidGoodbye:
-	case m.listed() && m.Len > 0: // the receive stays open, so somebody will poll
+	case m.inPending.Listed() && m.Len > 0: // the receive stays open, so somebody will poll
 		l.enqueue(&h, nil)
 		l.flushInBurst()
 	default:
@@ -63,7 +66,7 @@ func (m *message) Accept(t *progress.Transfer) {
 		if err := m.unpack(m.buffered); err != nil {
 			l.end(err)
 		}
-	case m.listed() && m.Len == 0:
+	case m.inPending.Listed() && m.Len == 0:
 		m.complete()
 	}
 }
@@ -82,7 +85,7 @@ func (m *message) beginPayload() error {
 	r := &m.link.in
 	if r.kind == late {
 		m.wantsCTS = false
-		r.pending.remove(&m.entry)
+		r.pending.Remove(&m.inPending)
 	}
 	if m.receive == nil {
 		if r.kind == chunk {
@@ -153,7 +156,7 @@ func (m *message) Discard() {
 	if l.in.message == m {
 		l.in.message, l.in.into = nil, nil
 	}
-	if l.in.pending.remove(&m.entry); m.whole {
+	if l.in.pending.Remove(&m.inPending); m.whole {
 		l.release(len(m.buffered))
 	}
 	m.scratch.Return()

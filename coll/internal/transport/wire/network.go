@@ -23,6 +23,10 @@ type Network struct {
 	polls   uint64
 	closed  bool
 
+	awaiter      Awaiter // the transport that is one, or nil
+	sources      []int   // for its answer
+	wildExtracts int     // since the last Poll
+
 	parts [][]byte          // for gathering
 	head  [headerBytes]byte // for injectLong; a local one would escape
 }
@@ -34,6 +38,9 @@ func NewNetwork(engine *progress.Engine, size int, transports []Transport, route
 	defer engine.Unlock()
 	engine.Network = n
 	for _, t := range transports {
+		if awaiter, ok := t.(Awaiter); ok {
+			n.awaiter = awaiter
+		}
 		t.Start(n)
 	}
 	return n
@@ -98,7 +105,9 @@ func (n *Network) Poll(idle bool) (moved bool) {
 	if n.closed {
 		return false
 	}
-	if n.polls++; n.writing.First() != nil || idle && n.owing.First() != nil {
+	n.polls++
+	n.wildExtracts = 0
+	if n.writing.First() != nil || idle && n.owing.First() != nil {
 		moved = n.flush(idle)
 	}
 	ready := n.ready

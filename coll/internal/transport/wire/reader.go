@@ -10,6 +10,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/table"
 )
 
 const (
@@ -33,10 +34,10 @@ type reader struct {
 	staged  int             // bytes of the payload that it will hold at the end
 	text    []byte          // of a notice; it grows as it arrives
 
-	messages, arrived uint64         // how many have begun; how many unasked frames have ended
-	pending           table[message] // those with data to come in later frames
-	held, mostHeld    int            // credit that the peer has spent
-	reported          bool           // the data being parsed has said how far the peer has come
+	messages, arrived uint64               // how many have begun; how many unasked frames have ended
+	pending           table.Table[message] // those with data to come in later frames
+	held, mostHeld    int                  // credit that the peer has spent
+	reported          bool                 // the data being parsed has said how far the peer has come
 }
 
 // read takes in what has arrived. moved says that there was more than notices.
@@ -49,19 +50,17 @@ func (l *link) read() (moved, more bool) {
 			return moved, false
 		}
 		var data []byte
-		var err error
-		data, more, err = l.stream.Read(r.into)
+		var readErr error
+		data, more, readErr = l.stream.Read(r.into)
 		bytes += len(data)
-		if n := l.receiveWhole(data); n > 0 {
-			data, moved = data[n:], true
+		some, err := l.parse(data)
+		moved = moved || some
+		if r.reported && err == nil {
+			r.reported = false
+			moved = l.finishBorrowed() || moved
 		}
-		if len(data) > 0 {
-			var some bool
-			some, err = l.parse(data)
-			if moved = moved || some; r.reported && err == nil {
-				r.reported = false
-				moved = l.finishBorrowed() || moved
-			}
+		if err == nil {
+			err = readErr
 		}
 		if err != nil {
 			l.end(err)
@@ -80,16 +79,17 @@ func (l *link) readNow() {
 func (l *link) parse(data []byte) (moved bool, err error) {
 	for r := &l.in; len(data) > 0 && !l.peerGone; {
 		if r.kind == 0 {
-			if n := l.receiveWhole(data); n > 0 {
-				data, moved = data[n:], true
-				continue
-			}
 			var encoded []byte
-			if encoded, data = r.takeHeader(data); encoded == nil {
+			encoded, data = r.takeHeader(data)
+			if encoded == nil {
 				continue
 			}
 			if err := r.decode(encoded); err != nil {
 				return moved, err
+			}
+			if l.receiveWhole(data) {
+				data, moved = data[r.payload:], true
+				continue
 			}
 			if err := l.beginFrame(); err != nil {
 				return moved, err
@@ -154,19 +154,16 @@ func (r *reader) takeHeader(data []byte) (encoded, rest []byte) {
 	return encoded, data[n:]
 }
 
-// receiveWhole is the short way for an eager frame at the start of data, if its receive
-// is posted. It returns the frame's length, or else 0.
-func (l *link) receiveWhole(data []byte) int {
+// receiveWhole ends the frame whose header has been decoded, if it is eager, its payload
+// is at the start of data, and its receive is posted. Such a message needs no record.
+func (l *link) receiveWhole(data []byte) bool {
 	r := &l.in
-	if r.kind != 0 || len(r.partial) > 0 || l.peerGone {
-		return 0
+	if r.kind != eager || r.payload > len(data) || !l.network.engine.Receive(r.context, &r.Envelope, data[:r.payload]) {
+		return false
 	}
-	context, payload, ok := decodeEager(data, &r.Envelope)
-	if !ok || !l.network.engine.Receive(context, &r.Envelope, payload) {
-		return 0
-	}
-	l.countReceived(len(payload))
-	return headerBytes + len(payload)
+	r.kind = 0
+	l.countReceived(r.payload)
+	return true
 }
 
 // countReceived accounts for an eager message that has had no record.
@@ -215,7 +212,7 @@ func (l *link) beginFrame() error {
 	if r.left = r.payload; r.kind.unasked() {
 		r.held += r.payload + progress.Overhead
 	}
-	if r.held > r.mostHeld || r.pending.len > mostPending {
+	if r.held > r.mostHeld || r.pending.Keys() > mostPending {
 		return errFlood
 	}
 	switch r.kind {
@@ -226,7 +223,7 @@ func (l *link) beginFrame() error {
 		r.message = l.newMessage()
 		l.network.engine.Deliver(r.context, &r.message.Message)
 	case chunk, late:
-		r.message = r.pending.find(r.number())
+		r.message = r.pending.Oldest(keyOf(r.number()))
 	}
 	if r.message == nil {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
+	"github.com/allfold/allfold/coll/internal/table"
 	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
@@ -14,13 +15,14 @@ const fewFrames = 8
 
 // A send is a message that is not complete, as its progress.Sink.
 type send struct {
-	link        *link
-	transfer    *progress.Transfer
-	entry[send]                 // its number, and its place among those that await a CTS
-	queued      int             // elements
-	writing     bool            // some of its data is in the queue,
-	frame       uint64          // at this place
-	inQueue     list.Link[send] // among the starved
+	link       *link
+	transfer   *progress.Transfer
+	number     uint64
+	inAwaiting table.Node[send]
+	queued     int             // elements
+	writing    bool            // some of its data is in the queue,
+	frame      uint64          // at this place
+	inQueue    list.Link[send] // among the starved
 }
 
 // send leaves a message to a peer that is gone incomplete; the engine finds out why.
@@ -45,12 +47,13 @@ func (l *link) send(t *progress.Transfer) {
 	case bytes > threshold.Buffered || !l.credit.Covers(bytes):
 		h.kind = rts
 		l.enqueue(&h, nil)
-		if w.awaiting.add(&s.entry, s); t.Bufferable() {
+		s.awaitCTS()
+		if t.Bufferable() {
 			w.starved.Push(&s.inQueue, s)
 		}
 	case t.Synchronous:
 		h.kind = synchronous
-		w.awaiting.add(&s.entry, s)
+		s.awaitCTS()
 		fallthrough
 	default:
 		s.sendUnasked(&h)
@@ -84,11 +87,16 @@ func (s *send) recycle() {
 	sends.Put(s)
 }
 
-func (s *send) awaitsCTS() bool { return s.listed() }
+func (s *send) awaitCTS() {
+	s.inAwaiting.Key = keyOf(s.number)
+	s.link.out.awaiting.Push(&s.inAwaiting, s)
+}
+
+func (s *send) awaitsCTS() bool { return s.inAwaiting.Listed() }
 
 func (s *send) stopAwaiting() {
 	s.inQueue.Remove()
-	s.link.out.awaiting.remove(&s.entry)
+	s.link.out.awaiting.Remove(&s.inAwaiting)
 }
 
 func (s *send) sendUnasked(h *header) {
@@ -143,7 +151,7 @@ func (s *send) Withdraw() {
 
 // clearToSend ignores a CTS that has crossed the message's late data, or its withdrawal.
 func (l *link) clearToSend(number uint64) {
-	if s := l.out.awaiting.find(number); s != nil {
+	if s := l.out.awaiting.Oldest(keyOf(number)); s != nil {
 		s.stopAwaiting()
 		s.settle()
 		l.flushInBurst()

@@ -69,5 +69,11 @@ type Transport interface {
 	Close() error
 }
 
+// An Awaiter is a Transport of Direct streams that can spin on them all.
+type Awaiter interface {
+	// Await appends the ranks that have sent something, if any has within about so many polls. Ready still reports them.
+	Await(ranks []int, polls int) []int
+}
+
 // A Dialer is a Transport whose Connect makes a connection, without which it cannot Check a rank.
 type Dialer interface{ Dials() }

@@ -176,35 +176,6 @@ func FuzzFrames(f *testing.F) {
 	})
 }
 
-// Headers are valid ones with a few bits flipped, so that each of decodeEager's conditions is the only one to fail.
-func TestDecodeEagerAgreesWithDecode(t *testing.T) {
-	random, taken := rand.New(rand.NewPCG(1, 0)), 0
-	for range 20_000 {
-		payload := []int{0, 5, chunkBytes}[random.IntN(3)]
-		h := header{kind: eager, payload: payload, context: random.Uint64N(9), Envelope: match.Envelope{Tag: random.IntN(9) - 4, Hash: random.Uint64(), Len: random.IntN(9), Total: random.IntN(9)}}
-		frame := frameMemory[:headerBytes+payload+random.IntN(3)-1]
-		h.encode(frameMemory[:])
-		for range random.IntN(3) {
-			frameMemory[random.IntN(headerBytes)] ^= 1 << random.IntN(8)
-		}
-		var got match.Envelope
-		context, data, ok := decodeEager(frame, &got)
-		if !ok {
-			continue
-		}
-		taken++
-		if err := h.decode(frameMemory[:]); err != nil || h.kind != eager || headerLen(frame) != headerBytes || h.Envelope != got || h.context != context ||
-			h.payload != len(data) || len(frame) < headerBytes+len(data) {
-			t.Fatalf("%x: took %+v and %d bytes; decode gives %+v, %v", frame[:headerBytes], got, len(data), h, err)
-		}
-	}
-	if taken < 5000 {
-		t.Errorf("it took only %d frames", taken)
-	}
-}
-
-var frameMemory [wideHeaderBytes + chunkBytes]byte
-
 func TestReceiptsAgainstAList(t *testing.T) {
 	engine := progress.NewEngine(progress.Config{})
 	contexts, random := [...]*progress.Context{engine.NewContext(), engine.NewContext()}, rand.New(rand.NewPCG(2, 0))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/coll/internal/table"
 )
 
 const (
@@ -37,9 +38,9 @@ type writer struct {
 	failed  bool
 
 	messages  uint64
-	awaiting  table[send]     // their CTS
-	starved   list.List[send] // those of them that lack only credit
-	lastWrite uint64          // the poll after which a send last went out alone
+	awaiting  table.Table[send] // their CTS
+	starved   list.List[send]   // those of them that lack only credit
+	lastWrite uint64            // the poll after which a send last went out alone
 }
 
 // enqueue adds a frame. It is valid until the next one.
