@@ -15,11 +15,12 @@ import (
 // one at a time, and matches the short form on other ranks. A bad argument
 // comes out of Err, Run or Wait.
 type Plan struct {
-	comm       *Comm        // of a Group: its first plan's
-	op         *progress.Op // nil for an empty Group
-	name, call string       // with the label, and without
-	task       *task        // of a collective
-	members    *[]*Plan     // of a Group; none is a Group itself
+	comm       *Comm              // of a Group: its first plan's
+	op         *progress.Op       // nil for an empty Group
+	name, call string             // with the label, and without
+	task       *task              // of a collective
+	exchange   *progress.Exchange // of a point-to-point call with good arguments
+	members    *[]*Plan           // of a Group; none is a Group itself
 	err        error
 }
 
@@ -144,10 +145,14 @@ func (p *Plan) Run(ctx context.Context) error {
 // Start begins the call and returns at once. The call advances by itself, under
 // ctx, and owns its buffers until the request is done.
 func (p *Plan) Start(ctx context.Context) *Request {
-	if err := p.admit(ctx); err != nil || p.op == nil {
-		return (*Request)(progress.Refused(p.refused(err)))
+	var r *progress.Request
+	if p != nil && p.exchange != nil && ctx != nil && ctx.Err() == nil {
+		r = p.exchange.Start(ctx)
+	} else if err := p.admit(ctx); err != nil || p.op == nil {
+		r = progress.Refused(p.refused(err))
+	} else {
+		r = p.op.Start(ctx)
 	}
-	r := p.op.Start(ctx)
 	if r == nil {
 		r = progress.Refused(p.refused(p.refuse(errPlanActive)))
 	}

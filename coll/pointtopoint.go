@@ -161,5 +161,9 @@ func planTransfer[T any](c *Comm, name string, dst dtype.View[T], from int, src 
 	}
 	x := new(progress.Exchange)
 	c.context.InitExchange(x, &a)
-	return &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
+	p := &Plan{comm: c, name: a.Name, call: name, op: &x.Op, err: err}
+	if err == nil {
+		p.exchange = x
+	}
+	return p
 }

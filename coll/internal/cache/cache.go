@@ -107,6 +107,9 @@ func copyLines(dst, src []byte, kernel func(dst, src unsafe.Pointer, n int), uni
 // the reader's prefetcher would run ahead, and take the lines that the writer is about to fill.
 func CellIndex(i uint32, n int) int { return int(27*i) & (n - 1) }
 
+// CellsAhead is how far ahead a writer claims a ring's cells: about as many sends as a line takes from a far core.
+const CellsAhead = 4
+
 // PollsPerHint spaces out WillRead in a loop that polls a flag, so that the flag's data travels with it.
 const PollsPerHint = 8
 

@@ -7,7 +7,7 @@ import (
 	"github.com/allfold/allfold/coll/internal/match"
 )
 
-// A blocking call opens an Op only if it has to wait. An eager message that leaves or arrives at once needs none.
+// A call opens an Op only if it has to wait. An eager message that leaves or arrives at once needs none.
 
 // ExtractPolls take a microsecond or two.
 const ExtractPolls = 4000
@@ -55,4 +55,24 @@ func (c *Context) Recv(ctx context.Context, element *buffer.Element, dst buffer.
 	}
 	// The lock stays held until the first Poll, so a message that Extract has begun to copy goes to this receive.
 	return c.exchange(ctx, &Arguments{Name: "Recv", Element: element, Dst: dst, From: from, To: ProcNull, Tag: tag})
+}
+
+var sentAtOnce = requestState{status: noMessage}
+
+// Start is Op.Start. A send that leaves at once does not begin its op.
+func (x *Exchange) Start(ctx context.Context) *Request {
+	e := x.engine
+	e.Lock()
+	defer e.Unlock()
+	if x.sendsOnly() && !x.active && e.Observer == nil {
+		x.send.Deferrable, x.send.Duplex = true, true
+		if x.send.inject() {
+			e.calls++
+			x.status = noMessage
+			r := e.requests.newRequest()
+			e.requests.end(r, &sentAtOnce)
+			return r
+		}
+	}
+	return x.start(ctx)
 }

@@ -48,6 +48,8 @@ type Network interface {
 	Poll(idle bool) (moved bool)
 	// Arm asks for one Engine.Kick when Poll has work again. It returns false if it has some now.
 	Arm() bool
+	// Withheld reports whether a rank, or any, has sent messages that wait at its end for room.
+	Withheld(rank int) bool
 	// Check finds out whether a rank has died, for Poll to report.
 	Check(rank int)
 	// Connected reports whether a rank can be told or checked without a new connection.
@@ -109,6 +111,7 @@ type Engine struct {
 	background
 	supervisor
 
+	arrivals  uint // counts the messages that the Network has delivered
 	requests  requestSupply
 	waiters   []*waiter // spare
 	exchanges []*Exchange

@@ -88,10 +88,12 @@ func (c *Context) exchange(ctx context.Context, a *Arguments) (Status, error) {
 	return status, err
 }
 
+func (x *Exchange) sendsOnly() bool { return x.From == ProcNull && x.To != ProcNull }
+
 func (x *Exchange) begin() {
 	c := x.context
 	x.send.Deferrable, x.send.Duplex = x.owner == nil, x.owner == nil || x.From != ProcNull
-	if x.From == ProcNull && x.To != ProcNull && x.send.inject() {
+	if x.sendsOnly() && x.send.inject() {
 		x.status = noMessage
 		x.finish(nil)
 		return

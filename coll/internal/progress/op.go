@@ -124,9 +124,14 @@ func (op *Op) Start(ctx context.Context) *Request {
 	e := op.engine
 	e.Lock()
 	defer e.Unlock()
+	return op.start(ctx)
+}
+
+func (op *Op) start(ctx context.Context) *Request {
 	if op.busy() {
 		return nil
 	}
+	e := op.engine
 	e.calls++
 	r := e.requests.newRequest()
 	op.request = r

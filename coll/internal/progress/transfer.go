@@ -126,6 +126,7 @@ func (e *Engine) Receive(context uint64, m *match.Envelope, data []byte) (receiv
 		return false
 	}
 	c.posted.Remove(&t.place)
+	e.arrivals++
 	// Field by field: copying a struct that was just written stalls the CPU.
 	t.Got.From, t.Got.Tag, t.Got.Len, t.state = m.From, m.Tag, m.Len, complete
 	t.owner.completed()
@@ -134,6 +135,7 @@ func (e *Engine) Receive(context uint64, m *match.Envelope, data []byte) (receiv
 
 // Deliver gives a context a message. The lock is held.
 func (e *Engine) Deliver(context uint64, m *Message) {
+	e.arrivals++
 	c := e.context(context)
 	if c == nil {
 		if !match.IsCollective(m.Tag) {

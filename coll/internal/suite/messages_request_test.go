@@ -17,6 +17,7 @@ import (
 var requestBehaviours = []behaviour{
 	{"Test polls a request to its end", polling, true},
 	{"WaitAny returns a finished request", waitingForAny, true},
+	{"WaitAny returns the request that ended first", waitingForOldest, true},
 	{"several goroutines wait on one request", severalWaiters, true},
 	{"a request outlives its plan's next start", restartedPlan, true},
 	{"a repeated receive ends alike, whoever follows it", repeatedReceive, true},
@@ -415,4 +416,31 @@ func planErr(r *tester) {
 		r.assert(bad.Status().Len == 0, "a plan that never ran has %+v", bad.Status())
 	}
 	r.intact()
+}
+
+// Three receives always have a message, and each is started again as soon as it is served.
+func waitingForOldest(r *tester) {
+	const tags, rounds = 3, 20
+	if r.sends {
+		for i := range tags * (rounds + 1) {
+			r.send(i, 1, i%tags)
+		}
+		r.send(0, 1, tags)
+	}
+	if !r.receives {
+		return
+	}
+	r.recv(0, 1, tags) // the others have arrived by now
+	var plans [tags]*coll.Plan
+	var requests [tags]*coll.Request
+	for tag := tags - 1; tag >= 0; tag-- {
+		plans[tag] = r.planRecv(make([]uint64, 1), tag)
+		requests[tag] = plans[tag].Start(r.ctx)
+	}
+	for turn := range tags * rounds {
+		tag, err := coll.WaitAny(requests[:]...)
+		r.ok(err)
+		r.assert(tag == tags-1-turn%tags, "turn %d served request %d", turn, tag)
+		requests[tag] = plans[tag].Start(r.ctx)
+	}
 }

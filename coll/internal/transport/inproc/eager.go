@@ -25,7 +25,7 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 		return false
 	}
 	p.credit.Spend(bytes)
-	p.prepare(bytes, t.Deferrable)
+	p.prepare(bytes)
 	var scratch *buffer.Scratch
 	if bytes > threshold.InboxInline {
 		scratch = buffer.Borrow(bytes)
@@ -103,7 +103,8 @@ func (m *message) Discard() {
 	n := m.network
 	n.release(m.From, int(m.packet.bytes))
 	m.packet.scratch.Return()
-	if m.packet.scratch = nil; len(n.spare) < mostSpare {
+	m.packet.scratch = nil
+	if len(n.spare) < mostSpare {
 		n.spare = append(n.spare, m)
 	}
 }

@@ -83,19 +83,17 @@ type slot struct {
 	inRing bool
 }
 
-// prepare starts fetching the packet for a message of so many bytes or, in a burst, for a later one.
-func (b *inbox) prepare(bytes int, burst bool) {
+// prepare starts fetching the packet for a message of so many bytes, and that for a later one.
+func (b *inbox) prepare(bytes int) {
 	if len(b.ring) == 0 {
 		return
 	}
 	at := b.tail.Load()
-	if burst {
-		at += 3 // about as many sends as a line takes from a far core
-	}
 	if bytes > threshold.InboxInline {
 		bytes = 0
 	}
 	cache.WillFill(b.cell(at), line-threshold.InboxInline+bytes)
+	cache.WillFill(b.cell(at+cache.CellsAhead), line-threshold.InboxInline+bytes)
 }
 
 // claim returns a slot. publish must follow.
@@ -104,7 +102,8 @@ func (b *inbox) claim() slot {
 		tail := b.tail.Load()
 		if int32(b.limit.Load()-tail) <= 0 {
 			limit := b.freed.Load() + ringCells
-			if b.limit.Store(limit); int32(limit-tail) <= 0 {
+			b.limit.Store(limit)
+			if int32(limit-tail) <= 0 {
 				break
 			}
 		}
@@ -146,7 +145,8 @@ func (b *inbox) ready() bool { return b.ringHasNext() || len(b.taken) > 0 || b.o
 func (b *inbox) read() (*packet, *failure.Notice) {
 	if len(b.taken) > 0 && b.next == len(b.taken) {
 		const mostKept = 256
-		if clear(b.taken); cap(b.taken) > mostKept {
+		clear(b.taken)
+		if cap(b.taken) > mostKept {
 			b.taken = nil
 		}
 		b.taken, b.next = b.taken[:0], 0

@@ -50,7 +50,8 @@ func Connect(engines []*progress.Engine) {
 	}
 	for rank, e := range engines {
 		all[rank] = &Network{engine: e, all: all, worldSize: len(engines)}
-		if e.Network = all[rank]; cells != nil {
+		e.Network = all[rank]
+		if cells != nil {
 			all[rank].ring = cells[rank*ringCells:][:ringCells]
 		}
 	}
@@ -165,6 +166,9 @@ func (n *Network) Arm() bool {
 	n.armed.Store(true)
 	return !n.ready()
 }
+
+// Withheld is false: an inbox has room for everything.
+func (*Network) Withheld(int) bool { return false }
 
 // Check has nothing to find out: a goroutine that ends closes its contexts.
 func (*Network) Check(int) {}

@@ -56,7 +56,8 @@ func (n *Network) sendRTS(p *peer, t *progress.Transfer) {
 	r.state, r.src, r.sender, r.receiver, r.Envelope, r.send, t.Sink = offered, t.Buffer, n, p.Network, t.Envelope, t, r
 	// The receiver of a collective is about to come, and no schedule relies on buffering.
 	if t.Bufferable() && !match.IsCollective(t.Tag) {
-		if p.bufferable.Push(&r.inQueue, r); !p.listed {
+		p.bufferable.Push(&r.inQueue, r)
+		if !p.listed {
 			p.listed, n.awaiting = true, append(n.awaiting, p)
 		}
 	}
@@ -88,7 +89,8 @@ func (p *peer) bufferOldest(most int) bool {
 			break
 		}
 		r.inQueue.Remove()
-		if r.mu.Lock(); r.state == offered {
+		r.mu.Lock()
+		if r.state == offered {
 			r.send, r.scratch = nil, buffer.Borrow(bytes)
 			r.src = r.src.PackInto(r.scratch.Bytes)
 			r.mu.Unlock()
@@ -102,7 +104,8 @@ func (p *peer) bufferOldest(most int) bool {
 }
 
 func (n *Network) refund(p *peer, amount int) {
-	for p.credit.Refund(amount); p.bufferOldest(threshold.GoroutineEager); {
+	p.credit.Refund(amount)
+	for p.bufferOldest(threshold.GoroutineEager) {
 	}
 	if !p.listed && p.bufferable.First() != nil {
 		p.listed, n.awaiting = true, append(n.awaiting, p)
@@ -133,11 +136,15 @@ func (r *rendezvous) Withdraw() {
 func (r *rendezvous) drop() (wasBuffered bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for wasBuffered, r.state = r.scratch != nil, dropped; r.copiers > 0; r.mu.Lock() {
+	wasBuffered = r.scratch != nil
+	r.state = dropped
+	for r.copiers > 0 {
 		r.mu.Unlock()
 		runtime.Gosched()
+		r.mu.Lock()
 	}
-	if r.dst = (buffer.Buffer{}); !wasBuffered {
+	r.dst = buffer.Buffer{}
+	if !wasBuffered {
 		r.src = buffer.Buffer{}
 	}
 	return wasBuffered
@@ -146,14 +153,16 @@ func (r *rendezvous) drop() (wasBuffered bool) {
 // Accept leaves the receive of a withdrawn send open, until it learns that the sender has revoked.
 func (r *rendezvous) Accept(t *progress.Transfer) {
 	r.receive = t
-	if r.mu.Lock(); r.state == dropped {
+	r.mu.Lock()
+	if r.state == dropped {
 		r.mu.Unlock()
 		return
 	}
 	r.state, r.dst, r.front, r.back = accepted, t.Buffer, 0, r.Len
 	bytes, sender := r.src.Bytes(), r.sender
 	shared := bytes >= 2*threshold.LeastRendezvousPiece && r.scratch == nil && len(sender.ring) > 0 && !sender.armed.Load()
-	if r.piece = r.src.Fitting(threshold.Slice); shared {
+	r.piece = r.src.Fitting(threshold.Slice)
+	if shared {
 		r.piece = r.src.Fitting(min(max(threshold.LeastRendezvousPiece, (bytes+1)/2), threshold.MostRendezvousPiece))
 		s := sender.claim()
 		s.kind, s.rendezvous = cts, r
@@ -190,14 +199,16 @@ func (r *rendezvous) receivePiece() {
 	r.copyPiece(n.engine.Rank <= r.From)
 	state, finished := r.state, r.front == r.back && r.copiers == 0
 	r.mu.Unlock()
-	switch t.Moved++; {
+	t.Moved++
+	switch {
 	case state == dropped:
 		return
 	case !finished:
 		n.copying.Push(&r.inCopying, r)
 		return
 	}
-	if r.receive = nil; r.scratch != nil {
+	r.receive = nil
+	if r.scratch != nil {
 		r.releaseBuffer()
 	} else {
 		sender := r.sender
@@ -219,7 +230,8 @@ func (r *rendezvous) help(n *Network) {
 // sendPiece is the sender's turn.
 func (r *rendezvous) sendPiece() {
 	r.mu.Lock()
-	if r.copyPiece(r.From < r.receiver.engine.Rank); r.front == r.back || r.state != accepted {
+	r.copyPiece(r.From < r.receiver.engine.Rank)
+	if r.front == r.back || r.state != accepted {
 		r.inQueue.Remove()
 	}
 	r.mu.Unlock()

@@ -11,16 +11,14 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 		return nil, false, s.err
 	}
 	p, bytes := unpack(word)
-	if s.peeked, s.peekedBytes = p, bytes; p == 0 {
+	s.peeked, s.peekedBytes = p, bytes
+	if p == 0 {
 		data, s.active = next.inline[:min(bytes, inlineBytes)], true
 		c.at.cells++
 	} else {
 		data = s.memory(c, p)
 		data = data[:min(len(data), bytes)]
 		s.pass()
-	}
-	if followers := word >> followersShift & mostFollowers; followers > 0 {
-		c.awaitBurst(uint32(followers))
 	}
 	if bytes >= leastPiece {
 		cache.WillRead(c.cell().inline[:1])
@@ -30,9 +28,26 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 	return data, true, nil
 }
 
+// prefetch starts fetching together the frames that have arrived. It stops at a long piece, whose copy would evict the rest.
+func (s *stream) prefetch() {
+	at := s.in.at.cells
+	for end := at + cache.BurstFrames; at != end; at++ {
+		word := s.in.cellAt(at).word.Load()
+		p, bytes := unpack(word)
+		if word>>countShift != countAfter(at) || bytes >= leastPiece {
+			break
+		}
+		if p&inFragment != 0 {
+			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
+		}
+	}
+	s.prefetched = at
+}
+
 // free lets go of what has been read. The writer is told now and then.
 func (s *stream) free() {
-	if s.fragments.release(); s.in.isFreeingDue() {
+	s.fragments.release()
+	if s.in.isFreeingDue() {
 		s.publishFreed()
 	}
 }
@@ -40,7 +55,8 @@ func (s *stream) free() {
 func (s *stream) publishFreed() {
 	c := &s.in
 	c.known = c.at
-	if c.freed.Store(uint64(c.at.cells)<<32 | uint64(c.at.bytes)); c.blocked.Load() != 0 {
+	c.freed.Store(uint64(c.at.cells)<<32 | uint64(c.at.bytes))
+	if c.blocked.Load() != 0 {
 		s.wakePeer()
 	}
 }
@@ -56,7 +72,8 @@ func (s *stream) Peek(polls int) []byte {
 		if word := next.word.Load(); word>>countShift == count {
 			s.peeked, s.peekedBytes = unpack(word)
 			data := s.memory(c, s.peeked)
-			if data = data[:min(len(data), s.peekedBytes)]; s.peeked != 0 { // the body comes with the header
+			data = data[:min(len(data), s.peekedBytes)]
+			if s.peeked != 0 { // the body comes with the header
 				cache.WillRead(data[:min(len(data), page+line)])
 			}
 			return data
@@ -85,7 +102,8 @@ func (s *stream) ReadRest(into []byte, polls int) bool {
 			c.at, f.free = start, f.free[:free]
 			return false
 		}
-		if c.advance(p, bytes); p&inFragment != 0 {
+		c.advance(p, bytes)
+		if p&inFragment != 0 {
 			f.free = append(f.free, p.fragment())
 		}
 		cache.WillRead(c.cell().inline[:1])
@@ -98,7 +116,8 @@ func (s *stream) ReadRest(into []byte, polls int) bool {
 
 // pass is Skip, but the data stays valid until the next Peek.
 func (s *stream) pass() {
-	if s.active = true; s.peeked&inFragment != 0 {
+	s.active = true
+	if s.peeked&inFragment != 0 {
 		s.fragments.hold(s.peeked.fragment())
 	}
 	s.in.advance(s.peeked, s.peekedBytes)

@@ -19,11 +19,11 @@ type stream struct {
 	peeked, reserved placement
 	peekedBytes      int
 	prefetched       uint32 // up to this count of incoming cells
-	burst            burst
-	err              error // for Read, once all has been read
+	err              error  // for Read, once all has been read
 	connected        bool
 	active           bool // since the last sweep
 	stalled          bool // the last Write was short
+	withholding      bool // as the peer has been told
 
 	checks  int
 	process *os.File // see watchExit

@@ -154,7 +154,8 @@ func (t *Transport) unread(ranks []int) []int {
 			count++
 		}
 	}
-	if t.polls++; count > fewStreams && t.polls%sweepInterval == 0 {
+	t.polls++
+	if count > fewStreams && t.polls%sweepInterval == 0 {
 		t.sweep()
 	}
 	return ranks
@@ -166,7 +167,10 @@ func (t *Transport) sweep() {
 			s, bit := t.polled[64*i+bits.TrailingZeros64(word)], word&-word
 			if s != nil && s.active {
 				s.active = false
-			} else if t.pending[i].And(^bit); s != nil && s.in.hasNext() {
+				continue
+			}
+			t.pending[i].And(^bit)
+			if s != nil && s.in.hasNext() {
 				t.pending[i].Or(bit)
 			}
 		}
@@ -177,7 +181,8 @@ func (t *Transport) Arm() bool {
 	t.armed.Store(1)
 	for s := range t.stalled {
 		before := s.out.known
-		if s.out.blocked.Store(1); s.out.roomFor(len(s.out.ring)+1) >= 0 && s.out.known != before {
+		s.out.blocked.Store(1)
+		if s.out.roomFor(len(s.out.ring)+1) >= 0 && s.out.known != before {
 			return false
 		}
 	}
@@ -190,11 +195,13 @@ func (t *Transport) Check(rank int) {
 	case s.err != nil:
 	case s.connected && s.in.closed.Load() != 0 || // reading an unused channel would give it memory
 		!t.segment.occupied(s.localRank):
-		if s.err, t.ended = io.EOF, append(t.ended, rank); s.peer.left.Load() != 0 {
+		s.err, t.ended = io.EOF, append(t.ended, rank)
+		if s.peer.left.Load() != 0 {
 			s.err = wire.ErrLeft
 		}
 	case s.connected && s.checks < checksBeforeWatch:
-		if s.checks++; s.checks == checksBeforeWatch {
+		s.checks++
+		if s.checks == checksBeforeWatch {
 			t.watchExit(s)
 		}
 	}
@@ -212,7 +219,8 @@ func (t *Transport) checkExited() {
 func (t *Transport) Close() error {
 	t.left.Store(1)
 	for _, s := range t.streams {
-		if s.doorbell.close(); s.process != nil {
+		s.doorbell.close()
+		if s.process != nil {
 			s.process.Close()
 		}
 	}

@@ -7,23 +7,21 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	if c.room() < 0 && c.roomFor(0) < 0 {
 		return nil
 	}
-	switch {
-	case burst && s.burst.poll == s.transport.polls && s.burst.frames < s.burst.claimed:
-		s.burst.frames++
-	case burst:
-		s.claimBurst(bytes)
-	case bytes > firstLineBytes: // the cell arrives while the data is copied
+	if bytes > firstLineBytes { // the cell arrives while the data is copied
 		c.claim(0, bytes)
 	}
+	c.claim(cache.CellsAhead, bytes)
 	if bytes <= inlineBytes {
 		s.reserved = 0
 		return c.cell().inline[:bytes]
 	}
-	switch s.reserved = placement(-head) & paddingBits; { // the body starts on a cache line
+	s.reserved = placement(-head) & paddingBits // the body starts on a cache line
+	switch {
 	case len(s.fragments.free) > 0 && s.reserved.padding()+bytes <= fragmentBytes:
 		s.reserved |= fragmentPlacement(s.fragments.take())
 	default:
-		if s.reserved |= inRing; !burst && len(c.ring) >= 2*page*len(c.cells) {
+		s.reserved |= inRing
+		if !burst && len(c.ring) >= 2*page*len(c.cells) {
 			s.reserved |= endsPage
 		}
 		if used := c.used(s.reserved, bytes); used > len(c.rest()) || used > len(c.ring)/2 || used > c.roomFor(used) {
@@ -46,9 +44,9 @@ func (s *stream) fill(p placement, into, data []byte) {
 // Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
 func (s *stream) Commit(frame []byte) {
 	c := &s.out
-	c.publish(s.reserved, len(frame), s.burst.followers)
-	s.burst.followers = 0
-	if s.announce(); s.reserved&inRing != 0 && len(frame) < min(len(c.rest()), c.room()) {
+	c.publish(s.reserved, len(frame))
+	s.announce()
+	if s.reserved&inRing != 0 && len(frame) < min(len(c.rest()), c.room()) {
 		cache.WillWrite(c.rest()[:len(frame)])
 	}
 }
@@ -65,11 +63,12 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 				break
 			}
 			s.fill(p, s.memory(c, p)[:bytes], parts[0][skip:][:bytes])
-			if skip += bytes; skip == len(parts[0]) {
+			skip += bytes
+			if skip == len(parts[0]) {
 				parts, skip = parts[1:], 0
 			}
 		}
-		c.publish(p, bytes, 0)
+		c.publish(p, bytes)
 		n += bytes
 		s.announce()
 	}
@@ -106,12 +105,25 @@ func (s *stream) setStalled(stalled bool) {
 	if stalled == s.stalled {
 		return
 	}
-	if s.stalled = stalled; stalled {
+	s.stalled = stalled
+	if stalled {
 		s.transport.stalled[s] = true
-	} else if delete(s.transport.stalled, s); s.out.blocked.Load() != 0 {
+		return
+	}
+	delete(s.transport.stalled, s)
+	if s.out.blocked.Load() != 0 {
 		s.out.blocked.Store(0)
 	}
 }
+
+func (s *stream) Withhold(withholding bool) {
+	if s.withholding != withholding {
+		s.withholding = withholding
+		s.out.withheld.Store(withholding)
+	}
+}
+
+func (s *stream) Withheld() bool { return s.in.withheld.Load() }
 
 // Unsent is 0: what is in the segment outlives its writer.
 func (*stream) Unsent() int { return 0 }

@@ -109,12 +109,14 @@ func (n *Network) depart(departures map[*link]departure, peerTimeout time.Durati
 		if l == nil || l.ended {
 			continue
 		}
-		if done = false; !l.saidGoodbye {
+		done = false
+		if !l.saidGoodbye {
 			n.engine.Detector().SendLastReports(l.rank)
 			l.sayGoodbye()
 		}
 		unsent := 0
-		if n.Check(l.rank); l.stream != nil {
+		n.Check(l.rank)
+		if l.stream != nil {
 			unsent = l.stream.Unsent()
 		}
 		d, known := departures[l]

@@ -35,20 +35,20 @@ const (
 type kind uint8
 
 const (
-	eager       kind = iota + 1 // an envelope and all the data
-	synchronous                 // the same, and the sender waits for a CTS
-	rts                         // an envelope alone
-	cts                         // a receive has matched message number
-	chunk                       // more data of message number
-	late                        // all data of message number, unasked
-	credit                      // Len bytes of it; number counts the unasked frames that have arrived
-	wake                        // for the collective of a context
-	notice                      // a failure.Notice, in JSON
-	goodbye                     // the last frame; number as for credit
+	eager         kind = iota + 1 // an envelope and all the data
+	synchronous                   // the same, and the sender waits for a CTS
+	rts                           // an envelope alone
+	cts                           // a receive has matched message number
+	chunk                         // more data of message number
+	deferredEager                 // all data of message number, unasked
+	credit                        // Len bytes of it; number counts the unasked frames that have arrived
+	wake                          // for the collective of a context
+	notice                        // a failure.Notice, in JSON
+	goodbye                       // the last frame; number as for credit
 )
 
-// unasked reports whether a frame of this kind costs credit.
-func (k kind) unasked() bool { return k == eager || k == synchronous || k == late }
+// usesCredit reports whether a frame of this kind costs credit.
+func (k kind) usesCredit() bool { return k == eager || k == synchronous || k == deferredEager }
 
 type header struct {
 	kind           kind
@@ -103,7 +103,7 @@ func headerLen(b []byte) int {
 	return headerBytes
 }
 
-var mostPayload = [...]uint32{eager: chunkBytes, synchronous: chunkBytes, late: chunkBytes, chunk: math.MaxInt32, notice: noticeBytes, goodbye: 0}
+var mostPayload = [...]uint32{eager: chunkBytes, synchronous: chunkBytes, deferredEager: chunkBytes, chunk: math.MaxInt32, notice: noticeBytes, goodbye: 0}
 
 // decode leaves h.From alone.
 func (h *header) decode(b []byte) error {

@@ -40,7 +40,8 @@ func (l *link) injectLong(t *progress.Transfer) bool {
 	case !t.Buffer.Packed() && bytes/t.Len > threshold.Piece: // a piece has whole elements
 		return false
 	}
-	if encodeNarrow(&n.head, eager, bytes, t.To.Context, &t.Envelope); t.Buffer.Packed() {
+	encodeNarrow(&n.head, eager, bytes, t.To.Context, &t.Envelope)
+	if t.Buffer.Packed() {
 		n.parts = append(n.parts[:0], n.head[:], t.Buffer.Memory())
 		l.stream.Write(n.parts)
 		clear(n.parts)

@@ -16,14 +16,15 @@ const closedAll = "has closed its communicators, at its end or in a panic"
 
 // A link is the traffic with one peer.
 type link struct {
-	network   *Network
-	rank      int
-	stream    Stream // nil before it is attached, and after the end
-	direct    Direct // the stream, if it is one
-	coalesces bool
-	credit    progress.Credit
-	owed      int // credit that is due to the peer
-	inOwing   list.Link[link]
+	network    *Network
+	rank       int
+	stream     Stream     // nil before it is attached, and after the end
+	direct     Direct     // the stream, if it is one
+	withholder Withholder // likewise
+	coalesces  bool
+	credit     progress.Credit
+	owed       int // credit that is due to the peer
+	inOwing    list.Link[link]
 
 	in       reader
 	lastRead uint64 // the poll
@@ -46,6 +47,7 @@ func (n *Network) newLink(rank int) *link {
 func (l *link) setStream(s Stream) {
 	l.stream = s
 	l.direct, _ = s.(Direct)
+	l.withholder, _ = s.(Withholder)
 }
 
 func (l *link) attach(s Stream) {
@@ -59,6 +61,8 @@ func (l *link) attach(s Stream) {
 	l.network.ready = append(l.network.ready, l.rank)
 	l.flush()
 }
+
+func (l *link) withheld() bool { return l != nil && l.withholder != nil && l.withholder.Withheld() }
 
 // sayGoodbye queues the last frame.
 func (l *link) sayGoodbye() {

@@ -83,7 +83,7 @@ func (m *message) next(bytes int, all bool) (_ buffer.Buffer, fits bool) {
 // beginPayload tells the reader where the data of its frame goes.
 func (m *message) beginPayload() error {
 	r := &m.link.in
-	if r.kind == late {
+	if r.kind == deferredEager {
 		m.wantsCTS = false
 		r.pending.Remove(&m.inPending)
 	}
@@ -112,7 +112,8 @@ func (m *message) beginPayload() error {
 func (m *message) endPayload() (kept bool, err error) {
 	r := &m.link.in
 	if m.scratch != nil {
-		if m.whole = true; m.receive != nil {
+		m.whole = true
+		if m.receive != nil {
 			err = m.unpack(m.buffered)
 		}
 		return true, err
@@ -156,7 +157,8 @@ func (m *message) Discard() {
 	if l.in.message == m {
 		l.in.message, l.in.into = nil, nil
 	}
-	if l.in.pending.Remove(&m.inPending); m.whole {
+	l.in.pending.Remove(&m.inPending)
+	if m.whole {
 		l.release(len(m.buffered))
 	}
 	m.scratch.Return()

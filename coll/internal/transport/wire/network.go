@@ -2,9 +2,11 @@ package wire
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/list"
+	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/transport/inproc"
 )
@@ -119,7 +121,8 @@ func (n *Network) Poll(idle bool) (moved bool) {
 		if l := n.link(rank); l.lastRead != n.polls {
 			l.lastRead = n.polls
 			some, more := l.read()
-			if moved = moved || some; more {
+			moved = moved || some
+			if more {
 				n.ready = append(n.ready, rank)
 			}
 		}
@@ -154,6 +157,13 @@ func (n *Network) Arm() bool {
 		}
 	}
 	return true
+}
+
+func (n *Network) Withheld(rank int) bool {
+	if rank == match.Any {
+		return slices.ContainsFunc(n.links, (*link).withheld)
+	}
+	return n.links[rank].withheld()
 }
 
 // Check makes a link only to dial: each one costs a goodbye.

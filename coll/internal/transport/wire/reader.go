@@ -104,7 +104,8 @@ func (l *link) parse(data []byte) (moved bool, err error) {
 		default:
 			r.into, moved = r.into[place(r.into, some):], true
 		}
-		if data, r.left = data[len(some):], r.left-len(some); r.message != nil && r.message.receive != nil {
+		data, r.left = data[len(some):], r.left-len(some)
+		if r.message != nil && r.message.receive != nil {
 			r.message.receive.Moved++
 		}
 		if r.left == 0 {
@@ -148,7 +149,8 @@ func (r *reader) takeHeader(data []byte) (encoded, rest []byte) {
 		return data[:n], data[n:]
 	}
 	n := min(len(data), headerLen(r.partial)-len(r.partial))
-	if r.partial = append(r.partial, data[:n]...); len(r.partial) == headerLen(r.partial) {
+	r.partial = append(r.partial, data[:n]...)
+	if len(r.partial) == headerLen(r.partial) {
 		encoded, r.partial = r.partial, r.partial[:0]
 	}
 	return encoded, data[n:]
@@ -179,7 +181,8 @@ func (l *link) returnCredit(bytes int) {
 		return
 	}
 	// One batch may wait to share a write with a reply.
-	if l.owed += amount; l.coalesces && l.owed == amount {
+	l.owed += amount
+	if l.coalesces && l.owed == amount {
 		l.network.owing.Push(&l.inOwing, l)
 		l.network.engine.Attend()
 		return
@@ -191,7 +194,8 @@ func (l *link) returnCredit(bytes int) {
 func (l *link) enqueueCredit() {
 	h := numbered(credit, l.in.arrived)
 	h.Len, l.owed = l.owed, 0
-	if l.inOwing.Remove(); !l.saidGoodbye {
+	l.inOwing.Remove()
+	if !l.saidGoodbye {
 		l.enqueue(&h, nil)
 	}
 }
@@ -209,7 +213,8 @@ func (l *link) release(bytes int) {
 
 func (l *link) beginFrame() error {
 	r := &l.in
-	if r.left = r.payload; r.kind.unasked() {
+	r.left = r.payload
+	if r.kind.usesCredit() {
 		r.held += r.payload + progress.Overhead
 	}
 	if r.held > r.mostHeld || r.pending.Keys() > mostPending {
@@ -222,7 +227,7 @@ func (l *link) beginFrame() error {
 	case eager, synchronous:
 		r.message = l.newMessage()
 		l.network.engine.Deliver(r.context, &r.message.Message)
-	case chunk, late:
+	case chunk, deferredEager:
 		r.message = r.pending.Oldest(keyOf(r.number()))
 	}
 	if r.message == nil {
@@ -233,14 +238,15 @@ func (l *link) beginFrame() error {
 
 func (l *link) endFrame() (err error) {
 	r := &l.in
-	if r.kind.unasked() {
+	if r.kind.usesCredit() {
 		r.arrived++
 	}
 	m, kept := r.message, false
-	if r.message, r.into = nil, nil; m != nil {
+	r.message, r.into = nil, nil
+	if m != nil {
 		kept, err = m.endPayload()
 	}
-	if r.kind.unasked() && !kept {
+	if r.kind.usesCredit() && !kept {
 		l.release(r.payload)
 	}
 	switch r.kind {

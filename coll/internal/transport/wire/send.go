@@ -62,7 +62,8 @@ func (l *link) send(t *progress.Transfer) {
 		l.flushLater()
 		return
 	}
-	if w.lastWrite = l.network.polls; len(w.queue)-w.first <= fewFrames {
+	w.lastWrite = l.network.polls
+	if len(w.queue)-w.first <= fewFrames {
 		l.flush()
 	} else {
 		l.flushSoon()
@@ -162,7 +163,7 @@ func (l *link) clearToSend(number uint64) {
 func (l *link) refund(amount int) {
 	l.credit.Refund(amount)
 	for s := l.out.starved.First(); s != nil && l.credit.Covers(s.transfer.Buffer.Bytes()) && !l.saidGoodbye; s = l.out.starved.First() {
-		h := numbered(late, s.number)
+		h := numbered(deferredEager, s.number)
 		s.stopAwaiting()
 		s.sendUnasked(&h)
 	}

@@ -42,6 +42,14 @@ type Borrower interface {
 	GiveBack()
 }
 
+// A Withholder is a Stream with so little room that its ends tell each other when frames are waiting for more.
+type Withholder interface {
+	// Withhold says whether this end has such frames.
+	Withhold(bool)
+	// Withheld reports whether the other end has.
+	Withheld() bool
+}
+
 // ErrLeft is Read's error if the peer has closed its transport in good order.
 var ErrLeft = errors.New("the peer has left")
 

@@ -100,7 +100,7 @@ func receiveStrided(t *testing.T, c *progress.Context, n *Network) (memory [9]ui
 var deliveries = map[string][]byte{
 	"eager":       slices.Concat(envelope(eager, math.MaxInt, 1, 2, "zz"), envelope(eager, 1, 2, 4, "aabb")),
 	"synchronous": envelope(synchronous, 1, 2, 4, "aabb"),
-	"late":        slices.Concat(envelope(rts, 2, 2, 0, ""), envelope(rts, 1, 2, 0, ""), about(late, 1, 4, "yyzz"), about(late, 2, 4, "aabb")),
+	"late":        slices.Concat(envelope(rts, 2, 2, 0, ""), envelope(rts, 1, 2, 0, ""), about(deferredEager, 1, 4, "yyzz"), about(deferredEager, 2, 4, "aabb")),
 	"chunks":      slices.Concat(envelope(eager, 2, 1, 2, "zz"), envelope(rts, 1, 2, 0, ""), about(chunk, 2, 2, "aa"), about(chunk, 2, 2, "bb")),
 }
 

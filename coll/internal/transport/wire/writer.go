@@ -107,11 +107,16 @@ func (l *link) flush() (moved bool) {
 		clear(parts)
 		// The peer's last words may still be on their way, so only reading ends a link.
 		n.parts, w.failed, moved, budget = parts, err != nil, moved || taken > 0, budget-taken
-		if l.advance(taken); taken < offered {
+		l.advance(taken)
+		if taken < offered {
 			break
 		}
 	}
-	switch empty := w.first == len(w.queue); {
+	empty := w.first == len(w.queue)
+	if l.withholder != nil {
+		l.withholder.Withhold(!empty)
+	}
+	switch {
 	case l.peerGone && l.saidGoodbye && (empty || w.failed):
 		l.end(ErrLeft)
 	case empty:
@@ -169,7 +174,8 @@ func (l *link) advance(bytes int) {
 func (f *frame) release() *send {
 	s := f.send
 	f.scratch.Return()
-	if f.body, f.scratch, f.send = nil, nil, nil; s != nil {
+	f.body, f.scratch, f.send = nil, nil, nil
+	if s != nil {
 		s.writing = false
 	}
 	return s
@@ -192,7 +198,7 @@ func (l *link) bufferQueued() (some bool) {
 	}
 	for w.scanned = max(w.scanned, w.dropped+uint64(w.first)); w.scanned < w.dropped+uint64(len(w.queue)); w.scanned++ {
 		f := &w.queue[w.scanned-w.dropped]
-		if s := f.send; s != nil && kind(f.encoded[0]).unasked() && !s.awaitsCTS() && !l.peerGone {
+		if s := f.send; s != nil && kind(f.encoded[0]).usesCredit() && !s.awaitsCTS() && !l.peerGone {
 			f.detach()
 			s.settle()
 			some = true
@@ -203,7 +209,8 @@ func (l *link) bufferQueued() (some bool) {
 
 func (l *link) resetQueue() {
 	w := &l.out
-	if w.dropped += uint64(len(w.queue)); cap(w.queue) > mostKept {
+	w.dropped += uint64(len(w.queue))
+	if cap(w.queue) > mostKept {
 		w.queue = nil
 	}
 	w.queue, w.first, w.offset = w.queue[:0], 0, 0
