@@ -71,7 +71,7 @@ func (c *Comm) shrink(ctx context.Context, doing string, evict []int) (*Comm, er
 		return nil, errorOf(c.context.Blame(doing, err, ""))
 	}
 	users := 1
-	if c.shared != nil {
+	if c.world.fabric.sharesAddressSpace() {
 		users = len(survivors)
 	}
 	f := c.successors.share(candidate{Color: Undefined}, users, func() *formation {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/allfold/allfold/coll/internal/fault"
+	"github.com/allfold/allfold/coll/internal/invariant"
 )
 
 type stepKind uint8
@@ -181,6 +182,7 @@ func (a *agreement) hear(from Address, m *Step) {
 }
 
 func (a *agreement) conclude(decision *Proposal) {
+	invariant.Check(a.decision == nil, "an agreement decides once")
 	a.decision = decision
 	a.state.detector.recordExclusions(a.state, decision)
 	for rank, id := range a.parties {

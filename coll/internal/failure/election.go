@@ -1,6 +1,10 @@
 package failure
 
-import "time"
+import (
+	"time"
+
+	"github.com/allfold/allfold/coll/internal/invariant"
+)
 
 // lookAhead bounds the rounds of a search for a member that is still there, since each
 // may take a timeout. Having found n gone, it tries up to so many times n at once.
@@ -71,6 +75,7 @@ func (e *election) passOverGone() (changed bool) {
 			return changed
 		}
 		e.ballot++
+		invariant.Check(e.ballot < len(s.members), "a member never passes over itself")
 		e.chosen = e.candidate(e.ballot)
 		changed = true
 	}
@@ -96,6 +101,7 @@ func (e *election) candidateTime() time.Duration {
 // The communicator must not have been revoked yet.
 func (e *election) claim(term int) bool {
 	s, answerTime := e.state, e.candidateTime()
+	invariant.Check(s.agreement == nil || !s.agreement.begun, "a survey does not change the leader of an agreement")
 	e.passOverGone()
 	if e.leader() != s.Address() { // the leader's own deadline may be as near, and then no claim need dial it
 		s.Linger(answerTime/8, func() bool { return e.isSettled(term) })
