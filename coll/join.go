@@ -58,7 +58,13 @@ func Join(ctx context.Context, opts ...WorldOption) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := progress.NewEngine(progress.Config{Rank: job.Rank, Process: true, Oversubscribed: force.Oversubscribed.Or(job.Oversubscribed), RanksPerCPU: job.RanksPerCPU, Export: errorOf})
+	engine := progress.NewEngine(progress.Config{
+		Rank:           job.Rank,
+		Traits:         progress.ProcessTraits,
+		Oversubscribed: force.Oversubscribed.Or(job.Oversubscribed),
+		RanksPerCPU:    job.RanksPerCPU,
+		Export:         errorOf,
+	})
 	engine.Detector().NoQuorum = !settings.quorum
 	pc := engine.NewContext()
 	p := newProcesses(job, engine)

@@ -48,7 +48,14 @@ func Run(ctx context.Context, n int, rank func(context.Context, *Comm) error, op
 	origin := trace.Origin(time.Now())
 	engines, cpus := make([]*progress.Engine, n), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for r := range engines {
-		engines[r] = progress.NewEngine(progress.Config{Rank: r, Oversubscribed: force.Oversubscribed.Or(n > cpus), RanksPerCPU: n / cpus, Goroutines: n, Export: errorOf})
+		engines[r] = progress.NewEngine(progress.Config{
+			Rank:           r,
+			Traits:         progress.GoroutineTraits,
+			Oversubscribed: force.Oversubscribed.Or(n > cpus),
+			RanksPerCPU:    n / cpus,
+			Goroutines:     n,
+			Export:         errorOf,
+		})
 	}
 	inproc.Connect(engines)
 	var everyone *group

@@ -46,7 +46,7 @@ func TestProcessArmsLateOnlyBetweenCalls(t *testing.T) {
 			op := waitForFlag(t, new(silentFlag))
 			e := op.Engine()
 			n := &quietNetwork{Network: e.Network, armed: make(chan int, 1)}
-			e.Network, e.Process = n, true
+			e.Network, e.Traits = n, progress.ProcessTraits
 			c.alter(op, n)
 			e.Begin()
 			select {

@@ -140,9 +140,11 @@ func (cc *Context) admit() {
 		}
 		f := cc.Revoked()
 		if _, isTurn := c.task.(turn); !isTurn && f == nil {
-			if c.seq = cc.Enter(); c.seq != 0 {
+			c.seq = cc.Enter()
+			if c.seq != 0 {
 				cc.current = c
-				if c.task.Begin(c.seq); !c.inSupervisor.Listed() {
+				c.task.Begin(c.seq)
+				if !c.inSupervisor.Listed() {
 					cc.engine.fresh.Push(&c.inSupervisor, op)
 				}
 				c.makeRunnable()
@@ -155,7 +157,7 @@ func (cc *Context) admit() {
 	}
 }
 
-// retire is end, but for letting the next one in.
+// retire finishes c without starting the next queued collective.
 func (c *Collective) retire(f *fault.Fault) {
 	cc := c.context
 	if cc.current == c {
@@ -175,10 +177,11 @@ func (c *Collective) retire(f *fault.Fault) {
 // communicators, since their own is in the cache. With 10,000 communicators that nearly halves the time.
 const mostInStreak = 16
 
-// end lets the next collective in.
+// end finishes c, and starts the next queued collective.
 func (c *Collective) end(f *fault.Fault) {
 	cc := c.context
-	if c.retire(f); cc.queue.First() == nil {
+	c.retire(f)
+	if cc.queue.First() == nil {
 		cc.streak = 0
 	} else {
 		cc.streak = (cc.streak + 1) % mostInStreak
@@ -188,9 +191,10 @@ func (c *Collective) end(f *fault.Fault) {
 
 // stopWaiting takes c off the engine's lists.
 func (c *Collective) stopWaiting() {
-	switch c.inWork.Remove(); c.state {
+	c.inWork.Remove()
+	switch c.state {
 	case polling:
-		c.engine.flags--
+		c.engine.collectives.flags--
 	case asleep:
 		c.context.Flag.Sleep(false)
 	}
@@ -200,27 +204,29 @@ func (c *Collective) stopWaiting() {
 func (c *Collective) makeRunnable() {
 	c.stopWaiting()
 	c.timing.endWait()
-	switch c.state = runnable; {
+	c.state = runnable
+	switch {
 	case c.owner != nil:
 		c.owner.wake()
 	case c.context.streak > 0 && !c.isLong:
-		c.engine.runnable.PushFront(&c.inWork, &c.Op)
+		c.engine.collectives.runnable.PushFront(&c.inWork, &c.Op)
 	default:
-		c.engine.runnable.Push(&c.inWork, &c.Op)
+		c.engine.collectives.runnable.Push(&c.inWork, &c.Op)
 	}
 }
 
 func (c *Collective) sleep() {
 	c.stopWaiting()
 	c.state = asleep
-	if c.context.Flag.Sleep(true); c.context.Flag.Ready() {
+	c.context.Flag.Sleep(true)
+	if c.context.Flag.Ready() {
 		c.makeRunnable()
 	}
 }
 
 // Wake makes a context's collective look at its flag again. The lock is held.
 func (e *Engine) Wake(context uint64) {
-	if cc := e.context(context); cc != nil && cc.current != nil && cc.current.state == asleep {
+	if cc := e.contexts.find(context); cc != nil && cc.current != nil && cc.current.state == asleep {
 		cc.current.makeRunnable()
 	}
 }
@@ -249,13 +255,14 @@ func (c *Collective) work(effort Effort) (outcome error) {
 			return
 		}
 		recovered := recover()
-		if outcome = fault.Interruption(recovered); recovered == nil { // the goroutine is exiting
+		outcome = fault.Interruption(recovered)
+		if recovered == nil { // the goroutine is exiting
 			c.task.Abort()
 			e := c.engine
 			e.Lock()
 			c.context.Batch.reset()
 			c.end(c.context.Revoke(fault.At(e.Rank, c.task.String(), outcome)))
-			e.exitDriver()
+			e.poller.exitDriver()
 		}
 	}()
 	outcome = c.task.Advance(effort)
@@ -278,10 +285,10 @@ func (c *Collective) pause(outcome error) {
 		c.makeRunnable()
 	case why == OnTransfers:
 		c.state = onTransfers
-	case e.flags < mostPolled:
+	case e.collectives.flags < mostPolled:
 		c.state = polling
-		e.flags++
-		e.polled.Push(&c.inWork, &c.Op)
+		e.collectives.flags++
+		e.collectives.polled.Push(&c.inWork, &c.Op)
 	default:
 		c.sleep()
 	}
@@ -358,7 +365,8 @@ func (c *Collective) fail(err error) {
 	}
 	entered := cc.current == c
 	c.stopWaiting()
-	if c.state = failing; entered {
+	c.state = failing
+	if entered {
 		cc.Batch.reset()
 	}
 	go func() {

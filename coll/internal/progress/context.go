@@ -40,9 +40,9 @@ func (e *Engine) NewContext() *Context {
 	defer e.Unlock()
 	c := &Context{engine: e}
 	c.Batch.context = c
-	c.Open(&e.detector, e.nextContext, contextWaiter{c})
-	e.contexts[e.nextContext] = c
-	e.nextContext++
+	c.Open(&e.detector, e.contexts.nextID, contextWaiter{c})
+	e.contexts.byID[e.contexts.nextID] = c
+	e.contexts.nextID++
 	return c
 }
 
@@ -60,17 +60,17 @@ func (c *Context) peers() []failure.Address { return c.Members()[c.FirstPeer:][:
 func (c *Context) markChanged() {
 	if !c.isChanged {
 		c.isChanged = true
-		c.engine.changed = append(c.engine.changed, c)
+		c.engine.contexts.changed = append(c.engine.contexts.changed, c)
 	}
 }
 
 // review fails the ops of the changed contexts that can no longer succeed.
 func (e *Engine) review() {
-	for len(e.changed) > 0 {
-		last := len(e.changed) - 1
-		c := e.changed[last]
-		e.changed[last] = nil
-		e.changed = e.changed[:last]
+	for len(e.contexts.changed) > 0 {
+		last := len(e.contexts.changed) - 1
+		c := e.contexts.changed[last]
+		e.contexts.changed[last] = nil
+		e.contexts.changed = e.contexts.changed[:last]
 		c.isChanged = false
 		c.Review()
 		if c.news != nil {
@@ -150,8 +150,8 @@ func (e *Engine) pollElsewhere() {
 
 func (c *Context) retire() {
 	e := c.engine
-	delete(e.contexts, c.Address().Context)
-	e.lastContext = nil
+	delete(e.contexts.byID, c.Address().Context)
+	e.contexts.last = nil
 	for _, m := range c.unexpected.Clear() {
 		m.Source.Discard()
 	}

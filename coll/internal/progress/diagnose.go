@@ -25,9 +25,9 @@ func (c *Context) Agree(ctx context.Context, mine failure.ContextIDs, evict []in
 	e.Lock()
 	defer e.Unlock()
 	c.failureReported = true
-	e.drivers++
+	e.poller.drivers++
 	e.drain(nil) // a rank that was stopped may have been evicted meanwhile
-	e.drivers--
+	e.poller.drivers--
 	return c.State.Agree(ctx, mine, evict)
 }
 
@@ -46,7 +46,7 @@ func (w contextWaiter) Await(limit time.Duration, ended <-chan struct{}, done fu
 		timeUp = timer.C
 	}
 	e := c.engine
-	defer e.leave()
+	defer e.poller.leave()
 	for over := false; ; {
 		e.Network.Poll(true)
 		e.review()
@@ -57,22 +57,10 @@ func (w contextWaiter) Await(limit time.Duration, ended <-chan struct{}, done fu
 			c.news = make(chan struct{})
 		}
 		news := c.news
-		e.expected = true
-		e.parked++
-		e.leave()
-		e.Unlock()
-		kicked := false
-		select {
-		case <-news:
-		case <-e.kick:
-			kicked = true
-		case <-ended:
-			over = true
-		case <-timeUp:
-			over = true
-		}
-		e.Lock()
-		e.parked--
-		e.armed = e.armed && !kicked
+		e.poller.expectSleeper()
+		e.poller.parked++
+		e.poller.leave()
+		over = e.poller.sleep(news, ended, timeUp)
+		e.poller.parked--
 	}
 }

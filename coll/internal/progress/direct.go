@@ -47,8 +47,8 @@ func (c *Context) Recv(ctx context.Context, element *buffer.Element, dst buffer.
 		if c.unexpected.Find(e.From, tag) == nil && engine.Network.Extract(c.Address().Context, e, dst) {
 			status := c.statusOf(e, from)
 			engine.calls++
-			if engine.deferred.Load() {
-				engine.serveDeferredTick()
+			if engine.poller.ticker.isDeferred() {
+				engine.poller.serveDeferredTick()
 			}
 			return status, nil
 		}

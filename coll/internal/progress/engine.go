@@ -2,7 +2,8 @@
 //
 // A rank has one Engine, and in it one Context for each of its communicators. A
 // call in progress is an Op: plain state, which whoever is in the library
-// advances. While nobody is, a background goroutine does (background.go).
+// advances. While nobody is, a background goroutine does. poller.go has
+// the states of that, and spin.go the rule for waiting.
 //
 // One lock guards an Engine, its Contexts, its Ops and its Network. Collectives do
 // their work outside it. A "rank" here is a world rank, and a "member" a position
@@ -59,8 +60,7 @@ type Network interface {
 // Config is what an Engine needs to know about its rank.
 type Config struct {
 	Rank int
-	// Process says that the rank is one. It yields, and is woken, through the kernel.
-	Process bool
+	Traits
 	// Oversubscribed says that ranks outnumber CPUs, so spinning would only delay them.
 	Oversubscribed bool
 	// RanksPerCPU says by how much. It may be 0.
@@ -82,34 +82,17 @@ type Engine struct {
 	mu         sync.Mutex
 	contenders atomic.Int32 // goroutines that wait for mu; one that spins lets them in
 
-	detector    failure.Detector
-	contexts    map[uint64]*Context
-	lastContext *Context
-	lastID      uint64 // of lastContext
-	nextContext uint64
-	changed     []*Context // that have learnt something since the last review
-
-	open       int    // ops that have not ended
-	long       int    // those of them with more than threshold.Slice
-	runnable   opList // collectives that anyone may advance
-	polled     opList // collectives whose flag is polled
-	flags      int    // the length of polled
-	drained    uint   // see Drained
-	unpolled   int    // steps since the last poll
-	othersWent bool   // the last collective to advance was from runnable
-
-	calls     uint64  // counts the user's calls, which shows whether the rank is busy with them
-	drivers   int     // goroutines that advance ops, and are not parked
-	spinner   *waiter // the one of them that polls while nothing moves
-	parked    int
-	listeners int // ops with a Done channel
+	detector failure.Detector
+	contexts contextTable
+	opCounts
+	collectives scheduler
+	poller      poller
+	rule        spinRule
+	supervisor
 
 	direct     Transfer // a local one would escape
 	record     Record
 	unreported opList // ops that have ended, and wait for the Observer
-	rule       spinRule
-	background
-	supervisor
 
 	arrivals  uint // counts the messages that the Network has delivered
 	requests  requestSupply
@@ -119,13 +102,30 @@ type Engine struct {
 	_ [128]byte // the engines of goroutines are allocated one after another
 }
 
+// A contextTable has a rank's open contexts.
+type contextTable struct {
+	byID    map[uint64]*Context
+	last    *Context // the last to be found
+	lastID  uint64
+	nextID  uint64
+	changed []*Context // those that have learnt something since the last review
+}
+
+// find returns an open context, or nil.
+func (t *contextTable) find(id uint64) *Context {
+	if t.last == nil || t.lastID != id {
+		t.last, t.lastID = t.byID[id], id
+	}
+	return t.last
+}
+
 // NewEngine returns an engine without a Network.
 func NewEngine(config Config) *Engine {
-	e := &Engine{Config: config, contexts: map[uint64]*Context{}}
+	e := &Engine{Config: config, contexts: contextTable{byID: map[uint64]*Context{}}}
 	e.rule = newSpinRule(config)
 	e.supervisor.init(e)
 	e.detector = failure.Detector{Rank: config.Rank, Engine: supervised{e}, Patience: e.patience}
-	e.kick, e.run = make(chan struct{}), e.runBackground
+	e.poller.init(e)
 	return e
 }
 
@@ -140,10 +140,10 @@ func (e *Engine) Lock() {
 
 // Unlock first fails the ops that have become hopeless meanwhile, and finds a driver for those that are unreported.
 func (e *Engine) Unlock() {
-	if len(e.changed) > 0 {
+	if len(e.contexts.changed) > 0 {
 		e.review()
 	}
-	if e.Observer != nil && e.unreported.First() != nil && e.drivers == 0 && !e.stopped {
+	if e.Observer != nil && e.unreported.First() != nil && e.poller.drivers == 0 && !e.poller.isStopped() {
 		e.Kick()
 	}
 	e.mu.Unlock()
@@ -168,14 +168,6 @@ func (e *Engine) Drained() uint { return e.drained }
 // Detector returns what the rank knows about the others. Its user holds the lock.
 func (e *Engine) Detector() *failure.Detector { return &e.detector }
 
-// context returns an open context, or nil.
-func (e *Engine) context(id uint64) *Context {
-	if e.lastContext == nil || e.lastID != id {
-		e.lastContext, e.lastID = e.contexts[id], id
-	}
-	return e.lastContext
-}
-
 // Hear handles a notice. The lock is held.
 func (e *Engine) Hear(n *failure.Notice) { e.detector.Hear(n) }
 
@@ -186,7 +178,7 @@ func (e *Engine) Lose(rank int, reason string, died bool) { e.detector.Lose(rank
 func (e *Engine) Leave(died bool) {
 	e.Lock()
 	e.detector.Died = died
-	contexts := slices.Collect(maps.Values(e.contexts))
+	contexts := slices.Collect(maps.Values(e.contexts.byID))
 	e.Unlock()
 	for _, c := range contexts {
 		c.Close()

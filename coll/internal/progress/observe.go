@@ -55,9 +55,9 @@ func (e *Engine) reportEnded() {
 
 // reportAsCaller is reportEnded for a goroutine that is no driver.
 func (e *Engine) reportAsCaller() {
-	e.drivers++
+	e.poller.drivers++
 	e.reportEnded()
-	e.drivers--
+	e.poller.drivers--
 }
 
 func (op *Op) report() {
@@ -98,7 +98,7 @@ func (c *Context) observe(r *Record, consumes bool, deliver func(error)) {
 			deliver(e.Export(f))
 		}
 		if recovered == nil {
-			e.exitDriver()
+			e.poller.exitDriver()
 		}
 	}()
 	e.Observer(r)
@@ -113,11 +113,11 @@ func (c *Context) Report(call, label string, start time.Time, err error) error {
 	}
 	e.Lock()
 	defer e.Unlock()
-	e.drivers++
+	e.poller.drivers++
 	e.reportEnded()
 	e.record = Record{Call: call, Label: label, Start: start, Duration: time.Since(start), Awaited: match.Any, Err: err}
 	c.observe(&e.record, true, func(outcome error) { err = outcome })
-	e.drivers--
+	e.poller.drivers--
 	return err
 }
 

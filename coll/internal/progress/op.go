@@ -286,6 +286,6 @@ func (op *Op) finishRequest(status Status, err error) {
 	if op.done != nil {
 		close(op.done)
 		op.done = nil
-		op.engine.listeners--
+		op.engine.poller.listeners--
 	}
 }

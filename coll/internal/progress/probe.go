@@ -46,7 +46,7 @@ func (c *Context) pollFor(rank, tag int) (m *Message) {
 		waits++
 		e.admitContenders()
 	}
-	e.leave()
+	e.poller.leave()
 	return m
 }
 

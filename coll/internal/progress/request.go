@@ -137,7 +137,7 @@ func (r *Request) Test() {
 	if op := r.lock(); op != nil {
 		defer op.engine.Unlock()
 		r.test(op)
-		op.engine.leave()
+		op.engine.poller.leave()
 	}
 }
 
@@ -162,15 +162,16 @@ func (r *Request) Done() (done <-chan struct{}) {
 		r.spinBriefly(op)
 	}
 	if op.request == r {
-		// A caller that asks again is polling, and needs no wake-up.
-		e.expected = op.done == nil
 		if op.done == nil {
 			op.done = make(chan struct{})
-			e.listeners++
+			e.poller.listeners++
+			e.poller.expectSleeper()
+		} else { // a caller that asks again is polling, and needs no wake-up
+			e.poller.change(sleeperWaits, callsPoll)
 		}
 		done = op.done
 	}
-	e.leave()
+	e.poller.leave()
 	return done
 }
 
@@ -193,7 +194,7 @@ func (r *Request) spinBriefly(op *Op) {
 				still = stopwatch{}
 			}
 		}
-		if op.request != r || op.engine.Process {
+		if op.request != r || op.engine.OwnsThreads {
 			return
 		}
 		op.engine.rule.yield(op.engine) // the background goroutine of a rank that this one has woken waits for this very thread

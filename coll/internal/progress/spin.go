@@ -20,12 +20,9 @@ const (
 	shortPark, longSpinTime = time.Millisecond, 300 * time.Microsecond
 	// handOffTime is how long a waiter keeps its CPU from a rank that may be queued behind it.
 	handOffTime = 5 * time.Microsecond
-	// A rank that shares its CPU hands it on so many times before it parks. A process
-	// does so more often, since its yield takes no lock of the runtime's, and its wake-up takes several threads.
-	goroutineHandOffs, processHandOffs = 4, 32
-	// A yield that lasts over slowYield has given a time slice to something that computes.
-	// The rank then does without yields for yieldBackoff times as long, which bounds what they cost it.
-	slowYield, yieldBackoff, longestBackoff = time.Millisecond, 16, 100 * time.Millisecond
+	// A yield that lasts over slowYield has given a time slice to something that computes. Such yields may take
+	// one part in yieldShare of a rank's time, reckoned over yieldWindow. Past that, it does without.
+	slowYield, yieldShare, yieldWindow = time.Millisecond, 16, 100 * time.Millisecond
 	// Once in idleTime, a poll tells the network that nothing moves.
 	idleTime = 3 * time.Microsecond
 	// A waiter looks at the clock and at its context once in so many polls.
@@ -34,18 +31,18 @@ const (
 
 // A spinRule says how long one rank's waiters spin, and to whom they yield.
 type spinRule struct {
-	process        bool
+	Traits
 	oversubscribed bool
 	goroutines     int // ranks that share the threads
 	threads        int // GOMAXPROCS when a waiter last parked; asking takes the scheduler's lock
 
 	limit      time.Duration // spinTime or longSpinTime
-	yieldsFrom time.Duration // the end of the backoff after a slow yield, or 0
+	yieldsFrom time.Duration // when it may yield to the kernel again
 	woken      *atomic.Bool  // true until the goroutine rank that this one kicked last has run; may be nil
 }
 
 func newSpinRule(c Config) spinRule {
-	return spinRule{process: c.Process, oversubscribed: c.Oversubscribed, goroutines: c.Goroutines, threads: runtime.GOMAXPROCS(0), limit: spinTime}
+	return spinRule{Traits: c.Traits, oversubscribed: c.Oversubscribed, goroutines: c.Goroutines, threads: runtime.GOMAXPROCS(0), limit: spinTime}
 }
 
 // sharesCPU reports whether ranks outnumber the CPUs that they may use now.
@@ -63,7 +60,11 @@ func (r *spinRule) isSpent(quiet time.Duration) bool {
 		return true
 	}
 	r.woken = nil
-	return quiet > r.limit || quiet > spinTime && !r.mayYield()
+	if r.mayYield() {
+		return quiet > r.limit
+	}
+	// Beside busy programs the awaited rank may well have no CPU. A goroutine that parks gives it a thread that has one.
+	return quiet > spinTime || !r.OwnsThreads
 }
 
 // recordPark follows a wait that was parked for so long.
@@ -78,27 +79,27 @@ func (r *spinRule) recordPark(parked time.Duration) {
 }
 
 // mayYield reports whether the rank may offer its CPU to the kernel.
-func (r *spinRule) mayYield() bool {
-	if r.yieldsFrom != 0 && clock() >= r.yieldsFrom {
-		r.yieldsFrom = 0
+func (r *spinRule) mayYield() bool { return clock() >= r.yieldsFrom }
+
+// recordYield follows a yield to the kernel.
+func (r *spinRule) recordYield(start, end time.Duration) {
+	if took := end - start; took > slowYield {
+		from := max(r.yieldsFrom, end-yieldWindow) + yieldShare*took
+		r.yieldsFrom = min(from, end+yieldWindow)
 	}
-	return r.yieldsFrom == 0
 }
 
 // handOffs returns how often a rank that shares its CPU yields before it parks.
 func (r *spinRule) handOffs() int {
-	switch {
-	case !r.process:
-		return goroutineHandOffs
-	case r.mayYield():
-		return processHandOffs
+	if r.OwnsThreads && !r.mayYield() {
+		return 0
 	}
-	return 0
+	return r.HandOffs
 }
 
 // yield offers the CPU to whatever may be queued behind this rank. It lets go of the lock meanwhile.
 func (r *spinRule) yield(lock sync.Locker) {
-	takesTurns := !r.process && r.sharesCPU()
+	takesTurns := !r.OwnsThreads && r.sharesCPU()
 	if takesTurns || r.singleThreaded() {
 		lock.Unlock()
 		runtime.Gosched()
@@ -110,16 +111,15 @@ func (r *spinRule) yield(lock sync.Locker) {
 	lock.Unlock()
 	start := clock()
 	yieldCPU()
-	took := clock() - start
+	end := clock()
 	lock.Lock()
-	if took > slowYield {
-		r.yieldsFrom = start + took + min(yieldBackoff*took, longestBackoff)
-	}
+	r.recordYield(start, end)
 }
 
 // spin polls until w is done, or should park. It yields at doubling intervals, so half a dozen
 // times at most: the kernel may have woken the awaited rank on this CPU, although another is idle.
-func (e *Engine) spin(w *waiter) {
+func (w *waiter) spin() {
+	e := w.engine
 	var watch stopwatch
 	idle, idleAt, yieldAt := false, idleTime, handOffTime
 	for {
@@ -139,7 +139,7 @@ func (e *Engine) spin(w *waiter) {
 		if moved {
 			watch, idleAt, yieldAt = stopwatch{}, idleTime, handOffTime
 		}
-		if !e.maySpin(w, watch.started()) {
+		if !w.maySpin(watch.started()) {
 			return
 		}
 		quiet := watch.after(pollsPerLook)
@@ -157,7 +157,8 @@ func (e *Engine) spin(w *waiter) {
 }
 
 // takeTurns is spin for a rank that shares its CPU.
-func (e *Engine) takeTurns(w *waiter) {
+func (w *waiter) takeTurns() {
+	e := w.engine
 	for turns := 0; ; turns++ {
 		if e.step(w, Spin, turns > 2) {
 			turns = 0
@@ -166,10 +167,10 @@ func (e *Engine) takeTurns(w *waiter) {
 			return
 		}
 		e.admitContenders()
-		if !e.maySpin(w, turns > 0) {
+		if !w.maySpin(turns > 0) {
 			return
 		}
-		if w.hasWork(e) {
+		if w.hasWork() {
 			continue
 		}
 		if turns >= e.rule.handOffs() {
@@ -180,14 +181,15 @@ func (e *Engine) takeTurns(w *waiter) {
 }
 
 // maySpin makes w the spinner, unless it is done or has to leave that to another waiter.
-func (e *Engine) maySpin(w *waiter, quiet bool) bool {
+func (w *waiter) maySpin(quiet bool) bool {
+	p := &w.engine.poller
 	w.checkContext()
-	anotherSpins := e.spinner != nil && e.spinner != w
-	if w.done || w.relieved && !w.hasWork(e) || quiet && anotherSpins {
+	anotherSpins := p.spinner != nil && p.spinner != w
+	if w.done || w.relieved && !w.hasWork() || quiet && anotherSpins {
 		return false
 	}
-	if e.spinner == nil {
-		e.spinner = w
+	if p.spinner == nil {
+		p.spinner = w
 	}
 	return true
 }

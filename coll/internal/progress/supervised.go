@@ -23,7 +23,7 @@ func (s supervised) Connected(rank int) bool          { return s.engine.Network.
 // Calls knows their ages only if the engine has an Observer, without which ops are not timed.
 func (s supervised) Calls() []failure.Call {
 	var runs []opRun
-	for _, c := range s.engine.contexts {
+	for _, c := range s.engine.contexts.byID {
 		for op := range c.openOps().All {
 			if collective, ok := op.kind.(*Collective); !ok || collective.state != queued {
 				runs = append(runs, opRun{op, op.timing.start})

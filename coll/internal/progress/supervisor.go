@@ -22,11 +22,7 @@ const (
 // patienceFor returns how long an op waits before it inquires. Where ranks take turns on a CPU
 // a healthy call lasts a turn of each, and their inquiries would make it last longer still.
 func patienceFor(c Config) time.Duration {
-	turns := 40 * time.Microsecond
-	if c.Process {
-		turns = 3 * time.Millisecond
-	}
-	return min(max(failure.FirstInquiry, time.Duration(c.RanksPerCPU)*turns), failure.LongestInquiry/2)
+	return min(max(failure.FirstInquiry, time.Duration(c.RanksPerCPU)*c.Turn), failure.LongestInquiry/2)
 }
 
 // A supervisor decides when the open ops inquire. What they ask, and of whom, is up to package failure.
@@ -113,7 +109,7 @@ func (s *supervisor) supervise(op *Op, due time.Duration) {
 	s.aging.Push(&op.inSupervisor, op)
 	if s.nextRound == 0 || due < s.nextRound {
 		s.nextRound = due
-		s.engine.schedule(s.patience, s.patience)
+		s.engine.poller.ticker.schedule(s.patience, s.patience)
 	}
 }
 

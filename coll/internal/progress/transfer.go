@@ -114,7 +114,7 @@ func (t *Transfer) accept(m *Message) {
 // Receive is Deliver's short way, for a message whose data is at hand. It fills and completes
 // the posted receive. If there is none, or the message does not fit, it does nothing. The lock is held.
 func (e *Engine) Receive(context uint64, m *match.Envelope, data []byte) (received bool) {
-	c := e.context(context)
+	c := e.contexts.find(context)
 	if c == nil {
 		return false
 	}
@@ -136,7 +136,7 @@ func (e *Engine) Receive(context uint64, m *match.Envelope, data []byte) (receiv
 // Deliver gives a context a message. The lock is held.
 func (e *Engine) Deliver(context uint64, m *Message) {
 	e.arrivals++
-	c := e.context(context)
+	c := e.contexts.find(context)
 	if c == nil {
 		if !match.IsCollective(m.Tag) {
 			e.detector.RejectMessage(m.From, context)

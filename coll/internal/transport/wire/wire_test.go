@@ -212,7 +212,7 @@ func (d *dialer) Ready(ranks []int) []int {
 // Where processes outnumber CPUs, those that ticked would starve the one that has to accept them all.
 func TestNoTicksWhileDialing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		engine, d := progress.NewEngine(progress.Config{Process: true, Oversubscribed: true}), new(dialer)
+		engine, d := progress.NewEngine(progress.Config{Traits: progress.ProcessTraits, Oversubscribed: true}), new(dialer)
 		n := NewNetwork(engine, 2, []Transport{d}, func(int) Transport { return d })
 		defer engine.Stop()
 		engine.Lock()
@@ -247,7 +247,7 @@ func (s *slowStarter) Ready(ranks []int) []int {
 }
 
 func TestNoPollBeforeStartHasReturned(t *testing.T) {
-	engine, s := progress.NewEngine(progress.Config{Process: true}), &slowStarter{polled: make(chan bool, 1)}
+	engine, s := progress.NewEngine(progress.Config{Traits: progress.ProcessTraits}), &slowStarter{polled: make(chan bool, 1)}
 	NewNetwork(engine, 2, []Transport{s}, func(int) Transport { return s })
 	defer engine.Stop()
 	if !<-s.polled {

@@ -1,0 +1,91 @@
+package progress
+
+import (
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestSpinRule(t *testing.T) {
+	var asleep atomic.Bool
+	asleep.Store(true)
+	for _, c := range []struct {
+		name   string
+		before func(*spinRule)
+		want   time.Duration
+	}{
+		{"at first", func(*spinRule) {}, spinTime},
+		{"after a short park", func(r *spinRule) { r.recordPark(shortPark / 2) }, longSpinTime},
+		{"after a short and a long one", func(r *spinRule) { r.recordPark(shortPark / 2); r.recordPark(4 * time.Millisecond) }, spinTime},
+		{"beside a busy program", func(r *spinRule) { r.recordPark(0); r.yieldsFrom = clock() + time.Hour }, spinTime},
+		{"once that has gone", func(r *spinRule) { r.recordPark(0); r.yieldsFrom = clock() }, longSpinTime},
+		{"before a woken rank runs", func(r *spinRule) { r.woken = &asleep }, handOffTime},
+		{"once it runs", func(r *spinRule) { r.woken = new(atomic.Bool) }, spinTime},
+	} {
+		r := newSpinRule(Config{Traits: ProcessTraits})
+		c.before(&r)
+		if r.isSpent(c.want) || !r.isSpent(c.want+1) {
+			t.Errorf("%s: a spin does not last %v", c.name, c.want)
+		}
+	}
+}
+
+func TestSlowYieldsAreRationed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const slice, total = 3 * time.Millisecond, 10 * time.Second
+		r := newSpinRule(Config{Traits: ProcessTraits})
+		var lost time.Duration
+		for end := clock() + total; clock() < end; time.Sleep(time.Millisecond) {
+			if r.handOffs() > 0 {
+				start := clock()
+				time.Sleep(slice)
+				r.recordYield(start, clock())
+				lost += slice
+			} else if lost == slice {
+				t.Fatal("one slow yield ends the yielding")
+			}
+		}
+		if lost < total/20 || lost > total/15 {
+			t.Errorf("yields took %v of %v; want a sixteenth", lost, total)
+		}
+	})
+}
+
+func TestSpinRuleFollowsGOMAXPROCS(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	r := newSpinRule(Config{Goroutines: 2})
+	if r.sharesCPU() || r.singleThreaded() {
+		t.Error("two ranks share two threads")
+	}
+	runtime.GOMAXPROCS(1)
+	r.recordPark(0)
+	if !r.sharesCPU() || !r.singleThreaded() {
+		t.Error("two ranks do not share one thread")
+	}
+}
+
+// An emptyNetwork counts its polls.
+type emptyNetwork struct {
+	Network
+	polls int
+}
+
+func (n *emptyNetwork) Poll(bool) bool {
+	n.polls++
+	return false
+}
+
+func TestSpinEndsThoughTheClockStandsStill(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e, n := NewEngine(Config{}), new(emptyNetwork)
+		e.Network = n
+		e.Lock()
+		defer e.Unlock()
+		e.newWaiter().spin()
+		if want := int(spinTime / leastPollTime); n.polls < want || n.polls > want+2*pollsPerLook {
+			t.Errorf("it polled %d times; want about %d", n.polls, want)
+		}
+	})
+}
