@@ -18,6 +18,8 @@ import (
 const (
 	// A process's first deepSegments have cells for senders to run ahead in.
 	deepSegments = 64
+	// Its first keptSegments, if they join two processes, keep their rings in memory.
+	keptSegments = 4
 	// maxSegments stays well within the kernel's limit on mappings. Further communicators use messages.
 	maxSegments = 1 << 14
 	// maxMapped bytes leave a 32-bit process most of its addresses.
@@ -118,7 +120,7 @@ func (c *Comm) createSegment(ctx context.Context, members []int, ringBytes int, 
 	if hasHandle && affordable && local > 0 {
 		mapping, _ = shm.Open(shm.Handle{PID: int64(words[0]), FD: int64(words[1]), Nonce: [2]uint64(words[2:])}, bytes)
 	}
-	const mapped, deep = 1, 2
+	const mapped, deep, kept = 1, 2, 4
 	all := []uint64{0}
 	if mapping != nil {
 		all[0] |= mapped
@@ -126,13 +128,20 @@ func (c *Comm) createSegment(ctx context.Context, members []int, ringBytes int, 
 	if count <= deepSegments {
 		all[0] |= deep
 	}
+	if count <= keptSegments {
+		all[0] |= kept
+	}
 	if c.setUp(ctx, members, all, kernels.And[uint64]()) != nil || all[0]&mapped == 0 {
 		mapping.Close()
 		budget.refund(bytes)
 		return nil
 	}
 	mapping.CloseFile()
-	segment := node.NewSegment(mapping.Memory, shape(all[0]&deep != 0))
+	agreed := shape(all[0]&deep != 0)
+	if all[0]&kept != 0 {
+		agreed.Keep()
+	}
+	segment := node.NewSegment(mapping.Memory, agreed)
 	return &mappedSegment{mapping: mapping, node: segment.Attach(local, members, c.context, &budget.residency), id: words[2]}
 }
 

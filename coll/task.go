@@ -78,14 +78,7 @@ func (t *task) Bytes() int {
 	if t.pattern != nil {
 		return t.pattern.Bytes()
 	}
-	sum := func(single buffer.Buffer, list []buffer.Buffer) int {
-		bytes := single.Bytes()
-		for _, b := range list {
-			bytes += b.Bytes()
-		}
-		return bytes
-	}
-	return max(sum(t.Dst, t.Dsts), sum(t.Src, t.Srcs))
+	return max(t.BufferBytes())
 }
 
 func (t *task) Describe(err error) (call, algorithm string, shown bool) {

@@ -43,6 +43,21 @@ func (j *Job) RemoteHash() uint64 { return j.Digest + j.Seq }
 // Uneven reports whether a rank may not know how much the others send to each other.
 func (j *Job) Uneven() bool { return j.Collective.Irregular() || j.Len == Varies }
 
+// Negotiated is Uneven, except for an Allgatherv within a group, whose lengths all ranks know and hash.
+func (j *Job) Negotiated() bool { return j.Uneven() && (j.Collective != Allgatherv || j.Len == Varies) }
+
+// BufferBytes returns the size of all of dst, and of all of src.
+func (j *Job) BufferBytes() (dst, src int) {
+	sum := func(single buffer.Buffer, list []buffer.Buffer) int {
+		bytes := single.Bytes()
+		for _, b := range list {
+			bytes += b.Bytes()
+		}
+		return bytes
+	}
+	return sum(j.Dst, j.Dsts), sum(j.Src, j.Srcs)
+}
+
 // SrcRange returns the part of a src that is meant for a rank. The collective is not Irregular.
 func (j *Job) SrcRange(rank int) (from, n int) {
 	switch {
@@ -98,6 +113,18 @@ func (j *Job) Sources(member int) (first, end int) {
 		return j.Root, j.Root + 1
 	}
 	return j.Peers.First, j.Peers.End()
+}
+
+// OwnBlock returns what a member sends itself, unless that is an operand or in place.
+func (j *Job) OwnBlock(member int) (dst, src buffer.Buffer) {
+	first, end := j.Sources(member)
+	if first <= member && member < end && !j.Collective.Reduces() {
+		dst, src = j.DstFor(member-first), j.SrcFor(member)
+	}
+	if dst == src {
+		return buffer.Buffer{}, buffer.Buffer{}
+	}
+	return dst, src
 }
 
 // Release lets go of the user's memory.

@@ -11,6 +11,7 @@ import (
 // A phase is a sched.Phase of one pass, as a job for package node.
 type phase struct {
 	job     *call.Job
+	plan    node.Plan
 	running bool
 	block   int32 // of each part, if they are scattered
 }
@@ -32,8 +33,9 @@ func (x *Executor) runPhase(l *lane, s *sched.Phase, effort progress.Effort) err
 	for p := &x.phase; p.block < calls; p.block++ {
 		if !p.running {
 			x.beginPhase(l, s)
+			p.plan = x.Node.PlanPhase(p.job)
 		}
-		if err := x.Node.Advance(p.job, node.Phase, effort); err != nil {
+		if err := x.Node.Advance(p.job, &p.plan, effort); err != nil {
 			return err
 		}
 		p.end()

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"slices"
+
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/failure"
@@ -20,6 +22,21 @@ func partsOf(job *call.Job, peers int) int {
 // mostParts is the same in both groups of an intercommunicator, so that they cut alike.
 func mostParts(job *call.Job) int { return partsOf(job, max(job.Local.Size, job.Peers.Size)) }
 
+// longestBlock is the same on all members, unless the job is negotiated. Then it is the longest that this one sends.
+func longestBlock(job *call.Job, me int) (longest int) {
+	if job.Uneven() && !job.Negotiated() {
+		return slices.MaxFunc(job.Dsts, func(a, b buffer.Buffer) int { return a.Len() - b.Len() }).Len()
+	}
+	for part := range partsOf(job, job.Peers.Size) {
+		n := outgoing(job, me, part).Len()
+		if !job.Uneven() {
+			_, n = job.SrcRange(part)
+		}
+		longest = max(longest, n)
+	}
+	return longest
+}
+
 // partFor returns which part of a peer's src is for a member.
 func partFor(job *call.Job, member int) int {
 	if job.Collective.Scatters() {
@@ -37,18 +54,6 @@ func outgoing(job *call.Job, me, part int) buffer.Buffer {
 	return job.SrcFor(part)
 }
 
-// ownBlock returns what a member sends itself, unless that is an operand or in place.
-func ownBlock(job *call.Job, me int) (dst, src buffer.Buffer) {
-	first, end := job.Sources(me)
-	if first <= me && me < end && !job.Collective.Reduces() {
-		dst, src = job.DstFor(me-first), job.SrcFor(me)
-	}
-	if dst == src {
-		return buffer.Buffer{}, buffer.Buffer{}
-	}
-	return dst, src
-}
-
 // blocks is what a member receives.
 type blocks struct {
 	*pipeline
@@ -59,7 +64,7 @@ type blocks struct {
 func newBlocks(p *pipeline) blocks {
 	b := blocks{pipeline: p, rank: p.sync.Me - p.job.Local.First}
 	b.first, b.end = p.job.Sources(p.sync.Me)
-	p.rest.dst, p.rest.src = ownBlock(p.job, p.sync.Me)
+	p.rest.dst, p.rest.src = p.job.OwnBlock(p.sync.Me)
 	return b
 }
 

@@ -5,54 +5,62 @@ import (
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
+	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/threshold"
 )
 
 // stagedBlocks moves blocks between processes. A step is a window of every block, and a
-// slot has a part for each. The first slot of an uneven job starts with the blocks' lengths.
+// slot has a part for each. The first slot of a negotiated job starts with the blocks' lengths.
 type stagedBlocks struct {
 	blocks
-	lengths int // bytes before the first part
-	width   int // elements in a part
-	pitch   int // bytes from one part to the next
-	staged  int // the steps for which this member has data
+	*blocksPlan
 }
 
-func (b *stagedBlocks) begin(p *pipeline) int {
-	*b = stagedBlocks{blocks: newBlocks(p)}
-	job := p.job
-	parts, size, longest := mostParts(job), max(1, job.Element.Size), b.longestBlock()
-	room := p.ring.stepBytes(longest * size * parts)
-	if job.Uneven() {
+// A blocksPlan is how a job is cut.
+type blocksPlan struct {
+	lengths int  // bytes before the first part
+	width   int  // elements in a part
+	pitch   int  // bytes from one part to the next
+	steps   int  // that this member needs
+	trades  bool // see slot
+}
+
+func (c *Comm) planBlocks(job *call.Job) (b blocksPlan) {
+	parts, size, longest := mostParts(job), max(1, job.Element.Size), longestBlock(job, c.sync.Me)
+	room := c.ring.stepBytes(longest * size * parts)
+	if job.Negotiated() {
 		b.lengths = roundUp(countBytes*parts, cache.Line)
-		room = min(p.ring.slotBytes, threshold.UnevenStep) - b.lengths
+		room = min(c.ring.slotBytes, threshold.UnevenStep) - b.lengths
 	}
 	b.width = max(1, (room/parts&^(cache.Line-1))/size)
-	if !job.Uneven() {
+	if !job.Negotiated() {
 		b.width = max(1, min(b.width, longest))
 	}
 	b.pitch = b.width * size
 	if aligned := roundUp(b.pitch, cache.Line); b.pitch >= cache.Line && parts*aligned <= room {
 		b.pitch = aligned
 	}
-
-	steps := max(1, ceilDiv(longest, b.width))
-	if job.Src.Len() > 0 || job.Uneven() {
-		b.staged = steps
+	if c.sync.Members == 2 { // each stages one part
+		b.pitch = 0
 	}
-	return steps
+	b.steps = max(1, ceilDiv(longest, b.width))
+	b.trades = c.segment.kept && !job.Collective.OneWay()
+	return b
 }
 
-// longestBlock is the same on all members, unless the job is uneven. Then it is the longest that this one stages.
-func (b *stagedBlocks) longestBlock() (longest int) {
-	for part := range partsOf(b.job, b.job.Peers.Size) {
-		n := outgoing(b.job, b.sync.Me, part).Len()
-		if !b.job.Uneven() {
-			_, n = b.job.SrcRange(part)
-		}
-		longest = max(longest, n)
+func (b *stagedBlocks) begin(p *pipeline) int {
+	b.blocks, b.blocksPlan = newBlocks(p), &p.plan.blocks
+	return b.steps
+}
+
+// slot returns where a member stages a step. A core can write a line that it has just read at once, whereas one that it
+// wrote last must first come back from its reader. So two members that both send trade their rings with every lap.
+func (b *stagedBlocks) slot(member, step int) []byte {
+	number := b.meeting(step)
+	if b.trades && number&b.ring.slots != 0 {
+		member = 1 - member
 	}
-	return longest
+	return b.ring.slot(member, number)
 }
 
 func (b *stagedBlocks) part(slot []byte, part, n int) buffer.Buffer {
@@ -60,7 +68,7 @@ func (b *stagedBlocks) part(slot []byte, part, n int) buffer.Buffer {
 }
 
 func (b *stagedBlocks) offer(step int) error {
-	if step < b.staged {
+	if step < b.steps && (b.job.Src.Len() > 0 || b.job.Uneven()) {
 		if err := b.stage(step); err != nil {
 			return err
 		}
@@ -68,21 +76,24 @@ func (b *stagedBlocks) offer(step int) error {
 	if step == 0 {
 		return nil
 	}
-	return b.copyRest(b.pitch)
+	return b.copyRest(b.width * b.job.Element.Size)
 }
 
 func (b *stagedBlocks) stage(step int) error {
 	if err := b.ring.claim(b.meeting(step)); err != nil {
 		return err
 	}
-	slot := b.ring.slot(b.sync.Me, b.meeting(step))
+	slot, write := b.slot(b.sync.Me, step), cache.Overwrite
+	if b.trades {
+		write = cache.Refill
+	}
 	for part := range partsOf(b.job, b.job.Peers.Size) {
 		block := outgoing(b.job, b.sync.Me, part)
 		if step == 0 && b.lengths > 0 {
 			putCount(slot[countBytes*part:], block.Len())
 		}
 		if data := block.Window(step*b.width, b.width); data.Len() > 0 {
-			if err := b.copyWith(cache.Overwrite, b.part(slot, part, data.Len()), data); err != nil {
+			if err := b.copyWith(write, b.part(slot, part, data.Len()), data); err != nil {
 				return err
 			}
 		}
@@ -94,7 +105,7 @@ func (b *stagedBlocks) take(step int) error {
 	job, me, window := b.job, b.sync.Me, span{step * b.width, b.width}
 	for member := b.first; member < b.end && step == 0 && b.lengths > 0; member++ {
 		if member != me {
-			sent := countIn(b.ring.slot(member, b.meeting(0))[countBytes*partFor(job, me):])
+			sent := countIn(b.slot(member, 0)[countBytes*partFor(job, me):])
 			if err := b.checkLength(member, sent, job.DstFor(member-b.first)); err != nil {
 				return err
 			}
@@ -105,7 +116,7 @@ func (b *stagedBlocks) take(step int) error {
 	}
 	for member := b.first; member < b.end; member++ {
 		if dst := window.of(job.DstFor(member - b.first)); member != me && dst.Len() > 0 {
-			if err := b.store(dst, b.part(b.ring.slot(member, b.meeting(step)), partFor(job, me), dst.Len())); err != nil {
+			if err := b.store(dst, b.part(b.slot(member, step), partFor(job, me), dst.Len())); err != nil {
 				return err
 			}
 		}
@@ -123,10 +134,10 @@ func (b *stagedBlocks) fold(step int, window span) error {
 		if member == me {
 			return window.of(own)
 		}
-		return b.part(b.ring.slot(member, b.meeting(step)), partFor(job, me), dst.Len())
+		return b.part(b.slot(member, step), partFor(job, me), dst.Len())
 	}
 	overwritesOperand := job.InPlace && (me > 1 || job.Dst != own)
-	if !overwritesOperand && !b.streams {
+	if !overwritesOperand && !b.plan.streams {
 		b.budget -= dst.Bytes()
 		return b.folder.Fold(job, dst, b.first, b.end, operand)
 	}

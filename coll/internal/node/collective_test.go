@@ -198,6 +198,9 @@ func (c *collective) partOf(me int) *part {
 		}
 		job.Len, job.SrcBlock, job.DstBlock = call.Varies, job.Src.Len(), job.Dst.Len()
 	}
+	if c.kind == call.Allgatherv && c.boundary == 0 && c.seq%2 == 0 { // the others are as in a phase
+		job.Len = len(dst)
+	}
 	job.Digest = job.Checksum()
 	return p
 }

@@ -208,7 +208,7 @@ func (t *tiles) each(p *pipeline, length, bytes int, work func(tile span) error)
 			t.done = tile.end()
 			p.budget -= tile.n * size
 		}
-		p.exposures.unpin(p.streams)
+		p.exposures.unpin(p.plan.streams)
 	}
 	t.done = 0
 	return nil

@@ -2,6 +2,7 @@ package node
 
 import (
 	"github.com/allfold/allfold/coll/internal/buffer"
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/call"
 	"github.com/allfold/allfold/coll/internal/fold"
 	"github.com/allfold/allfold/coll/internal/meeting"
@@ -70,11 +71,17 @@ type Plan struct {
 	// A process that only sends need not wait, if it repeats its last call. Should another member
 	// have changed its call meanwhile, that one waits, and sees the difference.
 	mayRunAhead bool
+	streams     bool // results go past the caches
 	short       shortPlan
+	blocks      blocksPlan
 }
 
-// Phase is the plan for the phases of a schedule. It must not be changed.
-var Phase = &Plan{algorithm: sched.Blocks}
+// PlanPhase prepares for a phase of a schedule.
+func (c *Comm) PlanPhase(job *call.Job) Plan {
+	p := c.Plan(job, sched.Blocks)
+	p.mayRunAhead = false // all phases of a call have its hash
+	return p
+}
 
 // Plan prepares for a job that sched has given an algorithm.
 func (c *Comm) Plan(job *call.Job, algorithm sched.NodeAlgorithm) Plan {
@@ -84,11 +91,20 @@ func (c *Comm) Plan(job *call.Job, algorithm sched.NodeAlgorithm) Plan {
 	onlySends := job.Collective.FromRoot() && isRoot || job.Collective.ToRoot() && !isRoot && knowsSteps
 	p := Plan{algorithm: algorithm}
 	p.mayRunAhead = onlySends && c.segment.staged() && s.Flat() && algorithm != sched.Shares
-	switch algorithm {
-	case sched.Short:
+	if algorithm == sched.Short {
 		p.short = c.short.plan(job)
-	case sched.ShortOrBlocks:
+		return p
+	}
+	dstBytes, srcBytes := job.BufferBytes()
+	p.streams = !job.InPlace && cache.Outgrow(dstBytes+srcBytes, s.Members) // results in place are in the cache already
+	if algorithm == sched.ShortOrBlocks {
 		p.short = c.short.planUneven(job)
+		if !job.Negotiated() && countBytes+longestBlock(job, s.Me)*job.Element.Size > p.short.stride {
+			p.algorithm = sched.Blocks
+		}
+	}
+	if c.segment.staged() {
+		p.blocks = c.planBlocks(job)
 	}
 	return p
 }
@@ -106,7 +122,7 @@ func (c *Comm) Advance(job *call.Job, p *Plan, effort progress.Effort) (err erro
 	case sched.ShortOrBlocks:
 		err = c.shortOrBlocks(job, p, effort)
 	default:
-		err = c.pipeline.advance(job, p.algorithm, effort)
+		err = c.pipeline.advance(job, p, effort)
 	}
 	if err == nil {
 		c.running = false
@@ -120,7 +136,7 @@ func (c *Comm) shortOrBlocks(job *call.Job, p *Plan, effort progress.Effort) err
 			return err
 		}
 	}
-	return c.pipeline.advance(job, sched.Blocks, effort)
+	return c.pipeline.advance(job, p, effort)
 }
 
 // Abort returns once nobody touches the buffers of a job that has failed. No job may follow.

@@ -18,7 +18,7 @@ import (
 //
 //	offer(0)  arrive  offer(1)  await  take(0)  arrive  offer(2)  await  take(1)  ...
 type algorithm interface {
-	// begin returns the number of meetings. For an uneven job that is how many this member needs.
+	// begin returns the number of meetings. For a negotiated job that is how many this member needs.
 	begin(p *pipeline) (meetings int)
 	// offer does what needs no other member. It is called once more than there are meetings.
 	offer(step int) error
@@ -30,7 +30,7 @@ type algorithm interface {
 type pipeline struct {
 	*Comm
 	job       *call.Job
-	selected  sched.NodeAlgorithm
+	plan      *Plan
 	algorithm algorithm
 
 	first    uint64 // the number of the first meeting
@@ -42,9 +42,8 @@ type pipeline struct {
 	rest     struct{ dst, src buffer.Buffer }
 	borrowed *buffer.Scratch // for a result that has to wait until then
 
-	budget  int                   // bytes to work on before pausing
-	streams bool                  // results go past the caches
-	move    func(dst, src []byte) // for store
+	budget int                   // bytes to work on before pausing
+	move   func(dst, src []byte) // for store
 
 	tuner tuner.Tuner
 
@@ -66,18 +65,17 @@ const (
 	finishing
 )
 
-func (p *pipeline) begin(job *call.Job, selected sched.NodeAlgorithm) {
+func (p *pipeline) begin(job *call.Job, plan *Plan) {
 	p.running = true
-	p.job, p.selected = job, selected
+	p.job, p.plan = job, plan
 	p.first, p.step, p.stage = p.sync.Number()+1, 0, starting
-	p.streams = cache.Outgrow(footprint(job), p.sync.Members)
-	staged := p.segment.staged()
+	staged, inBlocks := p.segment.staged(), plan.algorithm == sched.Blocks || plan.algorithm == sched.ShortOrBlocks
 	// Beyond the caches no core has the lines. Members must agree on that, though only some may be in place.
-	if bytes := job.Len * job.Element.Size; selected == sched.TunedShares && !cache.Outgrow(2*bytes, p.sync.Members) {
+	if bytes := job.Len * job.Element.Size; plan.algorithm == sched.TunedShares && !cache.Outgrow(2*bytes, p.sync.Members) {
 		staged = p.tuner.Begin(bytes)
 	}
 	switch {
-	case p.streams:
+	case p.plan.streams:
 		p.move = cache.Stream
 	case staged:
 		p.move = cache.Fetch
@@ -85,11 +83,11 @@ func (p *pipeline) begin(job *call.Job, selected sched.NodeAlgorithm) {
 		p.move = nil
 	}
 	switch {
-	case staged && selected == sched.Blocks:
+	case staged && inBlocks:
 		p.algorithm = &p.stagedBlocks
 	case staged:
 		p.algorithm = &p.stagedShares
-	case selected == sched.Blocks:
+	case inBlocks:
 		p.algorithm = &p.exposedBlocks
 	default:
 		p.algorithm = &p.exposedShares
@@ -103,21 +101,9 @@ func (p *pipeline) begin(job *call.Job, selected sched.NodeAlgorithm) {
 	}
 }
 
-// footprint returns about how many bytes a member touches. Results in place are in the cache already.
-func footprint(job *call.Job) int {
-	if job.InPlace {
-		return 0
-	}
-	bytes := job.Dst.Bytes() + job.Src.Bytes()
-	for _, dst := range job.Dsts {
-		bytes += 2 * dst.Bytes()
-	}
-	return bytes
-}
-
-func (p *pipeline) advance(job *call.Job, selected sched.NodeAlgorithm, effort progress.Effort) error {
+func (p *pipeline) advance(job *call.Job, plan *Plan, effort progress.Effort) error {
 	if p.job == nil {
-		p.begin(job, selected)
+		p.begin(job, plan)
 	}
 	p.budget = threshold.Slice
 	endsAtOnce := p.ahead && p.meetings == 1
@@ -170,7 +156,7 @@ func (p *pipeline) runStage() (err error) {
 }
 
 // negotiates reports whether the current meeting settles how many there are: the most that any member needs.
-func (p *pipeline) negotiates() bool { return p.step == 0 && p.segment.staged() && p.job.Uneven() }
+func (p *pipeline) negotiates() bool { return p.step == 0 && p.plan.blocks.lengths > 0 }
 
 func (p *pipeline) arrive() error {
 	p.exposures.checkUnpinned()
@@ -255,14 +241,14 @@ func (p *pipeline) copyRest(bytes int) error {
 
 // fence comes before another core may read what store has written.
 func (p *pipeline) fence() {
-	if p.streams {
+	if p.plan.streams {
 		cache.Fence()
 	}
 }
 
 // forget lets go of the user's memory.
 func (p *pipeline) forget() {
-	p.job = nil
+	p.job, p.plan = nil, nil
 	p.rest.dst, p.rest.src, p.vector.dst = buffer.Buffer{}, buffer.Buffer{}, buffer.Buffer{}
 	p.borrowed.Return()
 	p.borrowed = nil

@@ -13,7 +13,7 @@ type host struct {
 	discarded [2]int
 }
 
-func newHost(t *testing.T, communicators int) *host {
+func newHost(t *testing.T, k kind, communicators int) *host {
 	h := new(host)
 	var residencies [2]node.Residency
 	for process := range residencies {
@@ -23,7 +23,7 @@ func newHost(t *testing.T, communicators int) *host {
 		}
 	}
 	for range communicators {
-		h.worlds = append(h.worlds, newWorld(t, shortRings, 2, func(member int) *node.Residency { return &residencies[member] }))
+		h.worlds = append(h.worlds, newWorld(t, k, 2, func(member int) *node.Residency { return &residencies[member] }))
 	}
 	return h
 }
@@ -46,7 +46,7 @@ func (h *host) wantDiscarded(t *testing.T, want int) {
 
 func TestIdleRingsAreFreed(t *testing.T) {
 	const extra = 5
-	h := newHost(t, node.MostResident+extra)
+	h := newHost(t, shortRings, node.MostResident+extra)
 	callOnEach(h.worlds[:node.MostResident])
 	callOnEach(h.worlds[:node.MostResident])
 	h.wantDiscarded(t, 0)
@@ -63,8 +63,15 @@ func TestIdleRingsAreFreed(t *testing.T) {
 	h.wantDiscarded(t, extra)
 }
 
+// A member may stage in the other's ring before that one has begun the call.
+func TestTradedRingsAreNeverFreed(t *testing.T) {
+	h := newHost(t, keptRings, 2*node.MostResident)
+	callOnEach(h.worlds)
+	h.wantDiscarded(t, 0)
+}
+
 func TestRingsInUseAreKept(t *testing.T) {
-	h := newHost(t, 3*node.MostResident)
+	h := newHost(t, shortRings, 3*node.MostResident)
 	ahead, waiting := h.worlds[0], h.worlds[1]
 	callOnEach(h.worlds[:1])
 	for _, w := range []*world{ahead, waiting} {

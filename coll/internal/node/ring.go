@@ -25,7 +25,10 @@ type Ring struct {
 }
 
 func (r *Ring) init(s *Segment, sync *meeting.Sync, residency *Residency) {
-	r.Segment, r.sync, r.residency = s, sync, residency
+	r.Segment, r.sync = s, sync
+	if !s.kept {
+		r.residency = residency
+	}
 	bytes := cmp.Or(s.ringBytes, borrowedBytes)
 	r.slotBytes = min(threshold.Slot, bytes/leastSlots)
 	r.slots = uint64(bytes / r.slotBytes)

@@ -28,7 +28,8 @@ type Shape struct {
 	members   int
 	ringBytes int // 0 for goroutines
 	deep      bool
-	claims    int // 0 unless goroutines outnumber the CPUs
+	kept      bool // the rings of two processes, which no Residency frees
+	claims    int  // 0 unless goroutines outnumber the CPUs
 
 	patience meeting.Patience // processes need not agree on this
 }
@@ -51,6 +52,9 @@ func ProcessShape(members, ringBytes int, deep, oversubscribed bool) Shape {
 	}
 	return s
 }
+
+// Keep lets two processes use each other's rings, which then stay in memory. It does not change the layout.
+func (s *Shape) Keep() { s.kept = s.members == 2 }
 
 func (s *Shape) staged() bool { return s.ringBytes > 0 }
 

@@ -17,6 +17,7 @@ type vector struct {
 	// dst is the job's, except that a ReduceScatter, whose blocks are less than a cache line here, makes all of the result.
 	dst     buffer.Buffer
 	inPlace bool
+	grain   int // the elements of a cache line, at which shares are cut
 	stepLen int
 	steps   int
 }
@@ -27,25 +28,28 @@ type span struct{ at, n int }
 func (s span) of(b buffer.Buffer) buffer.Buffer { return b.Window(s.at, s.n) }
 func (s span) end() int                         { return s.at + s.n }
 
-// newVector cuts steps of up to so many bytes.
-func newVector(p *pipeline, stepBytes int) *vector {
+// newVector returns a vector of one step.
+func newVector(p *pipeline) *vector {
 	job := p.job
 	v := &p.vector
-	*v = vector{pipeline: p, dst: job.Dst, inPlace: job.InPlace}
+	v.pipeline, v.dst, v.inPlace = p, job.Dst, job.InPlace
+	v.grain, v.stepLen, v.steps = max(1, cache.Line/max(1, job.Element.Size)), job.Len, 1
 	if job.Collective == call.ReduceScatter {
 		v.dst, v.inPlace = p.folder.Temporary(fold.Result, job, job.Len), false
 		p.rest.dst, p.rest.src = job.Dst, v.dst.Sub(job.SrcRange(p.sync.Me))
 	}
-	v.stepLen = max(1, stepBytes/max(1, job.Element.Size))
-	if round := v.grain() * max(job.Local.Size, job.Peers.Size); v.stepLen > round {
-		v.stepLen -= v.stepLen % round
-	}
-	v.steps = max(1, ceilDiv(job.Len, v.stepLen))
 	return v
 }
 
-// grain returns the elements of a cache line, at which shares are cut.
-func (v *vector) grain() int { return max(1, cache.Line/max(1, v.job.Element.Size)) }
+// cut makes steps of up to so many bytes.
+func (v *vector) cut(stepBytes int) {
+	job := v.job
+	v.stepLen = max(1, stepBytes/max(1, job.Element.Size))
+	if round := v.grain * max(job.Local.Size, job.Peers.Size); v.stepLen > round {
+		v.stepLen -= v.stepLen % round
+	}
+	v.steps = max(1, ceilDiv(job.Len, v.stepLen))
+}
 
 // whole returns a step. It is empty if there is no such step.
 func (v *vector) whole(step int) span {
@@ -58,7 +62,7 @@ func (v *vector) whole(step int) span {
 
 // width returns the length of a share, if so many divide a step.
 func (v *vector) width(whole span, shares int) int {
-	return roundUp(ceilDiv(whole.n, shares), v.grain())
+	return roundUp(ceilDiv(whole.n, shares), v.grain)
 }
 
 // share returns one of the shares of a step. The last may be short or empty.

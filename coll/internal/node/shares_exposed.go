@@ -21,13 +21,13 @@ type exposedShares struct {
 func (s *exposedShares) begin(p *pipeline) int {
 	job := p.job
 	s.tiles, s.claims, s.collected = tiles{}, claims{}, 0
-	s.vector = newVector(p, max(threshold.Slice, p.sync.Members*threshold.Tile))
+	s.vector = newVector(p)
 	p.exposures.expose(job, s.dst, s.inPlace)
-	if p.selected == sched.Shares {
+	if p.plan.algorithm == sched.Shares {
+		s.cut(max(threshold.Slice, p.sync.Members*threshold.Tile))
 		return s.steps + 2
 	}
-	s.stepLen, s.steps = job.Len, 1
-	if p.selected == sched.ClaimedShares {
+	if p.plan.algorithm == sched.ClaimedShares {
 		return 1
 	}
 	return 2
@@ -36,10 +36,10 @@ func (s *exposedShares) begin(p *pipeline) int {
 func (s *exposedShares) offer(int) error { return nil }
 
 func (s *exposedShares) take(step int) error {
-	if s.selected == sched.ClaimedShares {
+	if s.plan.algorithm == sched.ClaimedShares {
 		return s.claims.foldAll(s)
 	}
-	if s.selected == sched.Shares && s.collected < step {
+	if s.plan.algorithm == sched.Shares && s.collected < step {
 		if err := s.collect(step - 1); err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func (s *exposedShares) collect(step int) error {
 	err := s.eachOtherShare(step, func(owner int, share span) error {
 		return s.store(share.of(s.dst), share.of(s.exposures.dst(owner)))
 	})
-	s.exposures.unpin(s.streams)
+	s.exposures.unpin(s.plan.streams)
 	return err
 }
 
@@ -81,13 +81,13 @@ func (s *exposedShares) foldTile(tile span) error {
 	switch {
 	case job.Collective == call.Reduce:
 		receivers, home = call.Range{First: job.Root, Size: 1}, job.Root
-	case s.selected == sched.Shares:
+	case s.plan.algorithm == sched.Shares:
 		receivers = call.Range{First: home, Size: 1}
 	}
 	result := tile.of(e.dst(home))
 	overwritesOperand := home > 1 && e.inPlace(home)
 	slowToRevisit := s.sync.Members > 2 && !result.Packed()
-	if overwritesOperand || slowToRevisit || s.streams && result.Packed() {
+	if overwritesOperand || slowToRevisit || s.plan.streams && result.Packed() {
 		result, home = s.folder.Temporary(0, job, tile.n), nobody
 	}
 	err := s.folder.Fold(job, result, job.Peers.First, job.Peers.End(), operand)

@@ -11,7 +11,8 @@ import (
 type stagedShares struct{ *vector }
 
 func (s *stagedShares) begin(p *pipeline) int {
-	s.vector = newVector(p, p.ring.stepBytes(p.job.Len*p.job.Element.Size))
+	s.vector = newVector(p)
+	s.cut(p.ring.stepBytes(p.job.Len * p.job.Element.Size))
 	return s.steps + 1
 }
 

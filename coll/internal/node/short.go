@@ -21,11 +21,11 @@ type short struct {
 
 // A shortPlan is a short job in bytes.
 type shortPlan struct {
-	at, posted int // where src lies in a cell, and its size
-	from, part int // what of each src is for this member
-	first, end int // the members whose src it needs
-	stride     int // from one block of dst to the next
-	follows    int // how much it fetches of the next cell of a sole sender, which may be ahead
+	at, posted      int // where src lies in a cell, and its size
+	from, part      int // what of each src is for this member
+	first, end      int // the members whose src it needs
+	stride          int // from one block of dst to the next
+	sender, follows int // a sole sender, which may be ahead, and how much it fetches of that one's next cell
 
 	tooLong bool // an uneven job's blocks, for the cell
 
@@ -84,10 +84,8 @@ func (s *short) plan(job *call.Job) (p shortPlan) {
 	// Where ranks share CPUs, or a sender is ahead, the lines are often here already.
 	p.prefetches = p.part > buffer.Apart && p.collects != collectNothing && !job.Collective.OneWay() && s.segment.patience == meeting.Spins
 
-	followsRoot := job.Collective.FromRoot() && me != job.Root
-	followsSender := job.Collective.ToRoot() && me == job.Root && s.sync.Members == 2
-	if (followsRoot || followsSender) && s.segment.staged() && s.sync.Flat() {
-		p.follows = max(1, p.at+p.from+p.part)
+	if sender, ok := s.soleSender(job); ok {
+		p.sender, p.follows = sender, max(1, p.at+p.from+p.part)
 	}
 	if job.Collective.Scatters() && p.part > 2*buffer.Apart { // such a root is slower than its readers, who would take lines that it has yet to fill
 		p.follows = min(1, p.follows)
@@ -137,26 +135,32 @@ func (s *short) post(job *call.Job, p *shortPlan) error {
 		job.Src.PackInto(own)
 	}
 	s.running = true
-	if !s.sync.Flat() {
-		s.job, s.at = job, p.at
-		err = s.sync.Arrive(job.Hash(), s)
-		s.job = nil
-		return err
+	if s.sync.Flat() {
+		return s.arrive(job, p)
 	}
-	err = s.sync.Arrive(job.Hash(), nil)
+	s.job, s.at = job, p.at
+	err = s.sync.Arrive(job.Hash(), s)
+	s.job = nil
+	return err
+}
+
+// arrive posts the cell in a flat meeting, and starts fetching those of the next.
+func (s *short) arrive(job *call.Job, p *shortPlan) error {
+	err := s.sync.Arrive(job.Hash(), nil)
 	s.sync.ClaimNextCell(p.at + p.posted)
 	if p.follows > 0 {
-		s.sync.FetchNextCell(soleSender(job), p.follows)
+		s.sync.FetchNextCell(p.sender, p.follows)
 	}
 	return err
 }
 
-// soleSender returns the root that sends, or the other of two members.
-func soleSender(job *call.Job) int {
+// soleSender returns the one member that sends to this one, if it can run ahead: the root, or the other of two.
+func (s *short) soleSender(job *call.Job) (member int, ok bool) {
+	isRoot, runsAhead := s.sync.Me == job.Root, s.segment.staged() && s.sync.Flat()
 	if job.Collective.FromRoot() {
-		return job.Root
+		return job.Root, runsAhead && !isRoot
 	}
-	return 1 - job.Root
+	return 1 - job.Root, runsAhead && isRoot && job.Collective.ToRoot() && s.sync.Members == 2
 }
 
 // collect makes dst in packed memory.

@@ -13,12 +13,10 @@ import (
 // tooLong stands for the first length in the cell of a member whose blocks do not fit.
 const tooLong = -1
 
-func unevenPitch(job *call.Job) int { return threshold.Cell / mostParts(job) &^ (countBytes - 1) }
-
 func (s *short) planUneven(job *call.Job) (p shortPlan) {
 	me := s.sync.Me
 	p.first, p.end = job.Sources(me)
-	p.stride = unevenPitch(job)
+	p.stride = threshold.Cell / mostParts(job) &^ (countBytes - 1)
 	p.from = partFor(job, me) * p.stride
 	for part := range partsOf(job, job.Peers.Size) {
 		bytes := countBytes + outgoing(job, me, part).Bytes()
@@ -27,6 +25,11 @@ func (s *short) planUneven(job *call.Job) (p shortPlan) {
 	}
 	if p.tooLong {
 		p.posted = countBytes
+	}
+	if sender, ok := s.soleSender(job); ok {
+		if bytes := countBytes + job.DstFor(sender-p.first).Bytes(); bytes <= p.stride {
+			p.sender, p.follows = sender, p.from+bytes
+		}
 	}
 	return p
 }
@@ -45,7 +48,7 @@ func (s *short) advanceUneven(job *call.Job, p *shortPlan, effort progress.Effor
 		return false, nil
 	}
 	if s.ahead {
-		return true, buffer.Copy(ownBlock(job, s.sync.Me))
+		return true, buffer.Copy(job.OwnBlock(s.sync.Me))
 	}
 	if err := s.sync.Await(); err != nil {
 		return false, err
@@ -65,7 +68,7 @@ func (s *short) advanceUneven(job *call.Job, p *shortPlan, effort progress.Effor
 		}
 		dst.UnpackFrom(part[countBytes:])
 	}
-	return true, buffer.Copy(ownBlock(job, s.sync.Me))
+	return true, buffer.Copy(job.OwnBlock(s.sync.Me))
 }
 
 func (s *short) postUneven(job *call.Job, p *shortPlan) error {
@@ -83,7 +86,5 @@ func (s *short) postUneven(job *call.Job, p *shortPlan) error {
 		}
 	}
 	s.running = true
-	err = s.sync.Arrive(job.Hash(), nil)
-	s.sync.ClaimNextCell(p.posted)
-	return err
+	return s.arrive(job, p)
 }

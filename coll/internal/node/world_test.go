@@ -28,8 +28,13 @@ var (
 	processes      = kind{"processes", func(n int) node.Shape { return node.ProcessShape(n, cache.MostRing, true, false) }}
 	shortRings     = kind{"processes with short rings", func(n int) node.Shape { return node.ProcessShape(n, 1, true, true) }}
 	fewCells       = kind{"processes with few cells", func(n int) node.Shape { return node.ProcessShape(n, cache.MostRing, false, true) }}
+	keptRings      = kind{"processes that keep short rings", func(n int) node.Shape {
+		shape := node.ProcessShape(n, 1, true, false)
+		shape.Keep()
+		return shape
+	}}
 
-	kinds = []kind{goroutines, oversubscribed, processes, shortRings, fewCells}
+	kinds = []kind{goroutines, oversubscribed, keptRings, processes, shortRings, fewCells}
 )
 
 // A world steps all members of a segment on one goroutine, in an order that depends on its seed alone.
