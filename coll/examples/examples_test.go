@@ -37,7 +37,7 @@ func TestExamplesVerifyThemselves(t *testing.T) {
 		if _, err := exec.LookPath("mpiexec.hydra"); err != nil && strings.HasPrefix(launcher, "mpiexec") && os.Getenv("CI") == "" {
 			t.Skip("mpiexec.hydra is not installed")
 		}
-		for _, name := range []string{"ep", "cg", "training", "coupled", "stats", "heat", "wordcount"} {
+		for _, name := range []string{"ep", "cg", "training", "coupled", "stats", "table", "heat", "wordcount"} {
 			verifies(t, append(words, filepath.Join(dir, name), "-n", "3")...)
 		}
 	}
