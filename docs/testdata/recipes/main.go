@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -42,12 +43,30 @@ func dense(ctx context.Context, c *coll.Comm) error {
 	return errors.Join(err, expect(all, 1, 6, 9, 4, 15, 3))
 }
 
-func columns(ctx context.Context, c *coll.Comm) error {
-	builder := array.NewFloat64Builder(memory.DefaultAllocator)
-	builder.AppendValues([]float64{5, float64(c.Rank())}, nil)
-	column := builder.NewFloat64Array()
+// columns gives rank 0 a sliced and a whole array with nulls, rank 1 no chunks, and rank 2 an empty array and two without a bitmap.
+func columns(ctx context.Context, c *coll.Comm) (err error) {
+	const null = -999
+	build := func(values ...float64) arrow.Array {
+		builder := array.NewFloat64Builder(memory.DefaultAllocator)
+		valid := make([]bool, len(values))
+		for i, x := range values {
+			valid[i] = x != null
+		}
+		builder.AppendValues(values, valid)
+		return builder.NewArray()
+	}
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Float64Traits.CastToBytes([]float64{6, 7}))}
+	bare := array.NewFloat64Data(array.NewData(arrow.PrimitiveTypes.Float64, 2, buffers, nil, 0, 0))
+	chunks := [][]arrow.Array{
+		{array.NewSlice(build(50, null, 50, 50, 50, 1, 2, null, null, 3, 50), 5, 10), build(null, 4, 5)},
+		nil,
+		{build(), bare, array.NewSlice(bare, 1, 2)},
+	}
+	column := arrow.NewChunked(arrow.PrimitiveTypes.Float64, chunks[c.Rank()])
 	// Snippet: guide.md Float64Values
-	return expect([]float64{sums.Value(0), sums.Value(1)}, 15, 3)
+	// The values are 1 to 7, and 7 again. Merging rounds, so compare millionths.
+	got := []float64{float64(all.N), math.Round(1e6 * all.Mean), math.Round(1e6 * all.Variance(1))}
+	return errors.Join(err, expect(got, 8, 4_375_000, 5_125_000))
 }
 
 func histogram(ctx context.Context) error {
