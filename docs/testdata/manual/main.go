@@ -18,7 +18,7 @@ import (
 
 func main() {
 	for i, rank := range []func(context.Context, *coll.Comm) error{
-		sumSlice, averageGradients, exchangeHalo, mergeMaps, shrink, evict, rejoin, threeWays, layouts, concat, group, neighbors, objects, exact,
+		sumSlice, averageGradients, exchangeHalo, mergeMaps, shrink, evict, rejoin, threeWays, layouts, concat, group, neighbors, objects, exact, aggregates,
 		service, cancelledService,
 	} {
 		if err := coll.Run(context.Background(), 4, rank); err != nil {
@@ -37,7 +37,7 @@ func expect[T any](err error, got, want T) error {
 
 func sumSlice(ctx context.Context, c *coll.Comm) error {
 	data := []float64{1, 2, 4, 8, 16, 32}
-	// Snippet: guide.md kernels.Total
+	// Snippet: guide.md kernels.Total(mine
 	return expect(err, total, 63)
 }
 
