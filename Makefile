@@ -16,7 +16,7 @@ STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
 # The last release, whose API "make apidiff" holds this tree to.
 RELEASE := 95ff55c
 
-.PHONY: test cover lint apidiff generate bench hostbench microbench model coherence fuzz
+.PHONY: test cover lint apidiff generate bench hostbench arraybench microbench model coherence fuzz
 
 # The longest package goes first, so that the others run beside it.
 test:
@@ -47,6 +47,10 @@ bench:
 # Needs Linux, root and iproute2.
 hostbench:
 	cd bench && go run ./cmd/hostbench $(BENCHFLAGS)
+
+# BENCHFLAGS="-against loops" or "-against workers" needs no Python. Otherwise micromamba installs it.
+arraybench:
+	cd bench && go run ./cmd/arraybench $(BENCHFLAGS)
 
 microbench:
 	cd bench && go test ./micro -run '^$$' -bench . $(BENCHFLAGS)

@@ -6,21 +6,18 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+
+	"github.com/allfold/allfold/bench/internal/conda"
 )
 
 // defaultMPIs returns MPICH, Open MPI and Intel MPI in the form of -mpi, and installs
 // any that the cache lacks. Without micromamba it makes do with those that are there,
 // or else with the MPI on the PATH.
 func defaultMPIs() (mpis []string, err error) {
-	cache := os.Getenv("XDG_CACHE_HOME")
-	if cache == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil, err
-		}
-		cache = filepath.Join(home, ".cache")
+	root, err := conda.Root()
+	if err != nil {
+		return nil, err
 	}
-	root := filepath.Join(cache, "mpi-peers")
 	_, noMicromamba := exec.LookPath("micromamba")
 	for _, lib := range []struct {
 		dir, pkg, mpiccDir string
@@ -41,8 +38,7 @@ func defaultMPIs() (mpis []string, err error) {
 				log.Printf("leaving out %s, which needs micromamba to install", lib.pkg)
 				continue
 			}
-			log.Printf("installing %s from conda-forge in %s", lib.pkg, prefix)
-			if _, err := output(nil, "micromamba", "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", lib.pkg); err != nil {
+			if err := conda.Install(prefix, lib.pkg); err != nil {
 				return nil, err
 			}
 		}
