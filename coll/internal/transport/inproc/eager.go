@@ -25,7 +25,8 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 		return false
 	}
 	p.credit.Spend(bytes)
-	p.prepare(bytes)
+	p.prepare(bytes, n.headAtSend == n.head) // two sends in a row are likely to have more behind them
+	n.headAtSend = n.head
 	var scratch *buffer.Scratch
 	if bytes > threshold.InboxInline {
 		scratch = buffer.Borrow(bytes)

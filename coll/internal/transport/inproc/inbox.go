@@ -83,8 +83,8 @@ type slot struct {
 	inRing bool
 }
 
-// prepare starts fetching the packet for a message of so many bytes, and that for a later one.
-func (b *inbox) prepare(bytes int) {
+// prepare starts fetching the packet for a message of so many bytes and, in a burst, that for a later one.
+func (b *inbox) prepare(bytes int, burst bool) {
 	if len(b.ring) == 0 {
 		return
 	}
@@ -93,7 +93,9 @@ func (b *inbox) prepare(bytes int) {
 		bytes = 0
 	}
 	cache.WillFill(b.cell(at), line-threshold.InboxInline+bytes)
-	cache.WillFill(b.cell(at+cache.CellsAhead), line-threshold.InboxInline+bytes)
+	if burst {
+		cache.WillFill(b.cell(at+cache.CellsAhead), line-threshold.InboxInline+bytes)
+	}
 }
 
 // claim returns a slot. publish must follow.

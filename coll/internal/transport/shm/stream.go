@@ -19,6 +19,7 @@ type stream struct {
 	peeked, reserved placement
 	peekedBytes      int
 	prefetched       uint32 // up to this count of incoming cells
+	readAtWrite      uint32 // that count at the last Reserve
 	err              error  // for Read, once all has been read
 	connected        bool
 	active           bool // since the last sweep

@@ -10,7 +10,10 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	if bytes > firstLineBytes { // the cell arrives while the data is copied
 		c.claim(0, bytes)
 	}
-	c.claim(cache.CellsAhead, bytes)
+	if s.readAtWrite == s.in.at.cells { // two writes in a row are likely to have more behind them
+		c.claim(cache.CellsAhead, bytes)
+	}
+	s.readAtWrite = s.in.at.cells
 	if bytes <= inlineBytes {
 		s.reserved = 0
 		return c.cell().inline[:bytes]
