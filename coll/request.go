@@ -124,7 +124,7 @@ func firstEnded(requests []*Request) (index int) {
 		if r == nil || !r.state().Ended() {
 			continue
 		}
-		if index < 0 || r.state().EndedBefore(requests[index].state()) {
+		if index < 0 || r.state().Order() < requests[index].state().Order() {
 			index = i
 		}
 	}

@@ -57,20 +57,18 @@ func (c *Context) Recv(ctx context.Context, element *buffer.Element, dst buffer.
 	return c.exchange(ctx, &Arguments{Name: "Recv", Element: element, Dst: dst, From: from, To: ProcNull, Tag: tag})
 }
 
-var sentAtOnce = requestState{status: noMessage}
-
-// Start is Op.Start. A send that leaves at once does not begin its op.
+// Start is Op.Start. A repeated send that leaves at once does not begin its op.
 func (x *Exchange) Start(ctx context.Context) *Request {
 	e := x.engine
 	e.Lock()
 	defer e.Unlock()
-	if x.sendsOnly() && !x.active && e.Observer == nil {
+	repeats := x.ended != nil && !x.active && e.Observer == nil
+	if repeats && x.sendsOnly() {
 		x.send.Deferrable, x.send.Duplex = true, true
 		if x.send.inject() {
 			e.calls++
-			x.status = noMessage
 			r := e.requests.newRequest()
-			e.requests.end(r, &sentAtOnce)
+			e.requests.end(r, x.ended)
 			return r
 		}
 	}

@@ -137,8 +137,7 @@ func (op *Op) start(ctx context.Context) *Request {
 	op.request = r
 	op.begin(ctx)
 	if op.active {
-		op.running.op = op
-		r.engine, r.state = e, &op.running
+		op.markRunning(r)
 		if c, ok := op.kind.(*Collective); ok && c.state == runnable {
 			c.advance(Post)
 		} else if op.context == nil {
@@ -150,6 +149,13 @@ func (op *Op) start(ctx context.Context) *Request {
 		e.reportAsCaller()
 	}
 	return r
+}
+
+func (op *Op) markRunning(r *Request) {
+	if op.running.op == nil { // others read it without the lock
+		op.running.op = op
+	}
+	r.state.Store(&op.running)
 }
 
 // Run begins op and waits for it. ran is false if it is running already.
@@ -271,7 +277,7 @@ func (op *Op) deliver(err error) {
 func (op *Op) finishRequest(status Status, err error) {
 	requests, state := &op.engine.requests, op.ended
 	if state == nil || state.status != status || err != nil {
-		state = requests.newState(status, err)
+		state = requests.newState(op.engine, status, err)
 		if err == nil {
 			op.ended = state
 		}

@@ -7,24 +7,21 @@ import (
 )
 
 // Requests are allocated in blocks that grow, up to 8 KiB with the runtime's header. Their states come in blocks too.
-const leastRequests, mostRequests, statesAtOnce = 16, 341, 16
+const leastRequests, mostRequests, statesAtOnce = 16, 1023, 16
 
-// A Request is one run of an Op. It is kept short, since a halo exchange makes millions
+// A Request is one run of an Op. It is one word, since a halo exchange makes millions
 // a second for the collector. The zero value has succeeded.
-type Request struct {
-	// order is its place among its engine's requests that have ended, from 1. Storing it publishes the final
-	// state. It is no atomic.Uint64, so that a request that ends within Start can do without an atomic store.
-	order  uint64
-	engine *Engine       // nil if it has ended within Start
-	state  *requestState // while it runs, the engine's lock guards this
-}
+type Request struct{ state atomic.Pointer[requestState] }
 
-// A requestState never changes, and requests share it.
+// A requestState is shared by the runs of an op that end alike. Only its order changes.
 type requestState struct {
 	op      *Op // while it runs
 	err     error
 	status  Status
 	refused bool
+
+	engine *Engine // once it has ended; its lock guards order
+	order  uint64  // the place of its latest request among those that have ended
 }
 
 // requestSupply is an engine's memory for requests.
@@ -35,7 +32,7 @@ type requestSupply struct {
 	ended  uint64         // how many requests have
 }
 
-var noResult requestState
+var succeeded requestState
 
 func (s *requestSupply) newRequest() *Request {
 	if s.next == len(s.block) {
@@ -46,71 +43,79 @@ func (s *requestSupply) newRequest() *Request {
 	return &s.block[s.next-1]
 }
 
-func (s *requestSupply) newState(status Status, err error) *requestState {
+func (s *requestSupply) newState(e *Engine, status Status, err error) *requestState {
 	if len(s.states) == 0 {
 		s.states = make([]requestState, statesAtOnce)
 	}
 	state := &s.states[0]
 	s.states = s.states[1:]
-	state.status, state.err = status, err
+	state.engine, state.status, state.err = e, status, err
 	return state
 }
 
 // end gives r its final state.
 func (s *requestSupply) end(r *Request, state *requestState) {
 	s.ended++
-	r.state = state
-	if r.engine == nil { // no other goroutine has r yet
-		r.order = s.ended
-	} else {
-		atomic.StoreUint64(&r.order, s.ended)
-	}
+	state.order = s.ended
+	r.state.Store(state)
 }
 
 // Refused returns the request of a call that never began.
-func Refused(err error) *Request { return &Request{state: &requestState{err: err, refused: true}} }
+func Refused(err error) *Request {
+	r := new(Request)
+	r.state.Store(&requestState{err: err, refused: true})
+	return r
+}
 
-// result returns r's final state, or an empty one.
-func (r *Request) result() *requestState {
-	if r.Ended() && r.state != nil {
-		return r.state
+func (r *Request) load() *requestState {
+	if s := r.state.Load(); s != nil {
+		return s
 	}
-	return &noResult
+	return &succeeded
 }
 
 // Refusal returns the error given to Refused, or nil.
 func (r *Request) Refusal() error {
-	if s := r.result(); s.refused {
+	if s := r.load(); s.refused {
 		return s.err
 	}
 	return nil
 }
 
 // Ended reports whether r has, without advancing it.
-func (r *Request) Ended() bool { return r.engine == nil || atomic.LoadUint64(&r.order) != 0 }
+func (r *Request) Ended() bool { return r.load().op == nil }
 
-// EndedBefore compares two requests of one rank that have ended.
-func (r *Request) EndedBefore(other *Request) bool { return r.order < other.order }
+// Order returns the place of a request that has ended among those of its rank. If its op
+// has since ended alike, it is that run's place.
+func (r *Request) Order() uint64 {
+	s := r.load()
+	if s.engine == nil {
+		return 0
+	}
+	s.engine.Lock()
+	defer s.engine.Unlock()
+	return s.order
+}
 
 // Err returns why r has failed, or nil.
-func (r *Request) Err() error { return r.result().err }
+func (r *Request) Err() error { return r.load().err }
 
 // Status describes the message of a request that has ended.
-func (r *Request) Status() Status { return r.result().status }
+func (r *Request) Status() Status { return r.load().status }
 
 // lock returns r's op with its engine locked, or nil if r has ended.
 func (r *Request) lock() *Op {
-	if r.Ended() {
+	op := r.load().op
+	if op == nil {
 		return nil
 	}
-	e := r.engine
-	e.Lock()
-	if r.Ended() {
-		e.Unlock()
+	op.engine.Lock()
+	if op.request != r {
+		op.engine.Unlock()
 		return nil
 	}
-	e.calls++
-	return r.state.op
+	op.engine.calls++
+	return op
 }
 
 // Wait returns once r has ended.
@@ -206,20 +211,20 @@ func (r *Request) spinBriefly(op *Op) {
 func WaitAny(n int, request func(i int) *Request) bool {
 	var e *Engine
 	for i := range n {
-		switch r := request(i); {
-		case r == nil:
-		case r.Ended():
-			return true
-		case e != nil && r.engine != e:
-			return false
-		default:
-			e = r.engine
+		r := request(i)
+		if r == nil {
+			continue
 		}
+		op := r.load().op
+		if op == nil || e != nil && op.engine != e {
+			return op == nil
+		}
+		e = op.engine
 	}
 	each := func(visit func(*Op)) {
 		for i := range n {
 			if r := request(i); r != nil {
-				visit(r.state.op)
+				visit(r.load().op)
 			}
 		}
 	}
