@@ -19,8 +19,8 @@ var MinMax = Table{
 	Uint64:   portable(minMaxUint64Portable).with(minMaxUint64ScanPortable, minMaxUint64Scatter),
 	Float32:  portable(minMaxFloat32Portable).with(minMaxFloat32ScanPortable, minMaxFloat32Scatter),
 	Float64:  portable(minMaxFloat64Portable).with(minMaxFloat64ScanPortable, minMaxFloat64Scatter),
-	Float16:  portable(minMaxFloat16Portable).with(nil, minMaxFloat16Scatter),
-	BFloat16: portable(minMaxBFloat16Portable).with(nil, minMaxBFloat16Scatter),
+	Float16:  portable(minMaxFloat16Portable).with(minMaxFloat16ScanPortable, minMaxFloat16Scatter),
+	BFloat16: portable(minMaxBFloat16Portable).with(minMaxBFloat16ScanPortable, minMaxBFloat16Scatter),
 }
 
 func minMaxInt8Portable(dst []extremes[int8], left, right []extremes[int8]) {
@@ -487,6 +487,22 @@ func minMaxFloat16Portable(dst []extremes[uint16], left, right []extremes[uint16
 	}
 }
 
+func minMaxFloat16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*extremes[uint16])(dst), n), unsafe.Slice((*extremes[uint16])(x), n)
+	carry := *(*extremes[uint16])(arg)
+	for i := range in {
+		v0 := FromBinary16(carry.Min)
+		v1 := FromBinary16(in[i].Min)
+		v2 := min(v0, v1)
+		v3 := FromBinary16(carry.Max)
+		v4 := FromBinary16(in[i].Max)
+		v5 := max(v3, v4)
+		carry.Min = ToBinary16(v2)
+		carry.Max = ToBinary16(v5)
+		out[i] = carry
+	}
+}
+
 func minMaxFloat16Scatter(dst, keys, x unsafe.Pointer, n int) {
 	in := unsafe.Slice((*extremes[uint16])(x), n)
 	for i, key := range unsafe.Slice((*int64)(keys), n) {
@@ -513,6 +529,22 @@ func minMaxBFloat16Portable(dst []extremes[uint16], left, right []extremes[uint1
 		v5 := max(v3, v4)
 		dst[i].Min = uint16(math.Float32bits(v2) >> 16)
 		dst[i].Max = uint16(math.Float32bits(v5) >> 16)
+	}
+}
+
+func minMaxBFloat16ScanPortable(dst, x, arg unsafe.Pointer, n int) {
+	out, in := unsafe.Slice((*extremes[uint16])(dst), n), unsafe.Slice((*extremes[uint16])(x), n)
+	carry := *(*extremes[uint16])(arg)
+	for i := range in {
+		v0 := math.Float32frombits(uint32(carry.Min) << 16)
+		v1 := math.Float32frombits(uint32(in[i].Min) << 16)
+		v2 := min(v0, v1)
+		v3 := math.Float32frombits(uint32(carry.Max) << 16)
+		v4 := math.Float32frombits(uint32(in[i].Max) << 16)
+		v5 := max(v3, v4)
+		carry.Min = uint16(math.Float32bits(v2) >> 16)
+		carry.Max = uint16(math.Float32bits(v5) >> 16)
+		out[i] = carry
 	}
 }
 

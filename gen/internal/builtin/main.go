@@ -126,7 +126,7 @@ func (f family) portableKernels(op ir.Op) (kernels, loops string) {
 	}
 	scan, scatter := op.Name+"ScanPortable", op.Name+"Scatter"
 	switch {
-	case isHalf(op.In):
+	case isHalf(op.In) && len(op.Results) == 1: // these scan in float32
 		scan = "nil"
 	case f.name == "Sum" && len(op.Results) == 1 && op.Results[0].Type.Kind == ir.Float:
 		scan = "scanSum[" + op.In.GoType + "]"
