@@ -132,7 +132,29 @@ func (w *worker) moments(dst array, p piece) {
 
 	for i, all := 0, sliceOf[Moments](dst, results); i < results; i++ {
 		all[i] = corrected(counts[i], means[i], residues[i], squares[i])
+		if !isFinite(all[i].M2) {
+			w.mendMoments(&all[i], wholePiece(p.slabs, p.n, p.lanes).line(i), sliceOf[float64](x, n), valid)
+		}
 	}
+}
+
+// mendMoments redoes a line of finite numbers whose sums have overflowed. It merges
+// them one by one, so the mean stays finite, and M2 overflows only if it is that large.
+func (w *worker) mendMoments(dst *Moments, line piece, x []float64, valid validity) {
+	var merged Moments
+	for row := range line.n {
+		i := line.first + row*line.rowStep
+		isNull := valid != nil && valid.words()[i/64]>>(i%64)&1 == 0
+		if isNull || w.fillNaNs.kernel != nil && math.IsNaN(x[i]) {
+			continue
+		}
+		if !isFinite(x[i]) {
+			return
+		}
+		next := Moments{N: 1, Mean: x[i]}
+		momentsMerge.reduceChunk(forAssembly(&merged), forAssembly(&merged), forAssembly(&next), 1)
+	}
+	*dst = merged
 }
 
 // subtractMeans fills a packed matrix with x, less each result's mean. It needs room for as many numbers.
