@@ -176,7 +176,7 @@ func (w *worker) finish(dst array, p piece) {
 // totals sets dst to the accumulator's results for a piece.
 func (w *worker) totals(dst array, p piece) {
 	size := w.workingSize()
-	if p.len()*size <= leafBytes && p.n <= asm.LongestBlock && (p.slabs == 1 || p.unbroken()) {
+	if p.len() <= leafBytes/size && p.n <= asm.LongestBlock && (p.slabs == 1 || p.unbroken()) {
 		w.leaf(dst, p)
 		return
 	}
