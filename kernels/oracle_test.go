@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/exp/constraints"
 
+	"github.com/allfold/allfold/internal/testkit"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -168,7 +169,7 @@ func (o oracle[T]) arena(t *testing.T, rng *rand.Rand, n int) []T {
 
 func guardedElements[T any](t *testing.T, n int) []T {
 	size := int(unsafe.Sizeof(*new(T)))
-	memory := guarded(t, n*size)
+	memory := testkit.Guarded(t, n*size)
 	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), len(memory)/size)
 }
 

@@ -1,5 +1,5 @@
-// Package testkit has what the property tests in fuzz and coll/internal/suite share:
-// seeded random choices, test data, and the search for installed tools.
+// Package testkit has what the tests of several packages share:
+// seeded random choices, test data, guard pages, and the search for installed tools.
 package testkit
 
 import (

@@ -1,6 +1,6 @@
 //go:build unix
 
-package kernels_test
+package testkit
 
 import (
 	"os"
@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// guarded returns at least size bytes with an inaccessible page on either side.
-func guarded(t *testing.T, size int) []byte {
+// Guarded returns at least size bytes with an inaccessible page on either side.
+func Guarded(t testing.TB, size int) []byte {
 	page := os.Getpagesize()
 	size = (size + page - 1) / page * page
 	memory, err := unix.Mmap(-1, 0, size+2*page, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE)
