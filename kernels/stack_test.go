@@ -43,6 +43,10 @@ func TestAtEachDepthOfAGrowingStack(t *testing.T) {
 	list := dtype.Indexed(slices.Repeat([]int{1}, len(order)), order, dtype.Elem())
 	odd := dtype.NewView(x, 0, 1, dtype.Vector(100, 1, 2, dtype.Elem()))
 
+	firstTwo := kernels.Valid([]byte{0b011 << 2}, 2)
+	add := kernels.NewOp(kernels.Commutative, func(l, r float64) float64 { return l + r }).WithIdentity(0)
+	double, extreme := kernels.NewAggregator(func(x float64) float64 { return 2 * x }, add), []float64{0x1p1000, 0x1p-1000, 0x1p1000, 0x1p-999}
+
 	calls := map[string]func() bool{
 		"Total":        func() bool { return is(kernels.Total(x[:512], sum))(triangle(512)) },
 		"long Total":   func() bool { return is(kernels.Total(x, sum))(triangle(n)) },
@@ -60,6 +64,32 @@ func TestAtEachDepthOfAGrowingStack(t *testing.T) {
 			var rows, columns [2]float64
 			err := errors.Join(kernels.TotalRows(rows[:], dtype.Slice(x[:8]), sum), kernels.TotalColumns(columns[:], dtype.Slice(x[:8]), sum))
 			return err == nil && rows == [2]float64{10, 26} && columns == [2]float64{16, 20}
+		},
+		"SumAs":            func() bool { return is(kernels.Aggregate(twos, kernels.SumAs[float64, float32]()))(320) },
+		"Count":            func() bool { return is(kernels.Aggregate(x[:3], kernels.Count[float64](), firstTwo))(2) },
+		"a lift":           func() bool { return is(kernels.Aggregate(x[:3], double, firstTwo))(6) },
+		"rescaled product": func() bool { return is(kernels.Aggregate(extreme, kernels.Using(kernels.Prod[float64]())))(2) },
+		"MinMax": func() bool {
+			return is(kernels.AggregateView(odd, kernels.MinMax[float64](), kernels.SkipNaN()))(kernels.Range[float64]{Min: 1, Max: 199})
+		},
+		"halves MinMax": func() bool {
+			return is(kernels.Aggregate(halves[1:9], kernels.MinMax[kernels.Float16]()))(kernels.Range[kernels.Float16]{Min: halves[1], Max: halves[8]})
+		},
+		"MeanVar": func() bool {
+			return is(kernels.Aggregate(ones, kernels.MeanVar[float64]()))(kernels.Moments{N: n, Mean: 1}) &&
+				is(kernels.Aggregate(x[:3], kernels.MeanVar[float64](), firstTwo))(kernels.Moments{N: 2, Mean: 1.5, M2: 0.5})
+		},
+		"axis and keys": func() bool {
+			var dst [2]float64
+			sum, keys := kernels.SumAs[float64, float64](), [3]uint8{1, 0, 1}
+			err := errors.Join(kernels.AggregateAxis(dst[:], dtype.Slice(x[:8]), []int{4, 2}, 0, sum), kernels.AggregateByKey(dst[:], keys[:], dtype.Slice(x[:3]), sum, firstTwo))
+			return err == nil && dst == [2]float64{18, 21}
+		},
+		"scans": func() bool {
+			var sums, before [20]float64
+			var greatest [9]kernels.Float16
+			err := errors.Join(kernels.Scan(sums[:], x[:20], sum), kernels.Exscan(before[:], x[:20], add), kernels.Scan(greatest[:], halves[1:10], kernels.Max[kernels.Float16]()))
+			return err == nil && sums[19] == triangle(20) && before[19] == triangle(19) && slices.Equal(greatest[:], halves[1:10])
 		},
 		"Exact": func() bool {
 			var e kernels.Exact
