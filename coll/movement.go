@@ -77,6 +77,9 @@ func irregularMovement[T any](ctx context.Context, c *Comm, collective call.Coll
 		return err
 	}
 	t.Dst, t.Src = buffer.OfSlice(t.Element, dst), buffer.OfSlice(t.Element, src)
+	if t.ignoredBlocks() {
+		dsts, srcs = nil, nil
+	}
 	t.Dsts, t.Srcs = appendSlices(t.Dsts[:0], t.Element, dsts), appendSlices(t.Srcs[:0], t.Element, srcs)
 	return c.finish(ctx, t)
 }

@@ -87,6 +87,11 @@ func (t *task) hasCheckedBlocks() bool {
 	return areAt(t.Dsts, t.checkedDsts) && areAt(t.Srcs, t.checkedSrcs)
 }
 
+// ignoredBlocks reports whether the last check of an irregular call dropped its list, which only a root uses.
+func (t *task) ignoredBlocks() bool {
+	return t.Digest != 0 && t.Collective.Rooted() && len(t.checkedDsts)+len(t.checkedSrcs) == 0
+}
+
 func areAt(blocks []buffer.Buffer, places []buffer.Place) bool {
 	return slices.EqualFunc(blocks, places, func(b buffer.Buffer, p buffer.Place) bool { return b.Place() == p })
 }

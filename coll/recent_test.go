@@ -88,6 +88,17 @@ func TestCallsThatAlternateAreChosenForOnce(t *testing.T) {
 	}
 }
 
+func TestRepeatedCallsUseTheListOfTheRootAlone(t *testing.T) {
+	run(t, 2, func(ctx context.Context, c *coll.Comm) (err error) {
+		blocks, sent, back := [][]int{{0}, {0}}, []int{0}, []int{0}
+		for round := 1; round < 5 && err == nil; round++ {
+			sent[0] = 10*round + c.Rank()
+			err = errors.Join(coll.Gatherv(ctx, c, blocks, sent, 0), coll.Scatterv(ctx, c, back, blocks, 0), equal(back, sent))
+		}
+		return err
+	})
+}
+
 func TestKnownCallsInAnotherOrderMismatch(t *testing.T) {
 	errs := outcomes(t, 3, func(ctx context.Context, c *coll.Comm) error {
 		calls := similarCalls(ctx, c)
