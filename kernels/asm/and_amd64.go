@@ -20,23 +20,23 @@ func init() {
 }
 
 var andUint8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: andUint8ContiguousAVX512, Strided: andUint8StridedAVX512, Totals: andUint8TotalsAVX512},
-	{ISA: "avx2", Contiguous: andUint8ContiguousAVX2, Strided: andUint8StridedAVX2, Totals: andUint8TotalsAVX2},
+	{ISA: "avx512", Contiguous: andUint8ContiguousAVX512, Strided: andUint8StridedAVX512, Totals: andUint8TotalsAVX512, Scan: andUint8ScanAVX512},
+	{ISA: "avx2", Contiguous: andUint8ContiguousAVX2, Strided: andUint8StridedAVX2, Totals: andUint8TotalsAVX2, Scan: andUint8ScanAVX2},
 }
 
 var andUint16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: andUint16ContiguousAVX512, Strided: andUint16StridedAVX512, Totals: andUint16TotalsAVX512},
-	{ISA: "avx2", Contiguous: andUint16ContiguousAVX2, Strided: andUint16StridedAVX2, Totals: andUint16TotalsAVX2},
+	{ISA: "avx512", Contiguous: andUint16ContiguousAVX512, Strided: andUint16StridedAVX512, Totals: andUint16TotalsAVX512, Scan: andUint16ScanAVX512},
+	{ISA: "avx2", Contiguous: andUint16ContiguousAVX2, Strided: andUint16StridedAVX2, Totals: andUint16TotalsAVX2, Scan: andUint16ScanAVX2},
 }
 
 var andUint32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: andUint32ContiguousAVX512, Strided: andUint32StridedAVX512, Totals: andUint32TotalsAVX512},
-	{ISA: "avx2", Contiguous: andUint32ContiguousAVX2, Strided: andUint32StridedAVX2, Totals: andUint32TotalsAVX2},
+	{ISA: "avx512", Contiguous: andUint32ContiguousAVX512, Strided: andUint32StridedAVX512, Totals: andUint32TotalsAVX512, Scan: andUint32ScanAVX512},
+	{ISA: "avx2", Contiguous: andUint32ContiguousAVX2, Strided: andUint32StridedAVX2, Totals: andUint32TotalsAVX2, Scan: andUint32ScanAVX2},
 }
 
 var andUint64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: andUint64ContiguousAVX512, Strided: andUint64StridedAVX512, Totals: andUint64TotalsAVX512},
-	{ISA: "avx2", Contiguous: andUint64ContiguousAVX2, Strided: andUint64StridedAVX2, Totals: andUint64TotalsAVX2},
+	{ISA: "avx512", Contiguous: andUint64ContiguousAVX512, Strided: andUint64StridedAVX512, Totals: andUint64TotalsAVX512, Scan: andUint64ScanAVX512},
+	{ISA: "avx2", Contiguous: andUint64ContiguousAVX2, Strided: andUint64StridedAVX2, Totals: andUint64TotalsAVX2, Scan: andUint64ScanAVX2},
 }
 
 //go:noescape
@@ -49,6 +49,9 @@ func andUint8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func andUint8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func andUint8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func andUint8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -56,6 +59,9 @@ func andUint8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func andUint8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func andUint8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func andUint16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -67,6 +73,9 @@ func andUint16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func andUint16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func andUint16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func andUint16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -74,6 +83,9 @@ func andUint16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func andUint16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func andUint16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func andUint32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -85,6 +97,9 @@ func andUint32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func andUint32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func andUint32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func andUint32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -92,6 +107,9 @@ func andUint32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func andUint32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func andUint32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func andUint64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -103,6 +121,9 @@ func andUint64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func andUint64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func andUint64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func andUint64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -110,3 +131,6 @@ func andUint64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func andUint64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func andUint64ScanAVX2(dst, left, right unsafe.Pointer, n int)

@@ -20,19 +20,19 @@ func init() {
 }
 
 var andUint8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: andUint8ContiguousNEON, Strided: andUint8StridedNEON, Totals: andUint8TotalsNEON},
+	{ISA: "neon", Contiguous: andUint8ContiguousNEON, Strided: andUint8StridedNEON, Totals: andUint8TotalsNEON, Scan: andUint8ScanNEON},
 }
 
 var andUint16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: andUint16ContiguousNEON, Strided: andUint16StridedNEON, Totals: andUint16TotalsNEON},
+	{ISA: "neon", Contiguous: andUint16ContiguousNEON, Strided: andUint16StridedNEON, Totals: andUint16TotalsNEON, Scan: andUint16ScanNEON},
 }
 
 var andUint32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: andUint32ContiguousNEON, Strided: andUint32StridedNEON, Totals: andUint32TotalsNEON},
+	{ISA: "neon", Contiguous: andUint32ContiguousNEON, Strided: andUint32StridedNEON, Totals: andUint32TotalsNEON, Scan: andUint32ScanNEON},
 }
 
 var andUint64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: andUint64ContiguousNEON, Strided: andUint64StridedNEON, Totals: andUint64TotalsNEON},
+	{ISA: "neon", Contiguous: andUint64ContiguousNEON, Strided: andUint64StridedNEON, Totals: andUint64TotalsNEON, Scan: andUint64ScanNEON},
 }
 
 //go:noescape
@@ -45,6 +45,9 @@ func andUint8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func andUint8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func andUint8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func andUint16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -52,6 +55,9 @@ func andUint16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func andUint16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func andUint16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func andUint32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -63,6 +69,9 @@ func andUint32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 func andUint32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func andUint32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func andUint64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -70,3 +79,6 @@ func andUint64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func andUint64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func andUint64ScanNEON(dst, left, right unsafe.Pointer, n int)

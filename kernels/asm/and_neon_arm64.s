@@ -739,6 +739,109 @@ single:
 single_done:
 	RET
 
+TEXT ·andUint8ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant2<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant3<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.B16]
+	CMP $16, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e221c01 // and v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e170041 // tbl v1.16b, {v2.16b}, v23.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant5<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e221c01 // and v1.16b, v0.16b, v2.16b
+	FMOVS F1, 0(R0)
+	MOVD $constant6<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	VST1 V1.H[0], (R0)
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
+	VST1 V2.B[0], (R0)
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $1, R0
+	ADD $1, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·andUint16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -1516,6 +1619,87 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·andUint16ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F24
+	VLD1R (R2), [V0.H8]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e221c01 // and v1.16b, v0.16b, v2.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVS F1, 0(R0)
+	MOVD $constant13<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
+	VST1 V2.H[0], (R0)
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·andUint32ContiguousNEON(SB), NOSPLIT, $0-32
@@ -2400,6 +2584,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·andUint32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4e231c85 // and v5.16b, v4.16b, v3.16b
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x4e251c64 // and v4.16b, v3.16b, v5.16b
+	WORD $0x4e241c23 // and v3.16b, v1.16b, v4.16b
+	WORD $0x4e221c01 // and v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e231c22 // and v2.16b, v1.16b, v3.16b
+	WORD $0x4e221c01 // and v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
+	FMOVS F2, 0(R0)
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·andUint64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -3651,6 +3919,182 @@ single:
 
 single_done:
 	RET
+
+TEXT ·andUint64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4e221c85 // and v5.16b, v4.16b, v2.16b
+	WORD $0x4e251c22 // and v2.16b, v1.16b, v5.16b
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4e241ca6 // and v6.16b, v5.16b, v4.16b
+	WORD $0x4e1a00c4 // tbl v4.16b, {v6.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a7 // tbl v7.16b, {v5.16b}, v27.16b
+	WORD $0x4e251ce8 // and v8.16b, v7.16b, v5.16b
+	WORD $0x4e281c85 // and v5.16b, v4.16b, v8.16b
+	WORD $0x4e261c24 // and v4.16b, v1.16b, v6.16b
+	WORD $0x4e251c26 // and v6.16b, v1.16b, v5.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e221c01 // and v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 16(R0)
+	WORD $0x4e241c01 // and v1.16b, v0.16b, v4.16b
+	FMOVQ F1, 32(R0)
+	WORD $0x4e261c01 // and v1.16b, v0.16b, v6.16b
+	FMOVQ F1, 48(R0)
+	WORD $0x4e1a00c1 // tbl v1.16b, {v6.16b}, v26.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4e221c85 // and v5.16b, v4.16b, v2.16b
+	WORD $0x4e251c22 // and v2.16b, v1.16b, v5.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e221c01 // and v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 16(R0)
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e211c43 // and v3.16b, v2.16b, v1.16b
+	WORD $0x4e231c01 // and v1.16b, v0.16b, v3.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
+	FMOVD F2, 0(R0)
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0606040402020000
+DATA constant0<>+8(SB)/8, $0x0e0e0c0c0a0a0808
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0505050401010100
+DATA constant1<>+8(SB)/8, $0x0d0d0d0c09090908
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0303030303020100
+DATA constant2<>+8(SB)/8, $0x0b0b0b0b0b0a0908
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0706050403020100
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant4<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+DATA constant5<>+0(SB)/8, $0x0707070707070707
+DATA constant5<>+8(SB)/8, $0x0707070707070707
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
+
+DATA constant6<>+0(SB)/8, $0x0303030303030303
+DATA constant6<>+8(SB)/8, $0x0303030303030303
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0101010101010101
+DATA constant7<>+8(SB)/8, $0x0101010101010101
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x0504050401000100
+DATA constant8<>+8(SB)/8, $0x0d0c0d0c09080908
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0302030203020100
+DATA constant9<>+8(SB)/8, $0x0b0a0b0a0b0a0908
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0706050403020100
+DATA constant10<>+8(SB)/8, $0x0706070607060706
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant11<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x0706070607060706
+DATA constant12<>+8(SB)/8, $0x0706070607060706
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0302030203020302
+DATA constant13<>+8(SB)/8, $0x0302030203020302
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x0302010003020100
+DATA constant14<>+8(SB)/8, $0x0b0a09080b0a0908
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x0706050403020100
+DATA constant15<>+8(SB)/8, $0x0706050407060504
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant16<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0706050407060504
+DATA constant17<>+8(SB)/8, $0x0706050407060504
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0706050403020100
+DATA constant18<>+8(SB)/8, $0x0706050403020100
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant19<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
 
 DATA masks<>+512(SB)/8, $-1
 DATA masks<>+520(SB)/8, $-1

@@ -24,53 +24,53 @@ func init() {
 }
 
 var maxInt8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxInt8ContiguousAVX512, Strided: maxInt8StridedAVX512, Totals: maxInt8TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxInt8ContiguousAVX2, Strided: maxInt8StridedAVX2, Totals: maxInt8TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxInt8ContiguousAVX512, Strided: maxInt8StridedAVX512, Totals: maxInt8TotalsAVX512, Scan: maxInt8ScanAVX512},
+	{ISA: "avx2", Contiguous: maxInt8ContiguousAVX2, Strided: maxInt8StridedAVX2, Totals: maxInt8TotalsAVX2, Scan: maxInt8ScanAVX2},
 }
 
 var maxInt16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxInt16ContiguousAVX512, Strided: maxInt16StridedAVX512, Totals: maxInt16TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxInt16ContiguousAVX2, Strided: maxInt16StridedAVX2, Totals: maxInt16TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxInt16ContiguousAVX512, Strided: maxInt16StridedAVX512, Totals: maxInt16TotalsAVX512, Scan: maxInt16ScanAVX512},
+	{ISA: "avx2", Contiguous: maxInt16ContiguousAVX2, Strided: maxInt16StridedAVX2, Totals: maxInt16TotalsAVX2, Scan: maxInt16ScanAVX2},
 }
 
 var maxInt32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxInt32ContiguousAVX512, Strided: maxInt32StridedAVX512, Totals: maxInt32TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxInt32ContiguousAVX2, Strided: maxInt32StridedAVX2, Totals: maxInt32TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxInt32ContiguousAVX512, Strided: maxInt32StridedAVX512, Totals: maxInt32TotalsAVX512, Scan: maxInt32ScanAVX512},
+	{ISA: "avx2", Contiguous: maxInt32ContiguousAVX2, Strided: maxInt32StridedAVX2, Totals: maxInt32TotalsAVX2, Scan: maxInt32ScanAVX2},
 }
 
 var maxInt64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxInt64ContiguousAVX512, Strided: maxInt64StridedAVX512, Totals: maxInt64TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxInt64ContiguousAVX2, Strided: maxInt64StridedAVX2, Totals: maxInt64TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxInt64ContiguousAVX512, Strided: maxInt64StridedAVX512, Totals: maxInt64TotalsAVX512, Scan: maxInt64ScanAVX512},
+	{ISA: "avx2", Contiguous: maxInt64ContiguousAVX2, Strided: maxInt64StridedAVX2, Totals: maxInt64TotalsAVX2, Scan: maxInt64ScanAVX2},
 }
 
 var maxUint8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxUint8ContiguousAVX512, Strided: maxUint8StridedAVX512, Totals: maxUint8TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxUint8ContiguousAVX2, Strided: maxUint8StridedAVX2, Totals: maxUint8TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxUint8ContiguousAVX512, Strided: maxUint8StridedAVX512, Totals: maxUint8TotalsAVX512, Scan: maxUint8ScanAVX512},
+	{ISA: "avx2", Contiguous: maxUint8ContiguousAVX2, Strided: maxUint8StridedAVX2, Totals: maxUint8TotalsAVX2, Scan: maxUint8ScanAVX2},
 }
 
 var maxUint16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxUint16ContiguousAVX512, Strided: maxUint16StridedAVX512, Totals: maxUint16TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxUint16ContiguousAVX2, Strided: maxUint16StridedAVX2, Totals: maxUint16TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxUint16ContiguousAVX512, Strided: maxUint16StridedAVX512, Totals: maxUint16TotalsAVX512, Scan: maxUint16ScanAVX512},
+	{ISA: "avx2", Contiguous: maxUint16ContiguousAVX2, Strided: maxUint16StridedAVX2, Totals: maxUint16TotalsAVX2, Scan: maxUint16ScanAVX2},
 }
 
 var maxUint32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxUint32ContiguousAVX512, Strided: maxUint32StridedAVX512, Totals: maxUint32TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxUint32ContiguousAVX2, Strided: maxUint32StridedAVX2, Totals: maxUint32TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxUint32ContiguousAVX512, Strided: maxUint32StridedAVX512, Totals: maxUint32TotalsAVX512, Scan: maxUint32ScanAVX512},
+	{ISA: "avx2", Contiguous: maxUint32ContiguousAVX2, Strided: maxUint32StridedAVX2, Totals: maxUint32TotalsAVX2, Scan: maxUint32ScanAVX2},
 }
 
 var maxUint64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxUint64ContiguousAVX512, Strided: maxUint64StridedAVX512, Totals: maxUint64TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxUint64ContiguousAVX2, Strided: maxUint64StridedAVX2, Totals: maxUint64TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxUint64ContiguousAVX512, Strided: maxUint64StridedAVX512, Totals: maxUint64TotalsAVX512, Scan: maxUint64ScanAVX512},
+	{ISA: "avx2", Contiguous: maxUint64ContiguousAVX2, Strided: maxUint64StridedAVX2, Totals: maxUint64TotalsAVX2, Scan: maxUint64ScanAVX2},
 }
 
 var maxFloat32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxFloat32ContiguousAVX512, Strided: maxFloat32StridedAVX512, Totals: maxFloat32TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxFloat32ContiguousAVX2, Strided: maxFloat32StridedAVX2, Totals: maxFloat32TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxFloat32ContiguousAVX512, Strided: maxFloat32StridedAVX512, Totals: maxFloat32TotalsAVX512, Scan: maxFloat32ScanAVX512},
+	{ISA: "avx2", Contiguous: maxFloat32ContiguousAVX2, Strided: maxFloat32StridedAVX2, Totals: maxFloat32TotalsAVX2, Scan: maxFloat32ScanAVX2},
 }
 
 var maxFloat64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: maxFloat64ContiguousAVX512, Strided: maxFloat64StridedAVX512, Totals: maxFloat64TotalsAVX512},
-	{ISA: "avx2", Contiguous: maxFloat64ContiguousAVX2, Strided: maxFloat64StridedAVX2, Totals: maxFloat64TotalsAVX2},
+	{ISA: "avx512", Contiguous: maxFloat64ContiguousAVX512, Strided: maxFloat64StridedAVX512, Totals: maxFloat64TotalsAVX512, Scan: maxFloat64ScanAVX512},
+	{ISA: "avx2", Contiguous: maxFloat64ContiguousAVX2, Strided: maxFloat64StridedAVX2, Totals: maxFloat64TotalsAVX2, Scan: maxFloat64ScanAVX2},
 }
 
 var maxFloat16Assembly = []Assembly{
@@ -93,6 +93,9 @@ func maxInt8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStri
 func maxInt8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxInt8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxInt8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -100,6 +103,9 @@ func maxInt8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStride
 
 //go:noescape
 func maxInt8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxInt8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxInt16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -111,6 +117,9 @@ func maxInt16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func maxInt16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxInt16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxInt16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -118,6 +127,9 @@ func maxInt16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func maxInt16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxInt16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxInt32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -129,6 +141,9 @@ func maxInt32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func maxInt32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxInt32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxInt32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -136,6 +151,9 @@ func maxInt32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func maxInt32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxInt32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxInt64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -147,6 +165,9 @@ func maxInt64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func maxInt64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxInt64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxInt64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -154,6 +175,9 @@ func maxInt64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func maxInt64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxInt64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxUint8ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -165,6 +189,9 @@ func maxUint8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func maxUint8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxUint8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxUint8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -172,6 +199,9 @@ func maxUint8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func maxUint8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxUint8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxUint16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -183,6 +213,9 @@ func maxUint16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func maxUint16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxUint16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxUint16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -190,6 +223,9 @@ func maxUint16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func maxUint16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxUint16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxUint32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -201,6 +237,9 @@ func maxUint32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func maxUint32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxUint32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxUint32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -208,6 +247,9 @@ func maxUint32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func maxUint32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxUint32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxUint64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -219,6 +261,9 @@ func maxUint64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func maxUint64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxUint64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxUint64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -226,6 +271,9 @@ func maxUint64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func maxUint64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxUint64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxFloat32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -237,6 +285,9 @@ func maxFloat32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func maxFloat32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxFloat32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxFloat32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -244,6 +295,9 @@ func maxFloat32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func maxFloat32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxFloat32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxFloat64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -255,6 +309,9 @@ func maxFloat64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func maxFloat64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxFloat64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxFloat64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -262,6 +319,9 @@ func maxFloat64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func maxFloat64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxFloat64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxFloat16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)

@@ -24,43 +24,43 @@ func init() {
 }
 
 var maxInt8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxInt8ContiguousNEON, Strided: maxInt8StridedNEON, Totals: maxInt8TotalsNEON},
+	{ISA: "neon", Contiguous: maxInt8ContiguousNEON, Strided: maxInt8StridedNEON, Totals: maxInt8TotalsNEON, Scan: maxInt8ScanNEON},
 }
 
 var maxInt16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxInt16ContiguousNEON, Strided: maxInt16StridedNEON, Totals: maxInt16TotalsNEON},
+	{ISA: "neon", Contiguous: maxInt16ContiguousNEON, Strided: maxInt16StridedNEON, Totals: maxInt16TotalsNEON, Scan: maxInt16ScanNEON},
 }
 
 var maxInt32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxInt32ContiguousNEON, Strided: maxInt32StridedNEON, Totals: maxInt32TotalsNEON},
+	{ISA: "neon", Contiguous: maxInt32ContiguousNEON, Strided: maxInt32StridedNEON, Totals: maxInt32TotalsNEON, Scan: maxInt32ScanNEON},
 }
 
 var maxInt64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxInt64ContiguousNEON, Strided: maxInt64StridedNEON, Totals: maxInt64TotalsNEON},
+	{ISA: "neon", Contiguous: maxInt64ContiguousNEON, Strided: maxInt64StridedNEON, Totals: maxInt64TotalsNEON, Scan: maxInt64ScanNEON},
 }
 
 var maxUint8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxUint8ContiguousNEON, Strided: maxUint8StridedNEON, Totals: maxUint8TotalsNEON},
+	{ISA: "neon", Contiguous: maxUint8ContiguousNEON, Strided: maxUint8StridedNEON, Totals: maxUint8TotalsNEON, Scan: maxUint8ScanNEON},
 }
 
 var maxUint16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxUint16ContiguousNEON, Strided: maxUint16StridedNEON, Totals: maxUint16TotalsNEON},
+	{ISA: "neon", Contiguous: maxUint16ContiguousNEON, Strided: maxUint16StridedNEON, Totals: maxUint16TotalsNEON, Scan: maxUint16ScanNEON},
 }
 
 var maxUint32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxUint32ContiguousNEON, Strided: maxUint32StridedNEON, Totals: maxUint32TotalsNEON},
+	{ISA: "neon", Contiguous: maxUint32ContiguousNEON, Strided: maxUint32StridedNEON, Totals: maxUint32TotalsNEON, Scan: maxUint32ScanNEON},
 }
 
 var maxUint64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxUint64ContiguousNEON, Strided: maxUint64StridedNEON, Totals: maxUint64TotalsNEON},
+	{ISA: "neon", Contiguous: maxUint64ContiguousNEON, Strided: maxUint64StridedNEON, Totals: maxUint64TotalsNEON, Scan: maxUint64ScanNEON},
 }
 
 var maxFloat32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxFloat32ContiguousNEON, Strided: maxFloat32StridedNEON, Totals: maxFloat32TotalsNEON},
+	{ISA: "neon", Contiguous: maxFloat32ContiguousNEON, Strided: maxFloat32StridedNEON, Totals: maxFloat32TotalsNEON, Scan: maxFloat32ScanNEON},
 }
 
 var maxFloat64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: maxFloat64ContiguousNEON, Strided: maxFloat64StridedNEON, Totals: maxFloat64TotalsNEON},
+	{ISA: "neon", Contiguous: maxFloat64ContiguousNEON, Strided: maxFloat64StridedNEON, Totals: maxFloat64TotalsNEON, Scan: maxFloat64ScanNEON},
 }
 
 var maxFloat16Assembly = []Assembly{
@@ -81,6 +81,9 @@ func maxInt8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStride
 func maxInt8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxInt8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxInt16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -88,6 +91,9 @@ func maxInt16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func maxInt16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxInt16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxInt32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -99,6 +105,9 @@ func maxInt32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func maxInt32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxInt32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxInt64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -106,6 +115,9 @@ func maxInt64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func maxInt64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxInt64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxUint8ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -117,6 +129,9 @@ func maxUint8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func maxUint8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxUint8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxUint16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -124,6 +139,9 @@ func maxUint16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func maxUint16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxUint16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxUint32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -135,6 +153,9 @@ func maxUint32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 func maxUint32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxUint32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxUint64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -142,6 +163,9 @@ func maxUint64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func maxUint64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxUint64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxFloat32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -153,6 +177,9 @@ func maxFloat32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 func maxFloat32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func maxFloat32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func maxFloat64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -160,6 +187,9 @@ func maxFloat64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func maxFloat64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func maxFloat64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func maxFloat16ContiguousNEON(dst, left, right unsafe.Pointer, n int)

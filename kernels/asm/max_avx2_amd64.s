@@ -867,6 +867,186 @@ DATA masks<>+1008(SB)/8, $-1
 DATA masks<>+1016(SB)/8, $-1
 GLOBL masks<>(SB), RODATA|NOPTR, $1024
 
+// func maxInt8ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxInt8ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant0<>+0(SB), Y15
+	VBROADCASTI128 constant1<>+0(SB), Y14
+	VBROADCASTI128 constant2<>+0(SB), Y13
+	VBROADCASTI128 constant3<>+0(SB), Y12
+	VMOVDQU        constant4<>+0(SB), Y11
+	VMOVDQU        constant5<>+0(SB), Y10
+	VBROADCASTI128 constant6<>+0(SB), Y9
+	VBROADCASTI128 constant7<>+0(SB), Y8
+	VPBROADCASTB   (DX), Y0
+	CMPQ           CX, $+32
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPMAXSB Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPMAXSB Y3, Y1, Y2
+	VPSHUFB Y13, Y2, Y1
+	VPMAXSB Y2, Y1, Y3
+	VPSHUFB Y12, Y3, Y1
+	VPMAXSB Y3, Y1, Y2
+	VPERMD  Y2, Y11, Y1
+	VPSHUFB Y10, Y1, Y3
+	VPMAXSB Y2, Y3, Y1
+	VPMAXSB Y1, Y0, Y2
+	VMOVDQU Y2, (DI)
+	VPERMD  Y1, Y9, Y2
+	VPSHUFB Y8, Y2, Y1
+	VPMAXSB Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+16, CX
+	JEQ            tail16_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSB        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXSB        X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPMAXSB        X2, X1, X3
+	VPSHUFB        X12, X3, X1
+	VPMAXSB        X3, X1, X2
+	VPMAXSB        X2, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant8<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXSB        X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail16_done:
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSB        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXSB        X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPMAXSB        X2, X1, X3
+	VPMAXSB        X3, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant9<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXSB        X2, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSB        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXSB        X3, X1, X2
+	VPMAXSB        X2, X0, X1
+	VMOVD          X1, (DI)
+	VBROADCASTI128 constant10<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXSB        X3, X0, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VPBROADCASTW   (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSB        X1, X2, X3
+	VPMAXSB        X3, X0, X1
+	VPEXTRW        $0x00, X1, (DI)
+	VBROADCASTI128 constant11<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXSB        X2, X0, X0
+	ADDQ           $+2, DI
+	ADDQ           $+2, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X1
+	VPMAXSB      X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	VPMAXSB      X1, X0, X0
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0606040402020000
+DATA constant0<>+8(SB)/8, $0x0e0e0c0c0a0a0808
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0505050401010100
+DATA constant1<>+8(SB)/8, $0x0d0d0d0c09090908
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0303030303020100
+DATA constant2<>+8(SB)/8, $0x0b0b0b0b0b0a0908
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0706050403020100
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0000000100000000
+DATA constant4<>+8(SB)/8, $0x0000000300000002
+DATA constant4<>+16(SB)/8, $0x0000000300000003
+DATA constant4<>+24(SB)/8, $0x0000000300000003
+GLOBL constant4<>(SB), RODATA|NOPTR, $32
+
+DATA constant5<>+0(SB)/8, $0x0706050403020100
+DATA constant5<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant5<>+16(SB)/8, $0x0707070703030303
+DATA constant5<>+24(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
+DATA constant6<>+0(SB)/8, $0x0000000700000007
+DATA constant6<>+8(SB)/8, $0x0000000700000007
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0707070703030303
+DATA constant7<>+8(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant8<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0707070707070707
+DATA constant9<>+8(SB)/8, $0x0707070707070707
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0303030303030303
+DATA constant10<>+8(SB)/8, $0x0303030303030303
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0101010101010101
+DATA constant11<>+8(SB)/8, $0x0101010101010101
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
 // func maxInt16ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·maxInt16ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -1653,6 +1833,145 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func maxInt16ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxInt16ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant12<>+0(SB), Y15
+	VBROADCASTI128 constant13<>+0(SB), Y14
+	VBROADCASTI128 constant14<>+0(SB), Y13
+	VMOVDQU        constant4<>+0(SB), Y12
+	VMOVDQU        constant15<>+0(SB), Y11
+	VBROADCASTI128 constant6<>+0(SB), Y10
+	VBROADCASTI128 constant16<>+0(SB), Y9
+	VPBROADCASTW   (DX), Y0
+	CMPQ           CX, $+16
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPMAXSW Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPMAXSW Y3, Y1, Y2
+	VPSHUFB Y13, Y2, Y1
+	VPMAXSW Y2, Y1, Y3
+	VPERMD  Y3, Y12, Y1
+	VPSHUFB Y11, Y1, Y2
+	VPMAXSW Y3, Y2, Y1
+	VPMAXSW Y1, Y0, Y2
+	VMOVDQU Y2, (DI)
+	VPERMD  Y1, Y10, Y2
+	VPSHUFB Y9, Y2, Y1
+	VPMAXSW Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSW        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXSW        X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPMAXSW        X2, X1, X3
+	VPMAXSW        X3, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant17<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXSW        X2, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSW        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXSW        X3, X1, X2
+	VPMAXSW        X2, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXSW        X3, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSW        X1, X2, X3
+	VPMAXSW        X3, X0, X1
+	VMOVD          X1, (DI)
+	VBROADCASTI128 constant19<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXSW        X2, X0, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X1
+	VPMAXSW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	VPMAXSW      X1, X0, X0
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant12<>+0(SB)/8, $0x0504050401000100
+DATA constant12<>+8(SB)/8, $0x0d0c0d0c09080908
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0302030203020100
+DATA constant13<>+8(SB)/8, $0x0b0a0b0a0b0a0908
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x0706050403020100
+DATA constant14<>+8(SB)/8, $0x0706070607060706
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x0706050403020100
+DATA constant15<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant15<>+16(SB)/8, $0x0706070603020302
+DATA constant15<>+24(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0x0706070603020302
+DATA constant16<>+8(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant17<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0706070607060706
+DATA constant18<>+8(SB)/8, $0x0706070607060706
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0302030203020302
+DATA constant19<>+8(SB)/8, $0x0302030203020302
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
 
 // func maxInt32ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -2449,6 +2768,102 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func maxInt32ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxInt32ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant20<>+0(SB), Y15
+	VBROADCASTI128 constant21<>+0(SB), Y14
+	VMOVDQU        constant4<>+0(SB), Y13
+	VBROADCASTI128 constant6<>+0(SB), Y12
+	VPBROADCASTD   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPMAXSD Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPMAXSD Y3, Y1, Y2
+	VPERMD  Y2, Y13, Y1
+	VPMAXSD Y2, Y1, Y3
+	VPMAXSD Y3, Y0, Y1
+	VMOVDQU Y1, (DI)
+	VPERMD  Y3, Y12, Y1
+	VPMAXSD Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSD        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXSD        X3, X1, X2
+	VPMAXSD        X2, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant22<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXSD        X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXSD        X1, X2, X3
+	VPMAXSD        X3, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant23<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXSD        X2, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X1
+	VPMAXSD X1, X0, X2
+	VMOVD   X2, (DI)
+	VPMAXSD X1, X0, X0
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant20<>+0(SB)/8, $0x0302010003020100
+DATA constant20<>+8(SB)/8, $0x0b0a09080b0a0908
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x0706050403020100
+DATA constant21<>+8(SB)/8, $0x0706050407060504
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant22<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0x0706050407060504
+DATA constant23<>+8(SB)/8, $0x0706050407060504
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
 
 // func maxInt64ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3559,6 +3974,126 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func maxInt64ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxInt64ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant24<>+0(SB), Y15
+	VMOVDQU        constant25<>+0(SB), Y14
+	VBROADCASTI128 constant26<>+0(SB), Y13
+	VPBROADCASTQ   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU   (SI), Y1
+	VPSHUFB   Y15, Y1, Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VPBLENDVB Y3, Y1, Y2, Y4
+	VPERMD    Y4, Y14, Y1
+	VPCMPGTQ  Y1, Y4, Y2
+	VPBLENDVB Y2, Y4, Y1, Y3
+	VPERMD    Y3, Y13, Y1
+	VMOVDQU   32(SI), Y2
+	VPSHUFB   Y15, Y2, Y4
+	VPCMPGTQ  Y4, Y2, Y5
+	VPBLENDVB Y5, Y2, Y4, Y6
+	VPERMD    Y6, Y14, Y2
+	VPCMPGTQ  Y2, Y6, Y4
+	VPBLENDVB Y4, Y6, Y2, Y5
+	VPCMPGTQ  Y1, Y5, Y2
+	VPBLENDVB Y2, Y5, Y1, Y4
+	VPCMPGTQ  Y0, Y3, Y1
+	VPBLENDVB Y1, Y3, Y0, Y2
+	VMOVDQU   Y2, (DI)
+	VPCMPGTQ  Y0, Y4, Y1
+	VPBLENDVB Y1, Y4, Y0, Y2
+	VMOVDQU   Y2, 32(DI)
+	VPERMD    Y4, Y13, Y1
+	VPCMPGTQ  Y0, Y1, Y2
+	VPBLENDVB Y2, Y1, Y0, Y0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       groups
+
+groups_done:
+	CMPQ      CX, $+0
+	JEQ       end
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVDQU   (SI), Y1
+	VPSHUFB   Y15, Y1, Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VPBLENDVB Y3, Y1, Y2, Y4
+	VPERMD    Y4, Y14, Y1
+	VPCMPGTQ  Y1, Y4, Y2
+	VPBLENDVB Y2, Y4, Y1, Y3
+	VPCMPGTQ  Y0, Y3, Y1
+	VPBLENDVB Y1, Y3, Y0, Y2
+	VMOVDQU   Y2, (DI)
+	VPERMD    Y3, Y13, Y1
+	VPCMPGTQ  Y0, Y1, Y2
+	VPBLENDVB Y2, Y1, Y0, Y0
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPCMPGTQ       X2, X1, X3
+	VPBLENDVB      X3, X1, X2, X4
+	VPCMPGTQ       X0, X4, X1
+	VPBLENDVB      X1, X4, X0, X2
+	VMOVDQU        X2, (DI)
+	VBROADCASTI128 constant27<>+0(SB), Y1
+	VPSHUFB        X1, X4, X2
+	VPCMPGTQ       X0, X2, X1
+	VPBLENDVB      X1, X2, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVQ     (SI), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X1, X0, X3
+	VMOVQ     X3, (DI)
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X1, X0, X0
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant24<>+0(SB)/8, $0x0706050403020100
+DATA constant24<>+8(SB)/8, $0x0706050403020100
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
+
+DATA constant25<>+0(SB)/8, $0x0000000100000000
+DATA constant25<>+8(SB)/8, $0x0000000300000002
+DATA constant25<>+16(SB)/8, $0x0000000300000002
+DATA constant25<>+24(SB)/8, $0x0000000300000002
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/8, $0x0000000700000006
+DATA constant26<>+8(SB)/8, $0x0000000700000006
+GLOBL constant26<>(SB), RODATA|NOPTR, $16
+
+DATA constant27<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant27<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant27<>(SB), RODATA|NOPTR, $16
+
 // func maxUint8ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·maxUint8ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -4356,6 +4891,134 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func maxUint8ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxUint8ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant0<>+0(SB), Y15
+	VBROADCASTI128 constant1<>+0(SB), Y14
+	VBROADCASTI128 constant2<>+0(SB), Y13
+	VBROADCASTI128 constant3<>+0(SB), Y12
+	VMOVDQU        constant4<>+0(SB), Y11
+	VMOVDQU        constant5<>+0(SB), Y10
+	VBROADCASTI128 constant6<>+0(SB), Y9
+	VBROADCASTI128 constant7<>+0(SB), Y8
+	VPBROADCASTB   (DX), Y0
+	CMPQ           CX, $+32
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPMAXUB Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPMAXUB Y3, Y1, Y2
+	VPSHUFB Y13, Y2, Y1
+	VPMAXUB Y2, Y1, Y3
+	VPSHUFB Y12, Y3, Y1
+	VPMAXUB Y3, Y1, Y2
+	VPERMD  Y2, Y11, Y1
+	VPSHUFB Y10, Y1, Y3
+	VPMAXUB Y2, Y3, Y1
+	VPMAXUB Y1, Y0, Y2
+	VMOVDQU Y2, (DI)
+	VPERMD  Y1, Y9, Y2
+	VPSHUFB Y8, Y2, Y1
+	VPMAXUB Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+16, CX
+	JEQ            tail16_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUB        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXUB        X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPMAXUB        X2, X1, X3
+	VPSHUFB        X12, X3, X1
+	VPMAXUB        X3, X1, X2
+	VPMAXUB        X2, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant8<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXUB        X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail16_done:
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUB        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXUB        X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPMAXUB        X2, X1, X3
+	VPMAXUB        X3, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant9<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXUB        X2, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUB        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXUB        X3, X1, X2
+	VPMAXUB        X2, X0, X1
+	VMOVD          X1, (DI)
+	VBROADCASTI128 constant10<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXUB        X3, X0, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VPBROADCASTW   (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUB        X1, X2, X3
+	VPMAXUB        X3, X0, X1
+	VPEXTRW        $0x00, X1, (DI)
+	VBROADCASTI128 constant11<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXUB        X2, X0, X0
+	ADDQ           $+2, DI
+	ADDQ           $+2, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X1
+	VPMAXUB      X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	VPMAXUB      X1, X0, X0
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
 // func maxUint16ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·maxUint16ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -5140,6 +5803,111 @@ single:
 	JGE          single
 
 single_done:
+	VZEROUPPER
+	RET
+
+// func maxUint16ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxUint16ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant12<>+0(SB), Y15
+	VBROADCASTI128 constant13<>+0(SB), Y14
+	VBROADCASTI128 constant14<>+0(SB), Y13
+	VMOVDQU        constant4<>+0(SB), Y12
+	VMOVDQU        constant15<>+0(SB), Y11
+	VBROADCASTI128 constant6<>+0(SB), Y10
+	VBROADCASTI128 constant16<>+0(SB), Y9
+	VPBROADCASTW   (DX), Y0
+	CMPQ           CX, $+16
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPMAXUW Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPMAXUW Y3, Y1, Y2
+	VPSHUFB Y13, Y2, Y1
+	VPMAXUW Y2, Y1, Y3
+	VPERMD  Y3, Y12, Y1
+	VPSHUFB Y11, Y1, Y2
+	VPMAXUW Y3, Y2, Y1
+	VPMAXUW Y1, Y0, Y2
+	VMOVDQU Y2, (DI)
+	VPERMD  Y1, Y10, Y2
+	VPSHUFB Y9, Y2, Y1
+	VPMAXUW Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUW        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXUW        X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPMAXUW        X2, X1, X3
+	VPMAXUW        X3, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant17<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXUW        X2, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUW        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXUW        X3, X1, X2
+	VPMAXUW        X2, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXUW        X3, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUW        X1, X2, X3
+	VPMAXUW        X3, X0, X1
+	VMOVD          X1, (DI)
+	VBROADCASTI128 constant19<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXUW        X2, X0, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X1
+	VPMAXUW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	VPMAXUW      X1, X0, X0
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+
+tail1_done:
+end:
 	VZEROUPPER
 	RET
 
@@ -5939,6 +6707,86 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func maxUint32ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxUint32ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant20<>+0(SB), Y15
+	VBROADCASTI128 constant21<>+0(SB), Y14
+	VMOVDQU        constant4<>+0(SB), Y13
+	VBROADCASTI128 constant6<>+0(SB), Y12
+	VPBROADCASTD   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPMAXUD Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPMAXUD Y3, Y1, Y2
+	VPERMD  Y2, Y13, Y1
+	VPMAXUD Y2, Y1, Y3
+	VPMAXUD Y3, Y0, Y1
+	VMOVDQU Y1, (DI)
+	VPERMD  Y3, Y12, Y1
+	VPMAXUD Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUD        X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPMAXUD        X3, X1, X2
+	VPMAXUD        X2, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant22<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMAXUD        X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPMAXUD        X1, X2, X3
+	VPMAXUD        X3, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant23<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPMAXUD        X2, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X1
+	VPMAXUD X1, X0, X2
+	VMOVD   X2, (DI)
+	VPMAXUD X1, X0, X0
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
 // func maxUint64ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·maxUint64ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -5946,7 +6794,7 @@ TEXT ·maxUint64ContiguousAVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant0<>+0(SB), Y15
+	VBROADCASTI128 constant28<>+0(SB), Y15
 	CMPQ           CX, $+16
 	JGE            long
 
@@ -6174,9 +7022,9 @@ unrolled_done:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x8000000000000000
-DATA constant0<>+8(SB)/8, $0x8000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $16
+DATA constant28<>+0(SB)/8, $0x8000000000000000
+DATA constant28<>+8(SB)/8, $0x8000000000000000
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
 
 // func maxUint64StridedAVX2(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -6189,7 +7037,7 @@ TEXT ·maxUint64StridedAVX2(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant0<>+0(SB), Y15
+	VBROADCASTI128 constant28<>+0(SB), Y15
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2
@@ -6449,7 +7297,7 @@ TEXT ·maxUint64TotalsAVX2(SB), $608-40
 	MOVQ           count+16(FP), BX
 	MOVQ           block+24(FP), AX
 	MOVQ           leftStride+32(FP), R9
-	VBROADCASTI128 constant0<>+0(SB), Y15
+	VBROADCASTI128 constant28<>+0(SB), Y15
 	CMPQ           AX, $+65
 	JLT            below65
 	IMUL3Q         $-8, AX, R10
@@ -7309,6 +8157,143 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func maxUint64ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxUint64ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant24<>+0(SB), Y15
+	VBROADCASTI128 constant28<>+0(SB), Y14
+	VMOVDQU        constant25<>+0(SB), Y13
+	VBROADCASTI128 constant26<>+0(SB), Y12
+	VPBROADCASTQ   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU   (SI), Y1
+	VPSHUFB   Y15, Y1, Y2
+	VPXOR     Y14, Y2, Y3
+	VPXOR     Y14, Y1, Y4
+	VPCMPGTQ  Y3, Y4, Y5
+	VPBLENDVB Y5, Y1, Y2, Y3
+	VPERMD    Y3, Y13, Y1
+	VPXOR     Y14, Y1, Y2
+	VPXOR     Y14, Y3, Y4
+	VPCMPGTQ  Y2, Y4, Y5
+	VPBLENDVB Y5, Y3, Y1, Y2
+	VPERMD    Y2, Y12, Y1
+	VMOVDQU   32(SI), Y3
+	VPSHUFB   Y15, Y3, Y4
+	VPXOR     Y14, Y4, Y5
+	VPXOR     Y14, Y3, Y6
+	VPCMPGTQ  Y5, Y6, Y7
+	VPBLENDVB Y7, Y3, Y4, Y5
+	VPERMD    Y5, Y13, Y3
+	VPXOR     Y14, Y3, Y4
+	VPXOR     Y14, Y5, Y6
+	VPCMPGTQ  Y4, Y6, Y7
+	VPBLENDVB Y7, Y5, Y3, Y4
+	VPXOR     Y14, Y1, Y3
+	VPXOR     Y14, Y4, Y5
+	VPCMPGTQ  Y3, Y5, Y6
+	VPBLENDVB Y6, Y4, Y1, Y3
+	VPXOR     Y14, Y0, Y1
+	VPXOR     Y14, Y2, Y4
+	VPCMPGTQ  Y1, Y4, Y5
+	VPBLENDVB Y5, Y2, Y0, Y1
+	VMOVDQU   Y1, (DI)
+	VPXOR     Y14, Y0, Y1
+	VPXOR     Y14, Y3, Y2
+	VPCMPGTQ  Y1, Y2, Y4
+	VPBLENDVB Y4, Y3, Y0, Y1
+	VMOVDQU   Y1, 32(DI)
+	VPERMD    Y3, Y12, Y1
+	VPXOR     Y14, Y0, Y2
+	VPXOR     Y14, Y1, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VPBLENDVB Y4, Y1, Y0, Y0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       groups
+
+groups_done:
+	CMPQ      CX, $+0
+	JEQ       end
+	TESTQ     $+4, CX
+	JEQ       tail4_done
+	VMOVDQU   (SI), Y1
+	VPSHUFB   Y15, Y1, Y2
+	VPXOR     Y14, Y2, Y3
+	VPXOR     Y14, Y1, Y4
+	VPCMPGTQ  Y3, Y4, Y5
+	VPBLENDVB Y5, Y1, Y2, Y3
+	VPERMD    Y3, Y13, Y1
+	VPXOR     Y14, Y1, Y2
+	VPXOR     Y14, Y3, Y4
+	VPCMPGTQ  Y2, Y4, Y5
+	VPBLENDVB Y5, Y3, Y1, Y2
+	VPXOR     Y14, Y0, Y1
+	VPXOR     Y14, Y2, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VPBLENDVB Y4, Y2, Y0, Y1
+	VMOVDQU   Y1, (DI)
+	VPERMD    Y2, Y12, Y1
+	VPXOR     Y14, Y0, Y2
+	VPXOR     Y14, Y1, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VPBLENDVB Y4, Y1, Y0, Y0
+	ADDQ      $+32, DI
+	ADDQ      $+32, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPXOR          X14, X2, X3
+	VPXOR          X14, X1, X4
+	VPCMPGTQ       X3, X4, X5
+	VPBLENDVB      X5, X1, X2, X3
+	VPXOR          X14, X0, X1
+	VPXOR          X14, X3, X2
+	VPCMPGTQ       X1, X2, X4
+	VPBLENDVB      X4, X3, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant27<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPXOR          X14, X0, X1
+	VPXOR          X14, X2, X3
+	VPCMPGTQ       X1, X3, X4
+	VPBLENDVB      X4, X2, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail2_done:
+	TESTQ     $+1, CX
+	JEQ       tail1_done
+	VMOVQ     (SI), X1
+	VPXOR     X14, X0, X2
+	VPXOR     X14, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X1, X0, X2
+	VMOVQ     X2, (DI)
+	VPXOR     X14, X0, X2
+	VPXOR     X14, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X1, X0, X0
+	ADDQ      $+8, DI
+	ADDQ      $+8, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
 // func maxFloat32ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·maxFloat32ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -7316,7 +8301,7 @@ TEXT ·maxFloat32ContiguousAVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant1<>+0(SB), Y15
+	VBROADCASTI128 constant29<>+0(SB), Y15
 	CMPQ           CX, $+32
 	JGE            long
 
@@ -7579,9 +8564,9 @@ unrolled_done:
 	VZEROUPPER
 	RET
 
-DATA constant1<>+0(SB)/8, $0x7fffffff7fffffff
-DATA constant1<>+8(SB)/8, $0x7fffffff7fffffff
-GLOBL constant1<>(SB), RODATA|NOPTR, $16
+DATA constant29<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant29<>+8(SB)/8, $0x7fffffff7fffffff
+GLOBL constant29<>(SB), RODATA|NOPTR, $16
 
 // func maxFloat32StridedAVX2(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -7594,7 +8579,7 @@ TEXT ·maxFloat32StridedAVX2(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant1<>+0(SB), Y15
+	VBROADCASTI128 constant29<>+0(SB), Y15
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2
@@ -7871,7 +8856,7 @@ TEXT ·maxFloat32TotalsAVX2(SB), NOSPLIT, $0-40
 	MOVQ           count+16(FP), BX
 	MOVQ           block+24(FP), AX
 	MOVQ           leftStride+32(FP), R9
-	VBROADCASTI128 constant1<>+0(SB), Y15
+	VBROADCASTI128 constant29<>+0(SB), Y15
 	CMPQ           AX, $+65
 	JLT            below65
 	IMUL3Q         $-4, AX, R10
@@ -8487,6 +9472,143 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func maxFloat32ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxFloat32ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant20<>+0(SB), Y15
+	VBROADCASTI128 constant29<>+0(SB), Y14
+	VBROADCASTI128 constant21<>+0(SB), Y13
+	VMOVDQU        constant4<>+0(SB), Y12
+	VBROADCASTI128 constant6<>+0(SB), Y11
+	VPBROADCASTD   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VMAXPS  Y1, Y2, Y3
+	VPOR    Y14, Y2, Y1
+	VPAND   Y1, Y3, Y4
+	VCMPPS  $0x03, Y2, Y2, Y1
+	VPOR    Y1, Y4, Y2
+	VPSHUFB Y13, Y2, Y1
+	VMAXPS  Y2, Y1, Y3
+	VPOR    Y14, Y1, Y2
+	VPAND   Y2, Y3, Y4
+	VCMPPS  $0x03, Y1, Y1, Y2
+	VPOR    Y2, Y4, Y1
+	VPERMD  Y1, Y12, Y2
+	VMAXPS  Y1, Y2, Y3
+	VPOR    Y14, Y2, Y1
+	VPAND   Y1, Y3, Y4
+	VCMPPS  $0x03, Y2, Y2, Y1
+	VPOR    Y1, Y4, Y2
+	VMAXPS  Y2, Y0, Y1
+	VPOR    Y14, Y0, Y3
+	VPAND   Y3, Y1, Y4
+	VCMPPS  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y4, Y3
+	VMOVDQU Y3, (DI)
+	VPERMD  Y2, Y11, Y1
+	VMAXPS  Y1, Y0, Y2
+	VPOR    Y14, Y0, Y1
+	VPAND   Y1, Y2, Y3
+	VCMPPS  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y3, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VMAXPS         X1, X2, X3
+	VPOR           X14, X2, X1
+	VPAND          X1, X3, X4
+	VCMPPS         $0x03, X2, X2, X1
+	VPOR           X1, X4, X2
+	VPSHUFB        X13, X2, X1
+	VMAXPS         X2, X1, X3
+	VPOR           X14, X1, X2
+	VPAND          X2, X3, X4
+	VCMPPS         $0x03, X1, X1, X2
+	VPOR           X2, X4, X1
+	VMAXPS         X1, X0, X2
+	VPOR           X14, X0, X3
+	VPAND          X3, X2, X4
+	VCMPPS         $0x03, X0, X0, X2
+	VPOR           X2, X4, X3
+	VMOVDQU        X3, (DI)
+	VBROADCASTI128 constant22<>+0(SB), Y2
+	VPSHUFB        X2, X1, X3
+	VMAXPS         X3, X0, X1
+	VPOR           X14, X0, X2
+	VPAND          X2, X1, X3
+	VCMPPS         $0x03, X0, X0, X1
+	VPOR           X1, X3, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VMAXPS         X1, X2, X3
+	VPOR           X14, X2, X1
+	VPAND          X1, X3, X4
+	VCMPPS         $0x03, X2, X2, X1
+	VPOR           X1, X4, X2
+	VMAXPS         X2, X0, X1
+	VPOR           X14, X0, X3
+	VPAND          X3, X1, X4
+	VCMPPS         $0x03, X0, X0, X1
+	VPOR           X1, X4, X3
+	VMOVQ          X3, (DI)
+	VBROADCASTI128 constant23<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VMAXPS         X3, X0, X1
+	VPOR           X14, X0, X2
+	VPAND          X2, X1, X3
+	VCMPPS         $0x03, X0, X0, X1
+	VPOR           X1, X3, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X1
+	VMAXPS X1, X0, X2
+	VPOR   X14, X0, X3
+	VPAND  X3, X2, X4
+	VCMPPS $0x03, X0, X0, X2
+	VPOR   X2, X4, X3
+	VMOVD  X3, (DI)
+	VMAXPS X1, X0, X2
+	VPOR   X14, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPS $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
 // func maxFloat64ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·maxFloat64ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -8494,7 +9616,7 @@ TEXT ·maxFloat64ContiguousAVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant2<>+0(SB), Y15
+	VBROADCASTI128 constant30<>+0(SB), Y15
 	CMPQ           CX, $+16
 	JGE            long
 
@@ -8742,9 +9864,9 @@ unrolled_done:
 	VZEROUPPER
 	RET
 
-DATA constant2<>+0(SB)/8, $0x7fffffffffffffff
-DATA constant2<>+8(SB)/8, $0x7fffffffffffffff
-GLOBL constant2<>(SB), RODATA|NOPTR, $16
+DATA constant30<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant30<>+8(SB)/8, $0x7fffffffffffffff
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
 
 // func maxFloat64StridedAVX2(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -8757,7 +9879,7 @@ TEXT ·maxFloat64StridedAVX2(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant2<>+0(SB), Y15
+	VBROADCASTI128 constant30<>+0(SB), Y15
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2
@@ -9022,7 +10144,7 @@ TEXT ·maxFloat64TotalsAVX2(SB), $576-40
 	MOVQ           count+16(FP), BX
 	MOVQ           block+24(FP), AX
 	MOVQ           leftStride+32(FP), R9
-	VBROADCASTI128 constant2<>+0(SB), Y15
+	VBROADCASTI128 constant30<>+0(SB), Y15
 	CMPQ           AX, $+65
 	JLT            below65
 	IMUL3Q         $-8, AX, R10
@@ -9914,6 +11036,160 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func maxFloat64ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·maxFloat64ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant24<>+0(SB), Y15
+	VBROADCASTI128 constant30<>+0(SB), Y14
+	VMOVDQU        constant25<>+0(SB), Y13
+	VBROADCASTI128 constant26<>+0(SB), Y12
+	VPBROADCASTQ   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VMAXPD  Y1, Y2, Y3
+	VPOR    Y14, Y2, Y1
+	VPAND   Y1, Y3, Y4
+	VCMPPD  $0x03, Y2, Y2, Y1
+	VPOR    Y1, Y4, Y2
+	VPERMD  Y2, Y13, Y1
+	VMAXPD  Y2, Y1, Y3
+	VPOR    Y14, Y1, Y2
+	VPAND   Y2, Y3, Y4
+	VCMPPD  $0x03, Y1, Y1, Y2
+	VPOR    Y2, Y4, Y1
+	VPERMD  Y1, Y12, Y2
+	VMOVDQU 32(SI), Y3
+	VPSHUFB Y15, Y3, Y4
+	VMAXPD  Y3, Y4, Y5
+	VPOR    Y14, Y4, Y3
+	VPAND   Y3, Y5, Y6
+	VCMPPD  $0x03, Y4, Y4, Y3
+	VPOR    Y3, Y6, Y4
+	VPERMD  Y4, Y13, Y3
+	VMAXPD  Y4, Y3, Y5
+	VPOR    Y14, Y3, Y4
+	VPAND   Y4, Y5, Y6
+	VCMPPD  $0x03, Y3, Y3, Y4
+	VPOR    Y4, Y6, Y3
+	VMAXPD  Y3, Y2, Y4
+	VPOR    Y14, Y2, Y3
+	VPAND   Y3, Y4, Y5
+	VCMPPD  $0x03, Y2, Y2, Y3
+	VPOR    Y3, Y5, Y2
+	VMAXPD  Y1, Y0, Y3
+	VPOR    Y14, Y0, Y1
+	VPAND   Y1, Y3, Y4
+	VCMPPD  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y4, Y3
+	VMOVDQU Y3, (DI)
+	VMAXPD  Y2, Y0, Y1
+	VPOR    Y14, Y0, Y3
+	VPAND   Y3, Y1, Y4
+	VCMPPD  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y4, Y3
+	VMOVDQU Y3, 32(DI)
+	VPERMD  Y2, Y12, Y1
+	VMAXPD  Y1, Y0, Y2
+	VPOR    Y14, Y0, Y1
+	VPAND   Y1, Y2, Y3
+	VCMPPD  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y3, Y0
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     groups
+
+groups_done:
+	CMPQ    CX, $+0
+	JEQ     end
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VMAXPD  Y1, Y2, Y3
+	VPOR    Y14, Y2, Y1
+	VPAND   Y1, Y3, Y4
+	VCMPPD  $0x03, Y2, Y2, Y1
+	VPOR    Y1, Y4, Y2
+	VPERMD  Y2, Y13, Y1
+	VMAXPD  Y2, Y1, Y3
+	VPOR    Y14, Y1, Y2
+	VPAND   Y2, Y3, Y4
+	VCMPPD  $0x03, Y1, Y1, Y2
+	VPOR    Y2, Y4, Y1
+	VMAXPD  Y1, Y0, Y2
+	VPOR    Y14, Y0, Y3
+	VPAND   Y3, Y2, Y4
+	VCMPPD  $0x03, Y0, Y0, Y2
+	VPOR    Y2, Y4, Y3
+	VMOVDQU Y3, (DI)
+	VPERMD  Y1, Y12, Y2
+	VMAXPD  Y2, Y0, Y1
+	VPOR    Y14, Y0, Y2
+	VPAND   Y2, Y1, Y3
+	VCMPPD  $0x03, Y0, Y0, Y1
+	VPOR    Y1, Y3, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VMAXPD         X1, X2, X3
+	VPOR           X14, X2, X1
+	VPAND          X1, X3, X4
+	VCMPPD         $0x03, X2, X2, X1
+	VPOR           X1, X4, X2
+	VMAXPD         X2, X0, X1
+	VPOR           X14, X0, X3
+	VPAND          X3, X1, X4
+	VCMPPD         $0x03, X0, X0, X1
+	VPOR           X1, X4, X3
+	VMOVDQU        X3, (DI)
+	VBROADCASTI128 constant27<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VMAXPD         X3, X0, X1
+	VPOR           X14, X0, X2
+	VPAND          X2, X1, X3
+	VCMPPD         $0x03, X0, X0, X1
+	VPOR           X1, X3, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVQ  (SI), X1
+	VMAXPD X1, X0, X2
+	VPOR   X14, X0, X3
+	VPAND  X3, X2, X4
+	VCMPPD $0x03, X0, X0, X2
+	VPOR   X2, X4, X3
+	VMOVQ  X3, (DI)
+	VMAXPD X1, X0, X2
+	VPOR   X14, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPD $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
 // func maxFloat16ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, F16C
 TEXT ·maxFloat16ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -9921,7 +11197,7 @@ TEXT ·maxFloat16ContiguousAVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant1<>+0(SB), Y15
+	VBROADCASTI128 constant29<>+0(SB), Y15
 	CMPQ           CX, $+32
 	JGE            long
 
@@ -10254,7 +11530,7 @@ TEXT ·maxFloat16StridedAVX2(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant1<>+0(SB), Y15
+	VBROADCASTI128 constant29<>+0(SB), Y15
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2
@@ -10579,8 +11855,8 @@ TEXT ·maxBFloat16ContiguousAVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant1<>+0(SB), Y15
-	VBROADCASTI128 constant3<>+0(SB), Y14
+	VBROADCASTI128 constant29<>+0(SB), Y15
+	VBROADCASTI128 constant31<>+0(SB), Y14
 	CMPQ           CX, $+32
 	JGE            long
 
@@ -10959,9 +12235,9 @@ unrolled_done:
 	VZEROUPPER
 	RET
 
-DATA constant3<>+0(SB)/8, $0x0f0e0b0a07060302
-DATA constant3<>+8(SB)/8, $0x0f0e0b0a07060302
-GLOBL constant3<>(SB), RODATA|NOPTR, $16
+DATA constant31<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA constant31<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant31<>(SB), RODATA|NOPTR, $16
 
 // func maxBFloat16StridedAVX2(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -10974,8 +12250,8 @@ TEXT ·maxBFloat16StridedAVX2(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant1<>+0(SB), Y15
-	VBROADCASTI128 constant3<>+0(SB), Y14
+	VBROADCASTI128 constant29<>+0(SB), Y15
+	VBROADCASTI128 constant31<>+0(SB), Y14
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2

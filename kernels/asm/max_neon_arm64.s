@@ -739,6 +739,109 @@ single:
 single_done:
 	RET
 
+TEXT ·maxInt8ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant2<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant3<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.B16]
+	CMP $16, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216443 // smax v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e236422 // smax v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e226423 // smax v3.16b, v1.16b, v2.16b
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e236422 // smax v2.16b, v1.16b, v3.16b
+	WORD $0x4e226401 // smax v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e170041 // tbl v1.16b, {v2.16b}, v23.16b
+	WORD $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216443 // smax v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e236422 // smax v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e226423 // smax v3.16b, v1.16b, v2.16b
+	WORD $0x4e236401 // smax v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant5<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216443 // smax v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e236422 // smax v2.16b, v1.16b, v3.16b
+	WORD $0x4e226401 // smax v1.16b, v0.16b, v2.16b
+	FMOVS F1, 0(R0)
+	MOVD $constant6<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e236400 // smax v0.16b, v0.16b, v3.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216443 // smax v3.16b, v2.16b, v1.16b
+	WORD $0x4e236401 // smax v1.16b, v0.16b, v3.16b
+	VST1 V1.H[0], (R0)
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	WORD $0x4e216402 // smax v2.16b, v0.16b, v1.16b
+	VST1 V2.B[0], (R0)
+	WORD $0x4e216400 // smax v0.16b, v0.16b, v1.16b
+	ADD $1, R0
+	ADD $1, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·maxInt16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -1516,6 +1619,87 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·maxInt16ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F24
+	VLD1R (R2), [V0.H8]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e616443 // smax v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e636422 // smax v2.8h, v1.8h, v3.8h
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e626423 // smax v3.8h, v1.8h, v2.8h
+	WORD $0x4e636401 // smax v1.8h, v0.8h, v3.8h
+	FMOVQ F1, 0(R0)
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	ADD $16, R0
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e616443 // smax v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e636422 // smax v2.8h, v1.8h, v3.8h
+	WORD $0x4e626401 // smax v1.8h, v0.8h, v2.8h
+	FMOVD F1, 0(R0)
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e636400 // smax v0.8h, v0.8h, v3.8h
+	ADD $8, R0
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e616443 // smax v3.8h, v2.8h, v1.8h
+	WORD $0x4e636401 // smax v1.8h, v0.8h, v3.8h
+	FMOVS F1, 0(R0)
+	MOVD $constant13<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e626400 // smax v0.8h, v0.8h, v2.8h
+	ADD $4, R0
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e616402 // smax v2.8h, v0.8h, v1.8h
+	VST1 V2.H[0], (R0)
+	WORD $0x4e616400 // smax v0.8h, v0.8h, v1.8h
+	ADD $2, R0
+	ADD $2, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·maxInt32ContiguousNEON(SB), NOSPLIT, $0-32
@@ -2400,6 +2584,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·maxInt32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea16443 // smax v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea36422 // smax v2.4s, v1.4s, v3.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4ea36485 // smax v5.4s, v4.4s, v3.4s
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x4ea56464 // smax v4.4s, v3.4s, v5.4s
+	WORD $0x4ea46423 // smax v3.4s, v1.4s, v4.4s
+	WORD $0x4ea26401 // smax v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4ea36401 // smax v1.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea16443 // smax v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea36422 // smax v2.4s, v1.4s, v3.4s
+	WORD $0x4ea26401 // smax v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea16443 // smax v3.4s, v2.4s, v1.4s
+	WORD $0x4ea36401 // smax v1.4s, v0.4s, v3.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x4ea16402 // smax v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·maxInt64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -4054,6 +4322,154 @@ single:
 single_done:
 	RET
 
+TEXT ·maxInt64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x4ee33445 // cmgt v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e631c46 // bsl v6.16b, v2.16b, v3.16b
+	WORD $0x4ee134c2 // cmgt v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611cc3 // bsl v3.16b, v6.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 32(R1), F2
+	WORD $0x4e1b0045 // tbl v5.16b, {v2.16b}, v27.16b
+	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
+	VMOV V6.B16, V7.B16
+	WORD $0x6e651c47 // bsl v7.16b, v2.16b, v5.16b
+	WORD $0x4e1a00e2 // tbl v2.16b, {v7.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a6 // tbl v6.16b, {v5.16b}, v27.16b
+	WORD $0x4ee634a8 // cmgt v8.2d, v5.2d, v6.2d
+	VMOV V8.B16, V9.B16
+	WORD $0x6e661ca9 // bsl v9.16b, v5.16b, v6.16b
+	WORD $0x4ee23525 // cmgt v5.2d, v9.2d, v2.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e621d26 // bsl v6.16b, v9.16b, v2.16b
+	WORD $0x4ee134e2 // cmgt v2.2d, v7.2d, v1.2d
+	VMOV V2.B16, V5.B16
+	WORD $0x6e611ce5 // bsl v5.16b, v7.16b, v1.16b
+	WORD $0x4ee134c2 // cmgt v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V7.B16
+	WORD $0x6e611cc7 // bsl v7.16b, v6.16b, v1.16b
+	WORD $0x4ee03481 // cmgt v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4ee03461 // cmgt v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x4ee034a1 // cmgt v1.2d, v5.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
+	FMOVQ F2, 32(R0)
+	WORD $0x4ee034e1 // cmgt v1.2d, v7.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601ce2 // bsl v2.16b, v7.16b, v0.16b
+	FMOVQ F2, 48(R0)
+	WORD $0x4e1a00e1 // tbl v1.16b, {v7.16b}, v26.16b
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x4ee33445 // cmgt v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e631c46 // bsl v6.16b, v2.16b, v3.16b
+	WORD $0x4ee134c2 // cmgt v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611cc3 // bsl v3.16b, v6.16b, v1.16b
+	WORD $0x4ee03481 // cmgt v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4ee03461 // cmgt v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0x4ee03481 // cmgt v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	FMOVD F3, 0(R0)
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·maxUint8ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -4787,6 +5203,109 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·maxUint8ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant2<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant3<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.B16]
+	CMP $16, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216443 // umax v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e236422 // umax v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6e226423 // umax v3.16b, v1.16b, v2.16b
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x6e236422 // umax v2.16b, v1.16b, v3.16b
+	WORD $0x6e226401 // umax v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e170041 // tbl v1.16b, {v2.16b}, v23.16b
+	WORD $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216443 // umax v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e236422 // umax v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6e226423 // umax v3.16b, v1.16b, v2.16b
+	WORD $0x6e236401 // umax v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant5<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216443 // umax v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e236422 // umax v2.16b, v1.16b, v3.16b
+	WORD $0x6e226401 // umax v1.16b, v0.16b, v2.16b
+	FMOVS F1, 0(R0)
+	MOVD $constant6<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x6e236400 // umax v0.16b, v0.16b, v3.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216443 // umax v3.16b, v2.16b, v1.16b
+	WORD $0x6e236401 // umax v1.16b, v0.16b, v3.16b
+	VST1 V1.H[0], (R0)
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	WORD $0x6e216402 // umax v2.16b, v0.16b, v1.16b
+	VST1 V2.B[0], (R0)
+	WORD $0x6e216400 // umax v0.16b, v0.16b, v1.16b
+	ADD $1, R0
+	ADD $1, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·maxUint16ContiguousNEON(SB), NOSPLIT, $0-32
@@ -5566,6 +6085,87 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·maxUint16ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F24
+	VLD1R (R2), [V0.H8]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e616443 // umax v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e636422 // umax v2.8h, v1.8h, v3.8h
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6e626423 // umax v3.8h, v1.8h, v2.8h
+	WORD $0x6e636401 // umax v1.8h, v0.8h, v3.8h
+	FMOVQ F1, 0(R0)
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	ADD $16, R0
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e616443 // umax v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e636422 // umax v2.8h, v1.8h, v3.8h
+	WORD $0x6e626401 // umax v1.8h, v0.8h, v2.8h
+	FMOVD F1, 0(R0)
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x6e636400 // umax v0.8h, v0.8h, v3.8h
+	ADD $8, R0
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e616443 // umax v3.8h, v2.8h, v1.8h
+	WORD $0x6e636401 // umax v1.8h, v0.8h, v3.8h
+	FMOVS F1, 0(R0)
+	MOVD $constant13<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6e626400 // umax v0.8h, v0.8h, v2.8h
+	ADD $4, R0
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x6e616402 // umax v2.8h, v0.8h, v1.8h
+	VST1 V2.H[0], (R0)
+	WORD $0x6e616400 // umax v0.8h, v0.8h, v1.8h
+	ADD $2, R0
+	ADD $2, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·maxUint32ContiguousNEON(SB), NOSPLIT, $0-32
@@ -6450,6 +7050,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·maxUint32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ea16443 // umax v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6ea36422 // umax v2.4s, v1.4s, v3.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x6ea36485 // umax v5.4s, v4.4s, v3.4s
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x6ea56464 // umax v4.4s, v3.4s, v5.4s
+	WORD $0x6ea46423 // umax v3.4s, v1.4s, v4.4s
+	WORD $0x6ea26401 // umax v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x6ea36401 // umax v1.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ea16443 // umax v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6ea36422 // umax v2.4s, v1.4s, v3.4s
+	WORD $0x6ea26401 // umax v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ea16443 // umax v3.4s, v2.4s, v1.4s
+	WORD $0x6ea36401 // umax v1.4s, v0.4s, v3.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6ea26400 // umax v0.4s, v0.4s, v2.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x6ea16402 // umax v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·maxUint64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -8104,6 +8788,154 @@ single:
 single_done:
 	RET
 
+TEXT ·maxUint64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x6ee33445 // cmhi v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e631c46 // bsl v6.16b, v2.16b, v3.16b
+	WORD $0x6ee134c2 // cmhi v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611cc3 // bsl v3.16b, v6.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 32(R1), F2
+	WORD $0x4e1b0045 // tbl v5.16b, {v2.16b}, v27.16b
+	WORD $0x6ee53446 // cmhi v6.2d, v2.2d, v5.2d
+	VMOV V6.B16, V7.B16
+	WORD $0x6e651c47 // bsl v7.16b, v2.16b, v5.16b
+	WORD $0x4e1a00e2 // tbl v2.16b, {v7.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a6 // tbl v6.16b, {v5.16b}, v27.16b
+	WORD $0x6ee634a8 // cmhi v8.2d, v5.2d, v6.2d
+	VMOV V8.B16, V9.B16
+	WORD $0x6e661ca9 // bsl v9.16b, v5.16b, v6.16b
+	WORD $0x6ee23525 // cmhi v5.2d, v9.2d, v2.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e621d26 // bsl v6.16b, v9.16b, v2.16b
+	WORD $0x6ee134e2 // cmhi v2.2d, v7.2d, v1.2d
+	VMOV V2.B16, V5.B16
+	WORD $0x6e611ce5 // bsl v5.16b, v7.16b, v1.16b
+	WORD $0x6ee134c2 // cmhi v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V7.B16
+	WORD $0x6e611cc7 // bsl v7.16b, v6.16b, v1.16b
+	WORD $0x6ee03481 // cmhi v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x6ee03461 // cmhi v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x6ee034a1 // cmhi v1.2d, v5.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
+	FMOVQ F2, 32(R0)
+	WORD $0x6ee034e1 // cmhi v1.2d, v7.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601ce2 // bsl v2.16b, v7.16b, v0.16b
+	FMOVQ F2, 48(R0)
+	WORD $0x4e1a00e1 // tbl v1.16b, {v7.16b}, v26.16b
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x6ee33445 // cmhi v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e631c46 // bsl v6.16b, v2.16b, v3.16b
+	WORD $0x6ee134c2 // cmhi v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611cc3 // bsl v3.16b, v6.16b, v1.16b
+	WORD $0x6ee03481 // cmhi v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x6ee03461 // cmhi v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0x6ee03481 // cmhi v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	FMOVD F3, 0(R0)
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
+	VMOV V3.B16, V0.B16
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·maxFloat32ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -8986,6 +9818,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·maxFloat32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e23f422 // fmax v2.4s, v1.4s, v3.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4e23f485 // fmax v5.4s, v4.4s, v3.4s
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x4e25f464 // fmax v4.4s, v3.4s, v5.4s
+	WORD $0x4e24f423 // fmax v3.4s, v1.4s, v4.4s
+	WORD $0x4e22f401 // fmax v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e23f401 // fmax v1.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e23f422 // fmax v2.4s, v1.4s, v3.4s
+	WORD $0x4e22f401 // fmax v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
+	WORD $0x4e23f401 // fmax v1.4s, v0.4s, v3.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·maxFloat64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -10238,6 +11154,102 @@ single:
 single_done:
 	RET
 
+TEXT ·maxFloat64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4e62f485 // fmax v5.2d, v4.2d, v2.2d
+	WORD $0x4e65f422 // fmax v2.2d, v1.2d, v5.2d
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4e64f4a6 // fmax v6.2d, v5.2d, v4.2d
+	WORD $0x4e1a00c4 // tbl v4.16b, {v6.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a7 // tbl v7.16b, {v5.16b}, v27.16b
+	WORD $0x4e65f4e8 // fmax v8.2d, v7.2d, v5.2d
+	WORD $0x4e68f485 // fmax v5.2d, v4.2d, v8.2d
+	WORD $0x4e66f424 // fmax v4.2d, v1.2d, v6.2d
+	WORD $0x4e65f426 // fmax v6.2d, v1.2d, v5.2d
+	WORD $0x4e63f401 // fmax v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e64f401 // fmax v1.2d, v0.2d, v4.2d
+	FMOVQ F1, 32(R0)
+	WORD $0x4e66f401 // fmax v1.2d, v0.2d, v6.2d
+	FMOVQ F1, 48(R0)
+	WORD $0x4e1a00c1 // tbl v1.16b, {v6.16b}, v26.16b
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4e62f485 // fmax v5.2d, v4.2d, v2.2d
+	WORD $0x4e65f422 // fmax v2.2d, v1.2d, v5.2d
+	WORD $0x4e63f401 // fmax v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	WORD $0x4e63f401 // fmax v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·maxFloat16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -10959,6 +11971,86 @@ each4:
 
 each4_done:
 	RET
+
+DATA constant0<>+0(SB)/8, $0x0606040402020000
+DATA constant0<>+8(SB)/8, $0x0e0e0c0c0a0a0808
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0505050401010100
+DATA constant1<>+8(SB)/8, $0x0d0d0d0c09090908
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0303030303020100
+DATA constant2<>+8(SB)/8, $0x0b0b0b0b0b0a0908
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0706050403020100
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant4<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+DATA constant5<>+0(SB)/8, $0x0707070707070707
+DATA constant5<>+8(SB)/8, $0x0707070707070707
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
+
+DATA constant6<>+0(SB)/8, $0x0303030303030303
+DATA constant6<>+8(SB)/8, $0x0303030303030303
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0101010101010101
+DATA constant7<>+8(SB)/8, $0x0101010101010101
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x0504050401000100
+DATA constant8<>+8(SB)/8, $0x0d0c0d0c09080908
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0302030203020100
+DATA constant9<>+8(SB)/8, $0x0b0a0b0a0b0a0908
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0706050403020100
+DATA constant10<>+8(SB)/8, $0x0706070607060706
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant11<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x0706070607060706
+DATA constant12<>+8(SB)/8, $0x0706070607060706
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0302030203020302
+DATA constant13<>+8(SB)/8, $0x0302030203020302
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x0302010003020100
+DATA constant14<>+8(SB)/8, $0x0b0a09080b0a0908
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x0706050403020100
+DATA constant15<>+8(SB)/8, $0x0706050407060504
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant16<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0706050407060504
+DATA constant17<>+8(SB)/8, $0x0706050407060504
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0706050403020100
+DATA constant18<>+8(SB)/8, $0x0706050403020100
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant19<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
 
 DATA masks<>+512(SB)/8, $-1
 DATA masks<>+520(SB)/8, $-1

@@ -24,53 +24,53 @@ func init() {
 }
 
 var minInt8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minInt8ContiguousAVX512, Strided: minInt8StridedAVX512, Totals: minInt8TotalsAVX512},
-	{ISA: "avx2", Contiguous: minInt8ContiguousAVX2, Strided: minInt8StridedAVX2, Totals: minInt8TotalsAVX2},
+	{ISA: "avx512", Contiguous: minInt8ContiguousAVX512, Strided: minInt8StridedAVX512, Totals: minInt8TotalsAVX512, Scan: minInt8ScanAVX512},
+	{ISA: "avx2", Contiguous: minInt8ContiguousAVX2, Strided: minInt8StridedAVX2, Totals: minInt8TotalsAVX2, Scan: minInt8ScanAVX2},
 }
 
 var minInt16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minInt16ContiguousAVX512, Strided: minInt16StridedAVX512, Totals: minInt16TotalsAVX512},
-	{ISA: "avx2", Contiguous: minInt16ContiguousAVX2, Strided: minInt16StridedAVX2, Totals: minInt16TotalsAVX2},
+	{ISA: "avx512", Contiguous: minInt16ContiguousAVX512, Strided: minInt16StridedAVX512, Totals: minInt16TotalsAVX512, Scan: minInt16ScanAVX512},
+	{ISA: "avx2", Contiguous: minInt16ContiguousAVX2, Strided: minInt16StridedAVX2, Totals: minInt16TotalsAVX2, Scan: minInt16ScanAVX2},
 }
 
 var minInt32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minInt32ContiguousAVX512, Strided: minInt32StridedAVX512, Totals: minInt32TotalsAVX512},
-	{ISA: "avx2", Contiguous: minInt32ContiguousAVX2, Strided: minInt32StridedAVX2, Totals: minInt32TotalsAVX2},
+	{ISA: "avx512", Contiguous: minInt32ContiguousAVX512, Strided: minInt32StridedAVX512, Totals: minInt32TotalsAVX512, Scan: minInt32ScanAVX512},
+	{ISA: "avx2", Contiguous: minInt32ContiguousAVX2, Strided: minInt32StridedAVX2, Totals: minInt32TotalsAVX2, Scan: minInt32ScanAVX2},
 }
 
 var minInt64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minInt64ContiguousAVX512, Strided: minInt64StridedAVX512, Totals: minInt64TotalsAVX512},
-	{ISA: "avx2", Contiguous: minInt64ContiguousAVX2, Strided: minInt64StridedAVX2, Totals: minInt64TotalsAVX2},
+	{ISA: "avx512", Contiguous: minInt64ContiguousAVX512, Strided: minInt64StridedAVX512, Totals: minInt64TotalsAVX512, Scan: minInt64ScanAVX512},
+	{ISA: "avx2", Contiguous: minInt64ContiguousAVX2, Strided: minInt64StridedAVX2, Totals: minInt64TotalsAVX2, Scan: minInt64ScanAVX2},
 }
 
 var minUint8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minUint8ContiguousAVX512, Strided: minUint8StridedAVX512, Totals: minUint8TotalsAVX512},
-	{ISA: "avx2", Contiguous: minUint8ContiguousAVX2, Strided: minUint8StridedAVX2, Totals: minUint8TotalsAVX2},
+	{ISA: "avx512", Contiguous: minUint8ContiguousAVX512, Strided: minUint8StridedAVX512, Totals: minUint8TotalsAVX512, Scan: minUint8ScanAVX512},
+	{ISA: "avx2", Contiguous: minUint8ContiguousAVX2, Strided: minUint8StridedAVX2, Totals: minUint8TotalsAVX2, Scan: minUint8ScanAVX2},
 }
 
 var minUint16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minUint16ContiguousAVX512, Strided: minUint16StridedAVX512, Totals: minUint16TotalsAVX512},
-	{ISA: "avx2", Contiguous: minUint16ContiguousAVX2, Strided: minUint16StridedAVX2, Totals: minUint16TotalsAVX2},
+	{ISA: "avx512", Contiguous: minUint16ContiguousAVX512, Strided: minUint16StridedAVX512, Totals: minUint16TotalsAVX512, Scan: minUint16ScanAVX512},
+	{ISA: "avx2", Contiguous: minUint16ContiguousAVX2, Strided: minUint16StridedAVX2, Totals: minUint16TotalsAVX2, Scan: minUint16ScanAVX2},
 }
 
 var minUint32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minUint32ContiguousAVX512, Strided: minUint32StridedAVX512, Totals: minUint32TotalsAVX512},
-	{ISA: "avx2", Contiguous: minUint32ContiguousAVX2, Strided: minUint32StridedAVX2, Totals: minUint32TotalsAVX2},
+	{ISA: "avx512", Contiguous: minUint32ContiguousAVX512, Strided: minUint32StridedAVX512, Totals: minUint32TotalsAVX512, Scan: minUint32ScanAVX512},
+	{ISA: "avx2", Contiguous: minUint32ContiguousAVX2, Strided: minUint32StridedAVX2, Totals: minUint32TotalsAVX2, Scan: minUint32ScanAVX2},
 }
 
 var minUint64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minUint64ContiguousAVX512, Strided: minUint64StridedAVX512, Totals: minUint64TotalsAVX512},
-	{ISA: "avx2", Contiguous: minUint64ContiguousAVX2, Strided: minUint64StridedAVX2, Totals: minUint64TotalsAVX2},
+	{ISA: "avx512", Contiguous: minUint64ContiguousAVX512, Strided: minUint64StridedAVX512, Totals: minUint64TotalsAVX512, Scan: minUint64ScanAVX512},
+	{ISA: "avx2", Contiguous: minUint64ContiguousAVX2, Strided: minUint64StridedAVX2, Totals: minUint64TotalsAVX2, Scan: minUint64ScanAVX2},
 }
 
 var minFloat32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minFloat32ContiguousAVX512, Strided: minFloat32StridedAVX512, Totals: minFloat32TotalsAVX512},
-	{ISA: "avx2", Contiguous: minFloat32ContiguousAVX2, Strided: minFloat32StridedAVX2, Totals: minFloat32TotalsAVX2},
+	{ISA: "avx512", Contiguous: minFloat32ContiguousAVX512, Strided: minFloat32StridedAVX512, Totals: minFloat32TotalsAVX512, Scan: minFloat32ScanAVX512},
+	{ISA: "avx2", Contiguous: minFloat32ContiguousAVX2, Strided: minFloat32StridedAVX2, Totals: minFloat32TotalsAVX2, Scan: minFloat32ScanAVX2},
 }
 
 var minFloat64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: minFloat64ContiguousAVX512, Strided: minFloat64StridedAVX512, Totals: minFloat64TotalsAVX512},
-	{ISA: "avx2", Contiguous: minFloat64ContiguousAVX2, Strided: minFloat64StridedAVX2, Totals: minFloat64TotalsAVX2},
+	{ISA: "avx512", Contiguous: minFloat64ContiguousAVX512, Strided: minFloat64StridedAVX512, Totals: minFloat64TotalsAVX512, Scan: minFloat64ScanAVX512},
+	{ISA: "avx2", Contiguous: minFloat64ContiguousAVX2, Strided: minFloat64StridedAVX2, Totals: minFloat64TotalsAVX2, Scan: minFloat64ScanAVX2},
 }
 
 var minFloat16Assembly = []Assembly{
@@ -93,6 +93,9 @@ func minInt8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStri
 func minInt8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minInt8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minInt8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -100,6 +103,9 @@ func minInt8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStride
 
 //go:noescape
 func minInt8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minInt8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minInt16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -111,6 +117,9 @@ func minInt16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func minInt16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minInt16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minInt16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -118,6 +127,9 @@ func minInt16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func minInt16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minInt16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minInt32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -129,6 +141,9 @@ func minInt32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func minInt32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minInt32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minInt32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -136,6 +151,9 @@ func minInt32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func minInt32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minInt32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minInt64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -147,6 +165,9 @@ func minInt64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func minInt64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minInt64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minInt64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -154,6 +175,9 @@ func minInt64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func minInt64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minInt64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minUint8ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -165,6 +189,9 @@ func minUint8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func minUint8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minUint8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minUint8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -172,6 +199,9 @@ func minUint8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func minUint8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minUint8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minUint16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -183,6 +213,9 @@ func minUint16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func minUint16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minUint16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minUint16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -190,6 +223,9 @@ func minUint16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func minUint16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minUint16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minUint32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -201,6 +237,9 @@ func minUint32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func minUint32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minUint32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minUint32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -208,6 +247,9 @@ func minUint32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func minUint32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minUint32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minUint64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -219,6 +261,9 @@ func minUint64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func minUint64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minUint64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minUint64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -226,6 +271,9 @@ func minUint64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func minUint64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minUint64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minFloat32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -237,6 +285,9 @@ func minFloat32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func minFloat32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minFloat32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minFloat32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -244,6 +295,9 @@ func minFloat32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func minFloat32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minFloat32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minFloat64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -255,6 +309,9 @@ func minFloat64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func minFloat64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minFloat64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minFloat64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -262,6 +319,9 @@ func minFloat64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func minFloat64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minFloat64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minFloat16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)

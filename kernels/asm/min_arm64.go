@@ -24,43 +24,43 @@ func init() {
 }
 
 var minInt8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minInt8ContiguousNEON, Strided: minInt8StridedNEON, Totals: minInt8TotalsNEON},
+	{ISA: "neon", Contiguous: minInt8ContiguousNEON, Strided: minInt8StridedNEON, Totals: minInt8TotalsNEON, Scan: minInt8ScanNEON},
 }
 
 var minInt16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minInt16ContiguousNEON, Strided: minInt16StridedNEON, Totals: minInt16TotalsNEON},
+	{ISA: "neon", Contiguous: minInt16ContiguousNEON, Strided: minInt16StridedNEON, Totals: minInt16TotalsNEON, Scan: minInt16ScanNEON},
 }
 
 var minInt32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minInt32ContiguousNEON, Strided: minInt32StridedNEON, Totals: minInt32TotalsNEON},
+	{ISA: "neon", Contiguous: minInt32ContiguousNEON, Strided: minInt32StridedNEON, Totals: minInt32TotalsNEON, Scan: minInt32ScanNEON},
 }
 
 var minInt64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minInt64ContiguousNEON, Strided: minInt64StridedNEON, Totals: minInt64TotalsNEON},
+	{ISA: "neon", Contiguous: minInt64ContiguousNEON, Strided: minInt64StridedNEON, Totals: minInt64TotalsNEON, Scan: minInt64ScanNEON},
 }
 
 var minUint8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minUint8ContiguousNEON, Strided: minUint8StridedNEON, Totals: minUint8TotalsNEON},
+	{ISA: "neon", Contiguous: minUint8ContiguousNEON, Strided: minUint8StridedNEON, Totals: minUint8TotalsNEON, Scan: minUint8ScanNEON},
 }
 
 var minUint16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minUint16ContiguousNEON, Strided: minUint16StridedNEON, Totals: minUint16TotalsNEON},
+	{ISA: "neon", Contiguous: minUint16ContiguousNEON, Strided: minUint16StridedNEON, Totals: minUint16TotalsNEON, Scan: minUint16ScanNEON},
 }
 
 var minUint32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minUint32ContiguousNEON, Strided: minUint32StridedNEON, Totals: minUint32TotalsNEON},
+	{ISA: "neon", Contiguous: minUint32ContiguousNEON, Strided: minUint32StridedNEON, Totals: minUint32TotalsNEON, Scan: minUint32ScanNEON},
 }
 
 var minUint64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minUint64ContiguousNEON, Strided: minUint64StridedNEON, Totals: minUint64TotalsNEON},
+	{ISA: "neon", Contiguous: minUint64ContiguousNEON, Strided: minUint64StridedNEON, Totals: minUint64TotalsNEON, Scan: minUint64ScanNEON},
 }
 
 var minFloat32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minFloat32ContiguousNEON, Strided: minFloat32StridedNEON, Totals: minFloat32TotalsNEON},
+	{ISA: "neon", Contiguous: minFloat32ContiguousNEON, Strided: minFloat32StridedNEON, Totals: minFloat32TotalsNEON, Scan: minFloat32ScanNEON},
 }
 
 var minFloat64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: minFloat64ContiguousNEON, Strided: minFloat64StridedNEON, Totals: minFloat64TotalsNEON},
+	{ISA: "neon", Contiguous: minFloat64ContiguousNEON, Strided: minFloat64StridedNEON, Totals: minFloat64TotalsNEON, Scan: minFloat64ScanNEON},
 }
 
 var minFloat16Assembly = []Assembly{
@@ -81,6 +81,9 @@ func minInt8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStride
 func minInt8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minInt8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minInt16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -88,6 +91,9 @@ func minInt16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func minInt16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minInt16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minInt32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -99,6 +105,9 @@ func minInt32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func minInt32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minInt32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minInt64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -106,6 +115,9 @@ func minInt64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func minInt64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minInt64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minUint8ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -117,6 +129,9 @@ func minUint8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func minUint8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minUint8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minUint16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -124,6 +139,9 @@ func minUint16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func minUint16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minUint16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minUint32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -135,6 +153,9 @@ func minUint32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 func minUint32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minUint32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minUint64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -142,6 +163,9 @@ func minUint64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func minUint64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minUint64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minFloat32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -153,6 +177,9 @@ func minFloat32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 func minFloat32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func minFloat32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func minFloat64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -160,6 +187,9 @@ func minFloat64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func minFloat64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func minFloat64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func minFloat16ContiguousNEON(dst, left, right unsafe.Pointer, n int)

@@ -920,6 +920,147 @@ DATA masks<>+1008(SB)/8, $-1
 DATA masks<>+1016(SB)/8, $-1
 GLOBL masks<>(SB), RODATA|NOPTR, $1024
 
+// func minInt8ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minInt8ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant0<>+0(SB), Z31
+	VBROADCASTI32X4 constant1<>+0(SB), Z30
+	VBROADCASTI32X4 constant2<>+0(SB), Z29
+	VBROADCASTI32X4 constant3<>+0(SB), Z28
+	VMOVDQU64       constant4<>+0(SB), Z27
+	VMOVDQU64       constant5<>+0(SB), Z26
+	VMOVDQU64       constant6<>+0(SB), Z25
+	VMOVDQU64       constant7<>+0(SB), Z24
+	VBROADCASTI32X4 constant8<>+0(SB), Z23
+	VBROADCASTI32X4 constant9<>+0(SB), Z22
+	VPBROADCASTB    (DX), Z0
+	CMPQ            CX, $+64
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINSB   Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPMINSB   Z3, Z1, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPMINSB   Z2, Z1, Z3
+	VPSHUFB   Z28, Z3, Z1
+	VPMINSB   Z3, Z1, Z2
+	VPERMD    Z2, Z27, Z1
+	VPSHUFB   Z26, Z1, Z3
+	VPMINSB   Z2, Z3, Z1
+	VPERMD    Z1, Z25, Z2
+	VPSHUFB   Z24, Z2, Z3
+	VPMINSB   Z1, Z3, Z2
+	VPMINSB   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z23, Z1
+	VPSHUFB   Z22, Z1, Z2
+	VPMINSB   Z2, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+1, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINSB    Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPMINSB    Z3, Z1, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPMINSB    Z2, Z1, Z3
+	VPSHUFB    Z28, Z3, Z1
+	VPMINSB    Z3, Z1, Z2
+	VPERMD     Z2, Z27, Z1
+	VPSHUFB    Z26, Z1, Z3
+	VPMINSB    Z2, Z3, Z1
+	VPERMD     Z1, Z25, Z2
+	VPSHUFB    Z24, Z2, Z3
+	VPMINSB    Z1, Z3, Z2
+	VPMINSB    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0606040402020000
+DATA constant0<>+8(SB)/8, $0x0e0e0c0c0a0a0808
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0505050401010100
+DATA constant1<>+8(SB)/8, $0x0d0d0d0c09090908
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0303030303020100
+DATA constant2<>+8(SB)/8, $0x0b0b0b0b0b0a0908
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0706050403020100
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0000000100000000
+DATA constant4<>+8(SB)/8, $0x0000000300000002
+DATA constant4<>+16(SB)/8, $0x0000000300000003
+DATA constant4<>+24(SB)/8, $0x0000000300000003
+DATA constant4<>+32(SB)/8, $0x0000000900000008
+DATA constant4<>+40(SB)/8, $0x0000000b0000000a
+DATA constant4<>+48(SB)/8, $0x0000000b0000000b
+DATA constant4<>+56(SB)/8, $0x0000000b0000000b
+GLOBL constant4<>(SB), RODATA|NOPTR, $64
+
+DATA constant5<>+0(SB)/8, $0x0706050403020100
+DATA constant5<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant5<>+16(SB)/8, $0x0707070703030303
+DATA constant5<>+24(SB)/8, $0x0f0f0f0f0b0b0b0b
+DATA constant5<>+32(SB)/8, $0x0706050403020100
+DATA constant5<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant5<>+48(SB)/8, $0x0707070703030303
+DATA constant5<>+56(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant5<>(SB), RODATA|NOPTR, $64
+
+DATA constant6<>+0(SB)/8, $0x0000000100000000
+DATA constant6<>+8(SB)/8, $0x0000000300000002
+DATA constant6<>+16(SB)/8, $0x0000000500000004
+DATA constant6<>+24(SB)/8, $0x0000000700000006
+DATA constant6<>+32(SB)/8, $0x0000000700000007
+DATA constant6<>+40(SB)/8, $0x0000000700000007
+DATA constant6<>+48(SB)/8, $0x0000000700000007
+DATA constant6<>+56(SB)/8, $0x0000000700000007
+GLOBL constant6<>(SB), RODATA|NOPTR, $64
+
+DATA constant7<>+0(SB)/8, $0x0706050403020100
+DATA constant7<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant7<>+16(SB)/8, $0x0706050403020100
+DATA constant7<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant7<>+32(SB)/8, $0x0707070703030303
+DATA constant7<>+40(SB)/8, $0x0f0f0f0f0b0b0b0b
+DATA constant7<>+48(SB)/8, $0x0707070703030303
+DATA constant7<>+56(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
+
+DATA constant8<>+0(SB)/8, $0x0000000f0000000f
+DATA constant8<>+8(SB)/8, $0x0000000f0000000f
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0707070703030303
+DATA constant9<>+8(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
 // func minInt16ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, BMI2
 TEXT ·minInt16ContiguousAVX512(SB), NOSPLIT, $0-32
@@ -1773,6 +1914,114 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func minInt16ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minInt16ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant10<>+0(SB), Z31
+	VBROADCASTI32X4 constant11<>+0(SB), Z30
+	VBROADCASTI32X4 constant12<>+0(SB), Z29
+	VMOVDQU64       constant4<>+0(SB), Z28
+	VMOVDQU64       constant13<>+0(SB), Z27
+	VMOVDQU64       constant6<>+0(SB), Z26
+	VMOVDQU64       constant14<>+0(SB), Z25
+	VBROADCASTI32X4 constant8<>+0(SB), Z24
+	VBROADCASTI32X4 constant15<>+0(SB), Z23
+	VPBROADCASTW    (DX), Z0
+	CMPQ            CX, $+32
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINSW   Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPMINSW   Z3, Z1, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPMINSW   Z2, Z1, Z3
+	VPERMD    Z3, Z28, Z1
+	VPSHUFB   Z27, Z1, Z2
+	VPMINSW   Z3, Z2, Z1
+	VPERMD    Z1, Z26, Z2
+	VPSHUFB   Z25, Z2, Z3
+	VPMINSW   Z1, Z3, Z2
+	VPMINSW   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z24, Z1
+	VPSHUFB   Z23, Z1, Z2
+	VPMINSW   Z2, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+2, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINSW    Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPMINSW    Z3, Z1, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPMINSW    Z2, Z1, Z3
+	VPERMD     Z3, Z28, Z1
+	VPSHUFB    Z27, Z1, Z2
+	VPMINSW    Z3, Z2, Z1
+	VPERMD     Z1, Z26, Z2
+	VPSHUFB    Z25, Z2, Z3
+	VPMINSW    Z1, Z3, Z2
+	VPMINSW    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant10<>+0(SB)/8, $0x0504050401000100
+DATA constant10<>+8(SB)/8, $0x0d0c0d0c09080908
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0302030203020100
+DATA constant11<>+8(SB)/8, $0x0b0a0b0a0b0a0908
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x0706050403020100
+DATA constant12<>+8(SB)/8, $0x0706070607060706
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0706050403020100
+DATA constant13<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant13<>+16(SB)/8, $0x0706070603020302
+DATA constant13<>+24(SB)/8, $0x0f0e0f0e0b0a0b0a
+DATA constant13<>+32(SB)/8, $0x0706050403020100
+DATA constant13<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant13<>+48(SB)/8, $0x0706070603020302
+DATA constant13<>+56(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
+
+DATA constant14<>+0(SB)/8, $0x0706050403020100
+DATA constant14<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant14<>+16(SB)/8, $0x0706050403020100
+DATA constant14<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant14<>+32(SB)/8, $0x0706070603020302
+DATA constant14<>+40(SB)/8, $0x0f0e0f0e0b0a0b0a
+DATA constant14<>+48(SB)/8, $0x0706070603020302
+DATA constant14<>+56(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
+
+DATA constant15<>+0(SB)/8, $0x0706070603020302
+DATA constant15<>+8(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
 
 // func minInt32ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2635,6 +2884,73 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func minInt32ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minInt32ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant16<>+0(SB), Z31
+	VBROADCASTI32X4 constant17<>+0(SB), Z30
+	VMOVDQU64       constant4<>+0(SB), Z29
+	VMOVDQU64       constant6<>+0(SB), Z28
+	VBROADCASTI32X4 constant8<>+0(SB), Z27
+	VPBROADCASTD    (DX), Z0
+	CMPQ            CX, $+16
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINSD   Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPMINSD   Z3, Z1, Z2
+	VPERMD    Z2, Z29, Z1
+	VPMINSD   Z2, Z1, Z3
+	VPERMD    Z3, Z28, Z1
+	VPMINSD   Z3, Z1, Z2
+	VPMINSD   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z27, Z1
+	VPMINSD   Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINSD    Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPMINSD    Z3, Z1, Z2
+	VPERMD     Z2, Z29, Z1
+	VPMINSD    Z2, Z1, Z3
+	VPERMD     Z3, Z28, Z1
+	VPMINSD    Z3, Z1, Z2
+	VPMINSD    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant16<>+0(SB)/8, $0x0302010003020100
+DATA constant16<>+8(SB)/8, $0x0b0a09080b0a0908
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0706050403020100
+DATA constant17<>+8(SB)/8, $0x0706050407060504
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
 
 // func minInt64ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3528,6 +3844,88 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func minInt64ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minInt64ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant18<>+0(SB), Z31
+	VMOVDQU64       constant19<>+0(SB), Z30
+	VMOVDQU64       constant20<>+0(SB), Z29
+	VBROADCASTI32X4 constant21<>+0(SB), Z28
+	VPBROADCASTQ    (DX), Z0
+	CMPQ            CX, $+8
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINSQ   Z1, Z2, Z3
+	VPERMD    Z3, Z30, Z1
+	VPMINSQ   Z3, Z1, Z2
+	VPERMD    Z2, Z29, Z1
+	VPMINSQ   Z2, Z1, Z3
+	VPMINSQ   Z3, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z3, Z28, Z1
+	VPMINSQ   Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINSQ    Z1, Z2, Z3
+	VPERMD     Z3, Z30, Z1
+	VPMINSQ    Z3, Z1, Z2
+	VPERMD     Z2, Z29, Z1
+	VPMINSQ    Z2, Z1, Z3
+	VPMINSQ    Z3, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant18<>+0(SB)/8, $0x0706050403020100
+DATA constant18<>+8(SB)/8, $0x0706050403020100
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0000000100000000
+DATA constant19<>+8(SB)/8, $0x0000000300000002
+DATA constant19<>+16(SB)/8, $0x0000000300000002
+DATA constant19<>+24(SB)/8, $0x0000000300000002
+DATA constant19<>+32(SB)/8, $0x0000000900000008
+DATA constant19<>+40(SB)/8, $0x0000000b0000000a
+DATA constant19<>+48(SB)/8, $0x0000000b0000000a
+DATA constant19<>+56(SB)/8, $0x0000000b0000000a
+GLOBL constant19<>(SB), RODATA|NOPTR, $64
+
+DATA constant20<>+0(SB)/8, $0x0000000100000000
+DATA constant20<>+8(SB)/8, $0x0000000300000002
+DATA constant20<>+16(SB)/8, $0x0000000500000004
+DATA constant20<>+24(SB)/8, $0x0000000700000006
+DATA constant20<>+32(SB)/8, $0x0000000700000006
+DATA constant20<>+40(SB)/8, $0x0000000700000006
+DATA constant20<>+48(SB)/8, $0x0000000700000006
+DATA constant20<>+56(SB)/8, $0x0000000700000006
+GLOBL constant20<>(SB), RODATA|NOPTR, $64
+
+DATA constant21<>+0(SB)/8, $0x0000000f0000000e
+DATA constant21<>+8(SB)/8, $0x0000000f0000000e
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
 // func minUint8ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, BMI2
 TEXT ·minUint8ContiguousAVX512(SB), NOSPLIT, $0-32
@@ -4375,6 +4773,83 @@ single:
 	JGE          single
 
 single_done:
+	VZEROUPPER
+	RET
+
+// func minUint8ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minUint8ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant0<>+0(SB), Z31
+	VBROADCASTI32X4 constant1<>+0(SB), Z30
+	VBROADCASTI32X4 constant2<>+0(SB), Z29
+	VBROADCASTI32X4 constant3<>+0(SB), Z28
+	VMOVDQU64       constant4<>+0(SB), Z27
+	VMOVDQU64       constant5<>+0(SB), Z26
+	VMOVDQU64       constant6<>+0(SB), Z25
+	VMOVDQU64       constant7<>+0(SB), Z24
+	VBROADCASTI32X4 constant8<>+0(SB), Z23
+	VBROADCASTI32X4 constant9<>+0(SB), Z22
+	VPBROADCASTB    (DX), Z0
+	CMPQ            CX, $+64
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINUB   Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPMINUB   Z3, Z1, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPMINUB   Z2, Z1, Z3
+	VPSHUFB   Z28, Z3, Z1
+	VPMINUB   Z3, Z1, Z2
+	VPERMD    Z2, Z27, Z1
+	VPSHUFB   Z26, Z1, Z3
+	VPMINUB   Z2, Z3, Z1
+	VPERMD    Z1, Z25, Z2
+	VPSHUFB   Z24, Z2, Z3
+	VPMINUB   Z1, Z3, Z2
+	VPMINUB   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z23, Z1
+	VPSHUFB   Z22, Z1, Z2
+	VPMINUB   Z2, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+1, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINUB    Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPMINUB    Z3, Z1, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPMINUB    Z2, Z1, Z3
+	VPSHUFB    Z28, Z3, Z1
+	VPMINUB    Z3, Z1, Z2
+	VPERMD     Z2, Z27, Z1
+	VPSHUFB    Z26, Z1, Z3
+	VPMINUB    Z2, Z3, Z1
+	VPERMD     Z1, Z25, Z2
+	VPSHUFB    Z24, Z2, Z3
+	VPMINUB    Z1, Z3, Z2
+	VPMINUB    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
 	VZEROUPPER
 	RET
 
@@ -5229,6 +5704,78 @@ single:
 	JGE          single
 
 single_done:
+	VZEROUPPER
+	RET
+
+// func minUint16ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minUint16ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant10<>+0(SB), Z31
+	VBROADCASTI32X4 constant11<>+0(SB), Z30
+	VBROADCASTI32X4 constant12<>+0(SB), Z29
+	VMOVDQU64       constant4<>+0(SB), Z28
+	VMOVDQU64       constant13<>+0(SB), Z27
+	VMOVDQU64       constant6<>+0(SB), Z26
+	VMOVDQU64       constant14<>+0(SB), Z25
+	VBROADCASTI32X4 constant8<>+0(SB), Z24
+	VBROADCASTI32X4 constant15<>+0(SB), Z23
+	VPBROADCASTW    (DX), Z0
+	CMPQ            CX, $+32
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINUW   Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPMINUW   Z3, Z1, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPMINUW   Z2, Z1, Z3
+	VPERMD    Z3, Z28, Z1
+	VPSHUFB   Z27, Z1, Z2
+	VPMINUW   Z3, Z2, Z1
+	VPERMD    Z1, Z26, Z2
+	VPSHUFB   Z25, Z2, Z3
+	VPMINUW   Z1, Z3, Z2
+	VPMINUW   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z24, Z1
+	VPSHUFB   Z23, Z1, Z2
+	VPMINUW   Z2, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+2, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINUW    Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPMINUW    Z3, Z1, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPMINUW    Z2, Z1, Z3
+	VPERMD     Z3, Z28, Z1
+	VPSHUFB    Z27, Z1, Z2
+	VPMINUW    Z3, Z2, Z1
+	VPERMD     Z1, Z26, Z2
+	VPSHUFB    Z25, Z2, Z3
+	VPMINUW    Z1, Z3, Z2
+	VPMINUW    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
 	VZEROUPPER
 	RET
 
@@ -6091,6 +6638,65 @@ single:
 	JGE   single
 
 single_done:
+	VZEROUPPER
+	RET
+
+// func minUint32ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minUint32ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant16<>+0(SB), Z31
+	VBROADCASTI32X4 constant17<>+0(SB), Z30
+	VMOVDQU64       constant4<>+0(SB), Z29
+	VMOVDQU64       constant6<>+0(SB), Z28
+	VBROADCASTI32X4 constant8<>+0(SB), Z27
+	VPBROADCASTD    (DX), Z0
+	CMPQ            CX, $+16
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINUD   Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPMINUD   Z3, Z1, Z2
+	VPERMD    Z2, Z29, Z1
+	VPMINUD   Z2, Z1, Z3
+	VPERMD    Z3, Z28, Z1
+	VPMINUD   Z3, Z1, Z2
+	VPMINUD   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z27, Z1
+	VPMINUD   Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINUD    Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPMINUD    Z3, Z1, Z2
+	VPERMD     Z2, Z29, Z1
+	VPMINUD    Z2, Z1, Z3
+	VPERMD     Z3, Z28, Z1
+	VPMINUD    Z3, Z1, Z2
+	VPMINUD    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
 	VZEROUPPER
 	RET
 
@@ -6983,6 +7589,60 @@ single:
 	JGE   single
 
 single_done:
+	VZEROUPPER
+	RET
+
+// func minUint64ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minUint64ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant18<>+0(SB), Z31
+	VMOVDQU64       constant19<>+0(SB), Z30
+	VMOVDQU64       constant20<>+0(SB), Z29
+	VBROADCASTI32X4 constant21<>+0(SB), Z28
+	VPBROADCASTQ    (DX), Z0
+	CMPQ            CX, $+8
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPMINUQ   Z1, Z2, Z3
+	VPERMD    Z3, Z30, Z1
+	VPMINUQ   Z3, Z1, Z2
+	VPERMD    Z2, Z29, Z1
+	VPMINUQ   Z2, Z1, Z3
+	VPMINUQ   Z3, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z3, Z28, Z1
+	VPMINUQ   Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPMINUQ    Z1, Z2, Z3
+	VPERMD     Z3, Z30, Z1
+	VPMINUQ    Z3, Z1, Z2
+	VPERMD     Z2, Z29, Z1
+	VPMINUQ    Z2, Z1, Z3
+	VPMINUQ    Z3, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
 	VZEROUPPER
 	RET
 
@@ -8031,6 +8691,88 @@ single:
 	JGE   single
 
 single_done:
+	VZEROUPPER
+	RET
+
+// func minFloat32ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·minFloat32ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant16<>+0(SB), Z31
+	VBROADCASTI32X4 constant17<>+0(SB), Z30
+	VMOVDQU64       constant4<>+0(SB), Z29
+	VMOVDQU64       constant6<>+0(SB), Z28
+	VBROADCASTI32X4 constant8<>+0(SB), Z27
+	VPBROADCASTD    (DX), Z0
+	CMPQ            CX, $+16
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VCMPPS    $0x03, Z1, Z2, K2
+	VRANGEPS  $0x04, Z1, Z2, Z3
+	VADDPS    Z1, Z2, K2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VCMPPS    $0x03, Z3, Z1, K2
+	VRANGEPS  $0x04, Z3, Z1, Z2
+	VADDPS    Z3, Z1, K2, Z2
+	VPERMD    Z2, Z29, Z1
+	VCMPPS    $0x03, Z2, Z1, K2
+	VRANGEPS  $0x04, Z2, Z1, Z3
+	VADDPS    Z2, Z1, K2, Z3
+	VPERMD    Z3, Z28, Z1
+	VCMPPS    $0x03, Z3, Z1, K2
+	VRANGEPS  $0x04, Z3, Z1, Z2
+	VADDPS    Z3, Z1, K2, Z2
+	VCMPPS    $0x03, Z2, Z0, K2
+	VRANGEPS  $0x04, Z2, Z0, Z1
+	VADDPS    Z2, Z0, K2, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z27, Z1
+	VCMPPS    $0x03, Z1, Z0, K2
+	VRANGEPS  $0x04, Z1, Z0, Z2
+	VADDPS    Z1, Z0, K2, Z2
+	VMOVDQU64 Z2, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VCMPPS     $0x03, Z1, Z2, K2
+	VRANGEPS   $0x04, Z1, Z2, Z3
+	VADDPS     Z1, Z2, K2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VCMPPS     $0x03, Z3, Z1, K2
+	VRANGEPS   $0x04, Z3, Z1, Z2
+	VADDPS     Z3, Z1, K2, Z2
+	VPERMD     Z2, Z29, Z1
+	VCMPPS     $0x03, Z2, Z1, K2
+	VRANGEPS   $0x04, Z2, Z1, Z3
+	VADDPS     Z2, Z1, K2, Z3
+	VPERMD     Z3, Z28, Z1
+	VCMPPS     $0x03, Z3, Z1, K2
+	VRANGEPS   $0x04, Z3, Z1, Z2
+	VADDPS     Z3, Z1, K2, Z2
+	VCMPPS     $0x03, Z2, Z0, K2
+	VRANGEPS   $0x04, Z2, Z0, Z1
+	VADDPS     Z2, Z0, K2, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
 	VZEROUPPER
 	RET
 
@@ -9170,6 +9912,79 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func minFloat64ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·minFloat64ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant18<>+0(SB), Z31
+	VMOVDQU64       constant19<>+0(SB), Z30
+	VMOVDQU64       constant20<>+0(SB), Z29
+	VBROADCASTI32X4 constant21<>+0(SB), Z28
+	VPBROADCASTQ    (DX), Z0
+	CMPQ            CX, $+8
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VCMPPD    $0x03, Z1, Z2, K2
+	VRANGEPD  $0x04, Z1, Z2, Z3
+	VADDPD    Z1, Z2, K2, Z3
+	VPERMD    Z3, Z30, Z1
+	VCMPPD    $0x03, Z3, Z1, K2
+	VRANGEPD  $0x04, Z3, Z1, Z2
+	VADDPD    Z3, Z1, K2, Z2
+	VPERMD    Z2, Z29, Z1
+	VCMPPD    $0x03, Z2, Z1, K2
+	VRANGEPD  $0x04, Z2, Z1, Z3
+	VADDPD    Z2, Z1, K2, Z3
+	VCMPPD    $0x03, Z3, Z0, K2
+	VRANGEPD  $0x04, Z3, Z0, Z1
+	VADDPD    Z3, Z0, K2, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z3, Z28, Z1
+	VCMPPD    $0x03, Z1, Z0, K2
+	VRANGEPD  $0x04, Z1, Z0, Z2
+	VADDPD    Z1, Z0, K2, Z2
+	VMOVDQU64 Z2, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VCMPPD     $0x03, Z1, Z2, K2
+	VRANGEPD   $0x04, Z1, Z2, Z3
+	VADDPD     Z1, Z2, K2, Z3
+	VPERMD     Z3, Z30, Z1
+	VCMPPD     $0x03, Z3, Z1, K2
+	VRANGEPD   $0x04, Z3, Z1, Z2
+	VADDPD     Z3, Z1, K2, Z2
+	VPERMD     Z2, Z29, Z1
+	VCMPPD     $0x03, Z2, Z1, K2
+	VRANGEPD   $0x04, Z2, Z1, Z3
+	VADDPD     Z2, Z1, K2, Z3
+	VCMPPD     $0x03, Z3, Z0, K2
+	VRANGEPD   $0x04, Z3, Z0, Z1
+	VADDPD     Z3, Z0, K2, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
 // func minFloat16ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, F16C
 TEXT ·minFloat16ContiguousAVX512(SB), NOSPLIT, $0-32
@@ -9865,7 +10680,7 @@ TEXT ·minBFloat16ContiguousAVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant0<>+0(SB), Z31
+	VMOVDQU64 constant22<>+0(SB), Z31
 	CMPQ      CX, $+64
 	JGE       long
 
@@ -9938,7 +10753,7 @@ few:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VMOVD           X1, (DI)
 	ADDQ            $+4, DI
@@ -9957,7 +10772,7 @@ tail2_done:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VPEXTRW         $0x00, X1, (DI)
 	ADDQ            $+2, DI
@@ -10180,19 +10995,19 @@ unrolled_done:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0007000500030001
-DATA constant0<>+8(SB)/8, $0x000f000d000b0009
-DATA constant0<>+16(SB)/8, $0x0017001500130011
-DATA constant0<>+24(SB)/8, $0x001f001d001b0019
-DATA constant0<>+32(SB)/8, $0x0027002500230021
-DATA constant0<>+40(SB)/8, $0x002f002d002b0029
-DATA constant0<>+48(SB)/8, $0x0037003500330031
-DATA constant0<>+56(SB)/8, $0x003f003d003b0039
-GLOBL constant0<>(SB), RODATA|NOPTR, $64
+DATA constant22<>+0(SB)/8, $0x0007000500030001
+DATA constant22<>+8(SB)/8, $0x000f000d000b0009
+DATA constant22<>+16(SB)/8, $0x0017001500130011
+DATA constant22<>+24(SB)/8, $0x001f001d001b0019
+DATA constant22<>+32(SB)/8, $0x0027002500230021
+DATA constant22<>+40(SB)/8, $0x002f002d002b0029
+DATA constant22<>+48(SB)/8, $0x0037003500330031
+DATA constant22<>+56(SB)/8, $0x003f003d003b0039
+GLOBL constant22<>(SB), RODATA|NOPTR, $64
 
-DATA constant1<>+0(SB)/8, $0x0f0e0b0a07060302
-DATA constant1<>+8(SB)/8, $0x0f0e0b0a07060302
-GLOBL constant1<>(SB), RODATA|NOPTR, $16
+DATA constant23<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA constant23<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
 
 // func minBFloat16StridedAVX512(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
@@ -10205,7 +11020,7 @@ TEXT ·minBFloat16StridedAVX512(SB), NOSPLIT, $0-64
 	MOVQ      dstStride+40(FP), R8
 	MOVQ      leftStride+48(FP), R9
 	MOVQ      rightStride+56(FP), R10
-	VMOVDQU64 constant0<>+0(SB), Z31
+	VMOVDQU64 constant22<>+0(SB), Z31
 	CMPQ      BX, $+16
 	JLT       long_strides
 	CMPQ      R8, R9
@@ -10469,7 +11284,7 @@ few:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VMOVD           X1, (DI)
 	ADDQ            $+4, DI
@@ -10488,7 +11303,7 @@ tail2_done:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VPEXTRW         $0x00, X1, (DI)
 	ADDQ            $+2, DI
@@ -10530,7 +11345,7 @@ spaced:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VPEXTRW         $0x00, X1, (DI)
 	VPEXTRW         $0x01, X1, (DI)(R8*1)
@@ -10557,7 +11372,7 @@ each1:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VPEXTRW         $0x00, X1, (DI)
 	ADDQ            R8, DI
@@ -10585,7 +11400,7 @@ each2:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VMOVD           X1, (DI)
 	ADDQ            R8, DI
@@ -10613,7 +11428,7 @@ each3:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VMOVD           X1, (DI)
 	VPBROADCASTW    4(SI), X0
@@ -10625,7 +11440,7 @@ each3:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VPEXTRW         $0x00, X1, 4(DI)
 	ADDQ            R8, DI
@@ -10653,7 +11468,7 @@ each4:
 	VCMPPS          $0x03, X1, X0, K2
 	VRANGEPS        $0x04, X1, X0, X2
 	VADDPS          X1, X0, K2, X2
-	VBROADCASTI32X4 constant1<>+0(SB), Z0
+	VBROADCASTI32X4 constant23<>+0(SB), Z0
 	VPSHUFB         X0, X2, X1
 	VMOVQ           X1, (DI)
 	ADDQ            R8, DI

@@ -739,6 +739,109 @@ single:
 single_done:
 	RET
 
+TEXT ·minInt8ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant2<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant3<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.B16]
+	CMP $16, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216c43 // smin v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e236c22 // smin v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e226c23 // smin v3.16b, v1.16b, v2.16b
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e236c22 // smin v2.16b, v1.16b, v3.16b
+	WORD $0x4e226c01 // smin v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e170041 // tbl v1.16b, {v2.16b}, v23.16b
+	WORD $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216c43 // smin v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e236c22 // smin v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e226c23 // smin v3.16b, v1.16b, v2.16b
+	WORD $0x4e236c01 // smin v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant5<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e226c00 // smin v0.16b, v0.16b, v2.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216c43 // smin v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e236c22 // smin v2.16b, v1.16b, v3.16b
+	WORD $0x4e226c01 // smin v1.16b, v0.16b, v2.16b
+	FMOVS F1, 0(R0)
+	MOVD $constant6<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e236c00 // smin v0.16b, v0.16b, v3.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e216c43 // smin v3.16b, v2.16b, v1.16b
+	WORD $0x4e236c01 // smin v1.16b, v0.16b, v3.16b
+	VST1 V1.H[0], (R0)
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e226c00 // smin v0.16b, v0.16b, v2.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	WORD $0x4e216c02 // smin v2.16b, v0.16b, v1.16b
+	VST1 V2.B[0], (R0)
+	WORD $0x4e216c00 // smin v0.16b, v0.16b, v1.16b
+	ADD $1, R0
+	ADD $1, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·minInt16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -1516,6 +1619,87 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·minInt16ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F24
+	VLD1R (R2), [V0.H8]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e616c43 // smin v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e636c22 // smin v2.8h, v1.8h, v3.8h
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e626c23 // smin v3.8h, v1.8h, v2.8h
+	WORD $0x4e636c01 // smin v1.8h, v0.8h, v3.8h
+	FMOVQ F1, 0(R0)
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	ADD $16, R0
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e616c43 // smin v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e636c22 // smin v2.8h, v1.8h, v3.8h
+	WORD $0x4e626c01 // smin v1.8h, v0.8h, v2.8h
+	FMOVD F1, 0(R0)
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e636c00 // smin v0.8h, v0.8h, v3.8h
+	ADD $8, R0
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e616c43 // smin v3.8h, v2.8h, v1.8h
+	WORD $0x4e636c01 // smin v1.8h, v0.8h, v3.8h
+	FMOVS F1, 0(R0)
+	MOVD $constant13<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e626c00 // smin v0.8h, v0.8h, v2.8h
+	ADD $4, R0
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e616c02 // smin v2.8h, v0.8h, v1.8h
+	VST1 V2.H[0], (R0)
+	WORD $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
+	ADD $2, R0
+	ADD $2, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·minInt32ContiguousNEON(SB), NOSPLIT, $0-32
@@ -2400,6 +2584,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·minInt32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea16c43 // smin v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea36c22 // smin v2.4s, v1.4s, v3.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x4ea56c64 // smin v4.4s, v3.4s, v5.4s
+	WORD $0x4ea46c23 // smin v3.4s, v1.4s, v4.4s
+	WORD $0x4ea26c01 // smin v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4ea36c01 // smin v1.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea16c43 // smin v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea36c22 // smin v2.4s, v1.4s, v3.4s
+	WORD $0x4ea26c01 // smin v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea16c43 // smin v3.4s, v2.4s, v1.4s
+	WORD $0x4ea36c01 // smin v1.4s, v0.4s, v3.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·minInt64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -4054,6 +4322,154 @@ single:
 single_done:
 	RET
 
+TEXT ·minInt64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x4ee33445 // cmgt v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e621c66 // bsl v6.16b, v3.16b, v2.16b
+	WORD $0x4ee134c2 // cmgt v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e661c23 // bsl v3.16b, v1.16b, v6.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 32(R1), F2
+	WORD $0x4e1b0045 // tbl v5.16b, {v2.16b}, v27.16b
+	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
+	VMOV V6.B16, V7.B16
+	WORD $0x6e621ca7 // bsl v7.16b, v5.16b, v2.16b
+	WORD $0x4e1a00e2 // tbl v2.16b, {v7.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a6 // tbl v6.16b, {v5.16b}, v27.16b
+	WORD $0x4ee634a8 // cmgt v8.2d, v5.2d, v6.2d
+	VMOV V8.B16, V9.B16
+	WORD $0x6e651cc9 // bsl v9.16b, v6.16b, v5.16b
+	WORD $0x4ee23525 // cmgt v5.2d, v9.2d, v2.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e691c46 // bsl v6.16b, v2.16b, v9.16b
+	WORD $0x4ee134e2 // cmgt v2.2d, v7.2d, v1.2d
+	VMOV V2.B16, V5.B16
+	WORD $0x6e671c25 // bsl v5.16b, v1.16b, v7.16b
+	WORD $0x4ee134c2 // cmgt v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V7.B16
+	WORD $0x6e661c27 // bsl v7.16b, v1.16b, v6.16b
+	WORD $0x4ee03481 // cmgt v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4ee03461 // cmgt v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x4ee034a1 // cmgt v1.2d, v5.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F2, 32(R0)
+	WORD $0x4ee034e1 // cmgt v1.2d, v7.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e671c02 // bsl v2.16b, v0.16b, v7.16b
+	FMOVQ F2, 48(R0)
+	WORD $0x4e1a00e1 // tbl v1.16b, {v7.16b}, v26.16b
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x4ee33445 // cmgt v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e621c66 // bsl v6.16b, v3.16b, v2.16b
+	WORD $0x4ee134c2 // cmgt v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e661c23 // bsl v3.16b, v1.16b, v6.16b
+	WORD $0x4ee03481 // cmgt v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4ee03461 // cmgt v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x4ee03481 // cmgt v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD F3, 0(R0)
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·minUint8ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -4787,6 +5203,109 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·minUint8ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant2<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant3<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.B16]
+	CMP $16, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216c43 // umin v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e236c22 // umin v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6e226c23 // umin v3.16b, v1.16b, v2.16b
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x6e236c22 // umin v2.16b, v1.16b, v3.16b
+	WORD $0x6e226c01 // umin v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e170041 // tbl v1.16b, {v2.16b}, v23.16b
+	WORD $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216c43 // umin v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e236c22 // umin v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6e226c23 // umin v3.16b, v1.16b, v2.16b
+	WORD $0x6e236c01 // umin v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant5<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6e226c00 // umin v0.16b, v0.16b, v2.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216c43 // umin v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e236c22 // umin v2.16b, v1.16b, v3.16b
+	WORD $0x6e226c01 // umin v1.16b, v0.16b, v2.16b
+	FMOVS F1, 0(R0)
+	MOVD $constant6<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x6e236c00 // umin v0.16b, v0.16b, v3.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e216c43 // umin v3.16b, v2.16b, v1.16b
+	WORD $0x6e236c01 // umin v1.16b, v0.16b, v3.16b
+	VST1 V1.H[0], (R0)
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6e226c00 // umin v0.16b, v0.16b, v2.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
+	VST1 V2.B[0], (R0)
+	WORD $0x6e216c00 // umin v0.16b, v0.16b, v1.16b
+	ADD $1, R0
+	ADD $1, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·minUint16ContiguousNEON(SB), NOSPLIT, $0-32
@@ -5566,6 +6085,87 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·minUint16ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F24
+	VLD1R (R2), [V0.H8]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e616c43 // umin v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e636c22 // umin v2.8h, v1.8h, v3.8h
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6e626c23 // umin v3.8h, v1.8h, v2.8h
+	WORD $0x6e636c01 // umin v1.8h, v0.8h, v3.8h
+	FMOVQ F1, 0(R0)
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	ADD $16, R0
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e616c43 // umin v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6e636c22 // umin v2.8h, v1.8h, v3.8h
+	WORD $0x6e626c01 // umin v1.8h, v0.8h, v2.8h
+	FMOVD F1, 0(R0)
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x6e636c00 // umin v0.8h, v0.8h, v3.8h
+	ADD $8, R0
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6e616c43 // umin v3.8h, v2.8h, v1.8h
+	WORD $0x6e636c01 // umin v1.8h, v0.8h, v3.8h
+	FMOVS F1, 0(R0)
+	MOVD $constant13<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6e626c00 // umin v0.8h, v0.8h, v2.8h
+	ADD $4, R0
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
+	VST1 V2.H[0], (R0)
+	WORD $0x6e616c00 // umin v0.8h, v0.8h, v1.8h
+	ADD $2, R0
+	ADD $2, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·minUint32ContiguousNEON(SB), NOSPLIT, $0-32
@@ -6450,6 +7050,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·minUint32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ea16c43 // umin v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6ea36c22 // umin v2.4s, v1.4s, v3.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x6ea36c85 // umin v5.4s, v4.4s, v3.4s
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x6ea56c64 // umin v4.4s, v3.4s, v5.4s
+	WORD $0x6ea46c23 // umin v3.4s, v1.4s, v4.4s
+	WORD $0x6ea26c01 // umin v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x6ea36c01 // umin v1.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ea16c43 // umin v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6ea36c22 // umin v2.4s, v1.4s, v3.4s
+	WORD $0x6ea26c01 // umin v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ea16c43 // umin v3.4s, v2.4s, v1.4s
+	WORD $0x6ea36c01 // umin v1.4s, v0.4s, v3.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x6ea26c00 // umin v0.4s, v0.4s, v2.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x6ea16c02 // umin v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·minUint64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -8104,6 +8788,154 @@ single:
 single_done:
 	RET
 
+TEXT ·minUint64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x6ee33445 // cmhi v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e621c66 // bsl v6.16b, v3.16b, v2.16b
+	WORD $0x6ee134c2 // cmhi v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e661c23 // bsl v3.16b, v1.16b, v6.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 32(R1), F2
+	WORD $0x4e1b0045 // tbl v5.16b, {v2.16b}, v27.16b
+	WORD $0x6ee53446 // cmhi v6.2d, v2.2d, v5.2d
+	VMOV V6.B16, V7.B16
+	WORD $0x6e621ca7 // bsl v7.16b, v5.16b, v2.16b
+	WORD $0x4e1a00e2 // tbl v2.16b, {v7.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a6 // tbl v6.16b, {v5.16b}, v27.16b
+	WORD $0x6ee634a8 // cmhi v8.2d, v5.2d, v6.2d
+	VMOV V8.B16, V9.B16
+	WORD $0x6e651cc9 // bsl v9.16b, v6.16b, v5.16b
+	WORD $0x6ee23525 // cmhi v5.2d, v9.2d, v2.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e691c46 // bsl v6.16b, v2.16b, v9.16b
+	WORD $0x6ee134e2 // cmhi v2.2d, v7.2d, v1.2d
+	VMOV V2.B16, V5.B16
+	WORD $0x6e671c25 // bsl v5.16b, v1.16b, v7.16b
+	WORD $0x6ee134c2 // cmhi v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V7.B16
+	WORD $0x6e661c27 // bsl v7.16b, v1.16b, v6.16b
+	WORD $0x6ee03481 // cmhi v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x6ee03461 // cmhi v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x6ee034a1 // cmhi v1.2d, v5.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F2, 32(R0)
+	WORD $0x6ee034e1 // cmhi v1.2d, v7.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e671c02 // bsl v2.16b, v0.16b, v7.16b
+	FMOVQ F2, 48(R0)
+	WORD $0x4e1a00e1 // tbl v1.16b, {v7.16b}, v26.16b
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0043 // tbl v3.16b, {v2.16b}, v27.16b
+	WORD $0x6ee33445 // cmhi v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x6e621c66 // bsl v6.16b, v3.16b, v2.16b
+	WORD $0x6ee134c2 // cmhi v2.2d, v6.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e661c23 // bsl v3.16b, v1.16b, v6.16b
+	WORD $0x6ee03481 // cmhi v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x6ee03461 // cmhi v1.2d, v3.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
+	FMOVQ F2, 16(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x6ee03481 // cmhi v1.2d, v4.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4e1a0081 // tbl v1.16b, {v4.16b}, v26.16b
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVD F3, 0(R0)
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·minFloat32ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -8986,6 +9818,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·minFloat32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea3f422 // fmin v2.4s, v1.4s, v3.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4ea3f485 // fmin v5.4s, v4.4s, v3.4s
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x4ea5f464 // fmin v4.4s, v3.4s, v5.4s
+	WORD $0x4ea4f423 // fmin v3.4s, v1.4s, v4.4s
+	WORD $0x4ea2f401 // fmin v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4ea3f401 // fmin v1.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea3f422 // fmin v2.4s, v1.4s, v3.4s
+	WORD $0x4ea2f401 // fmin v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	WORD $0x4ea3f401 // fmin v1.4s, v0.4s, v3.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·minFloat64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -10238,6 +11154,102 @@ single:
 single_done:
 	RET
 
+TEXT ·minFloat64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4ee2f485 // fmin v5.2d, v4.2d, v2.2d
+	WORD $0x4ee5f422 // fmin v2.2d, v1.2d, v5.2d
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4ee4f4a6 // fmin v6.2d, v5.2d, v4.2d
+	WORD $0x4e1a00c4 // tbl v4.16b, {v6.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a7 // tbl v7.16b, {v5.16b}, v27.16b
+	WORD $0x4ee5f4e8 // fmin v8.2d, v7.2d, v5.2d
+	WORD $0x4ee8f485 // fmin v5.2d, v4.2d, v8.2d
+	WORD $0x4ee6f424 // fmin v4.2d, v1.2d, v6.2d
+	WORD $0x4ee5f426 // fmin v6.2d, v1.2d, v5.2d
+	WORD $0x4ee3f401 // fmin v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4ee2f401 // fmin v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4ee4f401 // fmin v1.2d, v0.2d, v4.2d
+	FMOVQ F1, 32(R0)
+	WORD $0x4ee6f401 // fmin v1.2d, v0.2d, v6.2d
+	FMOVQ F1, 48(R0)
+	WORD $0x4e1a00c1 // tbl v1.16b, {v6.16b}, v26.16b
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4ee2f485 // fmin v5.2d, v4.2d, v2.2d
+	WORD $0x4ee5f422 // fmin v2.2d, v1.2d, v5.2d
+	WORD $0x4ee3f401 // fmin v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4ee2f401 // fmin v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
+	WORD $0x4ee3f401 // fmin v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·minFloat16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -10959,6 +11971,86 @@ each4:
 
 each4_done:
 	RET
+
+DATA constant0<>+0(SB)/8, $0x0606040402020000
+DATA constant0<>+8(SB)/8, $0x0e0e0c0c0a0a0808
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0505050401010100
+DATA constant1<>+8(SB)/8, $0x0d0d0d0c09090908
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0303030303020100
+DATA constant2<>+8(SB)/8, $0x0b0b0b0b0b0a0908
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0706050403020100
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant4<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+DATA constant5<>+0(SB)/8, $0x0707070707070707
+DATA constant5<>+8(SB)/8, $0x0707070707070707
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
+
+DATA constant6<>+0(SB)/8, $0x0303030303030303
+DATA constant6<>+8(SB)/8, $0x0303030303030303
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0101010101010101
+DATA constant7<>+8(SB)/8, $0x0101010101010101
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x0504050401000100
+DATA constant8<>+8(SB)/8, $0x0d0c0d0c09080908
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0302030203020100
+DATA constant9<>+8(SB)/8, $0x0b0a0b0a0b0a0908
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0706050403020100
+DATA constant10<>+8(SB)/8, $0x0706070607060706
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant11<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x0706070607060706
+DATA constant12<>+8(SB)/8, $0x0706070607060706
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0302030203020302
+DATA constant13<>+8(SB)/8, $0x0302030203020302
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x0302010003020100
+DATA constant14<>+8(SB)/8, $0x0b0a09080b0a0908
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x0706050403020100
+DATA constant15<>+8(SB)/8, $0x0706050407060504
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant16<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0706050407060504
+DATA constant17<>+8(SB)/8, $0x0706050407060504
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0706050403020100
+DATA constant18<>+8(SB)/8, $0x0706050403020100
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant19<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
 
 DATA masks<>+512(SB)/8, $-1
 DATA masks<>+520(SB)/8, $-1

@@ -20,23 +20,23 @@ func init() {
 }
 
 var orUint8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: orUint8ContiguousAVX512, Strided: orUint8StridedAVX512, Totals: orUint8TotalsAVX512},
-	{ISA: "avx2", Contiguous: orUint8ContiguousAVX2, Strided: orUint8StridedAVX2, Totals: orUint8TotalsAVX2},
+	{ISA: "avx512", Contiguous: orUint8ContiguousAVX512, Strided: orUint8StridedAVX512, Totals: orUint8TotalsAVX512, Scan: orUint8ScanAVX512},
+	{ISA: "avx2", Contiguous: orUint8ContiguousAVX2, Strided: orUint8StridedAVX2, Totals: orUint8TotalsAVX2, Scan: orUint8ScanAVX2},
 }
 
 var orUint16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: orUint16ContiguousAVX512, Strided: orUint16StridedAVX512, Totals: orUint16TotalsAVX512},
-	{ISA: "avx2", Contiguous: orUint16ContiguousAVX2, Strided: orUint16StridedAVX2, Totals: orUint16TotalsAVX2},
+	{ISA: "avx512", Contiguous: orUint16ContiguousAVX512, Strided: orUint16StridedAVX512, Totals: orUint16TotalsAVX512, Scan: orUint16ScanAVX512},
+	{ISA: "avx2", Contiguous: orUint16ContiguousAVX2, Strided: orUint16StridedAVX2, Totals: orUint16TotalsAVX2, Scan: orUint16ScanAVX2},
 }
 
 var orUint32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: orUint32ContiguousAVX512, Strided: orUint32StridedAVX512, Totals: orUint32TotalsAVX512},
-	{ISA: "avx2", Contiguous: orUint32ContiguousAVX2, Strided: orUint32StridedAVX2, Totals: orUint32TotalsAVX2},
+	{ISA: "avx512", Contiguous: orUint32ContiguousAVX512, Strided: orUint32StridedAVX512, Totals: orUint32TotalsAVX512, Scan: orUint32ScanAVX512},
+	{ISA: "avx2", Contiguous: orUint32ContiguousAVX2, Strided: orUint32StridedAVX2, Totals: orUint32TotalsAVX2, Scan: orUint32ScanAVX2},
 }
 
 var orUint64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: orUint64ContiguousAVX512, Strided: orUint64StridedAVX512, Totals: orUint64TotalsAVX512},
-	{ISA: "avx2", Contiguous: orUint64ContiguousAVX2, Strided: orUint64StridedAVX2, Totals: orUint64TotalsAVX2},
+	{ISA: "avx512", Contiguous: orUint64ContiguousAVX512, Strided: orUint64StridedAVX512, Totals: orUint64TotalsAVX512, Scan: orUint64ScanAVX512},
+	{ISA: "avx2", Contiguous: orUint64ContiguousAVX2, Strided: orUint64StridedAVX2, Totals: orUint64TotalsAVX2, Scan: orUint64ScanAVX2},
 }
 
 //go:noescape
@@ -49,6 +49,9 @@ func orUint8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStri
 func orUint8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func orUint8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func orUint8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -56,6 +59,9 @@ func orUint8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStride
 
 //go:noescape
 func orUint8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func orUint8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func orUint16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -67,6 +73,9 @@ func orUint16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func orUint16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func orUint16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func orUint16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -74,6 +83,9 @@ func orUint16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func orUint16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func orUint16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func orUint32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -85,6 +97,9 @@ func orUint32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func orUint32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func orUint32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func orUint32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -92,6 +107,9 @@ func orUint32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func orUint32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func orUint32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func orUint64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -103,6 +121,9 @@ func orUint64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func orUint64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func orUint64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func orUint64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -110,3 +131,6 @@ func orUint64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func orUint64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func orUint64ScanAVX2(dst, left, right unsafe.Pointer, n int)

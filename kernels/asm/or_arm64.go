@@ -20,19 +20,19 @@ func init() {
 }
 
 var orUint8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: orUint8ContiguousNEON, Strided: orUint8StridedNEON, Totals: orUint8TotalsNEON},
+	{ISA: "neon", Contiguous: orUint8ContiguousNEON, Strided: orUint8StridedNEON, Totals: orUint8TotalsNEON, Scan: orUint8ScanNEON},
 }
 
 var orUint16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: orUint16ContiguousNEON, Strided: orUint16StridedNEON, Totals: orUint16TotalsNEON},
+	{ISA: "neon", Contiguous: orUint16ContiguousNEON, Strided: orUint16StridedNEON, Totals: orUint16TotalsNEON, Scan: orUint16ScanNEON},
 }
 
 var orUint32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: orUint32ContiguousNEON, Strided: orUint32StridedNEON, Totals: orUint32TotalsNEON},
+	{ISA: "neon", Contiguous: orUint32ContiguousNEON, Strided: orUint32StridedNEON, Totals: orUint32TotalsNEON, Scan: orUint32ScanNEON},
 }
 
 var orUint64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: orUint64ContiguousNEON, Strided: orUint64StridedNEON, Totals: orUint64TotalsNEON},
+	{ISA: "neon", Contiguous: orUint64ContiguousNEON, Strided: orUint64StridedNEON, Totals: orUint64TotalsNEON, Scan: orUint64ScanNEON},
 }
 
 //go:noescape
@@ -45,6 +45,9 @@ func orUint8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStride
 func orUint8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func orUint8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func orUint16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -52,6 +55,9 @@ func orUint16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func orUint16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func orUint16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func orUint32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -63,6 +69,9 @@ func orUint32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func orUint32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func orUint32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func orUint64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -70,3 +79,6 @@ func orUint64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func orUint64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func orUint64ScanNEON(dst, left, right unsafe.Pointer, n int)

@@ -867,6 +867,186 @@ DATA masks<>+1008(SB)/8, $-1
 DATA masks<>+1016(SB)/8, $-1
 GLOBL masks<>(SB), RODATA|NOPTR, $1024
 
+// func orUint8ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·orUint8ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant0<>+0(SB), Y15
+	VBROADCASTI128 constant1<>+0(SB), Y14
+	VBROADCASTI128 constant2<>+0(SB), Y13
+	VBROADCASTI128 constant3<>+0(SB), Y12
+	VMOVDQU        constant4<>+0(SB), Y11
+	VMOVDQU        constant5<>+0(SB), Y10
+	VBROADCASTI128 constant6<>+0(SB), Y9
+	VBROADCASTI128 constant7<>+0(SB), Y8
+	VPBROADCASTB   (DX), Y0
+	CMPQ           CX, $+32
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPOR    Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPOR    Y3, Y1, Y2
+	VPSHUFB Y13, Y2, Y1
+	VPOR    Y2, Y1, Y3
+	VPSHUFB Y12, Y3, Y1
+	VPOR    Y3, Y1, Y2
+	VPERMD  Y2, Y11, Y1
+	VPSHUFB Y10, Y1, Y3
+	VPOR    Y2, Y3, Y1
+	VPOR    Y1, Y0, Y2
+	VMOVDQU Y2, (DI)
+	VPERMD  Y1, Y9, Y2
+	VPSHUFB Y8, Y2, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+16, CX
+	JEQ            tail16_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPOR           X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPOR           X2, X1, X3
+	VPSHUFB        X12, X3, X1
+	VPOR           X3, X1, X2
+	VPOR           X2, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant8<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPOR           X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail16_done:
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPOR           X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPOR           X2, X1, X3
+	VPOR           X3, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant9<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPOR           X2, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPOR           X3, X1, X2
+	VPOR           X2, X0, X1
+	VMOVD          X1, (DI)
+	VBROADCASTI128 constant10<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPOR           X3, X0, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VPBROADCASTW   (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPOR           X3, X0, X1
+	VPEXTRW        $0x00, X1, (DI)
+	VBROADCASTI128 constant11<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPOR           X2, X0, X0
+	ADDQ           $+2, DI
+	ADDQ           $+2, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X1
+	VPOR         X1, X0, X2
+	VPEXTRB      $0x00, X2, (DI)
+	VPOR         X1, X0, X0
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0606040402020000
+DATA constant0<>+8(SB)/8, $0x0e0e0c0c0a0a0808
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0505050401010100
+DATA constant1<>+8(SB)/8, $0x0d0d0d0c09090908
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0303030303020100
+DATA constant2<>+8(SB)/8, $0x0b0b0b0b0b0a0908
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0706050403020100
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0000000100000000
+DATA constant4<>+8(SB)/8, $0x0000000300000002
+DATA constant4<>+16(SB)/8, $0x0000000300000003
+DATA constant4<>+24(SB)/8, $0x0000000300000003
+GLOBL constant4<>(SB), RODATA|NOPTR, $32
+
+DATA constant5<>+0(SB)/8, $0x0706050403020100
+DATA constant5<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant5<>+16(SB)/8, $0x0707070703030303
+DATA constant5<>+24(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
+DATA constant6<>+0(SB)/8, $0x0000000700000007
+DATA constant6<>+8(SB)/8, $0x0000000700000007
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0707070703030303
+DATA constant7<>+8(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant8<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0707070707070707
+DATA constant9<>+8(SB)/8, $0x0707070707070707
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0303030303030303
+DATA constant10<>+8(SB)/8, $0x0303030303030303
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0101010101010101
+DATA constant11<>+8(SB)/8, $0x0101010101010101
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
 // func orUint16ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·orUint16ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -1653,6 +1833,145 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func orUint16ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·orUint16ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant12<>+0(SB), Y15
+	VBROADCASTI128 constant13<>+0(SB), Y14
+	VBROADCASTI128 constant14<>+0(SB), Y13
+	VMOVDQU        constant4<>+0(SB), Y12
+	VMOVDQU        constant15<>+0(SB), Y11
+	VBROADCASTI128 constant6<>+0(SB), Y10
+	VBROADCASTI128 constant16<>+0(SB), Y9
+	VPBROADCASTW   (DX), Y0
+	CMPQ           CX, $+16
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPOR    Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPOR    Y3, Y1, Y2
+	VPSHUFB Y13, Y2, Y1
+	VPOR    Y2, Y1, Y3
+	VPERMD  Y3, Y12, Y1
+	VPSHUFB Y11, Y1, Y2
+	VPOR    Y3, Y2, Y1
+	VPOR    Y1, Y0, Y2
+	VMOVDQU Y2, (DI)
+	VPERMD  Y1, Y10, Y2
+	VPSHUFB Y9, Y2, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPOR           X3, X1, X2
+	VPSHUFB        X13, X2, X1
+	VPOR           X2, X1, X3
+	VPOR           X3, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant17<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPOR           X2, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPOR           X3, X1, X2
+	VPOR           X2, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPOR           X3, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPOR           X3, X0, X1
+	VMOVD          X1, (DI)
+	VBROADCASTI128 constant19<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPOR           X2, X0, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X1
+	VPOR         X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	VPOR         X1, X0, X0
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant12<>+0(SB)/8, $0x0504050401000100
+DATA constant12<>+8(SB)/8, $0x0d0c0d0c09080908
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0302030203020100
+DATA constant13<>+8(SB)/8, $0x0b0a0b0a0b0a0908
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x0706050403020100
+DATA constant14<>+8(SB)/8, $0x0706070607060706
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x0706050403020100
+DATA constant15<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant15<>+16(SB)/8, $0x0706070603020302
+DATA constant15<>+24(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0x0706070603020302
+DATA constant16<>+8(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant17<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0706070607060706
+DATA constant18<>+8(SB)/8, $0x0706070607060706
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0302030203020302
+DATA constant19<>+8(SB)/8, $0x0302030203020302
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
 
 // func orUint32ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -2449,6 +2768,102 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func orUint32ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·orUint32ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant20<>+0(SB), Y15
+	VBROADCASTI128 constant21<>+0(SB), Y14
+	VMOVDQU        constant4<>+0(SB), Y13
+	VBROADCASTI128 constant6<>+0(SB), Y12
+	VPBROADCASTD   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPOR    Y1, Y2, Y3
+	VPSHUFB Y14, Y3, Y1
+	VPOR    Y3, Y1, Y2
+	VPERMD  Y2, Y13, Y1
+	VPOR    Y2, Y1, Y3
+	VPOR    Y3, Y0, Y1
+	VMOVDQU Y1, (DI)
+	VPERMD  Y3, Y12, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPSHUFB        X14, X3, X1
+	VPOR           X3, X1, X2
+	VPOR           X2, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant22<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPOR           X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPOR           X3, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant23<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPOR           X2, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail2_done:
+	TESTQ $+1, CX
+	JEQ   tail1_done
+	VMOVD (SI), X1
+	VPOR  X1, X0, X2
+	VMOVD X2, (DI)
+	VPOR  X1, X0, X0
+	ADDQ  $+4, DI
+	ADDQ  $+4, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant20<>+0(SB)/8, $0x0302010003020100
+DATA constant20<>+8(SB)/8, $0x0b0a09080b0a0908
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x0706050403020100
+DATA constant21<>+8(SB)/8, $0x0706050407060504
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant22<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0x0706050407060504
+DATA constant23<>+8(SB)/8, $0x0706050407060504
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
 
 // func orUint64ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3350,3 +3765,106 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func orUint64ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·orUint64ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant24<>+0(SB), Y15
+	VMOVDQU        constant25<>+0(SB), Y14
+	VBROADCASTI128 constant26<>+0(SB), Y13
+	VPBROADCASTQ   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPOR    Y1, Y2, Y3
+	VPERMD  Y3, Y14, Y1
+	VPOR    Y3, Y1, Y2
+	VPERMD  Y2, Y13, Y1
+	VMOVDQU 32(SI), Y3
+	VPSHUFB Y15, Y3, Y4
+	VPOR    Y3, Y4, Y5
+	VPERMD  Y5, Y14, Y3
+	VPOR    Y5, Y3, Y4
+	VPOR    Y4, Y1, Y3
+	VPOR    Y2, Y0, Y1
+	VMOVDQU Y1, (DI)
+	VPOR    Y3, Y0, Y1
+	VMOVDQU Y1, 32(DI)
+	VPERMD  Y3, Y13, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     groups
+
+groups_done:
+	CMPQ    CX, $+0
+	JEQ     end
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPOR    Y1, Y2, Y3
+	VPERMD  Y3, Y14, Y1
+	VPOR    Y3, Y1, Y2
+	VPOR    Y2, Y0, Y1
+	VMOVDQU Y1, (DI)
+	VPERMD  Y2, Y13, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X1, X2, X3
+	VPOR           X3, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant27<>+0(SB), Y1
+	VPSHUFB        X1, X3, X2
+	VPOR           X2, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail2_done:
+	TESTQ $+1, CX
+	JEQ   tail1_done
+	VMOVQ (SI), X1
+	VPOR  X1, X0, X2
+	VMOVQ X2, (DI)
+	VPOR  X1, X0, X0
+	ADDQ  $+8, DI
+	ADDQ  $+8, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant24<>+0(SB)/8, $0x0706050403020100
+DATA constant24<>+8(SB)/8, $0x0706050403020100
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
+
+DATA constant25<>+0(SB)/8, $0x0000000100000000
+DATA constant25<>+8(SB)/8, $0x0000000300000002
+DATA constant25<>+16(SB)/8, $0x0000000300000002
+DATA constant25<>+24(SB)/8, $0x0000000300000002
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/8, $0x0000000700000006
+DATA constant26<>+8(SB)/8, $0x0000000700000006
+GLOBL constant26<>(SB), RODATA|NOPTR, $16
+
+DATA constant27<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant27<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant27<>(SB), RODATA|NOPTR, $16

@@ -26,23 +26,23 @@ func init() {
 }
 
 var prodUint8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: prodUint8ContiguousAVX512, Strided: prodUint8StridedAVX512, Totals: prodUint8TotalsAVX512},
-	{ISA: "avx2", Contiguous: prodUint8ContiguousAVX2, Strided: prodUint8StridedAVX2, Totals: prodUint8TotalsAVX2},
+	{ISA: "avx512", Contiguous: prodUint8ContiguousAVX512, Strided: prodUint8StridedAVX512, Totals: prodUint8TotalsAVX512, Scan: prodUint8ScanAVX512},
+	{ISA: "avx2", Contiguous: prodUint8ContiguousAVX2, Strided: prodUint8StridedAVX2, Totals: prodUint8TotalsAVX2, Scan: prodUint8ScanAVX2},
 }
 
 var prodUint16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: prodUint16ContiguousAVX512, Strided: prodUint16StridedAVX512, Totals: prodUint16TotalsAVX512},
-	{ISA: "avx2", Contiguous: prodUint16ContiguousAVX2, Strided: prodUint16StridedAVX2, Totals: prodUint16TotalsAVX2},
+	{ISA: "avx512", Contiguous: prodUint16ContiguousAVX512, Strided: prodUint16StridedAVX512, Totals: prodUint16TotalsAVX512, Scan: prodUint16ScanAVX512},
+	{ISA: "avx2", Contiguous: prodUint16ContiguousAVX2, Strided: prodUint16StridedAVX2, Totals: prodUint16TotalsAVX2, Scan: prodUint16ScanAVX2},
 }
 
 var prodUint32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: prodUint32ContiguousAVX512, Strided: prodUint32StridedAVX512, Totals: prodUint32TotalsAVX512},
-	{ISA: "avx2", Contiguous: prodUint32ContiguousAVX2, Strided: prodUint32StridedAVX2, Totals: prodUint32TotalsAVX2},
+	{ISA: "avx512", Contiguous: prodUint32ContiguousAVX512, Strided: prodUint32StridedAVX512, Totals: prodUint32TotalsAVX512, Scan: prodUint32ScanAVX512},
+	{ISA: "avx2", Contiguous: prodUint32ContiguousAVX2, Strided: prodUint32StridedAVX2, Totals: prodUint32TotalsAVX2, Scan: prodUint32ScanAVX2},
 }
 
 var prodUint64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: prodUint64ContiguousAVX512, Strided: prodUint64StridedAVX512, Totals: prodUint64TotalsAVX512},
-	{ISA: "avx2", Contiguous: prodUint64ContiguousAVX2, Strided: prodUint64StridedAVX2, Totals: prodUint64TotalsAVX2},
+	{ISA: "avx512", Contiguous: prodUint64ContiguousAVX512, Strided: prodUint64StridedAVX512, Totals: prodUint64TotalsAVX512, Scan: prodUint64ScanAVX512},
+	{ISA: "avx2", Contiguous: prodUint64ContiguousAVX2, Strided: prodUint64StridedAVX2, Totals: prodUint64TotalsAVX2, Scan: prodUint64ScanAVX2},
 }
 
 var prodFloat32Assembly = []Assembly{
@@ -85,6 +85,9 @@ func prodUint8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func prodUint8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func prodUint8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func prodUint8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -92,6 +95,9 @@ func prodUint8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func prodUint8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func prodUint8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodUint16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -103,6 +109,9 @@ func prodUint16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func prodUint16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func prodUint16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func prodUint16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -110,6 +119,9 @@ func prodUint16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func prodUint16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func prodUint16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodUint32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -121,6 +133,9 @@ func prodUint32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func prodUint32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func prodUint32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func prodUint32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -128,6 +143,9 @@ func prodUint32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func prodUint32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func prodUint32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodUint64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -139,6 +157,9 @@ func prodUint64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func prodUint64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func prodUint64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func prodUint64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -146,6 +167,9 @@ func prodUint64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func prodUint64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func prodUint64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodFloat32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)

@@ -26,19 +26,19 @@ func init() {
 }
 
 var prodUint8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: prodUint8ContiguousNEON, Strided: prodUint8StridedNEON, Totals: prodUint8TotalsNEON},
+	{ISA: "neon", Contiguous: prodUint8ContiguousNEON, Strided: prodUint8StridedNEON, Totals: prodUint8TotalsNEON, Scan: prodUint8ScanNEON},
 }
 
 var prodUint16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: prodUint16ContiguousNEON, Strided: prodUint16StridedNEON, Totals: prodUint16TotalsNEON},
+	{ISA: "neon", Contiguous: prodUint16ContiguousNEON, Strided: prodUint16StridedNEON, Totals: prodUint16TotalsNEON, Scan: prodUint16ScanNEON},
 }
 
 var prodUint32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: prodUint32ContiguousNEON, Strided: prodUint32StridedNEON, Totals: prodUint32TotalsNEON},
+	{ISA: "neon", Contiguous: prodUint32ContiguousNEON, Strided: prodUint32StridedNEON, Totals: prodUint32TotalsNEON, Scan: prodUint32ScanNEON},
 }
 
 var prodUint64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: prodUint64ContiguousNEON, Strided: prodUint64StridedNEON, Totals: prodUint64TotalsNEON},
+	{ISA: "neon", Contiguous: prodUint64ContiguousNEON, Strided: prodUint64StridedNEON, Totals: prodUint64TotalsNEON, Scan: prodUint64ScanNEON},
 }
 
 var prodFloat32Assembly = []Assembly{
@@ -75,6 +75,9 @@ func prodUint8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 func prodUint8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func prodUint8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func prodUint16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -82,6 +85,9 @@ func prodUint16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func prodUint16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func prodUint16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodUint32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -93,6 +99,9 @@ func prodUint32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 func prodUint32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func prodUint32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func prodUint64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -100,6 +109,9 @@ func prodUint64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func prodUint64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func prodUint64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func prodFloat32ContiguousNEON(dst, left, right unsafe.Pointer, n int)

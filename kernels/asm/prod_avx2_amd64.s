@@ -1271,6 +1271,366 @@ DATA masks<>+1008(SB)/8, $-1
 DATA masks<>+1016(SB)/8, $-1
 GLOBL masks<>(SB), RODATA|NOPTR, $1024
 
+// func prodUint8ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·prodUint8ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant2<>+0(SB), Y15
+	VBROADCASTI128 constant3<>+0(SB), Y14
+	VBROADCASTI128 constant0<>+0(SB), Y13
+	VBROADCASTI128 constant1<>+0(SB), Y12
+	VBROADCASTI128 constant4<>+0(SB), Y11
+	VBROADCASTI128 constant5<>+0(SB), Y10
+	VBROADCASTI128 constant6<>+0(SB), Y9
+	VBROADCASTI128 constant7<>+0(SB), Y8
+	VBROADCASTI128 constant8<>+0(SB), Y7
+	VPBROADCASTB   (DX), Y0
+	CMPQ           CX, $+32
+	JLT            groups_done
+
+groups:
+	VMOVDQU        (SI), Y1
+	VPSHUFB        Y15, Y1, Y2
+	VPOR           Y14, Y2, Y3
+	VPMULLW        Y1, Y3, Y2
+	VPAND          Y13, Y2, Y4
+	VPSRLW         $0x08, Y3, Y2
+	VPAND          Y12, Y1, Y3
+	VPMULLW        Y3, Y2, Y1
+	VPOR           Y1, Y4, Y2
+	VPSHUFB        Y11, Y2, Y1
+	VPOR           Y10, Y1, Y3
+	VPMULLW        Y2, Y3, Y1
+	VPAND          Y13, Y1, Y4
+	VPSRLW         $0x08, Y3, Y1
+	VPAND          Y12, Y2, Y3
+	VPMULLW        Y3, Y1, Y2
+	VPOR           Y2, Y4, Y1
+	VPSHUFB        Y9, Y1, Y2
+	VPOR           Y8, Y2, Y3
+	VPMULLW        Y1, Y3, Y2
+	VPAND          Y13, Y2, Y4
+	VPSRLW         $0x08, Y3, Y2
+	VPAND          Y12, Y1, Y3
+	VPMULLW        Y3, Y2, Y1
+	VPOR           Y1, Y4, Y2
+	VPSHUFB        Y7, Y2, Y1
+	VBROADCASTI128 constant9<>+0(SB), Y3
+	VPOR           Y3, Y1, Y4
+	VPMULLW        Y2, Y4, Y1
+	VPAND          Y13, Y1, Y3
+	VPSRLW         $0x08, Y4, Y1
+	VPAND          Y12, Y2, Y4
+	VPMULLW        Y4, Y1, Y2
+	VPOR           Y2, Y3, Y1
+	VMOVDQU        constant10<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y3
+	VMOVDQU        constant11<>+0(SB), Y2
+	VPSHUFB        Y2, Y3, Y4
+	VMOVDQU        constant12<>+0(SB), Y2
+	VPOR           Y2, Y4, Y3
+	VPMULLW        Y1, Y3, Y2
+	VPAND          Y13, Y2, Y4
+	VPSRLW         $0x08, Y3, Y2
+	VPAND          Y12, Y1, Y3
+	VPMULLW        Y3, Y2, Y1
+	VPOR           Y1, Y4, Y2
+	VPMULLW        Y2, Y0, Y1
+	VPAND          Y13, Y1, Y3
+	VPSRLW         $0x08, Y0, Y1
+	VPAND          Y12, Y2, Y4
+	VPMULLW        Y4, Y1, Y5
+	VPOR           Y5, Y3, Y1
+	VMOVDQU        Y1, (DI)
+	VBROADCASTI128 constant13<>+0(SB), Y1
+	VPERMD         Y2, Y1, Y3
+	VBROADCASTI128 constant14<>+0(SB), Y1
+	VPSHUFB        Y1, Y3, Y2
+	VPMULLW        Y2, Y0, Y1
+	VPAND          Y13, Y1, Y3
+	VPSRLW         $0x08, Y0, Y1
+	VPAND          Y12, Y2, Y4
+	VPMULLW        Y4, Y1, Y2
+	VPOR           Y2, Y3, Y0
+	ADDQ           $+32, DI
+	ADDQ           $+32, SI
+	ADDQ           $-32, CX
+	CMPQ           CX, $+32
+	JGE            groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+16, CX
+	JEQ            tail16_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLW        X1, X3, X2
+	VPAND          X13, X2, X4
+	VPSRLW         $0x08, X3, X2
+	VPAND          X12, X1, X3
+	VPMULLW        X3, X2, X1
+	VPOR           X1, X4, X2
+	VPSHUFB        X11, X2, X1
+	VPOR           X10, X1, X3
+	VPMULLW        X2, X3, X1
+	VPAND          X13, X1, X4
+	VPSRLW         $0x08, X3, X1
+	VPAND          X12, X2, X3
+	VPMULLW        X3, X1, X2
+	VPOR           X2, X4, X1
+	VPSHUFB        X9, X1, X2
+	VPOR           X8, X2, X3
+	VPMULLW        X1, X3, X2
+	VPAND          X13, X2, X4
+	VPSRLW         $0x08, X3, X2
+	VPAND          X12, X1, X3
+	VPMULLW        X3, X2, X1
+	VPOR           X1, X4, X2
+	VPSHUFB        X7, X2, X1
+	VBROADCASTI128 constant9<>+0(SB), Y3
+	VPOR           X3, X1, X4
+	VPMULLW        X2, X4, X1
+	VPAND          X13, X1, X3
+	VPSRLW         $0x08, X4, X1
+	VPAND          X12, X2, X4
+	VPMULLW        X4, X1, X2
+	VPOR           X2, X3, X1
+	VPMULLW        X1, X0, X2
+	VPAND          X13, X2, X3
+	VPSRLW         $0x08, X0, X2
+	VPAND          X12, X1, X4
+	VPMULLW        X4, X2, X5
+	VPOR           X5, X3, X2
+	VMOVDQU        X2, (DI)
+	VBROADCASTI128 constant15<>+0(SB), Y2
+	VPSHUFB        X2, X1, X3
+	VPMULLW        X3, X0, X1
+	VPAND          X13, X1, X2
+	VPSRLW         $0x08, X0, X1
+	VPAND          X12, X3, X4
+	VPMULLW        X4, X1, X3
+	VPOR           X3, X2, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail16_done:
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLW        X1, X3, X2
+	VPAND          X13, X2, X4
+	VPSRLW         $0x08, X3, X2
+	VPAND          X12, X1, X3
+	VPMULLW        X3, X2, X1
+	VPOR           X1, X4, X2
+	VPSHUFB        X11, X2, X1
+	VPOR           X10, X1, X3
+	VPMULLW        X2, X3, X1
+	VPAND          X13, X1, X4
+	VPSRLW         $0x08, X3, X1
+	VPAND          X12, X2, X3
+	VPMULLW        X3, X1, X2
+	VPOR           X2, X4, X1
+	VPSHUFB        X9, X1, X2
+	VPOR           X8, X2, X3
+	VPMULLW        X1, X3, X2
+	VPAND          X13, X2, X4
+	VPSRLW         $0x08, X3, X2
+	VPAND          X12, X1, X3
+	VPMULLW        X3, X2, X1
+	VPOR           X1, X4, X2
+	VPMULLW        X2, X0, X1
+	VPAND          X13, X1, X3
+	VPSRLW         $0x08, X0, X1
+	VPAND          X12, X2, X4
+	VPMULLW        X4, X1, X5
+	VPOR           X5, X3, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant16<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMULLW        X3, X0, X1
+	VPAND          X13, X1, X2
+	VPSRLW         $0x08, X0, X1
+	VPAND          X12, X3, X4
+	VPMULLW        X4, X1, X3
+	VPOR           X3, X2, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLW        X1, X3, X2
+	VPAND          X13, X2, X4
+	VPSRLW         $0x08, X3, X2
+	VPAND          X12, X1, X3
+	VPMULLW        X3, X2, X1
+	VPOR           X1, X4, X2
+	VPSHUFB        X11, X2, X1
+	VPOR           X10, X1, X3
+	VPMULLW        X2, X3, X1
+	VPAND          X13, X1, X4
+	VPSRLW         $0x08, X3, X1
+	VPAND          X12, X2, X3
+	VPMULLW        X3, X1, X2
+	VPOR           X2, X4, X1
+	VPMULLW        X1, X0, X2
+	VPAND          X13, X2, X3
+	VPSRLW         $0x08, X0, X2
+	VPAND          X12, X1, X4
+	VPMULLW        X4, X2, X5
+	VPOR           X5, X3, X2
+	VMOVD          X2, (DI)
+	VBROADCASTI128 constant17<>+0(SB), Y2
+	VPSHUFB        X2, X1, X3
+	VPMULLW        X3, X0, X1
+	VPAND          X13, X1, X2
+	VPSRLW         $0x08, X0, X1
+	VPAND          X12, X3, X4
+	VPMULLW        X4, X1, X3
+	VPOR           X3, X2, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VPBROADCASTW   (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLW        X1, X3, X2
+	VPAND          X13, X2, X4
+	VPSRLW         $0x08, X3, X2
+	VPAND          X12, X1, X3
+	VPMULLW        X3, X2, X1
+	VPOR           X1, X4, X2
+	VPMULLW        X2, X0, X1
+	VPAND          X13, X1, X3
+	VPSRLW         $0x08, X0, X1
+	VPAND          X12, X2, X4
+	VPMULLW        X4, X1, X5
+	VPOR           X5, X3, X1
+	VPEXTRW        $0x00, X1, (DI)
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMULLW        X3, X0, X1
+	VPAND          X13, X1, X2
+	VPSRLW         $0x08, X0, X1
+	VPAND          X12, X3, X4
+	VPMULLW        X4, X1, X3
+	VPOR           X3, X2, X0
+	ADDQ           $+2, DI
+	ADDQ           $+2, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTB (SI), X1
+	VPMULLW      X1, X0, X2
+	VPAND        X13, X2, X3
+	VPSRLW       $0x08, X0, X2
+	VPAND        X12, X1, X4
+	VPMULLW      X4, X2, X5
+	VPOR         X5, X3, X2
+	VPEXTRB      $0x00, X2, (DI)
+	VPMULLW      X1, X0, X2
+	VPAND        X13, X2, X3
+	VPSRLW       $0x08, X0, X2
+	VPAND        X12, X1, X4
+	VPMULLW      X4, X2, X1
+	VPOR         X1, X3, X0
+	ADDQ         $+1, DI
+	ADDQ         $+1, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant2<>+0(SB)/8, $0x0680048002800080
+DATA constant2<>+8(SB)/8, $0x0e800c800a800880
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0001000100010001
+DATA constant3<>+8(SB)/8, $0x0001000100010001
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0505808001018080
+DATA constant4<>+8(SB)/8, $0x0d0d808009098080
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+DATA constant5<>+0(SB)/8, $0x0000010100000101
+DATA constant5<>+8(SB)/8, $0x0000010100000101
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
+
+DATA constant6<>+0(SB)/8, $0x0303030380808080
+DATA constant6<>+8(SB)/8, $0x0b0b0b0b80808080
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0000000001010101
+DATA constant7<>+8(SB)/8, $0x0000000001010101
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x8080808080808080
+DATA constant8<>+8(SB)/8, $0x0707070707070707
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0101010101010101
+DATA constant9<>+8(SB)/8, $0x0000000000000000
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0000000000000000
+DATA constant10<>+8(SB)/8, $0x0000000000000000
+DATA constant10<>+16(SB)/8, $0x0000000300000003
+DATA constant10<>+24(SB)/8, $0x0000000300000003
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0x8080808080808080
+DATA constant11<>+8(SB)/8, $0x8080808080808080
+DATA constant11<>+16(SB)/8, $0x0707070703030303
+DATA constant11<>+24(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0x0101010101010101
+DATA constant12<>+8(SB)/8, $0x0101010101010101
+DATA constant12<>+16(SB)/8, $0x0000000000000000
+DATA constant12<>+24(SB)/8, $0x0000000000000000
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0x0000000700000007
+DATA constant13<>+8(SB)/8, $0x0000000700000007
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x0707070703030303
+DATA constant14<>+8(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant15<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0x0707070707070707
+DATA constant16<>+8(SB)/8, $0x0707070707070707
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0303030303030303
+DATA constant17<>+8(SB)/8, $0x0303030303030303
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0101010101010101
+DATA constant18<>+8(SB)/8, $0x0101010101010101
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
 // func prodUint16ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·prodUint16ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -2057,6 +2417,177 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func prodUint16ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·prodUint16ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant19<>+0(SB), Y15
+	VBROADCASTI128 constant20<>+0(SB), Y14
+	VBROADCASTI128 constant21<>+0(SB), Y13
+	VBROADCASTI128 constant22<>+0(SB), Y12
+	VBROADCASTI128 constant23<>+0(SB), Y11
+	VBROADCASTI128 constant24<>+0(SB), Y10
+	VMOVDQU        constant10<>+0(SB), Y9
+	VMOVDQU        constant25<>+0(SB), Y8
+	VMOVDQU        constant26<>+0(SB), Y7
+	VBROADCASTI128 constant13<>+0(SB), Y6
+	VPBROADCASTW   (DX), Y0
+	CMPQ           CX, $+16
+	JLT            groups_done
+
+groups:
+	VMOVDQU        (SI), Y1
+	VPSHUFB        Y15, Y1, Y2
+	VPOR           Y14, Y2, Y3
+	VPMULLW        Y1, Y3, Y2
+	VPSHUFB        Y13, Y2, Y1
+	VPOR           Y12, Y1, Y3
+	VPMULLW        Y2, Y3, Y1
+	VPSHUFB        Y11, Y1, Y2
+	VPOR           Y10, Y2, Y3
+	VPMULLW        Y1, Y3, Y2
+	VPERMD         Y2, Y9, Y1
+	VPSHUFB        Y8, Y1, Y3
+	VPOR           Y7, Y3, Y1
+	VPMULLW        Y2, Y1, Y3
+	VPMULLW        Y3, Y0, Y1
+	VMOVDQU        Y1, (DI)
+	VPERMD         Y3, Y6, Y1
+	VBROADCASTI128 constant27<>+0(SB), Y2
+	VPSHUFB        Y2, Y1, Y3
+	VPMULLW        Y3, Y0, Y0
+	ADDQ           $+32, DI
+	ADDQ           $+32, SI
+	ADDQ           $-16, CX
+	CMPQ           CX, $+16
+	JGE            groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+8, CX
+	JEQ            tail8_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLW        X1, X3, X2
+	VPSHUFB        X13, X2, X1
+	VPOR           X12, X1, X3
+	VPMULLW        X2, X3, X1
+	VPSHUFB        X11, X1, X2
+	VPOR           X10, X2, X3
+	VPMULLW        X1, X3, X2
+	VPMULLW        X2, X0, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant28<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMULLW        X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail8_done:
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLW        X1, X3, X2
+	VPSHUFB        X13, X2, X1
+	VPOR           X12, X1, X3
+	VPMULLW        X2, X3, X1
+	VPMULLW        X1, X0, X2
+	VMOVQ          X2, (DI)
+	VBROADCASTI128 constant29<>+0(SB), Y2
+	VPSHUFB        X2, X1, X3
+	VPMULLW        X3, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVD          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLW        X1, X3, X2
+	VPMULLW        X2, X0, X1
+	VMOVD          X1, (DI)
+	VBROADCASTI128 constant30<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMULLW        X3, X0, X0
+	ADDQ           $+4, DI
+	ADDQ           $+4, SI
+
+tail2_done:
+	TESTQ        $+1, CX
+	JEQ          tail1_done
+	VPBROADCASTW (SI), X1
+	VPMULLW      X1, X0, X2
+	VPEXTRW      $0x00, X2, (DI)
+	VPMULLW      X1, X0, X0
+	ADDQ         $+2, DI
+	ADDQ         $+2, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant19<>+0(SB)/8, $0x0504808001008080
+DATA constant19<>+8(SB)/8, $0x0d0c808009088080
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+DATA constant20<>+0(SB)/8, $0x0000000100000001
+DATA constant20<>+8(SB)/8, $0x0000000100000001
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x0302030280808080
+DATA constant21<>+8(SB)/8, $0x0b0a0b0a80808080
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0x0000000000010001
+DATA constant22<>+8(SB)/8, $0x0000000000010001
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0x8080808080808080
+DATA constant23<>+8(SB)/8, $0x0706070607060706
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
+
+DATA constant24<>+0(SB)/8, $0x0001000100010001
+DATA constant24<>+8(SB)/8, $0x0000000000000000
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
+
+DATA constant25<>+0(SB)/8, $0x8080808080808080
+DATA constant25<>+8(SB)/8, $0x8080808080808080
+DATA constant25<>+16(SB)/8, $0x0706070603020302
+DATA constant25<>+24(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/8, $0x0001000100010001
+DATA constant26<>+8(SB)/8, $0x0001000100010001
+DATA constant26<>+16(SB)/8, $0x0000000000000000
+DATA constant26<>+24(SB)/8, $0x0000000000000000
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+DATA constant27<>+0(SB)/8, $0x0706070603020302
+DATA constant27<>+8(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant27<>(SB), RODATA|NOPTR, $16
+
+DATA constant28<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant28<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
+
+DATA constant29<>+0(SB)/8, $0x0706070607060706
+DATA constant29<>+8(SB)/8, $0x0706070607060706
+GLOBL constant29<>(SB), RODATA|NOPTR, $16
+
+DATA constant30<>+0(SB)/8, $0x0302030203020302
+DATA constant30<>+8(SB)/8, $0x0302030203020302
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
 
 // func prodUint32ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -2853,6 +3384,133 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func prodUint32ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·prodUint32ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant31<>+0(SB), Y15
+	VBROADCASTI128 constant32<>+0(SB), Y14
+	VBROADCASTI128 constant33<>+0(SB), Y13
+	VBROADCASTI128 constant34<>+0(SB), Y12
+	VMOVDQU        constant10<>+0(SB), Y11
+	VMOVDQU        constant35<>+0(SB), Y10
+	VMOVDQU        constant36<>+0(SB), Y9
+	VBROADCASTI128 constant13<>+0(SB), Y8
+	VPBROADCASTD   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU (SI), Y1
+	VPSHUFB Y15, Y1, Y2
+	VPOR    Y14, Y2, Y3
+	VPMULLD Y1, Y3, Y2
+	VPSHUFB Y13, Y2, Y1
+	VPOR    Y12, Y1, Y3
+	VPMULLD Y2, Y3, Y1
+	VPERMD  Y1, Y11, Y2
+	VPSHUFB Y10, Y2, Y3
+	VPOR    Y9, Y3, Y2
+	VPMULLD Y1, Y2, Y3
+	VPMULLD Y3, Y0, Y1
+	VMOVDQU Y1, (DI)
+	VPERMD  Y3, Y8, Y1
+	VPMULLD Y1, Y0, Y0
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     groups
+
+groups_done:
+	CMPQ           CX, $+0
+	JEQ            end
+	TESTQ          $+4, CX
+	JEQ            tail4_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLD        X1, X3, X2
+	VPSHUFB        X13, X2, X1
+	VPOR           X12, X1, X3
+	VPMULLD        X2, X3, X1
+	VPMULLD        X1, X0, X2
+	VMOVDQU        X2, (DI)
+	VBROADCASTI128 constant37<>+0(SB), Y2
+	VPSHUFB        X2, X1, X3
+	VPMULLD        X3, X0, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVQ          (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPMULLD        X1, X3, X2
+	VPMULLD        X2, X0, X1
+	VMOVQ          X1, (DI)
+	VBROADCASTI128 constant38<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPMULLD        X3, X0, X0
+	ADDQ           $+8, DI
+	ADDQ           $+8, SI
+
+tail2_done:
+	TESTQ   $+1, CX
+	JEQ     tail1_done
+	VMOVD   (SI), X1
+	VPMULLD X1, X0, X2
+	VMOVD   X2, (DI)
+	VPMULLD X1, X0, X0
+	ADDQ    $+4, DI
+	ADDQ    $+4, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant31<>+0(SB)/8, $0x0302010080808080
+DATA constant31<>+8(SB)/8, $0x0b0a090880808080
+GLOBL constant31<>(SB), RODATA|NOPTR, $16
+
+DATA constant32<>+0(SB)/8, $0x0000000000000001
+DATA constant32<>+8(SB)/8, $0x0000000000000001
+GLOBL constant32<>(SB), RODATA|NOPTR, $16
+
+DATA constant33<>+0(SB)/8, $0x8080808080808080
+DATA constant33<>+8(SB)/8, $0x0706050407060504
+GLOBL constant33<>(SB), RODATA|NOPTR, $16
+
+DATA constant34<>+0(SB)/8, $0x0000000100000001
+DATA constant34<>+8(SB)/8, $0x0000000000000000
+GLOBL constant34<>(SB), RODATA|NOPTR, $16
+
+DATA constant35<>+0(SB)/8, $0x8080808080808080
+DATA constant35<>+8(SB)/8, $0x8080808080808080
+DATA constant35<>+16(SB)/8, $0x0706050403020100
+DATA constant35<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant35<>(SB), RODATA|NOPTR, $32
+
+DATA constant36<>+0(SB)/8, $0x0000000100000001
+DATA constant36<>+8(SB)/8, $0x0000000100000001
+DATA constant36<>+16(SB)/8, $0x0000000000000000
+DATA constant36<>+24(SB)/8, $0x0000000000000000
+GLOBL constant36<>(SB), RODATA|NOPTR, $32
+
+DATA constant37<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant37<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant37<>(SB), RODATA|NOPTR, $16
+
+DATA constant38<>+0(SB)/8, $0x0706050407060504
+DATA constant38<>+8(SB)/8, $0x0706050407060504
+GLOBL constant38<>(SB), RODATA|NOPTR, $16
 
 // func prodUint64ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -4713,6 +5371,251 @@ single_done:
 	VZEROUPPER
 	RET
 
+// func prodUint64ScanAVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·prodUint64ScanAVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant39<>+0(SB), Y15
+	VBROADCASTI128 constant40<>+0(SB), Y14
+	VMOVDQU        constant41<>+0(SB), Y13
+	VMOVDQU        constant35<>+0(SB), Y12
+	VMOVDQU        constant42<>+0(SB), Y11
+	VBROADCASTI128 constant43<>+0(SB), Y10
+	VPBROADCASTQ   (DX), Y0
+	CMPQ           CX, $+8
+	JLT            groups_done
+
+groups:
+	VMOVDQU  (SI), Y1
+	VPSHUFB  Y15, Y1, Y2
+	VPOR     Y14, Y2, Y3
+	VPSRLQ   $0x20, Y3, Y2
+	VPMULUDQ Y1, Y2, Y4
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y2, Y3, Y5
+	VPADDQ   Y5, Y4, Y2
+	VPMULUDQ Y1, Y3, Y4
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y4, Y2
+	VPERMD   Y2, Y13, Y1
+	VPSHUFB  Y12, Y1, Y3
+	VPOR     Y11, Y3, Y1
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y2, Y3, Y4
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y1, Y5
+	VPADDQ   Y5, Y4, Y3
+	VPMULUDQ Y2, Y1, Y4
+	VPSLLQ   $0x20, Y3, Y1
+	VPADDQ   Y1, Y4, Y2
+	VPERMD   Y2, Y10, Y1
+	VMOVDQU  32(SI), Y3
+	VPSHUFB  Y15, Y3, Y4
+	VPOR     Y14, Y4, Y5
+	VPSRLQ   $0x20, Y5, Y4
+	VPMULUDQ Y3, Y4, Y6
+	VPSRLQ   $0x20, Y3, Y4
+	VPMULUDQ Y4, Y5, Y7
+	VPADDQ   Y7, Y6, Y4
+	VPMULUDQ Y3, Y5, Y6
+	VPSLLQ   $0x20, Y4, Y3
+	VPADDQ   Y3, Y6, Y4
+	VPERMD   Y4, Y13, Y3
+	VPSHUFB  Y12, Y3, Y5
+	VPOR     Y11, Y5, Y3
+	VPSRLQ   $0x20, Y3, Y5
+	VPMULUDQ Y4, Y5, Y6
+	VPSRLQ   $0x20, Y4, Y5
+	VPMULUDQ Y5, Y3, Y7
+	VPADDQ   Y7, Y6, Y5
+	VPMULUDQ Y4, Y3, Y6
+	VPSLLQ   $0x20, Y5, Y3
+	VPADDQ   Y3, Y6, Y4
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y4, Y3, Y5
+	VPSRLQ   $0x20, Y4, Y3
+	VPMULUDQ Y3, Y1, Y6
+	VPADDQ   Y6, Y5, Y3
+	VPMULUDQ Y4, Y1, Y5
+	VPSLLQ   $0x20, Y3, Y1
+	VPADDQ   Y1, Y5, Y3
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y2, Y1, Y4
+	VPSRLQ   $0x20, Y2, Y1
+	VPMULUDQ Y1, Y0, Y5
+	VPADDQ   Y5, Y4, Y1
+	VPMULUDQ Y2, Y0, Y4
+	VPSLLQ   $0x20, Y1, Y2
+	VPADDQ   Y2, Y4, Y1
+	VMOVDQU  Y1, (DI)
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y3, Y1, Y2
+	VPSRLQ   $0x20, Y3, Y1
+	VPMULUDQ Y1, Y0, Y4
+	VPADDQ   Y4, Y2, Y1
+	VPMULUDQ Y3, Y0, Y2
+	VPSLLQ   $0x20, Y1, Y4
+	VPADDQ   Y4, Y2, Y1
+	VMOVDQU  Y1, 32(DI)
+	VPERMD   Y3, Y10, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y3
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y2, Y0, Y4
+	VPADDQ   Y4, Y3, Y2
+	VPMULUDQ Y1, Y0, Y3
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y3, Y0
+	ADDQ     $+64, DI
+	ADDQ     $+64, SI
+	ADDQ     $-8, CX
+	CMPQ     CX, $+8
+	JGE      groups
+
+groups_done:
+	CMPQ     CX, $+0
+	JEQ      end
+	TESTQ    $+4, CX
+	JEQ      tail4_done
+	VMOVDQU  (SI), Y1
+	VPSHUFB  Y15, Y1, Y2
+	VPOR     Y14, Y2, Y3
+	VPSRLQ   $0x20, Y3, Y2
+	VPMULUDQ Y1, Y2, Y4
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y2, Y3, Y5
+	VPADDQ   Y5, Y4, Y2
+	VPMULUDQ Y1, Y3, Y4
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y4, Y2
+	VPERMD   Y2, Y13, Y1
+	VPSHUFB  Y12, Y1, Y3
+	VPOR     Y11, Y3, Y1
+	VPSRLQ   $0x20, Y1, Y3
+	VPMULUDQ Y2, Y3, Y4
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y1, Y5
+	VPADDQ   Y5, Y4, Y3
+	VPMULUDQ Y2, Y1, Y4
+	VPSLLQ   $0x20, Y3, Y1
+	VPADDQ   Y1, Y4, Y2
+	VPSRLQ   $0x20, Y0, Y1
+	VPMULUDQ Y2, Y1, Y3
+	VPSRLQ   $0x20, Y2, Y1
+	VPMULUDQ Y1, Y0, Y4
+	VPADDQ   Y4, Y3, Y1
+	VPMULUDQ Y2, Y0, Y3
+	VPSLLQ   $0x20, Y1, Y4
+	VPADDQ   Y4, Y3, Y1
+	VMOVDQU  Y1, (DI)
+	VPERMD   Y2, Y10, Y1
+	VPSRLQ   $0x20, Y0, Y2
+	VPMULUDQ Y1, Y2, Y3
+	VPSRLQ   $0x20, Y1, Y2
+	VPMULUDQ Y2, Y0, Y4
+	VPADDQ   Y4, Y3, Y2
+	VPMULUDQ Y1, Y0, Y3
+	VPSLLQ   $0x20, Y2, Y1
+	VPADDQ   Y1, Y3, Y0
+	ADDQ     $+32, DI
+	ADDQ     $+32, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VMOVDQU        (SI), X1
+	VPSHUFB        X15, X1, X2
+	VPOR           X14, X2, X3
+	VPSRLQ         $0x20, X3, X2
+	VPMULUDQ       X1, X2, X4
+	VPSRLQ         $0x20, X1, X2
+	VPMULUDQ       X2, X3, X5
+	VPADDQ         X5, X4, X2
+	VPMULUDQ       X1, X3, X4
+	VPSLLQ         $0x20, X2, X1
+	VPADDQ         X1, X4, X2
+	VPSRLQ         $0x20, X0, X1
+	VPMULUDQ       X2, X1, X3
+	VPSRLQ         $0x20, X2, X1
+	VPMULUDQ       X1, X0, X4
+	VPADDQ         X4, X3, X1
+	VPMULUDQ       X2, X0, X3
+	VPSLLQ         $0x20, X1, X4
+	VPADDQ         X4, X3, X1
+	VMOVDQU        X1, (DI)
+	VBROADCASTI128 constant44<>+0(SB), Y1
+	VPSHUFB        X1, X2, X3
+	VPSRLQ         $0x20, X0, X1
+	VPMULUDQ       X3, X1, X2
+	VPSRLQ         $0x20, X3, X1
+	VPMULUDQ       X1, X0, X4
+	VPADDQ         X4, X2, X1
+	VPMULUDQ       X3, X0, X2
+	VPSLLQ         $0x20, X1, X3
+	VPADDQ         X3, X2, X0
+	ADDQ           $+16, DI
+	ADDQ           $+16, SI
+
+tail2_done:
+	TESTQ    $+1, CX
+	JEQ      tail1_done
+	VMOVQ    (SI), X1
+	VPSRLQ   $0x20, X0, X2
+	VPMULUDQ X1, X2, X3
+	VPSRLQ   $0x20, X1, X2
+	VPMULUDQ X2, X0, X4
+	VPADDQ   X4, X3, X2
+	VPMULUDQ X1, X0, X3
+	VPSLLQ   $0x20, X2, X4
+	VPADDQ   X4, X3, X2
+	VMOVQ    X2, (DI)
+	VPSRLQ   $0x20, X0, X2
+	VPMULUDQ X1, X2, X3
+	VPSRLQ   $0x20, X1, X2
+	VPMULUDQ X2, X0, X4
+	VPADDQ   X4, X3, X2
+	VPMULUDQ X1, X0, X3
+	VPSLLQ   $0x20, X2, X1
+	VPADDQ   X1, X3, X0
+	ADDQ     $+8, DI
+	ADDQ     $+8, SI
+
+tail1_done:
+end:
+	VZEROUPPER
+	RET
+
+DATA constant39<>+0(SB)/8, $0x8080808080808080
+DATA constant39<>+8(SB)/8, $0x0706050403020100
+GLOBL constant39<>(SB), RODATA|NOPTR, $16
+
+DATA constant40<>+0(SB)/8, $0x0000000000000001
+DATA constant40<>+8(SB)/8, $0x0000000000000000
+GLOBL constant40<>(SB), RODATA|NOPTR, $16
+
+DATA constant41<>+0(SB)/8, $0x0000000000000000
+DATA constant41<>+8(SB)/8, $0x0000000000000000
+DATA constant41<>+16(SB)/8, $0x0000000300000002
+DATA constant41<>+24(SB)/8, $0x0000000300000002
+GLOBL constant41<>(SB), RODATA|NOPTR, $32
+
+DATA constant42<>+0(SB)/8, $0x0000000000000001
+DATA constant42<>+8(SB)/8, $0x0000000000000001
+DATA constant42<>+16(SB)/8, $0x0000000000000000
+DATA constant42<>+24(SB)/8, $0x0000000000000000
+GLOBL constant42<>(SB), RODATA|NOPTR, $32
+
+DATA constant43<>+0(SB)/8, $0x0000000700000006
+DATA constant43<>+8(SB)/8, $0x0000000700000006
+GLOBL constant43<>(SB), RODATA|NOPTR, $16
+
+DATA constant44<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant44<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant44<>(SB), RODATA|NOPTR, $16
+
 // func prodFloat32ContiguousAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX
 TEXT ·prodFloat32ContiguousAVX2(SB), NOSPLIT, $0-32
@@ -6003,9 +6906,9 @@ TEXT ·prodBFloat16ContiguousAVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant2<>+0(SB), Y15
-	VBROADCASTI128 constant3<>+0(SB), Y14
-	VBROADCASTI128 constant4<>+0(SB), Y13
+	VBROADCASTI128 constant45<>+0(SB), Y15
+	VBROADCASTI128 constant20<>+0(SB), Y14
+	VBROADCASTI128 constant46<>+0(SB), Y13
 	CMPQ           CX, $+32
 	JGE            long
 
@@ -6384,17 +7287,13 @@ unrolled_done:
 	VZEROUPPER
 	RET
 
-DATA constant2<>+0(SB)/8, $0x00007fff00007fff
-DATA constant2<>+8(SB)/8, $0x00007fff00007fff
-GLOBL constant2<>(SB), RODATA|NOPTR, $16
+DATA constant45<>+0(SB)/8, $0x00007fff00007fff
+DATA constant45<>+8(SB)/8, $0x00007fff00007fff
+GLOBL constant45<>(SB), RODATA|NOPTR, $16
 
-DATA constant3<>+0(SB)/8, $0x0000000100000001
-DATA constant3<>+8(SB)/8, $0x0000000100000001
-GLOBL constant3<>(SB), RODATA|NOPTR, $16
-
-DATA constant4<>+0(SB)/8, $0x0f0e0b0a07060302
-DATA constant4<>+8(SB)/8, $0x0f0e0b0a07060302
-GLOBL constant4<>(SB), RODATA|NOPTR, $16
+DATA constant46<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA constant46<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant46<>(SB), RODATA|NOPTR, $16
 
 // func prodBFloat16StridedAVX2(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2
@@ -6407,9 +7306,9 @@ TEXT ·prodBFloat16StridedAVX2(SB), NOSPLIT, $0-64
 	MOVQ           dstStride+40(FP), R8
 	MOVQ           leftStride+48(FP), R9
 	MOVQ           rightStride+56(FP), R10
-	VBROADCASTI128 constant2<>+0(SB), Y15
-	VBROADCASTI128 constant3<>+0(SB), Y14
-	VBROADCASTI128 constant4<>+0(SB), Y13
+	VBROADCASTI128 constant45<>+0(SB), Y15
+	VBROADCASTI128 constant20<>+0(SB), Y14
+	VBROADCASTI128 constant46<>+0(SB), Y13
 	CMPQ           AX, $+1
 	JEQ            block1
 	CMPQ           AX, $+2

@@ -1291,6 +1291,278 @@ DATA masks<>+1008(SB)/8, $-1
 DATA masks<>+1016(SB)/8, $-1
 GLOBL masks<>(SB), RODATA|NOPTR, $1024
 
+// func prodUint8ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·prodUint8ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant2<>+0(SB), Z31
+	VBROADCASTI32X4 constant3<>+0(SB), Z30
+	VBROADCASTI32X4 constant0<>+0(SB), Z29
+	VBROADCASTI32X4 constant1<>+0(SB), Z28
+	VBROADCASTI32X4 constant4<>+0(SB), Z27
+	VBROADCASTI32X4 constant5<>+0(SB), Z26
+	VBROADCASTI32X4 constant6<>+0(SB), Z25
+	VBROADCASTI32X4 constant7<>+0(SB), Z24
+	VBROADCASTI32X4 constant8<>+0(SB), Z23
+	VBROADCASTI32X4 constant9<>+0(SB), Z22
+	VMOVDQU64       constant10<>+0(SB), Z21
+	VMOVDQU64       constant11<>+0(SB), Z20
+	VMOVDQU64       constant12<>+0(SB), Z19
+	VMOVDQU64       constant13<>+0(SB), Z18
+	VMOVDQU64       constant14<>+0(SB), Z17
+	VMOVDQU64       constant15<>+0(SB), Z16
+	VBROADCASTI32X4 constant16<>+0(SB), Z15
+	VBROADCASTI32X4 constant17<>+0(SB), Z14
+	VPBROADCASTB    (DX), Z0
+	CMPQ            CX, $+64
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPORQ     Z30, Z2, Z3
+	VPMULLW   Z1, Z3, Z2
+	VPANDQ    Z29, Z2, Z4
+	VPSRLW    $0x08, Z3, Z2
+	VPANDQ    Z28, Z1, Z3
+	VPMULLW   Z3, Z2, Z1
+	VPORQ     Z1, Z4, Z2
+	VPSHUFB   Z27, Z2, Z1
+	VPORQ     Z26, Z1, Z3
+	VPMULLW   Z2, Z3, Z1
+	VPANDQ    Z29, Z1, Z4
+	VPSRLW    $0x08, Z3, Z1
+	VPANDQ    Z28, Z2, Z3
+	VPMULLW   Z3, Z1, Z2
+	VPORQ     Z2, Z4, Z1
+	VPSHUFB   Z25, Z1, Z2
+	VPORQ     Z24, Z2, Z3
+	VPMULLW   Z1, Z3, Z2
+	VPANDQ    Z29, Z2, Z4
+	VPSRLW    $0x08, Z3, Z2
+	VPANDQ    Z28, Z1, Z3
+	VPMULLW   Z3, Z2, Z1
+	VPORQ     Z1, Z4, Z2
+	VPSHUFB   Z23, Z2, Z1
+	VPORQ     Z22, Z1, Z3
+	VPMULLW   Z2, Z3, Z1
+	VPANDQ    Z29, Z1, Z4
+	VPSRLW    $0x08, Z3, Z1
+	VPANDQ    Z28, Z2, Z3
+	VPMULLW   Z3, Z1, Z2
+	VPORQ     Z2, Z4, Z1
+	VPERMD    Z1, Z21, Z2
+	VPSHUFB   Z20, Z2, Z3
+	VPORQ     Z19, Z3, Z2
+	VPMULLW   Z1, Z2, Z3
+	VPANDQ    Z29, Z3, Z4
+	VPSRLW    $0x08, Z2, Z3
+	VPANDQ    Z28, Z1, Z2
+	VPMULLW   Z2, Z3, Z1
+	VPORQ     Z1, Z4, Z2
+	VPERMD    Z2, Z18, Z1
+	VPSHUFB   Z17, Z1, Z3
+	VPORQ     Z16, Z3, Z1
+	VPMULLW   Z2, Z1, Z3
+	VPANDQ    Z29, Z3, Z4
+	VPSRLW    $0x08, Z1, Z3
+	VPANDQ    Z28, Z2, Z1
+	VPMULLW   Z1, Z3, Z2
+	VPORQ     Z2, Z4, Z1
+	VPMULLW   Z1, Z0, Z2
+	VPANDQ    Z29, Z2, Z3
+	VPSRLW    $0x08, Z0, Z2
+	VPANDQ    Z28, Z1, Z4
+	VPMULLW   Z4, Z2, Z5
+	VPORQ     Z5, Z3, Z2
+	VMOVDQU64 Z2, (DI)
+	VPERMD    Z1, Z15, Z2
+	VPSHUFB   Z14, Z2, Z1
+	VPMULLW   Z1, Z0, Z2
+	VPANDQ    Z29, Z2, Z3
+	VPSRLW    $0x08, Z0, Z2
+	VPANDQ    Z28, Z1, Z4
+	VPMULLW   Z4, Z2, Z1
+	VPORQ     Z1, Z3, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+1, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPORQ      Z30, Z2, Z3
+	VPMULLW    Z1, Z3, Z2
+	VPANDQ     Z29, Z2, Z4
+	VPSRLW     $0x08, Z3, Z2
+	VPANDQ     Z28, Z1, Z3
+	VPMULLW    Z3, Z2, Z1
+	VPORQ      Z1, Z4, Z2
+	VPSHUFB    Z27, Z2, Z1
+	VPORQ      Z26, Z1, Z3
+	VPMULLW    Z2, Z3, Z1
+	VPANDQ     Z29, Z1, Z4
+	VPSRLW     $0x08, Z3, Z1
+	VPANDQ     Z28, Z2, Z3
+	VPMULLW    Z3, Z1, Z2
+	VPORQ      Z2, Z4, Z1
+	VPSHUFB    Z25, Z1, Z2
+	VPORQ      Z24, Z2, Z3
+	VPMULLW    Z1, Z3, Z2
+	VPANDQ     Z29, Z2, Z4
+	VPSRLW     $0x08, Z3, Z2
+	VPANDQ     Z28, Z1, Z3
+	VPMULLW    Z3, Z2, Z1
+	VPORQ      Z1, Z4, Z2
+	VPSHUFB    Z23, Z2, Z1
+	VPORQ      Z22, Z1, Z3
+	VPMULLW    Z2, Z3, Z1
+	VPANDQ     Z29, Z1, Z4
+	VPSRLW     $0x08, Z3, Z1
+	VPANDQ     Z28, Z2, Z3
+	VPMULLW    Z3, Z1, Z2
+	VPORQ      Z2, Z4, Z1
+	VPERMD     Z1, Z21, Z2
+	VPSHUFB    Z20, Z2, Z3
+	VPORQ      Z19, Z3, Z2
+	VPMULLW    Z1, Z2, Z3
+	VPANDQ     Z29, Z3, Z4
+	VPSRLW     $0x08, Z2, Z3
+	VPANDQ     Z28, Z1, Z2
+	VPMULLW    Z2, Z3, Z1
+	VPORQ      Z1, Z4, Z2
+	VPERMD     Z2, Z18, Z1
+	VPSHUFB    Z17, Z1, Z3
+	VPORQ      Z16, Z3, Z1
+	VPMULLW    Z2, Z1, Z3
+	VPANDQ     Z29, Z3, Z4
+	VPSRLW     $0x08, Z1, Z3
+	VPANDQ     Z28, Z2, Z1
+	VPMULLW    Z1, Z3, Z2
+	VPORQ      Z2, Z4, Z1
+	VPMULLW    Z1, Z0, Z2
+	VPANDQ     Z29, Z2, Z3
+	VPSRLW     $0x08, Z0, Z2
+	VPANDQ     Z28, Z1, Z4
+	VPMULLW    Z4, Z2, Z1
+	VPORQ      Z1, Z3, Z2
+	VMOVDQU8   Z2, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant2<>+0(SB)/8, $0x0680048002800080
+DATA constant2<>+8(SB)/8, $0x0e800c800a800880
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0001000100010001
+DATA constant3<>+8(SB)/8, $0x0001000100010001
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0505808001018080
+DATA constant4<>+8(SB)/8, $0x0d0d808009098080
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+DATA constant5<>+0(SB)/8, $0x0000010100000101
+DATA constant5<>+8(SB)/8, $0x0000010100000101
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
+
+DATA constant6<>+0(SB)/8, $0x0303030380808080
+DATA constant6<>+8(SB)/8, $0x0b0b0b0b80808080
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0000000001010101
+DATA constant7<>+8(SB)/8, $0x0000000001010101
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x8080808080808080
+DATA constant8<>+8(SB)/8, $0x0707070707070707
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0101010101010101
+DATA constant9<>+8(SB)/8, $0x0000000000000000
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0000000000000000
+DATA constant10<>+8(SB)/8, $0x0000000000000000
+DATA constant10<>+16(SB)/8, $0x0000000300000003
+DATA constant10<>+24(SB)/8, $0x0000000300000003
+DATA constant10<>+32(SB)/8, $0x0000000000000000
+DATA constant10<>+40(SB)/8, $0x0000000000000000
+DATA constant10<>+48(SB)/8, $0x0000000b0000000b
+DATA constant10<>+56(SB)/8, $0x0000000b0000000b
+GLOBL constant10<>(SB), RODATA|NOPTR, $64
+
+DATA constant11<>+0(SB)/8, $0x8080808080808080
+DATA constant11<>+8(SB)/8, $0x8080808080808080
+DATA constant11<>+16(SB)/8, $0x0707070703030303
+DATA constant11<>+24(SB)/8, $0x0f0f0f0f0b0b0b0b
+DATA constant11<>+32(SB)/8, $0x8080808080808080
+DATA constant11<>+40(SB)/8, $0x8080808080808080
+DATA constant11<>+48(SB)/8, $0x0707070703030303
+DATA constant11<>+56(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant11<>(SB), RODATA|NOPTR, $64
+
+DATA constant12<>+0(SB)/8, $0x0101010101010101
+DATA constant12<>+8(SB)/8, $0x0101010101010101
+DATA constant12<>+16(SB)/8, $0x0000000000000000
+DATA constant12<>+24(SB)/8, $0x0000000000000000
+DATA constant12<>+32(SB)/8, $0x0101010101010101
+DATA constant12<>+40(SB)/8, $0x0101010101010101
+DATA constant12<>+48(SB)/8, $0x0000000000000000
+DATA constant12<>+56(SB)/8, $0x0000000000000000
+GLOBL constant12<>(SB), RODATA|NOPTR, $64
+
+DATA constant13<>+0(SB)/8, $0x0000000000000000
+DATA constant13<>+8(SB)/8, $0x0000000000000000
+DATA constant13<>+16(SB)/8, $0x0000000000000000
+DATA constant13<>+24(SB)/8, $0x0000000000000000
+DATA constant13<>+32(SB)/8, $0x0000000700000007
+DATA constant13<>+40(SB)/8, $0x0000000700000007
+DATA constant13<>+48(SB)/8, $0x0000000700000007
+DATA constant13<>+56(SB)/8, $0x0000000700000007
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
+
+DATA constant14<>+0(SB)/8, $0x8080808080808080
+DATA constant14<>+8(SB)/8, $0x8080808080808080
+DATA constant14<>+16(SB)/8, $0x8080808080808080
+DATA constant14<>+24(SB)/8, $0x8080808080808080
+DATA constant14<>+32(SB)/8, $0x0707070703030303
+DATA constant14<>+40(SB)/8, $0x0f0f0f0f0b0b0b0b
+DATA constant14<>+48(SB)/8, $0x0707070703030303
+DATA constant14<>+56(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
+
+DATA constant15<>+0(SB)/8, $0x0101010101010101
+DATA constant15<>+8(SB)/8, $0x0101010101010101
+DATA constant15<>+16(SB)/8, $0x0101010101010101
+DATA constant15<>+24(SB)/8, $0x0101010101010101
+DATA constant15<>+32(SB)/8, $0x0000000000000000
+DATA constant15<>+40(SB)/8, $0x0000000000000000
+DATA constant15<>+48(SB)/8, $0x0000000000000000
+DATA constant15<>+56(SB)/8, $0x0000000000000000
+GLOBL constant15<>(SB), RODATA|NOPTR, $64
+
+DATA constant16<>+0(SB)/8, $0x0000000f0000000f
+DATA constant16<>+8(SB)/8, $0x0000000f0000000f
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0707070703030303
+DATA constant17<>+8(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
 // func prodUint16ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, BMI2
 TEXT ·prodUint16ContiguousAVX512(SB), NOSPLIT, $0-32
@@ -2144,6 +2416,161 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func prodUint16ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·prodUint16ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant18<>+0(SB), Z31
+	VBROADCASTI32X4 constant19<>+0(SB), Z30
+	VBROADCASTI32X4 constant20<>+0(SB), Z29
+	VBROADCASTI32X4 constant21<>+0(SB), Z28
+	VBROADCASTI32X4 constant22<>+0(SB), Z27
+	VBROADCASTI32X4 constant23<>+0(SB), Z26
+	VMOVDQU64       constant10<>+0(SB), Z25
+	VMOVDQU64       constant24<>+0(SB), Z24
+	VMOVDQU64       constant25<>+0(SB), Z23
+	VMOVDQU64       constant13<>+0(SB), Z22
+	VMOVDQU64       constant26<>+0(SB), Z21
+	VMOVDQU64       constant27<>+0(SB), Z20
+	VBROADCASTI32X4 constant16<>+0(SB), Z19
+	VBROADCASTI32X4 constant28<>+0(SB), Z18
+	VPBROADCASTW    (DX), Z0
+	CMPQ            CX, $+32
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPORQ     Z30, Z2, Z3
+	VPMULLW   Z1, Z3, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPORQ     Z28, Z1, Z3
+	VPMULLW   Z2, Z3, Z1
+	VPSHUFB   Z27, Z1, Z2
+	VPORQ     Z26, Z2, Z3
+	VPMULLW   Z1, Z3, Z2
+	VPERMD    Z2, Z25, Z1
+	VPSHUFB   Z24, Z1, Z3
+	VPORQ     Z23, Z3, Z1
+	VPMULLW   Z2, Z1, Z3
+	VPERMD    Z3, Z22, Z1
+	VPSHUFB   Z21, Z1, Z2
+	VPORQ     Z20, Z2, Z1
+	VPMULLW   Z3, Z1, Z2
+	VPMULLW   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z19, Z1
+	VPSHUFB   Z18, Z1, Z2
+	VPMULLW   Z2, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+2, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPORQ      Z30, Z2, Z3
+	VPMULLW    Z1, Z3, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPORQ      Z28, Z1, Z3
+	VPMULLW    Z2, Z3, Z1
+	VPSHUFB    Z27, Z1, Z2
+	VPORQ      Z26, Z2, Z3
+	VPMULLW    Z1, Z3, Z2
+	VPERMD     Z2, Z25, Z1
+	VPSHUFB    Z24, Z1, Z3
+	VPORQ      Z23, Z3, Z1
+	VPMULLW    Z2, Z1, Z3
+	VPERMD     Z3, Z22, Z1
+	VPSHUFB    Z21, Z1, Z2
+	VPORQ      Z20, Z2, Z1
+	VPMULLW    Z3, Z1, Z2
+	VPMULLW    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant18<>+0(SB)/8, $0x0504808001008080
+DATA constant18<>+8(SB)/8, $0x0d0c808009088080
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0000000100000001
+DATA constant19<>+8(SB)/8, $0x0000000100000001
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+DATA constant20<>+0(SB)/8, $0x0302030280808080
+DATA constant20<>+8(SB)/8, $0x0b0a0b0a80808080
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x0000000000010001
+DATA constant21<>+8(SB)/8, $0x0000000000010001
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0x8080808080808080
+DATA constant22<>+8(SB)/8, $0x0706070607060706
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0x0001000100010001
+DATA constant23<>+8(SB)/8, $0x0000000000000000
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
+
+DATA constant24<>+0(SB)/8, $0x8080808080808080
+DATA constant24<>+8(SB)/8, $0x8080808080808080
+DATA constant24<>+16(SB)/8, $0x0706070603020302
+DATA constant24<>+24(SB)/8, $0x0f0e0f0e0b0a0b0a
+DATA constant24<>+32(SB)/8, $0x8080808080808080
+DATA constant24<>+40(SB)/8, $0x8080808080808080
+DATA constant24<>+48(SB)/8, $0x0706070603020302
+DATA constant24<>+56(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant24<>(SB), RODATA|NOPTR, $64
+
+DATA constant25<>+0(SB)/8, $0x0001000100010001
+DATA constant25<>+8(SB)/8, $0x0001000100010001
+DATA constant25<>+16(SB)/8, $0x0000000000000000
+DATA constant25<>+24(SB)/8, $0x0000000000000000
+DATA constant25<>+32(SB)/8, $0x0001000100010001
+DATA constant25<>+40(SB)/8, $0x0001000100010001
+DATA constant25<>+48(SB)/8, $0x0000000000000000
+DATA constant25<>+56(SB)/8, $0x0000000000000000
+GLOBL constant25<>(SB), RODATA|NOPTR, $64
+
+DATA constant26<>+0(SB)/8, $0x8080808080808080
+DATA constant26<>+8(SB)/8, $0x8080808080808080
+DATA constant26<>+16(SB)/8, $0x8080808080808080
+DATA constant26<>+24(SB)/8, $0x8080808080808080
+DATA constant26<>+32(SB)/8, $0x0706070603020302
+DATA constant26<>+40(SB)/8, $0x0f0e0f0e0b0a0b0a
+DATA constant26<>+48(SB)/8, $0x0706070603020302
+DATA constant26<>+56(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant26<>(SB), RODATA|NOPTR, $64
+
+DATA constant27<>+0(SB)/8, $0x0001000100010001
+DATA constant27<>+8(SB)/8, $0x0001000100010001
+DATA constant27<>+16(SB)/8, $0x0001000100010001
+DATA constant27<>+24(SB)/8, $0x0001000100010001
+DATA constant27<>+32(SB)/8, $0x0000000000000000
+DATA constant27<>+40(SB)/8, $0x0000000000000000
+DATA constant27<>+48(SB)/8, $0x0000000000000000
+DATA constant27<>+56(SB)/8, $0x0000000000000000
+GLOBL constant27<>(SB), RODATA|NOPTR, $64
+
+DATA constant28<>+0(SB)/8, $0x0706070603020302
+DATA constant28<>+8(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
 
 // func prodUint32ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3006,6 +3433,139 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func prodUint32ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·prodUint32ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant29<>+0(SB), Z31
+	VBROADCASTI32X4 constant30<>+0(SB), Z30
+	VBROADCASTI32X4 constant31<>+0(SB), Z29
+	VBROADCASTI32X4 constant32<>+0(SB), Z28
+	VMOVDQU64       constant10<>+0(SB), Z27
+	VMOVDQU64       constant33<>+0(SB), Z26
+	VMOVDQU64       constant34<>+0(SB), Z25
+	VMOVDQU64       constant13<>+0(SB), Z24
+	VMOVDQU64       constant35<>+0(SB), Z23
+	VMOVDQU64       constant36<>+0(SB), Z22
+	VBROADCASTI32X4 constant16<>+0(SB), Z21
+	VPBROADCASTD    (DX), Z0
+	CMPQ            CX, $+16
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPORQ     Z30, Z2, Z3
+	VPMULLD   Z1, Z3, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPORQ     Z28, Z1, Z3
+	VPMULLD   Z2, Z3, Z1
+	VPERMD    Z1, Z27, Z2
+	VPSHUFB   Z26, Z2, Z3
+	VPORQ     Z25, Z3, Z2
+	VPMULLD   Z1, Z2, Z3
+	VPERMD    Z3, Z24, Z1
+	VPSHUFB   Z23, Z1, Z2
+	VPORQ     Z22, Z2, Z1
+	VPMULLD   Z3, Z1, Z2
+	VPMULLD   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z21, Z1
+	VPMULLD   Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPORQ      Z30, Z2, Z3
+	VPMULLD    Z1, Z3, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPORQ      Z28, Z1, Z3
+	VPMULLD    Z2, Z3, Z1
+	VPERMD     Z1, Z27, Z2
+	VPSHUFB    Z26, Z2, Z3
+	VPORQ      Z25, Z3, Z2
+	VPMULLD    Z1, Z2, Z3
+	VPERMD     Z3, Z24, Z1
+	VPSHUFB    Z23, Z1, Z2
+	VPORQ      Z22, Z2, Z1
+	VPMULLD    Z3, Z1, Z2
+	VPMULLD    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant29<>+0(SB)/8, $0x0302010080808080
+DATA constant29<>+8(SB)/8, $0x0b0a090880808080
+GLOBL constant29<>(SB), RODATA|NOPTR, $16
+
+DATA constant30<>+0(SB)/8, $0x0000000000000001
+DATA constant30<>+8(SB)/8, $0x0000000000000001
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
+
+DATA constant31<>+0(SB)/8, $0x8080808080808080
+DATA constant31<>+8(SB)/8, $0x0706050407060504
+GLOBL constant31<>(SB), RODATA|NOPTR, $16
+
+DATA constant32<>+0(SB)/8, $0x0000000100000001
+DATA constant32<>+8(SB)/8, $0x0000000000000000
+GLOBL constant32<>(SB), RODATA|NOPTR, $16
+
+DATA constant33<>+0(SB)/8, $0x8080808080808080
+DATA constant33<>+8(SB)/8, $0x8080808080808080
+DATA constant33<>+16(SB)/8, $0x0706050403020100
+DATA constant33<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant33<>+32(SB)/8, $0x8080808080808080
+DATA constant33<>+40(SB)/8, $0x8080808080808080
+DATA constant33<>+48(SB)/8, $0x0706050403020100
+DATA constant33<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant33<>(SB), RODATA|NOPTR, $64
+
+DATA constant34<>+0(SB)/8, $0x0000000100000001
+DATA constant34<>+8(SB)/8, $0x0000000100000001
+DATA constant34<>+16(SB)/8, $0x0000000000000000
+DATA constant34<>+24(SB)/8, $0x0000000000000000
+DATA constant34<>+32(SB)/8, $0x0000000100000001
+DATA constant34<>+40(SB)/8, $0x0000000100000001
+DATA constant34<>+48(SB)/8, $0x0000000000000000
+DATA constant34<>+56(SB)/8, $0x0000000000000000
+GLOBL constant34<>(SB), RODATA|NOPTR, $64
+
+DATA constant35<>+0(SB)/8, $0x8080808080808080
+DATA constant35<>+8(SB)/8, $0x8080808080808080
+DATA constant35<>+16(SB)/8, $0x8080808080808080
+DATA constant35<>+24(SB)/8, $0x8080808080808080
+DATA constant35<>+32(SB)/8, $0x0706050403020100
+DATA constant35<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant35<>+48(SB)/8, $0x0706050403020100
+DATA constant35<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant35<>(SB), RODATA|NOPTR, $64
+
+DATA constant36<>+0(SB)/8, $0x0000000100000001
+DATA constant36<>+8(SB)/8, $0x0000000100000001
+DATA constant36<>+16(SB)/8, $0x0000000100000001
+DATA constant36<>+24(SB)/8, $0x0000000100000001
+DATA constant36<>+32(SB)/8, $0x0000000000000000
+DATA constant36<>+40(SB)/8, $0x0000000000000000
+DATA constant36<>+48(SB)/8, $0x0000000000000000
+DATA constant36<>+56(SB)/8, $0x0000000000000000
+GLOBL constant36<>(SB), RODATA|NOPTR, $64
 
 // func prodUint64ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -3898,6 +4458,127 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func prodUint64ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·prodUint64ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant37<>+0(SB), Z31
+	VBROADCASTI32X4 constant38<>+0(SB), Z30
+	VMOVDQU64       constant39<>+0(SB), Z29
+	VMOVDQU64       constant33<>+0(SB), Z28
+	VMOVDQU64       constant40<>+0(SB), Z27
+	VMOVDQU64       constant41<>+0(SB), Z26
+	VMOVDQU64       constant35<>+0(SB), Z25
+	VMOVDQU64       constant42<>+0(SB), Z24
+	VBROADCASTI32X4 constant43<>+0(SB), Z23
+	VPBROADCASTQ    (DX), Z0
+	CMPQ            CX, $+8
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPORQ     Z30, Z2, Z3
+	VPMULLQ   Z1, Z3, Z2
+	VPERMD    Z2, Z29, Z1
+	VPSHUFB   Z28, Z1, Z3
+	VPORQ     Z27, Z3, Z1
+	VPMULLQ   Z2, Z1, Z3
+	VPERMD    Z3, Z26, Z1
+	VPSHUFB   Z25, Z1, Z2
+	VPORQ     Z24, Z2, Z1
+	VPMULLQ   Z3, Z1, Z2
+	VPMULLQ   Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z23, Z1
+	VPMULLQ   Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPORQ      Z30, Z2, Z3
+	VPMULLQ    Z1, Z3, Z2
+	VPERMD     Z2, Z29, Z1
+	VPSHUFB    Z28, Z1, Z3
+	VPORQ      Z27, Z3, Z1
+	VPMULLQ    Z2, Z1, Z3
+	VPERMD     Z3, Z26, Z1
+	VPSHUFB    Z25, Z1, Z2
+	VPORQ      Z24, Z2, Z1
+	VPMULLQ    Z3, Z1, Z2
+	VPMULLQ    Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant37<>+0(SB)/8, $0x8080808080808080
+DATA constant37<>+8(SB)/8, $0x0706050403020100
+GLOBL constant37<>(SB), RODATA|NOPTR, $16
+
+DATA constant38<>+0(SB)/8, $0x0000000000000001
+DATA constant38<>+8(SB)/8, $0x0000000000000000
+GLOBL constant38<>(SB), RODATA|NOPTR, $16
+
+DATA constant39<>+0(SB)/8, $0x0000000000000000
+DATA constant39<>+8(SB)/8, $0x0000000000000000
+DATA constant39<>+16(SB)/8, $0x0000000300000002
+DATA constant39<>+24(SB)/8, $0x0000000300000002
+DATA constant39<>+32(SB)/8, $0x0000000000000000
+DATA constant39<>+40(SB)/8, $0x0000000000000000
+DATA constant39<>+48(SB)/8, $0x0000000b0000000a
+DATA constant39<>+56(SB)/8, $0x0000000b0000000a
+GLOBL constant39<>(SB), RODATA|NOPTR, $64
+
+DATA constant40<>+0(SB)/8, $0x0000000000000001
+DATA constant40<>+8(SB)/8, $0x0000000000000001
+DATA constant40<>+16(SB)/8, $0x0000000000000000
+DATA constant40<>+24(SB)/8, $0x0000000000000000
+DATA constant40<>+32(SB)/8, $0x0000000000000001
+DATA constant40<>+40(SB)/8, $0x0000000000000001
+DATA constant40<>+48(SB)/8, $0x0000000000000000
+DATA constant40<>+56(SB)/8, $0x0000000000000000
+GLOBL constant40<>(SB), RODATA|NOPTR, $64
+
+DATA constant41<>+0(SB)/8, $0x0000000000000000
+DATA constant41<>+8(SB)/8, $0x0000000000000000
+DATA constant41<>+16(SB)/8, $0x0000000000000000
+DATA constant41<>+24(SB)/8, $0x0000000000000000
+DATA constant41<>+32(SB)/8, $0x0000000700000006
+DATA constant41<>+40(SB)/8, $0x0000000700000006
+DATA constant41<>+48(SB)/8, $0x0000000700000006
+DATA constant41<>+56(SB)/8, $0x0000000700000006
+GLOBL constant41<>(SB), RODATA|NOPTR, $64
+
+DATA constant42<>+0(SB)/8, $0x0000000000000001
+DATA constant42<>+8(SB)/8, $0x0000000000000001
+DATA constant42<>+16(SB)/8, $0x0000000000000001
+DATA constant42<>+24(SB)/8, $0x0000000000000001
+DATA constant42<>+32(SB)/8, $0x0000000000000000
+DATA constant42<>+40(SB)/8, $0x0000000000000000
+DATA constant42<>+48(SB)/8, $0x0000000000000000
+DATA constant42<>+56(SB)/8, $0x0000000000000000
+GLOBL constant42<>(SB), RODATA|NOPTR, $64
+
+DATA constant43<>+0(SB)/8, $0x0000000f0000000e
+DATA constant43<>+8(SB)/8, $0x0000000f0000000e
+GLOBL constant43<>(SB), RODATA|NOPTR, $16
 
 // func prodFloat32ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -5509,9 +6190,9 @@ TEXT ·prodBFloat16ContiguousAVX512(SB), NOSPLIT, $0-32
 	MOVQ            left+8(FP), SI
 	MOVQ            right+16(FP), DX
 	MOVQ            n+24(FP), CX
-	VBROADCASTI32X4 constant2<>+0(SB), Z31
-	VBROADCASTI32X4 constant3<>+0(SB), Z30
-	VMOVDQU64       constant4<>+0(SB), Z29
+	VBROADCASTI32X4 constant44<>+0(SB), Z31
+	VBROADCASTI32X4 constant19<>+0(SB), Z30
+	VMOVDQU64       constant45<>+0(SB), Z29
 	CMPQ            CX, $+64
 	JGE             long
 
@@ -5590,7 +6271,7 @@ few:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VMOVD           X2, (DI)
 	ADDQ            $+4, DI
@@ -5611,7 +6292,7 @@ tail2_done:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VPEXTRW         $0x00, X2, (DI)
 	ADDQ            $+2, DI
@@ -5860,27 +6541,23 @@ unrolled_done:
 	VZEROUPPER
 	RET
 
-DATA constant2<>+0(SB)/8, $0x00007fff00007fff
-DATA constant2<>+8(SB)/8, $0x00007fff00007fff
-GLOBL constant2<>(SB), RODATA|NOPTR, $16
+DATA constant44<>+0(SB)/8, $0x00007fff00007fff
+DATA constant44<>+8(SB)/8, $0x00007fff00007fff
+GLOBL constant44<>(SB), RODATA|NOPTR, $16
 
-DATA constant3<>+0(SB)/8, $0x0000000100000001
-DATA constant3<>+8(SB)/8, $0x0000000100000001
-GLOBL constant3<>(SB), RODATA|NOPTR, $16
+DATA constant45<>+0(SB)/8, $0x0007000500030001
+DATA constant45<>+8(SB)/8, $0x000f000d000b0009
+DATA constant45<>+16(SB)/8, $0x0017001500130011
+DATA constant45<>+24(SB)/8, $0x001f001d001b0019
+DATA constant45<>+32(SB)/8, $0x0027002500230021
+DATA constant45<>+40(SB)/8, $0x002f002d002b0029
+DATA constant45<>+48(SB)/8, $0x0037003500330031
+DATA constant45<>+56(SB)/8, $0x003f003d003b0039
+GLOBL constant45<>(SB), RODATA|NOPTR, $64
 
-DATA constant4<>+0(SB)/8, $0x0007000500030001
-DATA constant4<>+8(SB)/8, $0x000f000d000b0009
-DATA constant4<>+16(SB)/8, $0x0017001500130011
-DATA constant4<>+24(SB)/8, $0x001f001d001b0019
-DATA constant4<>+32(SB)/8, $0x0027002500230021
-DATA constant4<>+40(SB)/8, $0x002f002d002b0029
-DATA constant4<>+48(SB)/8, $0x0037003500330031
-DATA constant4<>+56(SB)/8, $0x003f003d003b0039
-GLOBL constant4<>(SB), RODATA|NOPTR, $64
-
-DATA constant5<>+0(SB)/8, $0x0f0e0b0a07060302
-DATA constant5<>+8(SB)/8, $0x0f0e0b0a07060302
-GLOBL constant5<>(SB), RODATA|NOPTR, $16
+DATA constant46<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA constant46<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant46<>(SB), RODATA|NOPTR, $16
 
 // func prodBFloat16StridedAVX512(dst *byte, left *byte, right *byte, count int, block int, dstStride int, leftStride int, rightStride int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
@@ -5893,9 +6570,9 @@ TEXT ·prodBFloat16StridedAVX512(SB), NOSPLIT, $0-64
 	MOVQ            dstStride+40(FP), R8
 	MOVQ            leftStride+48(FP), R9
 	MOVQ            rightStride+56(FP), R10
-	VBROADCASTI32X4 constant2<>+0(SB), Z31
-	VBROADCASTI32X4 constant3<>+0(SB), Z30
-	VMOVDQU64       constant4<>+0(SB), Z29
+	VBROADCASTI32X4 constant44<>+0(SB), Z31
+	VBROADCASTI32X4 constant19<>+0(SB), Z30
+	VMOVDQU64       constant45<>+0(SB), Z29
 	CMPQ            BX, $+16
 	JLT             long_strides
 	CMPQ            R8, R9
@@ -6181,7 +6858,7 @@ few:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VMOVD           X2, (DI)
 	ADDQ            $+4, DI
@@ -6202,7 +6879,7 @@ tail2_done:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VPEXTRW         $0x00, X2, (DI)
 	ADDQ            $+2, DI
@@ -6246,7 +6923,7 @@ spaced:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VPEXTRW         $0x00, X2, (DI)
 	VPEXTRW         $0x01, X2, (DI)(R8*1)
@@ -6275,7 +6952,7 @@ each1:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VPEXTRW         $0x00, X2, (DI)
 	ADDQ            R8, DI
@@ -6305,7 +6982,7 @@ each2:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VMOVD           X2, (DI)
 	ADDQ            R8, DI
@@ -6335,7 +7012,7 @@ each3:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VMOVD           X2, (DI)
 	VPBROADCASTW    4(SI), X0
@@ -6349,7 +7026,7 @@ each3:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VPEXTRW         $0x00, X2, 4(DI)
 	ADDQ            R8, DI
@@ -6379,7 +7056,7 @@ each4:
 	VPSRLD          $0x10, X2, X1
 	VPANDQ          X30, X1, X2
 	VPADDD          X2, X0, X1
-	VBROADCASTI32X4 constant5<>+0(SB), Z0
+	VBROADCASTI32X4 constant46<>+0(SB), Z0
 	VPSHUFB         X0, X1, X2
 	VMOVQ           X2, (DI)
 	ADDQ            R8, DI

@@ -739,6 +739,127 @@ single:
 single_done:
 	RET
 
+TEXT ·prodUint8ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant2<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant3<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F23
+	MOVD $constant5<>(SB), R9
+	FMOVQ (R9), F22
+	MOVD $constant6<>(SB), R9
+	FMOVQ (R9), F21
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F19
+	VLD1R (R2), [V0.B16]
+	CMP $16, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e219c62 // mul v2.16b, v3.16b, v1.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e229c61 // mul v1.16b, v3.16b, v2.16b
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	WORD $0x4eb61c43 // orr v3.16b, v2.16b, v22.16b
+	WORD $0x4e219c62 // mul v2.16b, v3.16b, v1.16b
+	WORD $0x4e150041 // tbl v1.16b, {v2.16b}, v21.16b
+	WORD $0x4eb41c23 // orr v3.16b, v1.16b, v20.16b
+	WORD $0x4e229c61 // mul v1.16b, v3.16b, v2.16b
+	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
+	FMOVQ F2, 0(R0)
+	WORD $0x4e130022 // tbl v2.16b, {v1.16b}, v19.16b
+	WORD $0x4e229c00 // mul v0.16b, v0.16b, v2.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e219c62 // mul v2.16b, v3.16b, v1.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e229c61 // mul v1.16b, v3.16b, v2.16b
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	WORD $0x4eb61c43 // orr v3.16b, v2.16b, v22.16b
+	WORD $0x4e219c62 // mul v2.16b, v3.16b, v1.16b
+	WORD $0x4e229c01 // mul v1.16b, v0.16b, v2.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e239c00 // mul v0.16b, v0.16b, v3.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e219c62 // mul v2.16b, v3.16b, v1.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e229c61 // mul v1.16b, v3.16b, v2.16b
+	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
+	FMOVS F2, 0(R0)
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e020023 // tbl v3.16b, {v1.16b}, v2.16b
+	WORD $0x4e239c00 // mul v0.16b, v0.16b, v3.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e219c62 // mul v2.16b, v3.16b, v1.16b
+	WORD $0x4e229c01 // mul v1.16b, v0.16b, v2.16b
+	VST1 V1.H[0], (R0)
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e239c00 // mul v0.16b, v0.16b, v3.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	WORD $0x4e219c02 // mul v2.16b, v0.16b, v1.16b
+	VST1 V2.B[0], (R0)
+	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	ADD $1, R0
+	ADD $1, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·prodUint16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -1516,6 +1637,99 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·prodUint16ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant13<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F23
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F22
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F21
+	VLD1R (R2), [V0.H8]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e619c62 // mul v2.8h, v3.8h, v1.8h
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e629c61 // mul v1.8h, v3.8h, v2.8h
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	WORD $0x4eb61c43 // orr v3.16b, v2.16b, v22.16b
+	WORD $0x4e619c62 // mul v2.8h, v3.8h, v1.8h
+	WORD $0x4e629c01 // mul v1.8h, v0.8h, v2.8h
+	FMOVQ F1, 0(R0)
+	WORD $0x4e150041 // tbl v1.16b, {v2.16b}, v21.16b
+	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	ADD $16, R0
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e619c62 // mul v2.8h, v3.8h, v1.8h
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e629c61 // mul v1.8h, v3.8h, v2.8h
+	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
+	FMOVD F2, 0(R0)
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e020023 // tbl v3.16b, {v1.16b}, v2.16b
+	WORD $0x4e639c00 // mul v0.8h, v0.8h, v3.8h
+	ADD $8, R0
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e619c62 // mul v2.8h, v3.8h, v1.8h
+	WORD $0x4e629c01 // mul v1.8h, v0.8h, v2.8h
+	FMOVS F1, 0(R0)
+	MOVD $constant20<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e639c00 // mul v0.8h, v0.8h, v3.8h
+	ADD $4, R0
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e619c02 // mul v2.8h, v0.8h, v1.8h
+	VST1 V2.H[0], (R0)
+	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	ADD $2, R0
+	ADD $2, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·prodUint32ContiguousNEON(SB), NOSPLIT, $0-32
@@ -2400,6 +2614,101 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·prodUint32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant21<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant22<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant23<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant24<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant25<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4ea19c62 // mul v2.4s, v3.4s, v1.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4ea29c61 // mul v1.4s, v3.4s, v2.4s
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4ea39ca4 // mul v4.4s, v5.4s, v3.4s
+	WORD $0x4e190083 // tbl v3.16b, {v4.16b}, v25.16b
+	WORD $0x4eb81c65 // orr v5.16b, v3.16b, v24.16b
+	WORD $0x4ea49ca3 // mul v3.4s, v5.4s, v4.4s
+	WORD $0x4ea39c44 // mul v4.4s, v2.4s, v3.4s
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	WORD $0x4ea49c01 // mul v1.4s, v0.4s, v4.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e170081 // tbl v1.16b, {v4.16b}, v23.16b
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4ea19c62 // mul v2.4s, v3.4s, v1.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4ea29c61 // mul v1.4s, v3.4s, v2.4s
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	WORD $0x4ea29c00 // mul v0.4s, v0.4s, v2.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4ea19c62 // mul v2.4s, v3.4s, v1.4s
+	WORD $0x4ea29c01 // mul v1.4s, v0.4s, v2.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant26<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4ea39c00 // mul v0.4s, v0.4s, v3.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·prodUint64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -4947,6 +5256,279 @@ single:
 single_done:
 	RET
 
+TEXT ·prodUint64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant27<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant28<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant29<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c64 // mul v4.4s, v3.4s, v2.4s
+	WORD $0x6ea02882 // uaddlp v2.2d, v4.4s
+	WORD $0x4f605444 // shl v4.2d, v2.2d, #32
+	WORD $0x0ea12862 // xtn v2.2s, v3.2d
+	WORD $0x0ea12823 // xtn v3.2s, v1.2d
+	WORD $0x2ea3c041 // umull v1.2d, v2.2s, v3.2s
+	WORD $0x4ee18482 // add v2.2d, v4.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4ea49ca6 // mul v6.4s, v5.4s, v4.4s
+	WORD $0x6ea028c4 // uaddlp v4.2d, v6.4s
+	WORD $0x4f605486 // shl v6.2d, v4.2d, #32
+	WORD $0x0ea128a4 // xtn v4.2s, v5.2d
+	WORD $0x0ea12865 // xtn v5.2s, v3.2d
+	WORD $0x2ea5c083 // umull v3.2d, v4.2s, v5.2s
+	WORD $0x4ee384c4 // add v4.2d, v6.2d, v3.2d
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea39c25 // mul v5.4s, v1.4s, v3.4s
+	WORD $0x6ea028a3 // uaddlp v3.2d, v5.4s
+	WORD $0x4f605465 // shl v5.2d, v3.2d, #32
+	WORD $0x0ea12823 // xtn v3.2s, v1.2d
+	WORD $0x0ea12881 // xtn v1.2s, v4.2d
+	WORD $0x2ea1c064 // umull v4.2d, v3.2s, v1.2s
+	WORD $0x4ee484a1 // add v1.2d, v5.2d, v4.2d
+	WORD $0x4e190023 // tbl v3.16b, {v1.16b}, v25.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4eba1ca6 // orr v6.16b, v5.16b, v26.16b
+	WORD $0x4ea00885 // rev64 v5.4s, v4.4s
+	WORD $0x4ea59cc7 // mul v7.4s, v6.4s, v5.4s
+	WORD $0x6ea028e5 // uaddlp v5.2d, v7.4s
+	WORD $0x4f6054a7 // shl v7.2d, v5.2d, #32
+	WORD $0x0ea128c5 // xtn v5.2s, v6.2d
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x2ea6c0a4 // umull v4.2d, v5.2s, v6.2s
+	WORD $0x4ee484e5 // add v5.2d, v7.2d, v4.2d
+	WORD $0x4e1900a4 // tbl v4.16b, {v5.16b}, v25.16b
+	FMOVQ 48(R1), F6
+	WORD $0x4e1b00c7 // tbl v7.16b, {v6.16b}, v27.16b
+	WORD $0x4eba1ce8 // orr v8.16b, v7.16b, v26.16b
+	WORD $0x4ea008c7 // rev64 v7.4s, v6.4s
+	WORD $0x4ea79d09 // mul v9.4s, v8.4s, v7.4s
+	WORD $0x6ea02927 // uaddlp v7.2d, v9.4s
+	WORD $0x4f6054e9 // shl v9.2d, v7.2d, #32
+	WORD $0x0ea12907 // xtn v7.2s, v8.2d
+	WORD $0x0ea128c8 // xtn v8.2s, v6.2d
+	WORD $0x2ea8c0e6 // umull v6.2d, v7.2s, v8.2s
+	WORD $0x4ee68527 // add v7.2d, v9.2d, v6.2d
+	WORD $0x4ea008e6 // rev64 v6.4s, v7.4s
+	WORD $0x4ea69c88 // mul v8.4s, v4.4s, v6.4s
+	WORD $0x6ea02906 // uaddlp v6.2d, v8.4s
+	WORD $0x4f6054c8 // shl v8.2d, v6.2d, #32
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128e4 // xtn v4.2s, v7.2d
+	WORD $0x2ea4c0c7 // umull v7.2d, v6.2s, v4.2s
+	WORD $0x4ee78504 // add v4.2d, v8.2d, v7.2d
+	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
+	WORD $0x4ea69c67 // mul v7.4s, v3.4s, v6.4s
+	WORD $0x6ea028e6 // uaddlp v6.2d, v7.4s
+	WORD $0x4f6054c7 // shl v7.2d, v6.2d, #32
+	WORD $0x0ea12866 // xtn v6.2s, v3.2d
+	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
+	WORD $0x2ea8c0c5 // umull v5.2d, v6.2s, v8.2s
+	WORD $0x4ee584e6 // add v6.2d, v7.2d, v5.2d
+	WORD $0x4ea00885 // rev64 v5.4s, v4.4s
+	WORD $0x4ea59c67 // mul v7.4s, v3.4s, v5.4s
+	WORD $0x6ea028e5 // uaddlp v5.2d, v7.4s
+	WORD $0x4f6054a7 // shl v7.2d, v5.2d, #32
+	WORD $0x0ea12865 // xtn v5.2s, v3.2d
+	WORD $0x0ea12883 // xtn v3.2s, v4.2d
+	WORD $0x2ea3c0a4 // umull v4.2d, v5.2s, v3.2s
+	WORD $0x4ee484e3 // add v3.2d, v7.2d, v4.2d
+	WORD $0x4ea00844 // rev64 v4.4s, v2.4s
+	WORD $0x4ea49c05 // mul v5.4s, v0.4s, v4.4s
+	WORD $0x6ea028a4 // uaddlp v4.2d, v5.4s
+	WORD $0x4f605485 // shl v5.2d, v4.2d, #32
+	WORD $0x0ea12804 // xtn v4.2s, v0.2d
+	WORD $0x0ea12847 // xtn v7.2s, v2.2d
+	WORD $0x2ea7c082 // umull v2.2d, v4.2s, v7.2s
+	WORD $0x4ee284a4 // add v4.2d, v5.2d, v2.2d
+	FMOVQ F4, 0(R0)
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c04 // mul v4.4s, v0.4s, v2.4s
+	WORD $0x6ea02882 // uaddlp v2.2d, v4.4s
+	WORD $0x4f605444 // shl v4.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12825 // xtn v5.2s, v1.2d
+	WORD $0x2ea5c041 // umull v1.2d, v2.2s, v5.2s
+	WORD $0x4ee18482 // add v2.2d, v4.2d, v1.2d
+	FMOVQ F2, 16(R0)
+	WORD $0x4ea008c1 // rev64 v1.4s, v6.4s
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	WORD $0x6ea02841 // uaddlp v1.2d, v2.4s
+	WORD $0x4f605422 // shl v2.2d, v1.2d, #32
+	WORD $0x0ea12801 // xtn v1.2s, v0.2d
+	WORD $0x0ea128c4 // xtn v4.2s, v6.2d
+	WORD $0x2ea4c025 // umull v5.2d, v1.2s, v4.2s
+	WORD $0x4ee58441 // add v1.2d, v2.2d, v5.2d
+	FMOVQ F1, 32(R0)
+	WORD $0x4ea00861 // rev64 v1.4s, v3.4s
+	WORD $0x4ea19c02 // mul v2.4s, v0.4s, v1.4s
+	WORD $0x6ea02841 // uaddlp v1.2d, v2.4s
+	WORD $0x4f605422 // shl v2.2d, v1.2d, #32
+	WORD $0x0ea12801 // xtn v1.2s, v0.2d
+	WORD $0x0ea12864 // xtn v4.2s, v3.2d
+	WORD $0x2ea4c025 // umull v5.2d, v1.2s, v4.2s
+	WORD $0x4ee58441 // add v1.2d, v2.2d, v5.2d
+	FMOVQ F1, 48(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
+	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12824 // xtn v4.2s, v1.2d
+	WORD $0x2ea4c041 // umull v1.2d, v2.2s, v4.2s
+	WORD $0x4ee18460 // add v0.2d, v3.2d, v1.2d
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c64 // mul v4.4s, v3.4s, v2.4s
+	WORD $0x6ea02882 // uaddlp v2.2d, v4.4s
+	WORD $0x4f605444 // shl v4.2d, v2.2d, #32
+	WORD $0x0ea12862 // xtn v2.2s, v3.2d
+	WORD $0x0ea12823 // xtn v3.2s, v1.2d
+	WORD $0x2ea3c041 // umull v1.2d, v2.2s, v3.2s
+	WORD $0x4ee18482 // add v2.2d, v4.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4ea49ca6 // mul v6.4s, v5.4s, v4.4s
+	WORD $0x6ea028c4 // uaddlp v4.2d, v6.4s
+	WORD $0x4f605486 // shl v6.2d, v4.2d, #32
+	WORD $0x0ea128a4 // xtn v4.2s, v5.2d
+	WORD $0x0ea12865 // xtn v5.2s, v3.2d
+	WORD $0x2ea5c083 // umull v3.2d, v4.2s, v5.2s
+	WORD $0x4ee384c4 // add v4.2d, v6.2d, v3.2d
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea39c25 // mul v5.4s, v1.4s, v3.4s
+	WORD $0x6ea028a3 // uaddlp v3.2d, v5.4s
+	WORD $0x4f605465 // shl v5.2d, v3.2d, #32
+	WORD $0x0ea12823 // xtn v3.2s, v1.2d
+	WORD $0x0ea12881 // xtn v1.2s, v4.2d
+	WORD $0x2ea1c064 // umull v4.2d, v3.2s, v1.2s
+	WORD $0x4ee484a1 // add v1.2d, v5.2d, v4.2d
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4ea39c04 // mul v4.4s, v0.4s, v3.4s
+	WORD $0x6ea02883 // uaddlp v3.2d, v4.4s
+	WORD $0x4f605464 // shl v4.2d, v3.2d, #32
+	WORD $0x0ea12803 // xtn v3.2s, v0.2d
+	WORD $0x0ea12845 // xtn v5.2s, v2.2d
+	WORD $0x2ea5c062 // umull v2.2d, v3.2s, v5.2s
+	WORD $0x4ee28483 // add v3.2d, v4.2d, v2.2d
+	FMOVQ F3, 0(R0)
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
+	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12824 // xtn v4.2s, v1.2d
+	WORD $0x2ea4c045 // umull v5.2d, v2.2s, v4.2s
+	WORD $0x4ee58462 // add v2.2d, v3.2d, v5.2d
+	FMOVQ F2, 16(R0)
+	WORD $0x4e190022 // tbl v2.16b, {v1.16b}, v25.16b
+	WORD $0x4ea00841 // rev64 v1.4s, v2.4s
+	WORD $0x4ea19c03 // mul v3.4s, v0.4s, v1.4s
+	WORD $0x6ea02861 // uaddlp v1.2d, v3.4s
+	WORD $0x4f605423 // shl v3.2d, v1.2d, #32
+	WORD $0x0ea12801 // xtn v1.2s, v0.2d
+	WORD $0x0ea12844 // xtn v4.2s, v2.2d
+	WORD $0x2ea4c022 // umull v2.2d, v1.2s, v4.2s
+	WORD $0x4ee28460 // add v0.2d, v3.2d, v2.2d
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c64 // mul v4.4s, v3.4s, v2.4s
+	WORD $0x6ea02882 // uaddlp v2.2d, v4.4s
+	WORD $0x4f605444 // shl v4.2d, v2.2d, #32
+	WORD $0x0ea12862 // xtn v2.2s, v3.2d
+	WORD $0x0ea12823 // xtn v3.2s, v1.2d
+	WORD $0x2ea3c041 // umull v1.2d, v2.2s, v3.2s
+	WORD $0x4ee18482 // add v2.2d, v4.2d, v1.2d
+	WORD $0x4ea00841 // rev64 v1.4s, v2.4s
+	WORD $0x4ea19c03 // mul v3.4s, v0.4s, v1.4s
+	WORD $0x6ea02861 // uaddlp v1.2d, v3.4s
+	WORD $0x4f605423 // shl v3.2d, v1.2d, #32
+	WORD $0x0ea12801 // xtn v1.2s, v0.2d
+	WORD $0x0ea12844 // xtn v4.2s, v2.2d
+	WORD $0x2ea4c025 // umull v5.2d, v1.2s, v4.2s
+	WORD $0x4ee58461 // add v1.2d, v3.2d, v5.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
+	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12824 // xtn v4.2s, v1.2d
+	WORD $0x2ea4c041 // umull v1.2d, v2.2s, v4.2s
+	WORD $0x4ee18460 // add v0.2d, v3.2d, v1.2d
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
+	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12824 // xtn v4.2s, v1.2d
+	WORD $0x2ea4c045 // umull v5.2d, v2.2s, v4.2s
+	WORD $0x4ee58462 // add v2.2d, v3.2d, v5.2d
+	FMOVD F2, 0(R0)
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c03 // mul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea02862 // uaddlp v2.2d, v3.4s
+	WORD $0x4f605443 // shl v3.2d, v2.2d, #32
+	WORD $0x0ea12802 // xtn v2.2s, v0.2d
+	WORD $0x0ea12824 // xtn v4.2s, v1.2d
+	WORD $0x2ea4c041 // umull v1.2d, v2.2s, v4.2s
+	WORD $0x4ee18460 // add v0.2d, v3.2d, v1.2d
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·prodFloat32ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -5900,9 +6482,9 @@ TEXT ·prodBFloat16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant0<>(SB), R9
+	MOVD $constant30<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant1<>(SB), R9
+	MOVD $constant13<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $16, R8
 	BGE long
@@ -6042,9 +6624,9 @@ TEXT ·prodBFloat16StridedNEON(SB), NOSPLIT, $0-64
 	MOVD dstStride+40(FP), R5
 	MOVD leftStride+48(FP), R6
 	MOVD rightStride+56(FP), R7
-	MOVD $constant0<>(SB), R9
+	MOVD $constant30<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant1<>(SB), R9
+	MOVD $constant13<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $1, R4
 	BEQ block1
@@ -7260,13 +7842,129 @@ each1:
 each1_done:
 	RET
 
-DATA constant0<>+0(SB)/8, $0x00007fff00007fff
-DATA constant0<>+8(SB)/8, $0x00007fff00007fff
+DATA constant0<>+0(SB)/8, $0x06ff04ff02ff00ff
+DATA constant0<>+8(SB)/8, $0x0eff0cff0aff08ff
 GLOBL constant0<>(SB), RODATA|NOPTR, $16
 
-DATA constant1<>+0(SB)/8, $0x0000000100000001
-DATA constant1<>+8(SB)/8, $0x0000000100000001
+DATA constant1<>+0(SB)/8, $0x0001000100010001
+DATA constant1<>+8(SB)/8, $0x0001000100010001
 GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0505ffff0101ffff
+DATA constant2<>+8(SB)/8, $0x0d0dffff0909ffff
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x0000010100000101
+DATA constant3<>+8(SB)/8, $0x0000010100000101
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x03030303ffffffff
+DATA constant4<>+8(SB)/8, $0x0b0b0b0bffffffff
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+DATA constant5<>+0(SB)/8, $0x0000000001010101
+DATA constant5<>+8(SB)/8, $0x0000000001010101
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
+
+DATA constant6<>+0(SB)/8, $0xffffffffffffffff
+DATA constant6<>+8(SB)/8, $0x0707070707070707
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0101010101010101
+DATA constant7<>+8(SB)/8, $0x0000000000000000
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant8<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0707070707070707
+DATA constant9<>+8(SB)/8, $0x0707070707070707
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x0303030303030303
+DATA constant10<>+8(SB)/8, $0x0303030303030303
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0101010101010101
+DATA constant11<>+8(SB)/8, $0x0101010101010101
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x0504fffe0100fffe
+DATA constant12<>+8(SB)/8, $0x0d0cfffe0908fffe
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0000000100000001
+DATA constant13<>+8(SB)/8, $0x0000000100000001
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x03020302fffefffe
+DATA constant14<>+8(SB)/8, $0x0b0a0b0afffefffe
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x0000000000010001
+DATA constant15<>+8(SB)/8, $0x0000000000010001
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0xfffefffefffefffe
+DATA constant16<>+8(SB)/8, $0x0706070607060706
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0001000100010001
+DATA constant17<>+8(SB)/8, $0x0000000000000000
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant18<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0706070607060706
+DATA constant19<>+8(SB)/8, $0x0706070607060706
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+DATA constant20<>+0(SB)/8, $0x0302030203020302
+DATA constant20<>+8(SB)/8, $0x0302030203020302
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x03020100fffefdfc
+DATA constant21<>+8(SB)/8, $0x0b0a0908fffefdfc
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0x0000000000000001
+DATA constant22<>+8(SB)/8, $0x0000000000000001
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0xfffefdfcfffefdfc
+DATA constant23<>+8(SB)/8, $0x0706050407060504
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
+
+DATA constant24<>+0(SB)/8, $0x0000000100000001
+DATA constant24<>+8(SB)/8, $0x0000000000000000
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
+
+DATA constant25<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant25<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant25<>(SB), RODATA|NOPTR, $16
+
+DATA constant26<>+0(SB)/8, $0x0706050407060504
+DATA constant26<>+8(SB)/8, $0x0706050407060504
+GLOBL constant26<>(SB), RODATA|NOPTR, $16
+
+DATA constant27<>+0(SB)/8, $0xfffefdfcfbfaf9f8
+DATA constant27<>+8(SB)/8, $0x0706050403020100
+GLOBL constant27<>(SB), RODATA|NOPTR, $16
+
+DATA constant28<>+0(SB)/8, $0x0000000000000001
+DATA constant28<>+8(SB)/8, $0x0000000000000000
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
+
+DATA constant29<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant29<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant29<>(SB), RODATA|NOPTR, $16
+
+DATA constant30<>+0(SB)/8, $0x00007fff00007fff
+DATA constant30<>+8(SB)/8, $0x00007fff00007fff
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
 
 DATA masks<>+512(SB)/8, $-1
 DATA masks<>+520(SB)/8, $-1

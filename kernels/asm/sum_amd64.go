@@ -26,33 +26,33 @@ func init() {
 }
 
 var sumUint8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: sumUint8ContiguousAVX512, Strided: sumUint8StridedAVX512, Totals: sumUint8TotalsAVX512},
-	{ISA: "avx2", Contiguous: sumUint8ContiguousAVX2, Strided: sumUint8StridedAVX2, Totals: sumUint8TotalsAVX2},
+	{ISA: "avx512", Contiguous: sumUint8ContiguousAVX512, Strided: sumUint8StridedAVX512, Totals: sumUint8TotalsAVX512, Scan: sumUint8ScanAVX512},
+	{ISA: "avx2", Contiguous: sumUint8ContiguousAVX2, Strided: sumUint8StridedAVX2, Totals: sumUint8TotalsAVX2, Scan: sumUint8ScanAVX2},
 }
 
 var sumUint16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: sumUint16ContiguousAVX512, Strided: sumUint16StridedAVX512, Totals: sumUint16TotalsAVX512},
-	{ISA: "avx2", Contiguous: sumUint16ContiguousAVX2, Strided: sumUint16StridedAVX2, Totals: sumUint16TotalsAVX2},
+	{ISA: "avx512", Contiguous: sumUint16ContiguousAVX512, Strided: sumUint16StridedAVX512, Totals: sumUint16TotalsAVX512, Scan: sumUint16ScanAVX512},
+	{ISA: "avx2", Contiguous: sumUint16ContiguousAVX2, Strided: sumUint16StridedAVX2, Totals: sumUint16TotalsAVX2, Scan: sumUint16ScanAVX2},
 }
 
 var sumUint32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: sumUint32ContiguousAVX512, Strided: sumUint32StridedAVX512, Totals: sumUint32TotalsAVX512},
-	{ISA: "avx2", Contiguous: sumUint32ContiguousAVX2, Strided: sumUint32StridedAVX2, Totals: sumUint32TotalsAVX2},
+	{ISA: "avx512", Contiguous: sumUint32ContiguousAVX512, Strided: sumUint32StridedAVX512, Totals: sumUint32TotalsAVX512, Scan: sumUint32ScanAVX512},
+	{ISA: "avx2", Contiguous: sumUint32ContiguousAVX2, Strided: sumUint32StridedAVX2, Totals: sumUint32TotalsAVX2, Scan: sumUint32ScanAVX2},
 }
 
 var sumUint64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: sumUint64ContiguousAVX512, Strided: sumUint64StridedAVX512, Totals: sumUint64TotalsAVX512},
-	{ISA: "avx2", Contiguous: sumUint64ContiguousAVX2, Strided: sumUint64StridedAVX2, Totals: sumUint64TotalsAVX2},
+	{ISA: "avx512", Contiguous: sumUint64ContiguousAVX512, Strided: sumUint64StridedAVX512, Totals: sumUint64TotalsAVX512, Scan: sumUint64ScanAVX512},
+	{ISA: "avx2", Contiguous: sumUint64ContiguousAVX2, Strided: sumUint64StridedAVX2, Totals: sumUint64TotalsAVX2, Scan: sumUint64ScanAVX2},
 }
 
 var sumFloat32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: sumFloat32ContiguousAVX512, Strided: sumFloat32StridedAVX512, Totals: sumFloat32TotalsAVX512},
-	{ISA: "avx2", Contiguous: sumFloat32ContiguousAVX2, Strided: sumFloat32StridedAVX2, Totals: sumFloat32TotalsAVX2},
+	{ISA: "avx512", Contiguous: sumFloat32ContiguousAVX512, Strided: sumFloat32StridedAVX512, Totals: sumFloat32TotalsAVX512, Scan: sumFloat32ScanAVX512},
+	{ISA: "avx2", Contiguous: sumFloat32ContiguousAVX2, Strided: sumFloat32StridedAVX2, Totals: sumFloat32TotalsAVX2, Scan: sumFloat32ScanAVX2},
 }
 
 var sumFloat64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: sumFloat64ContiguousAVX512, Strided: sumFloat64StridedAVX512, Totals: sumFloat64TotalsAVX512},
-	{ISA: "avx2", Contiguous: sumFloat64ContiguousAVX2, Strided: sumFloat64StridedAVX2, Totals: sumFloat64TotalsAVX2},
+	{ISA: "avx512", Contiguous: sumFloat64ContiguousAVX512, Strided: sumFloat64StridedAVX512, Totals: sumFloat64TotalsAVX512, Scan: sumFloat64ScanAVX512},
+	{ISA: "avx2", Contiguous: sumFloat64ContiguousAVX2, Strided: sumFloat64StridedAVX2, Totals: sumFloat64TotalsAVX2, Scan: sumFloat64ScanAVX2},
 }
 
 var sumFloat16Assembly = []Assembly{
@@ -85,6 +85,9 @@ func sumUint8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func sumUint8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumUint8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumUint8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -92,6 +95,9 @@ func sumUint8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func sumUint8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumUint8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumUint16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -103,6 +109,9 @@ func sumUint16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func sumUint16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumUint16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumUint16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -110,6 +119,9 @@ func sumUint16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func sumUint16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumUint16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumUint32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -121,6 +133,9 @@ func sumUint32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func sumUint32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumUint32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumUint32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -128,6 +143,9 @@ func sumUint32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func sumUint32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumUint32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumUint64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -139,6 +157,9 @@ func sumUint64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func sumUint64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumUint64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumUint64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -146,6 +167,9 @@ func sumUint64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func sumUint64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumUint64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumFloat32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -157,6 +181,9 @@ func sumFloat32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func sumFloat32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumFloat32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumFloat32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -164,6 +191,9 @@ func sumFloat32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func sumFloat32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumFloat32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumFloat64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -175,6 +205,9 @@ func sumFloat64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstS
 func sumFloat64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumFloat64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumFloat64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -182,6 +215,9 @@ func sumFloat64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func sumFloat64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumFloat64ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumFloat16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)

@@ -26,27 +26,27 @@ func init() {
 }
 
 var sumUint8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: sumUint8ContiguousNEON, Strided: sumUint8StridedNEON, Totals: sumUint8TotalsNEON},
+	{ISA: "neon", Contiguous: sumUint8ContiguousNEON, Strided: sumUint8StridedNEON, Totals: sumUint8TotalsNEON, Scan: sumUint8ScanNEON},
 }
 
 var sumUint16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: sumUint16ContiguousNEON, Strided: sumUint16StridedNEON, Totals: sumUint16TotalsNEON},
+	{ISA: "neon", Contiguous: sumUint16ContiguousNEON, Strided: sumUint16StridedNEON, Totals: sumUint16TotalsNEON, Scan: sumUint16ScanNEON},
 }
 
 var sumUint32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: sumUint32ContiguousNEON, Strided: sumUint32StridedNEON, Totals: sumUint32TotalsNEON},
+	{ISA: "neon", Contiguous: sumUint32ContiguousNEON, Strided: sumUint32StridedNEON, Totals: sumUint32TotalsNEON, Scan: sumUint32ScanNEON},
 }
 
 var sumUint64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: sumUint64ContiguousNEON, Strided: sumUint64StridedNEON, Totals: sumUint64TotalsNEON},
+	{ISA: "neon", Contiguous: sumUint64ContiguousNEON, Strided: sumUint64StridedNEON, Totals: sumUint64TotalsNEON, Scan: sumUint64ScanNEON},
 }
 
 var sumFloat32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: sumFloat32ContiguousNEON, Strided: sumFloat32StridedNEON, Totals: sumFloat32TotalsNEON},
+	{ISA: "neon", Contiguous: sumFloat32ContiguousNEON, Strided: sumFloat32StridedNEON, Totals: sumFloat32TotalsNEON, Scan: sumFloat32ScanNEON},
 }
 
 var sumFloat64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: sumFloat64ContiguousNEON, Strided: sumFloat64StridedNEON, Totals: sumFloat64TotalsNEON},
+	{ISA: "neon", Contiguous: sumFloat64ContiguousNEON, Strided: sumFloat64StridedNEON, Totals: sumFloat64TotalsNEON, Scan: sumFloat64ScanNEON},
 }
 
 var sumFloat16Assembly = []Assembly{
@@ -75,6 +75,9 @@ func sumUint8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func sumUint8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumUint8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumUint16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -82,6 +85,9 @@ func sumUint16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func sumUint16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumUint16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumUint32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -93,6 +99,9 @@ func sumUint32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 func sumUint32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumUint32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumUint64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -100,6 +109,9 @@ func sumUint64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func sumUint64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumUint64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumFloat32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -111,6 +123,9 @@ func sumFloat32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 func sumFloat32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func sumFloat32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func sumFloat64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -118,6 +133,9 @@ func sumFloat64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStr
 
 //go:noescape
 func sumFloat64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func sumFloat64ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func sumFloat16ContiguousNEON(dst, left, right unsafe.Pointer, n int)

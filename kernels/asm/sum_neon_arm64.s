@@ -739,6 +739,109 @@ single:
 single_done:
 	RET
 
+TEXT ·sumUint8ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant0<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant1<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant2<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant3<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant4<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.B16]
+	CMP $16, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e218443 // add v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e238422 // add v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e228423 // add v3.16b, v1.16b, v2.16b
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e238422 // add v2.16b, v1.16b, v3.16b
+	WORD $0x4e228401 // add v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R0)
+	WORD $0x4e170041 // tbl v1.16b, {v2.16b}, v23.16b
+	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	ADD $16, R0
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e218443 // add v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e238422 // add v2.16b, v1.16b, v3.16b
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e228423 // add v3.16b, v1.16b, v2.16b
+	WORD $0x4e238401 // add v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+	MOVD $constant5<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e228400 // add v0.16b, v0.16b, v2.16b
+	ADD $8, R0
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e218443 // add v3.16b, v2.16b, v1.16b
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e238422 // add v2.16b, v1.16b, v3.16b
+	WORD $0x4e228401 // add v1.16b, v0.16b, v2.16b
+	FMOVS F1, 0(R0)
+	MOVD $constant6<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e238400 // add v0.16b, v0.16b, v3.16b
+	ADD $4, R0
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e218443 // add v3.16b, v2.16b, v1.16b
+	WORD $0x4e238401 // add v1.16b, v0.16b, v3.16b
+	VST1 V1.H[0], (R0)
+	MOVD $constant7<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e228400 // add v0.16b, v0.16b, v2.16b
+	ADD $2, R0
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	WORD $0x4e218402 // add v2.16b, v0.16b, v1.16b
+	VST1 V2.B[0], (R0)
+	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	ADD $1, R0
+	ADD $1, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·sumUint16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -1516,6 +1619,87 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·sumUint16ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant8<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant9<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F24
+	VLD1R (R2), [V0.H8]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e618443 // add v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e638422 // add v2.8h, v1.8h, v3.8h
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e628423 // add v3.8h, v1.8h, v2.8h
+	WORD $0x4e638401 // add v1.8h, v0.8h, v3.8h
+	FMOVQ F1, 0(R0)
+	WORD $0x4e180061 // tbl v1.16b, {v3.16b}, v24.16b
+	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	ADD $16, R0
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e618443 // add v3.8h, v2.8h, v1.8h
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4e638422 // add v2.8h, v1.8h, v3.8h
+	WORD $0x4e628401 // add v1.8h, v0.8h, v2.8h
+	FMOVD F1, 0(R0)
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e638400 // add v0.8h, v0.8h, v3.8h
+	ADD $8, R0
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4e618443 // add v3.8h, v2.8h, v1.8h
+	WORD $0x4e638401 // add v1.8h, v0.8h, v3.8h
+	FMOVS F1, 0(R0)
+	MOVD $constant13<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4e628400 // add v0.8h, v0.8h, v2.8h
+	ADD $4, R0
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	WORD $0x4e618402 // add v2.8h, v0.8h, v1.8h
+	VST1 V2.H[0], (R0)
+	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	ADD $2, R0
+	ADD $2, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·sumUint32ContiguousNEON(SB), NOSPLIT, $0-32
@@ -2400,6 +2584,90 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·sumUint32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea18443 // add v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea38422 // add v2.4s, v1.4s, v3.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4ea38485 // add v5.4s, v4.4s, v3.4s
+	WORD $0x4e1a00a3 // tbl v3.16b, {v5.16b}, v26.16b
+	WORD $0x4ea58464 // add v4.4s, v3.4s, v5.4s
+	WORD $0x4ea48423 // add v3.4s, v1.4s, v4.4s
+	WORD $0x4ea28401 // add v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4ea38401 // add v1.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea18443 // add v3.4s, v2.4s, v1.4s
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ea38422 // add v2.4s, v1.4s, v3.4s
+	WORD $0x4ea28401 // add v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD $16, R0
+	ADD $16, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ea18443 // add v3.4s, v2.4s, v1.4s
+	WORD $0x4ea38401 // add v1.4s, v0.4s, v3.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	ADD $8, R0
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F1
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD $4, R0
+	ADD $4, R1
+
+tail1_done:
+
+end:
 	RET
 
 TEXT ·sumUint64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -3652,6 +3920,102 @@ single:
 single_done:
 	RET
 
+TEXT ·sumUint64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F26
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee18443 // add v3.2d, v2.2d, v1.2d
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4ee28485 // add v5.2d, v4.2d, v2.2d
+	WORD $0x4ee58422 // add v2.2d, v1.2d, v5.2d
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4ee484a6 // add v6.2d, v5.2d, v4.2d
+	WORD $0x4e1a00c4 // tbl v4.16b, {v6.16b}, v26.16b
+	FMOVQ 48(R1), F5
+	WORD $0x4e1b00a7 // tbl v7.16b, {v5.16b}, v27.16b
+	WORD $0x4ee584e8 // add v8.2d, v7.2d, v5.2d
+	WORD $0x4ee88485 // add v5.2d, v4.2d, v8.2d
+	WORD $0x4ee68424 // add v4.2d, v1.2d, v6.2d
+	WORD $0x4ee58426 // add v6.2d, v1.2d, v5.2d
+	WORD $0x4ee38401 // add v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4ee28401 // add v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4ee48401 // add v1.2d, v0.2d, v4.2d
+	FMOVQ F1, 32(R0)
+	WORD $0x4ee68401 // add v1.2d, v0.2d, v6.2d
+	FMOVQ F1, 48(R0)
+	WORD $0x4e1a00c1 // tbl v1.16b, {v6.16b}, v26.16b
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee18443 // add v3.2d, v2.2d, v1.2d
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	FMOVQ 16(R1), F2
+	WORD $0x4e1b0044 // tbl v4.16b, {v2.16b}, v27.16b
+	WORD $0x4ee28485 // add v5.2d, v4.2d, v2.2d
+	WORD $0x4ee58422 // add v2.2d, v1.2d, v5.2d
+	WORD $0x4ee38401 // add v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4ee28401 // add v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e1a0041 // tbl v1.16b, {v2.16b}, v26.16b
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD $32, R0
+	ADD $32, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4ee18443 // add v3.2d, v2.2d, v1.2d
+	WORD $0x4ee38401 // add v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e1a0061 // tbl v1.16b, {v3.16b}, v26.16b
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD $16, R0
+	ADD $16, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVD 0(R1), F1
+	WORD $0x4ee18402 // add v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD $8, R0
+	ADD $8, R1
+
+tail1_done:
+
+end:
+	RET
+
 TEXT ·sumFloat32ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -4534,6 +4898,186 @@ single:
 	BGE single
 
 single_done:
+	RET
+
+TEXT ·sumFloat32ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant14<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant20<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant15<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD $constant21<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD $constant16<>(SB), R9
+	FMOVQ (R9), F23
+	VLD1R (R2), [V0.S4]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e22d461 // fadd v1.4s, v3.4s, v2.4s
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e23d4a4 // fadd v4.4s, v5.4s, v3.4s
+	WORD $0x4e190083 // tbl v3.16b, {v4.16b}, v25.16b
+	WORD $0x4eb81c65 // orr v5.16b, v3.16b, v24.16b
+	WORD $0x4e24d4a3 // fadd v3.4s, v5.4s, v4.4s
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	WORD $0x4e24d401 // fadd v1.4s, v0.4s, v4.4s
+	FMOVQ F1, 16(R0)
+	WORD $0x4e170081 // tbl v1.16b, {v4.16b}, v23.16b
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD $32, R0
+	ADD $32, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $1, R8
+	BEQ last1
+	CMP $2, R8
+	BEQ last2
+	CMP $3, R8
+	BEQ last3
+	CMP $4, R8
+	BEQ last4
+	CMP $5, R8
+	BEQ last5
+	CMP $6, R8
+	BEQ last6
+	CMP $7, R8
+	BEQ last7
+	RET
+
+last1:
+	FMOVS 0(R1), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	RET
+
+last2:
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	FMOVD F1, 0(R0)
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	RET
+
+last3:
+	FMOVD 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F1
+	WORD $0x4e010043 // tbl v3.16b, {v2.16b}, v1.16b
+	FMOVS 8(R1), F1
+	WORD $0x4e21d464 // fadd v4.4s, v3.4s, v1.4s
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	FMOVD F1, 0(R0)
+	WORD $0x4e24d401 // fadd v1.4s, v0.4s, v4.4s
+	FMOVS F1, 8(R0)
+	RET
+
+last4:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e22d461 // fadd v1.4s, v3.4s, v2.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	RET
+
+last5:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e22d461 // fadd v1.4s, v3.4s, v2.4s
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	FMOVS 16(R1), F3
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	WORD $0x4e24d401 // fadd v1.4s, v0.4s, v4.4s
+	FMOVS F1, 16(R0)
+	RET
+
+last6:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e22d461 // fadd v1.4s, v3.4s, v2.4s
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	FMOVD 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e23d4a4 // fadd v4.4s, v5.4s, v3.4s
+	WORD $0x4e24d443 // fadd v3.4s, v2.4s, v4.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	WORD $0x4e23d401 // fadd v1.4s, v0.4s, v3.4s
+	FMOVD F1, 16(R0)
+	RET
+
+last7:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4eb81c23 // orr v3.16b, v1.16b, v24.16b
+	WORD $0x4e22d461 // fadd v1.4s, v3.4s, v2.4s
+	WORD $0x4e170022 // tbl v2.16b, {v1.16b}, v23.16b
+	FMOVD 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e23d4a4 // fadd v4.4s, v5.4s, v3.4s
+	MOVD $constant17<>(SB), R9
+	FMOVQ (R9), F3
+	WORD $0x4e030085 // tbl v5.16b, {v4.16b}, v3.16b
+	FMOVS 24(R1), F3
+	WORD $0x4e23d4a6 // fadd v6.4s, v5.4s, v3.4s
+	WORD $0x4e24d443 // fadd v3.4s, v2.4s, v4.4s
+	WORD $0x4e26d444 // fadd v4.4s, v2.4s, v6.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ F2, 0(R0)
+	WORD $0x4e23d401 // fadd v1.4s, v0.4s, v3.4s
+	FMOVD F1, 16(R0)
+	WORD $0x4e24d401 // fadd v1.4s, v0.4s, v4.4s
+	FMOVS F1, 24(R0)
 	RET
 
 TEXT ·sumFloat64ContiguousNEON(SB), NOSPLIT, $0-32
@@ -5786,6 +6330,207 @@ single:
 single_done:
 	RET
 
+TEXT ·sumFloat64ScanNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant18<>(SB), R9
+	FMOVQ (R9), F27
+	MOVD $constant22<>(SB), R9
+	FMOVQ (R9), F26
+	MOVD $constant19<>(SB), R9
+	FMOVQ (R9), F25
+	VLD1R (R2), [V0.D2]
+	CMP $8, R8
+	BLT groups_done
+
+groups:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e63d4a4 // fadd v4.2d, v5.2d, v3.2d
+	WORD $0x4e64d423 // fadd v3.2d, v1.2d, v4.2d
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4eba1ca6 // orr v6.16b, v5.16b, v26.16b
+	WORD $0x4e64d4c5 // fadd v5.2d, v6.2d, v4.2d
+	WORD $0x4e1900a4 // tbl v4.16b, {v5.16b}, v25.16b
+	FMOVQ 48(R1), F6
+	WORD $0x4e1b00c7 // tbl v7.16b, {v6.16b}, v27.16b
+	WORD $0x4eba1ce8 // orr v8.16b, v7.16b, v26.16b
+	WORD $0x4e66d507 // fadd v7.2d, v8.2d, v6.2d
+	WORD $0x4e67d486 // fadd v6.2d, v4.2d, v7.2d
+	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
+	WORD $0x4e66d425 // fadd v5.2d, v1.2d, v6.2d
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e63d401 // fadd v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e64d401 // fadd v1.2d, v0.2d, v4.2d
+	FMOVQ F1, 32(R0)
+	WORD $0x4e65d401 // fadd v1.2d, v0.2d, v5.2d
+	FMOVQ F1, 48(R0)
+	WORD $0x4e1900a1 // tbl v1.16b, {v5.16b}, v25.16b
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE groups
+
+groups_done:
+	CMP $1, R8
+	BEQ last1
+	CMP $2, R8
+	BEQ last2
+	CMP $3, R8
+	BEQ last3
+	CMP $4, R8
+	BEQ last4
+	CMP $5, R8
+	BEQ last5
+	CMP $6, R8
+	BEQ last6
+	CMP $7, R8
+	BEQ last7
+	RET
+
+last1:
+	FMOVD 0(R1), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVD F2, 0(R0)
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	RET
+
+last2:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	RET
+
+last3:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVD 16(R1), F3
+	WORD $0x4e63d424 // fadd v4.2d, v1.2d, v3.2d
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e64d401 // fadd v1.2d, v0.2d, v4.2d
+	FMOVD F1, 16(R0)
+	RET
+
+last4:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e63d4a4 // fadd v4.2d, v5.2d, v3.2d
+	WORD $0x4e64d423 // fadd v3.2d, v1.2d, v4.2d
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e63d401 // fadd v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	RET
+
+last5:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e63d4a4 // fadd v4.2d, v5.2d, v3.2d
+	WORD $0x4e64d423 // fadd v3.2d, v1.2d, v4.2d
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	FMOVD 32(R1), F4
+	WORD $0x4e64d425 // fadd v5.2d, v1.2d, v4.2d
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e63d401 // fadd v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e65d401 // fadd v1.2d, v0.2d, v5.2d
+	FMOVD F1, 32(R0)
+	RET
+
+last6:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e63d4a4 // fadd v4.2d, v5.2d, v3.2d
+	WORD $0x4e64d423 // fadd v3.2d, v1.2d, v4.2d
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4eba1ca6 // orr v6.16b, v5.16b, v26.16b
+	WORD $0x4e64d4c5 // fadd v5.2d, v6.2d, v4.2d
+	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e63d401 // fadd v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e64d401 // fadd v1.2d, v0.2d, v4.2d
+	FMOVQ F1, 32(R0)
+	RET
+
+last7:
+	FMOVQ 0(R1), F1
+	WORD $0x4e1b0022 // tbl v2.16b, {v1.16b}, v27.16b
+	WORD $0x4eba1c43 // orr v3.16b, v2.16b, v26.16b
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e190041 // tbl v1.16b, {v2.16b}, v25.16b
+	FMOVQ 16(R1), F3
+	WORD $0x4e1b0064 // tbl v4.16b, {v3.16b}, v27.16b
+	WORD $0x4eba1c85 // orr v5.16b, v4.16b, v26.16b
+	WORD $0x4e63d4a4 // fadd v4.2d, v5.2d, v3.2d
+	WORD $0x4e64d423 // fadd v3.2d, v1.2d, v4.2d
+	WORD $0x4e190061 // tbl v1.16b, {v3.16b}, v25.16b
+	FMOVQ 32(R1), F4
+	WORD $0x4e1b0085 // tbl v5.16b, {v4.16b}, v27.16b
+	WORD $0x4eba1ca6 // orr v6.16b, v5.16b, v26.16b
+	WORD $0x4e64d4c5 // fadd v5.2d, v6.2d, v4.2d
+	WORD $0x4e1900a4 // tbl v4.16b, {v5.16b}, v25.16b
+	FMOVD 48(R1), F6
+	WORD $0x4e66d487 // fadd v7.2d, v4.2d, v6.2d
+	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
+	WORD $0x4e67d425 // fadd v5.2d, v1.2d, v7.2d
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x4e63d401 // fadd v1.2d, v0.2d, v3.2d
+	FMOVQ F1, 16(R0)
+	WORD $0x4e64d401 // fadd v1.2d, v0.2d, v4.2d
+	FMOVQ F1, 32(R0)
+	WORD $0x4e65d401 // fadd v1.2d, v0.2d, v5.2d
+	FMOVD F1, 48(R0)
+	RET
+
 TEXT ·sumFloat16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -6152,9 +6897,9 @@ TEXT ·sumBFloat16ContiguousNEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant0<>(SB), R9
+	MOVD $constant23<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant1<>(SB), R9
+	MOVD $constant24<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $16, R8
 	BGE long
@@ -6294,9 +7039,9 @@ TEXT ·sumBFloat16StridedNEON(SB), NOSPLIT, $0-64
 	MOVD dstStride+40(FP), R5
 	MOVD leftStride+48(FP), R6
 	MOVD rightStride+56(FP), R7
-	MOVD $constant0<>(SB), R9
+	MOVD $constant23<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant1<>(SB), R9
+	MOVD $constant24<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $1, R4
 	BEQ block1
@@ -8152,13 +8897,105 @@ each4:
 each4_done:
 	RET
 
-DATA constant0<>+0(SB)/8, $0x00007fff00007fff
-DATA constant0<>+8(SB)/8, $0x00007fff00007fff
+DATA constant0<>+0(SB)/8, $0x06ff04ff02ff00ff
+DATA constant0<>+8(SB)/8, $0x0eff0cff0aff08ff
 GLOBL constant0<>(SB), RODATA|NOPTR, $16
 
-DATA constant1<>+0(SB)/8, $0x0000000100000001
-DATA constant1<>+8(SB)/8, $0x0000000100000001
+DATA constant1<>+0(SB)/8, $0x0505ffff0101ffff
+DATA constant1<>+8(SB)/8, $0x0d0dffff0909ffff
 GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x03030303ffffffff
+DATA constant2<>+8(SB)/8, $0x0b0b0b0bffffffff
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0xffffffffffffffff
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constant4<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL constant4<>(SB), RODATA|NOPTR, $16
+
+DATA constant5<>+0(SB)/8, $0x0707070707070707
+DATA constant5<>+8(SB)/8, $0x0707070707070707
+GLOBL constant5<>(SB), RODATA|NOPTR, $16
+
+DATA constant6<>+0(SB)/8, $0x0303030303030303
+DATA constant6<>+8(SB)/8, $0x0303030303030303
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+DATA constant7<>+0(SB)/8, $0x0101010101010101
+DATA constant7<>+8(SB)/8, $0x0101010101010101
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+DATA constant8<>+0(SB)/8, $0x0504fffe0100fffe
+DATA constant8<>+8(SB)/8, $0x0d0cfffe0908fffe
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x03020302fffefffe
+DATA constant9<>+8(SB)/8, $0x0b0a0b0afffefffe
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0xfffefffefffefffe
+DATA constant10<>+8(SB)/8, $0x0706070607060706
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0f0e0f0e0f0e0f0e
+DATA constant11<>+8(SB)/8, $0x0f0e0f0e0f0e0f0e
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x0706070607060706
+DATA constant12<>+8(SB)/8, $0x0706070607060706
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0302030203020302
+DATA constant13<>+8(SB)/8, $0x0302030203020302
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x03020100fffefdfc
+DATA constant14<>+8(SB)/8, $0x0b0a0908fffefdfc
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0xfffefdfcfffefdfc
+DATA constant15<>+8(SB)/8, $0x0706050407060504
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constant16<>+8(SB)/8, $0x0f0e0d0c0f0e0d0c
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0706050407060504
+DATA constant17<>+8(SB)/8, $0x0706050407060504
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0xfffefdfcfbfaf9f8
+DATA constant18<>+8(SB)/8, $0x0706050403020100
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant19<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+DATA constant20<>+0(SB)/8, $0x0000000080000000
+DATA constant20<>+8(SB)/8, $0x0000000080000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x8000000080000000
+DATA constant21<>+8(SB)/8, $0x0000000000000000
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0x8000000000000000
+DATA constant22<>+8(SB)/8, $0x0000000000000000
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0x00007fff00007fff
+DATA constant23<>+8(SB)/8, $0x00007fff00007fff
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
+
+DATA constant24<>+0(SB)/8, $0x0000000100000001
+DATA constant24<>+8(SB)/8, $0x0000000100000001
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
 
 DATA masks<>+512(SB)/8, $-1
 DATA masks<>+520(SB)/8, $-1

@@ -20,23 +20,23 @@ func init() {
 }
 
 var xorUint8Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: xorUint8ContiguousAVX512, Strided: xorUint8StridedAVX512, Totals: xorUint8TotalsAVX512},
-	{ISA: "avx2", Contiguous: xorUint8ContiguousAVX2, Strided: xorUint8StridedAVX2, Totals: xorUint8TotalsAVX2},
+	{ISA: "avx512", Contiguous: xorUint8ContiguousAVX512, Strided: xorUint8StridedAVX512, Totals: xorUint8TotalsAVX512, Scan: xorUint8ScanAVX512},
+	{ISA: "avx2", Contiguous: xorUint8ContiguousAVX2, Strided: xorUint8StridedAVX2, Totals: xorUint8TotalsAVX2, Scan: xorUint8ScanAVX2},
 }
 
 var xorUint16Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: xorUint16ContiguousAVX512, Strided: xorUint16StridedAVX512, Totals: xorUint16TotalsAVX512},
-	{ISA: "avx2", Contiguous: xorUint16ContiguousAVX2, Strided: xorUint16StridedAVX2, Totals: xorUint16TotalsAVX2},
+	{ISA: "avx512", Contiguous: xorUint16ContiguousAVX512, Strided: xorUint16StridedAVX512, Totals: xorUint16TotalsAVX512, Scan: xorUint16ScanAVX512},
+	{ISA: "avx2", Contiguous: xorUint16ContiguousAVX2, Strided: xorUint16StridedAVX2, Totals: xorUint16TotalsAVX2, Scan: xorUint16ScanAVX2},
 }
 
 var xorUint32Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: xorUint32ContiguousAVX512, Strided: xorUint32StridedAVX512, Totals: xorUint32TotalsAVX512},
-	{ISA: "avx2", Contiguous: xorUint32ContiguousAVX2, Strided: xorUint32StridedAVX2, Totals: xorUint32TotalsAVX2},
+	{ISA: "avx512", Contiguous: xorUint32ContiguousAVX512, Strided: xorUint32StridedAVX512, Totals: xorUint32TotalsAVX512, Scan: xorUint32ScanAVX512},
+	{ISA: "avx2", Contiguous: xorUint32ContiguousAVX2, Strided: xorUint32StridedAVX2, Totals: xorUint32TotalsAVX2, Scan: xorUint32ScanAVX2},
 }
 
 var xorUint64Assembly = []Assembly{
-	{ISA: "avx512", Contiguous: xorUint64ContiguousAVX512, Strided: xorUint64StridedAVX512, Totals: xorUint64TotalsAVX512},
-	{ISA: "avx2", Contiguous: xorUint64ContiguousAVX2, Strided: xorUint64StridedAVX2, Totals: xorUint64TotalsAVX2},
+	{ISA: "avx512", Contiguous: xorUint64ContiguousAVX512, Strided: xorUint64StridedAVX512, Totals: xorUint64TotalsAVX512, Scan: xorUint64ScanAVX512},
+	{ISA: "avx2", Contiguous: xorUint64ContiguousAVX2, Strided: xorUint64StridedAVX2, Totals: xorUint64TotalsAVX2, Scan: xorUint64ScanAVX2},
 }
 
 //go:noescape
@@ -49,6 +49,9 @@ func xorUint8StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstStr
 func xorUint8TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func xorUint8ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func xorUint8ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -56,6 +59,9 @@ func xorUint8StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStrid
 
 //go:noescape
 func xorUint8TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func xorUint8ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func xorUint16ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -67,6 +73,9 @@ func xorUint16StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func xorUint16TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func xorUint16ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func xorUint16ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -74,6 +83,9 @@ func xorUint16StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func xorUint16TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func xorUint16ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func xorUint32ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -85,6 +97,9 @@ func xorUint32StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func xorUint32TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func xorUint32ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func xorUint32ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -92,6 +107,9 @@ func xorUint32StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func xorUint32TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func xorUint32ScanAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func xorUint64ContiguousAVX512(dst, left, right unsafe.Pointer, n int)
@@ -103,6 +121,9 @@ func xorUint64StridedAVX512(dst, left, right unsafe.Pointer, count, block, dstSt
 func xorUint64TotalsAVX512(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func xorUint64ScanAVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func xorUint64ContiguousAVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -110,3 +131,6 @@ func xorUint64StridedAVX2(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func xorUint64TotalsAVX2(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func xorUint64ScanAVX2(dst, left, right unsafe.Pointer, n int)

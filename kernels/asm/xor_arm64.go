@@ -20,19 +20,19 @@ func init() {
 }
 
 var xorUint8Assembly = []Assembly{
-	{ISA: "neon", Contiguous: xorUint8ContiguousNEON, Strided: xorUint8StridedNEON, Totals: xorUint8TotalsNEON},
+	{ISA: "neon", Contiguous: xorUint8ContiguousNEON, Strided: xorUint8StridedNEON, Totals: xorUint8TotalsNEON, Scan: xorUint8ScanNEON},
 }
 
 var xorUint16Assembly = []Assembly{
-	{ISA: "neon", Contiguous: xorUint16ContiguousNEON, Strided: xorUint16StridedNEON, Totals: xorUint16TotalsNEON},
+	{ISA: "neon", Contiguous: xorUint16ContiguousNEON, Strided: xorUint16StridedNEON, Totals: xorUint16TotalsNEON, Scan: xorUint16ScanNEON},
 }
 
 var xorUint32Assembly = []Assembly{
-	{ISA: "neon", Contiguous: xorUint32ContiguousNEON, Strided: xorUint32StridedNEON, Totals: xorUint32TotalsNEON},
+	{ISA: "neon", Contiguous: xorUint32ContiguousNEON, Strided: xorUint32StridedNEON, Totals: xorUint32TotalsNEON, Scan: xorUint32ScanNEON},
 }
 
 var xorUint64Assembly = []Assembly{
-	{ISA: "neon", Contiguous: xorUint64ContiguousNEON, Strided: xorUint64StridedNEON, Totals: xorUint64TotalsNEON},
+	{ISA: "neon", Contiguous: xorUint64ContiguousNEON, Strided: xorUint64StridedNEON, Totals: xorUint64TotalsNEON, Scan: xorUint64ScanNEON},
 }
 
 //go:noescape
@@ -45,6 +45,9 @@ func xorUint8StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStrid
 func xorUint8TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func xorUint8ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func xorUint16ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -52,6 +55,9 @@ func xorUint16StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func xorUint16TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func xorUint16ScanNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func xorUint32ContiguousNEON(dst, left, right unsafe.Pointer, n int)
@@ -63,6 +69,9 @@ func xorUint32StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 func xorUint32TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
 
 //go:noescape
+func xorUint32ScanNEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
 func xorUint64ContiguousNEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
@@ -70,3 +79,6 @@ func xorUint64StridedNEON(dst, left, right unsafe.Pointer, count, block, dstStri
 
 //go:noescape
 func xorUint64TotalsNEON(dst, left unsafe.Pointer, count, block, leftStride int)
+
+//go:noescape
+func xorUint64ScanNEON(dst, left, right unsafe.Pointer, n int)

@@ -920,6 +920,147 @@ DATA masks<>+1008(SB)/8, $-1
 DATA masks<>+1016(SB)/8, $-1
 GLOBL masks<>(SB), RODATA|NOPTR, $1024
 
+// func xorUint8ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·xorUint8ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant0<>+0(SB), Z31
+	VBROADCASTI32X4 constant1<>+0(SB), Z30
+	VBROADCASTI32X4 constant2<>+0(SB), Z29
+	VBROADCASTI32X4 constant3<>+0(SB), Z28
+	VMOVDQU64       constant4<>+0(SB), Z27
+	VMOVDQU64       constant5<>+0(SB), Z26
+	VMOVDQU64       constant6<>+0(SB), Z25
+	VMOVDQU64       constant7<>+0(SB), Z24
+	VBROADCASTI32X4 constant8<>+0(SB), Z23
+	VBROADCASTI32X4 constant9<>+0(SB), Z22
+	VPBROADCASTB    (DX), Z0
+	CMPQ            CX, $+64
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPXORQ    Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPXORQ    Z3, Z1, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPXORQ    Z2, Z1, Z3
+	VPSHUFB   Z28, Z3, Z1
+	VPXORQ    Z3, Z1, Z2
+	VPERMD    Z2, Z27, Z1
+	VPSHUFB   Z26, Z1, Z3
+	VPXORQ    Z2, Z3, Z1
+	VPERMD    Z1, Z25, Z2
+	VPSHUFB   Z24, Z2, Z3
+	VPXORQ    Z1, Z3, Z2
+	VPXORQ    Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z23, Z1
+	VPSHUFB   Z22, Z1, Z2
+	VPXORQ    Z2, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+1, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPXORQ     Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPXORQ     Z3, Z1, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPXORQ     Z2, Z1, Z3
+	VPSHUFB    Z28, Z3, Z1
+	VPXORQ     Z3, Z1, Z2
+	VPERMD     Z2, Z27, Z1
+	VPSHUFB    Z26, Z1, Z3
+	VPXORQ     Z2, Z3, Z1
+	VPERMD     Z1, Z25, Z2
+	VPSHUFB    Z24, Z2, Z3
+	VPXORQ     Z1, Z3, Z2
+	VPXORQ     Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0680048002800080
+DATA constant0<>+8(SB)/8, $0x0e800c800a800880
+GLOBL constant0<>(SB), RODATA|NOPTR, $16
+
+DATA constant1<>+0(SB)/8, $0x0505808001018080
+DATA constant1<>+8(SB)/8, $0x0d0d808009098080
+GLOBL constant1<>(SB), RODATA|NOPTR, $16
+
+DATA constant2<>+0(SB)/8, $0x0303030380808080
+DATA constant2<>+8(SB)/8, $0x0b0b0b0b80808080
+GLOBL constant2<>(SB), RODATA|NOPTR, $16
+
+DATA constant3<>+0(SB)/8, $0x8080808080808080
+DATA constant3<>+8(SB)/8, $0x0707070707070707
+GLOBL constant3<>(SB), RODATA|NOPTR, $16
+
+DATA constant4<>+0(SB)/8, $0x0000000000000000
+DATA constant4<>+8(SB)/8, $0x0000000000000000
+DATA constant4<>+16(SB)/8, $0x0000000300000003
+DATA constant4<>+24(SB)/8, $0x0000000300000003
+DATA constant4<>+32(SB)/8, $0x0000000000000000
+DATA constant4<>+40(SB)/8, $0x0000000000000000
+DATA constant4<>+48(SB)/8, $0x0000000b0000000b
+DATA constant4<>+56(SB)/8, $0x0000000b0000000b
+GLOBL constant4<>(SB), RODATA|NOPTR, $64
+
+DATA constant5<>+0(SB)/8, $0x8080808080808080
+DATA constant5<>+8(SB)/8, $0x8080808080808080
+DATA constant5<>+16(SB)/8, $0x0707070703030303
+DATA constant5<>+24(SB)/8, $0x0f0f0f0f0b0b0b0b
+DATA constant5<>+32(SB)/8, $0x8080808080808080
+DATA constant5<>+40(SB)/8, $0x8080808080808080
+DATA constant5<>+48(SB)/8, $0x0707070703030303
+DATA constant5<>+56(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant5<>(SB), RODATA|NOPTR, $64
+
+DATA constant6<>+0(SB)/8, $0x0000000000000000
+DATA constant6<>+8(SB)/8, $0x0000000000000000
+DATA constant6<>+16(SB)/8, $0x0000000000000000
+DATA constant6<>+24(SB)/8, $0x0000000000000000
+DATA constant6<>+32(SB)/8, $0x0000000700000007
+DATA constant6<>+40(SB)/8, $0x0000000700000007
+DATA constant6<>+48(SB)/8, $0x0000000700000007
+DATA constant6<>+56(SB)/8, $0x0000000700000007
+GLOBL constant6<>(SB), RODATA|NOPTR, $64
+
+DATA constant7<>+0(SB)/8, $0x8080808080808080
+DATA constant7<>+8(SB)/8, $0x8080808080808080
+DATA constant7<>+16(SB)/8, $0x8080808080808080
+DATA constant7<>+24(SB)/8, $0x8080808080808080
+DATA constant7<>+32(SB)/8, $0x0707070703030303
+DATA constant7<>+40(SB)/8, $0x0f0f0f0f0b0b0b0b
+DATA constant7<>+48(SB)/8, $0x0707070703030303
+DATA constant7<>+56(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
+
+DATA constant8<>+0(SB)/8, $0x0000000f0000000f
+DATA constant8<>+8(SB)/8, $0x0000000f0000000f
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0x0707070703030303
+DATA constant9<>+8(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
 // func xorUint16ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·xorUint16ContiguousAVX512(SB), NOSPLIT, $0-32
@@ -1773,6 +1914,114 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func xorUint16ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·xorUint16ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant10<>+0(SB), Z31
+	VBROADCASTI32X4 constant11<>+0(SB), Z30
+	VBROADCASTI32X4 constant12<>+0(SB), Z29
+	VMOVDQU64       constant4<>+0(SB), Z28
+	VMOVDQU64       constant13<>+0(SB), Z27
+	VMOVDQU64       constant6<>+0(SB), Z26
+	VMOVDQU64       constant14<>+0(SB), Z25
+	VBROADCASTI32X4 constant8<>+0(SB), Z24
+	VBROADCASTI32X4 constant15<>+0(SB), Z23
+	VPBROADCASTW    (DX), Z0
+	CMPQ            CX, $+32
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPXORQ    Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPXORQ    Z3, Z1, Z2
+	VPSHUFB   Z29, Z2, Z1
+	VPXORQ    Z2, Z1, Z3
+	VPERMD    Z3, Z28, Z1
+	VPSHUFB   Z27, Z1, Z2
+	VPXORQ    Z3, Z2, Z1
+	VPERMD    Z1, Z26, Z2
+	VPSHUFB   Z25, Z2, Z3
+	VPXORQ    Z1, Z3, Z2
+	VPXORQ    Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z24, Z1
+	VPSHUFB   Z23, Z1, Z2
+	VPXORQ    Z2, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+2, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPXORQ     Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPXORQ     Z3, Z1, Z2
+	VPSHUFB    Z29, Z2, Z1
+	VPXORQ     Z2, Z1, Z3
+	VPERMD     Z3, Z28, Z1
+	VPSHUFB    Z27, Z1, Z2
+	VPXORQ     Z3, Z2, Z1
+	VPERMD     Z1, Z26, Z2
+	VPSHUFB    Z25, Z2, Z3
+	VPXORQ     Z1, Z3, Z2
+	VPXORQ     Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant10<>+0(SB)/8, $0x0504808001008080
+DATA constant10<>+8(SB)/8, $0x0d0c808009088080
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x0302030280808080
+DATA constant11<>+8(SB)/8, $0x0b0a0b0a80808080
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x8080808080808080
+DATA constant12<>+8(SB)/8, $0x0706070607060706
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x8080808080808080
+DATA constant13<>+8(SB)/8, $0x8080808080808080
+DATA constant13<>+16(SB)/8, $0x0706070603020302
+DATA constant13<>+24(SB)/8, $0x0f0e0f0e0b0a0b0a
+DATA constant13<>+32(SB)/8, $0x8080808080808080
+DATA constant13<>+40(SB)/8, $0x8080808080808080
+DATA constant13<>+48(SB)/8, $0x0706070603020302
+DATA constant13<>+56(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
+
+DATA constant14<>+0(SB)/8, $0x8080808080808080
+DATA constant14<>+8(SB)/8, $0x8080808080808080
+DATA constant14<>+16(SB)/8, $0x8080808080808080
+DATA constant14<>+24(SB)/8, $0x8080808080808080
+DATA constant14<>+32(SB)/8, $0x0706070603020302
+DATA constant14<>+40(SB)/8, $0x0f0e0f0e0b0a0b0a
+DATA constant14<>+48(SB)/8, $0x0706070603020302
+DATA constant14<>+56(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
+
+DATA constant15<>+0(SB)/8, $0x0706070603020302
+DATA constant15<>+8(SB)/8, $0x0f0e0f0e0b0a0b0a
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
 
 // func xorUint32ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2635,6 +2884,99 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func xorUint32ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·xorUint32ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant16<>+0(SB), Z31
+	VBROADCASTI32X4 constant17<>+0(SB), Z30
+	VMOVDQU64       constant4<>+0(SB), Z29
+	VMOVDQU64       constant18<>+0(SB), Z28
+	VMOVDQU64       constant6<>+0(SB), Z27
+	VMOVDQU64       constant19<>+0(SB), Z26
+	VBROADCASTI32X4 constant8<>+0(SB), Z25
+	VPBROADCASTD    (DX), Z0
+	CMPQ            CX, $+16
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPXORQ    Z1, Z2, Z3
+	VPSHUFB   Z30, Z3, Z1
+	VPXORQ    Z3, Z1, Z2
+	VPERMD    Z2, Z29, Z1
+	VPSHUFB   Z28, Z1, Z3
+	VPXORQ    Z2, Z3, Z1
+	VPERMD    Z1, Z27, Z2
+	VPSHUFB   Z26, Z2, Z3
+	VPXORQ    Z1, Z3, Z2
+	VPXORQ    Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z25, Z1
+	VPXORQ    Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPXORQ     Z1, Z2, Z3
+	VPSHUFB    Z30, Z3, Z1
+	VPXORQ     Z3, Z1, Z2
+	VPERMD     Z2, Z29, Z1
+	VPSHUFB    Z28, Z1, Z3
+	VPXORQ     Z2, Z3, Z1
+	VPERMD     Z1, Z27, Z2
+	VPSHUFB    Z26, Z2, Z3
+	VPXORQ     Z1, Z3, Z2
+	VPXORQ     Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant16<>+0(SB)/8, $0x0302010080808080
+DATA constant16<>+8(SB)/8, $0x0b0a090880808080
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x8080808080808080
+DATA constant17<>+8(SB)/8, $0x0706050407060504
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x8080808080808080
+DATA constant18<>+8(SB)/8, $0x8080808080808080
+DATA constant18<>+16(SB)/8, $0x0706050403020100
+DATA constant18<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant18<>+32(SB)/8, $0x8080808080808080
+DATA constant18<>+40(SB)/8, $0x8080808080808080
+DATA constant18<>+48(SB)/8, $0x0706050403020100
+DATA constant18<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant18<>(SB), RODATA|NOPTR, $64
+
+DATA constant19<>+0(SB)/8, $0x8080808080808080
+DATA constant19<>+8(SB)/8, $0x8080808080808080
+DATA constant19<>+16(SB)/8, $0x8080808080808080
+DATA constant19<>+24(SB)/8, $0x8080808080808080
+DATA constant19<>+32(SB)/8, $0x0706050403020100
+DATA constant19<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant19<>+48(SB)/8, $0x0706050403020100
+DATA constant19<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
 // func xorUint64ContiguousAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3527,3 +3869,91 @@ single:
 single_done:
 	VZEROUPPER
 	RET
+
+// func xorUint64ScanAVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·xorUint64ScanAVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant20<>+0(SB), Z31
+	VMOVDQU64       constant21<>+0(SB), Z30
+	VMOVDQU64       constant18<>+0(SB), Z29
+	VMOVDQU64       constant22<>+0(SB), Z28
+	VMOVDQU64       constant19<>+0(SB), Z27
+	VBROADCASTI32X4 constant23<>+0(SB), Z26
+	VPBROADCASTQ    (DX), Z0
+	CMPQ            CX, $+8
+	JLT             groups_done
+
+groups:
+	VMOVDQU64 (SI), Z1
+	VPSHUFB   Z31, Z1, Z2
+	VPXORQ    Z1, Z2, Z3
+	VPERMD    Z3, Z30, Z1
+	VPSHUFB   Z29, Z1, Z2
+	VPXORQ    Z3, Z2, Z1
+	VPERMD    Z1, Z28, Z2
+	VPSHUFB   Z27, Z2, Z3
+	VPXORQ    Z1, Z3, Z2
+	VPXORQ    Z2, Z0, Z1
+	VMOVDQU64 Z1, (DI)
+	VPERMD    Z2, Z26, Z1
+	VPXORQ    Z1, Z0, Z0
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       groups
+
+groups_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSHUFB    Z31, Z1, Z2
+	VPXORQ     Z1, Z2, Z3
+	VPERMD     Z3, Z30, Z1
+	VPSHUFB    Z29, Z1, Z2
+	VPXORQ     Z3, Z2, Z1
+	VPERMD     Z1, Z28, Z2
+	VPSHUFB    Z27, Z2, Z3
+	VPXORQ     Z1, Z3, Z2
+	VPXORQ     Z2, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+end:
+	VZEROUPPER
+	RET
+
+DATA constant20<>+0(SB)/8, $0x8080808080808080
+DATA constant20<>+8(SB)/8, $0x0706050403020100
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x0000000000000000
+DATA constant21<>+8(SB)/8, $0x0000000000000000
+DATA constant21<>+16(SB)/8, $0x0000000300000002
+DATA constant21<>+24(SB)/8, $0x0000000300000002
+DATA constant21<>+32(SB)/8, $0x0000000000000000
+DATA constant21<>+40(SB)/8, $0x0000000000000000
+DATA constant21<>+48(SB)/8, $0x0000000b0000000a
+DATA constant21<>+56(SB)/8, $0x0000000b0000000a
+GLOBL constant21<>(SB), RODATA|NOPTR, $64
+
+DATA constant22<>+0(SB)/8, $0x0000000000000000
+DATA constant22<>+8(SB)/8, $0x0000000000000000
+DATA constant22<>+16(SB)/8, $0x0000000000000000
+DATA constant22<>+24(SB)/8, $0x0000000000000000
+DATA constant22<>+32(SB)/8, $0x0000000700000006
+DATA constant22<>+40(SB)/8, $0x0000000700000006
+DATA constant22<>+48(SB)/8, $0x0000000700000006
+DATA constant22<>+56(SB)/8, $0x0000000700000006
+GLOBL constant22<>(SB), RODATA|NOPTR, $64
+
+DATA constant23<>+0(SB)/8, $0x0000000f0000000e
+DATA constant23<>+8(SB)/8, $0x0000000f0000000e
+GLOBL constant23<>(SB), RODATA|NOPTR, $16

@@ -12,6 +12,7 @@ import (
 	"github.com/allfold/allfold/gen/internal/emit"
 	"github.com/allfold/allfold/gen/internal/ir"
 	"github.com/allfold/allfold/gen/internal/portable"
+	"github.com/allfold/allfold/gen/internal/vector"
 	"github.com/allfold/allfold/gen/internal/x86"
 )
 
@@ -56,7 +57,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := errors.Join(addLines(pkg), addPause(pkg), addHorizontal(pkg)); err != nil {
+	if err := errors.Join(addLines(pkg), addPause(pkg), addHorizontal(pkg), addMaps(pkg)); err != nil {
 		log.Fatal(err)
 	}
 	if err := pkg.Write(os.Args[1]); err != nil {
@@ -141,6 +142,15 @@ func (f family) portableKernels(op ir.Op) (kernels, loops string) {
 	return fmt.Sprintf("%s.with(%s, %s)", kernels, scan, scatter), loops
 }
 
+// scans returns the compiler of op's Scan, if vector code can give the bits of its twin.
+func (f family) scans(op ir.Op) []func(vector.Target, ir.Op) vector.Function {
+	isLane := len(op.Results) == 1 && op.In.Storage == ir.Whole
+	if !isLane || !op.Commutative || slices.Contains(auxiliary, f.name) {
+		return nil
+	}
+	return []func(vector.Target, ir.Op) vector.Function{vector.CompileScan}
+}
+
 func (f family) addTo(pkg *emit.Package) error {
 	var ops []ir.Op
 	var value string
@@ -168,7 +178,7 @@ func (f family) addTo(pkg *emit.Package) error {
 		pkg.AddAssembly(stem, "unsafe.Pointer", imports, func(a *emit.Architecture) string {
 			code := fmt.Sprintf("func init() {\n%s}\n", &install)
 			for _, op := range ops {
-				code += fmt.Sprintf("\nvar %sAssembly = []Assembly{\n%s}\n", op.Name, a.Op(op))
+				code += fmt.Sprintf("\nvar %sAssembly = []Assembly{\n%s}\n", op.Name, a.Op(op, f.scans(op)...))
 			}
 			return code
 		}),

@@ -56,12 +56,16 @@ func (p *Package) AddAssemblyText(file, text string) { p.Files[file] = []byte(p.
 
 func isa(t vector.Target) string { return strings.ToLower(t.Name()) }
 
-// Op writes op's kernels, and returns the elements of a slice of kernels.Assembly.
-func (a *Architecture) Op(op ir.Op) string {
+// Op writes op's kernels, with any further ones, and returns the elements of a slice of kernels.Assembly.
+func (a *Architecture) Op(op ir.Op, further ...func(vector.Target, ir.Op) vector.Function) string {
 	var w strings.Builder
 	for _, t := range a.targets {
 		fmt.Fprintf(&w, "{ISA: %q", isa(t))
-		for _, f := range vector.Compile(t, op) {
+		functions := vector.Compile(t, op)
+		for _, compile := range further {
+			functions = append(functions, compile(t, op))
+		}
+		for _, f := range functions {
 			fmt.Fprintf(&w, ", %s: %s", f.Role, a.declare(f))
 		}
 		w.WriteString("},\n")

@@ -51,7 +51,7 @@ func (b *Builder) toFloat(x *Node, to Type) *Node {
 	case from.Size < to.Size:
 		return b.convert(b.Convert(x, to.As(Int)), to)
 	case from.Size > to.Size:
-		return b.convert(b.convert(b.roundToOdd(x), float64Type), to)
+		return b.convert(b.convert(b.RoundToOdd(x), float64Type), to)
 	case from == uint32Type: // both halves convert exactly, so only their sum rounds
 		half := func(v *Node) *Node { return b.convert(b.Bitcast(v, Int), to) }
 		upper := b.Binary(Mul, half(b.Shift(ShiftRight, x, 16)), b.Float(to, 1<<16))
@@ -60,8 +60,8 @@ func (b *Builder) toFloat(x *Node, to Type) *Node {
 	return b.convert(x, to)
 }
 
-// roundToOdd makes a 64-bit integer exact as a float64, without changing the float32 that it rounds to.
-func (b *Builder) roundToOdd(x *Node) *Node {
+// RoundToOdd makes a 64-bit integer exact as a float64, without changing the float32 that it rounds to.
+func (b *Builder) RoundToOdd(x *Node) *Node {
 	const exact, excess = 1 << 53, 1<<11 - 1
 	sticky := b.WithConst(Add, b.WithConst(And, x, excess), excess)
 	odd := b.WithConst(And, b.Binary(Or, x, sticky), ^uint64(excess))

@@ -54,23 +54,34 @@ func shiftRight(size, count int, signed bool) instruction {
 	return instruction{fmt.Sprint(syntax(name, size, 2), ", #", count), bits | uint32(16*size-count)<<16}
 }
 
+// extend doubles the width of the lanes of a size in the lower half of a register.
+func extend(size int, signed bool) instruction {
+	name, bits := "uxtl", uint32(0x2f00a400)
+	if signed {
+		name, bits = "sxtl", 0x0f00a400
+	}
+	half := [...]string{"8b", "4h", "2s"}[log2(size)]
+	return instruction{name + " v%d." + arrangement(2*size) + ", v%d." + half, bits | uint32(8*size)<<16}
+}
+
 func ext(bytes int) instruction {
 	return instruction{fmt.Sprint(syntax("ext", 1, 3), ", #", bytes), 0x6e000000 | uint32(bytes)<<11}
 }
 
 var (
-	add  = integer("add", 0x4e208400)
-	sub  = integer("sub", 0x6e208400)
-	mul  = integer("mul", 0x4e209c00)
-	smax = integer("smax", 0x4e206400)
-	smin = integer("smin", 0x4e206c00)
-	umax = integer("umax", 0x6e206400)
-	umin = integer("umin", 0x6e206c00)
-	cmeq = integer("cmeq", 0x6e208c00)
-	cmgt = integer("cmgt", 0x4e203400)
-	cmhi = integer("cmhi", 0x6e203400)
-	zip1 = integer("zip1", 0x4e003800)
-	zip2 = integer("zip2", 0x4e007800)
+	add   = integer("add", 0x4e208400)
+	sub   = integer("sub", 0x6e208400)
+	mul   = integer("mul", 0x4e209c00)
+	smax  = integer("smax", 0x4e206400)
+	smin  = integer("smin", 0x4e206c00)
+	umax  = integer("umax", 0x6e206400)
+	umin  = integer("umin", 0x6e206c00)
+	cmeq  = integer("cmeq", 0x6e208c00)
+	cmgt  = integer("cmgt", 0x4e203400)
+	cmhi  = integer("cmhi", 0x6e203400)
+	cmtst = integer("cmtst", 0x4e208c00)
+	zip1  = integer("zip1", 0x4e003800)
+	zip2  = integer("zip2", 0x4e007800)
 
 	fadd  = float("fadd", 0x4e20d400, 3)
 	fsub  = float("fsub", 0x4ea0d400, 3)

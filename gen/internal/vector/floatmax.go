@@ -28,10 +28,6 @@ func (k *kernel) maxThenNaNs(t NaNTester, steps int) *Program {
 	at := func(pointer Scalar, step int) Access {
 		return Access{Pointer: pointer, Element: k.op.In, Offset: step * k.lanes, Count: k.lanes}
 	}
-	or := func(x, y Value) Value {
-		lane := &ir.Node{Type: k.op.Results[0].Type.As(ir.Mask)}
-		return k.Compute(p, &ir.Node{Code: ir.Or, Type: lane.Type, Args: [3]*ir.Node{lane, lane}}, []Value{x, y})
-	}
 	var lefts []Value
 	var nans Value
 	for i := 0; i < steps; i += 2 {
@@ -39,7 +35,7 @@ func (k *kernel) maxThenNaNs(t NaNTester, steps int) *Program {
 		if pair := t.Unordered(p, size, lefts[i], lefts[i+1]); i == 0 {
 			nans = pair
 		} else {
-			nans = or(nans, pair)
+			nans = p.or(nans, pair)
 		}
 		for step := i; step < i+2; step++ {
 			k.Store(p, at(Dst, step), []Value{t.MaxOfNumber(p, size, lefts[step], load(p, at(Right, step)))})
@@ -47,7 +43,7 @@ func (k *kernel) maxThenNaNs(t NaNTester, steps int) *Program {
 	}
 	t.SkipIfNone(p, nans, end)
 	for step, left := range lefts {
-		k.Store(p, at(Dst, step), []Value{or(t.Unordered(p, size, left, left), load(p, at(Dst, step)))})
+		k.Store(p, at(Dst, step), []Value{p.or(t.Unordered(p, size, left, left), load(p, at(Dst, step)))})
 	}
 	p.Append(0, nil, func(_, _ []Reg) { k.Label(end) })
 	p.fuseLoads()

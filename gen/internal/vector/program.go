@@ -4,6 +4,7 @@ package vector
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/allfold/allfold/gen/internal/ir"
 )
@@ -126,6 +127,39 @@ func (p *Program) Constant(c Constant) Value {
 	v := p.newValue()
 	p.constants[v] = c
 	return v
+}
+
+// Pattern returns the constant whose lanes of a size hold bits(lane), as far as p.Bytes reaches.
+func (p *Program) Pattern(size int, bits func(lane int) uint64) Value {
+	c := string(Lanes(max(patternBytes, p.Bytes), size, bits))
+	if start := c[:patternBytes]; c == strings.Repeat(start, len(c)/patternBytes) {
+		return p.Constant(Constant(start))
+	}
+	return p.Constant(Constant(strings.Repeat(c, p.target.VectorBytes()/len(c))))
+}
+
+// dropUnused removes the instructions that lead to no store and no held register.
+func (p *Program) dropUnused() {
+	used := map[Value]bool{}
+	isNeeded := func(v Value) bool {
+		_, isHeld := p.held[v]
+		return isHeld || used[v]
+	}
+	for i, inst := range slices.Backward(p.insts) {
+		if !inst.stores && !slices.ContainsFunc(inst.out, isNeeded) {
+			p.insts = slices.Delete(p.insts, i, i+1)
+			continue
+		}
+		for _, v := range inst.in {
+			used[v] = true
+		}
+	}
+}
+
+// or merges the bits of two vectors.
+func (p *Program) or(x, y Value) Value {
+	lane := &ir.Node{Type: ir.Type{Kind: ir.Uint, Size: 8}}
+	return p.target.Compute(p, &ir.Node{Code: ir.Or, Type: lane.Type, Args: [3]*ir.Node{lane, lane}}, []Value{x, y})
 }
 
 func (p *Program) newValue() Value {

@@ -43,6 +43,9 @@ const (
 // SpacedGroup is how many spaced elements one turn of a loop handles.
 const SpacedGroup = 4
 
+// ZeroLane is the source of a lane that a Shuffle clears.
+const ZeroLane = -1
+
 // A Target writes one instruction set's assembly, as one file.
 type Target interface {
 	// Name ends the names of its functions. In lower case it is what kernels.ISA returns.
@@ -69,6 +72,8 @@ type Target interface {
 	Scale(dst, src Scalar, factor int) // dst = src*factor
 	AddConst(dst Scalar, value int)
 	Add(dst, src Scalar, factor int) // dst += src*factor, for 1 or SpacedGroup
+	ShiftRight(s Scalar, count int)
+	LoadWord(dst, pointer Scalar) // of 8 bytes
 	PointAtScratch(dst Scalar)
 	PointAtMasks(dst Scalar) // between MaskBytes of zeros and as many of ones
 	PrepareStrides()         // comes after a stride changes, and before an Access that uses one
@@ -84,6 +89,18 @@ type Target interface {
 	Upper(p *Program, x Value) Value
 	// Blend takes a mask that is a vector.
 	Blend(p *Program, mask, yes, no Value) Value
+
+	// Broadcast loads one element of a size into every lane.
+	Broadcast(p *Program, size int, pointer Scalar) Value
+	// LoadField loads one field of a whole vector of elements, in their order.
+	LoadField(p *Program, a Access, field int) Value
+	// MaskOfBits gives lane i of a mask bit i of a scalar.
+	MaskOfBits(p *Program, size int, bits Scalar) Value
+	// Widen converts the first lanes of x: an integer to one of 4 or 8 bytes, or an int32 or a float32 to a float64.
+	Widen(p *Program, from, to ir.Type, x Value) Value
+	// Shuffle gives each lane i lane from(i) of x, or zero for ZeroLane. If any lane leaves its
+	// 16 bytes, the lanes of each 4 bytes of the result must come from the same 4 bytes of x.
+	Shuffle(p *Program, size int, x Value, from func(lane int) int) Value
 
 	Move(from, to Reg)
 	LoadConstant(c Constant, to Reg)

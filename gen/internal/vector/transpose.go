@@ -124,19 +124,3 @@ func (p *Program) storeTransposed(a Access, all []chunk, results []Value) {
 		}
 	}
 }
-
-// dropUnused removes the instructions whose results nothing reads.
-func (p *Program) dropUnused() {
-	read := map[Value]bool{}
-	var kept []inst
-	for _, i := range slices.Backward(p.insts) {
-		if i.stores || slices.ContainsFunc(i.out, func(v Value) bool { return read[v] }) {
-			kept = append(kept, i)
-			for _, v := range i.in {
-				read[v] = true
-			}
-		}
-	}
-	slices.Reverse(kept)
-	p.insts = kept
-}

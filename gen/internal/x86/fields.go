@@ -16,8 +16,9 @@ const halfBytes = xmmBytes
 // registers then take the first half of the memory, and the upper the rest. AVX-512 permutes.
 func straddles(a vector.Access) bool { return halfBytes%a.Element.Size() != 0 }
 
-func (s step) loadFields(a vector.Access) []value {
-	n, size := len(a.Element.Fields), a.Element.Lane
+// loadVectors loads as many registers as the elements have fields.
+func (s step) loadVectors(a vector.Access) []value {
+	n := len(a.Element.Fields)
 	v, stored := make([]value, n), a.Count*a.Element.FieldSize()
 	for i := range v {
 		v[i] = s.program.Op(func(out vector.Reg, _ []vector.Reg) {
@@ -30,6 +31,11 @@ func (s step) loadFields(a vector.Access) []value {
 		})
 		v[i] = s.widen(a.Element.Storage, v[i])
 	}
+	return v
+}
+
+func (s step) loadFields(a vector.Access) []value {
+	n, size, v := len(a.Element.Fields), a.Element.Lane, s.loadVectors(a)
 	if straddles(a) && s.target.evex {
 		if size > 1 {
 			return s.deinterleave(size, v)

@@ -185,7 +185,7 @@ func (t *target) LoadConstant(c vector.Constant, to vector.Reg) {
 	}
 	load := pick(t, arity2(t.asm.VBROADCASTI128), t.asm.VBROADCASTI32X4)
 	if len(c) > xmmBytes {
-		load = t.asm.VMOVDQU64
+		load = t.move(to)
 	}
 	load(t.constants[c], register(to, t.VectorBytes()))
 }
