@@ -6,6 +6,7 @@ package kernels_test
 
 import (
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/allfold/allfold/dtype"
@@ -27,6 +28,7 @@ func aggregateCalls(n int) map[string]func() error {
 	adjacent, everyOther, everyFifth, blocks := dtype.Slice(x[:n]), strided(1, 2), strided(1, 5), strided(16, 20)
 	joined := dtype.Concat(everyOther.Sub(0, 7), blocks.Sub(7, n))
 	moments, ranges, sums, halfSums := make([]kernels.Moments, n/2), make([]kernels.Range[float32], 32), make([]float32, n), make([]kernels.Float16, n)
+	huge := slices.Repeat([]float64{1e308}, n)
 	errorOf := func(_ float64, err error) error { return err }
 	return map[string]func() error{
 		"SumAs": func() error {
@@ -38,6 +40,13 @@ func aggregateCalls(n int) map[string]func() error {
 		},
 		"Prod": func() error {
 			_, err := kernels.Aggregate(halves, kernels.Using(kernels.Prod[kernels.Float16]()), kernels.Valid(bitmap, 0))
+			return err
+		},
+		"Prod out of range": func() error {
+			return errorOf(kernels.Aggregate(huge, kernels.Using(kernels.Prod[float64]())))
+		},
+		"MeanVar out of range": func() error {
+			_, err := kernels.Aggregate(huge, kernels.MeanVar[float64]())
 			return err
 		},
 		"views": func() error {
