@@ -42,6 +42,19 @@ var Convert = [Kinds][Kinds]Routine[Map]{
 	BFloat16: {Float32: {Portable: fromBFloat16[float32]}, Float64: {Portable: fromBFloat16[float64]}},
 }
 
+// LongestWideSum is the most elements that a WideSum takes.
+const LongestWideSum = 1 << 16
+
+// WideSum sets the one int64 at dst to the sum of n integers of a kind shorter than that. It ignores arg.
+var WideSum = [Kinds]Routine[Map]{
+	Int8:   {Portable: wideSum[int8]},
+	Int16:  {Portable: wideSum[int16]},
+	Int32:  {Portable: wideSum[int32]},
+	Uint8:  {Portable: wideSum[uint8]},
+	Uint16: {Portable: wideSum[uint16]},
+	Uint32: {Portable: wideSum[uint32]},
+}
+
 // FillNaNs replaces each NaN of a float kind with *arg.
 var FillNaNs = [Kinds]Routine[Map]{
 	Float32:  {Portable: fillNaNs[uint32](infinity32)},

@@ -46,6 +46,14 @@ func convert[D, S number](dst, x, _ unsafe.Pointer, n int) {
 	}
 }
 
+func wideSum[S number](dst, x, _ unsafe.Pointer, n int) {
+	var sum int64
+	for _, v := range unsafe.Slice((*S)(x), n) {
+		sum += int64(v)
+	}
+	*(*int64)(dst) = sum
+}
+
 func fromFloat16[D float](dst, x, _ unsafe.Pointer, n int) {
 	out, in := operands[D, uint16](dst, x, n)
 	for i, v := range in {

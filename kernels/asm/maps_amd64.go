@@ -129,6 +129,30 @@ func init() {
 		"avx512": convertBFloat16ToFloat64AVX512,
 		"avx2":   convertBFloat16ToFloat64AVX2,
 	}
+	WideSum[Int8].Assembly = map[string]Map{
+		"avx512": wideSumInt8AVX512,
+		"avx2":   wideSumInt8AVX2,
+	}
+	WideSum[Int16].Assembly = map[string]Map{
+		"avx512": wideSumInt16AVX512,
+		"avx2":   wideSumInt16AVX2,
+	}
+	WideSum[Int32].Assembly = map[string]Map{
+		"avx512": wideSumInt32AVX512,
+		"avx2":   wideSumInt32AVX2,
+	}
+	WideSum[Uint8].Assembly = map[string]Map{
+		"avx512": wideSumUint8AVX512,
+		"avx2":   wideSumUint8AVX2,
+	}
+	WideSum[Uint16].Assembly = map[string]Map{
+		"avx512": wideSumUint16AVX512,
+		"avx2":   wideSumUint16AVX2,
+	}
+	WideSum[Uint32].Assembly = map[string]Map{
+		"avx512": wideSumUint32AVX512,
+		"avx2":   wideSumUint32AVX2,
+	}
 	FillNaNs[Float32].Assembly = map[string]Map{
 		"avx512": fillNaNsFloat32AVX512,
 		"avx2":   fillNaNsFloat32AVX2,
@@ -398,6 +422,42 @@ func convertBFloat16ToFloat64AVX512(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func convertBFloat16ToFloat64AVX2(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt8AVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt8AVX2(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt16AVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt16AVX2(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt32AVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt32AVX2(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint8AVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint8AVX2(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint16AVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint16AVX2(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint32AVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint32AVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func fillNaNsFloat32AVX512(dst, left, right unsafe.Pointer, n int)

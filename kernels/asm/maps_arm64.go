@@ -99,6 +99,24 @@ func init() {
 	Convert[BFloat16][Float64].Assembly = map[string]Map{
 		"neon": convertBFloat16ToFloat64NEON,
 	}
+	WideSum[Int8].Assembly = map[string]Map{
+		"neon": wideSumInt8NEON,
+	}
+	WideSum[Int16].Assembly = map[string]Map{
+		"neon": wideSumInt16NEON,
+	}
+	WideSum[Int32].Assembly = map[string]Map{
+		"neon": wideSumInt32NEON,
+	}
+	WideSum[Uint8].Assembly = map[string]Map{
+		"neon": wideSumUint8NEON,
+	}
+	WideSum[Uint16].Assembly = map[string]Map{
+		"neon": wideSumUint16NEON,
+	}
+	WideSum[Uint32].Assembly = map[string]Map{
+		"neon": wideSumUint32NEON,
+	}
 	FillNaNs[Float32].Assembly = map[string]Map{
 		"neon": fillNaNsFloat32NEON,
 	}
@@ -256,6 +274,24 @@ func convertBFloat16ToFloat32NEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func convertBFloat16ToFloat64NEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt8NEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt16NEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumInt32NEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint8NEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint16NEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func wideSumUint32NEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func fillNaNsFloat32NEON(dst, left, right unsafe.Pointer, n int)

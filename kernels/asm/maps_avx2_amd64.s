@@ -2626,6 +2626,640 @@ end:
 	VZEROUPPER
 	RET
 
+// func wideSumInt8AVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·wideSumInt8AVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant16<>+0(SB), Y15
+	VBROADCASTI128 constant17<>+0(SB), Y14
+	VBROADCASTI128 constant18<>+0(SB), Y0
+	CMPQ           CX, $+128
+	JLT            unrolled_done
+
+unrolled:
+	VPMADDUBSW (SI), Y15, Y1
+	VPMADDUBSW 32(SI), Y15, Y2
+	VPMADDUBSW 64(SI), Y15, Y3
+	VPMADDUBSW 96(SI), Y15, Y4
+	VPADDW     Y2, Y1, Y5
+	VPADDW     Y4, Y3, Y1
+	VPADDW     Y1, Y5, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+128, SI
+	ADDQ       $-128, CX
+	CMPQ       CX, $+128
+	JGE        unrolled
+
+unrolled_done:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VPMADDUBSW (SI), Y15, Y1
+	VPMADDWD   Y1, Y14, Y2
+	VPADDD     Y0, Y2, Y0
+	ADDQ       $+32, SI
+	ADDQ       $-32, CX
+	CMPQ       CX, $+32
+	JGE        vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	TESTQ      $+16, CX
+	JEQ        tail16_done
+	VMOVDQU    (SI), X1
+	VPMADDUBSW Y1, Y15, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+16, SI
+
+tail16_done:
+	TESTQ      $+8, CX
+	JEQ        tail8_done
+	VMOVQ      (SI), X1
+	VPMADDUBSW Y1, Y15, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+8, SI
+
+tail8_done:
+	TESTQ      $+4, CX
+	JEQ        tail4_done
+	VMOVD      (SI), X1
+	VPMADDUBSW Y1, Y15, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+4, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VPBROADCASTW   (SI), X1
+	VBROADCASTI128 constant19<>+0(SB), Y2
+	VPAND          Y2, Y1, Y3
+	VPMADDUBSW     Y3, Y15, Y1
+	VPMADDWD       Y1, Y14, Y2
+	VPADDD         Y0, Y2, Y0
+	ADDQ           $+2, SI
+
+tail2_done:
+	TESTQ          $+1, CX
+	JEQ            tail1_done
+	VPBROADCASTB   (SI), X1
+	VBROADCASTI128 constant20<>+0(SB), Y2
+	VPAND          Y2, Y1, Y3
+	VPMADDUBSW     Y3, Y15, Y1
+	VPMADDWD       Y1, Y14, Y2
+	VPADDD         Y0, Y2, Y0
+	ADDQ           $+1, SI
+
+tail1_done:
+end:
+	VEXTRACTI128 $0x01, Y0, X1
+	VPADDD       X1, X0, X2
+	VPSRLDQ      $0x08, X2, X1
+	VPADDD       X1, X2, X3
+	VPSRLDQ      $0x04, X3, X1
+	VPADDD       X1, X3, X2
+	VPMOVSXDQ    X2, X1
+	VMOVQ        X1, (DI)
+	VZEROUPPER
+	RET
+
+DATA constant16<>+0(SB)/8, $0x0101010101010101
+DATA constant16<>+8(SB)/8, $0x0101010101010101
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x0001000100010001
+DATA constant17<>+8(SB)/8, $0x0001000100010001
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x0000000000000000
+DATA constant18<>+8(SB)/8, $0x0000000000000000
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x000000000000ffff
+DATA constant19<>+8(SB)/8, $0x0000000000000000
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+DATA constant20<>+0(SB)/8, $0x00000000000000ff
+DATA constant20<>+8(SB)/8, $0x0000000000000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+// func wideSumInt16AVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·wideSumInt16AVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant17<>+0(SB), Y15
+	VBROADCASTI128 constant18<>+0(SB), Y0
+	CMPQ           CX, $+64
+	JLT            unrolled_done
+
+unrolled:
+	VPMADDWD (SI), Y15, Y1
+	VPMADDWD 32(SI), Y15, Y2
+	VPMADDWD 64(SI), Y15, Y3
+	VPMADDWD 96(SI), Y15, Y4
+	VPADDD   Y2, Y1, Y5
+	VPADDD   Y4, Y3, Y1
+	VPADDD   Y1, Y5, Y2
+	VPADDD   Y0, Y2, Y0
+	ADDQ     $+128, SI
+	ADDQ     $-64, CX
+	CMPQ     CX, $+64
+	JGE      unrolled
+
+unrolled_done:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VPMADDWD (SI), Y15, Y1
+	VPADDD   Y0, Y1, Y0
+	ADDQ     $+32, SI
+	ADDQ     $-16, CX
+	CMPQ     CX, $+16
+	JGE      vector
+
+vector_done:
+	CMPQ     CX, $+0
+	JEQ      end
+	TESTQ    $+8, CX
+	JEQ      tail8_done
+	VMOVDQU  (SI), X1
+	VPMADDWD Y1, Y15, Y2
+	VPADDD   Y0, Y2, Y0
+	ADDQ     $+16, SI
+
+tail8_done:
+	TESTQ    $+4, CX
+	JEQ      tail4_done
+	VMOVQ    (SI), X1
+	VPMADDWD Y1, Y15, Y2
+	VPADDD   Y0, Y2, Y0
+	ADDQ     $+8, SI
+
+tail4_done:
+	TESTQ    $+2, CX
+	JEQ      tail2_done
+	VMOVD    (SI), X1
+	VPMADDWD Y1, Y15, Y2
+	VPADDD   Y0, Y2, Y0
+	ADDQ     $+4, SI
+
+tail2_done:
+	TESTQ          $+1, CX
+	JEQ            tail1_done
+	VPBROADCASTW   (SI), X1
+	VBROADCASTI128 constant19<>+0(SB), Y2
+	VPAND          Y2, Y1, Y3
+	VPMADDWD       Y3, Y15, Y1
+	VPADDD         Y0, Y1, Y0
+	ADDQ           $+2, SI
+
+tail1_done:
+end:
+	VEXTRACTI128 $0x01, Y0, X1
+	VPADDD       X1, X0, X2
+	VPSRLDQ      $0x08, X2, X1
+	VPADDD       X1, X2, X3
+	VPSRLDQ      $0x04, X3, X1
+	VPADDD       X1, X3, X2
+	VPMOVSXDQ    X2, X1
+	VMOVQ        X1, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumInt32AVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·wideSumInt32AVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant18<>+0(SB), Y0
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	CMPQ           CX, $+32
+	JLT            unrolled_done
+
+unrolled:
+	VMOVDQU (SI), Y2
+	VPSRAD  $0x10, Y2, Y3
+	VMOVDQU 32(SI), Y4
+	VPSRAD  $0x10, Y4, Y5
+	VMOVDQU 64(SI), Y6
+	VPSRAD  $0x10, Y6, Y7
+	VMOVDQU 96(SI), Y8
+	VPSRAD  $0x10, Y8, Y9
+	VPADDD  Y4, Y2, Y10
+	VPADDD  Y8, Y6, Y2
+	VPADDD  Y2, Y10, Y4
+	VPADDD  Y0, Y4, Y0
+	VPADDD  Y5, Y3, Y2
+	VPADDD  Y9, Y7, Y3
+	VPADDD  Y3, Y2, Y4
+	VPADDD  Y1, Y4, Y1
+	ADDQ    $+128, SI
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y2
+	VPSRAD  $0x10, Y2, Y3
+	VPADDD  Y0, Y2, Y0
+	VPADDD  Y1, Y3, Y1
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ    CX, $+0
+	JEQ     end
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X2
+	VPSRAD  $0x10, Y2, Y3
+	VPADDD  Y0, Y2, Y0
+	VPADDD  Y1, Y3, Y1
+	ADDQ    $+16, SI
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X2
+	VPSRAD $0x10, Y2, Y3
+	VPADDD Y0, Y2, Y0
+	VPADDD Y1, Y3, Y1
+	ADDQ   $+8, SI
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X2
+	VPSRAD $0x10, Y2, Y3
+	VPADDD Y0, Y2, Y0
+	VPADDD Y1, Y3, Y1
+	ADDQ   $+4, SI
+
+tail1_done:
+end:
+	VEXTRACTI128 $0x01, Y0, X2
+	VPADDD       X2, X0, X3
+	VPSRLDQ      $0x08, X3, X2
+	VPADDD       X2, X3, X4
+	VPSRLDQ      $0x04, X4, X2
+	VPADDD       X2, X4, X3
+	VEXTRACTI128 $0x01, Y1, X2
+	VPADDD       X2, X1, X4
+	VPSRLDQ      $0x08, X4, X2
+	VPADDD       X2, X4, X5
+	VPSRLDQ      $0x04, X5, X2
+	VPADDD       X2, X5, X4
+	VPSLLD       $0x10, X4, X2
+	VPSUBD       X2, X3, X5
+	VPMOVZXDQ    X5, X2
+	VPMOVSXDQ    X4, X3
+	VPSLLQ       $0x10, X3, X4
+	VPADDQ       X4, X2, X3
+	VMOVQ        X3, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumUint8AVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·wideSumUint8AVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant16<>+0(SB), Y15
+	VBROADCASTI128 constant17<>+0(SB), Y14
+	VBROADCASTI128 constant18<>+0(SB), Y0
+	CMPQ           CX, $+128
+	JLT            unrolled_done
+
+unrolled:
+	VMOVDQU    (SI), Y1
+	VPMADDUBSW Y15, Y1, Y2
+	VMOVDQU    32(SI), Y1
+	VPMADDUBSW Y15, Y1, Y3
+	VMOVDQU    64(SI), Y1
+	VPMADDUBSW Y15, Y1, Y4
+	VMOVDQU    96(SI), Y1
+	VPMADDUBSW Y15, Y1, Y5
+	VPADDW     Y3, Y2, Y1
+	VPADDW     Y5, Y4, Y2
+	VPADDW     Y2, Y1, Y3
+	VPMADDWD   Y3, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+128, SI
+	ADDQ       $-128, CX
+	CMPQ       CX, $+128
+	JGE        unrolled
+
+unrolled_done:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU    (SI), Y1
+	VPMADDUBSW Y15, Y1, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+32, SI
+	ADDQ       $-32, CX
+	CMPQ       CX, $+32
+	JGE        vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	TESTQ      $+16, CX
+	JEQ        tail16_done
+	VMOVDQU    (SI), X1
+	VPMADDUBSW Y15, Y1, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+16, SI
+
+tail16_done:
+	TESTQ      $+8, CX
+	JEQ        tail8_done
+	VMOVQ      (SI), X1
+	VPMADDUBSW Y15, Y1, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+8, SI
+
+tail8_done:
+	TESTQ      $+4, CX
+	JEQ        tail4_done
+	VMOVD      (SI), X1
+	VPMADDUBSW Y15, Y1, Y2
+	VPMADDWD   Y2, Y14, Y1
+	VPADDD     Y0, Y1, Y0
+	ADDQ       $+4, SI
+
+tail4_done:
+	TESTQ          $+2, CX
+	JEQ            tail2_done
+	VPBROADCASTW   (SI), X1
+	VBROADCASTI128 constant19<>+0(SB), Y2
+	VPAND          Y2, Y1, Y3
+	VPMADDUBSW     Y15, Y3, Y1
+	VPMADDWD       Y1, Y14, Y2
+	VPADDD         Y0, Y2, Y0
+	ADDQ           $+2, SI
+
+tail2_done:
+	TESTQ          $+1, CX
+	JEQ            tail1_done
+	VPBROADCASTB   (SI), X1
+	VBROADCASTI128 constant20<>+0(SB), Y2
+	VPAND          Y2, Y1, Y3
+	VPMADDUBSW     Y15, Y3, Y1
+	VPMADDWD       Y1, Y14, Y2
+	VPADDD         Y0, Y2, Y0
+	ADDQ           $+1, SI
+
+tail1_done:
+end:
+	VEXTRACTI128 $0x01, Y0, X1
+	VPADDD       X1, X0, X2
+	VPSRLDQ      $0x08, X2, X1
+	VPADDD       X1, X2, X3
+	VPSRLDQ      $0x04, X3, X1
+	VPADDD       X1, X3, X2
+	VPMOVZXDQ    X2, X1
+	VMOVQ        X1, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumUint16AVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·wideSumUint16AVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant8<>+0(SB), Y15
+	VBROADCASTI128 constant18<>+0(SB), Y0
+	CMPQ           CX, $+64
+	JLT            unrolled_done
+
+unrolled:
+	VMOVDQU (SI), Y1
+	VPAND   Y15, Y1, Y2
+	VPSRLD  $0x10, Y1, Y3
+	VPADDD  Y3, Y2, Y1
+	VMOVDQU 32(SI), Y2
+	VPAND   Y15, Y2, Y3
+	VPSRLD  $0x10, Y2, Y4
+	VPADDD  Y4, Y3, Y2
+	VMOVDQU 64(SI), Y3
+	VPAND   Y15, Y3, Y4
+	VPSRLD  $0x10, Y3, Y5
+	VPADDD  Y5, Y4, Y3
+	VMOVDQU 96(SI), Y4
+	VPAND   Y15, Y4, Y5
+	VPSRLD  $0x10, Y4, Y6
+	VPADDD  Y6, Y5, Y4
+	VPADDD  Y2, Y1, Y5
+	VPADDD  Y4, Y3, Y1
+	VPADDD  Y1, Y5, Y2
+	VPADDD  Y0, Y2, Y0
+	ADDQ    $+128, SI
+	ADDQ    $-64, CX
+	CMPQ    CX, $+64
+	JGE     unrolled
+
+unrolled_done:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y1
+	VPAND   Y15, Y1, Y2
+	VPSRLD  $0x10, Y1, Y3
+	VPADDD  Y3, Y2, Y1
+	VPADDD  Y0, Y1, Y0
+	ADDQ    $+32, SI
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     vector
+
+vector_done:
+	CMPQ    CX, $+0
+	JEQ     end
+	TESTQ   $+8, CX
+	JEQ     tail8_done
+	VMOVDQU (SI), X1
+	VPAND   Y15, Y1, Y2
+	VPSRLD  $0x10, Y1, Y3
+	VPADDD  Y3, Y2, Y1
+	VPADDD  Y0, Y1, Y0
+	ADDQ    $+16, SI
+
+tail8_done:
+	TESTQ  $+4, CX
+	JEQ    tail4_done
+	VMOVQ  (SI), X1
+	VPAND  Y15, Y1, Y2
+	VPSRLD $0x10, Y1, Y3
+	VPADDD Y3, Y2, Y1
+	VPADDD Y0, Y1, Y0
+	ADDQ   $+8, SI
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVD  (SI), X1
+	VPAND  Y15, Y1, Y2
+	VPSRLD $0x10, Y1, Y3
+	VPADDD Y3, Y2, Y1
+	VPADDD Y0, Y1, Y0
+	ADDQ   $+4, SI
+
+tail2_done:
+	TESTQ          $+1, CX
+	JEQ            tail1_done
+	VPBROADCASTW   (SI), X1
+	VBROADCASTI128 constant19<>+0(SB), Y2
+	VPAND          Y2, Y1, Y3
+	VPAND          Y15, Y3, Y1
+	VPSRLD         $0x10, Y3, Y2
+	VPADDD         Y2, Y1, Y3
+	VPADDD         Y0, Y3, Y0
+	ADDQ           $+2, SI
+
+tail1_done:
+end:
+	VEXTRACTI128 $0x01, Y0, X1
+	VPADDD       X1, X0, X2
+	VPSRLDQ      $0x08, X2, X1
+	VPADDD       X1, X2, X3
+	VPSRLDQ      $0x04, X3, X1
+	VPADDD       X1, X3, X2
+	VPMOVZXDQ    X2, X1
+	VMOVQ        X1, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumUint32AVX2(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·wideSumUint32AVX2(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), DI
+	MOVQ           left+8(FP), SI
+	MOVQ           right+16(FP), DX
+	MOVQ           n+24(FP), CX
+	VBROADCASTI128 constant18<>+0(SB), Y0
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	CMPQ           CX, $+32
+	JLT            unrolled_done
+
+unrolled:
+	VMOVDQU (SI), Y2
+	VPSRLD  $0x10, Y2, Y3
+	VMOVDQU 32(SI), Y4
+	VPSRLD  $0x10, Y4, Y5
+	VMOVDQU 64(SI), Y6
+	VPSRLD  $0x10, Y6, Y7
+	VMOVDQU 96(SI), Y8
+	VPSRLD  $0x10, Y8, Y9
+	VPADDD  Y4, Y2, Y10
+	VPADDD  Y8, Y6, Y2
+	VPADDD  Y2, Y10, Y4
+	VPADDD  Y0, Y4, Y0
+	VPADDD  Y5, Y3, Y2
+	VPADDD  Y9, Y7, Y3
+	VPADDD  Y3, Y2, Y4
+	VPADDD  Y1, Y4, Y1
+	ADDQ    $+128, SI
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     unrolled
+
+unrolled_done:
+	CMPQ CX, $+8
+	JLT  vector_done
+
+vector:
+	VMOVDQU (SI), Y2
+	VPSRLD  $0x10, Y2, Y3
+	VPADDD  Y0, Y2, Y0
+	VPADDD  Y1, Y3, Y1
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     vector
+
+vector_done:
+	CMPQ    CX, $+0
+	JEQ     end
+	TESTQ   $+4, CX
+	JEQ     tail4_done
+	VMOVDQU (SI), X2
+	VPSRLD  $0x10, Y2, Y3
+	VPADDD  Y0, Y2, Y0
+	VPADDD  Y1, Y3, Y1
+	ADDQ    $+16, SI
+
+tail4_done:
+	TESTQ  $+2, CX
+	JEQ    tail2_done
+	VMOVQ  (SI), X2
+	VPSRLD $0x10, Y2, Y3
+	VPADDD Y0, Y2, Y0
+	VPADDD Y1, Y3, Y1
+	ADDQ   $+8, SI
+
+tail2_done:
+	TESTQ  $+1, CX
+	JEQ    tail1_done
+	VMOVD  (SI), X2
+	VPSRLD $0x10, Y2, Y3
+	VPADDD Y0, Y2, Y0
+	VPADDD Y1, Y3, Y1
+	ADDQ   $+4, SI
+
+tail1_done:
+end:
+	VEXTRACTI128 $0x01, Y0, X2
+	VPADDD       X2, X0, X3
+	VPSRLDQ      $0x08, X3, X2
+	VPADDD       X2, X3, X4
+	VPSRLDQ      $0x04, X4, X2
+	VPADDD       X2, X4, X3
+	VEXTRACTI128 $0x01, Y1, X2
+	VPADDD       X2, X1, X4
+	VPSRLDQ      $0x08, X4, X2
+	VPADDD       X2, X4, X5
+	VPSRLDQ      $0x04, X5, X2
+	VPADDD       X2, X5, X4
+	VPSLLD       $0x10, X4, X2
+	VPSUBD       X2, X3, X5
+	VPMOVZXDQ    X5, X2
+	VPMOVZXDQ    X4, X3
+	VPSLLQ       $0x10, X3, X4
+	VPADDQ       X4, X2, X3
+	VMOVQ        X3, (DI)
+	VZEROUPPER
+	RET
+
 // func fillNaNsFloat32AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·fillNaNsFloat32AVX2(SB), NOSPLIT, $0-32
@@ -2795,8 +3429,8 @@ TEXT ·fillNaNsFloat16AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant16<>+0(SB), Y15
-	VBROADCASTI128 constant17<>+0(SB), Y14
+	VBROADCASTI128 constant21<>+0(SB), Y15
+	VBROADCASTI128 constant22<>+0(SB), Y14
 	VPBROADCASTW   (DX), Y0
 	CMPQ           CX, $+64
 	JLT            unrolled_done
@@ -2895,13 +3529,13 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant16<>+0(SB)/8, $0x7c007c007c007c00
-DATA constant16<>+8(SB)/8, $0x7c007c007c007c00
-GLOBL constant16<>(SB), RODATA|NOPTR, $16
+DATA constant21<>+0(SB)/8, $0x7c007c007c007c00
+DATA constant21<>+8(SB)/8, $0x7c007c007c007c00
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
 
-DATA constant17<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA constant17<>+8(SB)/8, $0x7fff7fff7fff7fff
-GLOBL constant17<>(SB), RODATA|NOPTR, $16
+DATA constant22<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA constant22<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
 
 // func fillNaNsBFloat16AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -2910,8 +3544,8 @@ TEXT ·fillNaNsBFloat16AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant18<>+0(SB), Y15
-	VBROADCASTI128 constant17<>+0(SB), Y14
+	VBROADCASTI128 constant23<>+0(SB), Y15
+	VBROADCASTI128 constant22<>+0(SB), Y14
 	VPBROADCASTW   (DX), Y0
 	CMPQ           CX, $+64
 	JLT            unrolled_done
@@ -3010,9 +3644,9 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant18<>+0(SB)/8, $0x7f807f807f807f80
-DATA constant18<>+8(SB)/8, $0x7f807f807f807f80
-GLOBL constant18<>(SB), RODATA|NOPTR, $16
+DATA constant23<>+0(SB)/8, $0x7f807f807f807f80
+DATA constant23<>+8(SB)/8, $0x7f807f807f807f80
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
 
 // func isNumberAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3021,8 +3655,8 @@ TEXT ·isNumberAVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant19<>+0(SB), Y15
-	VBROADCASTI128 constant20<>+0(SB), Y14
+	VBROADCASTI128 constant24<>+0(SB), Y15
+	VBROADCASTI128 constant18<>+0(SB), Y14
 	CMPQ           CX, $+16
 	JLT            unrolled_done
 
@@ -3091,13 +3725,9 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant19<>+0(SB)/8, $0x0000000000000001
-DATA constant19<>+8(SB)/8, $0x0000000000000001
-GLOBL constant19<>(SB), RODATA|NOPTR, $16
-
-DATA constant20<>+0(SB)/8, $0x0000000000000000
-DATA constant20<>+8(SB)/8, $0x0000000000000000
-GLOBL constant20<>(SB), RODATA|NOPTR, $16
+DATA constant24<>+0(SB)/8, $0x0000000000000001
+DATA constant24<>+8(SB)/8, $0x0000000000000001
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
 
 // func subtractAVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3175,8 +3805,8 @@ TEXT ·fillNulls8AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VMOVDQU        constant21<>+0(SB), Y15
-	VBROADCASTI128 constant22<>+0(SB), Y14
+	VMOVDQU        constant25<>+0(SB), Y15
+	VBROADCASTI128 constant26<>+0(SB), Y14
 	VPBROADCASTB   (DX), Y0
 	CMPQ           CX, $+64
 	JLT            words_done
@@ -3235,7 +3865,7 @@ vector_done:
 	JEQ            tail16_done
 	VMOVQ          AX, X1
 	VPBROADCASTD   X1, X1
-	VBROADCASTI128 constant23<>+0(SB), Y2
+	VBROADCASTI128 constant27<>+0(SB), Y2
 	VPSHUFB        X2, X1, X3
 	VPAND          X14, X3, X1
 	VPCMPEQB       X14, X1, X2
@@ -3251,7 +3881,7 @@ tail16_done:
 	VMOVQ          (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTD   X2, X2
-	VBROADCASTI128 constant23<>+0(SB), Y3
+	VBROADCASTI128 constant27<>+0(SB), Y3
 	VPSHUFB        X3, X2, X4
 	VPAND          X14, X4, X2
 	VPCMPEQB       X14, X2, X3
@@ -3267,7 +3897,7 @@ tail8_done:
 	VMOVD          (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTD   X2, X2
-	VBROADCASTI128 constant23<>+0(SB), Y3
+	VBROADCASTI128 constant27<>+0(SB), Y3
 	VPSHUFB        X3, X2, X4
 	VPAND          X14, X4, X2
 	VPCMPEQB       X14, X2, X3
@@ -3283,7 +3913,7 @@ tail4_done:
 	VPBROADCASTW   (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTD   X2, X2
-	VBROADCASTI128 constant23<>+0(SB), Y3
+	VBROADCASTI128 constant27<>+0(SB), Y3
 	VPSHUFB        X3, X2, X4
 	VPAND          X14, X4, X2
 	VPCMPEQB       X14, X2, X3
@@ -3299,7 +3929,7 @@ tail2_done:
 	VPBROADCASTB   (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTD   X2, X2
-	VBROADCASTI128 constant23<>+0(SB), Y3
+	VBROADCASTI128 constant27<>+0(SB), Y3
 	VPSHUFB        X3, X2, X4
 	VPAND          X14, X4, X2
 	VPCMPEQB       X14, X2, X3
@@ -3314,19 +3944,19 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant21<>+0(SB)/8, $0x0000000000000000
-DATA constant21<>+8(SB)/8, $0x0101010101010101
-DATA constant21<>+16(SB)/8, $0x0202020202020202
-DATA constant21<>+24(SB)/8, $0x0303030303030303
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
+DATA constant25<>+0(SB)/8, $0x0000000000000000
+DATA constant25<>+8(SB)/8, $0x0101010101010101
+DATA constant25<>+16(SB)/8, $0x0202020202020202
+DATA constant25<>+24(SB)/8, $0x0303030303030303
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0x8040201008040201
-DATA constant22<>+8(SB)/8, $0x8040201008040201
-GLOBL constant22<>(SB), RODATA|NOPTR, $16
+DATA constant26<>+0(SB)/8, $0x8040201008040201
+DATA constant26<>+8(SB)/8, $0x8040201008040201
+GLOBL constant26<>(SB), RODATA|NOPTR, $16
 
-DATA constant23<>+0(SB)/8, $0x0000000000000000
-DATA constant23<>+8(SB)/8, $0x0101010101010101
-GLOBL constant23<>(SB), RODATA|NOPTR, $16
+DATA constant27<>+0(SB)/8, $0x0000000000000000
+DATA constant27<>+8(SB)/8, $0x0101010101010101
+GLOBL constant27<>(SB), RODATA|NOPTR, $16
 
 // func pack8Stride2AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3335,8 +3965,8 @@ TEXT ·pack8Stride2AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant24<>+0(SB), Y15
-	VMOVDQU        constant25<>+0(SB), Y14
+	VBROADCASTI128 constant28<>+0(SB), Y15
+	VMOVDQU        constant29<>+0(SB), Y14
 	CMPQ           CX, $+33
 	JGE            long
 	CMPQ           CX, $+1
@@ -3416,15 +4046,15 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant24<>+0(SB)/8, $0x0e0c0a0806040200
-DATA constant24<>+8(SB)/8, $0x0f0d0b0907050301
-GLOBL constant24<>(SB), RODATA|NOPTR, $16
+DATA constant28<>+0(SB)/8, $0x0e0c0a0806040200
+DATA constant28<>+8(SB)/8, $0x0f0d0b0907050301
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
 
-DATA constant25<>+0(SB)/8, $0x0000000100000000
-DATA constant25<>+8(SB)/8, $0x0000000500000004
-DATA constant25<>+16(SB)/8, $0x0000000300000002
-DATA constant25<>+24(SB)/8, $0x0000000700000006
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
+DATA constant29<>+0(SB)/8, $0x0000000100000000
+DATA constant29<>+8(SB)/8, $0x0000000500000004
+DATA constant29<>+16(SB)/8, $0x0000000300000002
+DATA constant29<>+24(SB)/8, $0x0000000700000006
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
 // func pack8Stride3AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3433,10 +4063,10 @@ TEXT ·pack8Stride3AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant26<>+0(SB), Y15
-	VBROADCASTI128 constant27<>+0(SB), Y14
-	VBROADCASTI128 constant28<>+0(SB), Y13
-	VBROADCASTI128 constant29<>+0(SB), Y12
+	VBROADCASTI128 constant30<>+0(SB), Y15
+	VBROADCASTI128 constant31<>+0(SB), Y14
+	VBROADCASTI128 constant32<>+0(SB), Y13
+	VBROADCASTI128 constant33<>+0(SB), Y12
 	CMPQ           CX, $+33
 	JGE            long
 	CMPQ           CX, $+1
@@ -3529,21 +4159,21 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant26<>+0(SB)/8, $0x0000ff0000ff0000
-DATA constant26<>+8(SB)/8, $0x00ff0000ff0000ff
-GLOBL constant26<>(SB), RODATA|NOPTR, $16
+DATA constant30<>+0(SB)/8, $0x0000ff0000ff0000
+DATA constant30<>+8(SB)/8, $0x00ff0000ff0000ff
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
 
-DATA constant27<>+0(SB)/8, $0xff0000ff0000ff00
-DATA constant27<>+8(SB)/8, $0x0000ff0000ff0000
-GLOBL constant27<>(SB), RODATA|NOPTR, $16
+DATA constant31<>+0(SB)/8, $0xff0000ff0000ff00
+DATA constant31<>+8(SB)/8, $0x0000ff0000ff0000
+GLOBL constant31<>(SB), RODATA|NOPTR, $16
 
-DATA constant28<>+0(SB)/8, $0x00ff0000ff0000ff
-DATA constant28<>+8(SB)/8, $0xff0000ff0000ff00
-GLOBL constant28<>(SB), RODATA|NOPTR, $16
+DATA constant32<>+0(SB)/8, $0x00ff0000ff0000ff
+DATA constant32<>+8(SB)/8, $0xff0000ff0000ff00
+GLOBL constant32<>(SB), RODATA|NOPTR, $16
 
-DATA constant29<>+0(SB)/8, $0x05020f0c09060300
-DATA constant29<>+8(SB)/8, $0x0d0a0704010e0b08
-GLOBL constant29<>(SB), RODATA|NOPTR, $16
+DATA constant33<>+0(SB)/8, $0x05020f0c09060300
+DATA constant33<>+8(SB)/8, $0x0d0a0704010e0b08
+GLOBL constant33<>(SB), RODATA|NOPTR, $16
 
 // func pack8Stride4AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3552,9 +4182,9 @@ TEXT ·pack8Stride4AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant30<>+0(SB), Y15
-	VBROADCASTI128 constant24<>+0(SB), Y14
-	VMOVDQU        constant31<>+0(SB), Y13
+	VBROADCASTI128 constant34<>+0(SB), Y15
+	VBROADCASTI128 constant28<>+0(SB), Y14
+	VMOVDQU        constant35<>+0(SB), Y13
 	CMPQ           CX, $+33
 	JGE            long
 	CMPQ           CX, $+1
@@ -3666,15 +4296,15 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant30<>+0(SB)/8, $0x0d0c090805040100
-DATA constant30<>+8(SB)/8, $0x0f0e0b0a07060302
-GLOBL constant30<>(SB), RODATA|NOPTR, $16
+DATA constant34<>+0(SB)/8, $0x0d0c090805040100
+DATA constant34<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant34<>(SB), RODATA|NOPTR, $16
 
-DATA constant31<>+0(SB)/8, $0x0000000400000000
-DATA constant31<>+8(SB)/8, $0x0000000500000001
-DATA constant31<>+16(SB)/8, $0x0000000600000002
-DATA constant31<>+24(SB)/8, $0x0000000700000003
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
+DATA constant35<>+0(SB)/8, $0x0000000400000000
+DATA constant35<>+8(SB)/8, $0x0000000500000001
+DATA constant35<>+16(SB)/8, $0x0000000600000002
+DATA constant35<>+24(SB)/8, $0x0000000700000003
+GLOBL constant35<>(SB), RODATA|NOPTR, $32
 
 // func fillNulls16AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3683,7 +4313,7 @@ TEXT ·fillNulls16AVX2(SB), NOSPLIT, $0-32
 	MOVQ         left+8(FP), SI
 	MOVQ         right+16(FP), DX
 	MOVQ         n+24(FP), CX
-	VMOVDQU      constant32<>+0(SB), Y15
+	VMOVDQU      constant36<>+0(SB), Y15
 	VPBROADCASTW (DX), Y0
 	CMPQ         CX, $+64
 	JLT          words_done
@@ -3753,7 +4383,7 @@ vector_done:
 	JEQ            tail8_done
 	VMOVQ          AX, X1
 	VPBROADCASTW   X1, X1
-	VBROADCASTI128 constant33<>+0(SB), Y2
+	VBROADCASTI128 constant37<>+0(SB), Y2
 	VPAND          X2, X1, X3
 	VPCMPEQW       X2, X3, X1
 	VPBLENDVB      X1, (SI), X0, X2
@@ -3768,7 +4398,7 @@ tail8_done:
 	VMOVQ          (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTW   X2, X2
-	VBROADCASTI128 constant33<>+0(SB), Y3
+	VBROADCASTI128 constant37<>+0(SB), Y3
 	VPAND          X3, X2, X4
 	VPCMPEQW       X3, X4, X2
 	VPBLENDVB      X2, X1, X0, X3
@@ -3783,7 +4413,7 @@ tail4_done:
 	VMOVD          (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTW   X2, X2
-	VBROADCASTI128 constant33<>+0(SB), Y3
+	VBROADCASTI128 constant37<>+0(SB), Y3
 	VPAND          X3, X2, X4
 	VPCMPEQW       X3, X4, X2
 	VPBLENDVB      X2, X1, X0, X3
@@ -3798,7 +4428,7 @@ tail2_done:
 	VPBROADCASTW   (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTW   X2, X2
-	VBROADCASTI128 constant33<>+0(SB), Y3
+	VBROADCASTI128 constant37<>+0(SB), Y3
 	VPAND          X3, X2, X4
 	VPCMPEQW       X3, X4, X2
 	VPBLENDVB      X2, X1, X0, X3
@@ -3812,15 +4442,15 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant32<>+0(SB)/8, $0x0008000400020001
-DATA constant32<>+8(SB)/8, $0x0080004000200010
-DATA constant32<>+16(SB)/8, $0x0800040002000100
-DATA constant32<>+24(SB)/8, $0x8000400020001000
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
+DATA constant36<>+0(SB)/8, $0x0008000400020001
+DATA constant36<>+8(SB)/8, $0x0080004000200010
+DATA constant36<>+16(SB)/8, $0x0800040002000100
+DATA constant36<>+24(SB)/8, $0x8000400020001000
+GLOBL constant36<>(SB), RODATA|NOPTR, $32
 
-DATA constant33<>+0(SB)/8, $0x0008000400020001
-DATA constant33<>+8(SB)/8, $0x0080004000200010
-GLOBL constant33<>(SB), RODATA|NOPTR, $16
+DATA constant37<>+0(SB)/8, $0x0008000400020001
+DATA constant37<>+8(SB)/8, $0x0080004000200010
+GLOBL constant37<>(SB), RODATA|NOPTR, $16
 
 // func pack16Stride2AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -3829,8 +4459,8 @@ TEXT ·pack16Stride2AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant30<>+0(SB), Y15
-	VMOVDQU        constant25<>+0(SB), Y14
+	VBROADCASTI128 constant34<>+0(SB), Y15
+	VMOVDQU        constant29<>+0(SB), Y14
 	CMPQ           CX, $+17
 	JGE            long
 	CMPQ           CX, $+1
@@ -3917,7 +4547,7 @@ TEXT ·pack16Stride3AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant34<>+0(SB), Y15
+	VBROADCASTI128 constant38<>+0(SB), Y15
 	CMPQ           CX, $+17
 	JGE            long
 	CMPQ           CX, $+1
@@ -4010,9 +4640,9 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant34<>+0(SB)/8, $0x03020d0c07060100
-DATA constant34<>+8(SB)/8, $0x0b0a05040f0e0908
-GLOBL constant34<>(SB), RODATA|NOPTR, $16
+DATA constant38<>+0(SB)/8, $0x03020d0c07060100
+DATA constant38<>+8(SB)/8, $0x0b0a05040f0e0908
+GLOBL constant38<>(SB), RODATA|NOPTR, $16
 
 // func pack16Stride4AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -4021,8 +4651,8 @@ TEXT ·pack16Stride4AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant30<>+0(SB), Y15
-	VMOVDQU        constant31<>+0(SB), Y14
+	VBROADCASTI128 constant34<>+0(SB), Y15
+	VMOVDQU        constant35<>+0(SB), Y14
 	CMPQ           CX, $+17
 	JGE            long
 	CMPQ           CX, $+1
@@ -4125,7 +4755,7 @@ TEXT ·fillNulls32AVX2(SB), NOSPLIT, $0-32
 	MOVQ         left+8(FP), SI
 	MOVQ         right+16(FP), DX
 	MOVQ         n+24(FP), CX
-	VMOVDQU      constant35<>+0(SB), Y15
+	VMOVDQU      constant39<>+0(SB), Y15
 	VPBROADCASTD (DX), Y0
 	CMPQ         CX, $+64
 	JLT          words_done
@@ -4223,7 +4853,7 @@ vector_done:
 	JEQ            tail4_done
 	VMOVQ          AX, X1
 	VPBROADCASTD   X1, X1
-	VBROADCASTI128 constant36<>+0(SB), Y2
+	VBROADCASTI128 constant40<>+0(SB), Y2
 	VPAND          X2, X1, X3
 	VPCMPEQD       X2, X3, X1
 	VPBLENDVB      X1, (SI), X0, X2
@@ -4238,7 +4868,7 @@ tail4_done:
 	VMOVQ          (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTD   X2, X2
-	VBROADCASTI128 constant36<>+0(SB), Y3
+	VBROADCASTI128 constant40<>+0(SB), Y3
 	VPAND          X3, X2, X4
 	VPCMPEQD       X3, X4, X2
 	VPBLENDVB      X2, X1, X0, X3
@@ -4253,7 +4883,7 @@ tail2_done:
 	VMOVD          (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTD   X2, X2
-	VBROADCASTI128 constant36<>+0(SB), Y3
+	VBROADCASTI128 constant40<>+0(SB), Y3
 	VPAND          X3, X2, X4
 	VPCMPEQD       X3, X4, X2
 	VPBLENDVB      X2, X1, X0, X3
@@ -4267,15 +4897,15 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant35<>+0(SB)/8, $0x0000000200000001
-DATA constant35<>+8(SB)/8, $0x0000000800000004
-DATA constant35<>+16(SB)/8, $0x0000002000000010
-DATA constant35<>+24(SB)/8, $0x0000008000000040
-GLOBL constant35<>(SB), RODATA|NOPTR, $32
+DATA constant39<>+0(SB)/8, $0x0000000200000001
+DATA constant39<>+8(SB)/8, $0x0000000800000004
+DATA constant39<>+16(SB)/8, $0x0000002000000010
+DATA constant39<>+24(SB)/8, $0x0000008000000040
+GLOBL constant39<>(SB), RODATA|NOPTR, $32
 
-DATA constant36<>+0(SB)/8, $0x0000000200000001
-DATA constant36<>+8(SB)/8, $0x0000000800000004
-GLOBL constant36<>(SB), RODATA|NOPTR, $16
+DATA constant40<>+0(SB)/8, $0x0000000200000001
+DATA constant40<>+8(SB)/8, $0x0000000800000004
+GLOBL constant40<>(SB), RODATA|NOPTR, $16
 
 // func pack32Stride2AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -4284,7 +4914,7 @@ TEXT ·pack32Stride2AVX2(SB), NOSPLIT, $0-32
 	MOVQ    left+8(FP), SI
 	MOVQ    right+16(FP), DX
 	MOVQ    n+24(FP), CX
-	VMOVDQU constant25<>+0(SB), Y15
+	VMOVDQU constant29<>+0(SB), Y15
 	CMPQ    CX, $+9
 	JGE     long
 	CMPQ    CX, $+1
@@ -4363,7 +4993,7 @@ TEXT ·pack32Stride3AVX2(SB), NOSPLIT, $0-32
 	MOVQ           left+8(FP), SI
 	MOVQ           right+16(FP), DX
 	MOVQ           n+24(FP), CX
-	VBROADCASTI128 constant37<>+0(SB), Y15
+	VBROADCASTI128 constant41<>+0(SB), Y15
 	CMPQ           CX, $+9
 	JGE            long
 	CMPQ           CX, $+1
@@ -4456,9 +5086,9 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant37<>+0(SB)/8, $0x0f0e0d0c03020100
-DATA constant37<>+8(SB)/8, $0x070605040b0a0908
-GLOBL constant37<>(SB), RODATA|NOPTR, $16
+DATA constant41<>+0(SB)/8, $0x0f0e0d0c03020100
+DATA constant41<>+8(SB)/8, $0x070605040b0a0908
+GLOBL constant41<>(SB), RODATA|NOPTR, $16
 
 // func pack32Stride4AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -4467,7 +5097,7 @@ TEXT ·pack32Stride4AVX2(SB), NOSPLIT, $0-32
 	MOVQ    left+8(FP), SI
 	MOVQ    right+16(FP), DX
 	MOVQ    n+24(FP), CX
-	VMOVDQU constant31<>+0(SB), Y15
+	VMOVDQU constant35<>+0(SB), Y15
 	CMPQ    CX, $+9
 	JGE     long
 	CMPQ    CX, $+1
@@ -4562,7 +5192,7 @@ TEXT ·fillNulls64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         left+8(FP), SI
 	MOVQ         right+16(FP), DX
 	MOVQ         n+24(FP), CX
-	VMOVDQU      constant38<>+0(SB), Y15
+	VMOVDQU      constant42<>+0(SB), Y15
 	VPBROADCASTQ (DX), Y0
 	CMPQ         CX, $+64
 	JLT          words_done
@@ -4716,7 +5346,7 @@ vector_done:
 	JEQ            tail2_done
 	VMOVQ          AX, X1
 	VPBROADCASTQ   X1, X1
-	VBROADCASTI128 constant39<>+0(SB), Y2
+	VBROADCASTI128 constant43<>+0(SB), Y2
 	VPAND          X2, X1, X3
 	VPCMPEQQ       X2, X3, X1
 	VPBLENDVB      X1, (SI), X0, X2
@@ -4731,7 +5361,7 @@ tail2_done:
 	VMOVQ          (SI), X1
 	VMOVQ          AX, X2
 	VPBROADCASTQ   X2, X2
-	VBROADCASTI128 constant39<>+0(SB), Y3
+	VBROADCASTI128 constant43<>+0(SB), Y3
 	VPAND          X3, X2, X4
 	VPCMPEQQ       X3, X4, X2
 	VPBLENDVB      X2, X1, X0, X3
@@ -4745,15 +5375,15 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant38<>+0(SB)/8, $0x0000000000000001
-DATA constant38<>+8(SB)/8, $0x0000000000000002
-DATA constant38<>+16(SB)/8, $0x0000000000000004
-DATA constant38<>+24(SB)/8, $0x0000000000000008
-GLOBL constant38<>(SB), RODATA|NOPTR, $32
+DATA constant42<>+0(SB)/8, $0x0000000000000001
+DATA constant42<>+8(SB)/8, $0x0000000000000002
+DATA constant42<>+16(SB)/8, $0x0000000000000004
+DATA constant42<>+24(SB)/8, $0x0000000000000008
+GLOBL constant42<>(SB), RODATA|NOPTR, $32
 
-DATA constant39<>+0(SB)/8, $0x0000000000000001
-DATA constant39<>+8(SB)/8, $0x0000000000000002
-GLOBL constant39<>(SB), RODATA|NOPTR, $16
+DATA constant43<>+0(SB)/8, $0x0000000000000001
+DATA constant43<>+8(SB)/8, $0x0000000000000002
+GLOBL constant43<>(SB), RODATA|NOPTR, $16
 
 // func pack64Stride2AVX2(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2
@@ -4762,7 +5392,7 @@ TEXT ·pack64Stride2AVX2(SB), NOSPLIT, $0-32
 	MOVQ    left+8(FP), SI
 	MOVQ    right+16(FP), DX
 	MOVQ    n+24(FP), CX
-	VMOVDQU constant25<>+0(SB), Y15
+	VMOVDQU constant29<>+0(SB), Y15
 	CMPQ    CX, $+5
 	JGE     long
 	CMPQ    CX, $+1

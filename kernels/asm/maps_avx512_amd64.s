@@ -2090,6 +2090,474 @@ end:
 	VZEROUPPER
 	RET
 
+// func wideSumInt8AVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·wideSumInt8AVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant11<>+0(SB), Z31
+	VBROADCASTI32X4 constant12<>+0(SB), Z30
+	VBROADCASTI32X4 constant13<>+0(SB), Z0
+	CMPQ            CX, $+256
+	JLT             unrolled_done
+
+unrolled:
+	VPMADDUBSW (SI), Z31, Z1
+	VPMADDUBSW 64(SI), Z31, Z2
+	VPMADDUBSW 128(SI), Z31, Z3
+	VPMADDUBSW 192(SI), Z31, Z4
+	VPADDW     Z2, Z1, Z5
+	VPADDW     Z4, Z3, Z1
+	VPADDW     Z1, Z5, Z2
+	VPMADDWD   Z2, Z30, Z1
+	VPADDD     Z0, Z1, Z0
+	ADDQ       $+256, SI
+	ADDQ       $-256, CX
+	CMPQ       CX, $+256
+	JGE        unrolled
+
+unrolled_done:
+	CMPQ CX, $+64
+	JLT  vector_done
+
+vector:
+	VPMADDUBSW (SI), Z31, Z1
+	VPMADDWD   Z1, Z30, Z2
+	VPADDD     Z0, Z2, Z0
+	ADDQ       $+64, SI
+	ADDQ       $-64, CX
+	CMPQ       CX, $+64
+	JGE        vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+1, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPMADDUBSW Z1, Z31, Z2
+	VPMADDWD   Z2, Z30, Z1
+	VPADDD     Z0, Z1, Z0
+
+end:
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VPADDD        Y1, Y0, Y2
+	VEXTRACTI32X4 $0x01, Y2, X1
+	VPADDD        X1, X2, X3
+	VPSRLDQ       $0x08, X3, X1
+	VPADDD        X1, X3, X2
+	VPSRLDQ       $0x04, X2, X1
+	VPADDD        X1, X2, X3
+	VPMOVSXDQ     X3, X1
+	VMOVQ         X1, (DI)
+	VZEROUPPER
+	RET
+
+DATA constant11<>+0(SB)/8, $0x0101010101010101
+DATA constant11<>+8(SB)/8, $0x0101010101010101
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0x0001000100010001
+DATA constant12<>+8(SB)/8, $0x0001000100010001
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x0000000000000000
+DATA constant13<>+8(SB)/8, $0x0000000000000000
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+// func wideSumInt16AVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·wideSumInt16AVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant12<>+0(SB), Z31
+	VBROADCASTI32X4 constant13<>+0(SB), Z0
+	CMPQ            CX, $+128
+	JLT             unrolled_done
+
+unrolled:
+	VPMADDWD (SI), Z31, Z1
+	VPMADDWD 64(SI), Z31, Z2
+	VPMADDWD 128(SI), Z31, Z3
+	VPMADDWD 192(SI), Z31, Z4
+	VPADDD   Z2, Z1, Z5
+	VPADDD   Z4, Z3, Z1
+	VPADDD   Z1, Z5, Z2
+	VPADDD   Z0, Z2, Z0
+	ADDQ     $+256, SI
+	ADDQ     $-128, CX
+	CMPQ     CX, $+128
+	JGE      unrolled
+
+unrolled_done:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VPMADDWD (SI), Z31, Z1
+	VPADDD   Z0, Z1, Z0
+	ADDQ     $+64, SI
+	ADDQ     $-32, CX
+	CMPQ     CX, $+32
+	JGE      vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+2, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPMADDWD   Z1, Z31, Z2
+	VPADDD     Z0, Z2, Z0
+
+end:
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VPADDD        Y1, Y0, Y2
+	VEXTRACTI32X4 $0x01, Y2, X1
+	VPADDD        X1, X2, X3
+	VPSRLDQ       $0x08, X3, X1
+	VPADDD        X1, X3, X2
+	VPSRLDQ       $0x04, X2, X1
+	VPADDD        X1, X2, X3
+	VPMOVSXDQ     X3, X1
+	VMOVQ         X1, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumInt32AVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·wideSumInt32AVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant13<>+0(SB), Z0
+	VBROADCASTI32X4 constant13<>+0(SB), Z1
+	CMPQ            CX, $+64
+	JLT             unrolled_done
+
+unrolled:
+	VMOVDQU64 (SI), Z2
+	VPSRAD    $0x10, Z2, Z3
+	VMOVDQU64 64(SI), Z4
+	VPSRAD    $0x10, Z4, Z5
+	VMOVDQU64 128(SI), Z6
+	VPSRAD    $0x10, Z6, Z7
+	VMOVDQU64 192(SI), Z8
+	VPSRAD    $0x10, Z8, Z9
+	VPADDD    Z4, Z2, Z10
+	VPADDD    Z8, Z6, Z2
+	VPADDD    Z2, Z10, Z4
+	VPADDD    Z0, Z4, Z0
+	VPADDD    Z5, Z3, Z2
+	VPADDD    Z9, Z7, Z3
+	VPADDD    Z3, Z2, Z4
+	VPADDD    Z1, Z4, Z1
+	ADDQ      $+256, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU64 (SI), Z2
+	VPSRAD    $0x10, Z2, Z3
+	VPADDD    Z0, Z2, Z0
+	VPADDD    Z1, Z3, Z1
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z2
+	VPSRAD     $0x10, Z2, Z3
+	VPADDD     Z0, Z2, Z0
+	VPADDD     Z1, Z3, Z1
+
+end:
+	VEXTRACTI64X4 $0x01, Z0, Y2
+	VPADDD        Y2, Y0, Y3
+	VEXTRACTI32X4 $0x01, Y3, X2
+	VPADDD        X2, X3, X4
+	VPSRLDQ       $0x08, X4, X2
+	VPADDD        X2, X4, X3
+	VPSRLDQ       $0x04, X3, X2
+	VPADDD        X2, X3, X4
+	VEXTRACTI64X4 $0x01, Z1, Y2
+	VPADDD        Y2, Y1, Y3
+	VEXTRACTI32X4 $0x01, Y3, X2
+	VPADDD        X2, X3, X5
+	VPSRLDQ       $0x08, X5, X2
+	VPADDD        X2, X5, X3
+	VPSRLDQ       $0x04, X3, X2
+	VPADDD        X2, X3, X5
+	VPSLLD        $0x10, X5, X2
+	VPSUBD        X2, X4, X3
+	VPMOVZXDQ     X3, X2
+	VPMOVSXDQ     X5, X3
+	VPSLLQ        $0x10, X3, X4
+	VPADDQ        X4, X2, X3
+	VMOVQ         X3, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumUint8AVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·wideSumUint8AVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant11<>+0(SB), Z31
+	VBROADCASTI32X4 constant12<>+0(SB), Z30
+	VBROADCASTI32X4 constant13<>+0(SB), Z0
+	CMPQ            CX, $+256
+	JLT             unrolled_done
+
+unrolled:
+	VMOVDQU64  (SI), Z1
+	VPMADDUBSW Z31, Z1, Z2
+	VMOVDQU64  64(SI), Z1
+	VPMADDUBSW Z31, Z1, Z3
+	VMOVDQU64  128(SI), Z1
+	VPMADDUBSW Z31, Z1, Z4
+	VMOVDQU64  192(SI), Z1
+	VPMADDUBSW Z31, Z1, Z5
+	VPADDW     Z3, Z2, Z1
+	VPADDW     Z5, Z4, Z2
+	VPADDW     Z2, Z1, Z3
+	VPMADDWD   Z3, Z30, Z1
+	VPADDD     Z0, Z1, Z0
+	ADDQ       $+256, SI
+	ADDQ       $-256, CX
+	CMPQ       CX, $+256
+	JGE        unrolled
+
+unrolled_done:
+	CMPQ CX, $+64
+	JLT  vector_done
+
+vector:
+	VMOVDQU64  (SI), Z1
+	VPMADDUBSW Z31, Z1, Z2
+	VPMADDWD   Z2, Z30, Z1
+	VPADDD     Z0, Z1, Z0
+	ADDQ       $+64, SI
+	ADDQ       $-64, CX
+	CMPQ       CX, $+64
+	JGE        vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+1, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPMADDUBSW Z31, Z1, Z2
+	VPMADDWD   Z2, Z30, Z1
+	VPADDD     Z0, Z1, Z0
+
+end:
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VPADDD        Y1, Y0, Y2
+	VEXTRACTI32X4 $0x01, Y2, X1
+	VPADDD        X1, X2, X3
+	VPSRLDQ       $0x08, X3, X1
+	VPADDD        X1, X3, X2
+	VPSRLDQ       $0x04, X2, X1
+	VPADDD        X1, X2, X3
+	VPMOVZXDQ     X3, X1
+	VMOVQ         X1, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumUint16AVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·wideSumUint16AVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant5<>+0(SB), Z31
+	VBROADCASTI32X4 constant13<>+0(SB), Z0
+	CMPQ            CX, $+128
+	JLT             unrolled_done
+
+unrolled:
+	VMOVDQU64 (SI), Z1
+	VPANDQ    Z31, Z1, Z2
+	VPSRLD    $0x10, Z1, Z3
+	VPADDD    Z3, Z2, Z1
+	VMOVDQU64 64(SI), Z2
+	VPANDQ    Z31, Z2, Z3
+	VPSRLD    $0x10, Z2, Z4
+	VPADDD    Z4, Z3, Z2
+	VMOVDQU64 128(SI), Z3
+	VPANDQ    Z31, Z3, Z4
+	VPSRLD    $0x10, Z3, Z5
+	VPADDD    Z5, Z4, Z3
+	VMOVDQU64 192(SI), Z4
+	VPANDQ    Z31, Z4, Z5
+	VPSRLD    $0x10, Z4, Z6
+	VPADDD    Z6, Z5, Z4
+	VPADDD    Z2, Z1, Z5
+	VPADDD    Z4, Z3, Z1
+	VPADDD    Z1, Z5, Z2
+	VPADDD    Z0, Z2, Z0
+	ADDQ      $+256, SI
+	ADDQ      $-128, CX
+	CMPQ      CX, $+128
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+32
+	JLT  vector_done
+
+vector:
+	VMOVDQU64 (SI), Z1
+	VPANDQ    Z31, Z1, Z2
+	VPSRLD    $0x10, Z1, Z3
+	VPADDD    Z3, Z2, Z1
+	VPADDD    Z0, Z1, Z0
+	ADDQ      $+64, SI
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+2, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z1
+	VPANDQ     Z31, Z1, Z2
+	VPSRLD     $0x10, Z1, Z3
+	VPADDD     Z3, Z2, Z1
+	VPADDD     Z0, Z1, Z0
+
+end:
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VPADDD        Y1, Y0, Y2
+	VEXTRACTI32X4 $0x01, Y2, X1
+	VPADDD        X1, X2, X3
+	VPSRLDQ       $0x08, X3, X1
+	VPADDD        X1, X3, X2
+	VPSRLDQ       $0x04, X2, X1
+	VPADDD        X1, X2, X3
+	VPMOVZXDQ     X3, X1
+	VMOVQ         X1, (DI)
+	VZEROUPPER
+	RET
+
+// func wideSumUint32AVX512(dst *byte, left *byte, right *byte, n int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·wideSumUint32AVX512(SB), NOSPLIT, $0-32
+	MOVQ            dst+0(FP), DI
+	MOVQ            left+8(FP), SI
+	MOVQ            right+16(FP), DX
+	MOVQ            n+24(FP), CX
+	VBROADCASTI32X4 constant13<>+0(SB), Z0
+	VBROADCASTI32X4 constant13<>+0(SB), Z1
+	CMPQ            CX, $+64
+	JLT             unrolled_done
+
+unrolled:
+	VMOVDQU64 (SI), Z2
+	VPSRLD    $0x10, Z2, Z3
+	VMOVDQU64 64(SI), Z4
+	VPSRLD    $0x10, Z4, Z5
+	VMOVDQU64 128(SI), Z6
+	VPSRLD    $0x10, Z6, Z7
+	VMOVDQU64 192(SI), Z8
+	VPSRLD    $0x10, Z8, Z9
+	VPADDD    Z4, Z2, Z10
+	VPADDD    Z8, Z6, Z2
+	VPADDD    Z2, Z10, Z4
+	VPADDD    Z0, Z4, Z0
+	VPADDD    Z5, Z3, Z2
+	VPADDD    Z9, Z7, Z3
+	VPADDD    Z3, Z2, Z4
+	VPADDD    Z1, Z4, Z1
+	ADDQ      $+256, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       unrolled
+
+unrolled_done:
+	CMPQ CX, $+16
+	JLT  vector_done
+
+vector:
+	VMOVDQU64 (SI), Z2
+	VPSRLD    $0x10, Z2, Z3
+	VPADDD    Z0, Z2, Z0
+	VPADDD    Z1, Z3, Z1
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       vector
+
+vector_done:
+	CMPQ       CX, $+0
+	JEQ        end
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (SI), K1, Z2
+	VPSRLD     $0x10, Z2, Z3
+	VPADDD     Z0, Z2, Z0
+	VPADDD     Z1, Z3, Z1
+
+end:
+	VEXTRACTI64X4 $0x01, Z0, Y2
+	VPADDD        Y2, Y0, Y3
+	VEXTRACTI32X4 $0x01, Y3, X2
+	VPADDD        X2, X3, X4
+	VPSRLDQ       $0x08, X4, X2
+	VPADDD        X2, X4, X3
+	VPSRLDQ       $0x04, X3, X2
+	VPADDD        X2, X3, X4
+	VEXTRACTI64X4 $0x01, Z1, Y2
+	VPADDD        Y2, Y1, Y3
+	VEXTRACTI32X4 $0x01, Y3, X2
+	VPADDD        X2, X3, X5
+	VPSRLDQ       $0x08, X5, X2
+	VPADDD        X2, X5, X3
+	VPSRLDQ       $0x04, X3, X2
+	VPADDD        X2, X3, X5
+	VPSLLD        $0x10, X5, X2
+	VPSUBD        X2, X4, X3
+	VPMOVZXDQ     X3, X2
+	VPMOVZXDQ     X5, X3
+	VPSLLQ        $0x10, X3, X4
+	VPADDQ        X4, X2, X3
+	VMOVQ         X3, (DI)
+	VZEROUPPER
+	RET
+
 // func fillNaNsFloat32AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·fillNaNsFloat32AVX512(SB), NOSPLIT, $0-32
@@ -2227,8 +2695,8 @@ TEXT ·fillNaNsFloat16AVX512(SB), NOSPLIT, $0-32
 	MOVQ            left+8(FP), SI
 	MOVQ            right+16(FP), DX
 	MOVQ            n+24(FP), CX
-	VBROADCASTI32X4 constant11<>+0(SB), Z31
-	VBROADCASTI32X4 constant12<>+0(SB), Z30
+	VBROADCASTI32X4 constant14<>+0(SB), Z31
+	VBROADCASTI32X4 constant15<>+0(SB), Z30
 	VPBROADCASTW    (DX), Z0
 	CMPQ            CX, $+128
 	JLT             unrolled_done
@@ -2293,13 +2761,13 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/8, $0x7c007c007c007c00
-DATA constant11<>+8(SB)/8, $0x7c007c007c007c00
-GLOBL constant11<>(SB), RODATA|NOPTR, $16
+DATA constant14<>+0(SB)/8, $0x7c007c007c007c00
+DATA constant14<>+8(SB)/8, $0x7c007c007c007c00
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
 
-DATA constant12<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA constant12<>+8(SB)/8, $0x7fff7fff7fff7fff
-GLOBL constant12<>(SB), RODATA|NOPTR, $16
+DATA constant15<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA constant15<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
 
 // func fillNaNsBFloat16AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2308,8 +2776,8 @@ TEXT ·fillNaNsBFloat16AVX512(SB), NOSPLIT, $0-32
 	MOVQ            left+8(FP), SI
 	MOVQ            right+16(FP), DX
 	MOVQ            n+24(FP), CX
-	VBROADCASTI32X4 constant13<>+0(SB), Z31
-	VBROADCASTI32X4 constant12<>+0(SB), Z30
+	VBROADCASTI32X4 constant16<>+0(SB), Z31
+	VBROADCASTI32X4 constant15<>+0(SB), Z30
 	VPBROADCASTW    (DX), Z0
 	CMPQ            CX, $+128
 	JLT             unrolled_done
@@ -2374,9 +2842,9 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant13<>+0(SB)/8, $0x7f807f807f807f80
-DATA constant13<>+8(SB)/8, $0x7f807f807f807f80
-GLOBL constant13<>(SB), RODATA|NOPTR, $16
+DATA constant16<>+0(SB)/8, $0x7f807f807f807f80
+DATA constant16<>+8(SB)/8, $0x7f807f807f807f80
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
 
 // func isNumberAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2385,8 +2853,8 @@ TEXT ·isNumberAVX512(SB), NOSPLIT, $0-32
 	MOVQ            left+8(FP), SI
 	MOVQ            right+16(FP), DX
 	MOVQ            n+24(FP), CX
-	VBROADCASTI32X4 constant14<>+0(SB), Z31
-	VBROADCASTI32X4 constant15<>+0(SB), Z30
+	VBROADCASTI32X4 constant17<>+0(SB), Z31
+	VBROADCASTI32X4 constant13<>+0(SB), Z30
 	CMPQ            CX, $+32
 	JLT             unrolled_done
 
@@ -2444,13 +2912,9 @@ end:
 	VZEROUPPER
 	RET
 
-DATA constant14<>+0(SB)/8, $0x0000000000000001
-DATA constant14<>+8(SB)/8, $0x0000000000000001
-GLOBL constant14<>(SB), RODATA|NOPTR, $16
-
-DATA constant15<>+0(SB)/8, $0x0000000000000000
-DATA constant15<>+8(SB)/8, $0x0000000000000000
-GLOBL constant15<>(SB), RODATA|NOPTR, $16
+DATA constant17<>+0(SB)/8, $0x0000000000000001
+DATA constant17<>+8(SB)/8, $0x0000000000000001
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
 
 // func subtractAVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2577,8 +3041,8 @@ TEXT ·pack8Stride2AVX512(SB), NOSPLIT, $0-32
 	MOVQ            left+8(FP), SI
 	MOVQ            right+16(FP), DX
 	MOVQ            n+24(FP), CX
-	VBROADCASTI32X4 constant16<>+0(SB), Z31
-	VMOVDQU64       constant17<>+0(SB), Z30
+	VBROADCASTI32X4 constant18<>+0(SB), Z31
+	VMOVDQU64       constant19<>+0(SB), Z30
 	CMPQ            CX, $+65
 	JGE             long
 	CMPQ            CX, $+1
@@ -2658,19 +3122,19 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant16<>+0(SB)/8, $0x0e0c0a0806040200
-DATA constant16<>+8(SB)/8, $0x0f0d0b0907050301
-GLOBL constant16<>(SB), RODATA|NOPTR, $16
+DATA constant18<>+0(SB)/8, $0x0e0c0a0806040200
+DATA constant18<>+8(SB)/8, $0x0f0d0b0907050301
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
 
-DATA constant17<>+0(SB)/8, $0x0000000100000000
-DATA constant17<>+8(SB)/8, $0x0000000500000004
-DATA constant17<>+16(SB)/8, $0x0000000900000008
-DATA constant17<>+24(SB)/8, $0x0000000d0000000c
-DATA constant17<>+32(SB)/8, $0x0000000300000002
-DATA constant17<>+40(SB)/8, $0x0000000700000006
-DATA constant17<>+48(SB)/8, $0x0000000b0000000a
-DATA constant17<>+56(SB)/8, $0x0000000f0000000e
-GLOBL constant17<>(SB), RODATA|NOPTR, $64
+DATA constant19<>+0(SB)/8, $0x0000000100000000
+DATA constant19<>+8(SB)/8, $0x0000000500000004
+DATA constant19<>+16(SB)/8, $0x0000000900000008
+DATA constant19<>+24(SB)/8, $0x0000000d0000000c
+DATA constant19<>+32(SB)/8, $0x0000000300000002
+DATA constant19<>+40(SB)/8, $0x0000000700000006
+DATA constant19<>+48(SB)/8, $0x0000000b0000000a
+DATA constant19<>+56(SB)/8, $0x0000000f0000000e
+GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
 // func pack8Stride3AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
@@ -2679,16 +3143,16 @@ TEXT ·pack8Stride3AVX512(SB), NOSPLIT, $0-32
 	MOVQ            left+8(FP), SI
 	MOVQ            right+16(FP), DX
 	MOVQ            n+24(FP), CX
-	VMOVDQU64       constant18<>+0(SB), Z31
-	VMOVDQU64       constant19<>+0(SB), Z30
-	VMOVDQU64       constant20<>+0(SB), Z29
-	VMOVDQU64       constant21<>+0(SB), Z28
-	VMOVDQU64       constant22<>+0(SB), Z27
-	VMOVDQU64       constant23<>+0(SB), Z26
-	VBROADCASTI32X4 constant24<>+0(SB), Z25
-	VBROADCASTI32X4 constant25<>+0(SB), Z24
-	VBROADCASTI32X4 constant26<>+0(SB), Z23
-	VBROADCASTI32X4 constant27<>+0(SB), Z22
+	VMOVDQU64       constant20<>+0(SB), Z31
+	VMOVDQU64       constant21<>+0(SB), Z30
+	VMOVDQU64       constant22<>+0(SB), Z29
+	VMOVDQU64       constant23<>+0(SB), Z28
+	VMOVDQU64       constant24<>+0(SB), Z27
+	VMOVDQU64       constant25<>+0(SB), Z26
+	VBROADCASTI32X4 constant26<>+0(SB), Z25
+	VBROADCASTI32X4 constant27<>+0(SB), Z24
+	VBROADCASTI32X4 constant28<>+0(SB), Z23
+	VBROADCASTI32X4 constant29<>+0(SB), Z22
 	CMPQ            CX, $+65
 	JGE             long
 	CMPQ            CX, $+1
@@ -2825,34 +3289,14 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant18<>+0(SB)/8, $0x0000000000000000
-DATA constant18<>+8(SB)/8, $0x0000000000000001
-DATA constant18<>+16(SB)/8, $0x0000000000000006
-DATA constant18<>+24(SB)/8, $0x0000000000000007
-DATA constant18<>+32(SB)/8, $0x000000000000000c
-DATA constant18<>+40(SB)/8, $0x000000000000000d
-DATA constant18<>+48(SB)/8, $0x0000000000000002
-DATA constant18<>+56(SB)/8, $0x0000000000000003
-GLOBL constant18<>(SB), RODATA|NOPTR, $64
-
-DATA constant19<>+0(SB)/8, $0x0000000000000000
-DATA constant19<>+8(SB)/8, $0x0000000000000001
-DATA constant19<>+16(SB)/8, $0x0000000000000002
-DATA constant19<>+24(SB)/8, $0x0000000000000003
-DATA constant19<>+32(SB)/8, $0x0000000000000004
-DATA constant19<>+40(SB)/8, $0x0000000000000005
-DATA constant19<>+48(SB)/8, $0x000000000000000a
-DATA constant19<>+56(SB)/8, $0x000000000000000b
-GLOBL constant19<>(SB), RODATA|NOPTR, $64
-
-DATA constant20<>+0(SB)/8, $0x0000000000000002
-DATA constant20<>+8(SB)/8, $0x0000000000000003
-DATA constant20<>+16(SB)/8, $0x0000000000000008
-DATA constant20<>+24(SB)/8, $0x0000000000000009
-DATA constant20<>+32(SB)/8, $0x000000000000000e
-DATA constant20<>+40(SB)/8, $0x000000000000000f
-DATA constant20<>+48(SB)/8, $0x0000000000000004
-DATA constant20<>+56(SB)/8, $0x0000000000000005
+DATA constant20<>+0(SB)/8, $0x0000000000000000
+DATA constant20<>+8(SB)/8, $0x0000000000000001
+DATA constant20<>+16(SB)/8, $0x0000000000000006
+DATA constant20<>+24(SB)/8, $0x0000000000000007
+DATA constant20<>+32(SB)/8, $0x000000000000000c
+DATA constant20<>+40(SB)/8, $0x000000000000000d
+DATA constant20<>+48(SB)/8, $0x0000000000000002
+DATA constant20<>+56(SB)/8, $0x0000000000000003
 GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
 DATA constant21<>+0(SB)/8, $0x0000000000000000
@@ -2861,45 +3305,65 @@ DATA constant21<>+16(SB)/8, $0x0000000000000002
 DATA constant21<>+24(SB)/8, $0x0000000000000003
 DATA constant21<>+32(SB)/8, $0x0000000000000004
 DATA constant21<>+40(SB)/8, $0x0000000000000005
-DATA constant21<>+48(SB)/8, $0x000000000000000c
-DATA constant21<>+56(SB)/8, $0x000000000000000d
+DATA constant21<>+48(SB)/8, $0x000000000000000a
+DATA constant21<>+56(SB)/8, $0x000000000000000b
 GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
-DATA constant22<>+0(SB)/8, $0x0000000000000004
-DATA constant22<>+8(SB)/8, $0x0000000000000005
-DATA constant22<>+16(SB)/8, $0x000000000000000a
-DATA constant22<>+24(SB)/8, $0x000000000000000b
-DATA constant22<>+32(SB)/8, $0x0000000000000000
-DATA constant22<>+40(SB)/8, $0x0000000000000001
-DATA constant22<>+48(SB)/8, $0x0000000000000006
-DATA constant22<>+56(SB)/8, $0x0000000000000007
+DATA constant22<>+0(SB)/8, $0x0000000000000002
+DATA constant22<>+8(SB)/8, $0x0000000000000003
+DATA constant22<>+16(SB)/8, $0x0000000000000008
+DATA constant22<>+24(SB)/8, $0x0000000000000009
+DATA constant22<>+32(SB)/8, $0x000000000000000e
+DATA constant22<>+40(SB)/8, $0x000000000000000f
+DATA constant22<>+48(SB)/8, $0x0000000000000004
+DATA constant22<>+56(SB)/8, $0x0000000000000005
 GLOBL constant22<>(SB), RODATA|NOPTR, $64
 
 DATA constant23<>+0(SB)/8, $0x0000000000000000
 DATA constant23<>+8(SB)/8, $0x0000000000000001
 DATA constant23<>+16(SB)/8, $0x0000000000000002
 DATA constant23<>+24(SB)/8, $0x0000000000000003
-DATA constant23<>+32(SB)/8, $0x0000000000000008
-DATA constant23<>+40(SB)/8, $0x0000000000000009
-DATA constant23<>+48(SB)/8, $0x000000000000000e
-DATA constant23<>+56(SB)/8, $0x000000000000000f
+DATA constant23<>+32(SB)/8, $0x0000000000000004
+DATA constant23<>+40(SB)/8, $0x0000000000000005
+DATA constant23<>+48(SB)/8, $0x000000000000000c
+DATA constant23<>+56(SB)/8, $0x000000000000000d
 GLOBL constant23<>(SB), RODATA|NOPTR, $64
 
-DATA constant24<>+0(SB)/8, $0x0000ff0000ff0000
-DATA constant24<>+8(SB)/8, $0x00ff0000ff0000ff
-GLOBL constant24<>(SB), RODATA|NOPTR, $16
+DATA constant24<>+0(SB)/8, $0x0000000000000004
+DATA constant24<>+8(SB)/8, $0x0000000000000005
+DATA constant24<>+16(SB)/8, $0x000000000000000a
+DATA constant24<>+24(SB)/8, $0x000000000000000b
+DATA constant24<>+32(SB)/8, $0x0000000000000000
+DATA constant24<>+40(SB)/8, $0x0000000000000001
+DATA constant24<>+48(SB)/8, $0x0000000000000006
+DATA constant24<>+56(SB)/8, $0x0000000000000007
+GLOBL constant24<>(SB), RODATA|NOPTR, $64
 
-DATA constant25<>+0(SB)/8, $0xff0000ff0000ff00
-DATA constant25<>+8(SB)/8, $0x0000ff0000ff0000
-GLOBL constant25<>(SB), RODATA|NOPTR, $16
+DATA constant25<>+0(SB)/8, $0x0000000000000000
+DATA constant25<>+8(SB)/8, $0x0000000000000001
+DATA constant25<>+16(SB)/8, $0x0000000000000002
+DATA constant25<>+24(SB)/8, $0x0000000000000003
+DATA constant25<>+32(SB)/8, $0x0000000000000008
+DATA constant25<>+40(SB)/8, $0x0000000000000009
+DATA constant25<>+48(SB)/8, $0x000000000000000e
+DATA constant25<>+56(SB)/8, $0x000000000000000f
+GLOBL constant25<>(SB), RODATA|NOPTR, $64
 
-DATA constant26<>+0(SB)/8, $0x00ff0000ff0000ff
-DATA constant26<>+8(SB)/8, $0xff0000ff0000ff00
+DATA constant26<>+0(SB)/8, $0x0000ff0000ff0000
+DATA constant26<>+8(SB)/8, $0x00ff0000ff0000ff
 GLOBL constant26<>(SB), RODATA|NOPTR, $16
 
-DATA constant27<>+0(SB)/8, $0x05020f0c09060300
-DATA constant27<>+8(SB)/8, $0x0d0a0704010e0b08
+DATA constant27<>+0(SB)/8, $0xff0000ff0000ff00
+DATA constant27<>+8(SB)/8, $0x0000ff0000ff0000
 GLOBL constant27<>(SB), RODATA|NOPTR, $16
+
+DATA constant28<>+0(SB)/8, $0x00ff0000ff0000ff
+DATA constant28<>+8(SB)/8, $0xff0000ff0000ff00
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
+
+DATA constant29<>+0(SB)/8, $0x05020f0c09060300
+DATA constant29<>+8(SB)/8, $0x0d0a0704010e0b08
+GLOBL constant29<>(SB), RODATA|NOPTR, $16
 
 // func pack8Stride4AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
@@ -2908,9 +3372,9 @@ TEXT ·pack8Stride4AVX512(SB), NOSPLIT, $0-32
 	MOVQ            left+8(FP), SI
 	MOVQ            right+16(FP), DX
 	MOVQ            n+24(FP), CX
-	VBROADCASTI32X4 constant28<>+0(SB), Z31
-	VBROADCASTI32X4 constant16<>+0(SB), Z30
-	VMOVDQU64       constant29<>+0(SB), Z29
+	VBROADCASTI32X4 constant30<>+0(SB), Z31
+	VBROADCASTI32X4 constant18<>+0(SB), Z30
+	VMOVDQU64       constant31<>+0(SB), Z29
 	CMPQ            CX, $+65
 	JGE             long
 	CMPQ            CX, $+1
@@ -3022,19 +3486,19 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant28<>+0(SB)/8, $0x0d0c090805040100
-DATA constant28<>+8(SB)/8, $0x0f0e0b0a07060302
-GLOBL constant28<>(SB), RODATA|NOPTR, $16
+DATA constant30<>+0(SB)/8, $0x0d0c090805040100
+DATA constant30<>+8(SB)/8, $0x0f0e0b0a07060302
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
 
-DATA constant29<>+0(SB)/8, $0x0000000400000000
-DATA constant29<>+8(SB)/8, $0x0000000c00000008
-DATA constant29<>+16(SB)/8, $0x0000000500000001
-DATA constant29<>+24(SB)/8, $0x0000000d00000009
-DATA constant29<>+32(SB)/8, $0x0000000600000002
-DATA constant29<>+40(SB)/8, $0x0000000e0000000a
-DATA constant29<>+48(SB)/8, $0x0000000700000003
-DATA constant29<>+56(SB)/8, $0x0000000f0000000b
-GLOBL constant29<>(SB), RODATA|NOPTR, $64
+DATA constant31<>+0(SB)/8, $0x0000000400000000
+DATA constant31<>+8(SB)/8, $0x0000000c00000008
+DATA constant31<>+16(SB)/8, $0x0000000500000001
+DATA constant31<>+24(SB)/8, $0x0000000d00000009
+DATA constant31<>+32(SB)/8, $0x0000000600000002
+DATA constant31<>+40(SB)/8, $0x0000000e0000000a
+DATA constant31<>+48(SB)/8, $0x0000000700000003
+DATA constant31<>+56(SB)/8, $0x0000000f0000000b
+GLOBL constant31<>(SB), RODATA|NOPTR, $64
 
 // func fillNulls16AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3108,7 +3572,7 @@ TEXT ·pack16Stride2AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant30<>+0(SB), Z31
+	VMOVDQU64 constant32<>+0(SB), Z31
 	VMOVDQU64 constant10<>+0(SB), Z30
 	CMPQ      CX, $+33
 	JGE       long
@@ -3181,15 +3645,15 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant30<>+0(SB)/8, $0x0006000400020000
-DATA constant30<>+8(SB)/8, $0x000e000c000a0008
-DATA constant30<>+16(SB)/8, $0x0016001400120010
-DATA constant30<>+24(SB)/8, $0x001e001c001a0018
-DATA constant30<>+32(SB)/8, $0x0026002400220020
-DATA constant30<>+40(SB)/8, $0x002e002c002a0028
-DATA constant30<>+48(SB)/8, $0x0036003400320030
-DATA constant30<>+56(SB)/8, $0x003e003c003a0038
-GLOBL constant30<>(SB), RODATA|NOPTR, $64
+DATA constant32<>+0(SB)/8, $0x0006000400020000
+DATA constant32<>+8(SB)/8, $0x000e000c000a0008
+DATA constant32<>+16(SB)/8, $0x0016001400120010
+DATA constant32<>+24(SB)/8, $0x001e001c001a0018
+DATA constant32<>+32(SB)/8, $0x0026002400220020
+DATA constant32<>+40(SB)/8, $0x002e002c002a0028
+DATA constant32<>+48(SB)/8, $0x0036003400320030
+DATA constant32<>+56(SB)/8, $0x003e003c003a0038
+GLOBL constant32<>(SB), RODATA|NOPTR, $64
 
 // func pack16Stride3AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
@@ -3198,12 +3662,12 @@ TEXT ·pack16Stride3AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant31<>+0(SB), Z31
-	VMOVDQU64 constant32<>+0(SB), Z30
-	VMOVDQU64 constant33<>+0(SB), Z29
-	VMOVDQU64 constant34<>+0(SB), Z28
-	VMOVDQU64 constant35<>+0(SB), Z27
-	VMOVDQU64 constant36<>+0(SB), Z26
+	VMOVDQU64 constant33<>+0(SB), Z31
+	VMOVDQU64 constant34<>+0(SB), Z30
+	VMOVDQU64 constant35<>+0(SB), Z29
+	VMOVDQU64 constant36<>+0(SB), Z28
+	VMOVDQU64 constant37<>+0(SB), Z27
+	VMOVDQU64 constant38<>+0(SB), Z26
 	CMPQ      CX, $+33
 	JGE       long
 	CMPQ      CX, $+1
@@ -3287,34 +3751,14 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant31<>+0(SB)/8, $0x0009000600030000
-DATA constant31<>+8(SB)/8, $0x00150012000f000c
-DATA constant31<>+16(SB)/8, $0x0021001e001b0018
-DATA constant31<>+24(SB)/8, $0x002d002a00270024
-DATA constant31<>+32(SB)/8, $0x0039003600330030
-DATA constant31<>+40(SB)/8, $0x00050002003f003c
-DATA constant31<>+48(SB)/8, $0x0011000e000b0008
-DATA constant31<>+56(SB)/8, $0x001d001a00170014
-GLOBL constant31<>(SB), RODATA|NOPTR, $64
-
-DATA constant32<>+0(SB)/8, $0x0003000200010000
-DATA constant32<>+8(SB)/8, $0x0007000600050004
-DATA constant32<>+16(SB)/8, $0x000b000a00090008
-DATA constant32<>+24(SB)/8, $0x000f000e000d000c
-DATA constant32<>+32(SB)/8, $0x0013001200110010
-DATA constant32<>+40(SB)/8, $0x0025002200150014
-DATA constant32<>+48(SB)/8, $0x0031002e002b0028
-DATA constant32<>+56(SB)/8, $0x003d003a00370034
-GLOBL constant32<>(SB), RODATA|NOPTR, $64
-
-DATA constant33<>+0(SB)/8, $0x000a000700040001
-DATA constant33<>+8(SB)/8, $0x001600130010000d
-DATA constant33<>+16(SB)/8, $0x0022001f001c0019
-DATA constant33<>+24(SB)/8, $0x002e002b00280025
-DATA constant33<>+32(SB)/8, $0x003a003700340031
-DATA constant33<>+40(SB)/8, $0x000600030000003d
-DATA constant33<>+48(SB)/8, $0x0012000f000c0009
-DATA constant33<>+56(SB)/8, $0x001e001b00180015
+DATA constant33<>+0(SB)/8, $0x0009000600030000
+DATA constant33<>+8(SB)/8, $0x00150012000f000c
+DATA constant33<>+16(SB)/8, $0x0021001e001b0018
+DATA constant33<>+24(SB)/8, $0x002d002a00270024
+DATA constant33<>+32(SB)/8, $0x0039003600330030
+DATA constant33<>+40(SB)/8, $0x00050002003f003c
+DATA constant33<>+48(SB)/8, $0x0011000e000b0008
+DATA constant33<>+56(SB)/8, $0x001d001a00170014
 GLOBL constant33<>(SB), RODATA|NOPTR, $64
 
 DATA constant34<>+0(SB)/8, $0x0003000200010000
@@ -3322,19 +3766,19 @@ DATA constant34<>+8(SB)/8, $0x0007000600050004
 DATA constant34<>+16(SB)/8, $0x000b000a00090008
 DATA constant34<>+24(SB)/8, $0x000f000e000d000c
 DATA constant34<>+32(SB)/8, $0x0013001200110010
-DATA constant34<>+40(SB)/8, $0x0026002300200014
-DATA constant34<>+48(SB)/8, $0x0032002f002c0029
-DATA constant34<>+56(SB)/8, $0x003e003b00380035
+DATA constant34<>+40(SB)/8, $0x0025002200150014
+DATA constant34<>+48(SB)/8, $0x0031002e002b0028
+DATA constant34<>+56(SB)/8, $0x003d003a00370034
 GLOBL constant34<>(SB), RODATA|NOPTR, $64
 
-DATA constant35<>+0(SB)/8, $0x000b000800050002
-DATA constant35<>+8(SB)/8, $0x001700140011000e
-DATA constant35<>+16(SB)/8, $0x00230020001d001a
-DATA constant35<>+24(SB)/8, $0x002f002c00290026
-DATA constant35<>+32(SB)/8, $0x003b003800350032
-DATA constant35<>+40(SB)/8, $0x000700040001003e
-DATA constant35<>+48(SB)/8, $0x00130010000d000a
-DATA constant35<>+56(SB)/8, $0x001f001c00190016
+DATA constant35<>+0(SB)/8, $0x000a000700040001
+DATA constant35<>+8(SB)/8, $0x001600130010000d
+DATA constant35<>+16(SB)/8, $0x0022001f001c0019
+DATA constant35<>+24(SB)/8, $0x002e002b00280025
+DATA constant35<>+32(SB)/8, $0x003a003700340031
+DATA constant35<>+40(SB)/8, $0x000600030000003d
+DATA constant35<>+48(SB)/8, $0x0012000f000c0009
+DATA constant35<>+56(SB)/8, $0x001e001b00180015
 GLOBL constant35<>(SB), RODATA|NOPTR, $64
 
 DATA constant36<>+0(SB)/8, $0x0003000200010000
@@ -3342,10 +3786,30 @@ DATA constant36<>+8(SB)/8, $0x0007000600050004
 DATA constant36<>+16(SB)/8, $0x000b000a00090008
 DATA constant36<>+24(SB)/8, $0x000f000e000d000c
 DATA constant36<>+32(SB)/8, $0x0013001200110010
-DATA constant36<>+40(SB)/8, $0x0027002400210014
-DATA constant36<>+48(SB)/8, $0x00330030002d002a
-DATA constant36<>+56(SB)/8, $0x003f003c00390036
+DATA constant36<>+40(SB)/8, $0x0026002300200014
+DATA constant36<>+48(SB)/8, $0x0032002f002c0029
+DATA constant36<>+56(SB)/8, $0x003e003b00380035
 GLOBL constant36<>(SB), RODATA|NOPTR, $64
+
+DATA constant37<>+0(SB)/8, $0x000b000800050002
+DATA constant37<>+8(SB)/8, $0x001700140011000e
+DATA constant37<>+16(SB)/8, $0x00230020001d001a
+DATA constant37<>+24(SB)/8, $0x002f002c00290026
+DATA constant37<>+32(SB)/8, $0x003b003800350032
+DATA constant37<>+40(SB)/8, $0x000700040001003e
+DATA constant37<>+48(SB)/8, $0x00130010000d000a
+DATA constant37<>+56(SB)/8, $0x001f001c00190016
+GLOBL constant37<>(SB), RODATA|NOPTR, $64
+
+DATA constant38<>+0(SB)/8, $0x0003000200010000
+DATA constant38<>+8(SB)/8, $0x0007000600050004
+DATA constant38<>+16(SB)/8, $0x000b000a00090008
+DATA constant38<>+24(SB)/8, $0x000f000e000d000c
+DATA constant38<>+32(SB)/8, $0x0013001200110010
+DATA constant38<>+40(SB)/8, $0x0027002400210014
+DATA constant38<>+48(SB)/8, $0x00330030002d002a
+DATA constant38<>+56(SB)/8, $0x003f003c00390036
+GLOBL constant38<>(SB), RODATA|NOPTR, $64
 
 // func pack16Stride4AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
@@ -3354,9 +3818,9 @@ TEXT ·pack16Stride4AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant37<>+0(SB), Z31
-	VMOVDQU64 constant38<>+0(SB), Z30
-	VMOVDQU64 constant30<>+0(SB), Z29
+	VMOVDQU64 constant39<>+0(SB), Z31
+	VMOVDQU64 constant40<>+0(SB), Z30
+	VMOVDQU64 constant32<>+0(SB), Z29
 	VMOVDQU64 constant10<>+0(SB), Z28
 	CMPQ      CX, $+33
 	JGE       long
@@ -3453,25 +3917,25 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant37<>+0(SB)/8, $0x0000000200000000
-DATA constant37<>+8(SB)/8, $0x0000000600000004
-DATA constant37<>+16(SB)/8, $0x0000000a00000008
-DATA constant37<>+24(SB)/8, $0x0000000e0000000c
-DATA constant37<>+32(SB)/8, $0x0000001200000010
-DATA constant37<>+40(SB)/8, $0x0000001600000014
-DATA constant37<>+48(SB)/8, $0x0000001a00000018
-DATA constant37<>+56(SB)/8, $0x0000001e0000001c
-GLOBL constant37<>(SB), RODATA|NOPTR, $64
+DATA constant39<>+0(SB)/8, $0x0000000200000000
+DATA constant39<>+8(SB)/8, $0x0000000600000004
+DATA constant39<>+16(SB)/8, $0x0000000a00000008
+DATA constant39<>+24(SB)/8, $0x0000000e0000000c
+DATA constant39<>+32(SB)/8, $0x0000001200000010
+DATA constant39<>+40(SB)/8, $0x0000001600000014
+DATA constant39<>+48(SB)/8, $0x0000001a00000018
+DATA constant39<>+56(SB)/8, $0x0000001e0000001c
+GLOBL constant39<>(SB), RODATA|NOPTR, $64
 
-DATA constant38<>+0(SB)/8, $0x0000000300000001
-DATA constant38<>+8(SB)/8, $0x0000000700000005
-DATA constant38<>+16(SB)/8, $0x0000000b00000009
-DATA constant38<>+24(SB)/8, $0x0000000f0000000d
-DATA constant38<>+32(SB)/8, $0x0000001300000011
-DATA constant38<>+40(SB)/8, $0x0000001700000015
-DATA constant38<>+48(SB)/8, $0x0000001b00000019
-DATA constant38<>+56(SB)/8, $0x0000001f0000001d
-GLOBL constant38<>(SB), RODATA|NOPTR, $64
+DATA constant40<>+0(SB)/8, $0x0000000300000001
+DATA constant40<>+8(SB)/8, $0x0000000700000005
+DATA constant40<>+16(SB)/8, $0x0000000b00000009
+DATA constant40<>+24(SB)/8, $0x0000000f0000000d
+DATA constant40<>+32(SB)/8, $0x0000001300000011
+DATA constant40<>+40(SB)/8, $0x0000001700000015
+DATA constant40<>+48(SB)/8, $0x0000001b00000019
+DATA constant40<>+56(SB)/8, $0x0000001f0000001d
+GLOBL constant40<>(SB), RODATA|NOPTR, $64
 
 // func fillNulls32AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3555,8 +4019,8 @@ TEXT ·pack32Stride2AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant37<>+0(SB), Z31
-	VMOVDQU64 constant38<>+0(SB), Z30
+	VMOVDQU64 constant39<>+0(SB), Z31
+	VMOVDQU64 constant40<>+0(SB), Z30
 	CMPQ      CX, $+17
 	JGE       long
 	CMPQ      CX, $+1
@@ -3635,12 +4099,12 @@ TEXT ·pack32Stride3AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant39<>+0(SB), Z31
-	VMOVDQU64 constant40<>+0(SB), Z30
-	VMOVDQU64 constant41<>+0(SB), Z29
-	VMOVDQU64 constant42<>+0(SB), Z28
-	VMOVDQU64 constant43<>+0(SB), Z27
-	VMOVDQU64 constant44<>+0(SB), Z26
+	VMOVDQU64 constant41<>+0(SB), Z31
+	VMOVDQU64 constant42<>+0(SB), Z30
+	VMOVDQU64 constant43<>+0(SB), Z29
+	VMOVDQU64 constant44<>+0(SB), Z28
+	VMOVDQU64 constant45<>+0(SB), Z27
+	VMOVDQU64 constant46<>+0(SB), Z26
 	CMPQ      CX, $+17
 	JGE       long
 	CMPQ      CX, $+1
@@ -3724,34 +4188,14 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant39<>+0(SB)/8, $0x0000000300000000
-DATA constant39<>+8(SB)/8, $0x0000000900000006
-DATA constant39<>+16(SB)/8, $0x0000000f0000000c
-DATA constant39<>+24(SB)/8, $0x0000001500000012
-DATA constant39<>+32(SB)/8, $0x0000001b00000018
-DATA constant39<>+40(SB)/8, $0x000000010000001e
-DATA constant39<>+48(SB)/8, $0x0000000700000004
-DATA constant39<>+56(SB)/8, $0x0000000d0000000a
-GLOBL constant39<>(SB), RODATA|NOPTR, $64
-
-DATA constant40<>+0(SB)/8, $0x0000000100000000
-DATA constant40<>+8(SB)/8, $0x0000000300000002
-DATA constant40<>+16(SB)/8, $0x0000000500000004
-DATA constant40<>+24(SB)/8, $0x0000000700000006
-DATA constant40<>+32(SB)/8, $0x0000000900000008
-DATA constant40<>+40(SB)/8, $0x000000110000000a
-DATA constant40<>+48(SB)/8, $0x0000001700000014
-DATA constant40<>+56(SB)/8, $0x0000001d0000001a
-GLOBL constant40<>(SB), RODATA|NOPTR, $64
-
-DATA constant41<>+0(SB)/8, $0x0000000400000001
-DATA constant41<>+8(SB)/8, $0x0000000a00000007
-DATA constant41<>+16(SB)/8, $0x000000100000000d
-DATA constant41<>+24(SB)/8, $0x0000001600000013
-DATA constant41<>+32(SB)/8, $0x0000001c00000019
-DATA constant41<>+40(SB)/8, $0x000000020000001f
-DATA constant41<>+48(SB)/8, $0x0000000800000005
-DATA constant41<>+56(SB)/8, $0x0000000e0000000b
+DATA constant41<>+0(SB)/8, $0x0000000300000000
+DATA constant41<>+8(SB)/8, $0x0000000900000006
+DATA constant41<>+16(SB)/8, $0x0000000f0000000c
+DATA constant41<>+24(SB)/8, $0x0000001500000012
+DATA constant41<>+32(SB)/8, $0x0000001b00000018
+DATA constant41<>+40(SB)/8, $0x000000010000001e
+DATA constant41<>+48(SB)/8, $0x0000000700000004
+DATA constant41<>+56(SB)/8, $0x0000000d0000000a
 GLOBL constant41<>(SB), RODATA|NOPTR, $64
 
 DATA constant42<>+0(SB)/8, $0x0000000100000000
@@ -3759,19 +4203,19 @@ DATA constant42<>+8(SB)/8, $0x0000000300000002
 DATA constant42<>+16(SB)/8, $0x0000000500000004
 DATA constant42<>+24(SB)/8, $0x0000000700000006
 DATA constant42<>+32(SB)/8, $0x0000000900000008
-DATA constant42<>+40(SB)/8, $0x000000120000000a
-DATA constant42<>+48(SB)/8, $0x0000001800000015
-DATA constant42<>+56(SB)/8, $0x0000001e0000001b
+DATA constant42<>+40(SB)/8, $0x000000110000000a
+DATA constant42<>+48(SB)/8, $0x0000001700000014
+DATA constant42<>+56(SB)/8, $0x0000001d0000001a
 GLOBL constant42<>(SB), RODATA|NOPTR, $64
 
-DATA constant43<>+0(SB)/8, $0x0000000500000002
-DATA constant43<>+8(SB)/8, $0x0000000b00000008
-DATA constant43<>+16(SB)/8, $0x000000110000000e
-DATA constant43<>+24(SB)/8, $0x0000001700000014
-DATA constant43<>+32(SB)/8, $0x0000001d0000001a
-DATA constant43<>+40(SB)/8, $0x0000000300000000
-DATA constant43<>+48(SB)/8, $0x0000000900000006
-DATA constant43<>+56(SB)/8, $0x0000000f0000000c
+DATA constant43<>+0(SB)/8, $0x0000000400000001
+DATA constant43<>+8(SB)/8, $0x0000000a00000007
+DATA constant43<>+16(SB)/8, $0x000000100000000d
+DATA constant43<>+24(SB)/8, $0x0000001600000013
+DATA constant43<>+32(SB)/8, $0x0000001c00000019
+DATA constant43<>+40(SB)/8, $0x000000020000001f
+DATA constant43<>+48(SB)/8, $0x0000000800000005
+DATA constant43<>+56(SB)/8, $0x0000000e0000000b
 GLOBL constant43<>(SB), RODATA|NOPTR, $64
 
 DATA constant44<>+0(SB)/8, $0x0000000100000000
@@ -3779,10 +4223,30 @@ DATA constant44<>+8(SB)/8, $0x0000000300000002
 DATA constant44<>+16(SB)/8, $0x0000000500000004
 DATA constant44<>+24(SB)/8, $0x0000000700000006
 DATA constant44<>+32(SB)/8, $0x0000000900000008
-DATA constant44<>+40(SB)/8, $0x0000001300000010
-DATA constant44<>+48(SB)/8, $0x0000001900000016
-DATA constant44<>+56(SB)/8, $0x0000001f0000001c
+DATA constant44<>+40(SB)/8, $0x000000120000000a
+DATA constant44<>+48(SB)/8, $0x0000001800000015
+DATA constant44<>+56(SB)/8, $0x0000001e0000001b
 GLOBL constant44<>(SB), RODATA|NOPTR, $64
+
+DATA constant45<>+0(SB)/8, $0x0000000500000002
+DATA constant45<>+8(SB)/8, $0x0000000b00000008
+DATA constant45<>+16(SB)/8, $0x000000110000000e
+DATA constant45<>+24(SB)/8, $0x0000001700000014
+DATA constant45<>+32(SB)/8, $0x0000001d0000001a
+DATA constant45<>+40(SB)/8, $0x0000000300000000
+DATA constant45<>+48(SB)/8, $0x0000000900000006
+DATA constant45<>+56(SB)/8, $0x0000000f0000000c
+GLOBL constant45<>(SB), RODATA|NOPTR, $64
+
+DATA constant46<>+0(SB)/8, $0x0000000100000000
+DATA constant46<>+8(SB)/8, $0x0000000300000002
+DATA constant46<>+16(SB)/8, $0x0000000500000004
+DATA constant46<>+24(SB)/8, $0x0000000700000006
+DATA constant46<>+32(SB)/8, $0x0000000900000008
+DATA constant46<>+40(SB)/8, $0x0000001300000010
+DATA constant46<>+48(SB)/8, $0x0000001900000016
+DATA constant46<>+56(SB)/8, $0x0000001f0000001c
+GLOBL constant46<>(SB), RODATA|NOPTR, $64
 
 // func pack32Stride4AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512F
@@ -3791,10 +4255,10 @@ TEXT ·pack32Stride4AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant45<>+0(SB), Z31
-	VMOVDQU64 constant46<>+0(SB), Z30
-	VMOVDQU64 constant37<>+0(SB), Z29
-	VMOVDQU64 constant38<>+0(SB), Z28
+	VMOVDQU64 constant47<>+0(SB), Z31
+	VMOVDQU64 constant48<>+0(SB), Z30
+	VMOVDQU64 constant39<>+0(SB), Z29
+	VMOVDQU64 constant40<>+0(SB), Z28
 	CMPQ      CX, $+17
 	JGE       long
 	CMPQ      CX, $+1
@@ -3890,25 +4354,25 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant45<>+0(SB)/8, $0x0000000000000000
-DATA constant45<>+8(SB)/8, $0x0000000000000002
-DATA constant45<>+16(SB)/8, $0x0000000000000004
-DATA constant45<>+24(SB)/8, $0x0000000000000006
-DATA constant45<>+32(SB)/8, $0x0000000000000008
-DATA constant45<>+40(SB)/8, $0x000000000000000a
-DATA constant45<>+48(SB)/8, $0x000000000000000c
-DATA constant45<>+56(SB)/8, $0x000000000000000e
-GLOBL constant45<>(SB), RODATA|NOPTR, $64
+DATA constant47<>+0(SB)/8, $0x0000000000000000
+DATA constant47<>+8(SB)/8, $0x0000000000000002
+DATA constant47<>+16(SB)/8, $0x0000000000000004
+DATA constant47<>+24(SB)/8, $0x0000000000000006
+DATA constant47<>+32(SB)/8, $0x0000000000000008
+DATA constant47<>+40(SB)/8, $0x000000000000000a
+DATA constant47<>+48(SB)/8, $0x000000000000000c
+DATA constant47<>+56(SB)/8, $0x000000000000000e
+GLOBL constant47<>(SB), RODATA|NOPTR, $64
 
-DATA constant46<>+0(SB)/8, $0x0000000000000001
-DATA constant46<>+8(SB)/8, $0x0000000000000003
-DATA constant46<>+16(SB)/8, $0x0000000000000005
-DATA constant46<>+24(SB)/8, $0x0000000000000007
-DATA constant46<>+32(SB)/8, $0x0000000000000009
-DATA constant46<>+40(SB)/8, $0x000000000000000b
-DATA constant46<>+48(SB)/8, $0x000000000000000d
-DATA constant46<>+56(SB)/8, $0x000000000000000f
-GLOBL constant46<>(SB), RODATA|NOPTR, $64
+DATA constant48<>+0(SB)/8, $0x0000000000000001
+DATA constant48<>+8(SB)/8, $0x0000000000000003
+DATA constant48<>+16(SB)/8, $0x0000000000000005
+DATA constant48<>+24(SB)/8, $0x0000000000000007
+DATA constant48<>+32(SB)/8, $0x0000000000000009
+DATA constant48<>+40(SB)/8, $0x000000000000000b
+DATA constant48<>+48(SB)/8, $0x000000000000000d
+DATA constant48<>+56(SB)/8, $0x000000000000000f
+GLOBL constant48<>(SB), RODATA|NOPTR, $64
 
 // func fillNulls64AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -4012,8 +4476,8 @@ TEXT ·pack64Stride2AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant45<>+0(SB), Z31
-	VMOVDQU64 constant46<>+0(SB), Z30
+	VMOVDQU64 constant47<>+0(SB), Z31
+	VMOVDQU64 constant48<>+0(SB), Z30
 	CMPQ      CX, $+9
 	JGE       long
 	CMPQ      CX, $+1
@@ -4092,12 +4556,12 @@ TEXT ·pack64Stride3AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant47<>+0(SB), Z31
-	VMOVDQU64 constant48<>+0(SB), Z30
-	VMOVDQU64 constant49<>+0(SB), Z29
-	VMOVDQU64 constant50<>+0(SB), Z28
-	VMOVDQU64 constant51<>+0(SB), Z27
-	VMOVDQU64 constant52<>+0(SB), Z26
+	VMOVDQU64 constant49<>+0(SB), Z31
+	VMOVDQU64 constant50<>+0(SB), Z30
+	VMOVDQU64 constant51<>+0(SB), Z29
+	VMOVDQU64 constant52<>+0(SB), Z28
+	VMOVDQU64 constant53<>+0(SB), Z27
+	VMOVDQU64 constant54<>+0(SB), Z26
 	CMPQ      CX, $+9
 	JGE       long
 	CMPQ      CX, $+1
@@ -4181,34 +4645,14 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant47<>+0(SB)/8, $0x0000000000000000
-DATA constant47<>+8(SB)/8, $0x0000000000000003
-DATA constant47<>+16(SB)/8, $0x0000000000000006
-DATA constant47<>+24(SB)/8, $0x0000000000000009
-DATA constant47<>+32(SB)/8, $0x000000000000000c
-DATA constant47<>+40(SB)/8, $0x000000000000000f
-DATA constant47<>+48(SB)/8, $0x0000000000000002
-DATA constant47<>+56(SB)/8, $0x0000000000000005
-GLOBL constant47<>(SB), RODATA|NOPTR, $64
-
-DATA constant48<>+0(SB)/8, $0x0000000000000000
-DATA constant48<>+8(SB)/8, $0x0000000000000001
-DATA constant48<>+16(SB)/8, $0x0000000000000002
-DATA constant48<>+24(SB)/8, $0x0000000000000003
-DATA constant48<>+32(SB)/8, $0x0000000000000004
-DATA constant48<>+40(SB)/8, $0x0000000000000005
-DATA constant48<>+48(SB)/8, $0x000000000000000a
-DATA constant48<>+56(SB)/8, $0x000000000000000d
-GLOBL constant48<>(SB), RODATA|NOPTR, $64
-
-DATA constant49<>+0(SB)/8, $0x0000000000000001
-DATA constant49<>+8(SB)/8, $0x0000000000000004
-DATA constant49<>+16(SB)/8, $0x0000000000000007
-DATA constant49<>+24(SB)/8, $0x000000000000000a
-DATA constant49<>+32(SB)/8, $0x000000000000000d
-DATA constant49<>+40(SB)/8, $0x0000000000000000
-DATA constant49<>+48(SB)/8, $0x0000000000000003
-DATA constant49<>+56(SB)/8, $0x0000000000000006
+DATA constant49<>+0(SB)/8, $0x0000000000000000
+DATA constant49<>+8(SB)/8, $0x0000000000000003
+DATA constant49<>+16(SB)/8, $0x0000000000000006
+DATA constant49<>+24(SB)/8, $0x0000000000000009
+DATA constant49<>+32(SB)/8, $0x000000000000000c
+DATA constant49<>+40(SB)/8, $0x000000000000000f
+DATA constant49<>+48(SB)/8, $0x0000000000000002
+DATA constant49<>+56(SB)/8, $0x0000000000000005
 GLOBL constant49<>(SB), RODATA|NOPTR, $64
 
 DATA constant50<>+0(SB)/8, $0x0000000000000000
@@ -4216,19 +4660,19 @@ DATA constant50<>+8(SB)/8, $0x0000000000000001
 DATA constant50<>+16(SB)/8, $0x0000000000000002
 DATA constant50<>+24(SB)/8, $0x0000000000000003
 DATA constant50<>+32(SB)/8, $0x0000000000000004
-DATA constant50<>+40(SB)/8, $0x0000000000000008
-DATA constant50<>+48(SB)/8, $0x000000000000000b
-DATA constant50<>+56(SB)/8, $0x000000000000000e
+DATA constant50<>+40(SB)/8, $0x0000000000000005
+DATA constant50<>+48(SB)/8, $0x000000000000000a
+DATA constant50<>+56(SB)/8, $0x000000000000000d
 GLOBL constant50<>(SB), RODATA|NOPTR, $64
 
-DATA constant51<>+0(SB)/8, $0x0000000000000002
-DATA constant51<>+8(SB)/8, $0x0000000000000005
-DATA constant51<>+16(SB)/8, $0x0000000000000008
-DATA constant51<>+24(SB)/8, $0x000000000000000b
-DATA constant51<>+32(SB)/8, $0x000000000000000e
-DATA constant51<>+40(SB)/8, $0x0000000000000001
-DATA constant51<>+48(SB)/8, $0x0000000000000004
-DATA constant51<>+56(SB)/8, $0x0000000000000007
+DATA constant51<>+0(SB)/8, $0x0000000000000001
+DATA constant51<>+8(SB)/8, $0x0000000000000004
+DATA constant51<>+16(SB)/8, $0x0000000000000007
+DATA constant51<>+24(SB)/8, $0x000000000000000a
+DATA constant51<>+32(SB)/8, $0x000000000000000d
+DATA constant51<>+40(SB)/8, $0x0000000000000000
+DATA constant51<>+48(SB)/8, $0x0000000000000003
+DATA constant51<>+56(SB)/8, $0x0000000000000006
 GLOBL constant51<>(SB), RODATA|NOPTR, $64
 
 DATA constant52<>+0(SB)/8, $0x0000000000000000
@@ -4236,10 +4680,30 @@ DATA constant52<>+8(SB)/8, $0x0000000000000001
 DATA constant52<>+16(SB)/8, $0x0000000000000002
 DATA constant52<>+24(SB)/8, $0x0000000000000003
 DATA constant52<>+32(SB)/8, $0x0000000000000004
-DATA constant52<>+40(SB)/8, $0x0000000000000009
-DATA constant52<>+48(SB)/8, $0x000000000000000c
-DATA constant52<>+56(SB)/8, $0x000000000000000f
+DATA constant52<>+40(SB)/8, $0x0000000000000008
+DATA constant52<>+48(SB)/8, $0x000000000000000b
+DATA constant52<>+56(SB)/8, $0x000000000000000e
 GLOBL constant52<>(SB), RODATA|NOPTR, $64
+
+DATA constant53<>+0(SB)/8, $0x0000000000000002
+DATA constant53<>+8(SB)/8, $0x0000000000000005
+DATA constant53<>+16(SB)/8, $0x0000000000000008
+DATA constant53<>+24(SB)/8, $0x000000000000000b
+DATA constant53<>+32(SB)/8, $0x000000000000000e
+DATA constant53<>+40(SB)/8, $0x0000000000000001
+DATA constant53<>+48(SB)/8, $0x0000000000000004
+DATA constant53<>+56(SB)/8, $0x0000000000000007
+GLOBL constant53<>(SB), RODATA|NOPTR, $64
+
+DATA constant54<>+0(SB)/8, $0x0000000000000000
+DATA constant54<>+8(SB)/8, $0x0000000000000001
+DATA constant54<>+16(SB)/8, $0x0000000000000002
+DATA constant54<>+24(SB)/8, $0x0000000000000003
+DATA constant54<>+32(SB)/8, $0x0000000000000004
+DATA constant54<>+40(SB)/8, $0x0000000000000009
+DATA constant54<>+48(SB)/8, $0x000000000000000c
+DATA constant54<>+56(SB)/8, $0x000000000000000f
+GLOBL constant54<>(SB), RODATA|NOPTR, $64
 
 // func pack64Stride4AVX512(dst *byte, left *byte, right *byte, n int)
 // Requires: AVX, AVX512F
@@ -4248,10 +4712,10 @@ TEXT ·pack64Stride4AVX512(SB), NOSPLIT, $0-32
 	MOVQ      left+8(FP), SI
 	MOVQ      right+16(FP), DX
 	MOVQ      n+24(FP), CX
-	VMOVDQU64 constant53<>+0(SB), Z31
-	VMOVDQU64 constant54<>+0(SB), Z30
-	VMOVDQU64 constant45<>+0(SB), Z29
-	VMOVDQU64 constant46<>+0(SB), Z28
+	VMOVDQU64 constant55<>+0(SB), Z31
+	VMOVDQU64 constant56<>+0(SB), Z30
+	VMOVDQU64 constant47<>+0(SB), Z29
+	VMOVDQU64 constant48<>+0(SB), Z28
 	CMPQ      CX, $+9
 	JGE       long
 	CMPQ      CX, $+1
@@ -4347,22 +4811,22 @@ vector_done:
 	VZEROUPPER
 	RET
 
-DATA constant53<>+0(SB)/8, $0x0000000000000000
-DATA constant53<>+8(SB)/8, $0x0000000000000001
-DATA constant53<>+16(SB)/8, $0x0000000000000004
-DATA constant53<>+24(SB)/8, $0x0000000000000005
-DATA constant53<>+32(SB)/8, $0x0000000000000008
-DATA constant53<>+40(SB)/8, $0x0000000000000009
-DATA constant53<>+48(SB)/8, $0x000000000000000c
-DATA constant53<>+56(SB)/8, $0x000000000000000d
-GLOBL constant53<>(SB), RODATA|NOPTR, $64
+DATA constant55<>+0(SB)/8, $0x0000000000000000
+DATA constant55<>+8(SB)/8, $0x0000000000000001
+DATA constant55<>+16(SB)/8, $0x0000000000000004
+DATA constant55<>+24(SB)/8, $0x0000000000000005
+DATA constant55<>+32(SB)/8, $0x0000000000000008
+DATA constant55<>+40(SB)/8, $0x0000000000000009
+DATA constant55<>+48(SB)/8, $0x000000000000000c
+DATA constant55<>+56(SB)/8, $0x000000000000000d
+GLOBL constant55<>(SB), RODATA|NOPTR, $64
 
-DATA constant54<>+0(SB)/8, $0x0000000000000002
-DATA constant54<>+8(SB)/8, $0x0000000000000003
-DATA constant54<>+16(SB)/8, $0x0000000000000006
-DATA constant54<>+24(SB)/8, $0x0000000000000007
-DATA constant54<>+32(SB)/8, $0x000000000000000a
-DATA constant54<>+40(SB)/8, $0x000000000000000b
-DATA constant54<>+48(SB)/8, $0x000000000000000e
-DATA constant54<>+56(SB)/8, $0x000000000000000f
-GLOBL constant54<>(SB), RODATA|NOPTR, $64
+DATA constant56<>+0(SB)/8, $0x0000000000000002
+DATA constant56<>+8(SB)/8, $0x0000000000000003
+DATA constant56<>+16(SB)/8, $0x0000000000000006
+DATA constant56<>+24(SB)/8, $0x0000000000000007
+DATA constant56<>+32(SB)/8, $0x000000000000000a
+DATA constant56<>+40(SB)/8, $0x000000000000000b
+DATA constant56<>+48(SB)/8, $0x000000000000000e
+DATA constant56<>+56(SB)/8, $0x000000000000000f
+GLOBL constant56<>(SB), RODATA|NOPTR, $64

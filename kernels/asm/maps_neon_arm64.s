@@ -2169,6 +2169,522 @@ tail1_done:
 end:
 	RET
 
+TEXT ·wideSumInt8NEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F0
+	CMP $64, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F1
+	WORD $0x4e202822 // saddlp v2.8h, v1.16b
+	FMOVQ 16(R1), F1
+	WORD $0x4e202823 // saddlp v3.8h, v1.16b
+	FMOVQ 32(R1), F1
+	WORD $0x4e202824 // saddlp v4.8h, v1.16b
+	FMOVQ 48(R1), F1
+	WORD $0x4e202825 // saddlp v5.8h, v1.16b
+	WORD $0x4e638441 // add v1.8h, v2.8h, v3.8h
+	WORD $0x4e658482 // add v2.8h, v4.8h, v5.8h
+	WORD $0x4e628423 // add v3.8h, v1.8h, v2.8h
+	WORD $0x4e602861 // saddlp v1.4s, v3.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $64, R1
+	SUB $64, R8
+	CMP $64, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $16, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F1
+	WORD $0x4e202822 // saddlp v2.8h, v1.16b
+	WORD $0x4e602841 // saddlp v1.4s, v2.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE vector
+
+vector_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x4e202822 // saddlp v2.8h, v1.16b
+	WORD $0x4e602841 // saddlp v1.4s, v2.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x4e202822 // saddlp v2.8h, v1.16b
+	WORD $0x4e602841 // saddlp v1.4s, v2.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x4e202861 // saddlp v1.8h, v3.16b
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x4e202861 // saddlp v1.8h, v3.16b
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $1, R1
+
+tail1_done:
+
+end:
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	WORD $0x6e022041 // ext v1.16b, v2.16b, v2.16b, #4
+	WORD $0x4ea18443 // add v3.4s, v2.4s, v1.4s
+	WORD $0x0f20a461 // sxtl v1.2d, v3.2s
+	FMOVD F1, 0(R0)
+	RET
+
+TEXT ·wideSumInt16NEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F0
+	CMP $32, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F1
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	FMOVQ 16(R1), F1
+	WORD $0x4e602823 // saddlp v3.4s, v1.8h
+	FMOVQ 32(R1), F1
+	WORD $0x4e602824 // saddlp v4.4s, v1.8h
+	FMOVQ 48(R1), F1
+	WORD $0x4e602825 // saddlp v5.4s, v1.8h
+	WORD $0x4ea38441 // add v1.4s, v2.4s, v3.4s
+	WORD $0x4ea58482 // add v2.4s, v4.4s, v5.4s
+	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	ADD $64, R1
+	SUB $32, R8
+	CMP $32, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $8, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F1
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE vector
+
+vector_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x4e602861 // saddlp v1.4s, v3.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $2, R1
+
+tail1_done:
+
+end:
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	WORD $0x6e022041 // ext v1.16b, v2.16b, v2.16b, #4
+	WORD $0x4ea18443 // add v3.4s, v2.4s, v1.4s
+	WORD $0x0f20a461 // sxtl v1.2d, v3.2s
+	FMOVD F1, 0(R0)
+	RET
+
+TEXT ·wideSumInt32NEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F0
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F1
+	CMP $16, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F2
+	WORD $0x4f300443 // sshr v3.4s, v2.4s, #16
+	FMOVQ 16(R1), F4
+	WORD $0x4f300485 // sshr v5.4s, v4.4s, #16
+	FMOVQ 32(R1), F6
+	WORD $0x4f3004c7 // sshr v7.4s, v6.4s, #16
+	FMOVQ 48(R1), F8
+	WORD $0x4f300509 // sshr v9.4s, v8.4s, #16
+	WORD $0x4ea4844a // add v10.4s, v2.4s, v4.4s
+	WORD $0x4ea884c2 // add v2.4s, v6.4s, v8.4s
+	WORD $0x4ea28544 // add v4.4s, v10.4s, v2.4s
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea58462 // add v2.4s, v3.4s, v5.4s
+	WORD $0x4ea984e3 // add v3.4s, v7.4s, v9.4s
+	WORD $0x4ea38444 // add v4.4s, v2.4s, v3.4s
+	WORD $0x4ea18481 // add v1.4s, v4.4s, v1.4s
+	ADD $64, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F2
+	WORD $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	ADD $16, R1
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F2
+	WORD $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F2
+	WORD $0x4f300443 // sshr v3.4s, v2.4s, #16
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	ADD $4, R1
+
+tail1_done:
+
+end:
+	WORD $0x6e004002 // ext v2.16b, v0.16b, v0.16b, #8
+	WORD $0x4ea28403 // add v3.4s, v0.4s, v2.4s
+	WORD $0x6e032062 // ext v2.16b, v3.16b, v3.16b, #4
+	WORD $0x4ea28464 // add v4.4s, v3.4s, v2.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD $0x6e032062 // ext v2.16b, v3.16b, v3.16b, #4
+	WORD $0x4ea28465 // add v5.4s, v3.4s, v2.4s
+	WORD $0x4f3054a2 // shl v2.4s, v5.4s, #16
+	WORD $0x6ea28483 // sub v3.4s, v4.4s, v2.4s
+	WORD $0x2f20a462 // uxtl v2.2d, v3.2s
+	WORD $0x0f20a4a3 // sxtl v3.2d, v5.2s
+	WORD $0x4f505464 // shl v4.2d, v3.2d, #16
+	WORD $0x4ee48443 // add v3.2d, v2.2d, v4.2d
+	FMOVD F3, 0(R0)
+	RET
+
+TEXT ·wideSumUint8NEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F0
+	CMP $64, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F1
+	WORD $0x6e202822 // uaddlp v2.8h, v1.16b
+	FMOVQ 16(R1), F1
+	WORD $0x6e202823 // uaddlp v3.8h, v1.16b
+	FMOVQ 32(R1), F1
+	WORD $0x6e202824 // uaddlp v4.8h, v1.16b
+	FMOVQ 48(R1), F1
+	WORD $0x6e202825 // uaddlp v5.8h, v1.16b
+	WORD $0x4e638441 // add v1.8h, v2.8h, v3.8h
+	WORD $0x4e658482 // add v2.8h, v4.8h, v5.8h
+	WORD $0x4e628423 // add v3.8h, v1.8h, v2.8h
+	WORD $0x4e602861 // saddlp v1.4s, v3.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $64, R1
+	SUB $64, R8
+	CMP $64, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $16, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F1
+	WORD $0x6e202822 // uaddlp v2.8h, v1.16b
+	WORD $0x4e602841 // saddlp v1.4s, v2.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $16, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE vector
+
+vector_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $3, R8, tail8_done
+	FMOVD 0(R1), F1
+	WORD $0x6e202822 // uaddlp v2.8h, v1.16b
+	WORD $0x4e602841 // saddlp v1.4s, v2.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $8, R1
+
+tail8_done:
+	TBZ $2, R8, tail4_done
+	FMOVS 0(R1), F1
+	WORD $0x6e202822 // uaddlp v2.8h, v1.16b
+	WORD $0x4e602841 // saddlp v1.4s, v2.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $4, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	VLD1 (R1), V1.H[0]
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x6e202861 // uaddlp v1.8h, v3.16b
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $2, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.B[0]
+	MOVD $constant12<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x6e202861 // uaddlp v1.8h, v3.16b
+	WORD $0x4e602822 // saddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $1, R1
+
+tail1_done:
+
+end:
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	WORD $0x6e022041 // ext v1.16b, v2.16b, v2.16b, #4
+	WORD $0x4ea18443 // add v3.4s, v2.4s, v1.4s
+	WORD $0x2f20a461 // uxtl v1.2d, v3.2s
+	FMOVD F1, 0(R0)
+	RET
+
+TEXT ·wideSumUint16NEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F0
+	CMP $32, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F1
+	WORD $0x6e602822 // uaddlp v2.4s, v1.8h
+	FMOVQ 16(R1), F1
+	WORD $0x6e602823 // uaddlp v3.4s, v1.8h
+	FMOVQ 32(R1), F1
+	WORD $0x6e602824 // uaddlp v4.4s, v1.8h
+	FMOVQ 48(R1), F1
+	WORD $0x6e602825 // uaddlp v5.4s, v1.8h
+	WORD $0x4ea38441 // add v1.4s, v2.4s, v3.4s
+	WORD $0x4ea58482 // add v2.4s, v4.4s, v5.4s
+	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	ADD $64, R1
+	SUB $32, R8
+	CMP $32, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $8, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F1
+	WORD $0x6e602822 // uaddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $16, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE vector
+
+vector_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $2, R8, tail4_done
+	FMOVD 0(R1), F1
+	WORD $0x6e602822 // uaddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $8, R1
+
+tail4_done:
+	TBZ $1, R8, tail2_done
+	FMOVS 0(R1), F1
+	WORD $0x6e602822 // uaddlp v2.4s, v1.8h
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	ADD $4, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	VLD1 (R1), V1.H[0]
+	MOVD $constant11<>(SB), R9
+	FMOVQ (R9), F2
+	WORD $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	WORD $0x6e602861 // uaddlp v1.4s, v3.8h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	ADD $2, R1
+
+tail1_done:
+
+end:
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ea18402 // add v2.4s, v0.4s, v1.4s
+	WORD $0x6e022041 // ext v1.16b, v2.16b, v2.16b, #4
+	WORD $0x4ea18443 // add v3.4s, v2.4s, v1.4s
+	WORD $0x2f20a461 // uxtl v1.2d, v3.2s
+	FMOVD F1, 0(R0)
+	RET
+
+TEXT ·wideSumUint32NEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD n+24(FP), R8
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F0
+	MOVD $constant10<>(SB), R9
+	FMOVQ (R9), F1
+	CMP $16, R8
+	BLT unrolled_done
+
+unrolled:
+	FMOVQ 0(R1), F2
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	FMOVQ 16(R1), F4
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	FMOVQ 32(R1), F6
+	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
+	FMOVQ 48(R1), F8
+	WORD $0x6f300509 // ushr v9.4s, v8.4s, #16
+	WORD $0x4ea4844a // add v10.4s, v2.4s, v4.4s
+	WORD $0x4ea884c2 // add v2.4s, v6.4s, v8.4s
+	WORD $0x4ea28544 // add v4.4s, v10.4s, v2.4s
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea58462 // add v2.4s, v3.4s, v5.4s
+	WORD $0x4ea984e3 // add v3.4s, v7.4s, v9.4s
+	WORD $0x4ea38444 // add v4.4s, v2.4s, v3.4s
+	WORD $0x4ea18481 // add v1.4s, v4.4s, v1.4s
+	ADD $64, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE unrolled
+
+unrolled_done:
+	CMP $4, R8
+	BLT vector_done
+
+vector:
+	FMOVQ 0(R1), F2
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	ADD $16, R1
+	SUB $4, R8
+	CMP $4, R8
+	BGE vector
+
+vector_done:
+	CMP $0, R8
+	BEQ end
+	TBZ $1, R8, tail2_done
+	FMOVD 0(R1), F2
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	ADD $8, R1
+
+tail2_done:
+	TBZ $0, R8, tail1_done
+	FMOVS 0(R1), F2
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	ADD $4, R1
+
+tail1_done:
+
+end:
+	WORD $0x6e004002 // ext v2.16b, v0.16b, v0.16b, #8
+	WORD $0x4ea28403 // add v3.4s, v0.4s, v2.4s
+	WORD $0x6e032062 // ext v2.16b, v3.16b, v3.16b, #4
+	WORD $0x4ea28464 // add v4.4s, v3.4s, v2.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD $0x6e032062 // ext v2.16b, v3.16b, v3.16b, #4
+	WORD $0x4ea28465 // add v5.4s, v3.4s, v2.4s
+	WORD $0x4f3054a2 // shl v2.4s, v5.4s, #16
+	WORD $0x6ea28483 // sub v3.4s, v4.4s, v2.4s
+	WORD $0x2f20a462 // uxtl v2.2d, v3.2s
+	WORD $0x2f20a4a3 // uxtl v3.2d, v5.2s
+	WORD $0x4f505464 // shl v4.2d, v3.2d, #16
+	WORD $0x4ee48443 // add v3.2d, v2.2d, v4.2d
+	FMOVD F3, 0(R0)
+	RET
+
 TEXT ·fillNaNsFloat32NEON(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
@@ -2322,9 +2838,9 @@ TEXT ·fillNaNsFloat16NEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant10<>(SB), R9
+	MOVD $constant13<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant11<>(SB), R9
+	MOVD $constant14<>(SB), R9
 	FMOVQ (R9), F26
 	VLD1R (R2), [V0.H8]
 	CMP $32, R8
@@ -2423,9 +2939,9 @@ TEXT ·fillNaNsBFloat16NEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant12<>(SB), R9
+	MOVD $constant15<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant11<>(SB), R9
+	MOVD $constant14<>(SB), R9
 	FMOVQ (R9), F26
 	VLD1R (R2), [V0.H8]
 	CMP $32, R8
@@ -2524,9 +3040,9 @@ TEXT ·isNumberNEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant13<>(SB), R9
+	MOVD $constant16<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant14<>(SB), R9
+	MOVD $constant10<>(SB), R9
 	FMOVQ (R9), F26
 	CMP $8, R8
 	BLT unrolled_done
@@ -2653,9 +3169,9 @@ TEXT ·fillNulls8NEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant15<>(SB), R9
+	MOVD $constant17<>(SB), R9
 	FMOVQ (R9), F27
-	MOVD $constant16<>(SB), R9
+	MOVD $constant18<>(SB), R9
 	FMOVQ (R9), F26
 	VLD1R (R2), [V0.B16]
 	CMP $64, R8
@@ -2992,7 +3508,7 @@ TEXT ·fillNulls16NEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant17<>(SB), R9
+	MOVD $constant19<>(SB), R9
 	FMOVQ (R9), F27
 	VLD1R (R2), [V0.H8]
 	CMP $64, R8
@@ -3339,7 +3855,7 @@ TEXT ·fillNulls32NEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant18<>(SB), R9
+	MOVD $constant20<>(SB), R9
 	FMOVQ (R9), F27
 	VLD1R (R2), [V0.S4]
 	CMP $64, R8
@@ -3730,7 +4246,7 @@ TEXT ·fillNulls64NEON(SB), NOSPLIT, $0-32
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD n+24(FP), R8
-	MOVD $constant19<>(SB), R9
+	MOVD $constant21<>(SB), R9
 	FMOVQ (R9), F27
 	VLD1R (R2), [V0.D2]
 	CMP $64, R8
@@ -4256,42 +4772,50 @@ DATA constant9<>+0(SB)/8, $0x0040000000400000
 DATA constant9<>+8(SB)/8, $0x0040000000400000
 GLOBL constant9<>(SB), RODATA|NOPTR, $16
 
-DATA constant10<>+0(SB)/8, $0x7c007c007c007c00
-DATA constant10<>+8(SB)/8, $0x7c007c007c007c00
+DATA constant10<>+0(SB)/8, $0x0000000000000000
+DATA constant10<>+8(SB)/8, $0x0000000000000000
 GLOBL constant10<>(SB), RODATA|NOPTR, $16
 
-DATA constant11<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA constant11<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA constant11<>+0(SB)/8, $0x000000000000ffff
+DATA constant11<>+8(SB)/8, $0x0000000000000000
 GLOBL constant11<>(SB), RODATA|NOPTR, $16
 
-DATA constant12<>+0(SB)/8, $0x7f807f807f807f80
-DATA constant12<>+8(SB)/8, $0x7f807f807f807f80
+DATA constant12<>+0(SB)/8, $0x00000000000000ff
+DATA constant12<>+8(SB)/8, $0x0000000000000000
 GLOBL constant12<>(SB), RODATA|NOPTR, $16
 
-DATA constant13<>+0(SB)/8, $0x0000000000000001
-DATA constant13<>+8(SB)/8, $0x0000000000000001
+DATA constant13<>+0(SB)/8, $0x7c007c007c007c00
+DATA constant13<>+8(SB)/8, $0x7c007c007c007c00
 GLOBL constant13<>(SB), RODATA|NOPTR, $16
 
-DATA constant14<>+0(SB)/8, $0x0000000000000000
-DATA constant14<>+8(SB)/8, $0x0000000000000000
+DATA constant14<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA constant14<>+8(SB)/8, $0x7fff7fff7fff7fff
 GLOBL constant14<>(SB), RODATA|NOPTR, $16
 
-DATA constant15<>+0(SB)/8, $0x0000000000000000
-DATA constant15<>+8(SB)/8, $0x0101010101010101
+DATA constant15<>+0(SB)/8, $0x7f807f807f807f80
+DATA constant15<>+8(SB)/8, $0x7f807f807f807f80
 GLOBL constant15<>(SB), RODATA|NOPTR, $16
 
-DATA constant16<>+0(SB)/8, $0x8040201008040201
-DATA constant16<>+8(SB)/8, $0x8040201008040201
+DATA constant16<>+0(SB)/8, $0x0000000000000001
+DATA constant16<>+8(SB)/8, $0x0000000000000001
 GLOBL constant16<>(SB), RODATA|NOPTR, $16
 
-DATA constant17<>+0(SB)/8, $0x0008000400020001
-DATA constant17<>+8(SB)/8, $0x0080004000200010
+DATA constant17<>+0(SB)/8, $0x0000000000000000
+DATA constant17<>+8(SB)/8, $0x0101010101010101
 GLOBL constant17<>(SB), RODATA|NOPTR, $16
 
-DATA constant18<>+0(SB)/8, $0x0000000200000001
-DATA constant18<>+8(SB)/8, $0x0000000800000004
+DATA constant18<>+0(SB)/8, $0x8040201008040201
+DATA constant18<>+8(SB)/8, $0x8040201008040201
 GLOBL constant18<>(SB), RODATA|NOPTR, $16
 
-DATA constant19<>+0(SB)/8, $0x0000000000000001
-DATA constant19<>+8(SB)/8, $0x0000000000000002
+DATA constant19<>+0(SB)/8, $0x0008000400020001
+DATA constant19<>+8(SB)/8, $0x0080004000200010
 GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+DATA constant20<>+0(SB)/8, $0x0000000200000001
+DATA constant20<>+8(SB)/8, $0x0000000800000004
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0x0000000000000001
+DATA constant21<>+8(SB)/8, $0x0000000000000002
+GLOBL constant21<>(SB), RODATA|NOPTR, $16

@@ -32,6 +32,11 @@ func addMaps(pkg *emit.Package) error {
 				installMap(fmt.Sprintf("Convert[%s][%s]", from.name, to.name), "convert"+from.name+"To"+to.name, conversion(from, to))
 			}
 		}
+		for _, k := range integers {
+			if lane := k.element.Fields[0].Type; lane.Size < 8 {
+				install("WideSum["+k.name+"]", func(t vector.Target) vector.Function { return vector.CompileWideSum(t, "wideSum"+k.name, lane) })
+			}
+		}
 		for _, k := range floats {
 			installMap("FillNaNs["+k.name+"]", "fillNaNs"+k.name, fillNaNs(k))
 		}

@@ -64,6 +64,15 @@ func extend(size int, signed bool) instruction {
 	return instruction{name + " v%d." + arrangement(2*size) + ", v%d." + half, bits | uint32(8*size)<<16}
 }
 
+// addPairs adds each two neighbouring lanes of a size, into one of twice that.
+func addPairs(size int, signed bool) instruction {
+	name, bits := "uaddlp", uint32(0x6e202800)
+	if signed {
+		name, bits = "saddlp", 0x4e202800
+	}
+	return instruction{name + " v%d." + arrangement(2*size) + ", v%d." + arrangement(size), bits | uint32(log2(size))<<22}
+}
+
 func ext(bytes int) instruction {
 	return instruction{fmt.Sprint(syntax("ext", 1, 3), ", #", bytes), 0x6e000000 | uint32(bytes)<<11}
 }
@@ -106,7 +115,7 @@ var (
 	tbl = instruction{"tbl v%d.16b, {v%d.16b}, v%d.16b", 0x4e000000}
 
 	rev64  = instruction{"rev64 v%d.4s, v%d.4s", 0x4ea00800}
-	uaddlp = instruction{"uaddlp v%d.2d, v%d.4s", 0x6ea02800}
+	uaddlp = addPairs(4, false)
 	xtn    = instruction{"xtn v%d.2s, v%d.2d", 0x0ea12800}
 	sqxtn  = instruction{"sqxtn v%d.2s, v%d.2d", 0x0ea14800}
 	umull  = instruction{"umull v%d.2d, v%d.2s, v%d.2s", 0x2ea0c000}

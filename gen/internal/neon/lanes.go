@@ -43,6 +43,10 @@ func (t *target) Widen(p *vector.Program, from, to ir.Type, x value) value {
 	return x
 }
 
+func (t *target) AddPairs(p *vector.Program, from ir.Type, x value) value {
+	return step{t, p}.do(addPairs(from.Size, from.Kind == ir.Int), x)
+}
+
 // Shuffle relies on TBL, which gives zero for an index out of range, as a negative one is.
 func (t *target) Shuffle(p *vector.Program, size int, x value, from func(lane int) int) value {
 	return step{t, p}.do(tbl, x, p.Constant(vector.Shuffle(size, from)))

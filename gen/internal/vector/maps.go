@@ -115,16 +115,20 @@ func (k mapper) consume(n int) {
 	k.AddConst(Left, n*k.from.Size())
 }
 
-// tail handles the last N elements, fewer than a step has, and defines the label "end".
 func (k mapper) tail() {
+	k.lastElements(func() { k.emit(k.program(Access{Count: k.lanes, Mask: Tail})) }, k.consume)
+}
+
+// lastElements handles the last N elements, fewer than a step has, and defines the label "end".
+func (k *kernel) lastElements(maskedStep func(), consume func(n int)) {
 	k.JumpIf(N, Is, 0, "end")
 	if _, masks := k.Target.(Masker); masks {
-		k.emit(k.program(Access{Count: k.lanes, Mask: Tail}))
+		maskedStep()
 	} else {
 		for n := k.lanes / 2; n > 0; n /= 2 {
 			skip := fmt.Sprintf("tail%d_done", n)
 			k.JumpIf(N, LacksBit, n, skip)
-			k.consume(n)
+			consume(n)
 			k.Label(skip)
 		}
 	}

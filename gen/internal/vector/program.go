@@ -157,9 +157,25 @@ func (p *Program) dropUnused() {
 }
 
 // or merges the bits of two vectors.
-func (p *Program) or(x, y Value) Value {
-	lane := &ir.Node{Type: ir.Type{Kind: ir.Uint, Size: 8}}
-	return p.target.Compute(p, &ir.Node{Code: ir.Or, Type: lane.Type, Args: [3]*ir.Node{lane, lane}}, []Value{x, y})
+func (p *Program) or(x, y Value) Value { return p.binary(ir.Or, ir.Type{Kind: ir.Uint, Size: 8}, x, y) }
+
+func (p *Program) binary(code ir.Code, lane ir.Type, x, y Value) Value {
+	operand := &ir.Node{Type: lane}
+	return p.target.Compute(p, &ir.Node{Code: code, Type: lane, Args: [3]*ir.Node{operand, operand}}, []Value{x, y})
+}
+
+func (p *Program) shift(code ir.Code, lane ir.Type, x Value, count uint64) Value {
+	return p.target.Compute(p, &ir.Node{Code: code, Type: lane, Args: [3]*ir.Node{{Type: lane}}, Imm: count}, []Value{x})
+}
+
+// fold combines the lower half of x's first p.Bytes with the upper, until one lane of a size is left.
+func (p *Program) fold(x Value, size int, combine func(lower, upper Value) Value) Value {
+	for p.Bytes > size {
+		upper := p.target.Upper(p, x)
+		p.Bytes /= 2
+		x = combine(x, upper)
+	}
+	return x
 }
 
 func (p *Program) newValue() Value {

@@ -98,6 +98,8 @@ type Target interface {
 	MaskOfBits(p *Program, size int, bits Scalar) Value
 	// Widen converts the first lanes of x: an integer to one of 4 or 8 bytes, or an int32 or a float32 to a float64.
 	Widen(p *Program, from, to ir.Type, x Value) Value
+	// AddPairs adds each two neighbouring integers of 1 or 2 bytes, into a lane of twice the size.
+	AddPairs(p *Program, from ir.Type, x Value) Value
 	// Shuffle gives each lane i lane from(i) of x, or zero for ZeroLane. If any lane leaves its
 	// 16 bytes, the lanes of each 4 bytes of the result must come from the same 4 bytes of x.
 	Shuffle(p *Program, size int, x Value, from func(lane int) int) Value

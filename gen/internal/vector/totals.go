@@ -194,12 +194,7 @@ func (k totals) eachHeld(first int, update func(p *Program, x Value, a Access) V
 
 // finish halves a row of n vectors until one element is left, and stores that.
 func (k totals) finish(p *Program, n int, vector func(i int) Value) {
-	x := k.halve(p, n, vector)
-	for p.Bytes > k.op.In.Lane {
-		upper := k.Upper(p, x)
-		p.Bytes /= 2
-		x = p.combine(k.op, x, upper)
-	}
+	x := p.fold(k.halve(p, n, vector), k.op.In.Lane, func(lower, upper Value) Value { return p.combine(k.op, lower, upper) })
 	k.store(p, k.at(Dst, 0, 1), x)
 }
 

@@ -58,6 +58,20 @@ func (t *target) Widen(p *vector.Program, from, to ir.Type, x value) value {
 	return wide
 }
 
+// AddPairs multiplies by ones. VPMADDUBSW takes its first source as unsigned and its second as signed.
+func (t *target) AddPairs(p *vector.Program, from ir.Type, x value) value {
+	s := t.step(p)
+	switch from {
+	case ir.Type{Kind: ir.Uint, Size: 1}:
+		return s.do(s.VPMADDUBSW, x, s.splat(1, 1))
+	case ir.Type{Kind: ir.Int, Size: 1}:
+		return s.read(s.VPMADDUBSW, s.splat(1, 1), x)
+	case ir.Type{Kind: ir.Int, Size: 2}:
+		return s.read(s.VPMADDWD, s.splat(2, 1), x)
+	}
+	return s.do(s.VPADDD, s.and(x, s.splat(4, 0xffff)), s.do(with(16, s.VPSRLD), x))
+}
+
 // Shuffle crosses 16-byte boundaries by whole doublewords, and then picks bytes within them.
 func (t *target) Shuffle(p *vector.Program, size int, x value, from func(lane int) int) value {
 	const clears = 0x80
