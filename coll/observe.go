@@ -77,7 +77,8 @@ func (c *Comm) reported(name string, call func() (*Comm, error)) (*Comm, error) 
 			made.Close()
 		}
 	}()
-	if err = c.context.Report(name, "", start, err); err != nil {
+	err = c.context.Report(name, "", start, err)
+	if err != nil {
 		return nil, err
 	}
 	kept = true

@@ -36,7 +36,8 @@ func TestOneEventForEachCall(t *testing.T) {
 		coll.Barrier(ctx, dup)
 		var got []string
 		for _, e := range events[c.Rank()] {
-			if got = append(got, fmt.Sprint(e.Call, ",", e.Label, ",", e.Algorithm, ",", e.Bytes, ",", errors.Is(e.Err, coll.ErrArgument))); e.Waited > e.Duration || time.Since(e.Start) < e.Duration {
+			got = append(got, fmt.Sprint(e.Call, ",", e.Label, ",", e.Algorithm, ",", e.Bytes, ",", errors.Is(e.Err, coll.ErrArgument)))
+			if e.Waited > e.Duration || time.Since(e.Start) < e.Duration {
 				t.Errorf("the times do not fit: %+v", e)
 			}
 		}

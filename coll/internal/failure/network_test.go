@@ -58,7 +58,8 @@ func newSharingNetwork(t *testing.T, size, seed int, shared *Shared) *network {
 
 func (n *network) send(l link, notice *Notice) {
 	text, err := json.Marshal(notice)
-	if n.notices++; err != nil {
+	n.notices++
+	if err != nil {
 		n.Fatal(err)
 	}
 	if n.dead[l.to] || n.silent[l] {
@@ -115,7 +116,8 @@ func (n *network) step() bool {
 	if len(queue) == 0 || n.dead[l.to] {
 		return true
 	}
-	if n.links[l] = queue[1:]; queue[0] == nil {
+	n.links[l] = queue[1:]
+	if queue[0] == nil {
 		if n.silent[l] {
 			s.detector.Suspect(l.from)
 		}

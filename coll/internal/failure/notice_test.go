@@ -26,7 +26,8 @@ func TestRevocationReachesThoseWhoWereNotTold(t *testing.T) {
 			waiter.Inquiries.Watch(told.Address())
 		}
 		told.detector.Hear(&Notice{Revoke: cause})
-		if waiter.Inquiries.Watch(told.Address()); waiter.Revoked() != cause {
+		waiter.Inquiries.Watch(told.Address())
+		if waiter.Revoked() != cause {
 			t.Errorf("watching first %v: got %v", watchesFirst, waiter.Revoked())
 		}
 	}

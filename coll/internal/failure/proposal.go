@@ -49,7 +49,8 @@ func (all *survivors) UnmarshalText(text []byte) error {
 		var numbers [3]uint64
 		for i := range numbers {
 			var length int
-			if numbers[i], length = binary.Uvarint(packed); length <= 0 || numbers[0] > math.MaxInt32 {
+			numbers[i], length = binary.Uvarint(packed)
+			if length <= 0 || numbers[0] > math.MaxInt32 {
 				return errors.New("a list of survivors is damaged")
 			}
 			packed = packed[length:]

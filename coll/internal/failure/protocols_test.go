@@ -39,7 +39,8 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 	for _, s := range n.states {
 		s.Revoke(cause)
 	}
-	if n.settle(); n.notices > 2*size*bits.Len(size-1) {
+	n.settle()
+	if n.notices > 2*size*bits.Len(size-1) {
 		t.Errorf("%d notices when all revoke", n.notices)
 	}
 
@@ -55,7 +56,8 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 			s.survey.begin(1)
 		}
 	}
-	if n.settle(); winners != 1 || n.notices > 4*size {
+	n.settle()
+	if winners != 1 || n.notices > 4*size {
 		t.Errorf("%d surveys and %d notices when all reach a deadline", winners, n.notices)
 	}
 
@@ -67,7 +69,8 @@ func TestNoticesGrowNoFasterThanPLogP(t *testing.T) {
 	for _, s := range n.living() {
 		s.joinAgreement().begin(ContextIDs{}, nil)
 	}
-	if n.settle(); n.notices > 4*size || len(n.states[size-1].agreement.decision.Survivors) != size/2 {
+	n.settle()
+	if n.notices > 4*size || len(n.states[size-1].agreement.decision.Survivors) != size/2 {
 		t.Errorf("%d notices to agree on %v", n.notices, n.states[size-1].agreement.decision)
 	}
 }
@@ -86,7 +89,8 @@ func TestSurvivorsAgree(t *testing.T) {
 					t.Fatalf("seed %d: %v", seed, err)
 				} else if survivors != nil {
 					outcomes[s.member] = survivors
-					if s.Close(); n.random.IntN(2) == 0 {
+					s.Close()
+					if n.random.IntN(2) == 0 {
 						n.kill(s.member)
 					}
 					s.closed = true

@@ -40,7 +40,8 @@ func TestGoroutineAsksAgainOnlyForNews(t *testing.T) {
 	} {
 		states := twoGoroutines()
 		s := states[0]
-		if waitIn(s, call.Barrier); s.Inquiries.Ask(1) != 1 {
+		waitIn(s, call.Barrier)
+		if s.Inquiries.Ask(1) != 1 {
 			t.Fatal("the first inquiry sent no notice, so the member will not say when it closes")
 		}
 		test.meanwhile(states[1])
@@ -107,7 +108,8 @@ func TestGoroutinesAgree(t *testing.T) {
 			n.steps(size)
 			collect()
 			victim, accuser := n.states[n.states[0].election.candidate(candidate)], n.states[n.random.IntN(size)]
-			if delete(spared, victim.member); !accuser.closed && !accuser.agreement.hasDecided() && n.random.IntN(2) == 0 {
+			delete(spared, victim.member)
+			if !accuser.closed && !accuser.agreement.hasDecided() && n.random.IntN(2) == 0 {
 				accuser.flood.evict([]int{victim.member})
 			} else if !victim.closed {
 				leave(victim, true)

@@ -17,7 +17,8 @@ type quietNetwork struct {
 }
 
 func (n *quietNetwork) Poll(bool) bool {
-	if n.polls++; n.onPoll != nil {
+	n.polls++
+	if n.onPoll != nil {
 		n.onPoll()
 	}
 	return false

@@ -51,7 +51,8 @@ func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 	x.engine, x.context, x.kind, x.Arguments = c.engine, c, x, *a
 	x.Op.Label = a.Label
 	x.bytes = max(a.Dst.Bytes(), a.Src.Bytes())
-	if t := &x.recv; a.From != ProcNull {
+	if a.From != ProcNull {
+		t := &x.recv
 		t.owner, t.Context = x, c
 		t.From, t.Tag = c.peerRank(a.From), a.Tag
 		t.Buffer, t.Grow = a.Dst, a.Grow
@@ -59,7 +60,8 @@ func (c *Context) InitExchange(x *Exchange, a *Arguments) {
 			t.Hash = a.Element.Shape
 		}
 	}
-	if t := &x.send; a.To != ProcNull {
+	if a.To != ProcNull {
+		t := &x.send
 		t.initSend(c, a.Element, a.Src, a.To, a.Tag)
 		t.owner, t.Synchronous = x, a.Synchronous
 	}

@@ -149,7 +149,8 @@ func (c *Collective) describe(r *Record, err error) (shown bool) {
 // timeWait follows a pause.
 func (c *Collective) timeWait() {
 	member := match.Any
-	switch cc := c.context; c.state {
+	cc := c.context
+	switch c.state {
 	case polling, asleep:
 		member = cc.Flag.Member()
 	case onTransfers:

@@ -22,7 +22,8 @@ func forward(context.Context) error {
 	listener, err := net.Listen("tcp", from)
 	for err == nil {
 		var near net.Conn
-		if near, err = listener.Accept(); err != nil {
+		near, err = listener.Accept()
+		if err != nil {
 			break
 		}
 		go func() {

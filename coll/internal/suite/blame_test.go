@@ -56,7 +56,8 @@ func gridRecovers(ctx context.Context, world *coll.Comm, s signals) error {
 	s.raise(fmt.Sprint("failed", world.Rank()))
 	shrunk, err := world.Shrink(ctx)
 	members := make([]int, 3)
-	if err = cmp.Or(err, coll.Allgather(ctx, shrunk, members, []int{world.Rank()})); err == nil && !slices.Equal(members, []int{0, 1, 2}) {
+	err = cmp.Or(err, coll.Allgather(ctx, shrunk, members, []int{world.Rank()}))
+	if err == nil && !slices.Equal(members, []int{0, 1, 2}) {
 		err = fmt.Errorf("the survivors are %v", members)
 	}
 	return cmp.Or(blames(lost, coll.ErrPeerLost, "rank 3", 3), err, shrunk.Close())
@@ -203,7 +204,8 @@ func TestDeadlineWithStoppedCandidate(t *testing.T) {
 		s := signals(t.TempDir())
 		ranks := newJob(t, "stopped candidate", 4, "TEST_READY="+string(s), "ALLFOLD_TRANSPORT="+transport).startAll(4)
 		err := cmp.Or(s.await("joined"), ranks[0].Process.Signal(syscall.SIGSTOP), s.raise("stopped"), s.awaitRanks("failed", 1, 2, 3))
-		if ranks[0].Process.Signal(syscall.SIGCONT); err != nil {
+		ranks[0].Process.Signal(syscall.SIGCONT)
+		if err != nil {
 			t.Error(err)
 		}
 		succeed(t, ranks...)
@@ -217,7 +219,8 @@ func lateWithRawNames(ctx context.Context, c *coll.Comm, _ signals) error {
 	if c.Rank() == 1 {
 		time.Sleep(300 * time.Millisecond)
 	}
-	if err = cmp.Or(err, coll.Barrier(ctx, c)); err != nil {
+	err = cmp.Or(err, coll.Barrier(ctx, c))
+	if err != nil {
 		return err
 	}
 	err = coll.Barrier(ctx, c, coll.Label([]string{"\xfe", "\xff"}[c.Rank()]))
@@ -252,7 +255,8 @@ func cancelBesideStoppedRank(ctx context.Context, c *coll.Comm) error {
 	if c.Rank()%3 == 0 {
 		err = errorOf(coll.Sendrecv[int](ctx, c, nil, 3-c.Rank(), nil, 3-c.Rank(), 0))
 	}
-	if err = cmp.Or(err, coll.Barrier(ctx, c), s.raise(fmt.Sprint("met", c.Rank()))); err != nil {
+	err = cmp.Or(err, coll.Barrier(ctx, c), s.raise(fmt.Sprint("met", c.Rank())))
+	if err != nil {
 		return err
 	}
 	switch c.Rank() {
@@ -324,7 +328,8 @@ func TestDeadlineWithEveryCandidateStopped(t *testing.T) {
 	for _, p := range ranks[:4] {
 		err = cmp.Or(err, p.Process.Signal(syscall.SIGSTOP))
 	}
-	if err = cmp.Or(err, s.raise("stopped"), s.await("failed")); err != nil {
+	err = cmp.Or(err, s.raise("stopped"), s.await("failed"))
+	if err != nil {
 		t.Error(err)
 	}
 	for _, p := range ranks[:4] {

@@ -230,7 +230,8 @@ func (s scenario) runRank(outer context.Context, world *coll.Comm) (report strin
 		defer shrunk.Close()
 		members := make([]int, shrunk.Size())
 		report += fmt.Sprint("shrunk=", shrunk.Size(), " ")
-		if c, err = shrunk, coll.Allgather(outer, shrunk, members, []int{world.Rank()}); !errors.Is(err, coll.ErrPeerLost) {
+		c, err = shrunk, coll.Allgather(outer, shrunk, members, []int{world.Rank()})
+		if !errors.Is(err, coll.ErrPeerLost) {
 			note(err)
 			return report + fmt.Sprint("members=", members)
 		}

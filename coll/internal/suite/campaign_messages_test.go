@@ -36,7 +36,10 @@ func (s traffic) run(t testkit.Failer) []account {
 		err := p.Wait()
 		if s.fault == "kill" && rank == s.victim && !p.ProcessState.Exited() {
 			accounts[rank].EndedEarly = true
-		} else if err = cmp.Or(err, json.Unmarshal(p.output.Bytes(), &accounts[rank])); err != nil {
+			continue
+		}
+		err = cmp.Or(err, json.Unmarshal(p.output.Bytes(), &accounts[rank]))
+		if err != nil {
 			accounts[rank].Impossible = []string{fmt.Sprintf("a crash: %v: %s", err, &p.output)}
 		}
 	}

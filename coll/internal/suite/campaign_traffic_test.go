@@ -145,7 +145,8 @@ func (p *trafficRank) describe(err error) string {
 
 // called counts a call, and injects the fault after the chosen one.
 func (p *trafficRank) called() {
-	if p.calls++; p.c.Rank() != p.victim || p.calls != p.at+1 {
+	p.calls++
+	if p.c.Rank() != p.victim || p.calls != p.at+1 {
 		return
 	}
 	switch {
@@ -180,7 +181,8 @@ func (p *trafficRank) send() (finish func()) {
 				p.SendErrors[serial] = p.describe(err)
 			}
 		}
-		switch plan := coll.PlanSend(p.c, src.view(), m.to, m.tag, opts...); {
+		plan := coll.PlanSend(p.c, src.view(), m.to, m.tag, opts...)
+		switch {
 		case m.blocking && m.stride == 1:
 			ended(coll.Send(p.ctx, p.c, src.slice(), m.to, m.tag))
 		case m.blocking:
@@ -299,7 +301,8 @@ func (p *trafficRank) identify(r *receive, status coll.Status) {
 	e, got := envelope{status.Source, status.Tag}, testkit.Numbered(status.Len, func(i int) uint64 { return r.dst.memory[r.dst.at(i)] })
 	queue := p.queues[e]
 	i := slices.IndexFunc(queue, func(serial int) bool { return slices.Equal(got, payload(e.source, serial, p.messages[serial].n)) })
-	if p.settled(e); i < 0 || !r.accepts(e) {
+	p.settled(e)
+	if i < 0 || !r.accepts(e) {
 		p.Impossible = append(p.Impossible, fmt.Sprintf("a receive for %+v got %+v from %x on: damaged, repeated or out of order", r.envelope, status, got[:min(1, len(got))]))
 		return
 	}

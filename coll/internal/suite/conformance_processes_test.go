@@ -93,7 +93,8 @@ func beyondTheCaches(ctx context.Context, c *coll.Comm) (err error) {
 	}
 	for i := 0; i < 10_000 && err == nil; i++ {
 		x := []int{i * (1 - c.Rank())}
-		if err = coll.Bcast(ctx, c, x, 0); err == nil && x[0] != i {
+		err = coll.Bcast(ctx, c, x, 0)
+		if err == nil && x[0] != i {
 			err = fmt.Errorf("Bcast %d brought %d", i, x[0])
 		}
 	}

@@ -66,7 +66,8 @@ func (o operation) vary(t testkit.Trial, size int, lens ...int) operation {
 	case coll.Ring, coll.RecursiveHalving, coll.Pairwise:
 		o.Ordered = false
 	case coll.Noncommutative:
-		if o.Irregular = 0; size&(size-1) != 0 {
+		o.Irregular = 0
+		if size&(size-1) != 0 {
 			o.Algorithm = coll.RecursiveDoubling
 		}
 	case coll.Auto, coll.Chain:
@@ -178,7 +179,8 @@ func TestConformanceOnGoroutines(t *testing.T) {
 				continue
 			}
 			suite := func(ctx context.Context, c *coll.Comm) error { return conform(ctx, c, 0, rounds, 0, 1, 2, 7, 19) }
-			if runRanks(t, p, suite); p%4 == 3 {
+			runRanks(t, p, suite)
+			if p%4 == 3 {
 				runRanks(t, p, suite, coll.WithNodes(testkit.Numbered(p, func(rank int) int { return rank / 3 })))
 			}
 		}

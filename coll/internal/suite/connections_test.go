@@ -195,7 +195,8 @@ func TestStoppedReceiverIsCutOff(t *testing.T) {
 	s.raise("cut")
 	c.run("-n @switch link set port1 nomaster")
 	cut := time.Now()
-	if succeed(t, ranks[0]); time.Since(cut) > 12*time.Second {
+	succeed(t, ranks[0])
+	if time.Since(cut) > 12*time.Second {
 		t.Errorf("noticed after %v", time.Since(cut))
 	}
 }

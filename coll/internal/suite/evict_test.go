@@ -87,7 +87,8 @@ func lateRankEvictsItself(ctx context.Context, c *coll.Comm, s signals) error {
 		err = coll.Barrier(wait, c)
 	}
 	e, ok := errors.AsType[*coll.Error](err)
-	if s.raise(fmt.Sprint("failed", c.Rank())); !ok || !slices.Equal(e.Ranks, []int{1}) {
+	s.raise(fmt.Sprint("failed", c.Rank()))
+	if !ok || !slices.Equal(e.Ranks, []int{1}) {
 		return fmt.Errorf("got %v; want rank 1 named", err)
 	}
 	left, err := c.Evict(ctx, e.Ranks...)

@@ -87,7 +87,8 @@ func disagreements(ctx context.Context, world *coll.Comm) error {
 // lateRank has rank 3 miss a deadline. In recursive doubling rank 0 never waits for it directly.
 func lateRank(ctx context.Context, world *coll.Comm) error {
 	c, err := world.Dup(ctx)
-	if err = cmp.Or(err, coll.Barrier(ctx, c)); err != nil {
+	err = cmp.Or(err, coll.Barrier(ctx, c))
+	if err != nil {
 		return err
 	}
 	defer c.Close()

@@ -102,10 +102,12 @@ func (f format[T]) check(ctx context.Context, c *coll.Comm, s summation, first i
 		plan = coll.PlanAllreduce(c, dst, src, sum, opts...)
 	case "Reduce":
 		root := peers - 1
-		if isRoot := me == c.Size()-1; inter && first == 0 { // the root is in the upper group
+		isRoot := me == c.Size()-1
+		if inter && first == 0 { // the root is in the upper group
 			root = map[bool]int{true: coll.Root, false: coll.ProcNull}[isRoot]
 		}
-		if plan = coll.PlanReduce(c, dst, src, sum, root, opts...); root != coll.Root && (inter || me != root) {
+		plan = coll.PlanReduce(c, dst, src, sum, root, opts...)
+		if root != coll.Root && (inter || me != root) {
 			operands = 0
 		}
 	case "ReduceScatter":

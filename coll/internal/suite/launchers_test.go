@@ -126,7 +126,8 @@ func joinWithOwnSocket(ctx context.Context) error {
 	raw.Control(func(fd uintptr) { os.Setenv("PMI_FD", fmt.Sprint(fd)) })
 	_, err = coll.Join(ctx)
 	got := make([]byte, 1)
-	if err = cmp.Or(blames(err, coll.ErrArgument, "has not inherited"), errorOf(near.Write([]byte{1})), errorOf(far.Read(got))); err != nil || got[0] != 1 {
+	err = cmp.Or(blames(err, coll.ErrArgument, "has not inherited"), errorOf(near.Write([]byte{1})), errorOf(far.Read(got)))
+	if err != nil || got[0] != 1 {
 		return fmt.Errorf("the socket has carried %q: %v", got, err)
 	}
 	return nil
@@ -154,7 +155,8 @@ func TestUnknownVariablesUnderDebug(t *testing.T) {
 	t.Parallel()
 	for debug, want := range map[string]int{"on": 1, "off": 0} {
 		p := launch(t, "count", []string{"TEST_SIZE=1", "ALLFOLD_TRANSPROT=tcp", "ALLFOLD_DEBUG=" + debug}, os.Args[0])
-		if succeed(t, p); strings.Count(p.output.String(), "unknown variable name=ALLFOLD_TRANSPROT") != want {
+		succeed(t, p)
+		if strings.Count(p.output.String(), "unknown variable name=ALLFOLD_TRANSPROT") != want {
 			t.Errorf("ALLFOLD_DEBUG=%s: %s", debug, &p.output)
 		}
 	}

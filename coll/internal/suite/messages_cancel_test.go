@@ -29,7 +29,8 @@ func cancelledReceive(r *tester) {
 			r.fails(started.Wait(), context.Canceled)
 		}
 		var sent *coll.Request
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			sent = r.planSend(i, n, 0).Start(r.ctx)
 		}
 		if r.receives {
@@ -67,7 +68,8 @@ func receivesWithTimeouts(r *tester) {
 		ctx, cancel := context.WithTimeout(r.ctx, time.Duration(testkit.Pick(t, 200, t.Between(1, 200)))*time.Microsecond)
 		status, err := coll.Recv(ctx, r.c, dst, testkit.Pick(t, r.from, coll.AnySource), 0)
 		expired := ctx.Err() != nil
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			r.holds(dst[:status.Len], i, lens[i])
 			i++
 			continue
@@ -82,7 +84,8 @@ func receivesWithTimeouts(r *tester) {
 func cancelledSend(r *tester) {
 	for _, n := range []int{1, rendezvous} {
 		r.c = r.dup()
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			var opts []coll.Option
 			if n == 1 {
 				opts = append(opts, coll.Synchronous())
@@ -106,7 +109,8 @@ func cancelledSendrecv(r *tester) {
 	if r.receives {
 		r.recv(0, 3, 0)
 	}
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		r.pending(exchange)
 		cancel()
 		r.fails(exchange.Wait(), context.Canceled)

@@ -25,7 +25,8 @@ func receiveAfterClose(r *tester) {
 		}
 		r.ok(r.c.Close())
 	}
-	if r.meet(); r.receives {
+	r.meet()
+	if r.receives {
 		r.fails(errorOf(coll.Recv(r.ctx, r.c, make([]uint64, 1), r.from, 2)), coll.ErrPeerLost)
 		for i, n := range lens {
 			r.recv(i, n, i%2)
@@ -41,7 +42,8 @@ func droppedMessages(r *tester) {
 		for tag := 0; tag < 3 && r.sends; tag++ {
 			r.send(0, longestEager, tag)
 		}
-		if r.meet(); r.receives {
+		r.meet()
+		if r.receives {
 			r.ok(errorOf(coll.Probe(r.ctx, r.c, r.from, 2)))
 		}
 		r.meet()
@@ -73,7 +75,8 @@ func sendToClosed(r *tester) {
 	if r.receives {
 		r.ok(r.c.Close())
 	}
-	if r.meet(); r.sends && r.oneProcess {
+	r.meet()
+	if r.sends && r.oneProcess {
 		r.fails(coll.Send(r.ctx, r.c, []int{1}, r.to, 0), coll.ErrPeerLost)
 	}
 }

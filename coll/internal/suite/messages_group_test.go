@@ -67,20 +67,24 @@ func groupCompletion(r *tester) {
 		request = coll.Group(coll.PlanRecv(mismatched, dtype.Slice(make([]int8, 1)), r.from, 0), r.planRecv(dst, 0),
 			coll.PlanRecv(closed, dtype.Slice(make([]int, 1)), r.from, 0)).Start(r.ctx)
 	}
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		coll.Send(r.ctx, mismatched, []float64{1}, r.to, 0) // it may or may not learn of the mismatch
 	}
 	r.fails(errorOf(coll.Recv(r.ctx, mismatched, make([]int, 1), r.from, 1)), coll.ErrMismatch)
 	if r.receives {
 		r.pending(request)
 	}
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		r.send(0, 2, 0, coll.Synchronous())
 	}
-	if r.meet(); r.receives {
+	r.meet()
+	if r.receives {
 		r.pending(request)
 	}
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		r.ok(closed.Close())
 	}
 	if r.receives {
@@ -129,7 +133,8 @@ func badMessageGroup(r *tester) {
 
 func badCollectiveGroup(r *tester) {
 	first, second := r.dup(), r.dup()
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		group := coll.Group(r.planSend(0, 1, 0), coll.PlanBarrier(first), coll.PlanSend(r.c, badView(), r.to, 0), coll.Group(coll.PlanBarrier(second)))
 		r.fails(group.Run(r.ctx), coll.ErrArgument)
 	}

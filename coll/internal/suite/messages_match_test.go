@@ -150,7 +150,8 @@ func matchingProperty(r *tester) {
 				continue
 			}
 			e = envelope{testkit.Pick(t, e.source, e.source, coll.AnySource), testkit.Pick(t, e.tag, e.tag, coll.AnyTag)}
-			switch action, which := t.Between(0, 7), t.Between(0, 99); {
+			action, which := t.Between(0, 7), t.Between(0, 99)
+			switch {
 			case !r.receives:
 			case action == 0 && len(m.posted) > 0:
 				m.cancel(which % len(m.posted))
@@ -187,7 +188,8 @@ func manyRequests(r *tester) {
 			for i := range count {
 				if sending && r.sends {
 					requests = append(requests, r.planSend(i, 1, i).Start(r.ctx))
-				} else if tag := test.tag(i); !sending && r.receives {
+				} else if !sending && r.receives {
+					tag := test.tag(i)
 					requests = append(requests, r.planRecv(dst[tag:tag+1], tag).Start(r.ctx))
 				}
 			}

@@ -107,7 +107,8 @@ func releasedByFailures(r *tester) {
 	cancelled := func(what string, plan func(*coll.Comm, allocator) *coll.Plan) {
 		r.releases(what, func(alloc allocator) (request *coll.Request) {
 			c := r.dup()
-			if r.meet(); r.sends {
+			r.meet()
+			if r.sends {
 				ctx, cancel := context.WithCancel(r.ctx)
 				request = plan(c, alloc).Start(ctx)
 				time.AfterFunc(time.Millisecond, cancel)
@@ -131,7 +132,8 @@ func releasedByFailures(r *tester) {
 	})
 	r.releases("a mismatched message", func(alloc allocator) *coll.Request {
 		c := r.dup()
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			coll.Send(r.ctx, c, alloc(), r.to, 0) // it may or may not learn of the mismatch
 		}
 		if r.receives {

@@ -31,7 +31,8 @@ func probing(r *tester) {
 		r.fails(errorOf(coll.Probe(ctx, r.c, r.from, 0)), context.Canceled)
 	}
 	wait := func() error { return nil }
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		wait = background(func() error {
 			settle() // the probe comes first
 			return errors.Join(
@@ -126,7 +127,8 @@ func probeRanks(r *tester) {
 
 func probeLostSource(r *tester) {
 	polled := r.dup()
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		r.send(0, 3, 1)
 		settle()
 		r.ok(r.c.Close())

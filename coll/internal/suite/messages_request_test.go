@@ -69,7 +69,8 @@ func polling(r *tester) {
 			received = r.planRecv(dst, 0).Start(r.ctx)
 			r.pending(received)
 		}
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			sent = r.planSend(i, n, 0).Start(r.ctx)
 		}
 		r.ok(errors.Join(r.poll(sent), r.poll(received)))
@@ -97,7 +98,8 @@ func waitingForAny(r *tester) {
 	}
 	for _, tag := range []int{4, 1, 5, 2} {
 		wait := func() error { return nil }
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			wait = background(func() error {
 				time.Sleep(time.Duration(tag-1) * time.Millisecond) // before WaitAny parks, and after
 				return coll.Send(r.ctx, comms[tag%2], payload(r.from, tag, 1), r.to, tag)
@@ -142,7 +144,8 @@ func severalWaiters(r *tester) {
 				})
 			})
 		}
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			time.Sleep(time.Duration(round%3) * time.Millisecond)
 			r.send(round, 5, 0)
 		}
@@ -204,13 +207,15 @@ func repeatedReceive(r *tester) {
 		var done <-chan struct{}
 		ctx, cancel := context.WithCancel(r.ctx)
 		if r.receives {
-			if request = plan.Start(ctx); turn.listens {
+			request = plan.Start(ctx)
+			if turn.listens {
 				done = request.Done()
 			} else if turn.supervised {
 				r.pending(request)
 			}
 		}
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			r.send(serial, turn.n, 0)
 			r.send(serial, 1, 1)
 		}
@@ -218,7 +223,8 @@ func repeatedReceive(r *tester) {
 			r.recv(serial, 1, 1)
 			r.status(request.Status(), r.from, 0, turn.n)
 			r.status(plan.Status(), r.from, 0, turn.n)
-			if r.holds(dst[:turn.n], serial, turn.n); turn.listens {
+			r.holds(dst[:turn.n], serial, turn.n)
+			if turn.listens {
 				r.unattended(done)
 			}
 		}
@@ -270,7 +276,8 @@ func unattendedProgress(r *tester) {
 		r.unattended(done)
 	}
 	r.ok(coll.WaitAll(requests...))
-	if verify(); r.receives {
+	verify()
+	if r.receives {
 		r.holds(dst, 0, n)
 	}
 
@@ -296,7 +303,8 @@ func unattendedFailure(r *tester) {
 		lost = append(lost, r.planRecv(make([]uint64, 1), 0).Start(r.ctx),
 			coll.PlanSend(r.c, dtype.Slice([]int{1}), r.from, 0, coll.Synchronous()).Start(r.ctx))
 	}
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		settle()
 		r.ok(r.c.Close())
 	}
@@ -307,7 +315,8 @@ func unattendedFailure(r *tester) {
 
 	// A collective that the others never join ends with its context, and breaks the communicator for them.
 	other := r.dup()
-	if r.meet(); r.receives {
+	r.meet()
+	if r.receives {
 		ctx, cancel := context.WithCancel(r.ctx)
 		defer cancel()
 		coll.PlanBarrier(other).Start(ctx)
@@ -338,7 +347,8 @@ func waitAllFailed(r *tester) {
 		cancel()
 	}
 	wait := func() error { return nil }
-	if r.meet(); r.sends {
+	r.meet()
+	if r.sends {
 		wait = background(func() error {
 			settle()
 			return coll.Send(r.ctx, r.c, payload(r.from, 0, 1), r.to, 1)
@@ -361,7 +371,8 @@ func runningPlan(r *tester) {
 		r.fails(<-results, coll.ErrArgument) // the other waits for the match
 		r.fails(plan.Start(r.ctx).Wait(), coll.ErrArgument)
 	}
-	if r.meet(); r.receives {
+	r.meet()
+	if r.receives {
 		r.recv(0, rendezvous, 0)
 	}
 	var started *coll.Request
@@ -370,7 +381,8 @@ func runningPlan(r *tester) {
 		started = plan.Start(r.ctx)
 		r.fails(plan.Run(r.ctx), coll.ErrArgument)
 	}
-	if r.meet(); r.receives {
+	r.meet()
+	if r.receives {
 		r.recv(0, rendezvous, 0)
 	}
 	r.ok(started.Wait())

@@ -43,7 +43,8 @@ func shortSends(r *tester) {
 		r.ok(coll.PlanSend(r.c, src.view(), r.to, 99).Run(r.ctx))
 		clear(src.memory)
 	}
-	if r.meet(); r.receives {
+	r.meet()
+	if r.receives {
 		r.recv(99, longestEager, 99)
 		for i, n := range slices.Backward(lens) {
 			r.recv(i, n, i)
@@ -77,12 +78,14 @@ func longRoundTrips(r *tester) {
 			send()
 		}
 		status, err := coll.Recv(r.ctx, r.c, dst, peer, 0)
-		if r.ok(err); r.receives {
+		r.ok(err)
+		if r.receives {
 			send()
 		}
 		r.status(status, peer, 0, n)
 		want := append(payload(peer, serial, n), slices.Repeat([]uint64{unwritten}, len(dst)-n)...)
-		if r.assert(slices.Equal(dst, want), "message %d, of %d elements, differs", serial, n); decoyComm != nil {
+		r.assert(slices.Equal(dst, want), "message %d, of %d elements, differs", serial, n)
+		if decoyComm != nil {
 			r.ok(errorOf(coll.Recv(r.ctx, decoyComm, dst, peer, decoyTag)))
 			r.assert(slices.Equal(dst[:n], payload(peer, serial+1, n)), "the message before %d differs", serial)
 		}
@@ -192,11 +195,13 @@ func sendsThatWait(r *tester) {
 			r.ok(errorOf(coll.Probe(r.ctx, r.c, r.from, 0)))
 			r.ok(errorOf(coll.Probe(r.ctx, r.c, r.from, 1)))
 		}
-		if r.meet(); r.sends {
+		r.meet()
+		if r.sends {
 			r.pending(started)
 			r.assert(!returned.Load(), "a Send of %d elements returned unmatched", test.n)
 		}
-		if r.meet(); r.receives {
+		r.meet()
+		if r.receives {
 			r.recv(50+i, test.n, 1)
 			r.recv(i, test.n, 0)
 		}

@@ -181,7 +181,8 @@ func lateForSubset(ctx context.Context, world *coll.Comm, s signals) error {
 		return err
 	}
 	if world.Rank() == 0 {
-		if patience = 500 * time.Millisecond; s.awaitRanks("calling", 2, 4) != nil {
+		patience = 500 * time.Millisecond
+		if s.awaitRanks("calling", 2, 4) != nil {
 			return errors.New("the others never called")
 		}
 	}

@@ -55,7 +55,8 @@ func (p *part) halo() {
 			global = global*extent[axis] + (at+extent[axis])%extent[axis]
 		}
 		own, at := word(1, p.c.Rank(), i), p.dst.at(i)
-		if p.dst.memory[at], p.dst.want[at] = own, own; !outside {
+		p.dst.memory[at], p.dst.want[at] = own, own
+		if !outside {
 			p.dst.want[at] = word(0, 0, global)
 		}
 		if !ghost {
@@ -101,7 +102,8 @@ func (p *part) alltoallvOfAnyLengths(ctx context.Context) (err error) {
 		}
 	}
 	for rank := 0; rank < len(got) && err == nil; rank++ {
-		if copy(p.dsts[rank].slice(), got[rank]); len(got[rank]) != p.dsts[rank].n {
+		copy(p.dsts[rank].slice(), got[rank])
+		if len(got[rank]) != p.dsts[rank].n {
 			err = fmt.Errorf("%w: %d elements from rank %d, want %d", coll.ErrMismatch, len(got[rank]), rank, p.dsts[rank].n)
 		}
 	}

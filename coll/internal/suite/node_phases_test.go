@@ -111,7 +111,8 @@ func manyCommunicators(ctx context.Context, world *coll.Comm) (err error) {
 		}
 		defer c.Close()
 		xs[i] = make([]uint64, n)
-		if plans[i] = coll.PlanAllreduce(c, dtype.Slice(xs[i]), dtype.Slice(xs[i]), kernels.Sum[uint64]()); plans[i].Algorithm() != coll.Device {
+		plans[i] = coll.PlanAllreduce(c, dtype.Slice(xs[i]), dtype.Slice(xs[i]), kernels.Sum[uint64]())
+		if plans[i].Algorithm() != coll.Device {
 			return fmt.Errorf("communicator %d runs %s", i, plans[i].Algorithm())
 		}
 	}

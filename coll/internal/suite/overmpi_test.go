@@ -139,7 +139,8 @@ func compareWithMPI(ctx context.Context, world *coll.Comm, sideZero int) error {
 	if err != nil {
 		return err
 	}
-	if reference.Choose(sideZero); sideZero > 0 {
+	reference.Choose(sideZero)
+	if sideZero > 0 {
 		defer c.Close()
 	}
 	t, lens := testkit.Seeded(nil, 1), func(b buffer) int { return b.n }

@@ -40,7 +40,8 @@ func shrinkInALoop(ctx context.Context, c *coll.Comm) error {
 	}
 	err := resume()
 	for errors.Is(err, coll.ErrPeerLost) {
-		if c, err = c.Shrink(ctx); err != nil {
+		c, err = c.Shrink(ctx)
+		if err != nil {
 			return err
 		}
 		defer c.Close()

@@ -64,11 +64,13 @@ func soak(_ context.Context, world *coll.Comm) error {
 	calls := 0
 	for elapsed := time.Duration(0); err == nil && elapsed < length; calls += 8 {
 		var c *coll.Comm
-		if c, err = world.Dup(ctx); err != nil {
+		c, err = world.Dup(ctx)
+		if err != nil {
 			break
 		}
 		operations := testkit.Several(8, func() operation { return testkit.Pick(t, all...).vary(t, c.Size(), 0, 5, 700, 12_000) })
-		if err = cmp.Or(perform(ctx, c, 0, operations...), c.Close()); err == nil {
+		err = cmp.Or(perform(ctx, c, 0, operations...), c.Close())
+		if err == nil {
 			elapsed, err = coll.AllreduceValue(ctx, world, time.Since(start), kernels.Max[time.Duration]())
 		}
 		if early == 0 && elapsed > length/10 {

@@ -57,7 +57,8 @@ func TestTLSRefusals(t *testing.T) {
 		j := newJob(t, "barrier", 2, "ALLFOLD_JOIN_TIMEOUT=3s")
 		defer failWith(t, test.rootSays, j.with(test.root...).start(0))
 		client := j.with(test.client...).start(1)
-		if failWith(t, test.clientSays, client); strings.Contains(client.output.String(), "deadline") {
+		failWith(t, test.clientSays, client)
+		if strings.Contains(client.output.String(), "deadline") {
 			t.Errorf("it waited: %s", &client.output)
 		}
 	}

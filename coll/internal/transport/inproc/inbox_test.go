@@ -17,7 +17,8 @@ func TestInboxKeepsEachSendersOrder(t *testing.T) {
 			for i := range each {
 				s := b.claim()
 				s.from, s.total = from, i
-				if b.publish(s); i%(20+30*int(from)) == 0 {
+				b.publish(s)
+				if i%(20+30*int(from)) == 0 {
 					runtime.Gosched()
 				}
 			}
@@ -28,7 +29,10 @@ func TestInboxKeepsEachSendersOrder(t *testing.T) {
 		p := b.peek(count % 2)
 		if p != nil {
 			b.skip()
-		} else if p, _ = b.read(); p == nil {
+		} else {
+			p, _ = b.read()
+		}
+		if p == nil {
 			runtime.Gosched()
 			continue
 		}

@@ -69,7 +69,8 @@ func (n *Network) peer(rank int) *peer {
 	if p := n.lastPeer; p != nil && p.rank == rank {
 		return p
 	}
-	if n.lastPeer = n.peers[rank]; n.lastPeer == nil {
+	n.lastPeer = n.peers[rank]
+	if n.lastPeer == nil {
 		if n.peers == nil {
 			n.peers = map[int]*peer{}
 		}

@@ -120,7 +120,8 @@ func (c *channel) rest() []byte { return c.ring[int(c.at.bytes)&(len(c.ring)-1):
 
 // used returns how much of the ring a cell takes at the position. The next starts on a cache line of its own.
 func (c *channel) used(p placement, bytes int) int {
-	switch end := p.padding() + bytes; {
+	end := p.padding() + bytes
+	switch {
 	case p&endsPage != 0:
 		return end + -(int(c.at.bytes)+end)&(page-1)
 	default:

@@ -30,7 +30,8 @@ func (d *doorbell) ring(a *doorbellAddress) {
 		}
 		// As a reader too, this process never gets SIGPIPE.
 		fd, err := unix.Open(path, unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-		if d.fd, d.open = fd, err == nil; !d.open {
+		d.fd, d.open = fd, err == nil
+		if !d.open {
 			return
 		}
 	}

@@ -35,7 +35,8 @@ func TestExitShowsWithoutAnotherCheck(t *testing.T) {
 	shape := Shape{Ranks: 2}
 	segment, err := Create(shape.Bytes())
 	for rank := 0; rank < 2 && err == nil; rank++ {
-		if ends[rank], err = NewTransport(segment, rank, shape); rank == 0 && err == nil {
+		ends[rank], err = NewTransport(segment, rank, shape)
+		if rank == 0 && err == nil {
 			segment, err = Open(segment.Handle, shape.Bytes())
 		}
 	}

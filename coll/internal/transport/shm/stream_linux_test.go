@@ -42,7 +42,8 @@ func TestStreamKeepsItsBytes(t *testing.T) {
 		var got []byte
 		for rest := want; len(got) < len(want); {
 			n := min(len(rest), 1+random.IntN(1<<random.IntN(18)))
-			switch head := min(n, 32); random.IntN(4) {
+			head := min(n, 32)
+			switch random.IntN(4) {
 			case 0:
 				if frame := out.Reserve(head, n-head, random.IntN(2) == 0); len(frame) > 0 {
 					rest = rest[copy(frame, rest):]
@@ -115,7 +116,8 @@ func TestFragmentsGoBackAndForth(t *testing.T) {
 		for data, more, _ := s.Read(nil); more; data, more, _ = s.Read(nil) {
 			got[1-end] = append(got[1-end], data...)
 		}
-		if free += len(s.fragments.free); !bytes.Equal(got[1-end], sent[1-end]) {
+		free += len(s.fragments.free)
+		if !bytes.Equal(got[1-end], sent[1-end]) {
 			t.Errorf("end %d: the bytes differ", end)
 		}
 		if s.out.at.bytes == 0 {
@@ -181,7 +183,8 @@ func TestReadRestPassesAllOrNothing(t *testing.T) {
 			t.Fatalf("turn %d: it has taken a body that is not all there, or is too long", turn)
 		}
 		out.Write([][]byte{body[2*leastPiece:]})
-		if clear(got); !bytes.Equal(in.Peek(1), head) || !in.ReadRest(got, 1) || !bytes.Equal(got, body) || in.Peek(1) != nil {
+		clear(got)
+		if !bytes.Equal(in.Peek(1), head) || !in.ReadRest(got, 1) || !bytes.Equal(got, body) || in.Peek(1) != nil {
 			t.Fatalf("turn %d: the frame differs", turn)
 		}
 	}

@@ -70,7 +70,8 @@ type Transport struct {
 func NewTransport(segment *Segment, localRank int, shape Shape) (_ *Transport, err error) {
 	t := &Transport{segment: segment, shape: shape, me: localRank, streams: map[int]*stream{}, polled: make([]*stream, shape.Ranks), stalled: map[*stream]bool{}}
 	t.mailbox = t.mailboxOf(localRank)
-	if err = segment.occupy(localRank); err == nil {
+	err = segment.occupy(localRank)
+	if err == nil {
 		t.pipe[0], t.pipe[1], err = os.Pipe()
 	}
 	if err == nil {

@@ -62,7 +62,8 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 			bytes += copy(c.cell().inline[bytes:], parts[0][skip:])
 		}
 		if bytes == 0 {
-			if p, bytes = s.place(min(len(parts[0])-skip, max(leastPiece, len(parts[0])/4&^63))); bytes == 0 {
+			p, bytes = s.place(min(len(parts[0])-skip, max(leastPiece, len(parts[0])/4&^63)))
+			if bytes == 0 {
 				break
 			}
 			s.fill(p, s.memory(c, p)[:bytes], parts[0][skip:][:bytes])
@@ -90,7 +91,8 @@ func (s *stream) place(most int) (_ placement, bytes int) {
 	if len(s.fragments.free) > 0 {
 		return fragmentPlacement(s.fragments.take()), min(most, mostPiece)
 	}
-	if bytes = min(most, len(c.ring)/4, len(c.rest())); c.roomFor(bytes) < bytes {
+	bytes = min(most, len(c.ring)/4, len(c.rest()))
+	if c.roomFor(bytes) < bytes {
 		return 0, 0
 	}
 	return inRing, bytes

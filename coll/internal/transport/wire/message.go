@@ -53,7 +53,8 @@ func (l *link) newMessage() (m *message) {
 func (m *message) Accept(t *progress.Transfer) {
 	l := m.link
 	m.receive = t
-	switch h := numbered(cts, m.number); {
+	h := numbered(cts, m.number)
+	switch {
 	case !m.wantsCTS || l.saidGoodbye:
 	case m.inPending.Listed() && m.Len > 0: // the receive stays open, so somebody will poll
 		l.enqueue(&h, nil)

@@ -140,7 +140,8 @@ func (l *link) nextChunk(rest buffer.Buffer) buffer.Buffer {
 }
 
 func (s *send) Withdraw() {
-	if w := &s.link.out; s.writing {
+	w := &s.link.out
+	if s.writing {
 		if b, ok := s.link.stream.(Borrower); ok {
 			b.GiveBack()
 		}

@@ -182,7 +182,8 @@ func TestReceiptsAgainstAList(t *testing.T) {
 	var r receipts
 	var tags []int // of all frames
 	for confirmed := 0; len(tags) < 10_000; {
-		if tag := []int{0, match.CollectiveTag, match.CollectiveTag, match.CollectiveTag}[random.IntN(4)]; random.IntN(4) > 0 {
+		tag := []int{0, match.CollectiveTag, match.CollectiveTag, match.CollectiveTag}[random.IntN(4)]
+		if random.IntN(4) > 0 {
 			r.add(contexts[random.IntN(2)], tag)
 			tags = append(tags, tag)
 		} else {
