@@ -27,7 +27,7 @@ const (
 // A cell is one write: inline if it is short, and else in a fragment or the data ring. So a short
 // message is one cache line, with its header and its flag.
 type cell struct {
-	// From the top: 24 bits that count cells from 1; 16 of placement; 24 of length.
+	// From the top: 24 bits that count cells from 1; 16 of placement; 4 that say how many cells are likely to follow at once; 20 of length.
 	word   atomic.Uint64
 	inline [inlineBytes]byte
 }
@@ -50,10 +50,10 @@ func fragmentPlacement(number uint8) placement { return inFragment | placement(n
 func (p placement) padding() int    { return int(p & paddingBits) }
 func (p placement) fragment() uint8 { return uint8(p >> 8) }
 
-const countShift, placementShift = 40, 24
+const countShift, placementShift, followersShift, mostFollowers = 40, 24, 20, 1<<4 - 1
 
 func unpack(word uint64) (_ placement, bytes int) {
-	return placement(word >> placementShift), int(word & (1<<placementShift - 1))
+	return placement(word >> placementShift), int(word & (1<<followersShift - 1))
 }
 
 // The state of one direction. Each word has one writer, so a process that dies can hold up nobody but its peer.
@@ -143,8 +143,8 @@ func (c *channel) next() uint64 { return countAfter(c.at.cells) }
 func countAfter(cells uint32) uint64 { return uint64(cells+1) & (1<<(64-countShift) - 1) }
 
 // publish hands the reader a cell.
-func (c *channel) publish(p placement, bytes int) {
-	cell, word := c.cell(), c.next()<<countShift|uint64(p)<<placementShift|uint64(bytes)
+func (c *channel) publish(p placement, bytes, followers int) {
+	cell, word := c.cell(), c.next()<<countShift|uint64(p)<<placementShift|uint64(followers)<<followersShift|uint64(bytes)
 	c.advance(p, bytes)
 	cell.word.Store(word)
 }

@@ -20,28 +20,15 @@ func (s *stream) Read([]byte) (data []byte, more bool, err error) {
 		data = data[:min(len(data), bytes)]
 		s.pass()
 	}
+	if followers := word >> followersShift & mostFollowers; followers > 0 {
+		c.awaitBurst(uint32(followers))
+	}
 	if bytes >= leastPiece {
 		cache.WillRead(c.cell().inline[:1])
 	} else if int32(c.at.cells-s.prefetched) > 0 {
 		s.prefetch()
 	}
 	return data, true, nil
-}
-
-// prefetch starts fetching together the frames that have arrived. It stops at a long piece, whose copy would evict the rest.
-func (s *stream) prefetch() {
-	at := s.in.at.cells
-	for end := at + cache.BurstFrames; at != end; at++ {
-		word := s.in.cellAt(at).word.Load()
-		p, bytes := unpack(word)
-		if word>>countShift != countAfter(at) || bytes >= leastPiece {
-			break
-		}
-		if p&inFragment != 0 {
-			cache.WillRead(s.fragments.at(p.fragment())[:min(p.padding()+bytes, cache.BurstBytes)])
-		}
-	}
-	s.prefetched = at
 }
 
 // free lets go of what has been read. The writer is told now and then.

@@ -20,7 +20,8 @@ type stream struct {
 	peekedBytes      int
 	prefetched       uint32 // up to this count of incoming cells
 	readAtWrite      uint32 // that count at the last Reserve
-	err              error  // for Read, once all has been read
+	burst            burst
+	err              error // for Read, once all has been read
 	connected        bool
 	active           bool // since the last sweep
 	stalled          bool // the last Write was short

@@ -192,3 +192,24 @@ func TestReadRestPassesAllOrNothing(t *testing.T) {
 		t.Errorf("the reader has %d fragments, of %d", len(in.fragments.free), fragments)
 	}
 }
+
+func TestRepeatedBurstsAreAnnounced(t *testing.T) {
+	first, last := pair(t, 2)
+	in, out := first.Connect(1).(*stream), last.Connect(0).(*stream)
+	// The fifth burst is shorter than announced.
+	for turn, burst := range []struct{ frames, followers int }{{8, 0}, {8, 0}, {8, 7}, {8, 7}, {1, 7}, {8, 0}, {1, 0}, {16, 0}, {16, 0}, {16, 15}} {
+		last.Ready(nil)
+		for i := range burst.frames {
+			frame := out.Reserve(1, 1, true)
+			frame[0], frame[1] = byte(turn), byte(i)
+			out.Commit(frame)
+		}
+		for i := range burst.frames {
+			followers := int(in.in.cell().word.Load() >> followersShift & mostFollowers)
+			if data, _, _ := in.Read(nil); followers != burst.followers || !bytes.Equal(data, []byte{byte(turn), byte(i)}) {
+				t.Errorf("burst %d: frame %d is %v with %d followers; want %d", turn, i, data, followers, burst.followers)
+			}
+			burst.followers = 0
+		}
+	}
+}

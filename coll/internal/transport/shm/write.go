@@ -7,13 +7,14 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	if c.room() < 0 && c.roomFor(0) < 0 {
 		return nil
 	}
-	if bytes > firstLineBytes { // the cell arrives while the data is copied
-		c.claim(0, bytes)
+	switch {
+	case !burst:
+		s.claimCells(bytes)
+	case s.burst.poll == s.transport.polls && s.burst.frames < s.burst.claimed:
+		s.burst.frames++
+	default:
+		s.claimBurst(bytes)
 	}
-	if s.readAtWrite == s.in.at.cells { // two writes in a row are likely to have more behind them
-		c.claim(cache.CellsAhead, bytes)
-	}
-	s.readAtWrite = s.in.at.cells
 	if bytes <= inlineBytes {
 		s.reserved = 0
 		return c.cell().inline[:bytes]
@@ -34,6 +35,18 @@ func (s *stream) Reserve(head, body int, burst bool) []byte {
 	return s.memory(c, s.reserved)[:bytes]
 }
 
+// claimCells starts fetching cells for a frame that is no part of a burst.
+func (s *stream) claimCells(bytes int) {
+	c := &s.out
+	if bytes > firstLineBytes { // the cell arrives while the data is copied
+		c.claim(0, bytes)
+	}
+	if s.readAtWrite == s.in.at.cells { // two writes in a row are likely to have more behind them
+		c.claim(cache.CellsAhead, bytes)
+	}
+	s.readAtWrite = s.in.at.cells
+}
+
 func (s *stream) Fill(into, data []byte) { s.fill(s.reserved, into, data) }
 
 func (s *stream) fill(p placement, into, data []byte) {
@@ -47,7 +60,8 @@ func (s *stream) fill(p placement, into, data []byte) {
 // Commit also claims the ring's lines for a next frame of that length, while the peer reads this one.
 func (s *stream) Commit(frame []byte) {
 	c := &s.out
-	c.publish(s.reserved, len(frame))
+	c.publish(s.reserved, len(frame), s.burst.followers)
+	s.burst.followers = 0
 	s.announce()
 	if s.reserved&inRing != 0 && len(frame) < min(len(c.rest()), c.room()) {
 		cache.WillWrite(c.rest()[:len(frame)])
@@ -72,7 +86,7 @@ func (s *stream) Write(parts [][]byte) (n int, _ error) {
 				parts, skip = parts[1:], 0
 			}
 		}
-		c.publish(p, bytes)
+		c.publish(p, bytes, 0)
 		n += bytes
 		s.announce()
 	}

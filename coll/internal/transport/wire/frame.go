@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes with anything that two processes of a job must agree on, shared memory included.
-const Version = 20
+const Version = 21
 
 const (
 	// A header whose numbers need more than 32 bits is wide: they follow in 64.
