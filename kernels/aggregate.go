@@ -11,8 +11,16 @@ import (
 // The bits depend on the elements and their positions, and never on the instruction set, the layout or the
 // number of workers. With a built-in aggregator and one worker it allocates nothing.
 func Aggregate[T, A any](x []T, a Aggregator[T, A], opts ...Option) (result A, err error) {
+	if len(opts) == 0 && a.isTotal() {
+		return Total(reinterpret[A](x), a.Op())
+	}
+	return aggregateSlice[T, A](x, &a.aggregator, opts)
+}
+
+// aggregateSlice keeps a worker out of Aggregate's frame.
+func aggregateSlice[T, A any](x []T, a *aggregator, opts []Option) (result A, err error) {
 	var w worker
-	if err := start[T](&w, a.aggregator, len(x), opts); err != nil {
+	if err := start[T](&w, a, len(x), opts); err != nil {
 		return result, err
 	}
 	w.array = arrayOf(x)
@@ -22,7 +30,7 @@ func Aggregate[T, A any](x []T, a Aggregator[T, A], opts ...Option) (result A, e
 // AggregateView is [Aggregate] over a view. [Valid] counts the view's elements, not its gaps.
 func AggregateView[T, A any](x dtype.View[T], a Aggregator[T, A], opts ...Option) (result A, err error) {
 	var w worker
-	if err := startOnView(&w, &x, a.aggregator, opts); err != nil {
+	if err := startOnView(&w, &x, &a.aggregator, opts); err != nil {
 		return result, err
 	}
 	return runWhole[A](&w, x.Len()), nil
@@ -34,7 +42,7 @@ func AggregateView[T, A any](x dtype.View[T], a Aggregator[T, A], opts ...Option
 // If the lengths do not fit the shape, or dst overlaps x, it returns an error and writes nothing.
 func AggregateAxis[T, A any](dst []A, x dtype.View[T], shape []int, axis int, a Aggregator[T, A], opts ...Option) error {
 	var w worker
-	if err := startOnView(&w, &x, a.aggregator, opts); err != nil {
+	if err := startOnView(&w, &x, &a.aggregator, opts); err != nil {
 		return err
 	}
 	p, err := pieceOfAxis(shape, axis)
@@ -49,11 +57,11 @@ func AggregateAxis[T, A any](dst []A, x dtype.View[T], shape []int, axis int, a 
 	if err := checkApart(dst, &x, w.bitmap); err != nil {
 		return err
 	}
-	w.run(arrayOf(dst), p)
+	w.run(arrayOf(dst), &p)
 	return nil
 }
 
-func start[T any](w *worker, a aggregator, n int, opts []Option) error {
+func start[T any](w *worker, a *aggregator, n int, opts []Option) error {
 	if err := a.check(); err != nil {
 		return err
 	}
@@ -61,7 +69,7 @@ func start[T any](w *worker, a aggregator, n int, opts []Option) error {
 	return applyOptions[T](&w.job, n, opts)
 }
 
-func startOnView[T any](w *worker, x *dtype.View[T], a aggregator, opts []Option) error {
+func startOnView[T any](w *worker, x *dtype.View[T], a *aggregator, opts []Option) error {
 	if err := x.Err(); err != nil {
 		return err
 	}
@@ -71,12 +79,13 @@ func startOnView[T any](w *worker, x *dtype.View[T], a aggregator, opts []Option
 
 // runWhole returns the one result of n elements.
 func runWhole[A any](w *worker, n int) (result A) {
+	p := piece{slabs: 1, n: n, lanes: 1, slabStep: n, rowStep: 1}
 	if w.op.element.plain {
-		w.run(stackArray(&result), stretch(0, n))
+		w.run(stackArray(&result), &p)
 		return result
 	}
 	room := w.op.element.borrow(1) // a user's function might keep a pointer to the stack
-	w.run(room.array, stretch(0, n))
+	w.run(room.array, &p)
 	result = *firstOf[A](room.array)
 	room.giveBack()
 	return result

@@ -117,6 +117,9 @@ func SumAs[A Wide, T Real]() Aggregator[T, A] {
 	if !isFloat(to) && (isFloat(from) || to == asm.Uint64 && from <= asm.Int64) {
 		return refusedAggregator[T, A](lossySum(reflect.TypeFor[A](), reflect.TypeFor[T]()))
 	}
+	if from == to || !isFloat(to) && sizeOf[T]() == sizeOf[A]() {
+		return builtinAggregator[T, A](&sums[to], byTotal, unconverted)
+	}
 	return builtinAggregator[T, A](&sums[to], byTotal, uint8(from))
 }
 
@@ -157,7 +160,7 @@ var (
 	errNoIdentity     = badArgument("the op has no identity; give it one with WithIdentity")
 )
 
-func (a aggregator) check() error {
+func (a *aggregator) check() error {
 	switch {
 	case a.op == nil:
 		return errZeroAggregator
@@ -169,8 +172,13 @@ func (a aggregator) check() error {
 	return nil
 }
 
+// isTotal reports whether a is its op, which is fit to use, and nothing more.
+func (a *aggregator) isTotal() bool {
+	return a.method == byTotal && a.kind == unconverted && a.custom == nil && a.check() == nil
+}
+
 // plan tells a job what to make of its elements. If a lone step of the op matters, halves are not widened.
-func (a aggregator) plan(j *job, stepwise bool) {
+func (a *aggregator) plan(j *job, stepwise bool) {
 	j.method, j.op, j.accumulator, j.element = a.method, a.op, a.op, a.op.element
 	if a.op.accumulator != nil && !stepwise {
 		j.accumulator = a.op.accumulator

@@ -36,7 +36,8 @@ func (a array) after(bytes int) array { return array{unsafe.Add(a.first, bytes),
 // An anyView is a view of some type. Its layout does not depend on which.
 type anyView dtype.View[struct{}]
 
-func erase[T any](v *dtype.View[T]) *anyView { return (*anyView)(unsafe.Pointer(v)) }
+// erase returns a pointer that must stay off the heap, since the view need not escape.
+func erase[T any](v *dtype.View[T]) *anyView { return (*anyView)(forAssembly(v)) }
 
 func restore[T any](v *anyView) *dtype.View[T] { return (*dtype.View[T])(unsafe.Pointer(v)) }
 

@@ -67,13 +67,13 @@ func (w *worker) byKey(dst, keys array, widen mapping, n int) {
 			widen.apply(wide, indices, array{}, p.n)
 			indices = wide
 		}
-		w.op.scatter(dst.first, indices.first, w.liftedAlone(p).first, p.n)
+		w.op.scatter(dst.first, indices.first, w.liftedAlone(&p).first, p.n)
 	}
 	w.release()
 }
 
 // liftedAlone returns the result that each element of a stretch would have by itself.
-func (w *worker) liftedAlone(p piece) array {
+func (w *worker) liftedAlone(p *piece) array {
 	if w.method == byTotal {
 		return w.lifted(p)
 	}

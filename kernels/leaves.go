@@ -16,7 +16,7 @@ var (
 )
 
 // count is the leaf of Count. Its domain is float64 if it skips NaNs.
-func (w *worker) count(dst array, p piece) {
+func (w *worker) count(dst array, p *piece) {
 	var x array
 	if w.fillNaNs.kernel != nil || w.clearNaNs != nil {
 		x = w.converted(p)
@@ -24,7 +24,7 @@ func (w *worker) count(dst array, p piece) {
 	w.countValid(sliceOf[int64](dst, p.results()), p, x, w.validity(p, x))
 }
 
-func (w *worker) countValid(dst []int64, p piece, x array, valid validity) {
+func (w *worker) countValid(dst []int64, p *piece, x array, valid validity) {
 	switch skipsNaNs := w.fillNaNs.kernel != nil; {
 	case !skipsNaNs && valid == nil:
 		for i := range dst {
@@ -33,7 +33,7 @@ func (w *worker) countValid(dst []int64, p piece, x array, valid validity) {
 	case !skipsNaNs && len(dst) == 1:
 		dst[0] = int64(valid.count())
 	default:
-		sums[asm.Int64].totalsOf(arrayOf(dst), p.packedIn(w.ones(x, valid, p.len())))
+		sums[asm.Int64].totalsOfPacked(arrayOf(dst), w.ones(x, valid, p.len()), p)
 	}
 }
 
@@ -62,20 +62,16 @@ func fill[T any](dst []T, x T) {
 }
 
 // extremes is the leaf of MinMax.
-func (w *worker) extremes(dst array, p piece) {
+func (w *worker) extremes(dst array, p *piece) {
 	results, kind := p.results(), w.domain.kind
-	m, inPlace := w.locate(p)
-	if !inPlace || w.convert.kernel != nil || w.skips() {
-		m = p.packedIn(w.converted(p))
-	}
-	x, valid := m.array, w.validity(p, m.array)
+	x := w.converted(p)
+	valid := w.validity(p, x)
 	both := array{dst.first, w.domain.size}
 	if results > 1 || w.convert.kernel != nil {
 		both = w.buffer(forResults, w.domain.element, 3*results)
 	}
 	for i, k := range [...]*kernel{&minima[kind], &maxima[kind]} {
-		m.array = w.skip(x, valid, p.len(), k.identity)
-		k.totalsOf(both.from(i*results), m)
+		k.totalsOfPacked(both.from(i*results), w.skip(x, valid, p.len(), k.identity), p)
 	}
 	if w.convert.kernel != nil {
 		halves := array{both.from(2 * results).first, 2}
@@ -110,7 +106,7 @@ func interleaveAs[T any](dst, both array, n int) {
 
 // moments is the leaf of MeanVar. It takes two passes: for a first mean, and for the deviations
 // from that. Their sum would be 0 but for rounding, and so corrects both the mean and M2.
-func (w *worker) moments(dst array, p piece) {
+func (w *worker) moments(dst array, p *piece) {
 	results, n, zero := p.results(), p.len(), arrayAt(&zeroBits)
 	room := w.buffer(forResults, w.domain.element, 4*results)
 	counts, means := sliceOf[int64](room, results), sliceOf[float64](room.from(results), results)
@@ -119,16 +115,16 @@ func (w *worker) moments(dst array, p piece) {
 	x := w.converted(p)
 	valid := w.validity(p, x)
 	w.countValid(counts, p, x, valid)
-	w.domain.totalsOf(arrayOf(means), p.packedIn(w.skip(x, valid, n, zero)))
+	w.domain.totalsOfPacked(arrayOf(means), w.skip(x, valid, n, zero), p)
 	for i, count := range counts {
 		means[i] /= float64(count)
 	}
 
 	deviations := w.buffer(forFilling, w.domain.element, n)
-	subtractMeans(p.packedIn(deviations), x, means, residues)
+	subtractMeans(deviations, x, p, means, residues)
 	w.skipInto(deviations, deviations, valid, n, zero)
-	w.domain.totalsOf(arrayOf(residues), p.packedIn(deviations))
-	sumSquares(squares, p.packedIn(deviations))
+	w.domain.totalsOfPacked(arrayOf(residues), deviations, p)
+	sumSquares(squares, deviations, p)
 
 	for i, all := 0, sliceOf[Moments](dst, results); i < results; i++ {
 		all[i] = corrected(counts[i], means[i], residues[i], squares[i])
@@ -157,15 +153,18 @@ func (w *worker) mendMoments(dst *Moments, line piece, x []float64, valid validi
 	*dst = merged
 }
 
-// subtractMeans fills a packed matrix with x, less each result's mean. It needs room for as many numbers.
-func subtractMeans(m matrix, x array, means, room []float64) {
-	const longSlab = 16
-	if m.lanes == 1 && m.n >= longSlab {
-		for slab := range m.slabs {
-			difference.apply(m.from(slab*m.n), x.from(slab*m.n), arrayAt(&means[slab]), m.n)
+// From longSlab rows on, a line of one lane is worth a call of its own.
+const longSlab = 16
+
+// subtractMeans sets dst to a piece's packed elements x, less each result's mean. It needs room for as many numbers.
+func subtractMeans(dst, x array, p *piece, means, room []float64) {
+	if p.lanes == 1 && p.n >= longSlab {
+		for slab := range p.slabs {
+			difference.apply(dst.from(slab*p.n), x.from(slab*p.n), arrayAt(&means[slab]), p.n)
 		}
 		return
 	}
+	m := p.packedIn(dst)
 	for i, mean := range means {
 		room[i] = -mean
 	}
@@ -182,16 +181,15 @@ func subtractMeans(m matrix, x array, means, room []float64) {
 	}
 }
 
-// sumSquares totals the rounded squares of a packed matrix, which it may overwrite.
-func sumSquares(dst []float64, m matrix) {
-	const longSlab = 16
+// sumSquares totals the rounded squares of a piece's packed elements, which it may overwrite.
+func sumSquares(dst []float64, x array, p *piece) {
 	sum := &sums[asm.Float64]
-	if dot := dots[asm.Float64]; dot != nil && m.lanes == 1 && m.n >= longSlab {
-		sum.totalBlocks(dot, base(dst), m.first, m.first, m.slabs, m.n, m.slabStride)
+	if dot := dots[asm.Float64]; dot != nil && p.lanes == 1 && p.n >= longSlab {
+		sum.totalBlocks(dot, base(dst), x.first, x.first, p.slabs, p.n, p.n*x.size)
 		return
 	}
-	products[asm.Float64].reduce(m.first, m.first, m.first, m.slabs*m.n*m.lanes)
-	sum.totalsOf(arrayOf(dst), m)
+	products[asm.Float64].reduce(x.first, x.first, x.first, p.len())
+	sum.totalsOfPacked(arrayOf(dst), x, p)
 }
 
 // corrected takes the sums of the deviations from a mean, and of their squares.

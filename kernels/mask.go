@@ -37,7 +37,7 @@ func (v validity) count() (valid int) {
 }
 
 // validity returns that of a leaf's piece. x is its packed elements, if NaNs are to be cleared.
-func (w *worker) validity(p piece, x array) validity {
+func (w *worker) validity(p *piece, x array) validity {
 	if w.bitmap == nil && w.clearNaNs == nil {
 		return nil
 	}
@@ -77,13 +77,18 @@ func appendBits(dst []uint64, used int, bitmap []byte, from, n int) {
 
 // wordAt returns 64 bits of a bitmap, with zeros beyond its end.
 func wordAt(bitmap []byte, bit uint) uint64 {
-	rest := bitmap[bit/8:]
-	if len(rest) < 9 {
-		var padded [9]byte
-		copy(padded[:], rest)
-		rest = padded[:]
+	switch at, shift := bit/8, bit%8; {
+	case at+8 < uint(len(bitmap)):
+		return binary.LittleEndian.Uint64(bitmap[at:])>>shift | uint64(bitmap[at+8])<<1<<(63-shift)
+	case len(bitmap) >= 8:
+		last := uint(len(bitmap) - 8)
+		return binary.LittleEndian.Uint64(bitmap[last:]) >> (bit - 8*last)
 	}
-	return binary.LittleEndian.Uint64(rest)>>(bit%8) | uint64(rest[8])<<1<<(63-bit%8)
+	var word uint64
+	for i, b := range bitmap {
+		word |= uint64(b) << (8 * i)
+	}
+	return word >> bit
 }
 
 // skip returns n elements of the domain's type, with fill for the nulls and the NaNs. It leaves x as it is.

@@ -17,12 +17,15 @@ const (
 )
 
 // totalsOf fills dst with a matrix's totals.
-func (k *kernel) totalsOf(dst array, m matrix) {
-	if k.totals != nil && m.lanes == 1 && m.rowStride == k.size && m.n <= asm.LongestBlock && m.slabs*m.n*k.size <= chunkBytes {
-		k.totalBlocks(nil, dst.first, m.first, m.first, m.slabs, m.n, m.slabStride)
-		return
+func (k *kernel) totalsOf(dst array, m matrix) { k.element.totals(k, dst, m) }
+
+// totalsOfPacked is totalsOf for the packed elements of a leaf's piece.
+func (k *kernel) totalsOfPacked(dst, x array, p *piece) {
+	if k.totals != nil && p.lanes == 1 {
+		k.totalBlocks(nil, dst.first, x.first, x.first, p.slabs, p.n, p.n*k.size)
+	} else {
+		k.totalsOf(dst, p.packedIn(x))
 	}
-	k.element.totals(k, dst, m)
 }
 
 func totalMatrix[T any](k *kernel, dst []T, m matrix) {

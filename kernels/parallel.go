@@ -29,7 +29,8 @@ func (w *worker) cutForWorkers(p piece) (_ cut, ok bool) {
 type crew struct {
 	job
 	cut
-	dst array
+	dst     array
+	ownView anyView
 
 	next    atomic.Int64 // part
 	pending sync.WaitGroup
@@ -41,12 +42,19 @@ type crew struct {
 // inParallel is totals for the parts of a cut. If a user's function panics or
 // exits its goroutine, the caller does the same, once no part is being worked on.
 func (w *worker) inParallel(dst array, parts cut) {
-	c := &crew{job: w.job, cut: parts, dst: dst}
-	c.workers = 1
+	c, shared := &crew{cut: parts, dst: dst}, w.job
+	if shared.view != nil {
+		c.ownView = *shared.view
+		shared.view = &c.ownView
+	}
+	shared.workers = 1
+	c.job = shared
 	c.pending.Add(c.parts())
 	for range min(w.workers, c.parts()) - 1 {
 		go c.work(false)
 	}
+	// The scheduler keeps the newest goroutine for this thread, and lets another take it only after a sleep of some 50 µs.
+	go func() {}()
 	func() {
 		defer c.pending.Wait()
 		c.work(true)

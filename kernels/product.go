@@ -52,7 +52,7 @@ func mendReal[F float32 | float64](w *worker, dst []F, p piece, s *scaling[F, sc
 func hasZero[F float32 | float64](w *worker, line piece) bool {
 	for rest := line.n; rest > 0; rest -= line.n {
 		line.n = min(rest, asm.LongestBlock)
-		if slices.Contains(sliceOf[F](w.lifted(line), line.n), 0) {
+		if slices.Contains(sliceOf[F](w.lifted(&line), line.n), 0) {
 			return true
 		}
 		line.first += line.n * line.rowStep

@@ -11,7 +11,7 @@ type source struct {
 	// If it is one run, array is its first element, and its blocks are stride bytes apart. A block of 0 stands for all.
 	array
 	block, stride int
-	view          anyView // unless the elements are adjacent
+	view          *anyView // unless the elements are adjacent. It lies on the caller's stack
 }
 
 func (s *source) isAdjacent() bool { return s.first != nil && s.block == 0 }
@@ -22,14 +22,14 @@ func openView[T any](s *source, x *dtype.View[T]) {
 		s.array = arrayOf(elements)
 		return
 	}
-	s.view = *erase(x)
+	s.view = erase(x)
 	if run, regular := x.Run(); regular {
 		s.array, s.block, s.stride = arrayAt(run.First), run.Block, run.Stride
 	}
 }
 
 // locate returns where a piece lies, if its strides are regular and no row has gaps.
-func (s *source) locate(p piece) (_ matrix, ok bool) {
+func (s *source) locate(p *piece) (_ matrix, ok bool) {
 	if s.isAdjacent() {
 		return matrix{s.from(p.first), p.slabs, p.n, p.lanes, p.slabStep * s.size, p.rowStep * s.size}, true
 	}
@@ -57,11 +57,11 @@ func (s *source) read(dst array, from, n int) array {
 			return dst
 		}
 	}
-	return s.element.pack(dst, s.view, from, n)
+	return s.element.pack(dst, *s.view, from, n)
 }
 
 // stretches returns how many stretches of the input a leaf's piece consists of, and their length.
-func (p piece) stretches() (count, n int) {
+func (p *piece) stretches() (count, n int) {
 	if p.unbroken() {
 		return 1, p.len()
 	}
@@ -69,7 +69,7 @@ func (p piece) stretches() (count, n int) {
 }
 
 // packed returns the elements of a leaf's piece, side by side.
-func (w *worker) packed(p piece) array {
+func (w *worker) packed(p *piece) array {
 	count, n := p.stretches()
 	if count == 1 && w.isAdjacent() {
 		return w.from(p.first)
@@ -88,7 +88,7 @@ func (w *worker) packed(p piece) array {
 }
 
 // converted is packed, in the domain's type. It is not for a user's lift.
-func (w *worker) converted(p piece) array {
+func (w *worker) converted(p *piece) array {
 	if w.convert.kernel == nil {
 		return w.packed(p)
 	}
@@ -105,7 +105,7 @@ func (w *worker) converted(p piece) array {
 }
 
 // lifted returns the elements of a leaf's piece in the domain's type, with its identity for those that are skipped.
-func (w *worker) lifted(p piece) array {
+func (w *worker) lifted(p *piece) array {
 	if w.lift == nil {
 		x := w.converted(p)
 		return w.skip(x, w.validity(p, x), p.len(), w.domain.identity)

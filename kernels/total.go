@@ -50,7 +50,7 @@ func totalOfSlice[T any](x []T, op Op[T]) (total T, err error) {
 		}
 	}
 	var w worker
-	Using(op).plan(&w.job, false)
+	planTotal(&w.job, op.untyped())
 	w.array = arrayOf(x)
 	return runWhole[T](&w, len(x)), nil
 }
@@ -69,7 +69,7 @@ func TotalView[T any](x dtype.View[T], op Op[T]) (total T, err error) {
 		return total, err
 	}
 	var w worker
-	Using(op).plan(&w.job, false)
+	planTotal(&w.job, op.untyped())
 	openView(&w.source, &x)
 	return runWhole[T](&w, x.Len()), nil
 }
@@ -112,7 +112,12 @@ func checkMatrix[T any](dst []T, x *dtype.View[T], op Op[T]) error {
 
 func totalsOfView[T any](dst []T, x *dtype.View[T], op Op[T], p piece) {
 	var w worker
-	Using(op).plan(&w.job, false)
+	planTotal(&w.job, op.untyped())
 	openView(&w.source, x)
-	w.run(arrayOf(dst), p)
+	w.run(arrayOf(dst), &p)
+}
+
+func planTotal(j *job, k *kernel) {
+	a := aggregator{op: k, kind: unconverted}
+	a.plan(j, false)
 }

@@ -19,11 +19,11 @@ func wholePiece(slabs, n, lanes int) piece { return piece{0, slabs, n, lanes, n 
 // stretch returns the piece of n elements in a row.
 func stretch(first, n int) piece { return piece{first, 1, n, 1, n, 1} }
 
-func (p piece) len() int     { return p.slabs * p.n * p.lanes }
-func (p piece) results() int { return p.slabs * p.lanes }
+func (p *piece) len() int     { return p.slabs * p.n * p.lanes }
+func (p *piece) results() int { return p.slabs * p.lanes }
 
 // unbroken reports whether p's elements follow one another in the input.
-func (p piece) unbroken() bool {
+func (p *piece) unbroken() bool {
 	return p.lanes == p.rowStep && (p.slabs == 1 || p.slabStep == p.n*p.lanes)
 }
 
@@ -46,7 +46,7 @@ func (p piece) line(result int) piece {
 }
 
 // packedIn returns where p's elements are, once they have been packed.
-func (p piece) packedIn(a array) matrix {
+func (p *piece) packedIn(a array) matrix {
 	return matrix{a, p.slabs, p.n, p.lanes, p.n * p.lanes * a.size, p.lanes * a.size}
 }
 
@@ -97,50 +97,34 @@ type job struct {
 // A worker is one goroutine's part in a job.
 type worker struct {
 	job
-	buffers [roles]*scratch
+	workspace *workspace // or nil, until it needs one
 }
 
-// A role is what a worker uses a buffer for.
-type role uint8
-
-const (
-	forPacking role = iota
-	forLifting
-	forConverting
-	forFilling
-	forScaling
-	forBits
-	forResults
-	roles
-)
-
-// buffer returns room for n elements, until the next call for that role. A role's types are all the same, or all plain.
 func (w *worker) buffer(r role, e *elementType, n int) array {
-	s := w.buffers[r]
-	if s == nil || s.bytes < n*e.size {
-		s.giveBack()
-		s = e.borrow(n)
-		w.buffers[r] = s
+	if w.workspace == nil {
+		w.workspace = workspaces.Get().(*workspace)
 	}
-	return array{s.first, e.size}
+	return w.workspace.buffer(r, e, n)
 }
 
 func (w *worker) release() {
-	for _, s := range w.buffers {
-		s.giveBack()
+	if w.workspace != nil {
+		w.workspace.release()
 	}
 }
 
 // run sets dst to the results of a piece.
-func (w *worker) run(dst array, p piece) {
+func (w *worker) run(dst array, p *piece) {
 	switch {
 	case p.results() == 0 || w.op.size == 0:
 	case p.n == 0:
 		w.op.element.repeat(dst, w.op.identity, p.results())
-	case w.accumulator == w.op:
-		w.totals(dst, p)
+	case w.accumulator != w.op:
+		w.finish(dst, *p)
+	case w.isLeaf(p):
+		w.leaf(dst, p)
 	default:
-		w.finish(dst, p)
+		w.totals(dst, *p)
 	}
 	w.release()
 }
@@ -175,9 +159,8 @@ func (w *worker) finish(dst array, p piece) {
 
 // totals sets dst to the accumulator's results for a piece.
 func (w *worker) totals(dst array, p piece) {
-	size := w.workingSize()
-	if p.len() <= leafBytes/size && p.n <= asm.LongestBlock && (p.slabs == 1 || p.unbroken()) {
-		w.leaf(dst, p)
+	if w.isLeaf(&p) {
+		w.leaf(dst, &p)
 		return
 	}
 	if w.workers > 1 && p.len() >= leastParallel {
@@ -185,11 +168,11 @@ func (w *worker) totals(dst array, p piece) {
 			w.inParallel(dst, c)
 			return
 		}
-	} else if m, ok := w.locate(p); ok && w.readsAsItLies() {
+	} else if m, ok := w.locate(&p); ok && w.readsAsItLies() {
 		w.accumulator.totalsOf(dst, m)
 		return
 	}
-	c := cut{piece: p, each: 1}
+	c, size := cut{piece: p, each: 1}, w.workingSize()
 	switch width := max(1, min(leafBytes, wideLeafBytes/min(p.n, asm.LongestBlock))/size); {
 	case p.slabs > 1 && p.n <= asm.LongestBlock && p.unbroken():
 		c.each = max(1, leafBytes/size/p.slabStep)
@@ -200,13 +183,18 @@ func (w *worker) totals(dst array, p piece) {
 		w.totalBlocks(dst, p)
 		return
 	default:
-		w.leaf(dst, p)
+		w.leaf(dst, &p)
 		return
 	}
 	for i := range c.parts() {
 		part, result := c.part(i)
 		w.totals(dst.from(result), part)
 	}
+}
+
+// isLeaf reports whether a piece is small enough to need no cutting.
+func (w *worker) isLeaf(p *piece) bool {
+	return p.n <= asm.LongestBlock && int64(p.len())*int64(w.workingSize()) <= leafBytes && (p.slabs == 1 || p.unbroken())
 }
 
 // workingSize returns the bytes that an element takes in a leaf, taking lanes of any size for the widest.
@@ -228,12 +216,13 @@ func (w *worker) totalBlocks(dst array, p piece) {
 		last := piece{p.first + blocks.slabs*blocks.slabStep, 1, p.n % unit, p.lanes, blocks.slabStep, p.rowStep}
 		w.totals(terms.from(blocks.results()), last)
 	}
-	w.accumulator.totalsOf(dst, wholePiece(1, count, p.lanes).packedIn(terms.array))
+	all := wholePiece(1, count, p.lanes)
+	w.accumulator.totalsOfPacked(dst, terms.array, &all)
 	terms.giveBack()
 }
 
 // leaf is totals for at most a block of rows: of one slab, or of several that are unbroken.
-func (w *worker) leaf(dst array, p piece) {
+func (w *worker) leaf(dst array, p *piece) {
 	switch w.method {
 	case byCount:
 		w.count(dst, p)
@@ -248,6 +237,6 @@ func (w *worker) leaf(dst array, p piece) {
 			w.scale.apply(scaled, x, array{}, p.len())
 			x = scaled
 		}
-		w.accumulator.totalsOf(dst, p.packedIn(x))
+		w.accumulator.totalsOfPacked(dst, x, p)
 	}
 }
