@@ -13,6 +13,8 @@ const (
 	partLen = 1 << 15
 	// A worker's stretch of a row has at least leastLanes, or its reads from memory would be short.
 	leastLanes = 512
+	// The caller polls so many times for the last parts, which take less time than parking would.
+	lastPolls = 1 << 15
 )
 
 // cutForWorkers fails if a piece has too few parts to keep them busy. Its blocks will have more.
@@ -32,32 +34,33 @@ type crew struct {
 	dst     array
 	ownView anyView
 
-	next    atomic.Int64 // part
-	pending sync.WaitGroup
+	shares     []share
+	unfinished atomic.Int64
+	finished   sync.WaitGroup
 
 	failed  atomic.Bool
 	failure any // what a worker has panicked with; nil after runtime.Goexit
 }
 
+// A share is the parts that one worker takes first. A call on the same data then finds them in that worker's cache.
+type share struct {
+	next atomic.Int64
+	end  int64
+	_    [2*cacheLine - 16]byte
+}
+
 // inParallel is totals for the parts of a cut. If a user's function panics or
 // exits its goroutine, the caller does the same, once no part is being worked on.
 func (w *worker) inParallel(dst array, parts cut) {
-	c, shared := &crew{cut: parts, dst: dst}, w.job
-	if shared.view != nil {
-		c.ownView = *shared.view
-		shared.view = &c.ownView
-	}
-	shared.workers = 1
-	c.job = shared
-	c.pending.Add(c.parts())
-	for range min(w.workers, c.parts()) - 1 {
-		go c.work(false)
+	c := newCrew(w.job, dst, parts)
+	for i := 1; i < len(c.shares); i++ {
+		go c.work(i)
 	}
 	// The scheduler keeps the newest goroutine for this thread, and lets another take it only after a sleep of some 50 µs.
 	go func() {}()
 	func() {
-		defer c.pending.Wait()
-		c.work(true)
+		defer c.wait()
+		c.work(0)
 	}()
 	if !c.failed.Load() {
 		return
@@ -68,32 +71,65 @@ func (w *worker) inParallel(dst array, parts cut) {
 	panic(c.failure)
 }
 
-// take returns the next part, for which pending.Done must follow.
-func (c *crew) take() (part int, ok bool) {
-	next := c.next.Add(1) - 1
-	return int(next), next < int64(c.parts())
+func newCrew(j job, dst array, parts cut) *crew {
+	count := int64(parts.parts())
+	c := &crew{cut: parts, dst: dst, shares: make([]share, min(int64(j.workers), count))}
+	if j.view != nil {
+		c.ownView = *j.view
+		j.view = &c.ownView
+	}
+	j.workers = 1
+	c.job = j
+	for i := range int64(len(c.shares)) {
+		c.shares[i].next.Store(i * count / int64(len(c.shares)))
+		c.shares[i].end = (i + 1) * count / int64(len(c.shares))
+	}
+	c.unfinished.Store(count)
+	c.finished.Add(1)
+	return c
+}
+
+// take has a worker do the parts that are left: of its own share, and then of the others'.
+func (c *crew) take(worker int, do func(part int)) {
+	for i := range c.shares {
+		s := &c.shares[(worker+i)%len(c.shares)]
+		for part := s.next.Add(1) - 1; part < s.end; part = s.next.Add(1) - 1 {
+			do(int(part))
+			c.finishPart()
+		}
+	}
+}
+
+func (c *crew) finishPart() {
+	if c.unfinished.Add(-1) == 0 {
+		c.finished.Done()
+	}
+}
+
+func (c *crew) wait() {
+	for i := 0; i < lastPolls && c.unfinished.Load() > 0; i++ {
+	}
+	c.finished.Wait()
 }
 
 // work returns when no part is left. A goroutine that starts only then touches nothing, so nobody waits for it.
-// The caller's own panic goes on, with its stack.
-func (c *crew) work(isCaller bool) {
+// Worker 0 is the caller, whose own panic goes on with its stack.
+func (c *crew) work(number int) {
 	w, returned := worker{job: c.job}, false
 	defer func() {
 		if returned {
 			return
 		}
-		if !isCaller {
+		if number > 0 {
 			c.fail(recover())
 		}
-		for ok := true; ok; _, ok = c.take() { // its own part, and all that nobody has begun
-			c.pending.Done()
-		}
+		c.take(number, func(int) {}) // nobody need begin the rest
+		c.finishPart()
 	}()
-	for i, ok := c.take(); ok; i, ok = c.take() {
+	c.take(number, func(i int) {
 		part, result := c.part(i)
 		w.totals(c.dst.from(result), part)
-		c.pending.Done()
-	}
+	})
 	w.release()
 	returned = true
 }
