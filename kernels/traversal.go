@@ -208,6 +208,10 @@ func (w *worker) readsAsItLies() bool {
 // totalBlocks is totals for one slab of more than a block of rows. Its blocks are the slabs of another piece.
 func (w *worker) totalBlocks(dst array, p piece) {
 	unit := blockUnit(p.n)
+	// The total of all blocks' totals groups them by units itself. Workers then meet once, rather than once a unit.
+	if w.workers > 1 && p.len()/asm.LongestBlock <= wideLeafBytes/w.accumulator.size {
+		unit = asm.LongestBlock
+	}
 	blocks := piece{p.first, p.n / unit, unit, p.lanes, unit * p.rowStep, p.rowStep}
 	count := (p.n-1)/unit + 1
 	terms := w.accumulator.element.borrow(count * p.lanes)
