@@ -11,10 +11,29 @@ import (
 // The bits depend on the elements and their positions, and never on the instruction set, the layout or the
 // number of workers. With a built-in aggregator and one worker it allocates nothing.
 func Aggregate[T, A any](x []T, a Aggregator[T, A], opts ...Option) (result A, err error) {
-	if len(opts) == 0 && a.isTotal() {
+	switch {
+	case len(opts) > 0 || a.method != byTotal || a.custom != nil || a.check() != nil:
+	case a.kind == unconverted:
 		return Total(reinterpret[A](x), a.Op())
+	case 0 < len(x) && len(x) <= shortSum:
+		a.sumShort(stackArray(&result), arrayOf(x), len(x))
+		return result, nil
 	}
 	return aggregateSlice[T, A](x, &a.aggregator, opts)
+}
+
+// Up to shortSum elements, planning a job would take longer than their SumAs.
+const shortSum = 128
+
+func (a *aggregator) sumShort(dst, x array, n int) {
+	if wide := a.wideSum(); wide.kernel != nil {
+		wide.sum(dst, x, n)
+		return
+	}
+	var room [shortSum]float64
+	converted := array{forAssembly(&room), a.op.size}
+	conversions[a.kind][a.op.kind].apply(converted, x, array{}, n)
+	a.op.totalsOfPacked(dst, converted, &piece{slabs: 1, n: n, lanes: 1})
 }
 
 // aggregateSlice keeps a worker out of Aggregate's frame.

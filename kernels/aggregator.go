@@ -172,9 +172,12 @@ func (a *aggregator) check() error {
 	return nil
 }
 
-// isTotal reports whether a is its op, which is fit to use, and nothing more.
-func (a *aggregator) isTotal() bool {
-	return a.method == byTotal && a.kind == unconverted && a.custom == nil && a.check() == nil
+// wideSum returns none unless a is SumAs of short integers in 64 bits.
+func (a *aggregator) wideSum() mapping {
+	if a.method != byTotal || a.kind == unconverted || isFloat(a.op.kind) {
+		return mapping{}
+	}
+	return wideSums[a.kind]
 }
 
 // plan tells a job what to make of its elements. If a lone step of the op matters, halves are not widened.
@@ -205,6 +208,7 @@ func (a *aggregator) plan(j *job, stepwise bool) {
 	if a.kind != unconverted || j.domain != a.op {
 		j.convert = conversions[from][to]
 	}
+	j.wideSum = a.wideSum()
 	if a.custom != nil {
 		j.element, j.lift = a.custom.element, a.custom.lift
 	}

@@ -65,6 +65,16 @@ func (m mapping) apply(dst, x, arg array, n int) {
 	m.kernel(dst.first, x.first, arg.first, n)
 }
 
+// sum is apply for a kernel that writes one element.
+//
+//go:noinline
+func (m mapping) sum(dst, x array, n int) {
+	if raceEnabled && m.assembly {
+		reportAccess(dst.first, dst.size, x.first, x.first, n*x.size)
+	}
+	m.kernel(dst.first, x.first, nil, n)
+}
+
 // mappingFor gives a loop over slices the form of a mapping.
 func mappingFor[D, S any](loop func(dst []D, x []S, arg *D)) mapping {
 	return mapping{kernel: func(dst, x, arg unsafe.Pointer, n int) {

@@ -15,6 +15,26 @@ var (
 	int64s             = plainTypes[8]
 )
 
+// From longSlab rows on, a line of one lane is worth a call of its own.
+const longSlab = 16
+
+func (w *worker) sumsWide(p *piece) bool {
+	return w.wideSum.kernel != nil && p.lanes == 1 && p.n >= longSlab
+}
+
+// sumWide is the leaf of SumAs for lines of short integers. They need no converted copy, since their order is free.
+func (w *worker) sumWide(dst array, p *piece) {
+	x := w.packed(p)
+	if valid := w.validity(p, x); valid != nil {
+		filled := w.buffer(forFilling, w.element, p.len())
+		fillNulls(w.element, filled, x, valid, p.len(), array{pointer(&zeroBits), x.size})
+		x = filled
+	}
+	for slab := range p.slabs {
+		w.wideSum.sum(dst.from(slab), x.from(slab*p.n), p.n)
+	}
+}
+
 // count is the leaf of Count. Its domain is float64 if it skips NaNs.
 func (w *worker) count(dst array, p *piece) {
 	var x array
@@ -152,9 +172,6 @@ func (w *worker) mendMoments(dst *Moments, line piece, x []float64, valid validi
 	}
 	*dst = merged
 }
-
-// From longSlab rows on, a line of one lane is worth a call of its own.
-const longSlab = 16
 
 // subtractMeans sets dst to a piece's packed elements x, less each result's mean. It needs room for as many numbers.
 func subtractMeans(dst, x array, p *piece, means, room []float64) {

@@ -124,7 +124,7 @@ func (w *worker) lifted(p *piece) array {
 // These are the Map kernels for the chosen instruction set.
 var (
 	conversions            [asm.Kinds][asm.Kinds]mapping
-	nanFillings            [asm.Kinds]mapping
+	nanFillings, wideSums  [asm.Kinds]mapping
 	nullFillings           [len(asm.FillNulls)]mapping
 	packings               [len(asm.Pack)][len(asm.Pack[0])]mapping
 	numberTest, difference mapping
@@ -133,6 +133,7 @@ var (
 func installMappings() {
 	for from := range conversions {
 		nanFillings[from] = mappingOf(asm.FillNaNs[from])
+		wideSums[from] = mappingOf(asm.WideSum[from])
 		for to := range conversions[from] {
 			conversions[from][to] = mappingOf(asm.Convert[from][to])
 		}

@@ -90,6 +90,7 @@ type job struct {
 	// domain is the op for the elements of a leaf, and accumulator that for its results.
 	domain, accumulator *kernel
 	convert             mapping // to the domain's type
+	wideSum             mapping // for SumAs of short integers: convert and total in one
 	scale               mapping // from the domain's to the accumulator's, while a product is redone
 	workers             int
 }
@@ -172,7 +173,7 @@ func (w *worker) totals(dst array, p piece) {
 		w.accumulator.totalsOf(dst, m)
 		return
 	}
-	c, size := cut{piece: p, each: 1}, w.workingSize()
+	c, size := cut{piece: p, each: 1}, w.workingSize(&p)
 	switch width := max(1, min(leafBytes, wideLeafBytes/min(p.n, asm.LongestBlock))/size); {
 	case p.slabs > 1 && p.n <= asm.LongestBlock && p.unbroken():
 		c.each = max(1, leafBytes/size/p.slabStep)
@@ -194,11 +195,16 @@ func (w *worker) totals(dst array, p piece) {
 
 // isLeaf reports whether a piece is small enough to need no cutting.
 func (w *worker) isLeaf(p *piece) bool {
-	return p.n <= asm.LongestBlock && int64(p.len())*int64(w.workingSize()) <= leafBytes && (p.slabs == 1 || p.unbroken())
+	return p.n <= asm.LongestBlock && int64(p.len())*int64(w.workingSize(p)) <= leafBytes && (p.slabs == 1 || p.unbroken())
 }
 
 // workingSize returns the bytes that an element takes in a leaf, taking lanes of any size for the widest.
-func (w *worker) workingSize() int { return max(8, w.element.size, w.domain.size) }
+func (w *worker) workingSize(p *piece) int {
+	if w.sumsWide(p) {
+		return w.element.size
+	}
+	return max(8, w.element.size, w.domain.size)
+}
 
 // readsAsItLies reports whether the elements need no lifting and no skipping.
 func (w *worker) readsAsItLies() bool {
@@ -227,13 +233,15 @@ func (w *worker) totalBlocks(dst array, p piece) {
 
 // leaf is totals for at most a block of rows: of one slab, or of several that are unbroken.
 func (w *worker) leaf(dst array, p *piece) {
-	switch w.method {
-	case byCount:
+	switch {
+	case w.method == byCount:
 		w.count(dst, p)
-	case byExtremes:
+	case w.method == byExtremes:
 		w.extremes(dst, p)
-	case byMoments:
+	case w.method == byMoments:
 		w.moments(dst, p)
+	case w.sumsWide(p):
+		w.sumWide(dst, p)
 	default:
 		x := w.lifted(p)
 		if w.scale.kernel != nil {

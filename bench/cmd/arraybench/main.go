@@ -50,7 +50,7 @@ func run(against, rows string, rounds int) error {
 		cases = append(loopCases(100, 1000, 50_000, 4_000_000), axisCases([3]int{16384, 3, 3}, [3]int{256, 256, 256})...)
 		report = againstLoops
 	case "workers":
-		cases = workerCases(1 << 20) // at most 8 MiB, which fits in L3
+		cases = append(workerCases(1<<20), workerCases(3<<20)...) // at most 24 MiB, which fits in L3
 		report = againstWorkers
 	default:
 		return fmt.Errorf("-against is %q, and must be libraries, loops or workers", against)
