@@ -32,10 +32,14 @@ func totalMatrix[T any](k *kernel, dst []T, m matrix) {
 	t := tree[T]{kernel: k, along: m.rowStride}
 	width, slabBytes := tileLen(k.size), m.n*m.lanes*k.size
 	batch := min(width/m.lanes, batchBytes/slabBytes)
+	var columns asm.Columns
+	if slabBytes >= tileBytes && m.n > 2 && !t.hasTotals() { // less does not pay for the calls
+		columns = columnsOf(k)
+	}
 	switch {
 	case t.hasTotals() && m.n <= asm.LongestBlock:
 		batch = chunkBytes / slabBytes
-	case m.lanes == 1 && m.n >= longLine, slabBytes > tileBytes:
+	case m.lanes == 1 && m.n >= longLine, slabBytes > tileBytes, columns != nil:
 		batch = 1
 	}
 	if batch > 1 && m.slabs > 1 { // each operand is a row of several slabs
@@ -45,6 +49,13 @@ func totalMatrix[T any](k *kernel, dst []T, m matrix) {
 			t.total(dst[slab*m.lanes:min(slab+batch, m.slabs)*m.lanes], 0, m.n)
 		}
 		return
+	}
+	if columns != nil {
+		t.columns = newColumnSum(columns, k.size)
+		defer t.columns.release()
+		if m.n <= asm.LongestBlock {
+			width = t.columns.mostLanes(m.n)
+		}
 	}
 	for slab := range m.slabs {
 		results := dst[slab*m.lanes:][:m.lanes]

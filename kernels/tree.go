@@ -16,6 +16,8 @@ type tree[T any] struct {
 	along int
 	// Its lanes are adjacent or, unless block is 0, in blocks that are across bytes apart.
 	block, across int
+
+	columns columnSum // only if block is 0
 }
 
 // firstPart returns the largest power of two below n.
@@ -38,6 +40,8 @@ func (t *tree[T]) total(dst []T, i, n int) {
 		t.totalBlocks(nil, base(dst), pointer(t.at(i)), pointer(t.at(i)), lanes, n, t.across)
 	case n == 1:
 		t.load(dst, i)
+	case t.columns.kernel != nil && n <= asm.LongestBlock:
+		t.columns.total(arrayOf(dst), arrayAt(t.at(i)), lanes, n, t.along)
 	case t.order == Commutative:
 		t.inRows(dst, i, n)
 	case n == 2:

@@ -62,6 +62,24 @@ type Totals = func(dst, x unsafe.Pointer, count, block, stride int)
 // A Dot kernel is Sum's Totals for the rounded products of x and y.
 type Dot = func(dst, x, y unsafe.Pointer, count, block, stride int)
 
+// MostColumns is the most columns that a Columns kernel takes.
+const MostColumns = 8
+
+// A Columns kernel totals a table whose terms are n adjacent elements each, lane by lane. It has rows > 0 whole
+// rows of a power of two of columns, and a short row without so many of the first. dst may be x. In bytes:
+//
+//	for i := range rows * columns {
+//		sums[i%columns] += x + i*stride // the first row is copied
+//	}
+//	for i := range columns - missing {
+//		sums[missing+i] += x + shortRow + i*stride
+//	}
+//	for w := columns / 2; w > 0; w /= 2 {
+//		sums[:w] += sums[w : 2*w]
+//	}
+//	dst = sums[0]
+type Columns = func(dst, x unsafe.Pointer, n, columns, rows, stride, missing, shortRow int)
+
 // A Split kernel puts float64s on two fixed-point grids. n is a multiple of SplitUnit. For each x, in any lane:
 //
 //	coarse := x + offsets[0]
@@ -84,8 +102,9 @@ type (
 
 // These are by instruction set, and empty in a build without assembly.
 var (
-	Dots   [Kinds]map[string]Dot
-	Splits map[string]Split
+	Dots       [Kinds]map[string]Dot
+	SumColumns [Kinds]map[string]Columns
+	Splits     map[string]Split
 )
 
 // Assembly is the kernels of one op and kind for one instruction set.

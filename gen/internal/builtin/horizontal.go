@@ -23,6 +23,16 @@ func addHorizontal(pkg *emit.Package) error {
 			}
 			return "func init() {\n" + code + "}\n"
 		}),
+		pkg.AddAssembly("columns", "unsafe.Pointer", imports, func(a *emit.Architecture) (code string) {
+			for _, k := range []kind{single, double} {
+				sum := binary(ir.Add, k.element.Fields[0].Type)
+				sum.Name = "sum" + k.name
+				code += fmt.Sprintf("SumColumns[%s] = map[string]Columns{\n%s}\n", k.name, a.Kernel(func(t vector.Target) vector.Function {
+					return vector.CompileColumns(t, sum)
+				}))
+			}
+			return "func init() {\n" + code + "}\n"
+		}),
 		pkg.AddAssembly("split", "unsafe.Pointer", imports, func(a *emit.Architecture) string {
 			return fmt.Sprintf("func init() {\nSplits = map[string]Split{\n%s}\n}\n", a.Kernel(compileSplit))
 		}),

@@ -116,23 +116,23 @@ func (k mapper) consume(n int) {
 }
 
 func (k mapper) tail() {
-	k.lastElements(func() { k.emit(k.program(Access{Count: k.lanes, Mask: Tail})) }, k.consume)
+	k.lastElements("", func() { k.emit(k.program(Access{Count: k.lanes, Mask: Tail})) }, k.consume)
 }
 
-// lastElements handles the last N elements, fewer than a step has, and defines the label "end".
-func (k *kernel) lastElements(maskedStep func(), consume func(n int)) {
-	k.JumpIf(N, Is, 0, "end")
+// lastElements handles the last N elements, fewer than a step has, and defines the label prefix+"end".
+func (k *kernel) lastElements(prefix string, maskedStep func(), consume func(n int)) {
+	k.JumpIf(N, Is, 0, prefix+"end")
 	if _, masks := k.Target.(Masker); masks {
 		maskedStep()
 	} else {
 		for n := k.lanes / 2; n > 0; n /= 2 {
-			skip := fmt.Sprintf("tail%d_done", n)
+			skip := fmt.Sprintf("%stail%d_done", prefix, n)
 			k.JumpIf(N, LacksBit, n, skip)
 			consume(n)
 			k.Label(skip)
 		}
 	}
-	k.Label("end")
+	k.Label(prefix + "end")
 }
 
 // CompilePack writes the kernel that copies every stride-th element of a size. It reads the elements as the first

@@ -83,6 +83,9 @@ func (p *Program) AppendStore(temporaries int, x Value, emit func(temporaries []
 	p.insts[len(p.insts)-1].stores = true
 }
 
+// control is Append for code that touches only scalars and labels.
+func (p *Program) control(emit func()) { p.Append(0, nil, func(_, _ []Reg) { emit() }) }
+
 // Op is Append for one output.
 func (p *Program) Op(emit func(out Reg, in []Reg), in ...Value) Value {
 	return p.Append(1, in, func(out, in []Reg) { emit(out[0], in) })[0]

@@ -199,7 +199,7 @@ func (k totals) finish(p *Program, n int, vector func(i int) Value) {
 }
 
 // halve goes depth first, which needs few registers: what meets last is the even values and the odd ones.
-func (k totals) halve(p *Program, n int, value func(i int) Value) Value {
+func (k *kernel) halve(p *Program, n int, value func(i int) Value) Value {
 	if n == 1 {
 		return value(0)
 	}

@@ -32,7 +32,7 @@ func CompileWideSum(t Target, name string, from ir.Type) Function {
 		}
 		k.loop("unrolled", N, unrollFactor*k.lanes, func() { k.consume(unrollFactor * k.lanes) })
 		k.loop("vector", N, k.lanes, func() { k.consume(k.lanes) })
-		k.lastElements(func() { k.emit(k.add(k.lanes, Tail)) }, k.consume)
+		k.lastElements("", func() { k.emit(k.add(k.lanes, Tail)) }, k.consume)
 		k.finish()
 	})
 }

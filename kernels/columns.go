@@ -1,0 +1,113 @@
+package kernels
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"github.com/allfold/allfold/kernels/asm"
+)
+
+const (
+	// streams is how many operands one call reads side by side, if it has the choice. On Zen 5, 32 take half as long again.
+	streams = 8
+	// widestStretch is the most bytes of an operand that are read before the next.
+	widestStretch = 16 << 10
+	// partialBytes has room for a tile from each column of a table.
+	partialBytes = asm.WidestRow * tileBytes
+)
+
+var partials = sync.Pool{New: func() any { return base(make([]uint64, partialBytes/8)) }}
+
+// A columnSum runs the Columns kernel, which totals several columns of a table in registers. The zero value is none.
+type columnSum struct {
+	kernel  asm.Columns
+	partial array // partialBytes, for the results of one pass
+}
+
+// columnsOf returns k's Columns kernel, or nil.
+func columnsOf(k *kernel) asm.Columns {
+	if !k.isSum || !k.assembly {
+		return nil
+	}
+	return asm.SumColumns[k.kind][ISA()]
+}
+
+// newColumnSum borrows memory for elements of a size, until release.
+func newColumnSum(kernel asm.Columns, size int) columnSum {
+	return columnSum{kernel, array{partials.Get().(unsafe.Pointer), size}}
+}
+
+func (c *columnSum) release() { partials.Put(c.partial.first) }
+
+// A pass reduces a table of so many terms to fewer, each of which is the total of some columns, equally far apart.
+type pass struct {
+	width, wholeRows int
+	missing          int // from the left of a short row: all of them, if there is none
+	columns, results int
+}
+
+// firstPass is for at most a block of terms, and two at least.
+func firstPass(terms int) pass {
+	p := pass{width: min(firstPart(terms), asm.WidestRow)}
+	p.wholeRows, p.missing = terms>>floorLog2(p.width), p.width-terms&(p.width-1)
+	p.columns = min(p.width, asm.MostColumns, max(1, streams>>floorLog2(p.wholeRows)))
+	p.results = p.width >> floorLog2(p.columns)
+	return p
+}
+
+func floorLog2(n int) int { return bits.Len(uint(n)) - 1 }
+
+// mostLanes returns how many lanes total can take, of so many operands.
+func (c *columnSum) mostLanes(n int) int {
+	return min(widestStretch, partialBytes/firstPass(n).results) / c.partial.size
+}
+
+// total is that of a tree, for 2 to a block of operands that are along bytes apart.
+func (c *columnSum) total(dst, x array, lanes, n, along int) {
+	p, out := firstPass(n), c.partial
+	if p.results == 1 {
+		out = dst
+	}
+	boundary := p.missing & (p.results - 1) // the results before it have one more column that misses the short row
+	for i, count := 0, 1; i < p.results; i += count {
+		end, missing := p.results, p.missing>>floorLog2(p.results)
+		if i < boundary {
+			end = boundary
+			missing++
+		}
+		if along == lanes*x.size { // the operands join up, and so do the results
+			count = end - i
+		}
+		shortRow := p.wholeRows*p.width - p.missing + missing*p.results
+		c.apply(out.from(i*lanes), x.after(i*along), count*lanes, p.columns, p.wholeRows, p.results*along, missing, shortRow*along)
+	}
+	for left := p.results; left > 1; {
+		columns := min(left, asm.MostColumns)
+		if left >>= floorLog2(columns); left == 1 {
+			out = dst
+		}
+		c.apply(out, c.partial, left*lanes, columns, 1, left*lanes*x.size, columns, 0)
+	}
+}
+
+// apply runs the kernel a chunk at a time. It is never inlined because its prologue is the preemption point.
+//
+//go:noinline
+func (c *columnSum) apply(dst, x array, n, columns, rows, stride, missing, shortRow int) {
+	terms := columns*(rows+1) - missing
+	if terms*n*x.size > chunkBytes {
+		half := firstPart(n)
+		c.apply(dst, x, half, columns, rows, stride, missing, shortRow)
+		c.apply(dst.from(half), x.from(half), n-half, columns, rows, stride, missing, shortRow)
+		return
+	}
+	for i := 0; raceEnabled && i < terms; i++ {
+		at := i * stride
+		if whole := columns * rows; i >= whole {
+			at = shortRow + (i-whole)*stride
+		}
+		reportAccess(dst.first, n*x.size, x.after(at).first, x.after(at).first, n*x.size)
+	}
+	c.kernel(dst.first, x.first, n, columns, rows, stride, missing, shortRow)
+}
