@@ -6,6 +6,7 @@
 package inproc
 
 import (
+	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/failure"
 	"github.com/allfold/allfold/coll/internal/list"
 	"github.com/allfold/allfold/coll/internal/progress"
@@ -116,7 +117,6 @@ func (n *Network) Poll(idle bool) (moved bool) {
 		moved = n.readInbox()
 	}
 	if r := n.copying.First(); r != nil {
-		r.mu.Lock()
 		r.receivePiece()
 		return true
 	}
@@ -143,6 +143,7 @@ func (n *Network) readInbox() (moved bool) {
 		case eager:
 			n.receiveEager(p)
 		case rts:
+			cache.WillFill(p.rendezvous, rendezvousBytes)
 			n.engine.Deliver(p.context, &p.rendezvous.Message)
 		case cts:
 			p.rendezvous.help(n)

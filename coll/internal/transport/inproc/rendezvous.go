@@ -3,6 +3,7 @@ package inproc
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
 	"github.com/allfold/allfold/coll/internal/cache"
@@ -15,23 +16,19 @@ import (
 // bytesPerIdlePoll makes a sender wait for the receiver about as long as buffering would take.
 const bytesPerIdlePoll = 32 << 10
 
-type state uint8
-
-const (
-	offered  state = iota
-	accepted       // the data is being copied to the receive
-	dropped        // by either side
-)
-
 // A rendezvous is a send that both ranks have a hand in.
 type rendezvous struct {
-	mu          sync.Mutex
-	state       state
-	dst, src    buffer.Buffer
-	scratch     *buffer.Scratch // behind src, if the sender has buffered it and is complete
-	front, back int             // the elements between them have yet to be claimed,
-	piece       int             // so many at a time
-	copiers     int
+	// The lock settles whether it is accepted, buffered or dropped. Copying needs none.
+	mu       sync.Mutex
+	accepted bool
+	dropped  atomic.Bool // by either side
+	// Counts of pieces. Whoever lowers unclaimed from above 0 may use both buffers until it lowers unfinished.
+	unclaimed, unfinished atomic.Int64
+	front, back           int // the pieces between them are left, and each rank moves its own end
+	piece                 int // its elements
+
+	dst, src buffer.Buffer
+	scratch  *buffer.Scratch // behind src, if the sender has buffered it and is complete
 
 	sender, receiver *Network
 
@@ -45,6 +42,9 @@ type rendezvous struct {
 	inQueue list.Link[rendezvous] // bufferable or helping
 }
 
+// rendezvousBytes is about the size of one. A rank fetches its lines together, since the other has just written most.
+const rendezvousBytes = 3 * line
+
 var rendezvousPool = sync.Pool{New: func() any {
 	r := new(rendezvous)
 	r.Source = r
@@ -53,7 +53,10 @@ var rendezvousPool = sync.Pool{New: func() any {
 
 func (n *Network) sendRTS(p *peer, t *progress.Transfer) {
 	r := rendezvousPool.Get().(*rendezvous)
-	r.state, r.src, r.sender, r.receiver, r.Envelope, r.send, t.Sink = offered, t.Buffer, n, p.Network, t.Envelope, t, r
+	cache.WillFill(r, rendezvousBytes)
+	p.prepare(0, false)
+	r.accepted, r.sender, r.receiver = false, n, p.Network
+	r.src, r.Envelope, r.send, t.Sink = t.Buffer, t.Envelope, t, r
 	// The receiver of a collective is about to come, and no schedule relies on buffering.
 	if t.Bufferable() && !match.IsCollective(t.Tag) {
 		p.bufferable.Push(&r.inQueue, r)
@@ -90,7 +93,7 @@ func (p *peer) bufferOldest(most int) bool {
 		}
 		r.inQueue.Remove()
 		r.mu.Lock()
-		if r.state == offered {
+		if !r.accepted && !r.dropped.Load() {
 			r.send, r.scratch = nil, buffer.Borrow(bytes)
 			r.src = r.src.PackInto(r.scratch.Bytes)
 			r.mu.Unlock()
@@ -123,7 +126,9 @@ func (r *rendezvous) complete() {
 
 func (r *rendezvous) recycle() {
 	r.dst, r.src, r.send, r.sender, r.receiver = buffer.Buffer{}, buffer.Buffer{}, nil, nil, nil
-	rendezvousPool.Put(r)
+	if !r.dropped.Load() {
+		rendezvousPool.Put(r)
+	}
 }
 
 func (r *rendezvous) Withdraw() {
@@ -137,11 +142,10 @@ func (r *rendezvous) drop() (wasBuffered bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wasBuffered = r.scratch != nil
-	r.state = dropped
-	for r.copiers > 0 {
-		r.mu.Unlock()
+	r.dropped.Store(true)
+	r.unfinished.Add(-max(r.unclaimed.Swap(0), 0))
+	for r.unfinished.Load() > 0 {
 		runtime.Gosched()
-		r.mu.Lock()
 	}
 	r.dst = buffer.Buffer{}
 	if !wasBuffered {
@@ -154,16 +158,26 @@ func (r *rendezvous) drop() (wasBuffered bool) {
 func (r *rendezvous) Accept(t *progress.Transfer) {
 	r.receive = t
 	r.mu.Lock()
-	if r.state == dropped {
+	if r.dropped.Load() {
 		r.mu.Unlock()
 		return
 	}
-	r.state, r.dst, r.front, r.back = accepted, t.Buffer, 0, r.Len
 	bytes, sender := r.src.Bytes(), r.sender
 	shared := bytes >= 2*threshold.LeastRendezvousPiece && r.scratch == nil && len(sender.ring) > 0 && !sender.armed.Load()
-	r.piece = r.src.Fitting(threshold.Slice)
+	pieceBytes := threshold.Slice
 	if shared {
-		r.piece = r.src.Fitting(min(max(threshold.LeastRendezvousPiece, (bytes+1)/2), threshold.MostRendezvousPiece))
+		sender.prepare(0, false)
+		pieceBytes = min(max(threshold.LeastRendezvousPiece, (bytes+1)/2), threshold.MostRendezvousPiece)
+	}
+	r.accepted, r.dst, r.piece = true, t.Buffer, r.src.Fitting(pieceBytes)
+	r.front, r.back = 0, 0
+	if r.Len > 0 {
+		r.back = (r.Len-1)/r.piece + 1
+	}
+	r.unclaimed.Store(int64(r.back))
+	r.unfinished.Store(int64(r.back))
+	r.mu.Unlock()
+	if shared {
 		s := sender.claim()
 		s.kind, s.rendezvous = cts, r
 		r.receiver.post(sender, s)
@@ -172,36 +186,38 @@ func (r *rendezvous) Accept(t *progress.Transfer) {
 }
 
 // copyPiece copies the next piece, if one is left, from the end that is a rank's own.
-// A buffer that travels back and forth thus stays in the same caches. r.mu is held.
-func (r *rendezvous) copyPiece(fromFront bool) {
-	at, n := r.front, min(r.piece, r.back-r.front)
-	if n == 0 || r.state != accepted {
-		return
+// A buffer that travels back and forth thus stays in the same caches.
+func (r *rendezvous) copyPiece(fromFront bool) (more bool) {
+	if r.unclaimed.Load() <= 0 {
+		return false
 	}
+	left := r.unclaimed.Add(-1)
+	if left < 0 {
+		return false
+	}
+	var at int
 	if fromFront {
-		r.front += n
+		at = r.front * r.piece
+		r.front++
 	} else {
-		r.back -= n
-		at = r.back
+		r.back--
+		at = r.back * r.piece
 	}
-	dst, src := r.dst.Sub(at, n), r.src.Sub(at, n)
-	r.copiers++
-	r.mu.Unlock()
-	_ = buffer.CopyWith(cache.Overwrite, dst, src) // both have been checked
-	r.mu.Lock()
-	r.copiers--
+	n := min(r.piece, r.Len-at)
+	_ = buffer.CopyWith(cache.Overwrite, r.dst.Sub(at, n), r.src.Sub(at, n)) // both have been checked
+	r.unfinished.Add(-1)
+	return left > 0
 }
 
-// receivePiece is the receiver's turn. It lets go of r.mu.
+// receivePiece is the receiver's turn.
 func (r *rendezvous) receivePiece() {
 	t, n := r.receive, r.receiver
 	r.inCopying.Remove()
 	r.copyPiece(n.engine.Rank <= r.From)
-	state, finished := r.state, r.front == r.back && r.copiers == 0
-	r.mu.Unlock()
+	finished := r.unfinished.Load() == 0 // before dropped is read, since drop lowers it too
 	t.Moved++
 	switch {
-	case state == dropped:
+	case r.dropped.Load():
 		return
 	case !finished:
 		n.copying.Push(&r.inCopying, r)
@@ -229,12 +245,9 @@ func (r *rendezvous) help(n *Network) {
 
 // sendPiece is the sender's turn.
 func (r *rendezvous) sendPiece() {
-	r.mu.Lock()
-	r.copyPiece(r.From < r.receiver.engine.Rank)
-	if r.front == r.back || r.state != accepted {
+	if !r.copyPiece(r.From < r.receiver.engine.Rank) {
 		r.inQueue.Remove()
 	}
-	r.mu.Unlock()
 }
 
 func (r *rendezvous) releaseBuffer() {
