@@ -14,6 +14,8 @@ import (
 //
 // Its methods advance all of the rank's requests. While nobody calls them, a
 // goroutine takes over within a few milliseconds.
+//
+// Runs of one plan that have ended by the time that Start returns may share a Request.
 type Request progress.Request
 
 var alreadyDone = func() chan struct{} {

@@ -67,10 +67,19 @@ func (x *Exchange) Start(ctx context.Context) *Request {
 		x.send.Deferrable, x.send.Duplex = true, true
 		if x.send.inject() {
 			e.calls++
-			r := e.requests.newRequest()
-			e.requests.end(r, x.ended)
-			return r
+			return x.sentRequest()
 		}
 	}
 	return x.start(ctx)
+}
+
+// sentRequest returns the request of a repeated send that has left at once. Nothing tells
+// such runs apart, so they share one, which saves each an allocation and an atomic store.
+func (x *Exchange) sentRequest() *Request {
+	if x.sent == nil {
+		x.sent = new(Request)
+		x.sent.state.Store(x.ended)
+	}
+	x.engine.requests.countEnd(x.ended)
+	return x.sent
 }

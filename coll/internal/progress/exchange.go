@@ -39,6 +39,7 @@ type Exchange struct {
 	pending    int
 	saved      *buffer.Scratch // Src, if Dst is the same memory
 	inquiries  int             // into a receive from any source
+	sent       *Request        // see sentRequest
 
 	// Of a receive that has been cancelled, but goes on:
 	cause     error

@@ -282,7 +282,8 @@ func (op *Op) finishRequest(status Status, err error) {
 			op.ended = state
 		}
 	}
-	requests.end(op.request, state)
+	requests.countEnd(state)
+	op.request.state.Store(state)
 	op.request = nil
 	for i, w := range op.waiters {
 		w.finish()

@@ -53,11 +53,10 @@ func (s *requestSupply) newState(e *Engine, status Status, err error) *requestSt
 	return state
 }
 
-// end gives r its final state.
-func (s *requestSupply) end(r *Request, state *requestState) {
+// countEnd makes state that of the latest request to end.
+func (s *requestSupply) countEnd(state *requestState) {
 	s.ended++
 	state.order = s.ended
-	r.state.Store(state)
 }
 
 // Refused returns the request of a call that never began.
