@@ -23,6 +23,12 @@ const (
 	// A yield that lasts over slowYield has given a time slice to something that computes. Such yields may take
 	// one part in yieldShare of a rank's time, reckoned over yieldWindow. Past that, it does without.
 	slowYield, yieldShare, yieldWindow = time.Millisecond, 16, 100 * time.Millisecond
+	// No other thread can have run during a yield as short as emptyYield.
+	emptyYield = time.Microsecond
+	// After crowdedTurns yields in a row that let another thread run briefly, a rank takes it that the kernel has put
+	// two ranks on one CPU. The kernel is slow to part threads that never sleep, but looks for an idle CPU whenever it
+	// wakes one. So such a rank parks, once in moveInterval, which costs little if no CPU is idle.
+	crowdedTurns, moveInterval = 2, time.Millisecond
 	// Once in idleTime, a poll tells the network that nothing moves.
 	idleTime = 3 * time.Microsecond
 	// A waiter looks at the clock and at its context once in so many polls.
@@ -39,6 +45,10 @@ type spinRule struct {
 	limit      time.Duration // spinTime or longSpinTime
 	yieldsFrom time.Duration // when it may yield to the kernel again
 	woken      *atomic.Bool  // true until the goroutine rank that this one kicked last has run; may be nil
+
+	turns     int           // yields in a row that let another thread run briefly, up to crowdedTurns
+	switches  int64         // threadSwitches, when it last asked
+	movesFrom time.Duration // when it may park again to leave a crowded CPU
 }
 
 func newSpinRule(c Config) spinRule {
@@ -89,6 +99,33 @@ func (r *spinRule) recordYield(start, end time.Duration) {
 	}
 }
 
+// recordTurn follows a spinner's yield to the kernel. Its length alone proves
+// nothing, since a system call in a sandbox takes longer than a switch elsewhere.
+func (r *spinRule) recordTurn(took time.Duration, countSwitches func() int64) {
+	before := r.switches
+	if emptyYield < took && took <= slowYield {
+		r.switches = countSwitches()
+	}
+	if r.switches == before {
+		r.turns = 0
+	} else {
+		r.turns = min(r.turns+1, crowdedTurns)
+	}
+}
+
+// isCrowded reports whether the rank seems to take turns with another on one CPU, although there are enough for all.
+func (r *spinRule) isCrowded() bool { return r.turns == crowdedTurns }
+
+// claimMove reports whether a crowded rank should park now, to be woken on another CPU.
+func (r *spinRule) claimMove() bool {
+	now := clock()
+	if now < r.movesFrom {
+		return false
+	}
+	r.movesFrom = now + moveInterval
+	return true
+}
+
 // handOffs returns how often a rank that shares its CPU yields before it parks.
 func (r *spinRule) handOffs() int {
 	if r.OwnsThreads && !r.mayYield() {
@@ -98,7 +135,8 @@ func (r *spinRule) handOffs() int {
 }
 
 // yield offers the CPU to whatever may be queued behind this rank. It lets go of the lock meanwhile.
-func (r *spinRule) yield(lock sync.Locker) {
+// It returns how long the kernel took, or 0 if that was not asked.
+func (r *spinRule) yield(lock sync.Locker) time.Duration {
 	takesTurns := !r.OwnsThreads && r.sharesCPU()
 	if takesTurns || r.singleThreaded() {
 		lock.Unlock()
@@ -106,7 +144,7 @@ func (r *spinRule) yield(lock sync.Locker) {
 		lock.Lock()
 	}
 	if takesTurns || !r.mayYield() {
-		return
+		return 0
 	}
 	lock.Unlock()
 	start := clock()
@@ -114,17 +152,22 @@ func (r *spinRule) yield(lock sync.Locker) {
 	end := clock()
 	lock.Lock()
 	r.recordYield(start, end)
+	return end - start
 }
 
 // spin polls until w is done, or should park. It yields at doubling intervals, so half a dozen
 // times at most: the kernel may have woken the awaited rank on this CPU, although another is idle.
+// Once that is evident, it yields after each poll that moves nothing.
 func (w *waiter) spin() {
 	e := w.engine
 	var watch stopwatch
 	idle, idleAt, yieldAt := false, idleTime, handOffTime
 	for {
-		moved := false
-		for range pollsPerLook {
+		moved, crowded, polls := false, e.rule.isCrowded(), pollsPerLook
+		if crowded {
+			polls = 1
+		}
+		for range polls {
 			if e.step(w, Spin, idle) {
 				moved = true
 			} else if !w.done {
@@ -142,16 +185,18 @@ func (w *waiter) spin() {
 		if !w.maySpin(watch.started()) {
 			return
 		}
-		quiet := watch.after(pollsPerLook)
-		if e.rule.isSpent(quiet) {
+		quiet := watch.after(polls)
+		awaitsTurn := crowded && !moved && !w.hasWork()
+		if e.rule.isSpent(quiet) || awaitsTurn && e.rule.claimMove() {
 			return
 		}
 		if quiet >= idleAt {
 			idle, idleAt = true, quiet+idleTime
 		}
-		if quiet >= yieldAt {
-			yieldAt = 2 * quiet
-			e.rule.yield(e)
+		if quiet >= yieldAt || awaitsTurn {
+			yieldAt = max(2*quiet, handOffTime)
+			took := e.rule.yield(e)
+			e.rule.recordTurn(took, threadSwitches)
 		}
 	}
 }

@@ -53,6 +53,37 @@ func TestSlowYieldsAreRationed(t *testing.T) {
 	})
 }
 
+func TestCrowdingTakesBriefTurnsInARow(t *testing.T) {
+	type yield struct {
+		took     time.Duration
+		switches int64
+	}
+	turn := yield{10 * time.Microsecond, 1}
+	for _, c := range []struct {
+		name   string
+		yields []yield
+		want   bool
+	}{
+		{"one turn", []yield{turn}, false},
+		{"two turns", []yield{turn, turn}, true},
+		{"three turns", []yield{turn, turn, turn}, true},
+		{"alone again", []yield{turn, turn, {emptyYield / 2, 0}}, false},
+		{"a busy program", []yield{turn, turn, {3 * slowYield, 1}}, false},
+		{"slow system calls", []yield{{turn.took, 0}, {turn.took, 0}}, false},
+		{"a clock that stands still", []yield{{0, 1}, {0, 1}}, false},
+	} {
+		r := newSpinRule(Config{Traits: ProcessTraits})
+		var switches int64
+		for _, y := range c.yields {
+			switches += y.switches
+			r.recordTurn(y.took, func() int64 { return switches })
+		}
+		if got := r.isCrowded(); got != c.want {
+			t.Errorf("%s: crowded is %v; want %v", c.name, got, c.want)
+		}
+	}
+}
+
 func TestSpinRuleFollowsGOMAXPROCS(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	r := newSpinRule(Config{Goroutines: 2})
@@ -86,6 +117,23 @@ func TestSpinEndsThoughTheClockStandsStill(t *testing.T) {
 		e.newWaiter().spin()
 		if want := int(spinTime / leastPollTime); n.polls < want || n.polls > want+2*pollsPerLook {
 			t.Errorf("it polled %d times; want about %d", n.polls, want)
+		}
+	})
+}
+
+func TestCrowdedSpinnerParksOnceInAnInterval(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e, n := NewEngine(Config{}), new(emptyNetwork)
+		e.Network = n
+		for i, want := range []bool{true, false, true, false} {
+			e.Lock()
+			e.rule.turns, n.polls = crowdedTurns, 0
+			e.newWaiter().spin()
+			e.Unlock()
+			if got := n.polls == 1; got != want {
+				t.Errorf("spin %d polled %d times; want parking at once to be %v", i, n.polls, want)
+			}
+			time.Sleep(moveInterval / 2)
 		}
 	})
 }
