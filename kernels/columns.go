@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"math/bits"
 	"sync"
 	"unsafe"
 
@@ -23,6 +22,7 @@ var partials = sync.Pool{New: func() any { return base(make([]uint64, partialByt
 type columnSum struct {
 	kernel  asm.Columns
 	partial array // partialBytes, for the results of one pass
+	first   pass  // of the last total, since planning each of many small slabs is slow
 }
 
 // columnsOf returns k's Columns kernel, or nil.
@@ -35,56 +35,64 @@ func columnsOf(k *kernel) asm.Columns {
 
 // newColumnSum borrows memory for elements of a size, until release.
 func newColumnSum(kernel asm.Columns, size int) columnSum {
-	return columnSum{kernel, array{partials.Get().(unsafe.Pointer), size}}
+	return columnSum{kernel: kernel, partial: array{partials.Get().(unsafe.Pointer), size}}
 }
 
 func (c *columnSum) release() { partials.Put(c.partial.first) }
 
-// A pass reduces a table of so many terms to fewer, each of which is the total of some columns, equally far apart.
+// A pass reduces a table of terms to fewer results. Each is the total of some columns, equally far apart.
 type pass struct {
-	width, wholeRows int
-	missing          int // from the left of a short row: all of them, if there is none
+	terms, wholeRows int
 	columns, results int
+	// So many of a result's columns miss the short row, and one more for the results before boundary.
+	missing, boundary int
 }
 
 // firstPass is for at most a block of terms, and two at least.
 func firstPass(terms int) pass {
-	p := pass{width: min(firstPart(terms), asm.WidestRow)}
-	p.wholeRows, p.missing = terms>>floorLog2(p.width), p.width-terms&(p.width-1)
-	p.columns = min(p.width, asm.MostColumns, max(1, streams>>floorLog2(p.wholeRows)))
-	p.results = p.width >> floorLog2(p.columns)
+	width := min(firstPart(terms), asm.WidestRow)
+	p := pass{terms: terms, wholeRows: terms / width}
+	p.columns = min(width, asm.MostColumns, firstPart(max(1, streams/p.wholeRows)+1))
+	p.results = width / p.columns
+	missing := width - terms%width
+	p.missing, p.boundary = missing/p.results, missing%p.results
 	return p
 }
 
-func floorLog2(n int) int { return bits.Len(uint(n)) - 1 }
-
 // mostLanes returns how many lanes total can take, of so many operands.
 func (c *columnSum) mostLanes(n int) int {
-	return min(widestStretch, partialBytes/firstPass(n).results) / c.partial.size
+	return min(widestStretch, partialBytes/c.plan(n).results) / c.partial.size
+}
+
+func (c *columnSum) plan(terms int) *pass {
+	if c.first.terms != terms {
+		c.first = firstPass(terms)
+	}
+	return &c.first
 }
 
 // total is that of a tree, for 2 to a block of operands that are along bytes apart.
 func (c *columnSum) total(dst, x array, lanes, n, along int) {
-	p, out := firstPass(n), c.partial
+	p, out := c.plan(n), c.partial
 	if p.results == 1 {
 		out = dst
 	}
-	boundary := p.missing & (p.results - 1) // the results before it have one more column that misses the short row
 	for i, count := 0, 1; i < p.results; i += count {
-		end, missing := p.results, p.missing>>floorLog2(p.results)
-		if i < boundary {
-			end = boundary
+		end, missing := p.results, p.missing
+		if i < p.boundary {
+			end = p.boundary
 			missing++
 		}
 		if along == lanes*x.size { // the operands join up, and so do the results
 			count = end - i
 		}
-		shortRow := p.wholeRows*p.width - p.missing + missing*p.results
+		shortRow := n - (p.columns-missing)*p.results
 		c.apply(out.from(i*lanes), x.after(i*along), count*lanes, p.columns, p.wholeRows, p.results*along, missing, shortRow*along)
 	}
 	for left := p.results; left > 1; {
 		columns := min(left, asm.MostColumns)
-		if left >>= floorLog2(columns); left == 1 {
+		left = max(1, left/asm.MostColumns)
+		if left == 1 {
 			out = dst
 		}
 		c.apply(out, c.partial, left*lanes, columns, 1, left*lanes*x.size, columns, 0)
