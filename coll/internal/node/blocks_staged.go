@@ -13,7 +13,7 @@ import (
 // slot has a part for each. The first slot of a negotiated job starts with the blocks' lengths.
 type stagedBlocks struct {
 	blocks
-	*blocksPlan
+	blocksPlan
 }
 
 // A blocksPlan is how a job is cut.
@@ -49,7 +49,7 @@ func (c *Comm) planBlocks(job *call.Job) (b blocksPlan) {
 }
 
 func (b *stagedBlocks) begin(p *pipeline) int {
-	b.blocks, b.blocksPlan = newBlocks(p), &p.plan.blocks
+	b.blocks, b.blocksPlan = newBlocks(p), p.plan.blocks
 	return b.steps
 }
 
