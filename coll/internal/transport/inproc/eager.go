@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/allfold/allfold/coll/internal/buffer"
-	"github.com/allfold/allfold/coll/internal/cache"
 	"github.com/allfold/allfold/coll/internal/match"
 	"github.com/allfold/allfold/coll/internal/progress"
 	"github.com/allfold/allfold/coll/internal/threshold"
@@ -26,7 +25,8 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 		return false
 	}
 	p.credit.Spend(bytes)
-	n.prepareBurst(p, bytes)
+	p.prepare(bytes, n.headAtSend == n.head) // two sends in a row are likely to have more behind them
+	n.headAtSend = n.head
 	var scratch *buffer.Scratch
 	if bytes > threshold.InboxInline {
 		scratch = buffer.Borrow(bytes)
@@ -40,31 +40,6 @@ func (n *Network) Inject(t *progress.Transfer) bool {
 	s.context, s.hash, s.tag, s.total = t.To.Context, t.Hash, t.Tag, t.Total
 	n.post(p.Network, s)
 	return true
-}
-
-// A burst is the eager sends to one peer between two reads of the sender's inbox.
-type burst struct {
-	to              *peer
-	head            uint32 // of that inbox
-	sends, prepared int
-}
-
-// prepareBurst starts fetching packets. A burst is likely to be as long as the last
-// one, so its first send fetches them together. Beyond those it stays a few ahead.
-func (n *Network) prepareBurst(p *peer, bytes int) {
-	b := &n.burst
-	switch {
-	case b.to != p:
-		*b = burst{to: p, head: n.head, prepared: 1}
-		p.prepare(0, 1, bytes)
-	case b.head != n.head:
-		b.head, b.sends, b.prepared = n.head, 0, min(b.sends, cache.BurstFrames)
-		p.prepare(0, b.prepared, bytes)
-	case b.sends >= b.prepared:
-		p.prepare(0, 1, bytes)
-		p.prepare(cache.CellsAhead, 1, bytes)
-	}
-	b.sends++
 }
 
 func (n *Network) Extract(context uint64, e *match.Envelope, into buffer.Buffer) bool {

@@ -83,17 +83,18 @@ type slot struct {
 	inRing bool
 }
 
-// prepare starts fetching count packets for messages of so many bytes, from so far ahead of the next.
-func (b *inbox) prepare(ahead uint32, count, bytes int) {
+// prepare starts fetching the packet for a message of so many bytes and, in a burst, that for a later one.
+func (b *inbox) prepare(bytes int, burst bool) {
 	if len(b.ring) == 0 {
 		return
 	}
-	at := b.tail.Load() + ahead
+	at := b.tail.Load()
 	if bytes > threshold.InboxInline {
 		bytes = 0
 	}
-	for i := range uint32(count) {
-		cache.WillFill(b.cell(at+i), line-threshold.InboxInline+bytes)
+	cache.WillFill(b.cell(at), line-threshold.InboxInline+bytes)
+	if burst {
+		cache.WillFill(b.cell(at+cache.CellsAhead), line-threshold.InboxInline+bytes)
 	}
 }
 

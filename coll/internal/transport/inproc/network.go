@@ -21,10 +21,10 @@ type Network struct {
 	first     int
 	worldSize int
 
-	peers    map[int]*peer
-	lastPeer *peer
-	burst    burst
-	spare    []*message
+	peers      map[int]*peer
+	lastPeer   *peer
+	headAtSend uint32 // of its inbox, at the last eager send
+	spare      []*message
 
 	copying   list.List[rendezvous] // accepted, and too long to copy in one go
 	helping   list.List[rendezvous] // sends of that kind

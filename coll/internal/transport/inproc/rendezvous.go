@@ -54,7 +54,7 @@ var rendezvousPool = sync.Pool{New: func() any {
 func (n *Network) sendRTS(p *peer, t *progress.Transfer) {
 	r := rendezvousPool.Get().(*rendezvous)
 	cache.WillFill(r, rendezvousBytes)
-	p.prepare(0, 1, 0)
+	p.prepare(0, false)
 	r.accepted, r.sender, r.receiver = false, n, p.Network
 	r.src, r.Envelope, r.send, t.Sink = t.Buffer, t.Envelope, t, r
 	// The receiver of a collective is about to come, and no schedule relies on buffering.
@@ -166,7 +166,7 @@ func (r *rendezvous) Accept(t *progress.Transfer) {
 	shared := bytes >= 2*threshold.LeastRendezvousPiece && r.scratch == nil && len(sender.ring) > 0 && !sender.armed.Load()
 	pieceBytes := threshold.Slice
 	if shared {
-		sender.prepare(0, 1, 0)
+		sender.prepare(0, false)
 		pieceBytes = min(max(threshold.LeastRendezvousPiece, (bytes+1)/2), threshold.MostRendezvousPiece)
 	}
 	r.accepted, r.dst, r.piece = true, t.Buffer, r.src.Fitting(pieceBytes)
