@@ -21,6 +21,8 @@ func TestRaceDetectorSeesAssembly(t *testing.T) {
 		return dtype.NewView(src, first, 1, dtype.Vector(32, 1, 2, dtype.Elem()))
 	}
 	writeSrc, writeDst := func() { src[40] = 1 }, func() { dst[1] = 1 }
+	// The detector remembers only four accesses to a word, so a write to one of its bytes could go unseen.
+	writeBitmap := func() { copy(bitmap, "all of 8") }
 	cases := map[string]struct {
 		call, beside func()
 		races        bool
@@ -32,7 +34,7 @@ func TestRaceDetectorSeesAssembly(t *testing.T) {
 		"Count":      {func() { kernels.Aggregate(src, kernels.Count[float64](), kernels.SkipNaN()) }, writeSrc, true},
 		"MinMax":     {func() { kernels.Aggregate(src, kernels.MinMax[float64]()) }, writeSrc, true},
 		"MeanVar":    {func() { kernels.Aggregate(src, stats) }, writeSrc, true},
-		"bitmap":     {func() { kernels.Aggregate(src, sum, kernels.Valid(bitmap, 0)) }, func() { bitmap[5] = 1 }, true},
+		"bitmap":     {func() { kernels.Aggregate(src, sum, kernels.Valid(bitmap, 0)) }, writeBitmap, true},
 		"stride":     {func() { kernels.AggregateView(everyOther(0), sum) }, writeSrc, true},
 		"gaps":       {func() { kernels.AggregateView(everyOther(1), sum) }, writeSrc, false},
 		"rows":       {func() { kernels.AggregateAxis(dst[:2], dtype.Slice(src), []int{2, 32}, 1, sum) }, writeDst, true},
