@@ -28,7 +28,7 @@ const (
 	// After crowdedTurns yields in a row that let another thread run briefly, a rank takes it that the kernel has put
 	// two ranks on one CPU. The kernel is slow to part threads that never sleep, but looks for an idle CPU whenever it
 	// wakes one. So such a rank parks, once in moveInterval, which costs little if no CPU is idle.
-	crowdedTurns, moveInterval = 2, time.Millisecond
+	crowdedTurns, moveInterval = 8, time.Millisecond
 	// Once in idleTime, a poll tells the network that nothing moves.
 	idleTime = 3 * time.Microsecond
 	// A waiter looks at the clock and at its context once in so many polls.
@@ -123,6 +123,7 @@ func (r *spinRule) claimMove() bool {
 		return false
 	}
 	r.movesFrom = now + moveInterval
+	r.turns = 0 // or a rank that computes between its waits would park in each, and never learn that it is alone
 	return true
 }
 

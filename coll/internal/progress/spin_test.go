@@ -2,6 +2,7 @@ package progress
 
 import (
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -59,18 +60,19 @@ func TestCrowdingTakesBriefTurnsInARow(t *testing.T) {
 		switches int64
 	}
 	turn := yield{10 * time.Microsecond, 1}
+	enough := slices.Clip(slices.Repeat([]yield{turn}, crowdedTurns))
 	for _, c := range []struct {
 		name   string
 		yields []yield
 		want   bool
 	}{
-		{"one turn", []yield{turn}, false},
-		{"two turns", []yield{turn, turn}, true},
-		{"three turns", []yield{turn, turn, turn}, true},
-		{"alone again", []yield{turn, turn, {emptyYield / 2, 0}}, false},
-		{"a busy program", []yield{turn, turn, {3 * slowYield, 1}}, false},
-		{"slow system calls", []yield{{turn.took, 0}, {turn.took, 0}}, false},
-		{"a clock that stands still", []yield{{0, 1}, {0, 1}}, false},
+		{"too few turns", enough[1:], false},
+		{"enough turns", enough, true},
+		{"more turns", append(enough, turn), true},
+		{"alone again", append(enough, yield{emptyYield / 2, 0}), false},
+		{"a busy program", append(enough, yield{3 * slowYield, 1}), false},
+		{"slow system calls", slices.Repeat([]yield{{turn.took, 0}}, crowdedTurns), false},
+		{"a clock that stands still", slices.Repeat([]yield{{0, 1}}, crowdedTurns), false},
 	} {
 		r := newSpinRule(Config{Traits: ProcessTraits})
 		var switches int64
@@ -81,6 +83,14 @@ func TestCrowdingTakesBriefTurnsInARow(t *testing.T) {
 		if got := r.isCrowded(); got != c.want {
 			t.Errorf("%s: crowded is %v; want %v", c.name, got, c.want)
 		}
+	}
+}
+
+func TestParkingToMoveEndsCrowding(t *testing.T) {
+	r := newSpinRule(Config{Traits: ProcessTraits})
+	r.turns = crowdedTurns
+	if moves := r.claimMove(); !moves || r.isCrowded() {
+		t.Errorf("parks is %v, and crowded %v; want true, and false", moves, r.isCrowded())
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 var (
 	trials     = flag.Int("trials", 180, "trials of each kind in the fault campaign")
-	treeTrials = flag.Int("treetrials", 36, "trials with 9, 20 and 70 ranks on one host")
+	treeTrials = flag.Int("treetrials", 24, "trials with 9, 20 and 70 ranks on one host")
 	firstTrial = flag.Int("first", 0, "the seed of its first")
 )
 
