@@ -78,7 +78,7 @@ func NewAggregator[T, A any](lift func(T) A, op Op[A]) Aggregator[T, A] {
 	a.custom = &customLift{newElementType[T](), func(dst, x array, valid []uint64, n int) {
 		lifted, elements := sliceOf[A](dst, n), sliceOf[T](x, n)
 		for i := range lifted {
-			if valid == nil || valid[i/64]>>(i%64)&1 != 0 {
+			if isValid(valid, i) {
 				lifted[i] = lift(elements[i])
 			} else {
 				lifted[i] = identity

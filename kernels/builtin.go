@@ -173,6 +173,7 @@ var (
 
 func installHorizontal() {
 	for kind := range dots {
+		sums[kind].columns = asm.SumColumns[kind][ISA()]
 		dots[kind] = asm.Dots[kind][ISA()]
 	}
 	split = asm.Splits[ISA()]

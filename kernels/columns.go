@@ -25,14 +25,6 @@ type columnSum struct {
 	first   pass  // of the last total, since planning each of many small slabs is slow
 }
 
-// columnsOf returns k's Columns kernel, or nil.
-func columnsOf(k *kernel) asm.Columns {
-	if !k.isSum || !k.assembly {
-		return nil
-	}
-	return asm.SumColumns[k.kind][ISA()]
-}
-
 // newColumnSum borrows memory for elements of a size, until release.
 func newColumnSum(kernel asm.Columns, size int) columnSum {
 	return columnSum{kernel: kernel, partial: array{partials.Get().(unsafe.Pointer), size}}

@@ -160,8 +160,7 @@ func (w *worker) mendMoments(dst *Moments, line piece, x []float64, valid validi
 	var merged Moments
 	for row := range line.n {
 		i := line.first + row*line.rowStep
-		isNull := valid != nil && valid.words()[i/64]>>(i%64)&1 == 0
-		if isNull || w.fillNaNs.kernel != nil && math.IsNaN(x[i]) {
+		if !isValid(valid.words(), i) || w.fillNaNs.kernel != nil && math.IsNaN(x[i]) {
 			continue
 		}
 		if !isFinite(x[i]) {

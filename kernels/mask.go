@@ -28,6 +28,9 @@ func (v validity) words() []uint64 {
 	return v[1:]
 }
 
+// isValid reports whether element i has its bit set in a validity's words. Without words, all are valid.
+func isValid(words []uint64, i int) bool { return words == nil || words[i/64]>>(i%64)&1 != 0 }
+
 // count is for a validity whose bits beyond its elements are clear.
 func (v validity) count() (valid int) {
 	for _, word := range v.words() {

@@ -34,7 +34,7 @@ func totalMatrix[T any](k *kernel, dst []T, m matrix) {
 	batch := min(width/m.lanes, batchBytes/slabBytes)
 	var columns asm.Columns
 	if slabBytes >= tileBytes && m.n > 2 && !t.hasTotals() { // less does not pay for the calls
-		columns = columnsOf(k)
+		columns = k.columns
 	}
 	switch {
 	case t.hasTotals() && m.n <= asm.LongestBlock:

@@ -57,6 +57,7 @@ type kernel struct {
 	contiguous asm.Contiguous
 	strided    asm.Strided // may be nil
 	totals     asm.Totals  // may be nil
+	columns    asm.Columns // may be nil
 	assembly   bool        // the race detector cannot see what the kernels touch
 	tiles      *sync.Pool  // scratch space for tileLen elements
 
