@@ -4,14 +4,14 @@ import "slices"
 
 // Elem returns the layout of one element.
 func Elem() Layout {
-	return Layout{loop: plainLoop{count: 1, block: 1}, frame: plainFrame{extent: 1}}
+	return Layout{loop: plainLoop{sizes: pairOf(1, 1)}, frame: frameOf(1, 0)}
 }
 
 // Contiguous returns count copies of a layout, each one extent after the last.
 func Contiguous(count int, of Layout) Layout {
-	if of.isPlainBlock() && isPlainCount(count) && int64(count)*int64(of.loop.block) < plainLimit {
-		block := int32(count) * of.loop.block
-		return Layout{loop: plainLoop{count: 1, block: block}, frame: plainFrame{extent: block, depth: of.frame.depth + 1}}
+	if of.isPlainBlock() && isPlainCount(count) && int64(count)*int64(of.loop.block()) < plainLimit {
+		block := count * of.loop.block()
+		return Layout{loop: plainBlocks(0, 1, block, 0), frame: frameOf(block, of.frame.depth()+1)}
 	}
 	b := builder{name: "Contiguous"}
 	return b.finish(b.block(b.nonNegative("count", count), b.child(of)))
@@ -29,18 +29,19 @@ func HVector(count, blockLen, stride int, of Layout) Layout {
 }
 
 func vector(count, blockLen, stride int, inExtents bool, of Layout) Layout {
-	if !of.isPlainBlock() || !isPlainCount(count) || !isPlainCount(blockLen) || !isPlainDistance(stride) {
+	return inlined(func() Layout {
+		block, step := int64(blockLen)*int64(of.loop.block()), int64(stride)
+		if inExtents {
+			step *= int64(of.loop.block())
+		}
+		extent := int64(count-1)*max(step, -step) + block
+		// These products count only if their factors are plain, and then they cannot overflow.
+		if of.isPlainBlock() && isPlainCount(count) && isPlainCount(blockLen) && isPlainDistance(stride) &&
+			block <= plainLimit && isPlainDistance(step) && int64(count)*block <= plainLimit && extent < plainLimit {
+			return Layout{loop: plainBlocks(0, count, int(block), int(step)), frame: frameOf(int(extent), of.frame.depth()+1)}
+		}
 		return buildVector(count, blockLen, stride, inExtents, of)
-	}
-	block, step := int64(blockLen)*int64(of.loop.block), int64(stride)
-	if inExtents {
-		step *= int64(of.loop.block)
-	}
-	extent := int64(count-1)*max(step, -step) + block
-	if block > plainLimit || !isPlainDistance(step) || int64(count)*block > plainLimit || extent >= plainLimit {
-		return buildVector(count, blockLen, stride, inExtents, of)
-	}
-	return Layout{loop: plainBlocks(int64(count), block, step), frame: plainFrame{extent: int32(extent), depth: of.frame.depth + 1}}
+	})
 }
 
 func buildVector(count, blockLen, stride int, inExtents bool, of Layout) Layout {
@@ -88,11 +89,23 @@ func Struct(blockLens, displs []int, of []Layout) Layout {
 // dimension d the array has sizes[d] of them, and the box takes subsizes[d]
 // from starts[d] on. The extent is that of the whole array.
 func Subarray(sizes, subsizes, starts []int, of Layout) Layout {
-	if len(sizes) == 2 && len(subsizes) == 2 && len(starts) == 2 {
-		if l, ok := plainSubarray((*[2]int)(sizes), (*[2]int)(subsizes), (*[2]int)(starts), of); ok {
-			return l
+	return inlined(func() Layout {
+		if len(sizes) != 2 || len(subsizes) != 2 || len(starts) != 2 || !of.isPlainBlock() {
+			return buildSubarray(sizes, subsizes, starts, of)
 		}
-	}
+		unit := of.loop.block()
+		length := int64(sizes[1]) * int64(unit)
+		if !isPlainRange(starts[0], subsizes[0], sizes[0]) || !isPlainRange(starts[1], subsizes[1], sizes[1]) ||
+			length >= plainLimit || int64(sizes[0])*length >= plainLimit {
+			return buildSubarray(sizes, subsizes, starts, of)
+		}
+		row := int(length)
+		loop := plainBlocks(starts[0]*row+starts[1]*unit, subsizes[0], subsizes[1]*unit, row)
+		return Layout{loop: loop, frame: frameOf(sizes[0]*row, of.frame.depth()+2) | markedFrame}
+	})
+}
+
+func buildSubarray(sizes, subsizes, starts []int, of Layout) Layout {
 	b := builder{name: "Subarray"}
 	b.sameLength("sizes", len(sizes), "subsizes", len(subsizes))
 	b.sameLength("sizes", len(sizes), "starts", len(starts))
@@ -119,9 +132,15 @@ func Subarray(sizes, subsizes, starts []int, of Layout) Layout {
 // As in MPI, these stick: a layout built on it takes its bounds from its
 // resized parts alone.
 func Resized(of Layout, lb, extent int) Layout {
-	if of.loop.count > 0 && lb == 0 && isPlainDistance(extent) && of.frame.depth < maxDepth {
-		return Layout{loop: of.loop, frame: plainFrame{int32(extent), of.frame.depth + 1, true}}
-	}
+	return inlined(func() Layout {
+		if of.loop.count() > 0 && lb == 0 && isPlainDistance(extent) && of.frame.depth() < maxDepth {
+			return Layout{loop: of.loop, frame: frameOf(extent, of.frame.depth()+1) | markedFrame}
+		}
+		return buildResized(of, lb, extent)
+	})
+}
+
+func buildResized(of Layout, lb, extent int) Layout {
 	b := builder{name: "Resized"}
 	return b.finish(layout{shape: b.child(of).shape, bounds: interval{lb, b.add(lb, extent)}, marked: true})
 }

@@ -1,7 +1,6 @@
 package dtype
 
 import (
-	"fmt"
 	"math"
 	"math/bits"
 	"unsafe"
@@ -19,15 +18,10 @@ func Field[S, T any](records []S, field func(*S) *T) View[T] {
 		if field == nil || len(records) == 0 {
 			return noField[T](field == nil)
 		}
-		placeIn := func(record *S) place { return placeOf(record, field(record), 1) }
-		first := placeIn(&records[0])
-		return fieldView[S, T](records, placeIn, first, strayFinder[S, T](records, placeIn)(first))
+		pick := func(record *S) (*T, int) { return field(record), 1 }
+		return fieldView(records, pick, sampler[S, T]()(records, pick))
 	})
 }
-
-// inlined lets a function be inlined whose body is above the compiler's budget, which is higher for a literal
-// that is called once. The caller's field function is then inlined too, and trying it costs a cycle rather than a call.
-func inlined[R any](body func() R) R { return body() }
 
 // ArrayField is [Field] for an array in each record, or a part of one, as in
 // func(p *Particle) []float64 { return p.Force[:] }. Its length must be the same in all records too.
@@ -36,12 +30,11 @@ func ArrayField[S, T any](records []S, field func(*S) []T) View[T] {
 		if field == nil || len(records) == 0 {
 			return noField[T](field == nil)
 		}
-		placeIn := func(record *S) place {
+		pick := func(record *S) (*T, int) {
 			elements := field(record)
-			return placeOf(record, unsafe.SliceData(elements), len(elements))
+			return unsafe.SliceData(elements), len(elements)
 		}
-		first := placeIn(&records[0])
-		return fieldView[S, T](records, placeIn, first, strayFinder[S, T](records, placeIn)(first))
+		return fieldView(records, pick, sampler[S, T]()(records, pick))
 	})
 }
 
@@ -51,6 +44,9 @@ func noField[T any](isNil bool) View[T] {
 	}
 	return View[T]{}
 }
+
+// A picker is the function of a Field or an ArrayField. It returns n elements of a record.
+type picker[S, T any] = func(record *S) (first *T, n int)
 
 // A place is where some elements lie in a record. Without any bytes, its offset is 0.
 type place struct {
@@ -70,63 +66,30 @@ func isInRecord[S, T any](p place) bool {
 	return bytes <= recordSize && p.offset <= recordSize-bytes
 }
 
-// sampledRecords bounds the records that a field function is tried on.
-const sampledRecords = 64
+const otherPlace = "the field is not the same part of %s; its place must be the same in all records, whatever they hold"
 
-// strayFinder returns a literal, so that it can be inlined. That returns a record of the
-// sample in which the field has another place than in the first, or else 0.
-func strayFinder[S, T any](records []S, placeIn func(*S) place) func(first place) int {
-	return func(first place) int {
-		last, spacing := len(records)-1, len(records)/sampledRecords
-		switch {
-		case last == 0 || !isInRecord[S, T](first):
-			return 0
-		case spacing <= 1:
-			head := records[:min(last, sampledRecords-1)]
-			for i := 1; i < len(head); i++ {
-				if placeIn(&head[i]) != first {
-					return i
-				}
-			}
-		default:
-			for sample, shift := 1, 0; sample < sampledRecords-1; sample++ {
-				shift++ // so that no period hides in the spacing
-				if shift == spacing {
-					shift = 0
-				}
-				if i := sample*spacing + shift; placeIn(&records[i]) != first {
-					return i
-				}
-			}
-		}
-		if placeIn(&records[last]) != first {
-			return last
-		}
-		return 0
-	}
-}
-
-// fieldView ends Field and ArrayField. first is the place in record 0, and stray, unless it is 0, a record that has another.
-func fieldView[S, T any](records []S, placeIn func(*S) place, first place, stray int) View[T] {
-	const otherPlace = "the field is not the same part of %s; its place must be the same in all records, whatever they hold"
+// fieldView ends Field and ArrayField.
+func fieldView[S, T any](records []S, pick picker[S, T], sampled sample) View[T] {
+	first := sampled.first
+	recordSize, size := int(unsafe.Sizeof(records[0])), int(unsafe.Sizeof(*new(T)))
 	overflow, n := bits.Mul(uint(len(records)), uint(first.n))
 	switch {
 	case overflow > 0 || n > math.MaxInt:
 		return badView[T]("%d records of %d elements overflow an int", len(records), first.n)
 	case !isInRecord[S, T](first):
-		return badView[T]("the field of %d bytes lies outside its record of %d bytes", first.n*sizeOf[T](), sizeOf[S]())
-	case stray > 0:
-		return badView[T](otherPlace, fmt.Sprint("records 0 and ", stray))
+		return badView[T]("the field of %d bytes lies outside its record of %d bytes", first.n*size, recordSize)
+	case sampled.to > 0:
+		return badView[T](otherPlace, sampled.String())
 	}
-	if which := probeRecordsOf[S]().stray(placeIn, first); which != "" {
+	if which := strayProbe(pick, first); which != "" {
 		return badView[T](otherPlace, which)
 	}
 	if n == 0 {
 		return View[T]{}
 	}
 	base := unsafe.Add(unsafe.Pointer(&records[0]), first.offset)
-	if h, ok := runHandle(base, len(records), first.n, int64(sizeOf[S]()), sizeOf[T]()); ok {
-		return viewOf[T](h)
+	if h, ok := runHandle(base, len(records), first.n, int64(recordSize), size); ok {
+		return View[T]{(*T)(base), h.n, h.form, nil}
 	}
-	return viewOf[T](handleOf(base, sizeOf[T](), shape{count: len(records), stride: sizeOf[S](), block: first.n}, 0))
+	return viewOf[T](handleOf(base, size, shape{count: len(records), stride: recordSize, block: first.n}, 0))
 }

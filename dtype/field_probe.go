@@ -2,7 +2,6 @@ package dtype
 
 import (
 	"reflect"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -10,51 +9,51 @@ import (
 // probeRecords have each flag both ways, so they expose a choice that is too rare for a sample.
 type probeRecords[S any] struct{ zero, set S }
 
-// stray names record 0 and a probe in which the field has another place, if there is one.
-// If placeIn panics, it depends on what the record holds.
-func (p *probeRecords[S]) stray(placeIn func(*S) place, want place) (which string) {
+// strayProbe names a probe in which the field has another place, if there is one.
+// If pick panics, it depends on what the record holds.
+func strayProbe[S, T any](pick picker[S, T], want place) (which string) {
+	var probes *probeRecords[S]
+	list := &keptProbes[unsafe.Sizeof(probes.zero)%uintptr(len(keptProbes))]
+	for kept := list.Load(); kept != nil && probes == nil; kept = kept.next {
+		probes, _ = kept.probes.(*probeRecords[S])
+	}
+	if probes == nil {
+		probes = newProbes[S](list)
+	}
 	defer func() {
 		if which != "" {
 			_ = recover()
 		}
 	}()
 	which = "record 0 and the zero record"
-	if placeIn(&p.zero) != want {
+	if first, n := pick(&probes.zero); placeOf(&probes.zero, first, n) != want {
 		return which
 	}
 	which = "record 0 and one whose numbers and flags are all set"
-	if placeIn(&p.set) != want {
+	if first, n := pick(&probes.set); placeOf(&probes.set, first, n) != want {
 		return which
 	}
 	return ""
 }
 
-var (
-	// keptProbes has the *probeRecords of each type, so that making a view allocates nothing.
-	keptProbes sync.Map
-	// firstProbes is quicker to ask. A slot has those of the first type whose address led to it.
-	firstProbes [256]atomic.Pointer[any]
-)
+// A keptProbe has the *probeRecords of a type, so that making a view allocates nothing.
+type keptProbe struct {
+	probes any
+	next   *keptProbe
+}
+
+// keptProbes are lists by the record's size, which is the one thing about a type that generic code has as a constant.
+var keptProbes [251]atomic.Pointer[keptProbe]
 
 // Probes of records above largestKeptProbe bytes are not worth their memory.
 const largestKeptProbe = 64 << 10
 
-func probeRecordsOf[S any]() *probeRecords[S] {
-	t := reflect.TypeFor[S]()
-	slot := &firstProbes[reflect.ValueOf(t).Pointer()/32%uintptr(len(firstProbes))]
-	if first := slot.Load(); first != nil {
-		if probes, ok := (*first).(*probeRecords[S]); ok {
-			return probes
-		}
-	}
-	if kept, ok := keptProbes.Load(t); ok {
-		return kept.(*probeRecords[S])
-	}
-	probes := new(probeRecords[S])
+// newProbes may lose the race to keep them. The next call then makes them again.
+func newProbes[S any](list *atomic.Pointer[keptProbe]) *probeRecords[S] {
+	probes, t := new(probeRecords[S]), reflect.TypeFor[S]()
 	setScalars(unsafe.Pointer(&probes.set), t)
-	if t.Size() <= largestKeptProbe {
-		keptProbes.Store(t, probes)
-		slot.CompareAndSwap(nil, new(any(probes)))
+	if next := list.Load(); t.Size() <= largestKeptProbe {
+		list.CompareAndSwap(next, &keptProbe{probes, next})
 	}
 	return probes
 }

@@ -9,9 +9,8 @@ import "sync/atomic"
 // A recentView is the result of a NewView, but for where it lies.
 type recentView struct {
 	// The arguments.
-	loop        plainLoop
-	extent      int32
-	count, size int
+	loop                plainLoop
+	extent, count, size int
 
 	outline *outline
 	offset  int      // of the first element, from the origin
@@ -27,13 +26,12 @@ func (l Layout) recentSlot(count, size int) *atomic.Pointer[recentView] {
 	if l.general != nil {
 		return &l.general.recent
 	}
-	key := uint64(l.loop.count) + uint64(l.loop.stride)<<13 + uint64(count)<<26 + uint64(l.loop.block)<<39 +
-		uint64(l.frame.extent)<<45 + uint64(size)<<51 + uint64(l.loop.offset)<<7
+	key := uint64(l.loop.sizes) + uint64(l.loop.places)<<11 + uint64(count)<<22 + uint64(l.frame.extent())<<45 + uint64(size)<<51
 	return &recentViews[key*0x9e3779b97f4a7c15>>(64-recentBits)]
 }
 
 func (r *recentView) isOf(l Layout, count, size int) bool {
-	return r != nil && r.loop == l.loop && r.extent == l.frame.extent && r.count == count && r.size == size
+	return r != nil && r.loop == l.loop && r.extent == l.frame.extent() && r.count == count && r.size == size
 }
 
 // firstAt returns the index of the first element, if the view is valid at an origin in a slice of a length.

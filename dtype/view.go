@@ -36,20 +36,30 @@ func Slice[T any](data []T) View[T] {
 // data[origin+i*l.Extent()]. data must hold every element, but no gap before
 // the first or after the last.
 func NewView[T any](data []T, origin, count int, l Layout) View[T] {
-	size := int(unsafe.Sizeof(data[0]))
-	blocks, block, stride := int(l.loop.count), int(l.loop.block), int64(l.loop.stride)
-	isRun := count == 1 && blocks > 0
-	if blocks == 1 && isPlainCount(count) && int64(count)*int64(block) <= plainLimit {
-		isRun, blocks, stride = true, count, int64(l.frame.extent)
-	}
-	if isRun && origin >= 0 {
-		first, reach := origin+int(l.loop.offset), int64(blocks-1)*stride
-		if uint(first) < uint(len(data)) && int64(first)+reach >= 0 && max(0, reach)+int64(block) <= int64(len(data)-first) {
-			if h, ok := runHandle(unsafe.Pointer(&data[first]), blocks, block, stride*int64(size), size); ok {
-				return viewOf[T](h)
+	return inlined(func() View[T] {
+		if count == 1 || l.loop.count() == 1 && isPlainCount(count) && int64(count)*int64(l.loop.block()) <= plainLimit {
+			loop := l.loop
+			if count != 1 {
+				loop = plainBlocks(loop.offset(), count, loop.block(), l.frame.extent())
+			}
+			blocks, block, stride := loop.count(), loop.block(), int64(loop.stride())
+			first, room := origin+loop.offset(), len(data)-block
+			last, bytes := int64(first)+int64(blocks-1)*stride, stride*int64(unsafe.Sizeof(data[0]))
+			switch {
+			case origin < 0 || room < 0 || uint(first) > uint(room) || uint64(last) > uint64(room):
+			case blocks == 1:
+				return View[T]{base: &data[first], n: block}
+			case blocks > 1 && block <= mostSpacedBlock && bytes == int64(int32(bytes)) && bytes != 0 && max(stride, -stride) >= int64(block):
+				return View[T]{base: &data[first], n: blocks * block, form: spacingOf(block, int(bytes))}
 			}
 		}
-	}
+		return outlinedView(data, origin, count, l)
+	})
+}
+
+// outlinedView is NewView for what is more than a modest run.
+func outlinedView[T any](data []T, origin, count int, l Layout) View[T] {
+	size := int(unsafe.Sizeof(data[0]))
 	if recent := l.recentSlot(count, size).Load(); recent.isOf(l, count, size) {
 		if first, ok := recent.firstAt(origin, len(data)); ok {
 			return View[T]{base: &data[first], n: recent.outline.n, outline: recent.outline}
@@ -86,7 +96,7 @@ func buildView[T any](data []T, origin, count int, l Layout) View[T] {
 		if l.general == nil && loop.body != nil {
 			loop.body.immortal = true
 		}
-		l.recentSlot(count, size).Store(&recentView{l.loop, l.frame.extent, count, size, h.outline, first - origin, span.shift(-first)})
+		l.recentSlot(count, size).Store(&recentView{l.loop, l.frame.extent(), count, size, h.outline, first - origin, span.shift(-first)})
 	}
 	return viewOf[T](h)
 }
