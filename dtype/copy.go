@@ -15,7 +15,7 @@ func Copy[T any](dst, src View[T]) error {
 	switch {
 	case n != src.n || n == 0 || size == 0:
 	case dst.outline == nil && src.outline == nil:
-		block := max(dst.form.block(), src.form.block())
+		block := max(dst.form.Block(), src.form.Block())
 		count := n
 		if block == 0 {
 			count, block = 1, n
@@ -23,8 +23,8 @@ func Copy[T any](dst, src View[T]) error {
 			count /= block
 		}
 		bytes := block * size
-		dstStride, dstFits := dst.form.strideOf(block, bytes)
-		srcStride, srcFits := src.form.strideOf(block, bytes)
+		dstStride, dstFits := dst.form.StrideOf(block, bytes)
+		srcStride, srcFits := src.form.StrideOf(block, bytes)
 		if dstFits && srcFits && !runSpan(count, bytes, dstStride).meets(runSpan(count, bytes, srcStride).shift(distance)) {
 			copyBlocks[T](to, from, count, block, dstStride, srcStride)
 			return nil
@@ -72,7 +72,7 @@ func (h handle) avoids(first unsafe.Pointer, bytes, size int) bool {
 	case !h.isSpaced():
 		return false
 	case h.form != 0:
-		span = runSpan(h.form.blocks(h.n), h.form.block()*size, h.form.stride())
+		span = runSpan(h.form.Blocks(h.n), h.form.Block()*size, h.form.Stride())
 	}
 	return !span.shift(int(uintptr(h.base) - uintptr(first))).meets(interval{0, bytes})
 }
@@ -83,9 +83,9 @@ func packView[T any](h handle, packed unsafe.Pointer, unpack bool) {
 	case h.isSpaced():
 		loop := shape{count: 1, block: h.n}
 		if h.form != 0 {
-			loop = shape{count: h.form.blocks(h.n), stride: h.form.stride(), block: h.form.block()}
+			loop = shape{count: h.form.Blocks(h.n), stride: h.form.Stride(), block: h.form.Block()}
 		}
-		pack[T](h.base, packed, &loop, h.form.skip(), h.n, unpack)
+		pack[T](h.base, packed, &loop, h.form.Skip(), h.n, unpack)
 	case o.joined():
 		packPieces[T](o.loop.body, int(h.form), h.n, packed, unpack)
 	default:

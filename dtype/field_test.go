@@ -55,6 +55,27 @@ func TestFieldMustBeOnePlace(t *testing.T) {
 	}
 }
 
+// A string decides, so the probes cannot tell. All of 64 records are tried, and of more a run of a seventh cannot hide.
+func TestFieldFindsAStrayAnywhere(t *testing.T) {
+	for _, n := range []int{2, 7, 8, 9, 15, 63, 64, 65, 100, 511, 512, 700} {
+		run := 1
+		if n > 64 {
+			run = n / 7
+		}
+		for from := 0; from+run <= n; from++ {
+			quotes := make([]quote, n)
+			for i := range run {
+				quotes[from+i].venue = "x"
+			}
+			field := dtype.Field(quotes, func(q *quote) *float64 { return q.pick(q.venue == "x") })
+			array := dtype.ArrayField(quotes, func(q *quote) []float64 { return q.depth[:1+len(q.venue)] })
+			if field.Err() == nil || array.Err() == nil {
+				t.Fatalf("%d of %d records from %d on differ: got %v and %v", run, n, from, field.Err(), array.Err())
+			}
+		}
+	}
+}
+
 func TestFieldTakesConstantTime(t *testing.T) {
 	quotes, calls := make([]quote, 10_000), 0
 	bid := func(q *quote) *float64 {

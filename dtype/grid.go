@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/allfold/allfold/internal/rawview"
 	"github.com/allfold/allfold/internal/transpose"
 )
 
@@ -89,6 +90,18 @@ func hasPointers(t reflect.Type) bool {
 		return false
 	}
 	return true
+}
+
+// grid returns all of r's loop, if that has two levels at most.
+func (r *region) grid() rawview.Grid {
+	loop := &r.loop
+	if loop.body == nil {
+		return rawview.Grid{Rows: 1, Count: loop.count, Block: loop.block, RowStride: loop.count * loop.stride, Stride: loop.stride}
+	}
+	if row, ok := loop.body.onlyLoop(); ok {
+		return rawview.Grid{Rows: loop.count, Count: row.count, Block: row.block, RowStride: loop.stride, Stride: row.stride * r.size}
+	}
+	return rawview.Grid{}
 }
 
 // gridStrides returns the strides of all of r as rows of so many blocks, if it is that regular.

@@ -3,6 +3,8 @@ package dtype
 import (
 	"math"
 	"unsafe"
+
+	"github.com/allfold/allfold/internal/rawview"
 )
 
 // A handle is a view without its element type. It has four words, the most that the compiler keeps in registers.
@@ -19,30 +21,11 @@ type handle struct {
 	outline *outline
 }
 
-// A spacing has a stride in bytes in its upper half. Below are the elements to skip in the first block, and the block's length.
-type spacing int64
-
-const mostSpacedBlock = math.MaxUint16
-
-func spacingOf(block, stride int) spacing { return spacing(stride)<<32 | spacing(block) }
-
-func (s spacing) stride() int { return int(s >> 32) }
-func (s spacing) skip() int   { return int(uint16(s >> 16)) }
-func (s spacing) block() int  { return int(uint16(s)) }
-
-// blocks returns how many blocks n > 0 elements touch.
-func (s spacing) blocks(n int) int { return (s.skip()+n-1)/s.block() + 1 }
-
-// strideOf returns the stride of a handle without an outline, if it has blocks of a length or can be cut into them.
-func (s spacing) strideOf(block, blockBytes int) (stride int, ok bool) {
-	if s == 0 {
-		return blockBytes, true
-	}
-	return s.stride(), s.block() == block
-}
+type spacing = rawview.Spacing
 
 // An outline is what a handle has no room for. It is immutable, and refers to no elements but a Concat's.
 type outline struct {
+	rawview.Outline
 	count, block, stride int // those of loop, where Run reaches them within its budget for inlining
 	runAbove             int // a view of more elements than this is one run
 	region                   // all of the loop, without a base
@@ -53,6 +36,7 @@ var cutRun = &outline{runAbove: math.MaxInt, region: region{apart: true}}
 
 func outlineOf(r region) *outline {
 	o := &outline{count: r.loop.count, block: r.loop.block, stride: r.loop.stride, runAbove: r.n - 1, region: r}
+	o.Outline = rawview.Outline{Grid: r.grid(), Offsets: r.offsets(), Distinct: r.apart}
 	switch {
 	case r.loop.body != nil:
 		o.runAbove = math.MaxInt
@@ -69,7 +53,7 @@ func runHandle(base unsafe.Pointer, count, block int, stride int64, size int) (_
 		return handle{base: base, n: count * block}, true
 	}
 	return handle{base: base, n: count * block, form: spacing(stride<<32 | int64(block))},
-		block <= mostSpacedBlock && stride == int64(int32(stride)) && max(stride, -stride) >= bytes
+		block <= rawview.LongestBlock && stride == int64(int32(stride)) && max(stride, -stride) >= bytes
 }
 
 // handleOf takes a loop whose offset is 0 and whose stride is in bytes. origin is as in a region.
@@ -101,9 +85,9 @@ func (r *region) set(h handle, size int) {
 	case h.form == 0:
 		r.first, r.loop, r.span = 0, shape{count: 1, block: h.n}, interval{0, h.n * size}
 	default:
-		block, stride := h.form.block(), h.form.stride()
-		count := h.form.blocks(h.n)
-		r.first, r.loop, r.span = h.form.skip(), shape{count: count, stride: stride, block: block}, runSpan(count, block*size, stride)
+		block, stride := h.form.Block(), h.form.Stride()
+		count := h.form.Blocks(h.n)
+		r.first, r.loop, r.span = h.form.Skip(), shape{count: count, stride: stride, block: block}, runSpan(count, block*size, stride)
 	}
 	r.base, r.size, r.n, r.apart = h.base, size, h.n, true
 }
@@ -127,13 +111,13 @@ func (h handle) sub(from, n, size int) handle {
 }
 
 func (h handle) subSpaced(from, n, size int) handle {
-	block, stride := h.form.block(), h.form.stride()
+	block, stride := h.form.Block(), h.form.Stride()
 	if h.form == 0 {
 		return handle{base: unsafe.Add(h.base, from*size), n: n}
 	}
 	blocks, skip := from, 0
 	if block > 1 {
-		from += h.form.skip()
+		from += h.form.Skip()
 		blocks, skip = from/block, from%block
 	}
 	base := unsafe.Add(h.base, blocks*stride)
@@ -141,7 +125,7 @@ func (h handle) subSpaced(from, n, size int) handle {
 	case skip+n <= block:
 		return handle{base: unsafe.Add(base, skip*size), n: n}
 	case block == 1 || skip == 0 && n%block == 0:
-		return handle{base: base, n: n, form: spacingOf(block, stride)}
+		return handle{base: base, n: n, form: rawview.SpacingOf(block, stride)}
 	}
-	return handle{base, n, spacingOf(block, stride) | spacing(skip)<<16, cutRun}
+	return handle{base, n, rawview.SpacingOf(block, stride) | spacing(skip)<<16, cutRun}
 }

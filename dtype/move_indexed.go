@@ -1,10 +1,6 @@
 package dtype
 
-import (
-	"unsafe"
-
-	"github.com/allfold/allfold/internal/indexlist"
-)
+import "unsafe"
 
 // offsets returns those of r's elements from its base, or nil if they are not at hand.
 func (r *region) offsets() []int {
@@ -12,15 +8,6 @@ func (r *region) offsets() []int {
 		return nil
 	}
 	return r.loop.body.offsets[r.first:][:r.n]
-}
-
-func init() {
-	indexlist.Of = func(view unsafe.Pointer) (unsafe.Pointer, []int) {
-		if h := (*View[byte])(view).handle(); h.outline != nil && h.outline.offsets() != nil {
-			return h.base, h.outline.offsets()[h.form:][:h.n]
-		}
-		return nil, nil
-	}
 }
 
 // The loops over offsets are unrolled, since their own instructions would outnumber the moves.

@@ -1,6 +1,10 @@
 package dtype
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/allfold/allfold/internal/rawview"
+)
 
 // A View is a sequence of elements that lie in someone else's memory. Its
 // bounds are checked once, when it is made; if they are bad, Err and every use
@@ -8,7 +12,7 @@ import "unsafe"
 //
 // A view may name an element twice. It can then be read, but not written.
 type View[T any] struct {
-	// These are the fields of a handle.
+	// These are the fields of a handle, and of a rawview.View.
 	base    *T
 	n       int
 	form    spacing
@@ -43,14 +47,15 @@ func NewView[T any](data []T, origin, count int, l Layout) View[T] {
 				loop = plainBlocks(loop.offset(), count, loop.block(), l.frame.extent())
 			}
 			blocks, block, stride := loop.count(), loop.block(), int64(loop.stride())
-			first, room := origin+loop.offset(), len(data)-block
-			last, bytes := int64(first)+int64(blocks-1)*stride, stride*int64(unsafe.Sizeof(data[0]))
+			first, room, size := origin+loop.offset(), len(data)-block, int64(unsafe.Sizeof(data[0]))
+			last, bytes := int64(first)+int64(blocks-1)*stride, stride*size
+			start := unsafe.Pointer(unsafe.SliceData(data))
 			switch {
-			case origin < 0 || room < 0 || uint(first) > uint(room) || uint64(last) > uint64(room):
+			case origin|room < 0 || uint(first) > uint(room) || uint64(last) > uint64(room):
 			case blocks == 1:
-				return View[T]{base: &data[first], n: block}
-			case blocks > 1 && block <= mostSpacedBlock && bytes == int64(int32(bytes)) && bytes != 0 && max(stride, -stride) >= int64(block):
-				return View[T]{base: &data[first], n: blocks * block, form: spacingOf(block, int(bytes))}
+				return View[T]{base: (*T)(unsafe.Add(start, int64(first)*size)), n: block}
+			case blocks > 1 && block <= rawview.LongestBlock && bytes == int64(int32(bytes)) && size > 0 && (stride >= int64(block) || -stride >= int64(block)):
+				return View[T]{base: (*T)(unsafe.Add(start, int64(first)*size)), n: blocks * block, form: rawview.SpacingOf(block, int(bytes))}
 			}
 		}
 		return outlinedView(data, origin, count, l)

@@ -32,13 +32,18 @@ func aggregateSlice[T, A any](x []T, a *aggregator, opts []Option) (result A, er
 
 // AggregateView is [Aggregate] over a view. [Valid] counts the view's elements, not its gaps.
 func AggregateView[T, A any](x dtype.View[T], a Aggregator[T, A], opts ...Option) (result A, err error) {
-	switch n := x.Len(); {
-	case len(opts) == 0 && a.isPlain():
+	if len(opts) == 0 && a.isPlain() {
 		return TotalView(as[dtype.View[A]](x), a.Op())
-	case 0 < n && n <= longestShort && a.custom == nil && a.kind != unconverted:
+	}
+	if len(opts) == 0 && a.custom == nil && a.op != nil && a.op.anyOrder && rawOf(&x).Form <= 0 {
+		if elements, ok := filled(&x); ok {
+			return Aggregate(elements, a)
+		}
+	}
+	if n := x.Len(); 0 < n && n <= longestShort && a.custom == nil && a.kind != unconverted && !raceEnabled {
 		var few fewElements
 		packed, borrowed := packShort(&x, &few)
-		done := a.aggregateShort(stackArray(&result), packed, n, opts)
+		done := a.aggregateShort(stackArray(&result), array{packed, sizeOf[T]()}, n, opts)
 		borrowed.giveBack()
 		if done {
 			return result, nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/allfold/allfold/dtype"
 	"github.com/allfold/allfold/internal/isa"
+	"github.com/allfold/allfold/internal/rawview"
 	"github.com/allfold/allfold/kernels/asm"
 )
 
@@ -41,6 +42,9 @@ type anyView dtype.View[struct{}]
 func erase[T any](v *dtype.View[T]) *anyView { return (*anyView)(forAssembly(v)) }
 
 func restore[T any](v *anyView) *dtype.View[T] { return (*dtype.View[T])(unsafe.Pointer(v)) }
+
+// rawOf shows the inside of a view.
+func rawOf[T any](v *dtype.View[T]) *rawview.View { return (*rawview.View)(unsafe.Pointer(v)) }
 
 // A mapping is a Map kernel. The zero value is none.
 type mapping struct {

@@ -63,7 +63,7 @@ func newFamily(name string, table *asm.Table, makeIdentity identityMaker) *famil
 		}
 		makeIdentity(&identities[kind], kind, entry.Size)
 		f[kind] = kernel{
-			name: name, order: Commutative, kind: kind, size: entry.Size,
+			name: name, order: Commutative, kind: kind, size: entry.Size, anyOrder: kind <= asm.Uint64,
 			element: plainTypes[entry.Size], tiles: pointerFreeTiles, identity: array{pointer(&identities[kind]), entry.Size},
 			contiguous: entry.Portable, scan: mapping{kernel: entry.Scan}, scatter: entry.Scatter,
 		}

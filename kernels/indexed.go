@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/allfold/allfold/dtype"
-	"github.com/allfold/allfold/internal/indexlist"
 	"github.com/allfold/allfold/kernels/asm"
 )
 
@@ -39,12 +38,14 @@ type indexList struct {
 }
 
 // listOf has no origin if v is neither.
-func listOf[T any](v *dtype.View[T]) (l indexList) {
-	if elements, packed := v.Contiguous(); packed {
-		return indexList{origin: base(elements)}
+func listOf[T any](v *dtype.View[T]) indexList {
+	switch raw := rawOf(v); {
+	case raw.Outline == nil && raw.Form == 0:
+		return indexList{origin: raw.First}
+	case raw.Outline != nil && raw.Outline.Offsets != nil:
+		return indexList{raw.First, raw.Outline.Offsets[raw.Form:][:raw.Len]}
 	}
-	l.origin, l.offsets = indexlist.Of(forAssembly(v))
-	return l
+	return indexList{}
 }
 
 func nth[T any](origin unsafe.Pointer, i int) *T {

@@ -70,6 +70,7 @@ type kernel struct {
 	// Of a built-in op:
 	kind        asm.Kind
 	isSum       bool
+	anyOrder    bool    // it is on integers, so no order or grouping changes a bit
 	accumulator *kernel // what totals it, unless it does so itself: in float32 for halves, and flushing for a Prod of floats
 	mend        mender  // if it marks a product that has left the range
 }

@@ -12,38 +12,47 @@ type fewElements [32]uint64
 
 // packShort returns the elements of a view side by side: where they lie, in few, or in memory that it has
 // borrowed. They are at most a block, have no pointers, and go to assembly alone.
-func packShort[T any](x *dtype.View[T], few *fewElements) (_ array, borrowed *scratch) {
-	run, regular := x.Run()
-	if regular && run.Count == 1 {
-		return arrayAt(run.First), nil
+func packShort[T any](x *dtype.View[T], few *fewElements) (first unsafe.Pointer, borrowed *scratch) {
+	v, size := rawOf(x), int(unsafe.Sizeof(*new(T)))
+	if v.Outline == nil && v.Form == 0 {
+		return v.First, nil
 	}
-	n, dst := x.Len(), array{forAssembly(few), sizeOf[T]()}
-	if n*dst.size > sizeOf[fewElements]() {
-		borrowed = plainTypes[1].borrow(n * dst.size)
-		dst.first = borrowed.first
+	first = hide(unsafe.Pointer(few))
+	if v.Len*size > len(few)*8 {
+		borrowed = plainTypes[1].borrow(v.Len * size)
+		first = borrowed.first
 	}
-	switch {
-	case !regular || run.Block > 1:
-		packedIn(sliceOf[T](dst, n), *x)
-	case !packLanes(dst, arrayAt(run.First), n, run.Stride):
-		gather(sliceOf[T](dst, n), run)
+	stride := v.Form.Stride()
+	if v.Outline == nil && v.Form.Block() == 1 && areLanes(size, stride) {
+		packerOf(size, v.Len, stride).kernel(first, v.First, hide(unsafe.Pointer(&stride)), v.Len)
+	} else {
+		_ = dtype.Copy(dtype.Slice(unsafe.Slice((*T)(first), v.Len)), *x) // a view with elements has no error
 	}
-	return dst, borrowed
+	return first, borrowed
 }
 
-// packLanes packs n elements without pointers that are stride bytes apart, if they have the size of a lane.
-func packLanes(dst, x array, n, stride int) (done bool) {
+// areLanes reports whether a kernel can pack elements of a size, without pointers, that are stride bytes apart.
+// The race detector would not see which bytes count.
+func areLanes(size, stride int) bool {
+	return 0 < size && size <= 8 && (size|stride)&(size-1) == 0 && !raceEnabled
+}
+
+// packerOf returns that kernel, for n elements. Its argument is the stride.
+func packerOf(size, n, stride int) *mapping {
 	const widestVector = 64
-	log2 := bits.TrailingZeros(uint(x.size))
-	// The race detector would not see which bytes count.
-	if log2 >= len(packings) || x.size != 1<<log2 || stride&(x.size-1) != 0 || raceEnabled {
+	log2 := bits.TrailingZeros8(uint8(size)) & 3
+	if step := stride >> log2; 2 <= step && step < len(packings[0]) && n*size > widestVector {
+		return &packings[log2][step]
+	}
+	return &gatherings[log2]
+}
+
+// packLanes packs n elements if they are lanes.
+func packLanes(dst, x array, n, stride int) (done bool) {
+	if !areLanes(x.size, stride) {
 		return false
 	}
-	if step := stride >> log2; 2 <= step && step < len(packings[0]) && n*x.size > widestVector {
-		packings[log2][step].apply(dst, x, array{}, n)
-	} else {
-		gatherings[log2].apply(dst, x, stackArray(&stride), n)
-	}
+	packerOf(x.size, n, stride).apply(dst, x, stackArray(&stride), n)
 	return true
 }
 

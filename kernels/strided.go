@@ -5,41 +5,83 @@ import (
 	"unsafe"
 
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/rawview"
 	"github.com/allfold/allfold/kernels/asm"
 )
 
 // cacheLine is what even the shortest block costs to fetch.
 const cacheLine = 64
 
-// plainlySafe reports whether dst and an operand are in step, and so far apart, or
-// so alike, that the checks of package dtype can be spared.
-func plainlySafe[T any](dst, operand dtype.Run[T]) bool {
-	bytes := dst.Block * sizeOf[T]()
-	if dst.Count != operand.Count || dst.Block != operand.Block || dst.Count > 1 && max(dst.Stride, -dst.Stride) < bytes {
+// reduceRegular is ReduceView for views whose strides alone show that dst has no element twice, and
+// is the same as each operand or apart from it. It leaves all else, errors too, to the caller.
+func (k *kernel) reduceRegular(dst, left, right *rawview.View) (done bool) {
+	n := dst.Len
+	switch {
+	case k == nil || k.err != nil || k.strided == nil || n == 0 || left.Len != n || right.Len != n:
+		return false
+	case dst.Outline != nil || left.Outline != nil || right.Outline != nil:
+		return k.reduceGrids(dst, left, right)
+	}
+	form := dst.Form | left.Form | right.Form // a slice goes in the blocks of the others, which must be of one length
+	if form == 0 {
+		return k.reduceSlices(dst.First, left.First, right.First, n, n, n) == nil
+	}
+	block, bytes := form.Block(), form.Block()*k.size
+	dstStride, fits := dst.Form.StrideOf(block, bytes)
+	if !fits {
 		return false
 	}
-	distance := int(uintptr(unsafe.Pointer(operand.First)) - uintptr(unsafe.Pointer(dst.First)))
-	mine, theirs := (dst.Count-1)*dst.Stride, (dst.Count-1)*operand.Stride
-	return dst == operand || distance+min(0, theirs) >= max(0, mine)+bytes || distance+max(0, theirs)+bytes <= min(0, mine)
-}
-
-// areNeighbours compares addresses, since a pointer past a might lie outside its memory.
-func areNeighbours[T any](a, b *T) bool {
-	return uintptr(unsafe.Pointer(b))-uintptr(unsafe.Pointer(a)) == unsafe.Sizeof(*a)
+	count := form.Blocks(n)
+	gap, reach := max(dstStride, -dstStride)-bytes, (count-1)*dstStride
+	below, above := min(0, reach)-bytes, max(0, reach)+bytes
+	strideIfSafe := func(operand *rawview.View) int {
+		stride, fits := operand.Form.StrideOf(block, bytes)
+		from := int(uintptr(operand.First) - uintptr(dst.First))
+		to := from + (count-1)*stride
+		switch {
+		case !fits:
+		case from >= above && to >= above, from <= below && to <= below:
+			return stride
+		case stride == dstStride && (from == 0 || bytes <= max(from, -from) && max(from, -from) <= gap): // as two fields of a record are
+			return stride
+		}
+		return 0
+	}
+	leftStride, rightStride := strideIfSafe(left), strideIfSafe(right)
+	switch {
+	case leftStride == 0 || rightStride == 0:
+		return false
+	case int64(count)*int64(max(cacheLine, bytes)) <= chunkBytes && (gap > 0 || leftStride != dstStride || rightStride != dstStride) && !raceEnabled:
+		k.strided(dst.First, left.First, right.First, count, block, dstStride, leftStride, rightStride)
+	default:
+		k.reduceStrides(dst.First, left.First, right.First, count, block, dstStride, leftStride, rightStride)
+	}
+	return true
 }
 
 // reduceRun reduces dst.Count blocks of dst.Block elements.
 func reduceRun[T any](k *kernel, dst, left, right dtype.Run[T]) {
-	perCall := 1
-	if k.strided != nil && dst.Count > 1 {
-		perCall = max(1, chunkBytes>>bits.Len(uint(max(cacheLine, dst.Block*k.size)-1)))
+	k.reduceStrides(pointer(dst.First), pointer(left.First), pointer(right.First), dst.Count, dst.Block, dst.Stride, left.Stride, right.Stride)
+}
+
+// reduceStrides is the strided kernel for any op and any length. It may take the blocks in any order.
+func (k *kernel) reduceStrides(dst, left, right unsafe.Pointer, count, block, dstStride, leftStride, rightStride int) {
+	bytes := block * k.size
+	if count == 1 || dstStride == leftStride && dstStride == rightStride && max(dstStride, -dstStride) == bytes {
+		lowest := min(0, (count-1)*dstStride)
+		k.reduce(unsafe.Add(dst, lowest), unsafe.Add(left, lowest), unsafe.Add(right, lowest), count*block)
+		return
 	}
-	for i := 0; i < dst.Count; i += perCall {
-		d, l, r := blockOf(dst, i), blockOf(left, i), blockOf(right, i)
+	perCall := 1
+	if k.strided != nil {
+		perCall = max(1, chunkBytes>>bits.Len(uint(max(cacheLine, bytes)-1)))
+	}
+	for i := 0; i < count; i += perCall {
+		d, l, r := unsafe.Add(dst, i*dstStride), unsafe.Add(left, i*leftStride), unsafe.Add(right, i*rightStride)
 		if perCall == 1 {
-			k.reduce(d, l, r, dst.Block)
+			k.reduce(d, l, r, block)
 		} else {
-			k.reduceBlocks(d, l, r, min(perCall, dst.Count-i), dst.Block, dst.Stride, left.Stride, right.Stride)
+			k.reduceBlocks(d, l, r, min(perCall, count-i), block, dstStride, leftStride, rightStride)
 		}
 	}
 }

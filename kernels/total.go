@@ -79,11 +79,16 @@ func checkTotal(k *kernel, n, results int) error {
 
 // TotalView is [Total] over a view.
 func TotalView[T any](x dtype.View[T], op Op[T]) (total T, err error) {
-	k := op.untyped()
-	if n := x.Len(); k != nil && k.totals != nil && 0 < n && n <= asm.LongestBlock {
+	k, n := op.untyped(), x.Len()
+	if k != nil && k.anyOrder && rawOf(&x).Form <= 0 {
+		if elements, ok := filled(&x); ok {
+			return Total(elements, op)
+		}
+	}
+	if k != nil && k.totals != nil && 0 < n && n <= asm.LongestBlock && !raceEnabled {
 		var few fewElements
 		packed, borrowed := packShort(&x, &few)
-		k.totalBlocks(nil, forAssembly(&total), packed.first, packed.first, 1, n, 0)
+		k.totals(forAssembly(&total), packed, 1, n, 0)
 		borrowed.giveBack()
 		return total, nil
 	}

@@ -147,7 +147,7 @@ func (w *worker) readsAsItLies() bool {
 
 // totalBlocks is totals for one slab of more than a block of rows. Its blocks are the slabs of another piece.
 func (w *worker) totalBlocks(dst array, p *piece) {
-	unit := blockUnit(p.n)
+	unit := w.unitOf(p)
 	// The total of all blocks' totals groups them by units itself. Workers then meet once, rather than once a unit.
 	if w.workers > 1 && p.len()/asm.LongestBlock <= wideLeafBytes/w.accumulator.size {
 		unit = asm.LongestBlock

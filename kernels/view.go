@@ -11,8 +11,6 @@ const (
 	irregularAfter = 3
 	// Views of several runs are packed whole if they fill so many tiles at most. Walking them would take longer.
 	stagedTiles = 4
-	// A transposed view is packed so many bytes at a time, in whole rows, since Copy then moves whole cache lines.
-	transposedBytes = 128 << 10
 )
 
 // ReduceView is [Reduce] over views, which may have three different layouts.
@@ -21,33 +19,13 @@ const (
 // dst must not name an element twice. It may be the same elements, in the same
 // order, as left or right.
 func ReduceView[T any](dst, left, right dtype.View[T], op Op[T]) error {
-	k := op.untyped()
-	x, regularDst := dst.Run()
-	y, regularLeft := left.Run()
-	z, regularRight := right.Run()
-	if regularDst && regularLeft && regularRight && k.check() == nil && k.strided != nil && left.Len() == dst.Len() && right.Len() == dst.Len() {
-		if x.Block != y.Block || x.Block != z.Block { // a slice beside a view goes in that view's blocks
-			block := min(x.Block, y.Block, z.Block)
-			count := max(x.Count, y.Count, z.Count)
-			x, y, z = inBlocks(x, count, block), inBlocks(y, count, block), inBlocks(z, count, block)
-		}
-		if plainlySafe(x, y) && plainlySafe(x, z) {
-			reduceRun(k, x, y, z)
-			return nil
-		}
+	if op.untyped().reduceRegular(rawOf(&dst), rawOf(&left), rawOf(&right)) {
+		return nil
 	}
 	return reduceViews(&dst, &left, &right, op)
 }
 
 func (k *kernel) paysForCall(n int) bool { return n >= shortRun || n*k.size >= shortRunBytes }
-
-// inBlocks returns a run of one block as so many shorter ones, if they make it up. Any other run it leaves as it is.
-func inBlocks[T any](r dtype.Run[T], count, block int) dtype.Run[T] {
-	if r.Count == 1 && r.Block == count*block {
-		return dtype.Run[T]{First: r.First, Count: count, Block: block, Stride: block * sizeOf[T]()}
-	}
-	return r
-}
 
 func reduceViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
 	accumulates, err := checkViews(dst, left, right, op)
@@ -58,12 +36,9 @@ func reduceViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
 	if k.isSum && accumulates && dst.Len() >= shortRun && addIndexed(k.kind, dst, right) {
 		return nil
 	}
-	if each := stagedLen(k, dst, left, right); each > 0 {
-		for at := 0; at < dst.Len() && err == nil; at += each {
-			end := at + min(each, dst.Len()-at)
-			err = reduceStaged(k, dst.Sub(at, end), left.Sub(at, end), right.Sub(at, end))
-		}
-		return err
+	areRuns := isRun(*dst) && isRun(*left) && isRun(*right)
+	if !areRuns && k.size > 0 && !k.paysForCall(1) && 0 < dst.Len() && dst.Len() <= tileLen(k.size)*stagedTiles {
+		return reduceStaged(k, *dst, *left, *right)
 	}
 	d, l, r := dst.Cursor(0), left.Cursor(0), right.Cursor(0)
 	for at, short := 0, 0; at < dst.Len() && k.size > 0; {
@@ -91,35 +66,6 @@ func reduceViews[T any](dst, left, right *dtype.View[T], op Op[T]) error {
 		}
 	}
 	return nil
-}
-
-// stagedLen returns how many elements of the views to pack at a time, or 0 if it is quicker to walk them.
-func stagedLen[T any](k *kernel, dst, left, right *dtype.View[T]) int {
-	switch {
-	case k.size == 0 || k.paysForCall(1) || isRun(*dst) && isRun(*left) && isRun(*right):
-		return 0
-	case dst.Len() <= tileLen(k.size)*stagedTiles:
-		return dst.Len()
-	}
-	row := max(transposedRow(dst), transposedRow(left), transposedRow(right))
-	if row < shortRun || row > transposedBytes/2/k.size {
-		return 0
-	}
-	return transposedBytes / k.size / row * row
-}
-
-// transposedRow returns the length of a view's first row, if that is strided and the next one starts beside it. Otherwise it is 0.
-func transposedRow[T any](v *dtype.View[T]) int {
-	cursor := v.Cursor(0)
-	first := cursor.Run()
-	if first.Block > 1 || first.Count == v.Len() {
-		return 0
-	}
-	cursor.Advance(first.Count)
-	if next := cursor.Run(); next.Count != first.Count || !areNeighbours(first.First, next.First) {
-		return 0
-	}
-	return first.Count
 }
 
 // checkViews also reports whether dst is left.

@@ -77,9 +77,9 @@ func (k *Kernel) Copy(dst, src unsafe.Pointer, rows, columns, dstStride, srcStri
 		usualWidth = conflictColumns[k.shift]
 	}
 	for i := 0; i < rows; {
-		height := nextPart(rows-i, blockBytes>>k.shift)
+		height := NextPart(rows-i, blockBytes>>k.shift)
 		for j := 0; j < columns; {
-			width := nextPart(columns-j, usualWidth)
+			width := NextPart(columns-j, usualWidth)
 			k.copyBlock(unsafe.Add(dst, j*dstStride+i<<k.shift), unsafe.Add(src, i*srcStride+j<<k.shift), height, width, dstStride, srcStride)
 			j += width
 		}
@@ -87,8 +87,8 @@ func (k *Kernel) Copy(dst, src unsafe.Pointer, rows, columns, dstStride, srcStri
 	}
 }
 
-// nextPart cuts a length up so that the last part has at least half the usual length, which is enough for a strip.
-func nextPart(left, usual int) int {
+// NextPart cuts a length up so that the last part has at least half the usual length, which is enough for a strip.
+func NextPart(left, usual int) int {
 	if left < usual+usual/2 {
 		return left
 	}

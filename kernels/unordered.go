@@ -1,0 +1,39 @@
+package kernels
+
+import (
+	"unsafe"
+
+	"github.com/allfold/allfold/dtype"
+)
+
+// A built-in op on integers gives the same bits in any order and any grouping. So its total may follow the memory.
+
+// filled returns the memory of a view that has gone through all of it in another order, such as backwards or transposed.
+func filled[T any](x *dtype.View[T]) (elements []T, ok bool) {
+	v, size := rawOf(x), int(unsafe.Sizeof(elements[0]))
+	lowest := 0
+	if v.Outline == nil {
+		bytes := v.Form.Block() * size
+		ok, lowest = v.Form.Stride() == -bytes && bytes > 0, bytes-v.Len*size
+	} else if g := v.WholeGrid(); g != nil {
+		bytes, down, across := g.Block*size, max(g.RowStride, -g.RowStride), max(g.Stride, -g.Stride)
+		ok = across == bytes && down == g.Count*bytes || down == bytes && across == g.Rows*bytes
+		lowest = min(0, (g.Rows-1)*g.RowStride) + min(0, (g.Count-1)*g.Stride)
+	}
+	if !ok {
+		return nil, false
+	}
+	return unsafe.Slice((*T)(unsafe.Add(v.First, lowest)), v.Len), true
+}
+
+// From longBlock elements on, each block of a view is totalled where it lies.
+const longBlock = 64
+
+// unitOf returns the rows in each block of a piece that has more than asm.LongestBlock.
+func (w *worker) unitOf(p *piece) int {
+	isWhole := p.lanes == 1 && p.rowStep == 1 && w.block >= longBlock && p.n > w.block && p.first%w.block == 0
+	if isWhole && w.accumulator.anyOrder && w.lift == nil && w.workers <= 1 && p.n/w.block <= wideLeafBytes/w.accumulator.size {
+		return w.block
+	}
+	return blockUnit(p.n)
+}
