@@ -63,7 +63,7 @@ func singleSampler[S, T any]() func([]S, picker[S, T], place) suspects {
 func clusterSampler[S, T any]() func([]S, picker[S, T], place) suspects {
 	return func(records []S, pick picker[S, T], want place) suspects {
 		size, last := unsafe.Sizeof(records[0]), len(records)-clusterLen
-		spacing := max(clusterLen, last/(sampledRecords/clusterLen-1)+1)
+		spacing := max(clusterLen, (last-1)/(sampledRecords/clusterLen-1)+1)
 		for at := last; at > -spacing; at -= spacing {
 			leader := unsafe.Add(unsafe.Pointer(unsafe.SliceData(records)), uintptr(max(0, at))*size)
 			led, n := pick((*S)(leader))

@@ -146,11 +146,15 @@ func (p *piece) setAxis(shape []int, axis int) error {
 func checkApart[T, A any](dst []A, x *dtype.View[T], bitmap []byte) error {
 	switch {
 	case overlaps(dst, x):
-		return badArgument("dst, of %d elements, overlaps x", len(dst))
+		return overlapsInput(len(dst), "x")
 	case sharesMemory(dst, bitmap):
-		return badArgument("dst, of %d elements, overlaps the bitmap", len(dst))
+		return overlapsInput(len(dst), "the bitmap")
 	}
 	return nil
+}
+
+func overlapsInput(dstLen int, input string) error {
+	return badArgument("dst, of %d elements, overlaps %s", dstLen, input)
 }
 
 func overlaps[T, A any](dst []A, x *dtype.View[T]) bool {

@@ -67,6 +67,8 @@ type customLift struct {
 	lift    liftFunc
 	// generated says that it has assembly, so its types have no pointers, and that it keeps nothing.
 	generated bool
+	// clearNaNs is that of a mask, if it is generated and its elements can be NaN.
+	clearNaNs func(valid []uint64, x array, n int)
 }
 
 // A liftFunc lifts n elements. Those whose bit is clear become the identity. valid may be nil.

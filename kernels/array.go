@@ -112,8 +112,5 @@ func alone[T any](p *T) []T { return unsafe.Slice(p, 1) }
 
 // sharesMemory reports whether two slices of any types do.
 func sharesMemory[A, B any](a []A, b []B) bool {
-	return intersect(bytesOf(a), bytesOf(b))
+	return meet(unsafe.Pointer(unsafe.SliceData(a)), unsafe.Pointer(unsafe.SliceData(b)), uintptr(len(a))*unsafe.Sizeof(a[0]), uintptr(len(b))*unsafe.Sizeof(b[0]))
 }
-
-// bytesOf is for comparing addresses only: the elements may hold pointers.
-func bytesOf[T any](s []T) []byte { return unsafe.Slice((*byte)(base(s)), len(s)*sizeOf[T]()) }

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"math/bits"
+
 	"golang.org/x/exp/constraints"
 
 	"github.com/allfold/allfold/dtype"
@@ -13,38 +15,46 @@ import (
 // If keys and x differ in length, a key is no index of dst (even that of a skipped element), or
 // dst overlaps the input, it returns an error and writes nothing.
 func AggregateByKey[T, A any, K constraints.Integer](dst []A, keys []K, x dtype.View[T], a Aggregator[T, A], opts ...Option) error {
-	var w worker
-	if err := a.check(); err != nil {
-		return err
-	}
-	a.plan(&w.job, true)
-	switch err := applyOptions[T](&w.job, x.Len(), opts); {
+	elements, adjacent := x.Contiguous()
+	switch {
+	case a.check() != nil:
+		return a.check()
 	case x.Err() != nil:
 		return x.Err()
-	case err != nil:
-		return err
 	case len(keys) != x.Len():
 		return badArgument("keys has %d elements and x %d; the lengths must be equal", len(keys), x.Len())
 	case sharesMemory(dst, keys):
-		return badArgument("dst, of %d elements, overlaps keys", len(dst))
-	}
-	if err := checkApart(dst, &x, w.bitmap); err != nil {
-		return err
+		return overlapsInput(len(dst), "keys")
+	case adjacent && sharesMemory(dst, elements), !adjacent && overlaps(dst, &x):
+		return overlapsInput(len(dst), "x")
 	}
 	if err := checkKeys(keys, len(dst)); err != nil {
 		return err
 	}
-	openView(&w.source, &x)
+	if adjacent && len(opts) == 0 && sizeOf[K]() == 8 && a.scatterShort(arrayOf(dst), arrayOf(keys), arrayOf(elements), len(keys)) {
+		return nil
+	}
+	return aggregateByKey(dst, keys, &x, &a.aggregator, opts)
+}
+
+// aggregateByKey keeps a worker out of AggregateByKey's frame.
+func aggregateByKey[T, A any, K constraints.Integer](dst []A, keys []K, x *dtype.View[T], a *aggregator, opts []Option) error {
+	var w worker
+	a.plan(&w.job, true)
+	if err := applyOptions[T](&w.job, x.Len(), opts); err != nil {
+		return err
+	}
+	if sharesMemory(dst, w.bitmap) {
+		return overlapsInput(len(dst), "the bitmap")
+	}
+	openView(&w.source, x)
 	w.byKey(arrayOf(dst), arrayOf(keys), conversions[kindOf[K]()][asm.Int64], len(keys))
 	return nil
 }
 
 // checkKeys takes one pass for the greatest as an unsigned number, which a negative key exceeds.
 func checkKeys[K constraints.Integer](keys []K, groups int) error {
-	kind := kindOf[K]()
-	if kind <= asm.Int64 {
-		kind += asm.Uint8 - asm.Int8
-	}
+	kind := asm.Uint8 + asm.Kind(bits.TrailingZeros(uint(sizeOf[K]())))
 	outside := func(key K) bool { return key < 0 || uint64(key) >= uint64(groups) }
 	greatest, err := Total(keys, opOf[K](&maxima.get()[kind]))
 	if err != nil || len(keys) == 0 || !outside(greatest) {

@@ -1,6 +1,10 @@
 package kernels
 
-import "github.com/allfold/allfold/internal/isa"
+import (
+	"reflect"
+
+	"github.com/allfold/allfold/internal/isa"
+)
 
 // A LiftImpl is the kernels that opgen has made of a function from T to A. Use keyed fields: more may come.
 type LiftImpl[T, A any] struct {
@@ -42,7 +46,10 @@ func NewGeneratedAggregator[T, A any](impl LiftImpl[T, A], op Op[A]) Aggregator[
 	}
 	a := Aggregator[T, A]{aggregator: Using(op).aggregator}
 	l.identity = a.Identity()
-	a.custom = &customLift{element, l.lift, hasAssembly}
+	a.custom = &customLift{element: element, lift: l.lift, generated: hasAssembly}
+	if kind, isNumber := kindOfType(reflect.TypeFor[T]()); isNumber && hasAssembly {
+		a.custom.clearNaNs = nanClearers[kind]
+	}
 	return a
 }
 

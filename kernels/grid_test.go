@@ -45,6 +45,10 @@ func drawBox(d testkit.Trial) box {
 	switch {
 	case d.Chance(12):
 		b.count = d.Between(280, 420)
+	case d.Chance(12):
+		b.rows, b.count = d.Between(48, 80), d.Between(36, 50)
+	case d.Chance(4):
+		b.rows = 1
 	case d.Chance(8):
 		b.rows, b.block = 1, d.Between(5, 1100)
 	}
@@ -53,7 +57,7 @@ func drawBox(d testkit.Trial) box {
 
 // eachBox draws evenly, since a shrinking generator would seldom reach the long sides.
 func eachBox(t *testing.T, property func(testkit.Trial)) {
-	for seed := range uint64(600) {
+	for seed := range uint64(1000) {
 		property(testkit.Seeded(t, seed))
 	}
 }

@@ -44,6 +44,21 @@ func forBuiltin[T any](s []T) []T {
 	return unsafe.Slice((*T)(forAssembly(unsafe.SliceData(s))), len(s))
 }
 
+// These are room on the stack for so many bytes, from the start of a cache line.
+type (
+	fewElements  [fewBytes + cacheLine]byte
+	moreElements [moreBytes + cacheLine]byte
+)
+
+// Clearing more than fewBytes costs about as much as borrowing.
+const fewBytes, moreBytes = 256, 1024
+
+// lineIn returns that start, for assembly. A vector that is stored across two lines has to reach the cache before it can be loaded.
+func lineIn[Room fewElements | moreElements](room *Room) unsafe.Pointer {
+	first := hide(unsafe.Pointer(room))
+	return unsafe.Add(first, -uintptr(first)%cacheLine)
+}
+
 // bytesAfter returns the element so many bytes after p.
 func bytesAfter[T any](p *T, bytes int) *T { return (*T)(unsafe.Add(unsafe.Pointer(p), bytes)) }
 
@@ -62,10 +77,9 @@ func straddle(a, b unsafe.Pointer, bytes int) bool {
 	return bytes > 0 && within(a, b, uintptr(bytes)-1)
 }
 
-// intersect reports whether two slices share memory.
-func intersect[T any](a, b []T) bool {
-	distance, size := uintptr(base(b))-uintptr(base(a)), uintptr(sizeOf[T]())
-	return len(a) > 0 && len(b) > 0 && (distance < uintptr(len(a))*size || -distance < uintptr(len(b))*size)
+// meet reports whether two stretches of so many bytes share one.
+func meet(a, b unsafe.Pointer, aBytes, bBytes uintptr) bool {
+	return aBytes != 0 && bBytes != 0 && uintptr(b)-uintptr(a)+bBytes-1 < aBytes+bBytes-1
 }
 
 // reduceSlices is Reduce with arguments that fit in registers. All that is unusual happens elsewhere.

@@ -7,9 +7,6 @@ import (
 	"github.com/allfold/allfold/dtype"
 )
 
-// fewElements is room on the stack. Clearing more would cost as much as borrowing it.
-type fewElements [32]uint64
-
 // packShort returns the elements of a view side by side: where they lie, in few, or in memory that it has
 // borrowed. They are at most a block, have no pointers, and go to assembly alone.
 func packShort[T any](x *dtype.View[T], few *fewElements) (first unsafe.Pointer, borrowed *scratch) {
@@ -17,8 +14,8 @@ func packShort[T any](x *dtype.View[T], few *fewElements) (first unsafe.Pointer,
 	if v.Outline == nil && v.Form == 0 {
 		return v.First, nil
 	}
-	first = hide(unsafe.Pointer(few))
-	if v.Len*size > len(few)*8 {
+	first = lineIn(few)
+	if v.Len*size > fewBytes {
 		borrowed = plainTypes[1].borrow(v.Len * size)
 		first = borrowed.first
 	}

@@ -2,13 +2,14 @@ package kernels
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/allfold/allfold/kernels/asm"
 )
 
 // Up to longestShort adjacent elements, planning a job would take longer than the job. A built-in or generated aggregator then
 // runs its kernels straight from here, on the stack. Whatever is unusual, an error too, is left to the traversal.
-const longestShort = 128
+const longestShort = moreBytes / 8
 
 // A short is such an input.
 type short struct {
@@ -38,10 +39,11 @@ func (a *aggregator) aggregateShort(dst, x array, n int, opts []Option) (done bo
 		}
 	}
 	if isGenerated {
-		if !s.nans {
-			a.liftShort(dst, &s)
+		if s.nans && a.custom.clearNaNs == nil {
+			return false
 		}
-		return !s.nans
+		a.liftShort(&s, func(lifted array) { a.op.totals(dst.first, lifted.first, 1, n, 0) })
+		return true
 	}
 	if s.nans && (a.method != nil || isComplex(a.op.kind) || a.op.size > 8) {
 		return false
@@ -49,34 +51,56 @@ func (a *aggregator) aggregateShort(dst, x array, n int, opts []Option) (done bo
 	switch {
 	case a.method != nil && a.method.counts, a.method == nil && len(opts) == 0 && !isFloat(a.op.kind):
 		return a.reduceShort(dst, &s) // it reads the elements where they lie
-	case n <= len(fewElements{}):
+	case 8*n <= fewBytes:
 		var room fewElements
-		s.room.first = forAssembly(&room)
+		s.room.first = lineIn(&room)
 		return a.reduceShort(dst, &s)
 	}
-	var room [longestShort]uint64
-	s.room.first = forAssembly(&room)
+	var room moreElements
+	s.room.first = lineIn(&room)
 	return a.reduceShort(dst, &s)
 }
 
-func (a *aggregator) liftShort(dst array, s *short) {
+// scatterShort is AggregateByKey without options, for keys of 64 bits that have been checked. It reports whether it has done that.
+func (a *aggregator) scatterShort(dst, keys, x array, n int) (done bool) {
+	switch {
+	case a.isPlain(): // of any length, since it needs no room
+		a.op.scatter(dst.first, keys.first, x.first, n)
+	case n > 0 && n <= longestShort && a.custom != nil && a.custom.generated && a.op.assembly && !raceEnabled:
+		var s short
+		s.array, s.n = x, n
+		a.liftShort(&s, func(lifted array) { a.op.scatter(dst.first, keys.first, lifted.first, n) })
+	default:
+		return false
+	}
+	return true
+}
+
+// liftShort gives what a generated aggregator makes of s to a function that keeps nothing.
+func (a *aggregator) liftShort(s *short, use func(lifted array)) {
 	var valid validity
-	if s.nulls {
+	if s.nulls || s.nans {
 		valid = forBuiltin(s.valid[:])
 	}
-	total := func(room array) {
-		room.size = a.op.size
+	if s.nans {
+		if !s.nulls {
+			s.valid[1], s.valid[2] = ^uint64(0), ^uint64(0)
+		}
+		a.custom.clearNaNs(valid.words(), s.array, s.n)
+	}
+	liftInto := func(first unsafe.Pointer) {
+		room := array{first, a.op.size}
 		a.custom.lift(room, s.array, valid, s.n)
-		a.op.totals(dst.first, room.first, 1, s.n, 0)
+		use(room)
 	}
 	switch bytes := s.n * a.op.size; {
-	case bytes <= sizeOf[fewElements]():
-		total(stackArray(new(fewElements)))
-	case bytes <= 8*longestShort:
-		total(stackArray(new([longestShort]uint64)))
+	case bytes <= fewBytes:
+		liftInto(lineIn(new(fewElements)))
+	case bytes <= moreBytes:
+		liftInto(lineIn(new(moreElements)))
 	default:
 		room := plainTypes[1].borrow(bytes)
-		total(room.array)
+		liftInto(room.first)
 		room.giveBack()
 	}
 }

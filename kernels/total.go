@@ -130,7 +130,7 @@ func totalLines[T any](dst []T, x *dtype.View[T], k *kernel, areColumns bool) er
 		return x.Err()
 	case n*len(dst) != x.Len():
 		return badArgument("x has %d elements, which is not a multiple of the %d of dst", x.Len(), len(dst))
-	case adjacent && intersect(dst, elements), !adjacent && overlaps(dst, x):
+	case adjacent && sharesMemory(dst, elements), !adjacent && overlaps(dst, x):
 		return badArgument("dst overlaps x")
 	}
 	var p piece
