@@ -28,12 +28,13 @@ func Concat[T any](views ...View[T]) View[T] {
 	if arithmetic.overflow {
 		return badView[T]("Concat: the number of elements overflows an int")
 	}
-	j := &joint{handles: make([]handle, 0, count), pieces: make([]region, count), id: joints.Add(1)}
+	j := &joint{handles: make([]handle, 0, count), pieces: make([]region, count), id: joints.Add(1), areSlices: true}
 	l, size, end := &list{joint: j, ends: make([]int, 0, count)}, sizeOf[T](), 0
 	for _, v := range views {
 		for at := 0; at < v.Len(); {
 			piece := v.handle().pieceAt(at, size)
 			at, end = at+piece.n, end+piece.n
+			j.areSlices = j.areSlices && piece.outline == nil && piece.form == 0
 			j.pieces[len(j.handles)].set(piece, size)
 			j.handles, l.ends = append(j.handles, piece), append(l.ends, end)
 		}
@@ -61,9 +62,10 @@ func (h handle) pieceAt(from, size int) handle {
 // A joint is the pieces of a Concat. Each has its own base, since no pointer may be reached from
 // another allocation's. A region over them has none, nor a span, and covers two pieces or more.
 type joint struct {
-	handles []handle
-	pieces  []region // the same, spelled out
-	id      uint64   // for verdicts, which must not keep it alive
+	handles   []handle
+	pieces    []region // the same, spelled out
+	areSlices bool     // each has adjacent elements
+	id        uint64   // for verdicts, which must not keep it alive
 }
 
 var joints atomic.Uint64

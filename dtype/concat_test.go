@@ -33,6 +33,16 @@ func TestConcatOfSeparateAllocations(t *testing.T) {
 	}
 }
 
+func TestConcatOfSlicesPacksAndUnpacks(t *testing.T) {
+	all := dtype.Concat(tensors(3, 5, 1, 700, 2)...)
+	if got := pack(t, all); !slices.Equal(got, indices(3, 711)) {
+		t.Errorf("packed %v", got)
+	}
+	if err := dtype.Copy(all, dtype.Slice(indices(50, 758))); err != nil || !slices.Equal(pack(t, all.Sub(1, 708)), indices(51, 758)) {
+		t.Errorf("unpacked %v, %v", pack(t, all), err)
+	}
+}
+
 func TestConcatKeepsOnlyItsOwnViewsAlive(t *testing.T) {
 	var alive []weak.Pointer[int]
 	concat := func() dtype.View[int] {

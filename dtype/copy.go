@@ -61,10 +61,10 @@ func (h handle) avoids(first unsafe.Pointer, bytes, size int) bool {
 	case o != nil && o.loop.body != nil && o.loop.body.joint == nil:
 		span = o.span
 	case o != nil && o.joined():
+		pieces, packed := o.loop.body.joint.pieces, interval{0, bytes}
 		from, end := o.loop.body.partsOf(int(h.form), h.n)
-		for i := from; i < end; i++ {
-			piece := &o.loop.body.joint.pieces[i]
-			if piece.span.shift(int(uintptr(piece.base) - uintptr(first))).meets(interval{0, bytes}) {
+		for i := range pieces[from:end] {
+			if piece := &pieces[from:end][i]; piece.span.shift(int(uintptr(piece.base) - uintptr(first))).meets(packed) {
 				return false
 			}
 		}
@@ -86,10 +86,25 @@ func packView[T any](h handle, packed unsafe.Pointer, unpack bool) {
 			loop = shape{count: h.form.Blocks(h.n), stride: h.form.Stride(), block: h.form.Block()}
 		}
 		pack[T](h.base, packed, &loop, h.form.Skip(), h.n, unpack)
+	case o.joined() && h.n == o.n && o.loop.body.joint.areSlices:
+		packSlices[T](o.loop.body.joint.handles, packed, unpack)
 	case o.joined():
 		packPieces[T](o.loop.body, int(h.form), h.n, packed, unpack)
 	default:
 		pack[T](h.base, packed, &o.loop, int(h.form), h.n, unpack)
+	}
+}
+
+// packSlices is packPieces for all of a Concat of slices.
+func packSlices[T any](pieces []handle, packed unsafe.Pointer, unpack bool) {
+	done := 0
+	for i := range pieces {
+		to, from, n := at[T](packed, done), (*T)(pieces[i].base), pieces[i].n
+		if unpack {
+			to, from = from, to
+		}
+		done += n
+		copyAdjacent(unsafe.Slice(to, n), unsafe.Slice(from, n))
 	}
 }
 

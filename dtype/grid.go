@@ -16,6 +16,8 @@ const (
 	leastShuffled = 64
 	// A tile's lines stay in the first-level cache until all of their elements have moved.
 	tileRows, tileColumns = 32, 32
+	// Lines that are a multiple of conflictStride apart share a few of its sets, which hold so many.
+	conflictStride, conflictColumns = 1024, 8
 )
 
 // copyGrid copies blocks of adjacent elements along two axes. dst and src are disjoint, so the blocks may move in any order.
@@ -43,6 +45,9 @@ func copyGrid[T any](dst, src unsafe.Pointer, block int, outer, inner *axis) {
 	}
 	// A grid of few rows has longer tiles.
 	columns := tileColumns * max(1, tileRows/outer.count/2)
+	if inner.src%conflictStride == 0 {
+		columns = conflictColumns
+	}
 	for i := 0; i < outer.count; i += tileRows {
 		for j := 0; j < inner.count; j += columns {
 			down, across := *outer, *inner
@@ -60,17 +65,18 @@ func copyTile[T any](dst, src unsafe.Pointer, block int, outer, inner *axis) {
 		return
 	}
 	// Rows of single elements are too short for a call each.
+	move := func(dst, src unsafe.Pointer) { *(*one[T])(dst) = *(*one[T])(src) }
 	count, dstStride, srcStride := inner.count, inner.dst, inner.src
 	for i := range outer.count {
 		to, from, left := unsafe.Add(dst, i*outer.dst), unsafe.Add(src, i*outer.src), count
 		for ; left > 2; left -= 2 {
-			*(*T)(to) = *(*T)(from)
-			*(*T)(unsafe.Add(to, dstStride)) = *(*T)(unsafe.Add(from, srcStride))
+			move(to, from)
+			move(unsafe.Add(to, dstStride), unsafe.Add(from, srcStride))
 			to, from = unsafe.Add(to, 2*dstStride), unsafe.Add(from, 2*srcStride)
 		}
-		*(*T)(to) = *(*T)(from)
+		move(to, from)
 		if left == 2 {
-			*(*T)(unsafe.Add(to, dstStride)) = *(*T)(unsafe.Add(from, srcStride))
+			move(unsafe.Add(to, dstStride), unsafe.Add(from, srcStride))
 		}
 	}
 }

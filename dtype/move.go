@@ -107,12 +107,18 @@ type (
 	sixteen[T any] struct{ Elements [16]T }
 )
 
+// A one has five fields, so that the compiler moves it whole. It would move an element of up to four a field at a time.
+type one[T any] struct {
+	_, _, _, _ struct{}
+	Element    T
+}
+
 // copyBlocks copies count blocks of adjacent elements. The strides are in bytes.
 func copyBlocks[T any](dst, src unsafe.Pointer, count, block, dstStride, srcStride int) {
 	size := int(unsafe.Sizeof(*new(T)))
 	switch bytes := block * size; {
 	case block == 1:
-		copyEach[T](dst, src, count, dstStride, srcStride)
+		copyEach[one[T]](dst, src, count, dstStride, srcStride)
 	case bytes > mostRowBytes || bytes > mostRowBytes/4 && size < 4:
 		copyLong[T](dst, src, count, block, dstStride, srcStride)
 	case block == 2:

@@ -87,6 +87,11 @@ func mappingFor[D, S any](loop func(dst []D, x []S, arg *D)) mapping {
 	}}
 }
 
+// mappingTo gives a function of all the elements the form of a mapping that writes one.
+func mappingTo[T any](total func(x []T) T) mapping {
+	return mapping{kernel: func(dst, x, _ unsafe.Pointer, n int) { *(*T)(dst) = total(unsafe.Slice((*T)(x), n)) }}
+}
+
 // A scatter sets dst[keys[i]] to dst[keys[i]] op x[i], for i in order.
 type scatter = func(dst, keys, x unsafe.Pointer, n int)
 

@@ -132,3 +132,20 @@ func TestTotalsOfBoxes(t *testing.T) {
 		wantResult(kernels.TotalView(boxView(floats, b), kernels.Sum[float32]()))(t, grouped(inOrder, kernels.Commutative, func(l, r float32) float32 { return l + r }))
 	})
 }
+
+// Long rows of integers are totalled a few at a time.
+func TestIntegersDownLongRows(t *testing.T) {
+	for _, shape := range [][]int{{1, 33, 1024}, {2, 70, 2100}, {1, 1060, 1025}} {
+		slabs, rows, lanes := shape[0], shape[1], shape[2]
+		x, valid := scrambled(slabs*rows*lanes, func(x int) uint8 { return uint8(x) }), scrambled(slabs*rows*lanes/8+1, func(x int) byte { return byte(x >> 8) })
+		all, kept := make([]uint64, slabs*lanes), make([]uint64, slabs*lanes)
+		for i, v := range x {
+			result := i/lanes/rows*lanes + i%lanes
+			all[result] += uint64(v)
+			kept[result] += uint64(v * (valid[i/8] >> (i % 8) & 1))
+		}
+		got, sum := make([]uint64, slabs*lanes), kernels.SumAs[uint64, uint8]()
+		wantResult(got, kernels.AggregateAxis(got, dtype.Slice(x), shape, 1, sum))(t, all)
+		wantResult(got, kernels.AggregateAxis(got, dtype.Slice(x), shape, 1, sum, kernels.Valid(valid, 0)))(t, kept)
+	}
+}

@@ -63,6 +63,7 @@ type kernel struct {
 
 	element *elementType
 	scan    mapping // none for halves, which scan in their accumulator
+	serial  mapping // totals adjacent elements, for an op from NewOp
 	scatter scatter
 	// identity is the total of nothing. Its first is nil if the op has none.
 	identity array
@@ -85,13 +86,9 @@ func NewOp[T any](order Order, fn func(left, right T) T) Op[T] {
 	if fn == nil {
 		return NewSliceOp[T](order, nil)
 	}
-	op := NewSliceOp(order, func(dst, left, right []T) {
-		left, right = left[:len(dst)], right[:len(dst)]
-		for i := range dst {
-			dst[i] = fn(left[i], right[i])
-		}
-	})
+	op := NewSliceOp(order, sliceLoop(fn))
 	op.kernel.strided, op.kernel.scan = stridedLoop(fn), serialScan(fn)
+	op.kernel.serial = serialTotal(order, fn)
 	op.kernel.scatter = scatterFor(func(dst, x *T) { *dst = fn(*dst, *x) })
 	return op
 }

@@ -1,8 +1,8 @@
 package kernels
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/allfold/allfold/dtype"
@@ -33,13 +33,14 @@ func overlapError(operand string) error {
 // dst may be exactly one of the sources. If it overlaps one in any other way, or
 // the lengths differ, Fold returns an error and writes nothing.
 func Fold[T any](dst []T, srcs [][]T, op Op[T]) error {
-	if err := op.Err(); err != nil {
+	k := op.untyped()
+	if err := k.check(); err != nil {
 		return err
 	}
 	if len(srcs) == 0 {
 		return badArgument("srcs is empty; want at least one source")
 	}
-	k := op.untyped()
+	isReadLate := false
 	for i, src := range srcs {
 		if len(src) != len(dst) {
 			return badArgument("dst has %d elements and srcs[%d] %d; the lengths must be equal", len(dst), i, len(src))
@@ -47,35 +48,33 @@ func Fold[T any](dst []T, srcs [][]T, op Op[T]) error {
 		if straddle(base(dst), base(src), len(dst)*k.size) {
 			return overlapError(fmt.Sprintf("srcs[%d]", i))
 		}
+		isReadLate = isReadLate || i > 1 && base(src) == base(dst)
 	}
-	switch len(srcs) {
-	case 1:
+	switch {
+	case len(srcs) == 1:
 		return dtype.Copy(dtype.Slice(dst), dtype.Slice(srcs[0]))
-	case 2:
+	case len(srcs) == 2:
 		k.reduce(base(dst), base(srcs[0]), base(srcs[1]), len(dst))
+	case isReadLate:
+		scratch := borrowTile[T](k)
+		foldTiles(k, dst, srcs, base(scratch))
+		returnTile(k, scratch)
 	default:
-		foldTiles(k, dst, srcs)
+		foldTiles(k, dst, srcs, nil)
 	}
 	return nil
 }
 
-// foldTiles takes a tile through all the sources while it stays in the first-level cache.
-func foldTiles[T any](k *kernel, dst []T, srcs [][]T) {
-	var scratch []T
-	if slices.ContainsFunc(srcs[2:], func(src []T) bool { return base(src) == base(dst) }) {
-		scratch = borrowTile[T](k) // dst is still to be read
-		defer returnTile(k, scratch)
-	}
+// foldTiles takes a tile through all the sources while it stays in the first-level cache. Its partial results are in dst, unless there is scratch.
+func foldTiles[T any](k *kernel, dst []T, srcs [][]T, scratch unsafe.Pointer) {
 	for at, step := 0, tileLen(sizeOf[T]()); at < len(dst); at += step {
-		n := min(step, len(dst)-at)
-		left, partial := base(srcs[0][at:]), base(dst[at:])
-		if scratch != nil {
-			partial = base(scratch)
-		}
-		for _, src := range srcs[1 : len(srcs)-1] {
-			k.reduceChunk(partial, left, base(src[at:]), n)
+		n, last := min(step, len(dst)-at), len(srcs)-1
+		left, result := pointer(&srcs[0][at]), pointer(&dst[at])
+		partial := cmp.Or(scratch, result)
+		for i := 1; i < last; i++ {
+			k.reduceChunk(partial, left, pointer(&srcs[i][at]), n)
 			left = partial
 		}
-		k.reduceChunk(base(dst[at:]), partial, base(srcs[len(srcs)-1][at:]), n)
+		k.reduceChunk(result, partial, pointer(&srcs[last][at]), n)
 	}
 }

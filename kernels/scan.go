@@ -31,6 +31,11 @@ func Exscan[T any](dst, src []T, op Op[T]) error {
 	}
 	first := src[0]
 	dst[0] = *firstOf[T](k.identity)
+	if last := len(src) - 1; last > 0 && base(dst) != base(src) {
+		dst[1] = first
+		scanAfter(first, dst[2:], src[1:last], k, false)
+		return nil
+	}
 	scanAfter(first, dst[1:], src[1:], k, true)
 	return nil
 }
@@ -47,7 +52,7 @@ func checkScan[T any](dst, src []T, k *kernel) error {
 	return nil
 }
 
-// scanAfter scans the elements that follow a first one, a block at a time. An exclusive scan moves each block's results up while they are in the cache.
+// scanAfter scans the elements that follow a first one, a block at a time. An exclusive scan in place moves each block's results up while they are in the cache.
 func scanAfter[T any](carry T, dst, src []T, k *kernel, exclusive bool) {
 	var halves halfScanner
 	if k.scan.kernel == nil {

@@ -21,6 +21,10 @@ func (k *kernel) totalInTile(dst, x array, n, lanes int) {
 		k.element.copy(dst, x, lanes)
 		return
 	}
+	if lanes == 1 && k.serial.kernel != nil {
+		k.serial.sum(dst, x, n)
+		return
+	}
 	if n == 2 {
 		k.reduceChunk(dst.first, x.first, x.from(lanes).first, lanes)
 		return

@@ -44,6 +44,10 @@ func totalOfSlice[T any](x []T, op Op[T]) (total T, err error) {
 	if err := checkTotal(k, len(x), 1); err != nil {
 		return total, err
 	}
+	if k.serial.kernel != nil && len(x) > 0 {
+		k.serial.sum(stackArray(&total), arrayOf(x), len(x))
+		return total, nil
+	}
 	if flushing := k.accumulator; flushing != nil && flushing.totals != nil && flushing.size == k.size && len(x) > 0 {
 		if product, ok := quickProduct(flushing, x); ok {
 			return product, nil
@@ -87,6 +91,9 @@ func TotalView[T any](x dtype.View[T], op Op[T]) (total T, err error) {
 	}
 	if k != nil && k.totals != nil && 0 < n && n <= asm.LongestBlock && !raceEnabled {
 		var few fewElements
+		if v := rawOf(&x); v.Form.Block() >= shortBlock && v.Outline == nil && k.anyOrder && k.totalByBlocks(forAssembly(&total), v, &few) {
+			return total, nil
+		}
 		packed, borrowed := packShort(&x, &few)
 		k.totals(forAssembly(&total), packed, 1, n, 0)
 		borrowed.giveBack()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/exp/constraints"
 
 	"github.com/allfold/allfold/dtype"
+	"github.com/allfold/allfold/internal/testkit"
 	"github.com/allfold/allfold/kernels"
 )
 
@@ -183,6 +184,10 @@ func TestGroupingOfUsersOps(t *testing.T) {
 	for _, order := range []kernels.Order{kernels.Commutative, kernels.Noncommutative} {
 		for _, op := range []kernels.Op[uint64]{kernels.NewOp(order, mix), kernels.NewSliceOp(order, mixSlices)} {
 			t.Run(order.String(), groupingOf(oracle[uint64]{op, mix, (*rand.Rand).Uint64, equal[uint64]}))
+		}
+		for _, blocks := range []int{127, 130} { // more than a row of them
+			x := testkit.Numbered(blocks*1024+5, func(i int) uint64 { return uint64(i) })
+			wantTotal(t, x, kernels.NewOp(order, mix), grouped(x, order, mix))
 		}
 	}
 }

@@ -107,14 +107,14 @@ func (w *worker) totals(dst array, p *piece) {
 		w.accumulator.totalsOf(dst, m)
 		return
 	}
-	c, size := cut{piece: p, each: 1}, w.workingSize(p)
-	switch width := max(1, min(leafBytes, wideLeafBytes/min(p.n, asm.LongestBlock))/size); {
-	case p.slabs > 1 && p.n <= asm.LongestBlock && p.unbroken():
+	c, size, rows := cut{piece: p, each: 1}, w.workingSize(p), w.leafRows(p)
+	switch width := max(1, min(leafBytes, wideLeafBytes/min(p.n, rows))/size); {
+	case p.slabs > 1 && p.n <= rows && p.unbroken():
 		c.each = max(1, leafBytes/size/p.slabStep)
 	case p.slabs > 1:
 	case p.lanes > width:
 		c.each = (p.lanes-1)/((p.lanes-1)/width+1) + 1 // all about as wide
-	case p.n > asm.LongestBlock:
+	case p.n > rows:
 		w.totalBlocks(dst, p)
 		return
 	default:

@@ -80,6 +80,38 @@ func TestShortSum128(t *testing.T) {
 	}
 }
 
+func TestShortCallsByKeyAndWithNaNs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for n := range 140 {
+		x, keys, bitmap := make([]float32, n), make([]int, n), make([]byte, n/8+1)
+		var byKey, gotKeys [5]float64
+		for i := range x {
+			x[i], keys[i] = float32(rng.IntN(200)-100), rng.IntN(len(byKey))
+			byKey[keys[i]] += abs(x[i])
+		}
+		if err := kernels.AggregateByKey(gotKeys[:], keys, dtype.Slice(x), L1()); gotKeys != byKey || err != nil {
+			t.Errorf("%d elements by key: got %v, %v, want %v", n, gotKeys, err, byKey)
+		}
+		var numbers, valid float64
+		for i := range x {
+			bit := byte(rng.IntN(2))
+			bitmap[i/8] |= bit << (i % 8)
+			if rng.IntN(4) == 0 {
+				x[i] = float32(math.NaN())
+				continue
+			}
+			numbers += abs(x[i])
+			valid += float64(bit) * abs(x[i])
+		}
+		if got, err := kernels.Aggregate(x, L1(), kernels.SkipNaN()); got != numbers || err != nil {
+			t.Errorf("%d elements without NaNs: got %v, %v, want %v", n, got, err, numbers)
+		}
+		if got, err := kernels.Aggregate(x, L1(), kernels.SkipNaN(), kernels.Valid(bitmap, 0)); got != valid || err != nil {
+			t.Errorf("%d elements without NaNs and nulls: got %v, %v, want %v", n, got, err, valid)
+		}
+	}
+}
+
 func checkSum128(t *testing.T, x []uint64, want *big.Int, opts ...kernels.Option) {
 	t.Helper()
 	sum, err := kernels.Aggregate(x, Sum128(), opts...)
