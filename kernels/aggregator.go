@@ -185,9 +185,9 @@ func (a *aggregator) isPlain() bool {
 	return a.method == nil && a.custom == nil && a.kind == unconverted && a.check() == nil
 }
 
-// wideSum returns none unless a is SumAs of short integers in 64 bits.
+// wideSum returns none unless a is SumAs of short integers in 64 bits, or of float32 in float64.
 func (a *aggregator) wideSum() mapping {
-	if a.method != nil || a.kind == unconverted || isFloat(a.op.kind) {
+	if a.method != nil || a.kind >= unconverted || isFloat(a.op.kind) && asm.Kind(a.kind) != asm.Float32 {
 		return mapping{}
 	}
 	return wideSums[a.kind]

@@ -79,14 +79,27 @@ func (w *worker) firstKept(x array, valid validity, from, to int) int {
 }
 
 func extremesOfShort(a *aggregator, dst array, s *short) (done bool) {
-	bound := bounds.get()[a.kind]
-	if bound == nil || s.kept() == 0 {
-		return false
+	kind, pair := asm.Kind(a.kind), dst
+	var wide Range[float32]
+	if isHalf(kind) {
+		kind, pair = asm.Float32, stackArray(&wide)
 	}
+	bound := bounds.get()[kind]
+	switch {
+	case bound == nil:
+		return false
+	case s.kept() == 0:
+		a.op.element.copy(dst, a.op.identity, 1)
+		return true
+	}
+	s.convert(asm.Kind(a.kind), kind, 4)
 	if s.nulls {
 		s.fillNulls(loadBits(s.from(nextValid(s.valid[1:], 0, s.n))))
 	}
-	bound(dst.first, s.first, nil, s.n)
+	bound(pair.first, s.first, nil, s.n)
+	if pair != dst {
+		conversions[kind][a.kind].kernel(dst.first, pair.first, nil, 2)
+	}
 	return true
 }
 

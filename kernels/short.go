@@ -23,9 +23,17 @@ type short struct {
 
 // aggregateShort reports whether it has set dst.
 func (a *aggregator) aggregateShort(dst, x array, n int, opts []Option) (done bool) {
-	if n == 0 || n > longestShort || a.check() != nil || a.op.accumulator != nil || raceEnabled {
+	if n == 0 || n > longestShort || a.check() != nil || raceEnabled {
 		return false
 	}
+	if wide := a.wideSum(); wide.kernel != nil && len(opts) == 0 {
+		wide.kernel(dst.first, x.first, nil, n)
+		return true
+	}
+	return a.op.accumulator == nil && a.aggregateInPasses(dst, x, n, opts)
+}
+
+func (a *aggregator) aggregateInPasses(dst, x array, n int, opts []Option) (done bool) {
 	isBuiltin := a.custom == nil && a.op.element.plain
 	isGenerated := a.custom != nil && a.custom.generated && a.op.totals != nil
 	if !isBuiltin && !isGenerated {
@@ -49,8 +57,8 @@ func (a *aggregator) aggregateShort(dst, x array, n int, opts []Option) (done bo
 		return false
 	}
 	switch {
-	case a.method != nil && a.method.counts, a.method == nil && len(opts) == 0 && !isFloat(a.op.kind):
-		return a.reduceShort(dst, &s) // it reads the elements where they lie
+	case a.method != nil && a.method.counts:
+		return a.reduceShort(dst, &s) // it needs no room
 	case 8*n <= fewBytes:
 		var room fewElements
 		s.room.first = lineIn(&room)
@@ -160,7 +168,7 @@ func (s *short) fillNulls(fill uint64) {
 
 func (a *aggregator) totalShort(dst array, s *short) (done bool) {
 	k := a.op
-	if wide := a.wideSum(); wide.kernel != nil {
+	if wide := a.wideSum(); wide.kernel != nil && !(s.nans && isFloat(k.kind)) {
 		s.fillNulls(0)
 		wide.kernel(dst.first, s.first, nil, s.n)
 		return true

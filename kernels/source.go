@@ -145,5 +145,6 @@ func installMappings() {
 			packings[log2][step] = mappingOf(asm.Pack[log2][step])
 		}
 	}
+	wideSums[asm.Float32] = mappingOf(asm.SumAsFloat64)
 	numberTest, difference = mappingOf(asm.IsNumber), mappingOf(asm.Subtract)
 }

@@ -26,7 +26,7 @@ type job struct {
 	// domain is the op for the elements of a leaf, and accumulator that for its results.
 	domain, accumulator *kernel
 	convert             mapping // to the domain's type
-	wideSum             mapping // for SumAs of short integers: convert and total in one
+	wideSum             mapping // for SumAs into a wider type: convert and total in one
 	scale               mapping // from the domain's to the accumulator's, while a product is redone
 	workers             int
 }

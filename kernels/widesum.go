@@ -6,10 +6,10 @@ var zeroBits uint64
 const longSlab = 16
 
 func (w *worker) sumsWide(p *piece) bool {
-	return w.wideSum.kernel != nil && p.lanes == 1 && p.n >= longSlab
+	return w.wideSum.kernel != nil && p.lanes == 1 && p.n >= longSlab && w.fillNaNs.kernel == nil
 }
 
-// sumWide is the leaf of SumAs for lines of short integers. They need no converted copy, since their order is free.
+// sumWide is the leaf of SumAs for lines that its kernel converts as it adds them.
 func (w *worker) sumWide(dst array, p *piece) {
 	x := w.packed(p)
 	if valid := w.validity(p, x); valid != nil {

@@ -55,6 +55,10 @@ var WideSum = [Kinds]Routine[Map]{
 	Uint32: {Portable: wideSum[uint32]},
 }
 
+// SumAsFloat64 sets the one float64 at dst to what Sum's Totals would make of a block of n float32s, once they are converted.
+// It ignores arg. It has no portable twin, since those two passes are that.
+var SumAsFloat64 Routine[Map]
+
 // FillNaNs replaces each NaN of a float kind with *arg.
 var FillNaNs = [Kinds]Routine[Map]{
 	Float32:  {Portable: fillNaNs[uint32](infinity32)},

@@ -153,6 +153,10 @@ func init() {
 		"avx512": wideSumUint32AVX512,
 		"avx2":   wideSumUint32AVX2,
 	}
+	SumAsFloat64.Assembly = map[string]Map{
+		"avx512": sumAsFloat64AVX512,
+		"avx2":   sumAsFloat64AVX2,
+	}
 	FillNaNs[Float32].Assembly = map[string]Map{
 		"avx512": fillNaNsFloat32AVX512,
 		"avx2":   fillNaNsFloat32AVX2,
@@ -490,6 +494,12 @@ func wideSumUint32AVX512(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func wideSumUint32AVX2(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func sumAsFloat64AVX512(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func sumAsFloat64AVX2(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func fillNaNsFloat32AVX512(dst, left, right unsafe.Pointer, n int)

@@ -117,6 +117,9 @@ func init() {
 	WideSum[Uint32].Assembly = map[string]Map{
 		"neon": wideSumUint32NEON,
 	}
+	SumAsFloat64.Assembly = map[string]Map{
+		"neon": sumAsFloat64NEON,
+	}
 	FillNaNs[Float32].Assembly = map[string]Map{
 		"neon": fillNaNsFloat32NEON,
 	}
@@ -316,6 +319,9 @@ func wideSumUint16NEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func wideSumUint32NEON(dst, left, right unsafe.Pointer, n int)
+
+//go:noescape
+func sumAsFloat64NEON(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
 func fillNaNsFloat32NEON(dst, left, right unsafe.Pointer, n int)

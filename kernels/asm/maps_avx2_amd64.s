@@ -2915,6 +2915,510 @@ end:
 	RET
 
 // Requires: AVX, AVX2, MMX+
+TEXT ·sumAsFloat64AVX2(SB), $576-32
+	MOVQ      dst+0(FP), DI
+	MOVQ      left+8(FP), SI
+	MOVQ      right+16(FP), DX
+	MOVQ      n+24(FP), CX
+	MOVQ      CX, AX
+	CMPQ      AX, $+65
+	JLT       below65
+	IMUL3Q    $-4, AX, R10
+	ADDQ      $+256, R10
+	VMOVDQU   (SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y0
+	VMOVDQU   16(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y1
+	VMOVDQU   32(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y2
+	VMOVDQU   48(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y3
+	VMOVDQU   64(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y4
+	VMOVDQU   80(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y5
+	VMOVDQU   96(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y6
+	VMOVDQU   112(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y7
+	IMUL3Q    $-1, R10, CX
+	CMPQ      CX, $+256
+	JLT       columns0_done
+columns0:
+	ADDQ       $+256, SI
+	PREFETCHT0 8192(SI)
+	PREFETCHT0 8256(SI)
+	PREFETCHT0 8320(SI)
+	PREFETCHT0 8384(SI)
+	VMOVDQU    (SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y0, Y0
+	VMOVDQU    16(SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y1, Y1
+	VMOVDQU    32(SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y2, Y2
+	VMOVDQU    48(SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y3, Y3
+	VMOVDQU    64(SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y4, Y4
+	VMOVDQU    80(SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y5, Y5
+	VMOVDQU    96(SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y6, Y6
+	VMOVDQU    112(SI), X8
+	VCVTPS2PD  X8, Y9
+	VADDPD     Y9, Y7, Y7
+	ADDQ       $-256, CX
+	CMPQ       CX, $+256
+	JGE        columns0
+columns0_done:
+	CMPQ      CX, $+0
+	JEQ       columns0_whole
+	ADDQ      CX, SI
+	LEAQ      masks<>+512(SB), R8
+	ADDQ      $-512, R8
+	ADDQ      CX, R8
+	ADDQ      CX, R8
+	VMOVDQU   (SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y0, Y8
+	VMOVDQU   (R8), Y9
+	VPBLENDVB Y9, Y8, Y0, Y0
+	VMOVDQU   16(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y1, Y8
+	VMOVDQU   32(R8), Y9
+	VPBLENDVB Y9, Y8, Y1, Y1
+	VMOVDQU   32(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y2, Y8
+	VMOVDQU   64(R8), Y9
+	VPBLENDVB Y9, Y8, Y2, Y2
+	VMOVDQU   48(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y3, Y8
+	VMOVDQU   96(R8), Y9
+	VPBLENDVB Y9, Y8, Y3, Y3
+	VMOVDQU   64(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y4, Y8
+	VMOVDQU   128(R8), Y9
+	VPBLENDVB Y9, Y8, Y4, Y4
+	VMOVDQU   80(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y5, Y8
+	VMOVDQU   160(R8), Y9
+	VPBLENDVB Y9, Y8, Y5, Y5
+	VMOVDQU   96(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y6, Y8
+	VMOVDQU   192(R8), Y9
+	VPBLENDVB Y9, Y8, Y6, Y6
+	VMOVDQU   112(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y7, Y8
+	VMOVDQU   224(R8), Y9
+	VPBLENDVB Y9, Y8, Y7, Y7
+columns0_whole:
+	ADDQ      R10, SI
+	LEAQ      63(SP), CX
+	ANDQ      $-64, CX
+	VMOVDQU   Y0, (CX)
+	VMOVDQU   Y1, 32(CX)
+	VMOVDQU   Y2, 64(CX)
+	VMOVDQU   Y3, 96(CX)
+	VMOVDQU   Y4, 128(CX)
+	VMOVDQU   Y5, 160(CX)
+	VMOVDQU   Y6, 192(CX)
+	VMOVDQU   Y7, 224(CX)
+	VMOVDQU   128(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y0
+	VMOVDQU   144(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y1
+	VMOVDQU   160(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y2
+	VMOVDQU   176(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y3
+	VMOVDQU   192(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y4
+	VMOVDQU   208(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y5
+	VMOVDQU   224(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y6
+	VMOVDQU   240(SI), X8
+	VCVTPS2PD X8, Y9
+	VMOVDQU   Y9, Y7
+	IMUL3Q    $-1, R10, CX
+	CMPQ      CX, $+256
+	JLT       columns8_done
+columns8:
+	ADDQ      $+256, SI
+	VMOVDQU   128(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y0, Y0
+	VMOVDQU   144(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y1, Y1
+	VMOVDQU   160(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y2, Y2
+	VMOVDQU   176(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y3, Y3
+	VMOVDQU   192(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y4, Y4
+	VMOVDQU   208(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y5, Y5
+	VMOVDQU   224(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y6, Y6
+	VMOVDQU   240(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y7, Y7
+	ADDQ      $-256, CX
+	CMPQ      CX, $+256
+	JGE       columns8
+columns8_done:
+	CMPQ      CX, $+0
+	JEQ       columns8_whole
+	ADDQ      CX, SI
+	LEAQ      masks<>+512(SB), R8
+	ADDQ      $-512, R8
+	ADDQ      CX, R8
+	ADDQ      CX, R8
+	VMOVDQU   128(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y0, Y8
+	VMOVDQU   256(R8), Y9
+	VPBLENDVB Y9, Y8, Y0, Y0
+	VMOVDQU   144(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y1, Y8
+	VMOVDQU   288(R8), Y9
+	VPBLENDVB Y9, Y8, Y1, Y1
+	VMOVDQU   160(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y2, Y8
+	VMOVDQU   320(R8), Y9
+	VPBLENDVB Y9, Y8, Y2, Y2
+	VMOVDQU   176(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y3, Y8
+	VMOVDQU   352(R8), Y9
+	VPBLENDVB Y9, Y8, Y3, Y3
+	VMOVDQU   192(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y4, Y8
+	VMOVDQU   384(R8), Y9
+	VPBLENDVB Y9, Y8, Y4, Y4
+	VMOVDQU   208(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y5, Y8
+	VMOVDQU   416(R8), Y9
+	VPBLENDVB Y9, Y8, Y5, Y5
+	VMOVDQU   224(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y6, Y8
+	VMOVDQU   448(R8), Y9
+	VPBLENDVB Y9, Y8, Y6, Y6
+	VMOVDQU   240(SI), X8
+	VCVTPS2PD X8, Y9
+	VADDPD    Y9, Y7, Y8
+	VMOVDQU   480(R8), Y9
+	VPBLENDVB Y9, Y8, Y7, Y7
+columns8_whole:
+	ADDQ         R10, SI
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	VMOVDQU      Y0, 256(CX)
+	VMOVDQU      Y1, 288(CX)
+	VMOVDQU      Y2, 320(CX)
+	VMOVDQU      Y3, 352(CX)
+	VMOVDQU      Y4, 384(CX)
+	VMOVDQU      Y5, 416(CX)
+	VMOVDQU      Y6, 448(CX)
+	VMOVDQU      Y7, 480(CX)
+	VMOVDQU      (CX), Y8
+	VADDPD       256(CX), Y8, Y9
+	VMOVDQU      128(CX), Y8
+	VADDPD       384(CX), Y8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      64(CX), Y9
+	VADDPD       320(CX), Y9, Y10
+	VMOVDQU      192(CX), Y9
+	VADDPD       448(CX), Y9, Y11
+	VADDPD       Y11, Y10, Y9
+	VADDPD       Y9, Y8, Y10
+	VMOVDQU      32(CX), Y8
+	VADDPD       288(CX), Y8, Y9
+	VMOVDQU      160(CX), Y8
+	VADDPD       416(CX), Y8, Y11
+	VADDPD       Y11, Y9, Y8
+	VMOVDQU      96(CX), Y9
+	VADDPD       352(CX), Y9, Y11
+	VMOVDQU      224(CX), Y9
+	VADDPD       480(CX), Y9, Y12
+	VADDPD       Y12, Y11, Y9
+	VADDPD       Y9, Y8, Y11
+	VADDPD       Y11, Y10, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VADDPD       X9, X8, X10
+	VPSRLDQ      $0x08, X10, X8
+	VADDPD       X8, X10, X9
+	VMOVQ        X9, (DI)
+	VZEROUPPER
+	RET
+below65:
+	CMPQ         AX, $+33
+	JLT          below33
+	IMUL3Q       $+4, AX, R10
+	ADDQ         $-128, R10
+	LEAQ         masks<>+512(SB), R8
+	ADDQ         $-256, R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
+	VMOVDQU      (SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      (SI)(R10*1), X8
+	VCVTPS2PD    X8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      (R8), Y10
+	VPBLENDVB    Y10, Y8, Y9, Y11
+	VMOVDQU      64(SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      64(SI)(R10*1), X8
+	VCVTPS2PD    X8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      128(R8), Y10
+	VPBLENDVB    Y10, Y8, Y9, Y12
+	VADDPD       Y12, Y11, Y8
+	VMOVDQU      32(SI), X9
+	VCVTPS2PD    X9, Y10
+	VMOVDQU      32(SI)(R10*1), X9
+	VCVTPS2PD    X9, Y11
+	VADDPD       Y11, Y10, Y9
+	VMOVDQU      64(R8), Y11
+	VPBLENDVB    Y11, Y9, Y10, Y12
+	VMOVDQU      96(SI), X9
+	VCVTPS2PD    X9, Y10
+	VMOVDQU      96(SI)(R10*1), X9
+	VCVTPS2PD    X9, Y11
+	VADDPD       Y11, Y10, Y9
+	VMOVDQU      192(R8), Y11
+	VPBLENDVB    Y11, Y9, Y10, Y13
+	VADDPD       Y13, Y12, Y9
+	VADDPD       Y9, Y8, Y10
+	VMOVDQU      16(SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      16(SI)(R10*1), X8
+	VCVTPS2PD    X8, Y11
+	VADDPD       Y11, Y9, Y8
+	VMOVDQU      32(R8), Y11
+	VPBLENDVB    Y11, Y8, Y9, Y12
+	VMOVDQU      80(SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      80(SI)(R10*1), X8
+	VCVTPS2PD    X8, Y11
+	VADDPD       Y11, Y9, Y8
+	VMOVDQU      160(R8), Y11
+	VPBLENDVB    Y11, Y8, Y9, Y13
+	VADDPD       Y13, Y12, Y8
+	VMOVDQU      48(SI), X9
+	VCVTPS2PD    X9, Y11
+	VMOVDQU      48(SI)(R10*1), X9
+	VCVTPS2PD    X9, Y12
+	VADDPD       Y12, Y11, Y9
+	VMOVDQU      96(R8), Y12
+	VPBLENDVB    Y12, Y9, Y11, Y13
+	VMOVDQU      112(SI), X9
+	VCVTPS2PD    X9, Y11
+	VMOVDQU      112(SI)(R10*1), X9
+	VCVTPS2PD    X9, Y12
+	VADDPD       Y12, Y11, Y9
+	VMOVDQU      224(R8), Y12
+	VPBLENDVB    Y12, Y9, Y11, Y14
+	VADDPD       Y14, Y13, Y9
+	VADDPD       Y9, Y8, Y11
+	VADDPD       Y11, Y10, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VADDPD       X9, X8, X10
+	VPSRLDQ      $0x08, X10, X8
+	VADDPD       X8, X10, X9
+	VMOVQ        X9, (DI)
+	VZEROUPPER
+	RET
+below33:
+	CMPQ         AX, $+17
+	JLT          below17
+	IMUL3Q       $+4, AX, R10
+	ADDQ         $-64, R10
+	LEAQ         masks<>+512(SB), R8
+	ADDQ         $-128, R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
+	VMOVDQU      (SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      (SI)(R10*1), X8
+	VCVTPS2PD    X8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      (R8), Y10
+	VPBLENDVB    Y10, Y8, Y9, Y11
+	VMOVDQU      32(SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      32(SI)(R10*1), X8
+	VCVTPS2PD    X8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      64(R8), Y10
+	VPBLENDVB    Y10, Y8, Y9, Y12
+	VADDPD       Y12, Y11, Y8
+	VMOVDQU      16(SI), X9
+	VCVTPS2PD    X9, Y10
+	VMOVDQU      16(SI)(R10*1), X9
+	VCVTPS2PD    X9, Y11
+	VADDPD       Y11, Y10, Y9
+	VMOVDQU      32(R8), Y11
+	VPBLENDVB    Y11, Y9, Y10, Y12
+	VMOVDQU      48(SI), X9
+	VCVTPS2PD    X9, Y10
+	VMOVDQU      48(SI)(R10*1), X9
+	VCVTPS2PD    X9, Y11
+	VADDPD       Y11, Y10, Y9
+	VMOVDQU      96(R8), Y11
+	VPBLENDVB    Y11, Y9, Y10, Y13
+	VADDPD       Y13, Y12, Y9
+	VADDPD       Y9, Y8, Y10
+	VEXTRACTI128 $0x01, Y10, X8
+	VADDPD       X8, X10, X9
+	VPSRLDQ      $0x08, X9, X8
+	VADDPD       X8, X9, X10
+	VMOVQ        X10, (DI)
+	VZEROUPPER
+	RET
+below17:
+	CMPQ         AX, $+9
+	JLT          below9
+	IMUL3Q       $+4, AX, R10
+	ADDQ         $-32, R10
+	LEAQ         masks<>+512(SB), R8
+	ADDQ         $-64, R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
+	VMOVDQU      (SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      (SI)(R10*1), X8
+	VCVTPS2PD    X8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      (R8), Y10
+	VPBLENDVB    Y10, Y8, Y9, Y11
+	VMOVDQU      16(SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      16(SI)(R10*1), X8
+	VCVTPS2PD    X8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      32(R8), Y10
+	VPBLENDVB    Y10, Y8, Y9, Y12
+	VADDPD       Y12, Y11, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VADDPD       X9, X8, X10
+	VPSRLDQ      $0x08, X10, X8
+	VADDPD       X8, X10, X9
+	VMOVQ        X9, (DI)
+	VZEROUPPER
+	RET
+below9:
+	CMPQ         AX, $+5
+	JLT          below5
+	IMUL3Q       $+4, AX, R10
+	ADDQ         $-16, R10
+	LEAQ         masks<>+512(SB), R8
+	ADDQ         $-32, R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
+	VMOVDQU      (SI), X8
+	VCVTPS2PD    X8, Y9
+	VMOVDQU      (SI)(R10*1), X8
+	VCVTPS2PD    X8, Y10
+	VADDPD       Y10, Y9, Y8
+	VMOVDQU      (R8), Y10
+	VPBLENDVB    Y10, Y8, Y9, Y11
+	VEXTRACTI128 $0x01, Y11, X8
+	VADDPD       X8, X11, X9
+	VPSRLDQ      $0x08, X9, X8
+	VADDPD       X8, X9, X10
+	VMOVQ        X10, (DI)
+	VZEROUPPER
+	RET
+below5:
+	CMPQ      AX, $+3
+	JLT       below3
+	IMUL3Q    $+4, AX, R10
+	ADDQ      $-8, R10
+	LEAQ      masks<>+512(SB), R8
+	ADDQ      $-16, R8
+	ADDQ      R10, R8
+	ADDQ      R10, R8
+	VMOVQ     (SI), X8
+	VCVTPS2PD X8, X9
+	VMOVQ     (SI)(R10*1), X8
+	VCVTPS2PD X8, X10
+	VADDPD    X10, X9, X8
+	VMOVDQU   (R8), X10
+	VPBLENDVB X10, X8, X9, X11
+	VPSRLDQ   $0x08, X11, X8
+	VADDPD    X8, X11, X9
+	VMOVQ     X9, (DI)
+	VZEROUPPER
+	RET
+below3:
+	CMPQ      AX, $+2
+	JLT       below2
+	IMUL3Q    $+4, AX, R10
+	ADDQ      $-4, R10
+	LEAQ      masks<>+512(SB), R8
+	ADDQ      $-8, R8
+	ADDQ      R10, R8
+	ADDQ      R10, R8
+	VMOVD     (SI), X8
+	VCVTPS2PD X8, X9
+	VMOVD     (SI)(R10*1), X8
+	VCVTPS2PD X8, X10
+	VADDPD    X10, X9, X8
+	VMOVQ     (R8), X10
+	VPBLENDVB X10, X8, X9, X11
+	VMOVQ     X11, (DI)
+	VZEROUPPER
+	RET
+below2:
+	VMOVD     (SI), X8
+	VCVTPS2PD X8, X9
+	VMOVQ     X9, (DI)
+	VZEROUPPER
+	RET
+
+// Requires: AVX, AVX2, MMX+
 TEXT ·fillNaNsFloat32AVX2(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), DI
 	MOVQ         left+8(FP), SI
@@ -5672,3 +6176,12 @@ DATA constant60<>+0(SB)/16, $"\x00\x01\x02\x03\x0c\x0d\x0e\x0f\x08\x09\x0a\x0b\x
 GLOBL constant60<>(SB), RODATA|NOPTR, $16
 DATA constant61<>+0(SB)/16, $"\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant61<>(SB), RODATA|NOPTR, $16
+DATA masks<>+512(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+576(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+640(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+704(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+768(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+832(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+896(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+960(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+GLOBL masks<>(SB), RODATA|NOPTR, $1024

@@ -2304,6 +2304,313 @@ end:
 	VZEROUPPER
 	RET
 
+// Requires: AVX, AVX512F, AVX512VL, MMX+
+TEXT ·sumAsFloat64AVX512(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), DI
+	MOVQ      left+8(FP), SI
+	MOVQ      right+16(FP), DX
+	MOVQ      n+24(FP), CX
+	MOVQ      CX, AX
+	CMPQ      AX, $+65
+	JLT       below65
+	IMUL3Q    $-4, AX, R10
+	ADDQ      $+256, R10
+	VMOVDQU64 (SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z0
+	VMOVDQU64 32(SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z1
+	VMOVDQU64 64(SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z2
+	VMOVDQU64 96(SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z3
+	VMOVDQU64 128(SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z4
+	VMOVDQU64 160(SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z5
+	VMOVDQU64 192(SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z6
+	VMOVDQU64 224(SI), Y8
+	VCVTPS2PD Y8, Z9
+	VMOVDQU64 Z9, Z7
+	IMUL3Q    $-1, R10, CX
+	CMPQ      CX, $+256
+	JLT       columns0_done
+columns0:
+	ADDQ       $+256, SI
+	PREFETCHT0 8192(SI)
+	PREFETCHT0 8256(SI)
+	PREFETCHT0 8320(SI)
+	PREFETCHT0 8384(SI)
+	VMOVDQU64  (SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z0, Z0
+	VMOVDQU64  32(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z1, Z1
+	VMOVDQU64  64(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z2, Z2
+	VMOVDQU64  96(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z3, Z3
+	VMOVDQU64  128(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z4, Z4
+	VMOVDQU64  160(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z5, Z5
+	VMOVDQU64  192(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z6, Z6
+	VMOVDQU64  224(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z7, Z7
+	ADDQ       $-256, CX
+	CMPQ       CX, $+256
+	JGE        columns0
+columns0_done:
+	CMPQ       CX, $+0
+	JEQ        columns0_whole
+	ADDQ       CX, SI
+	LEAQ       masks<>+512(SB), R8
+	ADDQ       $-512, R8
+	ADDQ       CX, R8
+	ADDQ       CX, R8
+	VMOVDQU64  (SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z0, Z8
+	VPTERNLOGQ $0xd8, (R8), Z8, Z0
+	VMOVDQU64  32(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z1, Z8
+	VPTERNLOGQ $0xd8, 64(R8), Z8, Z1
+	VMOVDQU64  64(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z2, Z8
+	VPTERNLOGQ $0xd8, 128(R8), Z8, Z2
+	VMOVDQU64  96(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z3, Z8
+	VPTERNLOGQ $0xd8, 192(R8), Z8, Z3
+	VMOVDQU64  128(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z4, Z8
+	VPTERNLOGQ $0xd8, 256(R8), Z8, Z4
+	VMOVDQU64  160(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z5, Z8
+	VPTERNLOGQ $0xd8, 320(R8), Z8, Z5
+	VMOVDQU64  192(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z6, Z8
+	VPTERNLOGQ $0xd8, 384(R8), Z8, Z6
+	VMOVDQU64  224(SI), Y8
+	VCVTPS2PD  Y8, Z9
+	VADDPD     Z9, Z7, Z8
+	VPTERNLOGQ $0xd8, 448(R8), Z8, Z7
+columns0_whole:
+	ADDQ          R10, SI
+	VADDPD        Z4, Z0, Z8
+	VADDPD        Z6, Z2, Z9
+	VADDPD        Z9, Z8, Z10
+	VADDPD        Z5, Z1, Z8
+	VADDPD        Z7, Z3, Z9
+	VADDPD        Z9, Z8, Z11
+	VADDPD        Z11, Z10, Z8
+	VEXTRACTI64X4 $0x01, Z8, Y9
+	VADDPD        Y9, Y8, Y10
+	VEXTRACTI32X4 $0x01, Y10, X8
+	VADDPD        X8, X10, X9
+	VPSRLDQ       $0x08, X9, X8
+	VADDPD        X8, X9, X10
+	VMOVQ         X10, (DI)
+	VZEROUPPER
+	RET
+below65:
+	CMPQ          AX, $+33
+	JLT           below33
+	IMUL3Q        $+4, AX, R10
+	ADDQ          $-128, R10
+	LEAQ          masks<>+512(SB), R8
+	ADDQ          $-256, R8
+	ADDQ          R10, R8
+	ADDQ          R10, R8
+	VMOVDQU64     (SI), Y8
+	VCVTPS2PD     Y8, Z9
+	VMOVDQU64     (SI)(R10*1), Y8
+	VCVTPS2PD     Y8, Z10
+	VADDPD        Z10, Z9, Z8
+	VMOVDQA64     Z9, Z10
+	VPTERNLOGQ    $0xd8, (R8), Z8, Z10
+	VMOVDQU64     64(SI), Y8
+	VCVTPS2PD     Y8, Z9
+	VMOVDQU64     64(SI)(R10*1), Y8
+	VCVTPS2PD     Y8, Z11
+	VADDPD        Z11, Z9, Z8
+	VMOVDQA64     Z9, Z11
+	VPTERNLOGQ    $0xd8, 128(R8), Z8, Z11
+	VADDPD        Z11, Z10, Z8
+	VMOVDQU64     32(SI), Y9
+	VCVTPS2PD     Y9, Z10
+	VMOVDQU64     32(SI)(R10*1), Y9
+	VCVTPS2PD     Y9, Z11
+	VADDPD        Z11, Z10, Z9
+	VMOVDQA64     Z10, Z11
+	VPTERNLOGQ    $0xd8, 64(R8), Z9, Z11
+	VMOVDQU64     96(SI), Y9
+	VCVTPS2PD     Y9, Z10
+	VMOVDQU64     96(SI)(R10*1), Y9
+	VCVTPS2PD     Y9, Z12
+	VADDPD        Z12, Z10, Z9
+	VMOVDQA64     Z10, Z12
+	VPTERNLOGQ    $0xd8, 192(R8), Z9, Z12
+	VADDPD        Z12, Z11, Z9
+	VADDPD        Z9, Z8, Z10
+	VEXTRACTI64X4 $0x01, Z10, Y8
+	VADDPD        Y8, Y10, Y9
+	VEXTRACTI32X4 $0x01, Y9, X8
+	VADDPD        X8, X9, X10
+	VPSRLDQ       $0x08, X10, X8
+	VADDPD        X8, X10, X9
+	VMOVQ         X9, (DI)
+	VZEROUPPER
+	RET
+below33:
+	CMPQ          AX, $+17
+	JLT           below17
+	IMUL3Q        $+4, AX, R10
+	ADDQ          $-64, R10
+	LEAQ          masks<>+512(SB), R8
+	ADDQ          $-128, R8
+	ADDQ          R10, R8
+	ADDQ          R10, R8
+	VMOVDQU64     (SI), Y8
+	VCVTPS2PD     Y8, Z9
+	VMOVDQU64     (SI)(R10*1), Y8
+	VCVTPS2PD     Y8, Z10
+	VADDPD        Z10, Z9, Z8
+	VMOVDQA64     Z9, Z10
+	VPTERNLOGQ    $0xd8, (R8), Z8, Z10
+	VMOVDQU64     32(SI), Y8
+	VCVTPS2PD     Y8, Z9
+	VMOVDQU64     32(SI)(R10*1), Y8
+	VCVTPS2PD     Y8, Z11
+	VADDPD        Z11, Z9, Z8
+	VMOVDQA64     Z9, Z11
+	VPTERNLOGQ    $0xd8, 64(R8), Z8, Z11
+	VADDPD        Z11, Z10, Z8
+	VEXTRACTI64X4 $0x01, Z8, Y9
+	VADDPD        Y9, Y8, Y10
+	VEXTRACTI32X4 $0x01, Y10, X8
+	VADDPD        X8, X10, X9
+	VPSRLDQ       $0x08, X9, X8
+	VADDPD        X8, X9, X10
+	VMOVQ         X10, (DI)
+	VZEROUPPER
+	RET
+below17:
+	CMPQ          AX, $+9
+	JLT           below9
+	IMUL3Q        $+4, AX, R10
+	ADDQ          $-32, R10
+	LEAQ          masks<>+512(SB), R8
+	ADDQ          $-64, R8
+	ADDQ          R10, R8
+	ADDQ          R10, R8
+	VMOVDQU64     (SI), Y8
+	VCVTPS2PD     Y8, Z9
+	VMOVDQU64     (SI)(R10*1), Y8
+	VCVTPS2PD     Y8, Z10
+	VADDPD        Z10, Z9, Z8
+	VMOVDQA64     Z9, Z10
+	VPTERNLOGQ    $0xd8, (R8), Z8, Z10
+	VEXTRACTI64X4 $0x01, Z10, Y8
+	VADDPD        Y8, Y10, Y9
+	VEXTRACTI32X4 $0x01, Y9, X8
+	VADDPD        X8, X9, X10
+	VPSRLDQ       $0x08, X10, X8
+	VADDPD        X8, X10, X9
+	VMOVQ         X9, (DI)
+	VZEROUPPER
+	RET
+below9:
+	CMPQ          AX, $+5
+	JLT           below5
+	IMUL3Q        $+4, AX, R10
+	ADDQ          $-16, R10
+	LEAQ          masks<>+512(SB), R8
+	ADDQ          $-32, R8
+	ADDQ          R10, R8
+	ADDQ          R10, R8
+	VMOVDQU64     (SI), X8
+	VCVTPS2PD     X8, Y9
+	VMOVDQU64     (SI)(R10*1), X8
+	VCVTPS2PD     X8, Y10
+	VADDPD        Y10, Y9, Y8
+	VMOVDQA64     Y9, Y10
+	VPTERNLOGQ    $0xd8, (R8), Y8, Y10
+	VEXTRACTI32X4 $0x01, Y10, X8
+	VADDPD        X8, X10, X9
+	VPSRLDQ       $0x08, X9, X8
+	VADDPD        X8, X9, X10
+	VMOVQ         X10, (DI)
+	VZEROUPPER
+	RET
+below5:
+	CMPQ       AX, $+3
+	JLT        below3
+	IMUL3Q     $+4, AX, R10
+	ADDQ       $-8, R10
+	LEAQ       masks<>+512(SB), R8
+	ADDQ       $-16, R8
+	ADDQ       R10, R8
+	ADDQ       R10, R8
+	VMOVQ      (SI), X8
+	VCVTPS2PD  X8, X9
+	VMOVQ      (SI)(R10*1), X8
+	VCVTPS2PD  X8, X10
+	VADDPD     X10, X9, X8
+	VMOVDQA64  X9, X10
+	VPTERNLOGQ $0xd8, (R8), X8, X10
+	VPSRLDQ    $0x08, X10, X8
+	VADDPD     X8, X10, X9
+	VMOVQ      X9, (DI)
+	VZEROUPPER
+	RET
+below3:
+	CMPQ       AX, $+2
+	JLT        below2
+	IMUL3Q     $+4, AX, R10
+	ADDQ       $-4, R10
+	LEAQ       masks<>+512(SB), R8
+	ADDQ       $-8, R8
+	ADDQ       R10, R8
+	ADDQ       R10, R8
+	VMOVD      (SI), X8
+	VCVTPS2PD  X8, X9
+	VMOVD      (SI)(R10*1), X8
+	VCVTPS2PD  X8, X10
+	VADDPD     X10, X9, X8
+	VMOVQ      (R8), X10
+	VMOVDQA64  X9, X11
+	VPTERNLOGQ $0xd8, X10, X8, X11
+	VMOVQ      X11, (DI)
+	VZEROUPPER
+	RET
+below2:
+	VMOVD     (SI), X8
+	VCVTPS2PD X8, X9
+	VMOVQ     X9, (DI)
+	VZEROUPPER
+	RET
+
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·fillNaNsFloat32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), DI
@@ -4713,3 +5020,12 @@ DATA constant66<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x
 GLOBL constant66<>(SB), RODATA|NOPTR, $64
 DATA constant67<>+0(SB)/64, $"\x02\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00\x06\x00\x00\x00\x00\x00\x00\x00\x07\x00\x00\x00\x00\x00\x00\x00\x0a\x00\x00\x00\x00\x00\x00\x00\x0b\x00\x00\x00\x00\x00\x00\x00\x0e\x00\x00\x00\x00\x00\x00\x00\x0f\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant67<>(SB), RODATA|NOPTR, $64
+DATA masks<>+512(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+576(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+640(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+704(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+768(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+832(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+896(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+960(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+GLOBL masks<>(SB), RODATA|NOPTR, $1024

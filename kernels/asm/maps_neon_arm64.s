@@ -2042,6 +2042,727 @@ end:
 	FMOVD F0, (R0)
 	RET
 
+TEXT ·sumAsFloat64NEON(SB), 0, $528-32
+	MOVD n+24(FP), R8
+	MOVD R8, R4
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	CMP $65, R4
+	BLT below65
+	FLDPD (R1), (F0, F1)
+	NEG R4<<2, R7
+	FLDPD 16(R1), (F2, F3)
+	ADD $256, R7
+	FLDPD 32(R1), (F4, F5)
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	FLDPD 48(R1), (F6, F7)
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	FLDPD 64(R1), (F8, F9)
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	FLDPD 80(R1), (F10, F11)
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	FLDPD 96(R1), (F12, F13)
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FLDPD 112(R1), (F14, F15)
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	WORD $0x0e6179ce // fcvtl v14.2d, v14.2s
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	NEG R7<<0, R8
+	CMP $256, R8
+	BLT columns0_done
+columns0:
+	FLDPD.W 256(R1), (F16, F17)
+	SUB $256, R8
+	FLDPD 16(R1), (F18, F19)
+	CMP $256, R8
+	FLDPD 32(R1), (F20, F21)
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	FLDPD 48(R1), (F22, F23)
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	FLDPD 64(R1), (F24, F25)
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	FLDPD 80(R1), (F26, F27)
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	FLDPD 96(R1), (F28, F29)
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	FLDPD 112(R1), (F30, F31)
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	WORD $0x0e617af7 // fcvtl v23.2d, v23.2s
+	WORD $0x0e617b18 // fcvtl v24.2d, v24.2s
+	WORD $0x0e617b39 // fcvtl v25.2d, v25.2s
+	WORD $0x0e617b5a // fcvtl v26.2d, v26.2s
+	WORD $0x0e617b7b // fcvtl v27.2d, v27.2s
+	WORD $0x0e617b9c // fcvtl v28.2d, v28.2s
+	WORD $0x0e617bbd // fcvtl v29.2d, v29.2s
+	WORD $0x0e617bde // fcvtl v30.2d, v30.2s
+	WORD $0x0e617bff // fcvtl v31.2d, v31.2s
+	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
+	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
+	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
+	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
+	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
+	WORD $0x4e7cd58c // fadd v12.2d, v12.2d, v28.2d
+	WORD $0x4e7dd5ad // fadd v13.2d, v13.2d, v29.2d
+	WORD $0x4e7ed5ce // fadd v14.2d, v14.2d, v30.2d
+	WORD $0x4e7fd5ef // fadd v15.2d, v15.2d, v31.2d
+	BGE columns0
+columns0_done:
+	CBZ R8, columns0_whole
+	ADD R8<<0, R1
+	FLDPD (R1), (F16, F17)
+	MOVD $masks<>+512(SB), R5
+	FLDPD 16(R1), (F18, F19)
+	SUB $512, R5
+	FLDPD 32(R1), (F20, F21)
+	ADD R8<<0, R5
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	ADD R8<<0, R5
+	FLDPD 48(R1), (F22, F23)
+	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
+	FLDPQ (R5), (F24, F25)
+	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	WORD $0x4e72d452 // fadd v18.2d, v2.2d, v18.2d
+	FLDPQ 32(R5), (F26, F27)
+	WORD $0x4e73d473 // fadd v19.2d, v3.2d, v19.2d
+	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
+	WORD $0x4e75d4b5 // fadd v21.2d, v5.2d, v21.2d
+	FLDPQ 64(R5), (F28, F29)
+	WORD $0x4e76d4d6 // fadd v22.2d, v6.2d, v22.2d
+	WORD $0x6eb81e00 // bit v0.16b, v16.16b, v24.16b
+	WORD $0x0e617af0 // fcvtl v16.2d, v23.2s
+	FLDPQ 96(R5), (F23, F24)
+	WORD $0x6eb91e21 // bit v1.16b, v17.16b, v25.16b
+	WORD $0x6eba1e42 // bit v2.16b, v18.16b, v26.16b
+	WORD $0x4e70d4f0 // fadd v16.2d, v7.2d, v16.2d
+	FLDPD 64(R1), (F17, F18)
+	WORD $0x6ebb1e63 // bit v3.16b, v19.16b, v27.16b
+	FLDPD 80(R1), (F19, F25)
+	WORD $0x6ebc1e84 // bit v4.16b, v20.16b, v28.16b
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	WORD $0x0e617b34 // fcvtl v20.2d, v25.2s
+	FLDPQ 128(R5), (F25, F26)
+	WORD $0x4e71d511 // fadd v17.2d, v8.2d, v17.2d
+	WORD $0x4e72d532 // fadd v18.2d, v9.2d, v18.2d
+	WORD $0x4e73d553 // fadd v19.2d, v10.2d, v19.2d
+	FLDPQ 160(R5), (F27, F28)
+	WORD $0x4e74d574 // fadd v20.2d, v11.2d, v20.2d
+	WORD $0x6ebd1ea5 // bit v5.16b, v21.16b, v29.16b
+	WORD $0x6eb71ec6 // bit v6.16b, v22.16b, v23.16b
+	FLDPD 96(R1), (F21, F22)
+	WORD $0x6eb81e07 // bit v7.16b, v16.16b, v24.16b
+	FLDPD 112(R1), (F16, F23)
+	WORD $0x6eb91e28 // bit v8.16b, v17.16b, v25.16b
+	WORD $0x0e617ab1 // fcvtl v17.2d, v21.2s
+	WORD $0x0e617ad5 // fcvtl v21.2d, v22.2s
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	WORD $0x0e617af6 // fcvtl v22.2d, v23.2s
+	FLDPQ 192(R5), (F23, F24)
+	WORD $0x4e71d591 // fadd v17.2d, v12.2d, v17.2d
+	WORD $0x4e75d5b5 // fadd v21.2d, v13.2d, v21.2d
+	WORD $0x4e70d5d0 // fadd v16.2d, v14.2d, v16.2d
+	FLDPQ 224(R5), (F25, F29)
+	WORD $0x4e76d5f6 // fadd v22.2d, v15.2d, v22.2d
+	WORD $0x6eba1e49 // bit v9.16b, v18.16b, v26.16b
+	WORD $0x6ebb1e6a // bit v10.16b, v19.16b, v27.16b
+	WORD $0x6ebc1e8b // bit v11.16b, v20.16b, v28.16b
+	WORD $0x6eb71e2c // bit v12.16b, v17.16b, v23.16b
+	WORD $0x6eb81ead // bit v13.16b, v21.16b, v24.16b
+	WORD $0x6eb91e0e // bit v14.16b, v16.16b, v25.16b
+	WORD $0x6ebd1ecf // bit v15.16b, v22.16b, v29.16b
+columns0_whole:
+	ADD R7<<0, R1
+	ADD $16, RSP, R8
+	FSTPQ (F0, F1), (R8)
+	FSTPQ (F2, F3), 32(R8)
+	FSTPQ (F4, F5), 64(R8)
+	FSTPQ (F6, F7), 96(R8)
+	FSTPQ (F8, F9), 128(R8)
+	FSTPQ (F10, F11), 160(R8)
+	FSTPQ (F12, F13), 192(R8)
+	FSTPQ (F14, F15), 224(R8)
+	FLDPD 128(R1), (F0, F1)
+	NEG R7<<0, R8
+	FLDPD 144(R1), (F2, F3)
+	CMP $256, R8
+	FLDPD 160(R1), (F4, F5)
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	FLDPD 176(R1), (F6, F7)
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	FLDPD 192(R1), (F8, F9)
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	FLDPD 208(R1), (F10, F11)
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	FLDPD 224(R1), (F12, F13)
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FLDPD 240(R1), (F14, F15)
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	WORD $0x0e6179ce // fcvtl v14.2d, v14.2s
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	BLT columns16_done
+columns16:
+	ADD $256, R1
+	FLDPD 128(R1), (F16, F17)
+	SUB $256, R8
+	FLDPD 144(R1), (F18, F19)
+	CMP $256, R8
+	FLDPD 160(R1), (F20, F21)
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	FLDPD 176(R1), (F22, F23)
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	FLDPD 192(R1), (F24, F25)
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	FLDPD 208(R1), (F26, F27)
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	FLDPD 224(R1), (F28, F29)
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	FLDPD 240(R1), (F30, F31)
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	WORD $0x0e617af7 // fcvtl v23.2d, v23.2s
+	WORD $0x0e617b18 // fcvtl v24.2d, v24.2s
+	WORD $0x0e617b39 // fcvtl v25.2d, v25.2s
+	WORD $0x0e617b5a // fcvtl v26.2d, v26.2s
+	WORD $0x0e617b7b // fcvtl v27.2d, v27.2s
+	WORD $0x0e617b9c // fcvtl v28.2d, v28.2s
+	WORD $0x0e617bbd // fcvtl v29.2d, v29.2s
+	WORD $0x0e617bde // fcvtl v30.2d, v30.2s
+	WORD $0x0e617bff // fcvtl v31.2d, v31.2s
+	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
+	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
+	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
+	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
+	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
+	WORD $0x4e7cd58c // fadd v12.2d, v12.2d, v28.2d
+	WORD $0x4e7dd5ad // fadd v13.2d, v13.2d, v29.2d
+	WORD $0x4e7ed5ce // fadd v14.2d, v14.2d, v30.2d
+	WORD $0x4e7fd5ef // fadd v15.2d, v15.2d, v31.2d
+	BGE columns16
+columns16_done:
+	CBZ R8, columns16_whole
+	ADD R8<<0, R1
+	FLDPD 128(R1), (F16, F17)
+	MOVD $masks<>+512(SB), R5
+	FLDPD 144(R1), (F18, F19)
+	SUB $512, R5
+	FLDPD 160(R1), (F20, F21)
+	ADD R8<<0, R5
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	ADD R8<<0, R5
+	FLDPD 176(R1), (F22, F23)
+	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
+	FLDPQ 256(R5), (F24, F25)
+	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	WORD $0x4e72d452 // fadd v18.2d, v2.2d, v18.2d
+	FLDPQ 288(R5), (F26, F27)
+	WORD $0x4e73d473 // fadd v19.2d, v3.2d, v19.2d
+	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
+	WORD $0x4e75d4b5 // fadd v21.2d, v5.2d, v21.2d
+	FLDPQ 320(R5), (F28, F29)
+	WORD $0x4e76d4d6 // fadd v22.2d, v6.2d, v22.2d
+	WORD $0x6eb81e00 // bit v0.16b, v16.16b, v24.16b
+	WORD $0x0e617af0 // fcvtl v16.2d, v23.2s
+	FLDPQ 352(R5), (F23, F24)
+	WORD $0x6eb91e21 // bit v1.16b, v17.16b, v25.16b
+	WORD $0x6eba1e42 // bit v2.16b, v18.16b, v26.16b
+	WORD $0x4e70d4f0 // fadd v16.2d, v7.2d, v16.2d
+	FLDPD 192(R1), (F17, F18)
+	WORD $0x6ebb1e63 // bit v3.16b, v19.16b, v27.16b
+	FLDPD 208(R1), (F19, F25)
+	WORD $0x6ebc1e84 // bit v4.16b, v20.16b, v28.16b
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	WORD $0x0e617b34 // fcvtl v20.2d, v25.2s
+	FLDPQ 384(R5), (F25, F26)
+	WORD $0x4e71d511 // fadd v17.2d, v8.2d, v17.2d
+	WORD $0x4e72d532 // fadd v18.2d, v9.2d, v18.2d
+	WORD $0x4e73d553 // fadd v19.2d, v10.2d, v19.2d
+	FLDPQ 416(R5), (F27, F28)
+	WORD $0x4e74d574 // fadd v20.2d, v11.2d, v20.2d
+	WORD $0x6ebd1ea5 // bit v5.16b, v21.16b, v29.16b
+	WORD $0x6eb71ec6 // bit v6.16b, v22.16b, v23.16b
+	FLDPD 224(R1), (F21, F22)
+	WORD $0x6eb81e07 // bit v7.16b, v16.16b, v24.16b
+	FLDPD 240(R1), (F16, F23)
+	WORD $0x6eb91e28 // bit v8.16b, v17.16b, v25.16b
+	WORD $0x0e617ab1 // fcvtl v17.2d, v21.2s
+	WORD $0x0e617ad5 // fcvtl v21.2d, v22.2s
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	WORD $0x0e617af6 // fcvtl v22.2d, v23.2s
+	FLDPQ 448(R5), (F23, F24)
+	WORD $0x4e71d591 // fadd v17.2d, v12.2d, v17.2d
+	WORD $0x4e75d5b5 // fadd v21.2d, v13.2d, v21.2d
+	WORD $0x4e70d5d0 // fadd v16.2d, v14.2d, v16.2d
+	FLDPQ 480(R5), (F25, F29)
+	WORD $0x4e76d5f6 // fadd v22.2d, v15.2d, v22.2d
+	WORD $0x6eba1e49 // bit v9.16b, v18.16b, v26.16b
+	WORD $0x6ebb1e6a // bit v10.16b, v19.16b, v27.16b
+	WORD $0x6ebc1e8b // bit v11.16b, v20.16b, v28.16b
+	WORD $0x6eb71e2c // bit v12.16b, v17.16b, v23.16b
+	WORD $0x6eb81ead // bit v13.16b, v21.16b, v24.16b
+	WORD $0x6eb91e0e // bit v14.16b, v16.16b, v25.16b
+	WORD $0x6ebd1ecf // bit v15.16b, v22.16b, v29.16b
+columns16_whole:
+	ADD $16, RSP, R8
+	FSTPQ (F0, F1), 256(R8)
+	FSTPQ (F2, F3), 288(R8)
+	FSTPQ (F4, F5), 320(R8)
+	FSTPQ (F6, F7), 352(R8)
+	FSTPQ (F8, F9), 384(R8)
+	FSTPQ (F10, F11), 416(R8)
+	FSTPQ (F12, F13), 448(R8)
+	FSTPQ (F14, F15), 480(R8)
+	FMOVQ (R8), F0
+	ADD R7<<0, R1
+	FMOVQ 256(R8), F1
+	FMOVQ 128(R8), F2
+	FMOVQ 384(R8), F3
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ 64(R8), F1
+	FMOVQ 320(R8), F4
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	FMOVQ 192(R8), F3
+	FMOVQ 448(R8), F5
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 32(R8), F4
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ 288(R8), F2
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	FMOVQ 160(R8), F5
+	FMOVQ 416(R8), F6
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	FMOVQ 96(R8), F4
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FMOVQ 352(R8), F3
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	FMOVQ 224(R8), F6
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ 480(R8), F1
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	FMOVQ 16(R8), F4
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	FMOVQ 272(R8), F5
+	WORD $0x4e61d4c1 // fadd v1.2d, v6.2d, v1.2d
+	FMOVQ 144(R8), F6
+	FMOVQ 400(R8), F7
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	FMOVQ 80(R8), F5
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	FMOVQ 336(R8), F3
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	FMOVQ 208(R8), F7
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	FMOVQ 464(R8), F2
+	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	FMOVQ 48(R8), F5
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	FMOVQ 304(R8), F6
+	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
+	FMOVQ 176(R8), F7
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ 432(R8), F1
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	FMOVQ 112(R8), F6
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	FMOVQ 368(R8), F3
+	WORD $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
+	FMOVQ 240(R8), F7
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	FMOVQ 496(R8), F4
+	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
+	WORD $0x4e61d4a1 // fadd v1.2d, v5.2d, v1.2d
+	WORD $0x4e64d4e4 // fadd v4.2d, v7.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R0)
+	RET
+below65:
+	CMP $33, R4
+	BLT below33
+	LSL $2, R4, R7
+	SUB $128, R7
+	ADD R7, R1, R11
+	FMOVD (R1), F0
+	FMOVD (R11), F1
+	FMOVD 64(R1), F2
+	FMOVD 64(R11), F3
+	FMOVD 32(R1), F4
+	FMOVD 32(R11), F5
+	MOVD $masks<>+512(SB), R5
+	SUB $256, R5
+	ADD R7<<0, R5
+	ADD R7<<0, R5
+	FMOVD 96(R1), F6
+	FMOVQ (R5), F7
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	FMOVD 96(R11), F8
+	FMOVQ 128(R5), F9
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	FMOVQ 64(R5), F10
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	FMOVQ 192(R5), F11
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	WORD $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
+	WORD $0x4e65d485 // fadd v5.2d, v4.2d, v5.2d
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x6ea71c20 // bit v0.16b, v1.16b, v7.16b
+	FMOVD 16(R1), F1
+	FMOVD 16(R11), F7
+	FMOVQ 32(R5), F12
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ea91c62 // bit v2.16b, v3.16b, v9.16b
+	WORD $0x6eaa1ca4 // bit v4.16b, v5.16b, v10.16b
+	WORD $0x6eab1d06 // bit v6.16b, v8.16b, v11.16b
+	WORD $0x4e67d423 // fadd v3.2d, v1.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVD 80(R1), F2
+	FMOVD 80(R11), F5
+	FMOVD 48(R1), F7
+	FMOVD 48(R11), F8
+	FMOVQ 160(R5), F9
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	FMOVQ 96(R5), F10
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x6eac1c61 // bit v1.16b, v3.16b, v12.16b
+	WORD $0x4e65d443 // fadd v3.2d, v2.2d, v5.2d
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	FMOVD 112(R1), F5
+	WORD $0x4e68d4e6 // fadd v6.2d, v7.2d, v8.2d
+	WORD $0x6ea91c62 // bit v2.16b, v3.16b, v9.16b
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVD 112(R11), F3
+	FMOVD 8(R1), F4
+	FMOVD 8(R11), F8
+	FMOVQ 224(R5), F9
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVQ 16(R5), F11
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x6eea1ce6 // bif v6.16b, v7.16b, v10.16b
+	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	FMOVD 72(R1), F2
+	FMOVD 72(R11), F7
+	FMOVD 40(R1), F10
+	FMOVD 40(R11), F12
+	FMOVQ 144(R5), F13
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	WORD $0x6ee91ca3 // bif v3.16b, v5.16b, v9.16b
+	FMOVQ 80(R5), F5
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e67d447 // fadd v7.2d, v2.2d, v7.2d
+	WORD $0x4e6cd549 // fadd v9.2d, v10.2d, v12.2d
+	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
+	WORD $0x6eab1d04 // bit v4.16b, v8.16b, v11.16b
+	WORD $0x6ead1ce2 // bit v2.16b, v7.16b, v13.16b
+	WORD $0x6e6a1d25 // bsl v5.16b, v9.16b, v10.16b
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FMOVD 104(R1), F3
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD 104(R11), F1
+	FMOVD 24(R1), F4
+	FMOVD 24(R11), F6
+	FMOVD 88(R1), F7
+	FMOVD 88(R11), F8
+	FMOVD 56(R1), F9
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	FMOVQ 208(R5), F10
+	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
+	FMOVQ 48(R5), F11
+	WORD $0x4e68d4e8 // fadd v8.2d, v7.2d, v8.2d
+	FMOVQ 176(R5), F12
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	FMOVD 56(R11), F13
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x6eab1cc4 // bit v4.16b, v6.16b, v11.16b
+	WORD $0x6eac1d07 // bit v7.16b, v8.16b, v12.16b
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x0e6179a6 // fcvtl v6.2d, v13.2s
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x4e66d526 // fadd v6.2d, v9.2d, v6.2d
+	FMOVQ 112(R5), F7
+	WORD $0x6eea1c61 // bif v1.16b, v3.16b, v10.16b
+	WORD $0x6ee71d26 // bif v6.16b, v9.16b, v7.16b
+	WORD $0x4e61d4a1 // fadd v1.2d, v5.2d, v1.2d
+	FMOVD 120(R1), F3
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	FMOVD 120(R11), F2
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	FMOVQ 240(R5), F5
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
+	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R0)
+	RET
+below33:
+	CMP $17, R4
+	BLT below17
+	LSL $2, R4, R7
+	SUB $64, R7
+	ADD R7, R1, R11
+	FMOVD (R1), F0
+	FMOVD (R11), F1
+	FMOVD 32(R1), F2
+	FMOVD 32(R11), F3
+	FMOVD 16(R1), F4
+	FMOVD 16(R11), F5
+	FMOVD 48(R1), F6
+	FMOVD 48(R11), F7
+	FMOVD 8(R1), F8
+	FMOVD 8(R11), F9
+	FMOVD 40(R1), F10
+	FMOVD 40(R11), F11
+	FMOVD 24(R1), F12
+	FMOVD 24(R11), F13
+	FMOVD 56(R1), F14
+	FMOVD 56(R11), F15
+	MOVD $masks<>+512(SB), R5
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	WORD $0x0e6179ce // fcvtl v14.2d, v14.2s
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	SUB $128, R5
+	ADD R7<<0, R5
+	ADD R7<<0, R5
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ (R5), F16
+	WORD $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
+	FMOVQ 64(R5), F17
+	WORD $0x4e65d485 // fadd v5.2d, v4.2d, v5.2d
+	FMOVQ 32(R5), F18
+	WORD $0x4e67d4c7 // fadd v7.2d, v6.2d, v7.2d
+	FMOVQ 96(R5), F19
+	WORD $0x4e69d509 // fadd v9.2d, v8.2d, v9.2d
+	FMOVQ 16(R5), F20
+	WORD $0x4e6bd54b // fadd v11.2d, v10.2d, v11.2d
+	FMOVQ 80(R5), F21
+	WORD $0x4e6dd58d // fadd v13.2d, v12.2d, v13.2d
+	FMOVQ 48(R5), F22
+	WORD $0x4e6fd5cf // fadd v15.2d, v14.2d, v15.2d
+	FMOVQ 112(R5), F23
+	WORD $0x6eb01c20 // bit v0.16b, v1.16b, v16.16b
+	WORD $0x6eb11c62 // bit v2.16b, v3.16b, v17.16b
+	WORD $0x6eb21ca4 // bit v4.16b, v5.16b, v18.16b
+	WORD $0x6eb31ce6 // bit v6.16b, v7.16b, v19.16b
+	WORD $0x6eb41d28 // bit v8.16b, v9.16b, v20.16b
+	WORD $0x6eb51d6a // bit v10.16b, v11.16b, v21.16b
+	WORD $0x6eb61dac // bit v12.16b, v13.16b, v22.16b
+	WORD $0x6eb71dee // bit v14.16b, v15.16b, v23.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e66d481 // fadd v1.2d, v4.2d, v6.2d
+	WORD $0x4e6ad502 // fadd v2.2d, v8.2d, v10.2d
+	WORD $0x4e6ed583 // fadd v3.2d, v12.2d, v14.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R0)
+	RET
+below17:
+	CMP $9, R4
+	BLT below9
+	LSL $2, R4, R7
+	SUB $32, R7
+	ADD R7, R1, R11
+	FMOVD (R1), F0
+	FMOVD (R11), F1
+	FMOVD 16(R1), F2
+	FMOVD 16(R11), F3
+	FMOVD 8(R1), F4
+	FMOVD 8(R11), F5
+	FMOVD 24(R1), F6
+	FMOVD 24(R11), F7
+	MOVD $masks<>+512(SB), R5
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	SUB $64, R5
+	ADD R7<<0, R5
+	ADD R7<<0, R5
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ (R5), F8
+	WORD $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
+	FMOVQ 32(R5), F9
+	WORD $0x4e65d485 // fadd v5.2d, v4.2d, v5.2d
+	FMOVQ 16(R5), F10
+	WORD $0x4e67d4c7 // fadd v7.2d, v6.2d, v7.2d
+	FMOVQ 48(R5), F11
+	WORD $0x6ea81c20 // bit v0.16b, v1.16b, v8.16b
+	WORD $0x6ea91c62 // bit v2.16b, v3.16b, v9.16b
+	WORD $0x6eaa1ca4 // bit v4.16b, v5.16b, v10.16b
+	WORD $0x6eab1ce6 // bit v6.16b, v7.16b, v11.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e66d481 // fadd v1.2d, v4.2d, v6.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R0)
+	RET
+below9:
+	CMP $5, R4
+	BLT below5
+	LSL $2, R4, R7
+	SUB $16, R7
+	ADD R7, R1, R11
+	FMOVD (R1), F0
+	FMOVD (R11), F1
+	FMOVD 8(R1), F2
+	FMOVD 8(R11), F3
+	MOVD $masks<>+512(SB), R5
+	SUB $32, R5
+	ADD R7<<0, R5
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	ADD R7<<0, R5
+	FLDPQ (R5), (F4, F5)
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	WORD $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
+	WORD $0x6ea41c20 // bit v0.16b, v1.16b, v4.16b
+	WORD $0x6ea51c62 // bit v2.16b, v3.16b, v5.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R0)
+	RET
+below5:
+	CMP $3, R4
+	BLT below3
+	LSL $2, R4, R7
+	SUB $8, R7
+	ADD R7, R1, R11
+	FMOVD (R1), F0
+	FMOVD (R11), F1
+	MOVD $masks<>+512(SB), R5
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	SUB $16, R5
+	ADD R7<<0, R5
+	ADD R7<<0, R5
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ (R5), F2
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R0)
+	RET
+below3:
+	CMP $2, R4
+	BLT below2
+	LSL $2, R4, R7
+	SUB $4, R7
+	ADD R7, R1, R11
+	FMOVS (R1), F0
+	FMOVS (R11), F1
+	MOVD $masks<>+512(SB), R5
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	SUB $8, R5
+	ADD R7<<0, R5
+	ADD R7<<0, R5
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVD (R5), F2
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	FMOVD F0, (R0)
+	RET
+below2:
+	FMOVS (R1), F0
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	FMOVD F0, (R0)
+	RET
+
 TEXT ·fillNaNsFloat32NEON(SB), NOSPLIT, $0-32
 	MOVD right+16(FP), R2
 	VLD1R (R2), [V0.S4]
@@ -4112,3 +4833,12 @@ DATA constant59<>+0(SB)/16, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01\x01\x
 GLOBL constant59<>(SB), RODATA|NOPTR, $16
 DATA constant60<>+0(SB)/16, $"\x01\x02\x04\x08\x10\x20\x40\x80\x01\x02\x04\x08\x10\x20\x40\x80"
 GLOBL constant60<>(SB), RODATA|NOPTR, $16
+DATA masks<>+512(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+576(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+640(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+704(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+768(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+832(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+896(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+DATA masks<>+960(SB)/64, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+GLOBL masks<>(SB), RODATA|NOPTR, $1024

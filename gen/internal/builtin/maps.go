@@ -37,6 +37,9 @@ func addMaps(pkg *emit.Package) error {
 				install("WideSum["+k.name+"]", func(t vector.Target) vector.Function { return vector.CompileWideSum(t, "wideSum"+k.name, lane) })
 			}
 		}
+		install("SumAsFloat64", func(t vector.Target) vector.Function {
+			return vector.CompileWideningTotal(t, namedSum("sumAsFloat64", double), inDoublePrecision(scalar(ir.Float, 4, 0)).element)
+		})
 		for _, k := range floats {
 			fill := byNaN(k, func(b *ir.Builder, isNaN, x, arg *ir.Node) *ir.Node { return b.Select(isNaN, arg, x) })
 			fill.Prefetches = true

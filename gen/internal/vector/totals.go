@@ -34,6 +34,8 @@ type totals struct {
 	pointers   []Scalar
 	element    func(p *Program, a Access) Value
 	prefetches bool
+	// widens says that an element in memory has half the bytes of a lane. The kernel is then an asm.Map, and takes one block.
+	widens bool
 }
 
 func load(p *Program, a Access) Value { return p.target.Load(p, a)[0] }
@@ -78,6 +80,22 @@ func CompileTotalsOfTerms(t Target, sum, term ir.Op) Function {
 	}}.compile("Totals")
 }
 
+// CompileWideningTotal writes the asm.Map that gives a sum's Totals of one block, whose elements are stored in half their lanes.
+func CompileWideningTotal(t Target, sum ir.Op, stored ir.Element) Function {
+	return totals{kernel: newKernel(t, sum), pointers: []Scalar{Left}, prefetches: true, widens: true, element: func(p *Program, a Access) Value {
+		a.Element = stored
+		return load(p, a)
+	}}.compile("")
+}
+
+// stored returns the bytes of an element in memory.
+func (k totals) stored() int {
+	if k.widens {
+		return k.op.In.Lane / 2
+	}
+	return k.op.In.Lane
+}
+
 func (k totals) compile(role string) Function {
 	size, vectors := k.op.In.Lane, max(1, widestRow/k.lanes)
 	scratchBytes := 0
@@ -85,7 +103,13 @@ func (k totals) compile(role string) Function {
 		scratchBytes = widestRow * size
 	}
 	params := append(append([]Scalar{Dst}, k.pointers...), Count, Block, LeftStride)
+	if k.widens {
+		params = mapParams
+	}
 	return k.function(role, params, scratchBytes, lower(k.Target, k.op, Access{Count: k.lanes}), func() {
+		if k.widens {
+			k.Scale(Block, N, 1)
+		}
 		for width := widestRow; width > 0; width /= 2 {
 			narrower := fmt.Sprint("below", width+1)
 			k.JumpIf(Block, Below, width+1, narrower)
@@ -116,6 +140,10 @@ func (k totals) addToPointers(s Scalar, factor int) {
 }
 
 func (k totals) eachBlock(name string, body func()) {
+	if k.widens {
+		body()
+		return
+	}
 	k.loop(name, Count, 1, func() {
 		body()
 		k.AddConst(Dst, k.op.In.Lane)
@@ -127,7 +155,9 @@ func (k totals) eachBlock(name string, body func()) {
 func (k totals) pointAtMasks(width int, s Scalar) {
 	k.PointAtMasks(masks)
 	k.AddConst(masks, -width*k.op.In.Lane)
-	k.Add(masks, s, 1)
+	for range k.op.In.Lane / k.stored() {
+		k.Add(masks, s, 1)
+	}
 }
 
 // withLastRow combines the new lanes of the elements at a into x.
@@ -142,8 +172,8 @@ func (k totals) twoRows(width int) {
 		k.spacedBlocks(n)
 	}
 	count := min(k.lanes, width)
-	k.Scale(lastRow, Block, k.op.In.Lane)
-	k.AddConst(lastRow, -width*k.op.In.Lane)
+	k.Scale(lastRow, Block, k.stored())
+	k.AddConst(lastRow, -width*k.stored())
 	k.pointAtMasks(width, lastRow)
 	k.eachBlock(fmt.Sprint("rows", width), func() {
 		p := newProgram(k.Target, count*k.op.In.Lane)
@@ -158,8 +188,8 @@ func (k totals) twoRows(width int) {
 
 // manyRows holds as many columns in registers as fit. If that is not all, they meet in scratch memory.
 func (k totals) manyRows(vectors int) {
-	rowBytes := widestRow * k.op.In.Lane
-	k.Scale(lastRow, Block, -k.op.In.Lane) // negative here, to go back
+	rowBytes := widestRow * k.stored()
+	k.Scale(lastRow, Block, -k.stored()) // negative here, to go back
 	k.AddConst(lastRow, rowBytes)
 	k.eachBlock("blocks", func() {
 		for first := 0; first < vectors; first += k.held {
@@ -185,7 +215,7 @@ func (k totals) manyRows(vectors int) {
 
 // columns reduces the columns of a block into the held registers, from one vector of its rows on.
 func (k totals) columns(first int) {
-	rowBytes, name := widestRow*k.op.In.Lane, fmt.Sprint("columns", first)
+	rowBytes, name := widestRow*k.stored(), fmt.Sprint("columns", first)
 	k.eachHeld(first, func(p *Program, _ Value, a Access) Value { return k.element(p, a) })
 	k.Scale(N, lastRow, -1)
 	k.loop(name, N, rowBytes, func() {
@@ -238,7 +268,7 @@ func (k totals) store(p *Program, a Access, x Value) {
 
 // spacedBlocks takes blocks of n elements off Count, a group at a time. Up to 3 are grouped from the right.
 func (k totals) spacedBlocks(n int) {
-	if len(k.pointers) > 1 {
+	if len(k.pointers) > 1 || k.widens {
 		return
 	}
 	name, width := fmt.Sprint("spaced", n), min(SpacedGroup, spacedBytes/k.op.In.Lane)
