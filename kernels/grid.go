@@ -86,7 +86,7 @@ func (k *kernel) reduceGrids(dstView, leftView, rightView *rawview.View) (done b
 	case dst.stride == g.bytes && left.stride == g.bytes && right.stride == g.bytes:
 		k.reduceStrides(dst.first, left.first, right.first, g.rows, g.count*g.block, dst.rowStride, left.rowStride, right.rowStride)
 	case dst.stride == g.bytes && k.reduceTransposing(g, &dst, &left, &right):
-	case g.rows > irregularAfter+1 && !k.paysForCall(g.count*g.block):
+	case g.rows > shortRun && !k.paysForCall(g.count*g.block): // packing them is quicker
 		return false
 	default:
 		for row := range g.rows {

@@ -2966,38 +2966,58 @@ step:
 	ANDQ       $-64, DX
 	CMPQ       R10, $+4
 	JLT        halved
+	VMOVDQU    (DX), X4
+	VCVTPS2PD  X4, Y5
+	VMOVDQU    544(DX), X4
+	VCVTPS2PD  X4, Y6
+	VMOVDQU    Y5, Y0
+	VMOVDQU    Y6, Y1
+upper2:
+	CMPQ         R10, $+8
+	JLT          upper1
+	VEXTRACTI128 $0x01, Y0, X4
+	VMOVDQU      Y4, Y2
+	VEXTRACTI128 $0x01, Y1, X4
+	VMOVDQU      Y4, Y3
+	JMP          fold
+upper1:
+	VPSRLDQ $0x08, X0, X2
+	VPSRLDQ $0x08, X1, X3
 fold:
-	VMOVQ      (DX), X0
-	VCVTPS2PD  X0, X1
-	VMOVQ      544(DX), X0
-	VCVTPS2PD  X0, X2
-	VMOVQ      (DX)(R10*1), X0
-	VCVTPS2PD  X0, X3
-	VMOVQ      544(DX)(R10*1), X0
-	VCVTPS2PD  X0, X4
-	VMULPD     X4, X1, X0
-	VMULPD     X3, X2, X5
-	VADDPD     X5, X0, X6
-	VPAND      X14, X6, X0
-	VCMPPD     $0x11, X13, X0, X5
-	VCMPPD     $0x11, X0, X12, X7
-	VPAND      X7, X5, X0
-	VMULPD     X3, X1, X5
-	VMULPD     X4, X2, X1
-	VSUBPD     X1, X5, X2
-	VPAND      X14, X2, X1
-	VCMPPD     $0x11, X13, X1, X3
-	VCMPPD     $0x11, X1, X12, X4
-	VPAND      X4, X3, X1
-	VPBLENDVB  X1, X11, X2, X3
-	VPBLENDVB  X0, X11, X3, X1
-	VCVTPD2PSX X1, X0
-	VMOVDQU    X0, (DX)
-	VCVTPD2PSX X6, X0
-	VMOVDQU    X0, 544(DX)
+	VMULPD     X3, X0, X4
+	VMULPD     X2, X1, X5
+	VADDPD     X5, X4, X6
+	VPAND      X14, X6, X4
+	VCMPPD     $0x11, X13, X4, X5
+	VCMPPD     $0x11, X4, X12, X7
+	VPAND      X7, X5, X4
+	VMULPD     X2, X0, X5
+	VMULPD     X3, X1, X7
+	VSUBPD     X7, X5, X8
+	VPAND      X14, X8, X5
+	VCMPPD     $0x11, X13, X5, X7
+	VCMPPD     $0x11, X5, X12, X9
+	VPAND      X9, X7, X5
+	VPBLENDVB  X5, X11, X8, X7
+	VPBLENDVB  X4, X11, X7, X0
+	VMOVDQU    Y6, Y1
+	VCVTPD2PSY Y0, X4
+	VMOVDQU    X4, (DX)
+	VCVTPD2PSY Y1, X4
+	VMOVDQU    X4, 544(DX)
+	VMOVDQU    (DX), X4
+	VCVTPS2PD  X4, Y5
+	VMOVDQU    544(DX), X4
+	VCVTPS2PD  X4, Y6
+	VMOVDQU    Y5, Y0
+	VMOVDQU    Y6, Y1
 	SHRQ       $0x01, R10
 	CMPQ       R10, $+4
-	JGE        fold
+	JGE        upper2
+	VCVTPD2PSY Y0, X4
+	VMOVDQU    X4, (DX)
+	VCVTPD2PSY Y1, X4
+	VMOVDQU    X4, 544(DX)
 halved:
 	LEAQ       63(SP), DX
 	ANDQ       $-64, DX
@@ -3575,11 +3595,22 @@ step:
 	ANDQ           $-64, DX
 	CMPQ           R10, $+8
 	JLT            halved
+	VMOVDQU        (DX), Y4
+	VMOVDQU        1088(DX), Y5
+	VMOVDQU        Y4, Y0
+	VMOVDQU        Y5, Y1
+upper2:
+	CMPQ         R10, $+16
+	JLT          upper1
+	VEXTRACTI128 $0x01, Y0, X4
+	VMOVDQU      Y4, Y2
+	VEXTRACTI128 $0x01, Y1, X4
+	VMOVDQU      Y4, Y3
+	JMP          fold
+upper1:
+	VPSRLDQ $0x08, X0, X2
+	VPSRLDQ $0x08, X1, X3
 fold:
-	VMOVDQU        (DX), X0
-	VMOVDQU        1088(DX), X1
-	VMOVDQU        (DX)(R10*1), X2
-	VMOVDQU        1088(DX)(R10*1), X3
 	VPAND          X14, X3, X4
 	VCMPPD         $0x11, X13, X4, X5
 	VCMPPD         $0x11, X4, X12, X6
@@ -3605,13 +3636,15 @@ fold:
 	VPBLENDVB      X5, X8, X7, X6
 	VPBLENDVB      X4, X8, X6, X5
 	VMULPD         X3, X0, X4
-	VMULPD         X2, X1, X0
-	VADDPD         X0, X4, X1
-	VMOVDQU        Y5, (DX)
-	VMOVDQU        Y1, 1088(DX)
+	VMULPD         X2, X1, X6
+	VADDPD         X6, X4, X7
+	VMOVDQU        Y5, Y0
+	VMOVDQU        Y7, Y1
 	SHRQ           $0x01, R10
 	CMPQ           R10, $+8
-	JGE            fold
+	JGE            upper2
+	VMOVDQU        Y0, (DX)
+	VMOVDQU        Y1, 1088(DX)
 halved:
 	LEAQ  63(SP), DX
 	ANDQ  $-64, DX

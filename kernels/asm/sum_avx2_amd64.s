@@ -7760,16 +7760,31 @@ step:
 	ANDQ    $-64, DX
 	CMPQ    R10, $+8
 	JLT     halved
+	VMOVDQU (DX), Y4
+	VMOVDQU 1088(DX), Y5
+	VMOVDQU Y4, Y0
+	VMOVDQU Y5, Y1
+upper2:
+	CMPQ         R10, $+16
+	JLT          upper1
+	VEXTRACTI128 $0x01, Y0, X4
+	VMOVDQU      Y4, Y2
+	VEXTRACTI128 $0x01, Y1, X4
+	VMOVDQU      Y4, Y3
+	JMP          fold
+upper1:
+	VPSRLDQ $0x08, X0, X2
+	VPSRLDQ $0x08, X1, X3
 fold:
-	VMOVDQU (DX), X0
-	VMOVDQU 1088(DX), X1
-	VADDPD  (DX)(R10*1), X0, X2
-	VADDPD  1088(DX)(R10*1), X1, X0
-	VMOVDQU Y2, (DX)
-	VMOVDQU Y0, 1088(DX)
+	VADDPD  X2, X0, X4
+	VADDPD  X3, X1, X5
+	VMOVDQU Y4, Y0
+	VMOVDQU Y5, Y1
 	SHRQ    $0x01, R10
 	CMPQ    R10, $+8
-	JGE     fold
+	JGE     upper2
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 1088(DX)
 halved:
 	LEAQ  63(SP), DX
 	ANDQ  $-64, DX

@@ -8096,16 +8096,39 @@ step:
 	ANDQ      $-64, DX
 	CMPQ      R10, $+8
 	JLT       halved
+	VMOVDQU64 (DX), Z4
+	VMOVDQU64 1152(DX), Z5
+	VMOVDQU64 Z4, Z0
+	VMOVDQU64 Z5, Z1
+upper4:
+	CMPQ          R10, $+32
+	JLT           upper2
+	VEXTRACTI64X4 $0x01, Z0, Y4
+	VMOVDQU64     Z4, Z2
+	VEXTRACTI64X4 $0x01, Z1, Y4
+	VMOVDQU64     Z4, Z3
+	JMP           fold
+upper2:
+	CMPQ          R10, $+16
+	JLT           upper1
+	VEXTRACTI32X4 $0x01, Y0, X4
+	VMOVDQU64     Z4, Z2
+	VEXTRACTI32X4 $0x01, Y1, X4
+	VMOVDQU64     Z4, Z3
+	JMP           fold
+upper1:
+	VPSRLDQ $0x08, X0, X2
+	VPSRLDQ $0x08, X1, X3
 fold:
-	VMOVDQU64 (DX), Y0
-	VMOVDQU64 1152(DX), Y1
-	VADDPD    (DX)(R10*1), Y0, Y2
-	VADDPD    1152(DX)(R10*1), Y1, Y0
-	VMOVDQU64 Z2, (DX)
-	VMOVDQU64 Z0, 1152(DX)
+	VADDPD    Y2, Y0, Y4
+	VADDPD    Y3, Y1, Y5
+	VMOVDQU64 Z4, Z0
+	VMOVDQU64 Z5, Z1
 	SHRQ      $0x01, R10
 	CMPQ      R10, $+8
-	JGE       fold
+	JGE       upper4
+	VMOVDQU64 Z0, (DX)
+	VMOVDQU64 Z1, 1152(DX)
 halved:
 	LEAQ  63(SP), DX
 	ANDQ  $-64, DX

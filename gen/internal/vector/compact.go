@@ -34,7 +34,7 @@ func CompileCompact(t Target, op ir.Op) (functions []Function) {
 	if len(k.op.Nodes()) > mostTotalledNodes {
 		return functions
 	}
-	return append(functions, compileTotals(t, op)...)
+	return append(functions, compileTotals(t, op, true)...)
 }
 
 // hasLongStep is false for a flattened op, whose tail is no whole number of elements.

@@ -55,7 +55,7 @@ func newKernel(t Target, op ir.Op) *kernel {
 // Compile writes the kernels of op, which package kernels/asm describes. Its elements have at most four words.
 func Compile(t Target, op ir.Op) []Function {
 	k, op := newElementwise(t, op)
-	return append([]Function{k.compileContiguous(), k.compileStrided()}, compileTotals(t, op)...)
+	return append([]Function{k.compileContiguous(), k.compileStrided()}, compileTotals(t, op, false)...)
 }
 
 // newElementwise also returns op in the form that its totals start from.

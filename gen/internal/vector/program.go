@@ -120,6 +120,19 @@ func (p *Program) Hold(v Value, r Reg) {
 	delete(p.loaded, v)
 }
 
+// HoldAll is Hold for the registers from one on. The values may come from those, and repeat.
+func (p *Program) HoldAll(values []Value, first Reg) {
+	copies := slices.Clone(values)
+	for i, v := range values {
+		if _, isHeld := p.held[v]; isHeld || slices.Contains(values[:i], v) {
+			copies[i] = p.Op(func(out Reg, in []Reg) { p.target.Move(in[0], out) }, v)
+		}
+	}
+	for i, v := range copies {
+		p.Hold(v, first+Reg(i))
+	}
+}
+
 // Constant returns a value that holds c.
 func (p *Program) Constant(c Constant) Value {
 	for v, known := range p.constants {

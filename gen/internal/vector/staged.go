@@ -38,9 +38,9 @@ func canStage(op ir.Op) bool {
 	return len(op.In.Fields) <= mostInterleaved && (op.Commutative || op.In.Size() <= largestInOrder)
 }
 
-func compileStaged(t Target, op ir.Op) Function {
+func compileStaged(t Target, op ir.Op, compact bool) Function {
 	k := staged{kernel: newKernel(t, op), field: ir.Scalar(ir.Type{Kind: ir.Uint, Size: op.In.Lane}), capacity: longestBlock}
-	k.field.Storage = op.In.Storage
+	k.field.Storage, k.compact = op.In.Storage, compact
 	if op.Commutative {
 		k.capacity = 2 * widestRow
 	}
@@ -204,20 +204,6 @@ func (k staged) halveTerms() {
 		k.JumpIf(terms, AtLeast, size, "pass")
 	}
 	k.Label("halved")
-}
-
-// halveVector is the passes within one vector. Each load lies within the last store, and so need not wait for the cache.
-func (k staged) halveVector() {
-	half := k.lanes / 2
-	k.PointAtScratch(cursor)
-	k.JumpIf(distance, Below, k.field.Size(), "halved")
-	k.Label("fold")
-	p := newProgram(k.Target, half*k.op.In.Lane)
-	k.storeTerms(p, cursor, k.lanes, k.apply(p, k.loadTerms(p, half, false), k.loadTerms(p, half, true)))
-	p.fuseLoads()
-	k.emit(p)
-	k.ShiftRight(distance, 1)
-	k.JumpIf(distance, AtLeast, k.field.Size(), "fold")
 }
 
 // pairTerms reduces in order. A pass pairs neighbours off, and carries an odd term over.

@@ -42,7 +42,7 @@ func load(p *Program, a Access) Value { return p.target.Load(p, a)[0] }
 
 // compileTotals writes op's Totals kernel, if it can have one. The columns stay in
 // registers if op is commutative, cheap, and of one formula for all fields.
-func compileTotals(t Target, op ir.Op) []Function {
+func compileTotals(t Target, op ir.Op, compact bool) []Function {
 	totalledAsFloat32 := op.In.Storage == ir.Binary16 || op.In.Storage == ir.UpperHalf
 	if !op.Associative && !op.Commutative || totalledAsFloat32 {
 		return nil
@@ -60,7 +60,7 @@ func compileTotals(t Target, op ir.Op) []Function {
 	if !canStage(op) {
 		return nil
 	}
-	return []Function{compileStaged(t, op)}
+	return []Function{compileStaged(t, op, compact)}
 }
 
 // CompileDot writes the Totals kernel of a sum whose elements are products.
