@@ -2736,21 +2736,25 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ     (SI), X0
-	VMOVHPS   (SI)(R9*1), X0, X0
 	VMOVQ     (DX), X1
-	VMOVHPS   (DX)(R10*1), X1, X1
 	VPCMPGTQ  X0, X1, X2
 	VPBLENDVB X2, X1, X0, X3
 	VMOVQ     X3, (DI)
-	VMOVHPS   X3, (DI)(R8*1)
+	VMOVQ     (SI)(R9*1), X0
+	VMOVQ     (DX)(R10*1), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X1, X0, X3
+	VMOVQ     X3, (DI)(R8*1)
 	VMOVQ     (SI)(R9*2), X0
-	VMOVHPS   (SI)(R12*1), X0, X0
 	VMOVQ     (DX)(R10*2), X1
-	VMOVHPS   (DX)(R13*1), X1, X1
 	VPCMPGTQ  X0, X1, X2
 	VPBLENDVB X2, X1, X0, X3
 	VMOVQ     X3, (DI)(R8*2)
-	VMOVHPS   X3, (DI)(R11*1)
+	VMOVQ     (SI)(R12*1), X0
+	VMOVQ     (DX)(R13*1), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X1, X0, X3
+	VMOVQ     X3, (DI)(R11*1)
 	LEAQ      (DI)(R8*4), DI
 	LEAQ      (SI)(R9*4), SI
 	LEAQ      (DX)(R10*4), DX
@@ -6360,25 +6364,33 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ     (SI), X0
-	VMOVHPS   (SI)(R9*1), X0, X0
 	VMOVQ     (DX), X1
-	VMOVHPS   (DX)(R10*1), X1, X1
 	VPXOR     X15, X0, X2
 	VPXOR     X15, X1, X3
 	VPCMPGTQ  X2, X3, X4
 	VPBLENDVB X4, X1, X0, X2
 	VMOVQ     X2, (DI)
-	VMOVHPS   X2, (DI)(R8*1)
+	VMOVQ     (SI)(R9*1), X0
+	VMOVQ     (DX)(R10*1), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X1, X0, X2
+	VMOVQ     X2, (DI)(R8*1)
 	VMOVQ     (SI)(R9*2), X0
-	VMOVHPS   (SI)(R12*1), X0, X0
 	VMOVQ     (DX)(R10*2), X1
-	VMOVHPS   (DX)(R13*1), X1, X1
 	VPXOR     X15, X0, X2
 	VPXOR     X15, X1, X3
 	VPCMPGTQ  X2, X3, X4
 	VPBLENDVB X4, X1, X0, X2
 	VMOVQ     X2, (DI)(R8*2)
-	VMOVHPS   X2, (DI)(R11*1)
+	VMOVQ     (SI)(R12*1), X0
+	VMOVQ     (DX)(R13*1), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X1, X0, X2
+	VMOVQ     X2, (DI)(R11*1)
 	LEAQ      (DI)(R8*4), DI
 	LEAQ      (SI)(R9*4), SI
 	LEAQ      (DX)(R10*4), DX
@@ -9029,34 +9041,44 @@ block1:
 	CMPQ BX, $+4
 	JLT  spaced_done
 spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
-	VMAXPD  X1, X0, X2
-	VPOR    X15, X0, X1
-	VPAND   X1, X2, X3
-	VCMPPD  $0x03, X0, X0, X1
-	VPOR    X1, X3, X0
-	VMOVQ   X0, (DI)
-	VMOVHPS X0, (DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
-	VMAXPD  X1, X0, X2
-	VPOR    X15, X0, X1
-	VPAND   X1, X2, X3
-	VCMPPD  $0x03, X0, X0, X1
-	VPOR    X1, X3, X0
-	VMOVQ   X0, (DI)(R8*2)
-	VMOVHPS X0, (DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMAXPD X1, X0, X2
+	VPOR   X15, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPD $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	VMOVQ  X0, (DI)
+	VMOVQ  (SI)(R9*1), X0
+	VMOVQ  (DX)(R10*1), X1
+	VMAXPD X1, X0, X2
+	VPOR   X15, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPD $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	VMOVQ  X0, (DI)(R8*1)
+	VMOVQ  (SI)(R9*2), X0
+	VMOVQ  (DX)(R10*2), X1
+	VMAXPD X1, X0, X2
+	VPOR   X15, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPD $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	VMOVQ  X0, (DI)(R8*2)
+	VMOVQ  (SI)(R12*1), X0
+	VMOVQ  (DX)(R13*1), X1
+	VMAXPD X1, X0, X2
+	VPOR   X15, X0, X1
+	VPAND  X1, X2, X3
+	VCMPPD $0x03, X0, X0, X1
+	VPOR   X1, X3, X0
+	VMOVQ  X0, (DI)(R11*1)
+	LEAQ   (DI)(R8*4), DI
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DX)(R10*4), DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    spaced
 spaced_done:
 	CMPQ BX, $+1
 	JLT  each1_done

@@ -2712,21 +2712,25 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ     (SI), X0
-	VMOVHPS   (SI)(R9*1), X0, X0
 	VMOVQ     (DX), X1
-	VMOVHPS   (DX)(R10*1), X1, X1
 	VPCMPGTQ  X0, X1, X2
 	VPBLENDVB X2, X0, X1, X3
 	VMOVQ     X3, (DI)
-	VMOVHPS   X3, (DI)(R8*1)
+	VMOVQ     (SI)(R9*1), X0
+	VMOVQ     (DX)(R10*1), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X0, X1, X3
+	VMOVQ     X3, (DI)(R8*1)
 	VMOVQ     (SI)(R9*2), X0
-	VMOVHPS   (SI)(R12*1), X0, X0
 	VMOVQ     (DX)(R10*2), X1
-	VMOVHPS   (DX)(R13*1), X1, X1
 	VPCMPGTQ  X0, X1, X2
 	VPBLENDVB X2, X0, X1, X3
 	VMOVQ     X3, (DI)(R8*2)
-	VMOVHPS   X3, (DI)(R11*1)
+	VMOVQ     (SI)(R12*1), X0
+	VMOVQ     (DX)(R13*1), X1
+	VPCMPGTQ  X0, X1, X2
+	VPBLENDVB X2, X0, X1, X3
+	VMOVQ     X3, (DI)(R11*1)
 	LEAQ      (DI)(R8*4), DI
 	LEAQ      (SI)(R9*4), SI
 	LEAQ      (DX)(R10*4), DX
@@ -6325,25 +6329,33 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ     (SI), X0
-	VMOVHPS   (SI)(R9*1), X0, X0
 	VMOVQ     (DX), X1
-	VMOVHPS   (DX)(R10*1), X1, X1
 	VPXOR     X15, X0, X2
 	VPXOR     X15, X1, X3
 	VPCMPGTQ  X2, X3, X4
 	VPBLENDVB X4, X0, X1, X2
 	VMOVQ     X2, (DI)
-	VMOVHPS   X2, (DI)(R8*1)
+	VMOVQ     (SI)(R9*1), X0
+	VMOVQ     (DX)(R10*1), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X0, X1, X2
+	VMOVQ     X2, (DI)(R8*1)
 	VMOVQ     (SI)(R9*2), X0
-	VMOVHPS   (SI)(R12*1), X0, X0
 	VMOVQ     (DX)(R10*2), X1
-	VMOVHPS   (DX)(R13*1), X1, X1
 	VPXOR     X15, X0, X2
 	VPXOR     X15, X1, X3
 	VPCMPGTQ  X2, X3, X4
 	VPBLENDVB X4, X0, X1, X2
 	VMOVQ     X2, (DI)(R8*2)
-	VMOVHPS   X2, (DI)(R11*1)
+	VMOVQ     (SI)(R12*1), X0
+	VMOVQ     (DX)(R13*1), X1
+	VPXOR     X15, X0, X2
+	VPXOR     X15, X1, X3
+	VPCMPGTQ  X2, X3, X4
+	VPBLENDVB X4, X0, X1, X2
+	VMOVQ     X2, (DI)(R11*1)
 	LEAQ      (DI)(R8*4), DI
 	LEAQ      (SI)(R9*4), SI
 	LEAQ      (DX)(R10*4), DX
@@ -8767,30 +8779,36 @@ block1:
 	CMPQ BX, $+4
 	JLT  spaced_done
 spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
-	VMINPD  X1, X0, X2
-	VMINPD  X0, X1, X3
-	VPOR    X3, X2, X0
-	VMOVQ   X0, (DI)
-	VMOVHPS X0, (DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
-	VMINPD  X1, X0, X2
-	VMINPD  X0, X1, X3
-	VPOR    X3, X2, X0
-	VMOVQ   X0, (DI)(R8*2)
-	VMOVHPS X0, (DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMINPD X1, X0, X2
+	VMINPD X0, X1, X3
+	VPOR   X3, X2, X0
+	VMOVQ  X0, (DI)
+	VMOVQ  (SI)(R9*1), X0
+	VMOVQ  (DX)(R10*1), X1
+	VMINPD X1, X0, X2
+	VMINPD X0, X1, X3
+	VPOR   X3, X2, X0
+	VMOVQ  X0, (DI)(R8*1)
+	VMOVQ  (SI)(R9*2), X0
+	VMOVQ  (DX)(R10*2), X1
+	VMINPD X1, X0, X2
+	VMINPD X0, X1, X3
+	VPOR   X3, X2, X0
+	VMOVQ  X0, (DI)(R8*2)
+	VMOVQ  (SI)(R12*1), X0
+	VMOVQ  (DX)(R13*1), X1
+	VMINPD X1, X0, X2
+	VMINPD X0, X1, X3
+	VPOR   X3, X2, X0
+	VMOVQ  X0, (DI)(R11*1)
+	LEAQ   (DI)(R8*4), DI
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DX)(R10*4), DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    spaced
 spaced_done:
 	CMPQ BX, $+1
 	JLT  each1_done

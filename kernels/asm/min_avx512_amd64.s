@@ -2946,19 +2946,21 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
 	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
 	VPMINSQ X1, X0, X2
 	VMOVQ   X2, (DI)
-	VMOVHPS X2, (DI)(R8*1)
+	VMOVQ   (SI)(R9*1), X0
+	VMOVQ   (DX)(R10*1), X1
+	VPMINSQ X1, X0, X2
+	VMOVQ   X2, (DI)(R8*1)
 	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
 	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
 	VPMINSQ X1, X0, X2
 	VMOVQ   X2, (DI)(R8*2)
-	VMOVHPS X2, (DI)(R11*1)
+	VMOVQ   (SI)(R12*1), X0
+	VMOVQ   (DX)(R13*1), X1
+	VPMINSQ X1, X0, X2
+	VMOVQ   X2, (DI)(R11*1)
 	LEAQ    (DI)(R8*4), DI
 	LEAQ    (SI)(R9*4), SI
 	LEAQ    (DX)(R10*4), DX
@@ -6395,19 +6397,21 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
 	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
 	VPMINUQ X1, X0, X2
 	VMOVQ   X2, (DI)
-	VMOVHPS X2, (DI)(R8*1)
+	VMOVQ   (SI)(R9*1), X0
+	VMOVQ   (DX)(R10*1), X1
+	VPMINUQ X1, X0, X2
+	VMOVQ   X2, (DI)(R8*1)
 	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
 	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
 	VPMINUQ X1, X0, X2
 	VMOVQ   X2, (DI)(R8*2)
-	VMOVHPS X2, (DI)(R11*1)
+	VMOVQ   (SI)(R12*1), X0
+	VMOVQ   (DX)(R13*1), X1
+	VPMINUQ X1, X0, X2
+	VMOVQ   X2, (DI)(R11*1)
 	LEAQ    (DI)(R8*4), DI
 	LEAQ    (SI)(R9*4), SI
 	LEAQ    (DX)(R10*4), DX
@@ -8416,23 +8420,29 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ    (SI), X0
-	VMOVHPS  (SI)(R9*1), X0, X0
 	VMOVQ    (DX), X1
-	VMOVHPS  (DX)(R10*1), X1, X1
 	VCMPPD   $0x03, X1, X0, K2
 	VRANGEPD $0x04, X1, X0, X2
 	VADDPD   X1, X0, K2, X2
 	VMOVQ    X2, (DI)
-	VMOVHPS  X2, (DI)(R8*1)
+	VMOVQ    (SI)(R9*1), X0
+	VMOVQ    (DX)(R10*1), X1
+	VCMPPD   $0x03, X1, X0, K2
+	VRANGEPD $0x04, X1, X0, X2
+	VADDPD   X1, X0, K2, X2
+	VMOVQ    X2, (DI)(R8*1)
 	VMOVQ    (SI)(R9*2), X0
-	VMOVHPS  (SI)(R12*1), X0, X0
 	VMOVQ    (DX)(R10*2), X1
-	VMOVHPS  (DX)(R13*1), X1, X1
 	VCMPPD   $0x03, X1, X0, K2
 	VRANGEPD $0x04, X1, X0, X2
 	VADDPD   X1, X0, K2, X2
 	VMOVQ    X2, (DI)(R8*2)
-	VMOVHPS  X2, (DI)(R11*1)
+	VMOVQ    (SI)(R12*1), X0
+	VMOVQ    (DX)(R13*1), X1
+	VCMPPD   $0x03, X1, X0, K2
+	VRANGEPD $0x04, X1, X0, X2
+	VADDPD   X1, X0, K2, X2
+	VMOVQ    X2, (DI)(R11*1)
 	LEAQ     (DI)(R8*4), DI
 	LEAQ     (SI)(R9*4), SI
 	LEAQ     (DX)(R10*4), DX

@@ -3471,9 +3471,7 @@ block1:
 	JLT  spaced_done
 spaced:
 	VMOVQ    (SI), X0
-	VMOVHPS  (SI)(R9*1), X0, X0
 	VMOVQ    (DX), X1
-	VMOVHPS  (DX)(R10*1), X1, X1
 	VPSRLQ   $0x20, X0, X2
 	VPMULUDQ X1, X2, X3
 	VPSRLQ   $0x20, X1, X2
@@ -3483,11 +3481,19 @@ spaced:
 	VPSLLQ   $0x20, X2, X0
 	VPADDQ   X0, X3, X1
 	VMOVQ    X1, (DI)
-	VMOVHPS  X1, (DI)(R8*1)
+	VMOVQ    (SI)(R9*1), X0
+	VMOVQ    (DX)(R10*1), X1
+	VPSRLQ   $0x20, X0, X2
+	VPMULUDQ X1, X2, X3
+	VPSRLQ   $0x20, X1, X2
+	VPMULUDQ X2, X0, X4
+	VPADDQ   X4, X3, X2
+	VPMULUDQ X1, X0, X3
+	VPSLLQ   $0x20, X2, X0
+	VPADDQ   X0, X3, X1
+	VMOVQ    X1, (DI)(R8*1)
 	VMOVQ    (SI)(R9*2), X0
-	VMOVHPS  (SI)(R12*1), X0, X0
 	VMOVQ    (DX)(R10*2), X1
-	VMOVHPS  (DX)(R13*1), X1, X1
 	VPSRLQ   $0x20, X0, X2
 	VPMULUDQ X1, X2, X3
 	VPSRLQ   $0x20, X1, X2
@@ -3497,7 +3503,17 @@ spaced:
 	VPSLLQ   $0x20, X2, X0
 	VPADDQ   X0, X3, X1
 	VMOVQ    X1, (DI)(R8*2)
-	VMOVHPS  X1, (DI)(R11*1)
+	VMOVQ    (SI)(R12*1), X0
+	VMOVQ    (DX)(R13*1), X1
+	VPSRLQ   $0x20, X0, X2
+	VPMULUDQ X1, X2, X3
+	VPSRLQ   $0x20, X1, X2
+	VPMULUDQ X2, X0, X4
+	VPADDQ   X4, X3, X2
+	VPMULUDQ X1, X0, X3
+	VPSLLQ   $0x20, X2, X0
+	VPADDQ   X0, X3, X1
+	VMOVQ    X1, (DI)(R11*1)
 	LEAQ     (DI)(R8*4), DI
 	LEAQ     (SI)(R9*4), SI
 	LEAQ     (DX)(R10*4), DX
@@ -5609,26 +5625,28 @@ block1:
 	CMPQ BX, $+4
 	JLT  spaced_done
 spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
-	VMULPD  X1, X0, X2
-	VMOVQ   X2, (DI)
-	VMOVHPS X2, (DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
-	VMULPD  X1, X0, X2
-	VMOVQ   X2, (DI)(R8*2)
-	VMOVHPS X2, (DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VMULPD X1, X0, X2
+	VMOVQ  X2, (DI)
+	VMOVQ  (SI)(R9*1), X0
+	VMOVQ  (DX)(R10*1), X1
+	VMULPD X1, X0, X2
+	VMOVQ  X2, (DI)(R8*1)
+	VMOVQ  (SI)(R9*2), X0
+	VMOVQ  (DX)(R10*2), X1
+	VMULPD X1, X0, X2
+	VMOVQ  X2, (DI)(R8*2)
+	VMOVQ  (SI)(R12*1), X0
+	VMOVQ  (DX)(R13*1), X1
+	VMULPD X1, X0, X2
+	VMOVQ  X2, (DI)(R11*1)
+	LEAQ   (DI)(R8*4), DI
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DX)(R10*4), DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    spaced
 spaced_done:
 	CMPQ BX, $+1
 	JLT  each1_done

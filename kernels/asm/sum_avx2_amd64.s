@@ -2687,26 +2687,28 @@ block1:
 	CMPQ BX, $+4
 	JLT  spaced_done
 spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
-	VPADDQ  X1, X0, X2
-	VMOVQ   X2, (DI)
-	VMOVHPS X2, (DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
-	VPADDQ  X1, X0, X2
-	VMOVQ   X2, (DI)(R8*2)
-	VMOVHPS X2, (DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VPADDQ X1, X0, X2
+	VMOVQ  X2, (DI)
+	VMOVQ  (SI)(R9*1), X0
+	VMOVQ  (DX)(R10*1), X1
+	VPADDQ X1, X0, X2
+	VMOVQ  X2, (DI)(R8*1)
+	VMOVQ  (SI)(R9*2), X0
+	VMOVQ  (DX)(R10*2), X1
+	VPADDQ X1, X0, X2
+	VMOVQ  X2, (DI)(R8*2)
+	VMOVQ  (SI)(R12*1), X0
+	VMOVQ  (DX)(R13*1), X1
+	VPADDQ X1, X0, X2
+	VMOVQ  X2, (DI)(R11*1)
+	LEAQ   (DI)(R8*4), DI
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DX)(R10*4), DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    spaced
 spaced_done:
 	CMPQ BX, $+1
 	JLT  each1_done
@@ -4488,26 +4490,28 @@ block1:
 	CMPQ BX, $+4
 	JLT  spaced_done
 spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
-	VADDPD  X1, X0, X2
-	VMOVQ   X2, (DI)
-	VMOVHPS X2, (DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
-	VADDPD  X1, X0, X2
-	VMOVQ   X2, (DI)(R8*2)
-	VMOVHPS X2, (DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)
+	VMOVQ  (SI)(R9*1), X0
+	VMOVQ  (DX)(R10*1), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)(R8*1)
+	VMOVQ  (SI)(R9*2), X0
+	VMOVQ  (DX)(R10*2), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)(R8*2)
+	VMOVQ  (SI)(R12*1), X0
+	VMOVQ  (DX)(R13*1), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)(R11*1)
+	LEAQ   (DI)(R8*4), DI
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DX)(R10*4), DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    spaced
 spaced_done:
 	CMPQ BX, $+1
 	JLT  each1_done
@@ -7530,26 +7534,28 @@ block1:
 	CMPQ BX, $+4
 	JLT  spaced_done
 spaced:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVQ   (DX), X1
-	VMOVHPS (DX)(R10*1), X1, X1
-	VADDPD  X1, X0, X2
-	VMOVQ   X2, (DI)
-	VMOVHPS X2, (DI)(R8*1)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVQ   (DX)(R10*2), X1
-	VMOVHPS (DX)(R13*1), X1, X1
-	VADDPD  X1, X0, X2
-	VMOVQ   X2, (DI)(R8*2)
-	VMOVHPS X2, (DI)(R11*1)
-	LEAQ    (DI)(R8*4), DI
-	LEAQ    (SI)(R9*4), SI
-	LEAQ    (DX)(R10*4), DX
-	ADDQ    $-4, BX
-	CMPQ    BX, $+4
-	JGE     spaced
+	VMOVQ  (SI), X0
+	VMOVQ  (DX), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)
+	VMOVQ  (SI)(R9*1), X0
+	VMOVQ  (DX)(R10*1), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)(R8*1)
+	VMOVQ  (SI)(R9*2), X0
+	VMOVQ  (DX)(R10*2), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)(R8*2)
+	VMOVQ  (SI)(R12*1), X0
+	VMOVQ  (DX)(R13*1), X1
+	VADDPD X1, X0, X2
+	VMOVQ  X2, (DI)(R11*1)
+	LEAQ   (DI)(R8*4), DI
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DX)(R10*4), DX
+	ADDQ   $-4, BX
+	CMPQ   BX, $+4
+	JGE    spaced
 spaced_done:
 	CMPQ BX, $+1
 	JLT  each1_done

@@ -301,6 +301,10 @@ func (k *kernel) spacedElements() {
 	if width == 1 {
 		return
 	}
+	// Joining two lanes costs more than a second instruction of the op, where each has an address of its own.
+	if isOneInstruction := len(k.op.Nodes()) == 3; width == 2 && isOneInstruction && k.ReachesFar() && !k.compact {
+		width = 1
+	}
 	k.PrepareStrides()
 	k.loop("spaced", Count, SpacedGroup, func() {
 		for done := 0; done < SpacedGroup; done += width {
