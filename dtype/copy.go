@@ -30,6 +30,10 @@ func Copy[T any](dst, src View[T]) error {
 			return nil
 		}
 	case dst.outline == nil && dst.form == 0:
+		if o := src.outline; o.Offsets != nil && !o.span.shift(distance).meets(interval{0, n * size}) {
+			packIndexed(o.Offsets[src.form:], from, unsafe.Slice((*one[T])(to), n), false)
+			return nil
+		}
 		if src.handle().avoids(to, n*size, size) {
 			packView[T](src.handle(), to, false)
 			return nil
@@ -172,7 +176,7 @@ func copyRegion[T any](dst, src *region) {
 		pack[T](dst.base, src.base, &dst.loop, dst.first, dst.n, true)
 	case copyAsGrid[T](dst, src):
 	case dst.offsets() != nil && src.offsets() != nil:
-		copyIndexed[T](dst.base, dst.offsets(), src.base, src.offsets())
+		copyIndexed[one[T]](dst.base, dst.offsets(), src.base, src.offsets())
 	default:
 		copyInStep[T](dst, src)
 	}

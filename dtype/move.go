@@ -24,7 +24,7 @@ func pack[T any](spread, packed unsafe.Pointer, loop *shape, from, n int, unpack
 			return
 		}
 		if loop.count == 1 && body.offsets != nil {
-			packIndexed(body.offsets[from:], spread, unsafe.Slice((*T)(packed), n), unpack)
+			packIndexed(body.offsets[from:], spread, unsafe.Slice((*one[T])(packed), n), unpack)
 			return
 		}
 	}
@@ -59,7 +59,7 @@ func (p *packer[T]) withinItem(s *shape, from, n int) {
 		return
 	}
 	if offsets := s.body.offsets; offsets != nil {
-		packIndexed(offsets[from:], unsafe.Add(p.spread, s.offset), unsafe.Slice(element[T](p.packed, p.done), n), p.unpack)
+		packIndexed(offsets[from:], unsafe.Add(p.spread, s.offset), unsafe.Slice(element[one[T]](p.packed, p.done), n), p.unpack)
 		p.done += n * size
 		return
 	}

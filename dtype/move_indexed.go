@@ -21,8 +21,14 @@ func packIndexed[T any](offsets []int, item unsafe.Pointer, packed []T, unpack b
 	if unpack {
 		for ; i < len(offsets)-7; i += 8 {
 			o, from := (*[8]int)(offsets[i:i+8]), (*[8]T)(packed[i:i+8])
-			*at[T](item, o[0]), *at[T](item, o[1]), *at[T](item, o[2]), *at[T](item, o[3]) = from[0], from[1], from[2], from[3]
-			*at[T](item, o[4]), *at[T](item, o[5]), *at[T](item, o[6]), *at[T](item, o[7]) = from[4], from[5], from[6], from[7]
+			*at[T](item, o[0]) = from[0]
+			*at[T](item, o[1]) = from[1]
+			*at[T](item, o[2]) = from[2]
+			*at[T](item, o[3]) = from[3]
+			*at[T](item, o[4]) = from[4]
+			*at[T](item, o[5]) = from[5]
+			*at[T](item, o[6]) = from[6]
+			*at[T](item, o[7]) = from[7]
 		}
 		for ; i < len(offsets); i++ {
 			*at[T](item, offsets[i]) = packed[i]
@@ -31,8 +37,14 @@ func packIndexed[T any](offsets []int, item unsafe.Pointer, packed []T, unpack b
 	}
 	for ; i < len(offsets)-7; i += 8 {
 		o, to := (*[8]int)(offsets[i:i+8]), (*[8]T)(packed[i:i+8])
-		to[0], to[1], to[2], to[3] = *at[T](item, o[0]), *at[T](item, o[1]), *at[T](item, o[2]), *at[T](item, o[3])
-		to[4], to[5], to[6], to[7] = *at[T](item, o[4]), *at[T](item, o[5]), *at[T](item, o[6]), *at[T](item, o[7])
+		to[0] = *at[T](item, o[0])
+		to[1] = *at[T](item, o[1])
+		to[2] = *at[T](item, o[2])
+		to[3] = *at[T](item, o[3])
+		to[4] = *at[T](item, o[4])
+		to[5] = *at[T](item, o[5])
+		to[6] = *at[T](item, o[6])
+		to[7] = *at[T](item, o[7])
 	}
 	for ; i < len(offsets); i++ {
 		packed[i] = *at[T](item, offsets[i])

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"math/bits"
 	"sync"
 	"unsafe"
 
@@ -110,4 +111,11 @@ func (c *columnSum) apply(dst, x array, n, columns, rows, stride, missing, short
 		reportAccess(dst.first, n*x.size, x.after(at).first, x.after(at).first, n*x.size)
 	}
 	c.kernel(dst.first, x.first, n, columns, rows, stride, missing, shortRow)
+}
+
+// sumFewRows totals packed operands that are at most two rows of the kernel's table, and so need no plan and no memory.
+func sumFewRows(kernel asm.Columns, dst, x array, lanes, n int) {
+	width, along := firstPart(n), lanes*x.size
+	short, c := n&(width-1), columnSum{kernel: kernel}
+	c.apply(dst, x, lanes, width, n>>bits.TrailingZeros(uint(width)), along, width-short, (n-short)*along)
 }

@@ -29,6 +29,10 @@ func (k *kernel) totalInTile(dst, x array, n, lanes int) {
 		k.reduceChunk(dst.first, x.first, x.from(lanes).first, lanes)
 		return
 	}
+	if k.columns != nil && n <= 2*asm.MostColumns {
+		sumFewRows(k.columns, dst, x, lanes, n)
+		return
+	}
 	tile := array{k.tiles.Get().(unsafe.Pointer), k.size}
 	if k.order == Commutative {
 		k.halveRows(tile, x, n, lanes)
