@@ -37,6 +37,21 @@ func AggregateByKey[T, A any, K constraints.Integer](dst []A, keys []K, x dtype.
 	return aggregateByKey(dst, keys, &x, &a.aggregator, opts)
 }
 
+// scatterShort is AggregateByKey without options, for keys of 64 bits that have been checked. It reports whether it has done that.
+func (a *aggregator) scatterShort(dst, keys, x array, n int) (done bool) {
+	switch {
+	case a.isPlain(): // of any length, since it needs no room
+		a.op.scatter(dst.first, keys.first, x.first, n)
+	case n > 0 && n <= longestShort && a.custom != nil && a.custom.generated && a.op.assembly && !raceEnabled:
+		var s short
+		s.array, s.n = x, n
+		a.liftShort(&s, func(lifted array) { a.op.scatter(dst.first, keys.first, lifted.first, n) })
+	default:
+		return false
+	}
+	return true
+}
+
 // aggregateByKey keeps a worker out of AggregateByKey's frame.
 func aggregateByKey[T, A any, K constraints.Integer](dst []A, keys []K, x *dtype.View[T], a *aggregator, opts []Option) error {
 	var w worker

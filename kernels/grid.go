@@ -53,6 +53,11 @@ func (v gridView) turned() gridView { return gridView{v.first, v.stride, v.rowSt
 
 // reduceGrids is reduceRegular for views of which one has an outline.
 func (k *kernel) reduceGrids(dstView, leftView, rightView *rawview.View) (done bool) {
+	if o, n := dstView.Outline, dstView.Len; o == leftView.Outline && o == rightView.Outline {
+		if at, ok := dstView.Fills(k.size); ok {
+			return k.reduceSlices(unsafe.Add(dstView.First, at), unsafe.Add(leftView.First, at), unsafe.Add(rightView.First, at), n, n, n) == nil
+		}
+	}
 	loops := dstView.WholeGrid()
 	if loops == nil {
 		loops = leftView.WholeGrid()
@@ -80,12 +85,14 @@ func (k *kernel) reduceGrids(dstView, leftView, rightView *rawview.View) (done b
 		g.rows, g.count = g.count, g.rows
 		dst, left, right = dst.turned(), left.turned(), right.turned()
 	}
-	switch {
+	switch dense := dst.stride == g.bytes; {
+	case dense && left.stride == g.bytes && right.stride == g.bytes && (k.strided != nil || k.paysForCall(g.count*g.block)):
+		k.reduceStrides(dst.first, left.first, right.first, g.rows, g.count*g.block, dst.rowStride, left.rowStride, right.rowStride)
+	case dense && k.reduceTransposing(g, &dst, &left, &right):
+	case k.strided == nil: // each block would be a call
+		return false
 	case g.isRun(dst) && g.isRun(left) && g.isRun(right):
 		k.reduceStrides(dst.first, left.first, right.first, g.rows*g.count, g.block, dst.stride, left.stride, right.stride)
-	case dst.stride == g.bytes && left.stride == g.bytes && right.stride == g.bytes:
-		k.reduceStrides(dst.first, left.first, right.first, g.rows, g.count*g.block, dst.rowStride, left.rowStride, right.rowStride)
-	case dst.stride == g.bytes && k.reduceTransposing(g, &dst, &left, &right):
 	case g.rows > shortRun && !k.paysForCall(g.count*g.block): // packing them is quicker
 		return false
 	default:

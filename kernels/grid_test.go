@@ -71,6 +71,11 @@ func TestReduceViewOfBoxes(t *testing.T) {
 	t.Run("int64", reduceBoxes(kernels.Sum[int64](), func(l, r int64) int64 { return l + r }))
 	ordered := func(l, r int32) int32 { return 3*l - r }
 	t.Run("NewOp", reduceBoxes(kernels.NewOp(kernels.Noncommutative, ordered), ordered))
+	t.Run("NewSliceOp", reduceBoxes(kernels.NewSliceOp(kernels.Noncommutative, func(dst, left, right []int32) {
+		for i := range dst {
+			dst[i] = ordered(left[i], right[i])
+		}
+	}), ordered))
 }
 
 // reduceBoxes puts each operand on dst, near it, or far from it.

@@ -16,6 +16,7 @@ import (
 // Each case runs in a process of its own, beside a write to src[40] or dst[1].
 func TestRaceDetectorSeesAssembly(t *testing.T) {
 	dst, src, keys, bitmap := make([]float64, 64), make([]float64, 64), make([]int32, 64), make([]byte, 8)
+	singles := make([]float32, 64)
 	sum, stats := kernels.SumAs[float64, float64](), kernels.MeanVar[float64]()
 	everyOther := func(first int) dtype.View[float64] {
 		return dtype.NewView(src, first, 1, dtype.Vector(32, 1, 2, dtype.Elem()))
@@ -30,6 +31,10 @@ func TestRaceDetectorSeesAssembly(t *testing.T) {
 		"Reduce":     {func() { kernels.Reduce(dst, src, src, sum.Op()) }, writeSrc, true},
 		"sum":        {func() { kernels.Aggregate(src, sum) }, writeSrc, true},
 		"conversion": {func() { kernels.Aggregate(src, kernels.SumAs[float32, float64]()) }, writeSrc, true},
+		"widening":   {func() { kernels.Aggregate(singles, kernels.SumAs[float64, float32]()) }, func() { singles[40] = 1 }, true},
+		"few rows":   {func() { kernels.TotalColumns(dst[:16], dtype.Slice(src), sum.Op()) }, writeSrc, true},
+		"TotalView":  {func() { kernels.TotalView(everyOther(0), sum.Op()) }, writeSrc, true},
+		"ReduceView": {func() { kernels.ReduceView(everyOther(1), everyOther(1), everyOther(0), sum.Op()) }, writeSrc, true},
 		"SkipNaN":    {func() { kernels.Aggregate(src, sum, kernels.SkipNaN()) }, writeSrc, true},
 		"Count":      {func() { kernels.Aggregate(src, kernels.Count[float64](), kernels.SkipNaN()) }, writeSrc, true},
 		"MinMax":     {func() { kernels.Aggregate(src, kernels.MinMax[float64]()) }, writeSrc, true},

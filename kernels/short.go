@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math/bits"
-	"unsafe"
 
 	"github.com/allfold/allfold/kernels/asm"
 )
@@ -26,13 +25,33 @@ func (a *aggregator) aggregateShort(dst, x array, n int, opts []Option) (done bo
 	if n == 0 || n > longestShort || a.check() != nil || raceEnabled {
 		return false
 	}
-	if wide := a.wideSum(); wide.kernel != nil && len(opts) == 0 {
+	switch wide := a.wideSum(); {
+	case wide.kernel != nil && len(opts) == 0:
 		wide.kernel(dst.first, x.first, nil, n)
+		return true
+	case len(opts) == 1 && 8*n <= fewBytes && a.totalFewValid(dst, x, n, &opts[0], wide):
 		return true
 	}
 	return a.op.accumulator == nil && a.aggregateInPasses(dst, x, n, opts)
 }
 
+// totalFewValid is for a sum of elements that fit fewElements, if the option is a bitmap. It needs no short, and so takes a fifth less time.
+func (a *aggregator) totalFewValid(dst, x array, n int, o *Option, wide mapping) (done bool) {
+	isSum := wide.kernel != nil || a.isPlain() && a.op.isSum && a.op.totals != nil && a.op.size <= 8
+	if !isSum || o.bytes == 0 || o.number < 0 || !covers(o.bits(), o.number, n) {
+		return false
+	}
+	valid, filled := [...]uint64{loadBits(a.op.identity), wordAt(o.bits(), uint(o.number))}, lineIn(new(fewElements))
+	nullFillings[bits.TrailingZeros(uint(x.size))].kernel(filled, x.first, forAssembly(&valid), n)
+	if wide.kernel != nil {
+		wide.kernel(dst.first, filled, nil, n)
+	} else {
+		a.op.totals(dst.first, filled, 1, n, 0)
+	}
+	return true
+}
+
+// aggregateInPasses is aggregateShort for any other options.
 func (a *aggregator) aggregateInPasses(dst, x array, n int, opts []Option) (done bool) {
 	isBuiltin := a.custom == nil && a.op.element.plain
 	isGenerated := a.custom != nil && a.custom.generated && a.op.totals != nil
@@ -67,50 +86,6 @@ func (a *aggregator) aggregateInPasses(dst, x array, n int, opts []Option) (done
 	var room moreElements
 	s.room.first = lineIn(&room)
 	return a.reduceShort(dst, &s)
-}
-
-// scatterShort is AggregateByKey without options, for keys of 64 bits that have been checked. It reports whether it has done that.
-func (a *aggregator) scatterShort(dst, keys, x array, n int) (done bool) {
-	switch {
-	case a.isPlain(): // of any length, since it needs no room
-		a.op.scatter(dst.first, keys.first, x.first, n)
-	case n > 0 && n <= longestShort && a.custom != nil && a.custom.generated && a.op.assembly && !raceEnabled:
-		var s short
-		s.array, s.n = x, n
-		a.liftShort(&s, func(lifted array) { a.op.scatter(dst.first, keys.first, lifted.first, n) })
-	default:
-		return false
-	}
-	return true
-}
-
-// liftShort gives what a generated aggregator makes of s to a function that keeps nothing.
-func (a *aggregator) liftShort(s *short, use func(lifted array)) {
-	var valid validity
-	if s.nulls || s.nans {
-		valid = forBuiltin(s.valid[:])
-	}
-	if s.nans {
-		if !s.nulls {
-			s.valid[1], s.valid[2] = ^uint64(0), ^uint64(0)
-		}
-		a.custom.clearNaNs(valid.words(), s.array, s.n)
-	}
-	liftInto := func(first unsafe.Pointer) {
-		room := array{first, a.op.size}
-		a.custom.lift(room, s.array, valid, s.n)
-		use(room)
-	}
-	switch bytes := s.n * a.op.size; {
-	case bytes <= fewBytes:
-		liftInto(lineIn(new(fewElements)))
-	case bytes <= moreBytes:
-		liftInto(lineIn(new(moreElements)))
-	default:
-		room := plainTypes[1].borrow(bytes)
-		liftInto(room.first)
-		room.giveBack()
-	}
 }
 
 func (a *aggregator) reduceShort(dst array, s *short) (done bool) {

@@ -42,6 +42,7 @@ func TestAtEachDepthOfAGrowingStack(t *testing.T) {
 	sum, order := kernels.Sum[float64](), []int{7, 1, 30, 4, 22, 9, 15, 0, 28, 3, 12, 19, 26, 6, 17, 11, 24, 2}
 	list := dtype.Indexed(slices.Repeat([]int{1}, len(order)), order, dtype.Elem())
 	odd := dtype.NewView(x, 0, 1, dtype.Vector(100, 1, 2, dtype.Elem()))
+	blocks := dtype.NewView(order, 0, 1, dtype.Vector(2, 8, 10, dtype.Elem()))
 
 	firstTwo := kernels.Valid([]byte{0b011 << 2}, 2)
 	add := kernels.NewOp(kernels.Commutative, func(l, r float64) float64 { return l + r }).WithIdentity(0)
@@ -53,6 +54,9 @@ func TestAtEachDepthOfAGrowingStack(t *testing.T) {
 		"product":      func() bool { return is(kernels.Total(x[:6], kernels.Prod[float64]()))(720) },
 		"wide product": func() bool { return is(kernels.Total(twos, kernels.Prod[float32]()))(1) },
 		"TotalView":    func() bool { return is(kernels.TotalView(odd, sum))(10000) },
+		"NewOp":        func() bool { return is(kernels.Total(x[:70], add))(triangle(70)) },
+		"few strided":  func() bool { return is(kernels.TotalView(odd.Sub(0, 10), sum))(100) },
+		"blocks":       func() bool { return is(kernels.TotalView(blocks, kernels.Sum[int]()))(205) },
 		"Dot":          func() bool { return is(kernels.Dot(x[:512], ones[:512]))(triangle(512)) },
 		"long Dot":     func() bool { return is(kernels.Dot(x, ones))(triangle(n)) },
 		"ArgMax":       func() bool { return is(kernels.ArgMax(x[:512]))(kernels.Loc[float64]{Value: 512, Index: 511}) },

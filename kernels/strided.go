@@ -17,10 +17,12 @@ const cacheLine = 64
 func (k *kernel) reduceRegular(dst, left, right *rawview.View) (done bool) {
 	n := dst.Len
 	switch {
-	case k == nil || k.err != nil || k.strided == nil || n == 0 || left.Len != n || right.Len != n:
+	case k == nil || k.err != nil || n == 0 || left.Len != n || right.Len != n:
 		return false
 	case dst.Outline != nil || left.Outline != nil || right.Outline != nil:
 		return k.reduceGrids(dst, left, right)
+	case k.strided == nil:
+		return false
 	}
 	form := dst.Form | left.Form | right.Form // a slice goes in the blocks of the others, which must be of one length
 	if form == 0 {

@@ -10,18 +10,10 @@ import (
 
 // A built-in op on integers gives the same bits in any order and any grouping. So its total may follow the memory.
 
-// filled returns the memory of a view that has gone through all of it in another order, such as backwards or transposed.
+// filled returns the memory of a view that goes through all of it in another order, such as backwards or transposed.
 func filled[T any](x *dtype.View[T]) (elements []T, ok bool) {
-	v, size := rawOf(x), int(unsafe.Sizeof(elements[0]))
-	lowest := 0
-	if v.Outline == nil {
-		bytes := v.Form.Block() * size
-		ok, lowest = v.Form.Stride() == -bytes && bytes > 0, bytes-v.Len*size
-	} else if g := v.WholeGrid(); g != nil {
-		bytes, down, across := g.Block*size, max(g.RowStride, -g.RowStride), max(g.Stride, -g.Stride)
-		ok = across == bytes && down == g.Count*bytes || down == bytes && across == g.Rows*bytes
-		lowest = min(0, (g.Rows-1)*g.RowStride) + min(0, (g.Count-1)*g.Stride)
-	}
+	v := rawOf(x)
+	lowest, ok := v.Fills(int(unsafe.Sizeof(elements[0])))
 	if !ok {
 		return nil, false
 	}

@@ -69,3 +69,18 @@ func (v *View) WholeGrid() *Grid {
 	}
 	return nil
 }
+
+// Fills reports whether v is no slice, but has the elements of one in another order. That starts so many bytes from First.
+func (v *View) Fills(size int) (offset int, ok bool) {
+	if v.Outline == nil {
+		bytes := v.Form.Block() * size
+		return bytes - v.Len*size, bytes > 0 && v.Form.Stride() == -bytes
+	}
+	g := v.WholeGrid()
+	if g == nil {
+		return 0, false
+	}
+	bytes, down, across := g.Block*size, max(g.RowStride, -g.RowStride), max(g.Stride, -g.Stride)
+	ok = across == bytes && down == g.Count*bytes || down == bytes && across == g.Rows*bytes
+	return min(0, (g.Rows-1)*g.RowStride) + min(0, (g.Count-1)*g.Stride), ok
+}
