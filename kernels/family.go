@@ -84,6 +84,7 @@ func newSums() *family {
 		f[kind].isSum = true
 		f[kind].columns = columns
 	}
+	f[asm.Int32].columns, f[asm.Int64].columns = f[asm.Uint32].columns, f[asm.Uint64].columns
 	return f
 }
 

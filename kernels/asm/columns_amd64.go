@@ -8,8 +8,16 @@ import (
 	"unsafe"
 )
 
-// SumColumns returns Sum's Columns kernels.
+// SumColumns returns Sum's Columns kernels, of Uint32, Uint64 and the floats.
 func SumColumns() (all [Kinds]map[string]Columns) {
+	all[Uint32] = map[string]Columns{
+		"avx512": sumUint32ColumnsAVX512,
+		"avx2":   sumUint32ColumnsAVX2,
+	}
+	all[Uint64] = map[string]Columns{
+		"avx512": sumUint64ColumnsAVX512,
+		"avx2":   sumUint64ColumnsAVX2,
+	}
 	all[Float32] = map[string]Columns{
 		"avx512": sumFloat32ColumnsAVX512,
 		"avx2":   sumFloat32ColumnsAVX2,
@@ -20,6 +28,18 @@ func SumColumns() (all [Kinds]map[string]Columns) {
 	}
 	return all
 }
+
+//go:noescape
+func sumUint32ColumnsAVX512(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)
+
+//go:noescape
+func sumUint32ColumnsAVX2(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)
+
+//go:noescape
+func sumUint64ColumnsAVX512(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)
+
+//go:noescape
+func sumUint64ColumnsAVX2(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)
 
 //go:noescape
 func sumFloat32ColumnsAVX512(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)

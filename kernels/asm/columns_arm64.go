@@ -8,8 +8,14 @@ import (
 	"unsafe"
 )
 
-// SumColumns returns Sum's Columns kernels.
+// SumColumns returns Sum's Columns kernels, of Uint32, Uint64 and the floats.
 func SumColumns() (all [Kinds]map[string]Columns) {
+	all[Uint32] = map[string]Columns{
+		"neon": sumUint32ColumnsNEON,
+	}
+	all[Uint64] = map[string]Columns{
+		"neon": sumUint64ColumnsNEON,
+	}
 	all[Float32] = map[string]Columns{
 		"neon": sumFloat32ColumnsNEON,
 	}
@@ -18,6 +24,12 @@ func SumColumns() (all [Kinds]map[string]Columns) {
 	}
 	return all
 }
+
+//go:noescape
+func sumUint32ColumnsNEON(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)
+
+//go:noescape
+func sumUint64ColumnsNEON(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)
 
 //go:noescape
 func sumFloat32ColumnsNEON(dst, left unsafe.Pointer, n, rightStride, count, leftStride, block, dstStride int)

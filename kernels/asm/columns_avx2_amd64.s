@@ -4,6 +4,2102 @@
 
 #include "textflag.h"
 
+// Requires: AVX, AVX2
+TEXT ·sumUint32ColumnsAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ rightStride+24(FP), R10
+	MOVQ count+32(FP), BX
+	MOVQ leftStride+40(FP), R9
+	MOVQ block+48(FP), AX
+	MOVQ dstStride+56(FP), R8
+	CMPQ R10, $+8
+	JLT  below8
+	CMPQ CX, $+8
+	JLT  of8_vector_done
+of8_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y1
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y2
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y3
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y4
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y5
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y6
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of8_step8_short
+	MOVQ    BX, R10
+of8_step8_row:
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+	VPADDD (DX), Y1, Y1
+	ADDQ   R9, DX
+	VPADDD (DX), Y2, Y2
+	ADDQ   R9, DX
+	VPADDD (DX), Y3, Y3
+	ADDQ   R9, DX
+	VPADDD (DX), Y4, Y4
+	ADDQ   R9, DX
+	VPADDD (DX), Y5, Y5
+	ADDQ   R9, DX
+	VPADDD (DX), Y6, Y6
+	ADDQ   R9, DX
+	VPADDD (DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step8_row
+of8_step8_short:
+	CMPQ   AX, $+8
+	JGE    of8_step8_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step8_column1
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+of8_step8_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step8_column2
+	VPADDD (DX), Y1, Y1
+	ADDQ   R9, DX
+of8_step8_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step8_column3
+	VPADDD (DX), Y2, Y2
+	ADDQ   R9, DX
+of8_step8_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step8_column4
+	VPADDD (DX), Y3, Y3
+	ADDQ   R9, DX
+of8_step8_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step8_column5
+	VPADDD (DX), Y4, Y4
+	ADDQ   R9, DX
+of8_step8_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step8_column6
+	VPADDD (DX), Y5, Y5
+	ADDQ   R9, DX
+of8_step8_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step8_column7
+	VPADDD (DX), Y6, Y6
+	ADDQ   R9, DX
+of8_step8_column7:
+	VPADDD (DX), Y7, Y7
+	ADDQ   R9, DX
+of8_step8_column8:
+	VPADDD  Y4, Y0, Y8
+	VPADDD  Y6, Y2, Y9
+	VPADDD  Y9, Y8, Y10
+	VPADDD  Y5, Y1, Y8
+	VPADDD  Y7, Y3, Y9
+	VPADDD  Y9, Y8, Y11
+	VPADDD  Y11, Y10, Y8
+	VMOVDQU Y8, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     of8_vector
+of8_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of8_end
+	TESTQ   $+4, CX
+	JEQ     of8_tail4_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	VMOVDQU (DX), X1
+	ADDQ    R9, DX
+	VMOVDQU (DX), X2
+	ADDQ    R9, DX
+	VMOVDQU (DX), X3
+	ADDQ    R9, DX
+	VMOVDQU (DX), X4
+	ADDQ    R9, DX
+	VMOVDQU (DX), X5
+	ADDQ    R9, DX
+	VMOVDQU (DX), X6
+	ADDQ    R9, DX
+	VMOVDQU (DX), X7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of8_step4_short
+	MOVQ    BX, R10
+of8_step4_row:
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+	VPADDD (DX), X1, X1
+	ADDQ   R9, DX
+	VPADDD (DX), X2, X2
+	ADDQ   R9, DX
+	VPADDD (DX), X3, X3
+	ADDQ   R9, DX
+	VPADDD (DX), X4, X4
+	ADDQ   R9, DX
+	VPADDD (DX), X5, X5
+	ADDQ   R9, DX
+	VPADDD (DX), X6, X6
+	ADDQ   R9, DX
+	VPADDD (DX), X7, X7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step4_row
+of8_step4_short:
+	CMPQ   AX, $+8
+	JGE    of8_step4_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step4_column1
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+of8_step4_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step4_column2
+	VPADDD (DX), X1, X1
+	ADDQ   R9, DX
+of8_step4_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step4_column3
+	VPADDD (DX), X2, X2
+	ADDQ   R9, DX
+of8_step4_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step4_column4
+	VPADDD (DX), X3, X3
+	ADDQ   R9, DX
+of8_step4_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step4_column5
+	VPADDD (DX), X4, X4
+	ADDQ   R9, DX
+of8_step4_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step4_column6
+	VPADDD (DX), X5, X5
+	ADDQ   R9, DX
+of8_step4_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step4_column7
+	VPADDD (DX), X6, X6
+	ADDQ   R9, DX
+of8_step4_column7:
+	VPADDD (DX), X7, X7
+	ADDQ   R9, DX
+of8_step4_column8:
+	VPADDD  X4, X0, X8
+	VPADDD  X6, X2, X9
+	VPADDD  X9, X8, X10
+	VPADDD  X5, X1, X8
+	VPADDD  X7, X3, X9
+	VPADDD  X9, X8, X11
+	VPADDD  X11, X10, X8
+	VMOVDQU X8, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of8_tail4_done:
+	TESTQ $+2, CX
+	JEQ   of8_tail2_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	VMOVQ (DX), X1
+	ADDQ  R9, DX
+	VMOVQ (DX), X2
+	ADDQ  R9, DX
+	VMOVQ (DX), X3
+	ADDQ  R9, DX
+	VMOVQ (DX), X4
+	ADDQ  R9, DX
+	VMOVQ (DX), X5
+	ADDQ  R9, DX
+	VMOVQ (DX), X6
+	ADDQ  R9, DX
+	VMOVQ (DX), X7
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of8_step2_short
+	MOVQ  BX, R10
+of8_step2_row:
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X4, X4
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X5, X5
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X6, X6
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X7, X7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step2_row
+of8_step2_short:
+	CMPQ   AX, $+8
+	JGE    of8_step2_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step2_column1
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of8_step2_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step2_column2
+	VMOVQ  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+of8_step2_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step2_column3
+	VMOVQ  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+of8_step2_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step2_column4
+	VMOVQ  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+of8_step2_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step2_column5
+	VMOVQ  (DX), X8
+	VPADDD X8, X4, X4
+	ADDQ   R9, DX
+of8_step2_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step2_column6
+	VMOVQ  (DX), X8
+	VPADDD X8, X5, X5
+	ADDQ   R9, DX
+of8_step2_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step2_column7
+	VMOVQ  (DX), X8
+	VPADDD X8, X6, X6
+	ADDQ   R9, DX
+of8_step2_column7:
+	VMOVQ  (DX), X8
+	VPADDD X8, X7, X7
+	ADDQ   R9, DX
+of8_step2_column8:
+	VPADDD X4, X0, X8
+	VPADDD X6, X2, X9
+	VPADDD X9, X8, X10
+	VPADDD X5, X1, X8
+	VPADDD X7, X3, X9
+	VPADDD X9, X8, X11
+	VPADDD X11, X10, X8
+	VMOVQ  X8, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+of8_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of8_tail1_done
+	MOVQ  SI, DX
+	VMOVD (DX), X0
+	ADDQ  R9, DX
+	VMOVD (DX), X1
+	ADDQ  R9, DX
+	VMOVD (DX), X2
+	ADDQ  R9, DX
+	VMOVD (DX), X3
+	ADDQ  R9, DX
+	VMOVD (DX), X4
+	ADDQ  R9, DX
+	VMOVD (DX), X5
+	ADDQ  R9, DX
+	VMOVD (DX), X6
+	ADDQ  R9, DX
+	VMOVD (DX), X7
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of8_step1_short
+	MOVQ  BX, R10
+of8_step1_row:
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X4, X4
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X5, X5
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X6, X6
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X7, X7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step1_row
+of8_step1_short:
+	CMPQ   AX, $+8
+	JGE    of8_step1_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step1_column1
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of8_step1_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step1_column2
+	VMOVD  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+of8_step1_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step1_column3
+	VMOVD  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+of8_step1_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step1_column4
+	VMOVD  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+of8_step1_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step1_column5
+	VMOVD  (DX), X8
+	VPADDD X8, X4, X4
+	ADDQ   R9, DX
+of8_step1_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step1_column6
+	VMOVD  (DX), X8
+	VPADDD X8, X5, X5
+	ADDQ   R9, DX
+of8_step1_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step1_column7
+	VMOVD  (DX), X8
+	VPADDD X8, X6, X6
+	ADDQ   R9, DX
+of8_step1_column7:
+	VMOVD  (DX), X8
+	VPADDD X8, X7, X7
+	ADDQ   R9, DX
+of8_step1_column8:
+	VPADDD X4, X0, X8
+	VPADDD X6, X2, X9
+	VPADDD X9, X8, X10
+	VPADDD X5, X1, X8
+	VPADDD X7, X3, X9
+	VPADDD X9, X8, X11
+	VPADDD X11, X10, X8
+	VMOVD  X8, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+of8_tail1_done:
+of8_end:
+	VZEROUPPER
+	RET
+below8:
+	CMPQ R10, $+4
+	JLT  below4
+	CMPQ CX, $+16
+	JLT  of4_unrolled_done
+of4_unrolled:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU 32(DX), Y1
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y2
+	VMOVDQU 32(DX), Y3
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y4
+	VMOVDQU 32(DX), Y5
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y6
+	VMOVDQU 32(DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of4_step16_short
+	MOVQ    BX, R10
+of4_step16_row:
+	VPADDD (DX), Y0, Y0
+	VPADDD 32(DX), Y1, Y1
+	ADDQ   R9, DX
+	VPADDD (DX), Y2, Y2
+	VPADDD 32(DX), Y3, Y3
+	ADDQ   R9, DX
+	VPADDD (DX), Y4, Y4
+	VPADDD 32(DX), Y5, Y5
+	ADDQ   R9, DX
+	VPADDD (DX), Y6, Y6
+	VPADDD 32(DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step16_row
+of4_step16_short:
+	CMPQ   AX, $+4
+	JGE    of4_step16_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step16_column1
+	VPADDD (DX), Y0, Y0
+	VPADDD 32(DX), Y1, Y1
+	ADDQ   R9, DX
+of4_step16_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step16_column2
+	VPADDD (DX), Y2, Y2
+	VPADDD 32(DX), Y3, Y3
+	ADDQ   R9, DX
+of4_step16_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step16_column3
+	VPADDD (DX), Y4, Y4
+	VPADDD 32(DX), Y5, Y5
+	ADDQ   R9, DX
+of4_step16_column3:
+	VPADDD (DX), Y6, Y6
+	VPADDD 32(DX), Y7, Y7
+	ADDQ   R9, DX
+of4_step16_column4:
+	VPADDD  Y4, Y0, Y8
+	VPADDD  Y6, Y2, Y9
+	VPADDD  Y9, Y8, Y10
+	VMOVDQU Y10, (DI)
+	VPADDD  Y5, Y1, Y8
+	VPADDD  Y7, Y3, Y9
+	VPADDD  Y9, Y8, Y10
+	VMOVDQU Y10, 32(DI)
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     of4_unrolled
+of4_unrolled_done:
+	CMPQ CX, $+8
+	JLT  of4_vector_done
+of4_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y1
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y2
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y3
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of4_step8_short
+	MOVQ    BX, R10
+of4_step8_row:
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+	VPADDD (DX), Y1, Y1
+	ADDQ   R9, DX
+	VPADDD (DX), Y2, Y2
+	ADDQ   R9, DX
+	VPADDD (DX), Y3, Y3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step8_row
+of4_step8_short:
+	CMPQ   AX, $+4
+	JGE    of4_step8_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step8_column1
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+of4_step8_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step8_column2
+	VPADDD (DX), Y1, Y1
+	ADDQ   R9, DX
+of4_step8_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step8_column3
+	VPADDD (DX), Y2, Y2
+	ADDQ   R9, DX
+of4_step8_column3:
+	VPADDD (DX), Y3, Y3
+	ADDQ   R9, DX
+of4_step8_column4:
+	VPADDD  Y2, Y0, Y8
+	VPADDD  Y3, Y1, Y9
+	VPADDD  Y9, Y8, Y10
+	VMOVDQU Y10, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     of4_vector
+of4_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of4_end
+	TESTQ   $+4, CX
+	JEQ     of4_tail4_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	VMOVDQU (DX), X1
+	ADDQ    R9, DX
+	VMOVDQU (DX), X2
+	ADDQ    R9, DX
+	VMOVDQU (DX), X3
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of4_step4_short
+	MOVQ    BX, R10
+of4_step4_row:
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+	VPADDD (DX), X1, X1
+	ADDQ   R9, DX
+	VPADDD (DX), X2, X2
+	ADDQ   R9, DX
+	VPADDD (DX), X3, X3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step4_row
+of4_step4_short:
+	CMPQ   AX, $+4
+	JGE    of4_step4_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step4_column1
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+of4_step4_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step4_column2
+	VPADDD (DX), X1, X1
+	ADDQ   R9, DX
+of4_step4_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step4_column3
+	VPADDD (DX), X2, X2
+	ADDQ   R9, DX
+of4_step4_column3:
+	VPADDD (DX), X3, X3
+	ADDQ   R9, DX
+of4_step4_column4:
+	VPADDD  X2, X0, X8
+	VPADDD  X3, X1, X9
+	VPADDD  X9, X8, X10
+	VMOVDQU X10, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of4_tail4_done:
+	TESTQ $+2, CX
+	JEQ   of4_tail2_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	VMOVQ (DX), X1
+	ADDQ  R9, DX
+	VMOVQ (DX), X2
+	ADDQ  R9, DX
+	VMOVQ (DX), X3
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of4_step2_short
+	MOVQ  BX, R10
+of4_step2_row:
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step2_row
+of4_step2_short:
+	CMPQ   AX, $+4
+	JGE    of4_step2_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step2_column1
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of4_step2_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step2_column2
+	VMOVQ  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+of4_step2_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step2_column3
+	VMOVQ  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+of4_step2_column3:
+	VMOVQ  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+of4_step2_column4:
+	VPADDD X2, X0, X8
+	VPADDD X3, X1, X9
+	VPADDD X9, X8, X10
+	VMOVQ  X10, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+of4_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of4_tail1_done
+	MOVQ  SI, DX
+	VMOVD (DX), X0
+	ADDQ  R9, DX
+	VMOVD (DX), X1
+	ADDQ  R9, DX
+	VMOVD (DX), X2
+	ADDQ  R9, DX
+	VMOVD (DX), X3
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of4_step1_short
+	MOVQ  BX, R10
+of4_step1_row:
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step1_row
+of4_step1_short:
+	CMPQ   AX, $+4
+	JGE    of4_step1_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step1_column1
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of4_step1_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step1_column2
+	VMOVD  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+of4_step1_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step1_column3
+	VMOVD  (DX), X8
+	VPADDD X8, X2, X2
+	ADDQ   R9, DX
+of4_step1_column3:
+	VMOVD  (DX), X8
+	VPADDD X8, X3, X3
+	ADDQ   R9, DX
+of4_step1_column4:
+	VPADDD X2, X0, X8
+	VPADDD X3, X1, X9
+	VPADDD X9, X8, X10
+	VMOVD  X10, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+of4_tail1_done:
+of4_end:
+	VZEROUPPER
+	RET
+below4:
+	CMPQ R10, $+2
+	JLT  below2
+	CMPQ CX, $+32
+	JLT  of2_unrolled_done
+of2_unrolled:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU 32(DX), Y1
+	VMOVDQU 64(DX), Y2
+	VMOVDQU 96(DX), Y3
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y4
+	VMOVDQU 32(DX), Y5
+	VMOVDQU 64(DX), Y6
+	VMOVDQU 96(DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of2_step32_short
+	MOVQ    BX, R10
+of2_step32_row:
+	VPADDD (DX), Y0, Y0
+	VPADDD 32(DX), Y1, Y1
+	VPADDD 64(DX), Y2, Y2
+	VPADDD 96(DX), Y3, Y3
+	ADDQ   R9, DX
+	VPADDD (DX), Y4, Y4
+	VPADDD 32(DX), Y5, Y5
+	VPADDD 64(DX), Y6, Y6
+	VPADDD 96(DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step32_row
+of2_step32_short:
+	CMPQ   AX, $+2
+	JGE    of2_step32_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step32_column1
+	VPADDD (DX), Y0, Y0
+	VPADDD 32(DX), Y1, Y1
+	VPADDD 64(DX), Y2, Y2
+	VPADDD 96(DX), Y3, Y3
+	ADDQ   R9, DX
+of2_step32_column1:
+	VPADDD (DX), Y4, Y4
+	VPADDD 32(DX), Y5, Y5
+	VPADDD 64(DX), Y6, Y6
+	VPADDD 96(DX), Y7, Y7
+	ADDQ   R9, DX
+of2_step32_column2:
+	VPADDD  Y4, Y0, Y8
+	VMOVDQU Y8, (DI)
+	VPADDD  Y5, Y1, Y8
+	VMOVDQU Y8, 32(DI)
+	VPADDD  Y6, Y2, Y8
+	VMOVDQU Y8, 64(DI)
+	VPADDD  Y7, Y3, Y8
+	VMOVDQU Y8, 96(DI)
+	ADDQ    $+128, DI
+	ADDQ    $+128, SI
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     of2_unrolled
+of2_unrolled_done:
+	CMPQ CX, $+8
+	JLT  of2_vector_done
+of2_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y1
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of2_step8_short
+	MOVQ    BX, R10
+of2_step8_row:
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+	VPADDD (DX), Y1, Y1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step8_row
+of2_step8_short:
+	CMPQ   AX, $+2
+	JGE    of2_step8_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step8_column1
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+of2_step8_column1:
+	VPADDD (DX), Y1, Y1
+	ADDQ   R9, DX
+of2_step8_column2:
+	VPADDD  Y1, Y0, Y8
+	VMOVDQU Y8, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     of2_vector
+of2_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of2_end
+	TESTQ   $+4, CX
+	JEQ     of2_tail4_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	VMOVDQU (DX), X1
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of2_step4_short
+	MOVQ    BX, R10
+of2_step4_row:
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+	VPADDD (DX), X1, X1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step4_row
+of2_step4_short:
+	CMPQ   AX, $+2
+	JGE    of2_step4_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step4_column1
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+of2_step4_column1:
+	VPADDD (DX), X1, X1
+	ADDQ   R9, DX
+of2_step4_column2:
+	VPADDD  X1, X0, X8
+	VMOVDQU X8, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of2_tail4_done:
+	TESTQ $+2, CX
+	JEQ   of2_tail2_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	VMOVQ (DX), X1
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of2_step2_short
+	MOVQ  BX, R10
+of2_step2_row:
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step2_row
+of2_step2_short:
+	CMPQ   AX, $+2
+	JGE    of2_step2_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step2_column1
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of2_step2_column1:
+	VMOVQ  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+of2_step2_column2:
+	VPADDD X1, X0, X8
+	VMOVQ  X8, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+of2_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of2_tail1_done
+	MOVQ  SI, DX
+	VMOVD (DX), X0
+	ADDQ  R9, DX
+	VMOVD (DX), X1
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of2_step1_short
+	MOVQ  BX, R10
+of2_step1_row:
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step1_row
+of2_step1_short:
+	CMPQ   AX, $+2
+	JGE    of2_step1_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step1_column1
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of2_step1_column1:
+	VMOVD  (DX), X8
+	VPADDD X8, X1, X1
+	ADDQ   R9, DX
+of2_step1_column2:
+	VPADDD X1, X0, X8
+	VMOVD  X8, (DI)
+	ADDQ   $+4, DI
+	ADDQ   $+4, SI
+of2_tail1_done:
+of2_end:
+	VZEROUPPER
+	RET
+below2:
+	CMPQ CX, $+64
+	JLT  of1_unrolled_done
+of1_unrolled:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU 32(DX), Y1
+	VMOVDQU 64(DX), Y2
+	VMOVDQU 96(DX), Y3
+	VMOVDQU 128(DX), Y4
+	VMOVDQU 160(DX), Y5
+	VMOVDQU 192(DX), Y6
+	VMOVDQU 224(DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of1_step64_short
+	MOVQ    BX, R10
+of1_step64_row:
+	VPADDD (DX), Y0, Y0
+	VPADDD 32(DX), Y1, Y1
+	VPADDD 64(DX), Y2, Y2
+	VPADDD 96(DX), Y3, Y3
+	VPADDD 128(DX), Y4, Y4
+	VPADDD 160(DX), Y5, Y5
+	VPADDD 192(DX), Y6, Y6
+	VPADDD 224(DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step64_row
+of1_step64_short:
+	CMPQ   AX, $+1
+	JGE    of1_step64_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDD (DX), Y0, Y0
+	VPADDD 32(DX), Y1, Y1
+	VPADDD 64(DX), Y2, Y2
+	VPADDD 96(DX), Y3, Y3
+	VPADDD 128(DX), Y4, Y4
+	VPADDD 160(DX), Y5, Y5
+	VPADDD 192(DX), Y6, Y6
+	VPADDD 224(DX), Y7, Y7
+	ADDQ   R9, DX
+of1_step64_column1:
+	VMOVDQU Y0, (DI)
+	VMOVDQU Y1, 32(DI)
+	VMOVDQU Y2, 64(DI)
+	VMOVDQU Y3, 96(DI)
+	VMOVDQU Y4, 128(DI)
+	VMOVDQU Y5, 160(DI)
+	VMOVDQU Y6, 192(DI)
+	VMOVDQU Y7, 224(DI)
+	ADDQ    $+256, DI
+	ADDQ    $+256, SI
+	ADDQ    $-64, CX
+	CMPQ    CX, $+64
+	JGE     of1_unrolled
+of1_unrolled_done:
+	CMPQ CX, $+8
+	JLT  of1_vector_done
+of1_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of1_step8_short
+	MOVQ    BX, R10
+of1_step8_row:
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step8_row
+of1_step8_short:
+	CMPQ   AX, $+1
+	JGE    of1_step8_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDD (DX), Y0, Y0
+	ADDQ   R9, DX
+of1_step8_column1:
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     of1_vector
+of1_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of1_end
+	TESTQ   $+4, CX
+	JEQ     of1_tail4_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of1_step4_short
+	MOVQ    BX, R10
+of1_step4_row:
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step4_row
+of1_step4_short:
+	CMPQ   AX, $+1
+	JGE    of1_step4_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDD (DX), X0, X0
+	ADDQ   R9, DX
+of1_step4_column1:
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of1_tail4_done:
+	TESTQ $+2, CX
+	JEQ   of1_tail2_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of1_step2_short
+	MOVQ  BX, R10
+of1_step2_row:
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step2_row
+of1_step2_short:
+	CMPQ   AX, $+1
+	JGE    of1_step2_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VMOVQ  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of1_step2_column1:
+	VMOVQ X0, (DI)
+	ADDQ  $+8, DI
+	ADDQ  $+8, SI
+of1_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of1_tail1_done
+	MOVQ  SI, DX
+	VMOVD (DX), X0
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of1_step1_short
+	MOVQ  BX, R10
+of1_step1_row:
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step1_row
+of1_step1_short:
+	CMPQ   AX, $+1
+	JGE    of1_step1_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VMOVD  (DX), X8
+	VPADDD X8, X0, X0
+	ADDQ   R9, DX
+of1_step1_column1:
+	VMOVD X0, (DI)
+	ADDQ  $+4, DI
+	ADDQ  $+4, SI
+of1_tail1_done:
+of1_end:
+	VZEROUPPER
+	RET
+
+// Requires: AVX, AVX2
+TEXT ·sumUint64ColumnsAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ rightStride+24(FP), R10
+	MOVQ count+32(FP), BX
+	MOVQ leftStride+40(FP), R9
+	MOVQ block+48(FP), AX
+	MOVQ dstStride+56(FP), R8
+	CMPQ R10, $+8
+	JLT  below8
+	CMPQ CX, $+4
+	JLT  of8_vector_done
+of8_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y1
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y2
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y3
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y4
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y5
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y6
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of8_step4_short
+	MOVQ    BX, R10
+of8_step4_row:
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+	VPADDQ (DX), Y1, Y1
+	ADDQ   R9, DX
+	VPADDQ (DX), Y2, Y2
+	ADDQ   R9, DX
+	VPADDQ (DX), Y3, Y3
+	ADDQ   R9, DX
+	VPADDQ (DX), Y4, Y4
+	ADDQ   R9, DX
+	VPADDQ (DX), Y5, Y5
+	ADDQ   R9, DX
+	VPADDQ (DX), Y6, Y6
+	ADDQ   R9, DX
+	VPADDQ (DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step4_row
+of8_step4_short:
+	CMPQ   AX, $+8
+	JGE    of8_step4_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step4_column1
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+of8_step4_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step4_column2
+	VPADDQ (DX), Y1, Y1
+	ADDQ   R9, DX
+of8_step4_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step4_column3
+	VPADDQ (DX), Y2, Y2
+	ADDQ   R9, DX
+of8_step4_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step4_column4
+	VPADDQ (DX), Y3, Y3
+	ADDQ   R9, DX
+of8_step4_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step4_column5
+	VPADDQ (DX), Y4, Y4
+	ADDQ   R9, DX
+of8_step4_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step4_column6
+	VPADDQ (DX), Y5, Y5
+	ADDQ   R9, DX
+of8_step4_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step4_column7
+	VPADDQ (DX), Y6, Y6
+	ADDQ   R9, DX
+of8_step4_column7:
+	VPADDQ (DX), Y7, Y7
+	ADDQ   R9, DX
+of8_step4_column8:
+	VPADDQ  Y4, Y0, Y8
+	VPADDQ  Y6, Y2, Y9
+	VPADDQ  Y9, Y8, Y10
+	VPADDQ  Y5, Y1, Y8
+	VPADDQ  Y7, Y3, Y9
+	VPADDQ  Y9, Y8, Y11
+	VPADDQ  Y11, Y10, Y8
+	VMOVDQU Y8, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     of8_vector
+of8_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of8_end
+	TESTQ   $+2, CX
+	JEQ     of8_tail2_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	VMOVDQU (DX), X1
+	ADDQ    R9, DX
+	VMOVDQU (DX), X2
+	ADDQ    R9, DX
+	VMOVDQU (DX), X3
+	ADDQ    R9, DX
+	VMOVDQU (DX), X4
+	ADDQ    R9, DX
+	VMOVDQU (DX), X5
+	ADDQ    R9, DX
+	VMOVDQU (DX), X6
+	ADDQ    R9, DX
+	VMOVDQU (DX), X7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of8_step2_short
+	MOVQ    BX, R10
+of8_step2_row:
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+	VPADDQ (DX), X1, X1
+	ADDQ   R9, DX
+	VPADDQ (DX), X2, X2
+	ADDQ   R9, DX
+	VPADDQ (DX), X3, X3
+	ADDQ   R9, DX
+	VPADDQ (DX), X4, X4
+	ADDQ   R9, DX
+	VPADDQ (DX), X5, X5
+	ADDQ   R9, DX
+	VPADDQ (DX), X6, X6
+	ADDQ   R9, DX
+	VPADDQ (DX), X7, X7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step2_row
+of8_step2_short:
+	CMPQ   AX, $+8
+	JGE    of8_step2_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step2_column1
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+of8_step2_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step2_column2
+	VPADDQ (DX), X1, X1
+	ADDQ   R9, DX
+of8_step2_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step2_column3
+	VPADDQ (DX), X2, X2
+	ADDQ   R9, DX
+of8_step2_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step2_column4
+	VPADDQ (DX), X3, X3
+	ADDQ   R9, DX
+of8_step2_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step2_column5
+	VPADDQ (DX), X4, X4
+	ADDQ   R9, DX
+of8_step2_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step2_column6
+	VPADDQ (DX), X5, X5
+	ADDQ   R9, DX
+of8_step2_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step2_column7
+	VPADDQ (DX), X6, X6
+	ADDQ   R9, DX
+of8_step2_column7:
+	VPADDQ (DX), X7, X7
+	ADDQ   R9, DX
+of8_step2_column8:
+	VPADDQ  X4, X0, X8
+	VPADDQ  X6, X2, X9
+	VPADDQ  X9, X8, X10
+	VPADDQ  X5, X1, X8
+	VPADDQ  X7, X3, X9
+	VPADDQ  X9, X8, X11
+	VPADDQ  X11, X10, X8
+	VMOVDQU X8, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of8_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of8_tail1_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	VMOVQ (DX), X1
+	ADDQ  R9, DX
+	VMOVQ (DX), X2
+	ADDQ  R9, DX
+	VMOVQ (DX), X3
+	ADDQ  R9, DX
+	VMOVQ (DX), X4
+	ADDQ  R9, DX
+	VMOVQ (DX), X5
+	ADDQ  R9, DX
+	VMOVQ (DX), X6
+	ADDQ  R9, DX
+	VMOVQ (DX), X7
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of8_step1_short
+	MOVQ  BX, R10
+of8_step1_row:
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X1, X1
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X2, X2
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X3, X3
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X4, X4
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X5, X5
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X6, X6
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X7, X7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step1_row
+of8_step1_short:
+	CMPQ   AX, $+8
+	JGE    of8_step1_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step1_column1
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+of8_step1_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step1_column2
+	VMOVQ  (DX), X8
+	VPADDQ X8, X1, X1
+	ADDQ   R9, DX
+of8_step1_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step1_column3
+	VMOVQ  (DX), X8
+	VPADDQ X8, X2, X2
+	ADDQ   R9, DX
+of8_step1_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step1_column4
+	VMOVQ  (DX), X8
+	VPADDQ X8, X3, X3
+	ADDQ   R9, DX
+of8_step1_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step1_column5
+	VMOVQ  (DX), X8
+	VPADDQ X8, X4, X4
+	ADDQ   R9, DX
+of8_step1_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step1_column6
+	VMOVQ  (DX), X8
+	VPADDQ X8, X5, X5
+	ADDQ   R9, DX
+of8_step1_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step1_column7
+	VMOVQ  (DX), X8
+	VPADDQ X8, X6, X6
+	ADDQ   R9, DX
+of8_step1_column7:
+	VMOVQ  (DX), X8
+	VPADDQ X8, X7, X7
+	ADDQ   R9, DX
+of8_step1_column8:
+	VPADDQ X4, X0, X8
+	VPADDQ X6, X2, X9
+	VPADDQ X9, X8, X10
+	VPADDQ X5, X1, X8
+	VPADDQ X7, X3, X9
+	VPADDQ X9, X8, X11
+	VPADDQ X11, X10, X8
+	VMOVQ  X8, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+of8_tail1_done:
+of8_end:
+	VZEROUPPER
+	RET
+below8:
+	CMPQ R10, $+4
+	JLT  below4
+	CMPQ CX, $+8
+	JLT  of4_unrolled_done
+of4_unrolled:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU 32(DX), Y1
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y2
+	VMOVDQU 32(DX), Y3
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y4
+	VMOVDQU 32(DX), Y5
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y6
+	VMOVDQU 32(DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of4_step8_short
+	MOVQ    BX, R10
+of4_step8_row:
+	VPADDQ (DX), Y0, Y0
+	VPADDQ 32(DX), Y1, Y1
+	ADDQ   R9, DX
+	VPADDQ (DX), Y2, Y2
+	VPADDQ 32(DX), Y3, Y3
+	ADDQ   R9, DX
+	VPADDQ (DX), Y4, Y4
+	VPADDQ 32(DX), Y5, Y5
+	ADDQ   R9, DX
+	VPADDQ (DX), Y6, Y6
+	VPADDQ 32(DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step8_row
+of4_step8_short:
+	CMPQ   AX, $+4
+	JGE    of4_step8_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step8_column1
+	VPADDQ (DX), Y0, Y0
+	VPADDQ 32(DX), Y1, Y1
+	ADDQ   R9, DX
+of4_step8_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step8_column2
+	VPADDQ (DX), Y2, Y2
+	VPADDQ 32(DX), Y3, Y3
+	ADDQ   R9, DX
+of4_step8_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step8_column3
+	VPADDQ (DX), Y4, Y4
+	VPADDQ 32(DX), Y5, Y5
+	ADDQ   R9, DX
+of4_step8_column3:
+	VPADDQ (DX), Y6, Y6
+	VPADDQ 32(DX), Y7, Y7
+	ADDQ   R9, DX
+of4_step8_column4:
+	VPADDQ  Y4, Y0, Y8
+	VPADDQ  Y6, Y2, Y9
+	VPADDQ  Y9, Y8, Y10
+	VMOVDQU Y10, (DI)
+	VPADDQ  Y5, Y1, Y8
+	VPADDQ  Y7, Y3, Y9
+	VPADDQ  Y9, Y8, Y10
+	VMOVDQU Y10, 32(DI)
+	ADDQ    $+64, DI
+	ADDQ    $+64, SI
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     of4_unrolled
+of4_unrolled_done:
+	CMPQ CX, $+4
+	JLT  of4_vector_done
+of4_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y1
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y2
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y3
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of4_step4_short
+	MOVQ    BX, R10
+of4_step4_row:
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+	VPADDQ (DX), Y1, Y1
+	ADDQ   R9, DX
+	VPADDQ (DX), Y2, Y2
+	ADDQ   R9, DX
+	VPADDQ (DX), Y3, Y3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step4_row
+of4_step4_short:
+	CMPQ   AX, $+4
+	JGE    of4_step4_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step4_column1
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+of4_step4_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step4_column2
+	VPADDQ (DX), Y1, Y1
+	ADDQ   R9, DX
+of4_step4_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step4_column3
+	VPADDQ (DX), Y2, Y2
+	ADDQ   R9, DX
+of4_step4_column3:
+	VPADDQ (DX), Y3, Y3
+	ADDQ   R9, DX
+of4_step4_column4:
+	VPADDQ  Y2, Y0, Y8
+	VPADDQ  Y3, Y1, Y9
+	VPADDQ  Y9, Y8, Y10
+	VMOVDQU Y10, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     of4_vector
+of4_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of4_end
+	TESTQ   $+2, CX
+	JEQ     of4_tail2_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	VMOVDQU (DX), X1
+	ADDQ    R9, DX
+	VMOVDQU (DX), X2
+	ADDQ    R9, DX
+	VMOVDQU (DX), X3
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of4_step2_short
+	MOVQ    BX, R10
+of4_step2_row:
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+	VPADDQ (DX), X1, X1
+	ADDQ   R9, DX
+	VPADDQ (DX), X2, X2
+	ADDQ   R9, DX
+	VPADDQ (DX), X3, X3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step2_row
+of4_step2_short:
+	CMPQ   AX, $+4
+	JGE    of4_step2_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step2_column1
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+of4_step2_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step2_column2
+	VPADDQ (DX), X1, X1
+	ADDQ   R9, DX
+of4_step2_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step2_column3
+	VPADDQ (DX), X2, X2
+	ADDQ   R9, DX
+of4_step2_column3:
+	VPADDQ (DX), X3, X3
+	ADDQ   R9, DX
+of4_step2_column4:
+	VPADDQ  X2, X0, X8
+	VPADDQ  X3, X1, X9
+	VPADDQ  X9, X8, X10
+	VMOVDQU X10, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of4_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of4_tail1_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	VMOVQ (DX), X1
+	ADDQ  R9, DX
+	VMOVQ (DX), X2
+	ADDQ  R9, DX
+	VMOVQ (DX), X3
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of4_step1_short
+	MOVQ  BX, R10
+of4_step1_row:
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X1, X1
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X2, X2
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X3, X3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step1_row
+of4_step1_short:
+	CMPQ   AX, $+4
+	JGE    of4_step1_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step1_column1
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+of4_step1_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step1_column2
+	VMOVQ  (DX), X8
+	VPADDQ X8, X1, X1
+	ADDQ   R9, DX
+of4_step1_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step1_column3
+	VMOVQ  (DX), X8
+	VPADDQ X8, X2, X2
+	ADDQ   R9, DX
+of4_step1_column3:
+	VMOVQ  (DX), X8
+	VPADDQ X8, X3, X3
+	ADDQ   R9, DX
+of4_step1_column4:
+	VPADDQ X2, X0, X8
+	VPADDQ X3, X1, X9
+	VPADDQ X9, X8, X10
+	VMOVQ  X10, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+of4_tail1_done:
+of4_end:
+	VZEROUPPER
+	RET
+below4:
+	CMPQ R10, $+2
+	JLT  below2
+	CMPQ CX, $+16
+	JLT  of2_unrolled_done
+of2_unrolled:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU 32(DX), Y1
+	VMOVDQU 64(DX), Y2
+	VMOVDQU 96(DX), Y3
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y4
+	VMOVDQU 32(DX), Y5
+	VMOVDQU 64(DX), Y6
+	VMOVDQU 96(DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of2_step16_short
+	MOVQ    BX, R10
+of2_step16_row:
+	VPADDQ (DX), Y0, Y0
+	VPADDQ 32(DX), Y1, Y1
+	VPADDQ 64(DX), Y2, Y2
+	VPADDQ 96(DX), Y3, Y3
+	ADDQ   R9, DX
+	VPADDQ (DX), Y4, Y4
+	VPADDQ 32(DX), Y5, Y5
+	VPADDQ 64(DX), Y6, Y6
+	VPADDQ 96(DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step16_row
+of2_step16_short:
+	CMPQ   AX, $+2
+	JGE    of2_step16_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step16_column1
+	VPADDQ (DX), Y0, Y0
+	VPADDQ 32(DX), Y1, Y1
+	VPADDQ 64(DX), Y2, Y2
+	VPADDQ 96(DX), Y3, Y3
+	ADDQ   R9, DX
+of2_step16_column1:
+	VPADDQ (DX), Y4, Y4
+	VPADDQ 32(DX), Y5, Y5
+	VPADDQ 64(DX), Y6, Y6
+	VPADDQ 96(DX), Y7, Y7
+	ADDQ   R9, DX
+of2_step16_column2:
+	VPADDQ  Y4, Y0, Y8
+	VMOVDQU Y8, (DI)
+	VPADDQ  Y5, Y1, Y8
+	VMOVDQU Y8, 32(DI)
+	VPADDQ  Y6, Y2, Y8
+	VMOVDQU Y8, 64(DI)
+	VPADDQ  Y7, Y3, Y8
+	VMOVDQU Y8, 96(DI)
+	ADDQ    $+128, DI
+	ADDQ    $+128, SI
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     of2_unrolled
+of2_unrolled_done:
+	CMPQ CX, $+4
+	JLT  of2_vector_done
+of2_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	VMOVDQU (DX), Y1
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of2_step4_short
+	MOVQ    BX, R10
+of2_step4_row:
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+	VPADDQ (DX), Y1, Y1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step4_row
+of2_step4_short:
+	CMPQ   AX, $+2
+	JGE    of2_step4_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step4_column1
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+of2_step4_column1:
+	VPADDQ (DX), Y1, Y1
+	ADDQ   R9, DX
+of2_step4_column2:
+	VPADDQ  Y1, Y0, Y8
+	VMOVDQU Y8, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     of2_vector
+of2_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of2_end
+	TESTQ   $+2, CX
+	JEQ     of2_tail2_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	VMOVDQU (DX), X1
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of2_step2_short
+	MOVQ    BX, R10
+of2_step2_row:
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+	VPADDQ (DX), X1, X1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step2_row
+of2_step2_short:
+	CMPQ   AX, $+2
+	JGE    of2_step2_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step2_column1
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+of2_step2_column1:
+	VPADDQ (DX), X1, X1
+	ADDQ   R9, DX
+of2_step2_column2:
+	VPADDQ  X1, X0, X8
+	VMOVDQU X8, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of2_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of2_tail1_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	VMOVQ (DX), X1
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of2_step1_short
+	MOVQ  BX, R10
+of2_step1_row:
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X1, X1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step1_row
+of2_step1_short:
+	CMPQ   AX, $+2
+	JGE    of2_step1_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step1_column1
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+of2_step1_column1:
+	VMOVQ  (DX), X8
+	VPADDQ X8, X1, X1
+	ADDQ   R9, DX
+of2_step1_column2:
+	VPADDQ X1, X0, X8
+	VMOVQ  X8, (DI)
+	ADDQ   $+8, DI
+	ADDQ   $+8, SI
+of2_tail1_done:
+of2_end:
+	VZEROUPPER
+	RET
+below2:
+	CMPQ CX, $+32
+	JLT  of1_unrolled_done
+of1_unrolled:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU 32(DX), Y1
+	VMOVDQU 64(DX), Y2
+	VMOVDQU 96(DX), Y3
+	VMOVDQU 128(DX), Y4
+	VMOVDQU 160(DX), Y5
+	VMOVDQU 192(DX), Y6
+	VMOVDQU 224(DX), Y7
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of1_step32_short
+	MOVQ    BX, R10
+of1_step32_row:
+	VPADDQ (DX), Y0, Y0
+	VPADDQ 32(DX), Y1, Y1
+	VPADDQ 64(DX), Y2, Y2
+	VPADDQ 96(DX), Y3, Y3
+	VPADDQ 128(DX), Y4, Y4
+	VPADDQ 160(DX), Y5, Y5
+	VPADDQ 192(DX), Y6, Y6
+	VPADDQ 224(DX), Y7, Y7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step32_row
+of1_step32_short:
+	CMPQ   AX, $+1
+	JGE    of1_step32_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDQ (DX), Y0, Y0
+	VPADDQ 32(DX), Y1, Y1
+	VPADDQ 64(DX), Y2, Y2
+	VPADDQ 96(DX), Y3, Y3
+	VPADDQ 128(DX), Y4, Y4
+	VPADDQ 160(DX), Y5, Y5
+	VPADDQ 192(DX), Y6, Y6
+	VPADDQ 224(DX), Y7, Y7
+	ADDQ   R9, DX
+of1_step32_column1:
+	VMOVDQU Y0, (DI)
+	VMOVDQU Y1, 32(DI)
+	VMOVDQU Y2, 64(DI)
+	VMOVDQU Y3, 96(DI)
+	VMOVDQU Y4, 128(DI)
+	VMOVDQU Y5, 160(DI)
+	VMOVDQU Y6, 192(DI)
+	VMOVDQU Y7, 224(DI)
+	ADDQ    $+256, DI
+	ADDQ    $+256, SI
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     of1_unrolled
+of1_unrolled_done:
+	CMPQ CX, $+4
+	JLT  of1_vector_done
+of1_vector:
+	MOVQ    SI, DX
+	VMOVDQU (DX), Y0
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of1_step4_short
+	MOVQ    BX, R10
+of1_step4_row:
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step4_row
+of1_step4_short:
+	CMPQ   AX, $+1
+	JGE    of1_step4_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDQ (DX), Y0, Y0
+	ADDQ   R9, DX
+of1_step4_column1:
+	VMOVDQU Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $+32, SI
+	ADDQ    $-4, CX
+	CMPQ    CX, $+4
+	JGE     of1_vector
+of1_vector_done:
+	CMPQ    CX, $+0
+	JEQ     of1_end
+	TESTQ   $+2, CX
+	JEQ     of1_tail2_done
+	MOVQ    SI, DX
+	VMOVDQU (DX), X0
+	ADDQ    R9, DX
+	CMPQ    BX, $+1
+	JEQ     of1_step2_short
+	MOVQ    BX, R10
+of1_step2_row:
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step2_row
+of1_step2_short:
+	CMPQ   AX, $+1
+	JGE    of1_step2_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDQ (DX), X0, X0
+	ADDQ   R9, DX
+of1_step2_column1:
+	VMOVDQU X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $+16, SI
+of1_tail2_done:
+	TESTQ $+1, CX
+	JEQ   of1_tail1_done
+	MOVQ  SI, DX
+	VMOVQ (DX), X0
+	ADDQ  R9, DX
+	CMPQ  BX, $+1
+	JEQ   of1_step1_short
+	MOVQ  BX, R10
+of1_step1_row:
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step1_row
+of1_step1_short:
+	CMPQ   AX, $+1
+	JGE    of1_step1_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VMOVQ  (DX), X8
+	VPADDQ X8, X0, X0
+	ADDQ   R9, DX
+of1_step1_column1:
+	VMOVQ X0, (DI)
+	ADDQ  $+8, DI
+	ADDQ  $+8, SI
+of1_tail1_done:
+of1_end:
+	VZEROUPPER
+	RET
+
 // Requires: AVX
 TEXT ·sumFloat32ColumnsAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), DI

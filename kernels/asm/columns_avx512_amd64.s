@@ -5,6 +5,1422 @@
 #include "textflag.h"
 
 // Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sumUint32ColumnsAVX512(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ rightStride+24(FP), R10
+	MOVQ count+32(FP), BX
+	MOVQ leftStride+40(FP), R9
+	MOVQ block+48(FP), AX
+	MOVQ dstStride+56(FP), R8
+	CMPQ R10, $+8
+	JLT  below8
+	CMPQ CX, $+16
+	JLT  of8_vector_done
+of8_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z1
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z2
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z3
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z4
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z5
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z6
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of8_step16_short
+	MOVQ      BX, R10
+of8_step16_row:
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+	VPADDD (DX), Z1, Z1
+	ADDQ   R9, DX
+	VPADDD (DX), Z2, Z2
+	ADDQ   R9, DX
+	VPADDD (DX), Z3, Z3
+	ADDQ   R9, DX
+	VPADDD (DX), Z4, Z4
+	ADDQ   R9, DX
+	VPADDD (DX), Z5, Z5
+	ADDQ   R9, DX
+	VPADDD (DX), Z6, Z6
+	ADDQ   R9, DX
+	VPADDD (DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step16_row
+of8_step16_short:
+	CMPQ   AX, $+8
+	JGE    of8_step16_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step16_column1
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+of8_step16_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step16_column2
+	VPADDD (DX), Z1, Z1
+	ADDQ   R9, DX
+of8_step16_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step16_column3
+	VPADDD (DX), Z2, Z2
+	ADDQ   R9, DX
+of8_step16_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step16_column4
+	VPADDD (DX), Z3, Z3
+	ADDQ   R9, DX
+of8_step16_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step16_column5
+	VPADDD (DX), Z4, Z4
+	ADDQ   R9, DX
+of8_step16_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step16_column6
+	VPADDD (DX), Z5, Z5
+	ADDQ   R9, DX
+of8_step16_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step16_column7
+	VPADDD (DX), Z6, Z6
+	ADDQ   R9, DX
+of8_step16_column7:
+	VPADDD (DX), Z7, Z7
+	ADDQ   R9, DX
+of8_step16_column8:
+	VPADDD    Z4, Z0, Z8
+	VPADDD    Z6, Z2, Z9
+	VPADDD    Z9, Z8, Z10
+	VPADDD    Z5, Z1, Z8
+	VPADDD    Z7, Z3, Z9
+	VPADDD    Z9, Z8, Z11
+	VPADDD    Z11, Z10, Z8
+	VMOVDQU64 Z8, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       of8_vector
+of8_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of8_end
+	MOVQ       SI, DX
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z3
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z4
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z5
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z6
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z7
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of8_masked_short
+	MOVQ       BX, R10
+of8_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z2, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z3, Z3
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z4, Z4
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z5, Z5
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z6, Z6
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z7, Z7
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of8_masked_row
+of8_masked_short:
+	CMPQ       AX, $+8
+	JGE        of8_masked_column8
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	CMPQ       AX, $+1
+	JGE        of8_masked_column1
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+of8_masked_column1:
+	CMPQ       AX, $+2
+	JGE        of8_masked_column2
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z1, Z1
+	ADDQ       R9, DX
+of8_masked_column2:
+	CMPQ       AX, $+3
+	JGE        of8_masked_column3
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z2, Z2
+	ADDQ       R9, DX
+of8_masked_column3:
+	CMPQ       AX, $+4
+	JGE        of8_masked_column4
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z3, Z3
+	ADDQ       R9, DX
+of8_masked_column4:
+	CMPQ       AX, $+5
+	JGE        of8_masked_column5
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z4, Z4
+	ADDQ       R9, DX
+of8_masked_column5:
+	CMPQ       AX, $+6
+	JGE        of8_masked_column6
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z5, Z5
+	ADDQ       R9, DX
+of8_masked_column6:
+	CMPQ       AX, $+7
+	JGE        of8_masked_column7
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z6, Z6
+	ADDQ       R9, DX
+of8_masked_column7:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z7, Z7
+	ADDQ       R9, DX
+of8_masked_column8:
+	VPADDD   Z4, Z0, Z8
+	VPADDD   Z6, Z2, Z9
+	VPADDD   Z9, Z8, Z10
+	VPADDD   Z5, Z1, Z8
+	VPADDD   Z7, Z3, Z9
+	VPADDD   Z9, Z8, Z11
+	VPADDD   Z11, Z10, Z8
+	VMOVDQU8 Z8, K1, (DI)
+of8_end:
+	VZEROUPPER
+	RET
+below8:
+	CMPQ R10, $+4
+	JLT  below4
+	CMPQ CX, $+32
+	JLT  of4_unrolled_done
+of4_unrolled:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 64(DX), Z1
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z2
+	VMOVDQU64 64(DX), Z3
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z4
+	VMOVDQU64 64(DX), Z5
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z6
+	VMOVDQU64 64(DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of4_step32_short
+	MOVQ      BX, R10
+of4_step32_row:
+	VPADDD (DX), Z0, Z0
+	VPADDD 64(DX), Z1, Z1
+	ADDQ   R9, DX
+	VPADDD (DX), Z2, Z2
+	VPADDD 64(DX), Z3, Z3
+	ADDQ   R9, DX
+	VPADDD (DX), Z4, Z4
+	VPADDD 64(DX), Z5, Z5
+	ADDQ   R9, DX
+	VPADDD (DX), Z6, Z6
+	VPADDD 64(DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step32_row
+of4_step32_short:
+	CMPQ   AX, $+4
+	JGE    of4_step32_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step32_column1
+	VPADDD (DX), Z0, Z0
+	VPADDD 64(DX), Z1, Z1
+	ADDQ   R9, DX
+of4_step32_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step32_column2
+	VPADDD (DX), Z2, Z2
+	VPADDD 64(DX), Z3, Z3
+	ADDQ   R9, DX
+of4_step32_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step32_column3
+	VPADDD (DX), Z4, Z4
+	VPADDD 64(DX), Z5, Z5
+	ADDQ   R9, DX
+of4_step32_column3:
+	VPADDD (DX), Z6, Z6
+	VPADDD 64(DX), Z7, Z7
+	ADDQ   R9, DX
+of4_step32_column4:
+	VPADDD    Z4, Z0, Z8
+	VPADDD    Z6, Z2, Z9
+	VPADDD    Z9, Z8, Z10
+	VMOVDQU64 Z10, (DI)
+	VPADDD    Z5, Z1, Z8
+	VPADDD    Z7, Z3, Z9
+	VPADDD    Z9, Z8, Z10
+	VMOVDQU64 Z10, 64(DI)
+	ADDQ      $+128, DI
+	ADDQ      $+128, SI
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       of4_unrolled
+of4_unrolled_done:
+	CMPQ CX, $+16
+	JLT  of4_vector_done
+of4_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z1
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z2
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z3
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of4_step16_short
+	MOVQ      BX, R10
+of4_step16_row:
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+	VPADDD (DX), Z1, Z1
+	ADDQ   R9, DX
+	VPADDD (DX), Z2, Z2
+	ADDQ   R9, DX
+	VPADDD (DX), Z3, Z3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step16_row
+of4_step16_short:
+	CMPQ   AX, $+4
+	JGE    of4_step16_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step16_column1
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+of4_step16_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step16_column2
+	VPADDD (DX), Z1, Z1
+	ADDQ   R9, DX
+of4_step16_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step16_column3
+	VPADDD (DX), Z2, Z2
+	ADDQ   R9, DX
+of4_step16_column3:
+	VPADDD (DX), Z3, Z3
+	ADDQ   R9, DX
+of4_step16_column4:
+	VPADDD    Z2, Z0, Z8
+	VPADDD    Z3, Z1, Z9
+	VPADDD    Z9, Z8, Z10
+	VMOVDQU64 Z10, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       of4_vector
+of4_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of4_end
+	MOVQ       SI, DX
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z3
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of4_masked_short
+	MOVQ       BX, R10
+of4_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z2, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z3, Z3
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of4_masked_row
+of4_masked_short:
+	CMPQ       AX, $+4
+	JGE        of4_masked_column4
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	CMPQ       AX, $+1
+	JGE        of4_masked_column1
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+of4_masked_column1:
+	CMPQ       AX, $+2
+	JGE        of4_masked_column2
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z1, Z1
+	ADDQ       R9, DX
+of4_masked_column2:
+	CMPQ       AX, $+3
+	JGE        of4_masked_column3
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z2, Z2
+	ADDQ       R9, DX
+of4_masked_column3:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z3, Z3
+	ADDQ       R9, DX
+of4_masked_column4:
+	VPADDD   Z2, Z0, Z8
+	VPADDD   Z3, Z1, Z9
+	VPADDD   Z9, Z8, Z10
+	VMOVDQU8 Z10, K1, (DI)
+of4_end:
+	VZEROUPPER
+	RET
+below4:
+	CMPQ R10, $+2
+	JLT  below2
+	CMPQ CX, $+64
+	JLT  of2_unrolled_done
+of2_unrolled:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 64(DX), Z1
+	VMOVDQU64 128(DX), Z2
+	VMOVDQU64 192(DX), Z3
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z4
+	VMOVDQU64 64(DX), Z5
+	VMOVDQU64 128(DX), Z6
+	VMOVDQU64 192(DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of2_step64_short
+	MOVQ      BX, R10
+of2_step64_row:
+	VPADDD (DX), Z0, Z0
+	VPADDD 64(DX), Z1, Z1
+	VPADDD 128(DX), Z2, Z2
+	VPADDD 192(DX), Z3, Z3
+	ADDQ   R9, DX
+	VPADDD (DX), Z4, Z4
+	VPADDD 64(DX), Z5, Z5
+	VPADDD 128(DX), Z6, Z6
+	VPADDD 192(DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step64_row
+of2_step64_short:
+	CMPQ   AX, $+2
+	JGE    of2_step64_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step64_column1
+	VPADDD (DX), Z0, Z0
+	VPADDD 64(DX), Z1, Z1
+	VPADDD 128(DX), Z2, Z2
+	VPADDD 192(DX), Z3, Z3
+	ADDQ   R9, DX
+of2_step64_column1:
+	VPADDD (DX), Z4, Z4
+	VPADDD 64(DX), Z5, Z5
+	VPADDD 128(DX), Z6, Z6
+	VPADDD 192(DX), Z7, Z7
+	ADDQ   R9, DX
+of2_step64_column2:
+	VPADDD    Z4, Z0, Z8
+	VMOVDQU64 Z8, (DI)
+	VPADDD    Z5, Z1, Z8
+	VMOVDQU64 Z8, 64(DI)
+	VPADDD    Z6, Z2, Z8
+	VMOVDQU64 Z8, 128(DI)
+	VPADDD    Z7, Z3, Z8
+	VMOVDQU64 Z8, 192(DI)
+	ADDQ      $+256, DI
+	ADDQ      $+256, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       of2_unrolled
+of2_unrolled_done:
+	CMPQ CX, $+16
+	JLT  of2_vector_done
+of2_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z1
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of2_step16_short
+	MOVQ      BX, R10
+of2_step16_row:
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+	VPADDD (DX), Z1, Z1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step16_row
+of2_step16_short:
+	CMPQ   AX, $+2
+	JGE    of2_step16_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step16_column1
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+of2_step16_column1:
+	VPADDD (DX), Z1, Z1
+	ADDQ   R9, DX
+of2_step16_column2:
+	VPADDD    Z1, Z0, Z8
+	VMOVDQU64 Z8, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       of2_vector
+of2_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of2_end
+	MOVQ       SI, DX
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z1
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of2_masked_short
+	MOVQ       BX, R10
+of2_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z1, Z1
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of2_masked_row
+of2_masked_short:
+	CMPQ       AX, $+2
+	JGE        of2_masked_column2
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	CMPQ       AX, $+1
+	JGE        of2_masked_column1
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+of2_masked_column1:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z1, Z1
+	ADDQ       R9, DX
+of2_masked_column2:
+	VPADDD   Z1, Z0, Z8
+	VMOVDQU8 Z8, K1, (DI)
+of2_end:
+	VZEROUPPER
+	RET
+below2:
+	CMPQ CX, $+128
+	JLT  of1_unrolled_done
+of1_unrolled:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 64(DX), Z1
+	VMOVDQU64 128(DX), Z2
+	VMOVDQU64 192(DX), Z3
+	VMOVDQU64 256(DX), Z4
+	VMOVDQU64 320(DX), Z5
+	VMOVDQU64 384(DX), Z6
+	VMOVDQU64 448(DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of1_step128_short
+	MOVQ      BX, R10
+of1_step128_row:
+	VPADDD (DX), Z0, Z0
+	VPADDD 64(DX), Z1, Z1
+	VPADDD 128(DX), Z2, Z2
+	VPADDD 192(DX), Z3, Z3
+	VPADDD 256(DX), Z4, Z4
+	VPADDD 320(DX), Z5, Z5
+	VPADDD 384(DX), Z6, Z6
+	VPADDD 448(DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step128_row
+of1_step128_short:
+	CMPQ   AX, $+1
+	JGE    of1_step128_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDD (DX), Z0, Z0
+	VPADDD 64(DX), Z1, Z1
+	VPADDD 128(DX), Z2, Z2
+	VPADDD 192(DX), Z3, Z3
+	VPADDD 256(DX), Z4, Z4
+	VPADDD 320(DX), Z5, Z5
+	VPADDD 384(DX), Z6, Z6
+	VPADDD 448(DX), Z7, Z7
+	ADDQ   R9, DX
+of1_step128_column1:
+	VMOVDQU64 Z0, (DI)
+	VMOVDQU64 Z1, 64(DI)
+	VMOVDQU64 Z2, 128(DI)
+	VMOVDQU64 Z3, 192(DI)
+	VMOVDQU64 Z4, 256(DI)
+	VMOVDQU64 Z5, 320(DI)
+	VMOVDQU64 Z6, 384(DI)
+	VMOVDQU64 Z7, 448(DI)
+	ADDQ      $+512, DI
+	ADDQ      $+512, SI
+	ADDQ      $-128, CX
+	CMPQ      CX, $+128
+	JGE       of1_unrolled
+of1_unrolled_done:
+	CMPQ CX, $+16
+	JLT  of1_vector_done
+of1_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of1_step16_short
+	MOVQ      BX, R10
+of1_step16_row:
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step16_row
+of1_step16_short:
+	CMPQ   AX, $+1
+	JGE    of1_step16_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDD (DX), Z0, Z0
+	ADDQ   R9, DX
+of1_step16_column1:
+	VMOVDQU64 Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       of1_vector
+of1_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of1_end
+	MOVQ       SI, DX
+	IMUL3Q     $+4, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of1_masked_short
+	MOVQ       BX, R10
+of1_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of1_masked_row
+of1_masked_short:
+	CMPQ       AX, $+1
+	JGE        of1_masked_column1
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDD     Z8, Z0, Z0
+	ADDQ       R9, DX
+of1_masked_column1:
+	VMOVDQU8 Z0, K1, (DI)
+of1_end:
+	VZEROUPPER
+	RET
+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sumUint64ColumnsAVX512(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ left+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ rightStride+24(FP), R10
+	MOVQ count+32(FP), BX
+	MOVQ leftStride+40(FP), R9
+	MOVQ block+48(FP), AX
+	MOVQ dstStride+56(FP), R8
+	CMPQ R10, $+8
+	JLT  below8
+	CMPQ CX, $+8
+	JLT  of8_vector_done
+of8_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z1
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z2
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z3
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z4
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z5
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z6
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of8_step8_short
+	MOVQ      BX, R10
+of8_step8_row:
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+	VPADDQ (DX), Z1, Z1
+	ADDQ   R9, DX
+	VPADDQ (DX), Z2, Z2
+	ADDQ   R9, DX
+	VPADDQ (DX), Z3, Z3
+	ADDQ   R9, DX
+	VPADDQ (DX), Z4, Z4
+	ADDQ   R9, DX
+	VPADDQ (DX), Z5, Z5
+	ADDQ   R9, DX
+	VPADDQ (DX), Z6, Z6
+	ADDQ   R9, DX
+	VPADDQ (DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of8_step8_row
+of8_step8_short:
+	CMPQ   AX, $+8
+	JGE    of8_step8_column8
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of8_step8_column1
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+of8_step8_column1:
+	CMPQ   AX, $+2
+	JGE    of8_step8_column2
+	VPADDQ (DX), Z1, Z1
+	ADDQ   R9, DX
+of8_step8_column2:
+	CMPQ   AX, $+3
+	JGE    of8_step8_column3
+	VPADDQ (DX), Z2, Z2
+	ADDQ   R9, DX
+of8_step8_column3:
+	CMPQ   AX, $+4
+	JGE    of8_step8_column4
+	VPADDQ (DX), Z3, Z3
+	ADDQ   R9, DX
+of8_step8_column4:
+	CMPQ   AX, $+5
+	JGE    of8_step8_column5
+	VPADDQ (DX), Z4, Z4
+	ADDQ   R9, DX
+of8_step8_column5:
+	CMPQ   AX, $+6
+	JGE    of8_step8_column6
+	VPADDQ (DX), Z5, Z5
+	ADDQ   R9, DX
+of8_step8_column6:
+	CMPQ   AX, $+7
+	JGE    of8_step8_column7
+	VPADDQ (DX), Z6, Z6
+	ADDQ   R9, DX
+of8_step8_column7:
+	VPADDQ (DX), Z7, Z7
+	ADDQ   R9, DX
+of8_step8_column8:
+	VPADDQ    Z4, Z0, Z8
+	VPADDQ    Z6, Z2, Z9
+	VPADDQ    Z9, Z8, Z10
+	VPADDQ    Z5, Z1, Z8
+	VPADDQ    Z7, Z3, Z9
+	VPADDQ    Z9, Z8, Z11
+	VPADDQ    Z11, Z10, Z8
+	VMOVDQU64 Z8, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       of8_vector
+of8_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of8_end
+	MOVQ       SI, DX
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z3
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z4
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z5
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z6
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z7
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of8_masked_short
+	MOVQ       BX, R10
+of8_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z2, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z3, Z3
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z4, Z4
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z5, Z5
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z6, Z6
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z7, Z7
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of8_masked_row
+of8_masked_short:
+	CMPQ       AX, $+8
+	JGE        of8_masked_column8
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	CMPQ       AX, $+1
+	JGE        of8_masked_column1
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+of8_masked_column1:
+	CMPQ       AX, $+2
+	JGE        of8_masked_column2
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z1, Z1
+	ADDQ       R9, DX
+of8_masked_column2:
+	CMPQ       AX, $+3
+	JGE        of8_masked_column3
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z2, Z2
+	ADDQ       R9, DX
+of8_masked_column3:
+	CMPQ       AX, $+4
+	JGE        of8_masked_column4
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z3, Z3
+	ADDQ       R9, DX
+of8_masked_column4:
+	CMPQ       AX, $+5
+	JGE        of8_masked_column5
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z4, Z4
+	ADDQ       R9, DX
+of8_masked_column5:
+	CMPQ       AX, $+6
+	JGE        of8_masked_column6
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z5, Z5
+	ADDQ       R9, DX
+of8_masked_column6:
+	CMPQ       AX, $+7
+	JGE        of8_masked_column7
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z6, Z6
+	ADDQ       R9, DX
+of8_masked_column7:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z7, Z7
+	ADDQ       R9, DX
+of8_masked_column8:
+	VPADDQ   Z4, Z0, Z8
+	VPADDQ   Z6, Z2, Z9
+	VPADDQ   Z9, Z8, Z10
+	VPADDQ   Z5, Z1, Z8
+	VPADDQ   Z7, Z3, Z9
+	VPADDQ   Z9, Z8, Z11
+	VPADDQ   Z11, Z10, Z8
+	VMOVDQU8 Z8, K1, (DI)
+of8_end:
+	VZEROUPPER
+	RET
+below8:
+	CMPQ R10, $+4
+	JLT  below4
+	CMPQ CX, $+16
+	JLT  of4_unrolled_done
+of4_unrolled:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 64(DX), Z1
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z2
+	VMOVDQU64 64(DX), Z3
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z4
+	VMOVDQU64 64(DX), Z5
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z6
+	VMOVDQU64 64(DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of4_step16_short
+	MOVQ      BX, R10
+of4_step16_row:
+	VPADDQ (DX), Z0, Z0
+	VPADDQ 64(DX), Z1, Z1
+	ADDQ   R9, DX
+	VPADDQ (DX), Z2, Z2
+	VPADDQ 64(DX), Z3, Z3
+	ADDQ   R9, DX
+	VPADDQ (DX), Z4, Z4
+	VPADDQ 64(DX), Z5, Z5
+	ADDQ   R9, DX
+	VPADDQ (DX), Z6, Z6
+	VPADDQ 64(DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step16_row
+of4_step16_short:
+	CMPQ   AX, $+4
+	JGE    of4_step16_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step16_column1
+	VPADDQ (DX), Z0, Z0
+	VPADDQ 64(DX), Z1, Z1
+	ADDQ   R9, DX
+of4_step16_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step16_column2
+	VPADDQ (DX), Z2, Z2
+	VPADDQ 64(DX), Z3, Z3
+	ADDQ   R9, DX
+of4_step16_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step16_column3
+	VPADDQ (DX), Z4, Z4
+	VPADDQ 64(DX), Z5, Z5
+	ADDQ   R9, DX
+of4_step16_column3:
+	VPADDQ (DX), Z6, Z6
+	VPADDQ 64(DX), Z7, Z7
+	ADDQ   R9, DX
+of4_step16_column4:
+	VPADDQ    Z4, Z0, Z8
+	VPADDQ    Z6, Z2, Z9
+	VPADDQ    Z9, Z8, Z10
+	VMOVDQU64 Z10, (DI)
+	VPADDQ    Z5, Z1, Z8
+	VPADDQ    Z7, Z3, Z9
+	VPADDQ    Z9, Z8, Z10
+	VMOVDQU64 Z10, 64(DI)
+	ADDQ      $+128, DI
+	ADDQ      $+128, SI
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       of4_unrolled
+of4_unrolled_done:
+	CMPQ CX, $+8
+	JLT  of4_vector_done
+of4_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z1
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z2
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z3
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of4_step8_short
+	MOVQ      BX, R10
+of4_step8_row:
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+	VPADDQ (DX), Z1, Z1
+	ADDQ   R9, DX
+	VPADDQ (DX), Z2, Z2
+	ADDQ   R9, DX
+	VPADDQ (DX), Z3, Z3
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of4_step8_row
+of4_step8_short:
+	CMPQ   AX, $+4
+	JGE    of4_step8_column4
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of4_step8_column1
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+of4_step8_column1:
+	CMPQ   AX, $+2
+	JGE    of4_step8_column2
+	VPADDQ (DX), Z1, Z1
+	ADDQ   R9, DX
+of4_step8_column2:
+	CMPQ   AX, $+3
+	JGE    of4_step8_column3
+	VPADDQ (DX), Z2, Z2
+	ADDQ   R9, DX
+of4_step8_column3:
+	VPADDQ (DX), Z3, Z3
+	ADDQ   R9, DX
+of4_step8_column4:
+	VPADDQ    Z2, Z0, Z8
+	VPADDQ    Z3, Z1, Z9
+	VPADDQ    Z9, Z8, Z10
+	VMOVDQU64 Z10, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       of4_vector
+of4_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of4_end
+	MOVQ       SI, DX
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z3
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of4_masked_short
+	MOVQ       BX, R10
+of4_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z1, Z1
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z2, Z2
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z3, Z3
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of4_masked_row
+of4_masked_short:
+	CMPQ       AX, $+4
+	JGE        of4_masked_column4
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	CMPQ       AX, $+1
+	JGE        of4_masked_column1
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+of4_masked_column1:
+	CMPQ       AX, $+2
+	JGE        of4_masked_column2
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z1, Z1
+	ADDQ       R9, DX
+of4_masked_column2:
+	CMPQ       AX, $+3
+	JGE        of4_masked_column3
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z2, Z2
+	ADDQ       R9, DX
+of4_masked_column3:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z3, Z3
+	ADDQ       R9, DX
+of4_masked_column4:
+	VPADDQ   Z2, Z0, Z8
+	VPADDQ   Z3, Z1, Z9
+	VPADDQ   Z9, Z8, Z10
+	VMOVDQU8 Z10, K1, (DI)
+of4_end:
+	VZEROUPPER
+	RET
+below4:
+	CMPQ R10, $+2
+	JLT  below2
+	CMPQ CX, $+32
+	JLT  of2_unrolled_done
+of2_unrolled:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 64(DX), Z1
+	VMOVDQU64 128(DX), Z2
+	VMOVDQU64 192(DX), Z3
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z4
+	VMOVDQU64 64(DX), Z5
+	VMOVDQU64 128(DX), Z6
+	VMOVDQU64 192(DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of2_step32_short
+	MOVQ      BX, R10
+of2_step32_row:
+	VPADDQ (DX), Z0, Z0
+	VPADDQ 64(DX), Z1, Z1
+	VPADDQ 128(DX), Z2, Z2
+	VPADDQ 192(DX), Z3, Z3
+	ADDQ   R9, DX
+	VPADDQ (DX), Z4, Z4
+	VPADDQ 64(DX), Z5, Z5
+	VPADDQ 128(DX), Z6, Z6
+	VPADDQ 192(DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step32_row
+of2_step32_short:
+	CMPQ   AX, $+2
+	JGE    of2_step32_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step32_column1
+	VPADDQ (DX), Z0, Z0
+	VPADDQ 64(DX), Z1, Z1
+	VPADDQ 128(DX), Z2, Z2
+	VPADDQ 192(DX), Z3, Z3
+	ADDQ   R9, DX
+of2_step32_column1:
+	VPADDQ (DX), Z4, Z4
+	VPADDQ 64(DX), Z5, Z5
+	VPADDQ 128(DX), Z6, Z6
+	VPADDQ 192(DX), Z7, Z7
+	ADDQ   R9, DX
+of2_step32_column2:
+	VPADDQ    Z4, Z0, Z8
+	VMOVDQU64 Z8, (DI)
+	VPADDQ    Z5, Z1, Z8
+	VMOVDQU64 Z8, 64(DI)
+	VPADDQ    Z6, Z2, Z8
+	VMOVDQU64 Z8, 128(DI)
+	VPADDQ    Z7, Z3, Z8
+	VMOVDQU64 Z8, 192(DI)
+	ADDQ      $+256, DI
+	ADDQ      $+256, SI
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       of2_unrolled
+of2_unrolled_done:
+	CMPQ CX, $+8
+	JLT  of2_vector_done
+of2_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	VMOVDQU64 (DX), Z1
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of2_step8_short
+	MOVQ      BX, R10
+of2_step8_row:
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+	VPADDQ (DX), Z1, Z1
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of2_step8_row
+of2_step8_short:
+	CMPQ   AX, $+2
+	JGE    of2_step8_column2
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	CMPQ   AX, $+1
+	JGE    of2_step8_column1
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+of2_step8_column1:
+	VPADDQ (DX), Z1, Z1
+	ADDQ   R9, DX
+of2_step8_column2:
+	VPADDQ    Z1, Z0, Z8
+	VMOVDQU64 Z8, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       of2_vector
+of2_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of2_end
+	MOVQ       SI, DX
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z1
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of2_masked_short
+	MOVQ       BX, R10
+of2_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z1, Z1
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of2_masked_row
+of2_masked_short:
+	CMPQ       AX, $+2
+	JGE        of2_masked_column2
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	CMPQ       AX, $+1
+	JGE        of2_masked_column1
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+of2_masked_column1:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z1, Z1
+	ADDQ       R9, DX
+of2_masked_column2:
+	VPADDQ   Z1, Z0, Z8
+	VMOVDQU8 Z8, K1, (DI)
+of2_end:
+	VZEROUPPER
+	RET
+below2:
+	CMPQ CX, $+64
+	JLT  of1_unrolled_done
+of1_unrolled:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 64(DX), Z1
+	VMOVDQU64 128(DX), Z2
+	VMOVDQU64 192(DX), Z3
+	VMOVDQU64 256(DX), Z4
+	VMOVDQU64 320(DX), Z5
+	VMOVDQU64 384(DX), Z6
+	VMOVDQU64 448(DX), Z7
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of1_step64_short
+	MOVQ      BX, R10
+of1_step64_row:
+	VPADDQ (DX), Z0, Z0
+	VPADDQ 64(DX), Z1, Z1
+	VPADDQ 128(DX), Z2, Z2
+	VPADDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z4, Z4
+	VPADDQ 320(DX), Z5, Z5
+	VPADDQ 384(DX), Z6, Z6
+	VPADDQ 448(DX), Z7, Z7
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step64_row
+of1_step64_short:
+	CMPQ   AX, $+1
+	JGE    of1_step64_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDQ (DX), Z0, Z0
+	VPADDQ 64(DX), Z1, Z1
+	VPADDQ 128(DX), Z2, Z2
+	VPADDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z4, Z4
+	VPADDQ 320(DX), Z5, Z5
+	VPADDQ 384(DX), Z6, Z6
+	VPADDQ 448(DX), Z7, Z7
+	ADDQ   R9, DX
+of1_step64_column1:
+	VMOVDQU64 Z0, (DI)
+	VMOVDQU64 Z1, 64(DI)
+	VMOVDQU64 Z2, 128(DI)
+	VMOVDQU64 Z3, 192(DI)
+	VMOVDQU64 Z4, 256(DI)
+	VMOVDQU64 Z5, 320(DI)
+	VMOVDQU64 Z6, 384(DI)
+	VMOVDQU64 Z7, 448(DI)
+	ADDQ      $+512, DI
+	ADDQ      $+512, SI
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       of1_unrolled
+of1_unrolled_done:
+	CMPQ CX, $+8
+	JLT  of1_vector_done
+of1_vector:
+	MOVQ      SI, DX
+	VMOVDQU64 (DX), Z0
+	ADDQ      R9, DX
+	CMPQ      BX, $+1
+	JEQ       of1_step8_short
+	MOVQ      BX, R10
+of1_step8_row:
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+	ADDQ   $-1, R10
+	CMPQ   R10, $+2
+	JGE    of1_step8_row
+of1_step8_short:
+	CMPQ   AX, $+1
+	JGE    of1_step8_column1
+	MOVQ   SI, DX
+	ADDQ   R8, DX
+	VPADDQ (DX), Z0, Z0
+	ADDQ   R9, DX
+of1_step8_column1:
+	VMOVDQU64 Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $+64, SI
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       of1_vector
+of1_vector_done:
+	CMPQ       CX, $+0
+	JEQ        of1_end
+	MOVQ       SI, DX
+	IMUL3Q     $+8, CX, R11
+	MOVQ       $-1, R12
+	BZHIQ      R11, R12, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (DX), K1, Z0
+	ADDQ       R9, DX
+	CMPQ       BX, $+1
+	JEQ        of1_masked_short
+	MOVQ       BX, R10
+of1_masked_row:
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+	ADDQ       $-1, R10
+	CMPQ       R10, $+2
+	JGE        of1_masked_row
+of1_masked_short:
+	CMPQ       AX, $+1
+	JGE        of1_masked_column1
+	MOVQ       SI, DX
+	ADDQ       R8, DX
+	VMOVDQU8.Z (DX), K1, Z8
+	VPADDQ     Z8, Z0, Z0
+	ADDQ       R9, DX
+of1_masked_column1:
+	VMOVDQU8 Z0, K1, (DI)
+of1_end:
+	VZEROUPPER
+	RET
+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sumFloat32ColumnsAVX512(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), DI
 	MOVQ left+8(FP), SI

@@ -4,6 +4,1688 @@
 
 #include "textflag.h"
 
+TEXT ·sumUint32ColumnsNEON(SB), NOSPLIT, $0-64
+	MOVD rightStride+24(FP), R7
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD n+16(FP), R8
+	MOVD count+32(FP), R3
+	MOVD leftStride+40(FP), R6
+	MOVD block+48(FP), R4
+	MOVD dstStride+56(FP), R5
+	CMP $8, R7
+	BLT below8
+	CMP $4, R8
+	BLT of8_vector_done
+of8_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	FMOVQ (R2), F3
+	ADD R6<<0, R2
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	FMOVQ (R2), F5
+	ADD R6<<0, R2
+	FMOVQ (R2), F6
+	ADD R6<<0, R2
+	FMOVQ (R2), F7
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of8_step4_short
+	MOVD R3, R7
+of8_step4_row:
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	FMOVQ (R2), F9
+	ADD R6<<0, R2
+	FMOVQ (R2), F10
+	ADD R6<<0, R2
+	FMOVQ (R2), F11
+	ADD R6<<0, R2
+	FMOVQ (R2), F12
+	ADD R6<<0, R2
+	FMOVQ (R2), F13
+	ADD R6<<0, R2
+	FMOVQ (R2), F14
+	ADD R6<<0, R2
+	FMOVQ (R2), F15
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	WORD $0x4eac8484 // add v4.4s, v4.4s, v12.4s
+	WORD $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
+	WORD $0x4eae84c6 // add v6.4s, v6.4s, v14.4s
+	WORD $0x4eaf84e7 // add v7.4s, v7.4s, v15.4s
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of8_step4_row
+of8_step4_short:
+	CMP $8, R4
+	BGE of8_step4_column8
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of8_step4_column1
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+of8_step4_column1:
+	CMP $2, R4
+	BGE of8_step4_column2
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+of8_step4_column2:
+	CMP $3, R4
+	BGE of8_step4_column3
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+of8_step4_column3:
+	CMP $4, R4
+	BGE of8_step4_column4
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+of8_step4_column4:
+	CMP $5, R4
+	BGE of8_step4_column5
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+of8_step4_column5:
+	CMP $6, R4
+	BGE of8_step4_column6
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+of8_step4_column6:
+	CMP $7, R4
+	BGE of8_step4_column7
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+of8_step4_column7:
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+of8_step4_column8:
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	SUB $4, R8
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	ADD $16, R1
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	CMP $4, R8
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVQ.P F0, 16(R0)
+	BGE of8_vector
+of8_vector_done:
+	CBZ R8, of8_end
+	TBZ $1, R8, of8_tail2_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	FMOVD (R2), F3
+	ADD R6<<0, R2
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	FMOVD (R2), F5
+	ADD R6<<0, R2
+	FMOVD (R2), F6
+	ADD R6<<0, R2
+	FMOVD (R2), F7
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of8_step2_short
+	MOVD R3, R7
+of8_step2_row:
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	FMOVD (R2), F9
+	ADD R6<<0, R2
+	FMOVD (R2), F10
+	ADD R6<<0, R2
+	FMOVD (R2), F11
+	ADD R6<<0, R2
+	FMOVD (R2), F12
+	ADD R6<<0, R2
+	FMOVD (R2), F13
+	ADD R6<<0, R2
+	FMOVD (R2), F14
+	ADD R6<<0, R2
+	FMOVD (R2), F15
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	WORD $0x4eac8484 // add v4.4s, v4.4s, v12.4s
+	WORD $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
+	WORD $0x4eae84c6 // add v6.4s, v6.4s, v14.4s
+	WORD $0x4eaf84e7 // add v7.4s, v7.4s, v15.4s
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of8_step2_row
+of8_step2_short:
+	CMP $8, R4
+	BGE of8_step2_column8
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of8_step2_column1
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+of8_step2_column1:
+	CMP $2, R4
+	BGE of8_step2_column2
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+of8_step2_column2:
+	CMP $3, R4
+	BGE of8_step2_column3
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+of8_step2_column3:
+	CMP $4, R4
+	BGE of8_step2_column4
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+of8_step2_column4:
+	CMP $5, R4
+	BGE of8_step2_column5
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+of8_step2_column5:
+	CMP $6, R4
+	BGE of8_step2_column6
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+of8_step2_column6:
+	CMP $7, R4
+	BGE of8_step2_column7
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+of8_step2_column7:
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+of8_step2_column8:
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	ADD $8, R1
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVD.P F0, 8(R0)
+of8_tail2_done:
+	TBZ $0, R8, of8_tail1_done
+	MOVD R1, R2
+	FMOVS (R2), F0
+	ADD R6<<0, R2
+	FMOVS (R2), F1
+	ADD R6<<0, R2
+	FMOVS (R2), F2
+	ADD R6<<0, R2
+	FMOVS (R2), F3
+	ADD R6<<0, R2
+	FMOVS (R2), F4
+	ADD R6<<0, R2
+	FMOVS (R2), F5
+	ADD R6<<0, R2
+	FMOVS (R2), F6
+	ADD R6<<0, R2
+	FMOVS (R2), F7
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of8_step1_short
+	MOVD R3, R7
+of8_step1_row:
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	FMOVS (R2), F9
+	ADD R6<<0, R2
+	FMOVS (R2), F10
+	ADD R6<<0, R2
+	FMOVS (R2), F11
+	ADD R6<<0, R2
+	FMOVS (R2), F12
+	ADD R6<<0, R2
+	FMOVS (R2), F13
+	ADD R6<<0, R2
+	FMOVS (R2), F14
+	ADD R6<<0, R2
+	FMOVS (R2), F15
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	WORD $0x4eac8484 // add v4.4s, v4.4s, v12.4s
+	WORD $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
+	WORD $0x4eae84c6 // add v6.4s, v6.4s, v14.4s
+	WORD $0x4eaf84e7 // add v7.4s, v7.4s, v15.4s
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of8_step1_row
+of8_step1_short:
+	CMP $8, R4
+	BGE of8_step1_column8
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of8_step1_column1
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+of8_step1_column1:
+	CMP $2, R4
+	BGE of8_step1_column2
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+of8_step1_column2:
+	CMP $3, R4
+	BGE of8_step1_column3
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+of8_step1_column3:
+	CMP $4, R4
+	BGE of8_step1_column4
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+of8_step1_column4:
+	CMP $5, R4
+	BGE of8_step1_column5
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+of8_step1_column5:
+	CMP $6, R4
+	BGE of8_step1_column6
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+of8_step1_column6:
+	CMP $7, R4
+	BGE of8_step1_column7
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+of8_step1_column7:
+	FMOVS (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+of8_step1_column8:
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	ADD $4, R1
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVS.P F0, 4(R0)
+of8_tail1_done:
+of8_end:
+	RET
+below8:
+	CMP $4, R7
+	BLT below4
+	CMP $8, R8
+	BLT of4_unrolled_done
+of4_unrolled:
+	MOVD R1, R2
+	FLDPQ (R2), (F0, F1)
+	ADD R6<<0, R2
+	CMP $1, R3
+	FLDPQ (R2), (F2, F3)
+	ADD R6<<0, R2
+	FLDPQ (R2), (F4, F5)
+	ADD R6<<0, R2
+	FLDPQ (R2), (F6, F7)
+	ADD R6<<0, R2
+	BEQ of4_step8_short
+	MOVD R3, R7
+of4_step8_row:
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	SUB $1, R7
+	CMP $2, R7
+	FLDPQ (R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	FLDPQ (R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	BGE of4_step8_row
+of4_step8_short:
+	CMP $4, R4
+	BGE of4_step8_column4
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of4_step8_column1
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+of4_step8_column1:
+	CMP $2, R4
+	BGE of4_step8_column2
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
+of4_step8_column2:
+	CMP $3, R4
+	BGE of4_step8_column3
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+of4_step8_column3:
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+of4_step8_column4:
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	SUB $8, R8
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	ADD $32, R1
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	CMP $8, R8
+	FSTPQ.P (F0, F1), 32(R0)
+	BGE of4_unrolled
+of4_unrolled_done:
+	CMP $4, R8
+	BLT of4_vector_done
+of4_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	FMOVQ (R2), F3
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of4_step4_short
+	MOVD R3, R7
+of4_step4_row:
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	FMOVQ (R2), F5
+	ADD R6<<0, R2
+	FMOVQ (R2), F6
+	ADD R6<<0, R2
+	FMOVQ (R2), F7
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of4_step4_row
+of4_step4_short:
+	CMP $4, R4
+	BGE of4_step4_column4
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of4_step4_column1
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+of4_step4_column1:
+	CMP $2, R4
+	BGE of4_step4_column2
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+of4_step4_column2:
+	CMP $3, R4
+	BGE of4_step4_column3
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+of4_step4_column3:
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+of4_step4_column4:
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	SUB $4, R8
+	ADD $16, R1
+	CMP $4, R8
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVQ.P F0, 16(R0)
+	BGE of4_vector
+of4_vector_done:
+	CBZ R8, of4_end
+	TBZ $1, R8, of4_tail2_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	FMOVD (R2), F3
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of4_step2_short
+	MOVD R3, R7
+of4_step2_row:
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	FMOVD (R2), F5
+	ADD R6<<0, R2
+	FMOVD (R2), F6
+	ADD R6<<0, R2
+	FMOVD (R2), F7
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of4_step2_row
+of4_step2_short:
+	CMP $4, R4
+	BGE of4_step2_column4
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of4_step2_column1
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+of4_step2_column1:
+	CMP $2, R4
+	BGE of4_step2_column2
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+of4_step2_column2:
+	CMP $3, R4
+	BGE of4_step2_column3
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+of4_step2_column3:
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+of4_step2_column4:
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD $8, R1
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVD.P F0, 8(R0)
+of4_tail2_done:
+	TBZ $0, R8, of4_tail1_done
+	MOVD R1, R2
+	FMOVS (R2), F0
+	ADD R6<<0, R2
+	FMOVS (R2), F1
+	ADD R6<<0, R2
+	FMOVS (R2), F2
+	ADD R6<<0, R2
+	FMOVS (R2), F3
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of4_step1_short
+	MOVD R3, R7
+of4_step1_row:
+	FMOVS (R2), F4
+	ADD R6<<0, R2
+	FMOVS (R2), F5
+	ADD R6<<0, R2
+	FMOVS (R2), F6
+	ADD R6<<0, R2
+	FMOVS (R2), F7
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of4_step1_row
+of4_step1_short:
+	CMP $4, R4
+	BGE of4_step1_column4
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of4_step1_column1
+	FMOVS (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+of4_step1_column1:
+	CMP $2, R4
+	BGE of4_step1_column2
+	FMOVS (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+of4_step1_column2:
+	CMP $3, R4
+	BGE of4_step1_column3
+	FMOVS (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+of4_step1_column3:
+	FMOVS (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+of4_step1_column4:
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD $4, R1
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVS.P F0, 4(R0)
+of4_tail1_done:
+of4_end:
+	RET
+below4:
+	CMP $2, R7
+	BLT below2
+	CMP $16, R8
+	BLT of2_unrolled_done
+of2_unrolled:
+	MOVD R1, R2
+	FLDPQ (R2), (F0, F1)
+	CMP $1, R3
+	FLDPQ 32(R2), (F2, F3)
+	ADD R6<<0, R2
+	FLDPQ (R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	ADD R6<<0, R2
+	BEQ of2_step16_short
+	MOVD R3, R7
+of2_step16_row:
+	FLDPQ (R2), (F8, F9)
+	SUB $1, R7
+	CMP $2, R7
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	FLDPQ (R2), (F8, F9)
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	BGE of2_step16_row
+of2_step16_short:
+	CMP $2, R4
+	BGE of2_step16_column2
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of2_step16_column1
+	FLDPQ (R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+of2_step16_column1:
+	FLDPQ (R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+of2_step16_column2:
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	SUB $16, R8
+	FSTPQ.P (F0, F1), 64(R0)
+	ADD $64, R1
+	FSTPQ (F2, F3), -32(R0)
+	CMP $16, R8
+	BGE of2_unrolled
+of2_unrolled_done:
+	CMP $4, R8
+	BLT of2_vector_done
+of2_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of2_step4_short
+	MOVD R3, R7
+of2_step4_row:
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	FMOVQ (R2), F3
+	SUB $1, R7
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	ADD R6<<0, R2
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	CMP $2, R7
+	BGE of2_step4_row
+of2_step4_short:
+	CMP $2, R4
+	BGE of2_step4_column2
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of2_step4_column1
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+of2_step4_column1:
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+of2_step4_column2:
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	SUB $4, R8
+	ADD $16, R1
+	CMP $4, R8
+	FMOVQ.P F0, 16(R0)
+	BGE of2_vector
+of2_vector_done:
+	CBZ R8, of2_end
+	TBZ $1, R8, of2_tail2_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of2_step2_short
+	MOVD R3, R7
+of2_step2_row:
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	FMOVD (R2), F3
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	SUB $1, R7
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of2_step2_row
+of2_step2_short:
+	CMP $2, R4
+	BGE of2_step2_column2
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of2_step2_column1
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+of2_step2_column1:
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+of2_step2_column2:
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD $8, R1
+	FMOVD.P F0, 8(R0)
+of2_tail2_done:
+	TBZ $0, R8, of2_tail1_done
+	MOVD R1, R2
+	FMOVS (R2), F0
+	ADD R6<<0, R2
+	FMOVS (R2), F1
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of2_step1_short
+	MOVD R3, R7
+of2_step1_row:
+	FMOVS (R2), F2
+	ADD R6<<0, R2
+	FMOVS (R2), F3
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	SUB $1, R7
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of2_step1_row
+of2_step1_short:
+	CMP $2, R4
+	BGE of2_step1_column2
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of2_step1_column1
+	FMOVS (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+of2_step1_column1:
+	FMOVS (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+of2_step1_column2:
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD $4, R1
+	FMOVS.P F0, 4(R0)
+of2_tail1_done:
+of2_end:
+	RET
+below2:
+	CMP $32, R8
+	BLT of1_unrolled_done
+of1_unrolled:
+	MOVD R1, R2
+	FLDPQ (R2), (F0, F1)
+	CMP $1, R3
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	ADD R6<<0, R2
+	BEQ of1_step32_short
+	MOVD R3, R7
+of1_step32_row:
+	FLDPQ (R2), (F8, F9)
+	SUB $1, R7
+	CMP $2, R7
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	FLDPQ 64(R2), (F8, F9)
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	FLDPQ 96(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	BGE of1_step32_row
+of1_step32_short:
+	CMP $1, R4
+	BGE of1_step32_column1
+	MOVD R1, R2
+	ADD R5<<0, R2
+	FLDPQ (R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	FLDPQ 64(R2), (F8, F9)
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	WORD $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	FLDPQ 96(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+of1_step32_column1:
+	SUB $32, R8
+	FSTPQ.P (F0, F1), 128(R0)
+	FSTPQ (F2, F3), -96(R0)
+	FSTPQ (F4, F5), -64(R0)
+	FSTPQ (F6, F7), -32(R0)
+	ADD $128, R1
+	CMP $32, R8
+	BGE of1_unrolled
+of1_unrolled_done:
+	CMP $4, R8
+	BLT of1_vector_done
+of1_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of1_step4_short
+	MOVD R3, R7
+of1_step4_row:
+	FMOVQ (R2), F1
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	BGE of1_step4_row
+of1_step4_short:
+	CMP $1, R4
+	BGE of1_step4_column1
+	MOVD R1, R2
+	ADD R5<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+of1_step4_column1:
+	SUB $4, R8
+	FMOVQ.P F0, 16(R0)
+	ADD $16, R1
+	CMP $4, R8
+	BGE of1_vector
+of1_vector_done:
+	CBZ R8, of1_end
+	TBZ $1, R8, of1_tail2_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of1_step2_short
+	MOVD R3, R7
+of1_step2_row:
+	FMOVD (R2), F1
+	SUB $1, R7
+	ADD R6<<0, R2
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	CMP $2, R7
+	BGE of1_step2_row
+of1_step2_short:
+	CMP $1, R4
+	BGE of1_step2_column1
+	MOVD R1, R2
+	ADD R5<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+of1_step2_column1:
+	FMOVD.P F0, 8(R0)
+	ADD $8, R1
+of1_tail2_done:
+	TBZ $0, R8, of1_tail1_done
+	MOVD R1, R2
+	FMOVS (R2), F0
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of1_step1_short
+	MOVD R3, R7
+of1_step1_row:
+	FMOVS (R2), F1
+	SUB $1, R7
+	ADD R6<<0, R2
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	CMP $2, R7
+	BGE of1_step1_row
+of1_step1_short:
+	CMP $1, R4
+	BGE of1_step1_column1
+	MOVD R1, R2
+	ADD R5<<0, R2
+	FMOVS (R2), F1
+	ADD R6<<0, R2
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+of1_step1_column1:
+	FMOVS.P F0, 4(R0)
+	ADD $4, R1
+of1_tail1_done:
+of1_end:
+	RET
+
+TEXT ·sumUint64ColumnsNEON(SB), NOSPLIT, $0-64
+	MOVD rightStride+24(FP), R7
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD n+16(FP), R8
+	MOVD count+32(FP), R3
+	MOVD leftStride+40(FP), R6
+	MOVD block+48(FP), R4
+	MOVD dstStride+56(FP), R5
+	CMP $8, R7
+	BLT below8
+	CMP $2, R8
+	BLT of8_vector_done
+of8_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	FMOVQ (R2), F3
+	ADD R6<<0, R2
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	FMOVQ (R2), F5
+	ADD R6<<0, R2
+	FMOVQ (R2), F6
+	ADD R6<<0, R2
+	FMOVQ (R2), F7
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of8_step2_short
+	MOVD R3, R7
+of8_step2_row:
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	FMOVQ (R2), F9
+	ADD R6<<0, R2
+	FMOVQ (R2), F10
+	ADD R6<<0, R2
+	FMOVQ (R2), F11
+	ADD R6<<0, R2
+	FMOVQ (R2), F12
+	ADD R6<<0, R2
+	FMOVQ (R2), F13
+	ADD R6<<0, R2
+	FMOVQ (R2), F14
+	ADD R6<<0, R2
+	FMOVQ (R2), F15
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
+	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	WORD $0x4eed84a5 // add v5.2d, v5.2d, v13.2d
+	WORD $0x4eee84c6 // add v6.2d, v6.2d, v14.2d
+	WORD $0x4eef84e7 // add v7.2d, v7.2d, v15.2d
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of8_step2_row
+of8_step2_short:
+	CMP $8, R4
+	BGE of8_step2_column8
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of8_step2_column1
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+of8_step2_column1:
+	CMP $2, R4
+	BGE of8_step2_column2
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
+of8_step2_column2:
+	CMP $3, R4
+	BGE of8_step2_column3
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+of8_step2_column3:
+	CMP $4, R4
+	BGE of8_step2_column4
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
+of8_step2_column4:
+	CMP $5, R4
+	BGE of8_step2_column5
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+of8_step2_column5:
+	CMP $6, R4
+	BGE of8_step2_column6
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+of8_step2_column6:
+	CMP $7, R4
+	BGE of8_step2_column7
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+of8_step2_column7:
+	FMOVQ (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
+of8_step2_column8:
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	SUB $2, R8
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	ADD $16, R1
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	CMP $2, R8
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ.P F0, 16(R0)
+	BGE of8_vector
+of8_vector_done:
+	CBZ R8, of8_end
+	TBZ $0, R8, of8_tail1_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	FMOVD (R2), F3
+	ADD R6<<0, R2
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	FMOVD (R2), F5
+	ADD R6<<0, R2
+	FMOVD (R2), F6
+	ADD R6<<0, R2
+	FMOVD (R2), F7
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of8_step1_short
+	MOVD R3, R7
+of8_step1_row:
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	FMOVD (R2), F9
+	ADD R6<<0, R2
+	FMOVD (R2), F10
+	ADD R6<<0, R2
+	FMOVD (R2), F11
+	ADD R6<<0, R2
+	FMOVD (R2), F12
+	ADD R6<<0, R2
+	FMOVD (R2), F13
+	ADD R6<<0, R2
+	FMOVD (R2), F14
+	ADD R6<<0, R2
+	FMOVD (R2), F15
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
+	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	WORD $0x4eed84a5 // add v5.2d, v5.2d, v13.2d
+	WORD $0x4eee84c6 // add v6.2d, v6.2d, v14.2d
+	WORD $0x4eef84e7 // add v7.2d, v7.2d, v15.2d
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of8_step1_row
+of8_step1_short:
+	CMP $8, R4
+	BGE of8_step1_column8
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of8_step1_column1
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+of8_step1_column1:
+	CMP $2, R4
+	BGE of8_step1_column2
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
+of8_step1_column2:
+	CMP $3, R4
+	BGE of8_step1_column3
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+of8_step1_column3:
+	CMP $4, R4
+	BGE of8_step1_column4
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
+of8_step1_column4:
+	CMP $5, R4
+	BGE of8_step1_column5
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+of8_step1_column5:
+	CMP $6, R4
+	BGE of8_step1_column6
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+of8_step1_column6:
+	CMP $7, R4
+	BGE of8_step1_column7
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+of8_step1_column7:
+	FMOVD (R2), F8
+	ADD R6<<0, R2
+	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
+of8_step1_column8:
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	ADD $8, R1
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVD.P F0, 8(R0)
+of8_tail1_done:
+of8_end:
+	RET
+below8:
+	CMP $4, R7
+	BLT below4
+	CMP $4, R8
+	BLT of4_unrolled_done
+of4_unrolled:
+	MOVD R1, R2
+	FLDPQ (R2), (F0, F1)
+	ADD R6<<0, R2
+	CMP $1, R3
+	FLDPQ (R2), (F2, F3)
+	ADD R6<<0, R2
+	FLDPQ (R2), (F4, F5)
+	ADD R6<<0, R2
+	FLDPQ (R2), (F6, F7)
+	ADD R6<<0, R2
+	BEQ of4_step4_short
+	MOVD R3, R7
+of4_step4_row:
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	SUB $1, R7
+	CMP $2, R7
+	FLDPQ (R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
+	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
+	FLDPQ (R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
+	BGE of4_step4_row
+of4_step4_short:
+	CMP $4, R4
+	BGE of4_step4_column4
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of4_step4_column1
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+of4_step4_column1:
+	CMP $2, R4
+	BGE of4_step4_column2
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+	WORD $0x4ee98463 // add v3.2d, v3.2d, v9.2d
+of4_step4_column2:
+	CMP $3, R4
+	BGE of4_step4_column3
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+of4_step4_column3:
+	FLDPQ (R2), (F8, F9)
+	ADD R6<<0, R2
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+	WORD $0x4ee984e7 // add v7.2d, v7.2d, v9.2d
+of4_step4_column4:
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	SUB $4, R8
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	ADD $32, R1
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	CMP $4, R8
+	FSTPQ.P (F0, F1), 32(R0)
+	BGE of4_unrolled
+of4_unrolled_done:
+	CMP $2, R8
+	BLT of4_vector_done
+of4_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	FMOVQ (R2), F3
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of4_step2_short
+	MOVD R3, R7
+of4_step2_row:
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	FMOVQ (R2), F5
+	ADD R6<<0, R2
+	FMOVQ (R2), F6
+	ADD R6<<0, R2
+	FMOVQ (R2), F7
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of4_step2_row
+of4_step2_short:
+	CMP $4, R4
+	BGE of4_step2_column4
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of4_step2_column1
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+of4_step2_column1:
+	CMP $2, R4
+	BGE of4_step2_column2
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+of4_step2_column2:
+	CMP $3, R4
+	BGE of4_step2_column3
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+of4_step2_column3:
+	FMOVQ (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+of4_step2_column4:
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	SUB $2, R8
+	ADD $16, R1
+	CMP $2, R8
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ.P F0, 16(R0)
+	BGE of4_vector
+of4_vector_done:
+	CBZ R8, of4_end
+	TBZ $0, R8, of4_tail1_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	FMOVD (R2), F3
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of4_step1_short
+	MOVD R3, R7
+of4_step1_row:
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	FMOVD (R2), F5
+	ADD R6<<0, R2
+	FMOVD (R2), F6
+	ADD R6<<0, R2
+	FMOVD (R2), F7
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of4_step1_row
+of4_step1_short:
+	CMP $4, R4
+	BGE of4_step1_column4
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of4_step1_column1
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+of4_step1_column1:
+	CMP $2, R4
+	BGE of4_step1_column2
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+of4_step1_column2:
+	CMP $3, R4
+	BGE of4_step1_column3
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+of4_step1_column3:
+	FMOVD (R2), F4
+	ADD R6<<0, R2
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+of4_step1_column4:
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	ADD $8, R1
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVD.P F0, 8(R0)
+of4_tail1_done:
+of4_end:
+	RET
+below4:
+	CMP $2, R7
+	BLT below2
+	CMP $8, R8
+	BLT of2_unrolled_done
+of2_unrolled:
+	MOVD R1, R2
+	FLDPQ (R2), (F0, F1)
+	CMP $1, R3
+	FLDPQ 32(R2), (F2, F3)
+	ADD R6<<0, R2
+	FLDPQ (R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	ADD R6<<0, R2
+	BEQ of2_step8_short
+	MOVD R3, R7
+of2_step8_row:
+	FLDPQ (R2), (F8, F9)
+	SUB $1, R7
+	CMP $2, R7
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	FLDPQ (R2), (F8, F9)
+	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
+	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
+	BGE of2_step8_row
+of2_step8_short:
+	CMP $2, R4
+	BGE of2_step8_column2
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of2_step8_column1
+	FLDPQ (R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
+	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
+of2_step8_column1:
+	FLDPQ (R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
+of2_step8_column2:
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	SUB $8, R8
+	FSTPQ.P (F0, F1), 64(R0)
+	ADD $64, R1
+	FSTPQ (F2, F3), -32(R0)
+	CMP $8, R8
+	BGE of2_unrolled
+of2_unrolled_done:
+	CMP $2, R8
+	BLT of2_vector_done
+of2_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of2_step2_short
+	MOVD R3, R7
+of2_step2_row:
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	FMOVQ (R2), F3
+	SUB $1, R7
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	ADD R6<<0, R2
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	CMP $2, R7
+	BGE of2_step2_row
+of2_step2_short:
+	CMP $2, R4
+	BGE of2_step2_column2
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of2_step2_column1
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+of2_step2_column1:
+	FMOVQ (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+of2_step2_column2:
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	SUB $2, R8
+	ADD $16, R1
+	CMP $2, R8
+	FMOVQ.P F0, 16(R0)
+	BGE of2_vector
+of2_vector_done:
+	CBZ R8, of2_end
+	TBZ $0, R8, of2_tail1_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of2_step1_short
+	MOVD R3, R7
+of2_step1_row:
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	FMOVD (R2), F3
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	SUB $1, R7
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	ADD R6<<0, R2
+	CMP $2, R7
+	BGE of2_step1_row
+of2_step1_short:
+	CMP $2, R4
+	BGE of2_step1_column2
+	MOVD R1, R2
+	ADD R5<<0, R2
+	CMP $1, R4
+	BGE of2_step1_column1
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+of2_step1_column1:
+	FMOVD (R2), F2
+	ADD R6<<0, R2
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+of2_step1_column2:
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	ADD $8, R1
+	FMOVD.P F0, 8(R0)
+of2_tail1_done:
+of2_end:
+	RET
+below2:
+	CMP $16, R8
+	BLT of1_unrolled_done
+of1_unrolled:
+	MOVD R1, R2
+	FLDPQ (R2), (F0, F1)
+	CMP $1, R3
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	ADD R6<<0, R2
+	BEQ of1_step16_short
+	MOVD R3, R7
+of1_step16_row:
+	FLDPQ (R2), (F8, F9)
+	SUB $1, R7
+	CMP $2, R7
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	FLDPQ 64(R2), (F8, F9)
+	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
+	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
+	FLDPQ 96(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
+	BGE of1_step16_row
+of1_step16_short:
+	CMP $1, R4
+	BGE of1_step16_column1
+	MOVD R1, R2
+	ADD R5<<0, R2
+	FLDPQ (R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	FLDPQ 64(R2), (F8, F9)
+	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
+	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
+	FLDPQ 96(R2), (F10, F11)
+	ADD R6<<0, R2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
+of1_step16_column1:
+	SUB $16, R8
+	FSTPQ.P (F0, F1), 128(R0)
+	FSTPQ (F2, F3), -96(R0)
+	FSTPQ (F4, F5), -64(R0)
+	FSTPQ (F6, F7), -32(R0)
+	ADD $128, R1
+	CMP $16, R8
+	BGE of1_unrolled
+of1_unrolled_done:
+	CMP $2, R8
+	BLT of1_vector_done
+of1_vector:
+	MOVD R1, R2
+	FMOVQ (R2), F0
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of1_step2_short
+	MOVD R3, R7
+of1_step2_row:
+	FMOVQ (R2), F1
+	SUB $1, R7
+	ADD R6<<0, R2
+	CMP $2, R7
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	BGE of1_step2_row
+of1_step2_short:
+	CMP $1, R4
+	BGE of1_step2_column1
+	MOVD R1, R2
+	ADD R5<<0, R2
+	FMOVQ (R2), F1
+	ADD R6<<0, R2
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+of1_step2_column1:
+	SUB $2, R8
+	FMOVQ.P F0, 16(R0)
+	ADD $16, R1
+	CMP $2, R8
+	BGE of1_vector
+of1_vector_done:
+	CBZ R8, of1_end
+	TBZ $0, R8, of1_tail1_done
+	MOVD R1, R2
+	FMOVD (R2), F0
+	ADD R6<<0, R2
+	CMP $1, R3
+	BEQ of1_step1_short
+	MOVD R3, R7
+of1_step1_row:
+	FMOVD (R2), F1
+	SUB $1, R7
+	ADD R6<<0, R2
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	CMP $2, R7
+	BGE of1_step1_row
+of1_step1_short:
+	CMP $1, R4
+	BGE of1_step1_column1
+	MOVD R1, R2
+	ADD R5<<0, R2
+	FMOVD (R2), F1
+	ADD R6<<0, R2
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+of1_step1_column1:
+	FMOVD.P F0, 8(R0)
+	ADD $8, R1
+of1_tail1_done:
+of1_end:
+	RET
+
 TEXT ·sumFloat32ColumnsNEON(SB), NOSPLIT, $0-64
 	MOVD rightStride+24(FP), R7
 	MOVD dst+0(FP), R0

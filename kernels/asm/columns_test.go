@@ -11,7 +11,7 @@ import (
 )
 
 // sumOfColumns is the model of one lane.
-func sumOfColumns[T float](terms []T, columns, rows, missing int) T {
+func sumOfColumns[T float | uint32 | uint64](terms []T, columns, rows, missing int) T {
 	sums := slices.Clone(terms[:columns])
 	for i := columns; i < len(terms); i++ {
 		if i < rows*columns {
@@ -28,7 +28,7 @@ func sumOfColumns[T float](terms []T, columns, rows, missing int) T {
 	return sums[0]
 }
 
-func checkColumns[T float](t *testing.T, k Kind) {
+func checkColumns[T float | uint32 | uint64](t *testing.T, k Kind) {
 	size := int(unsafe.Sizeof(T(0)))
 	dsts, xs := newArena(t), arena(testkit.Guarded(t, 8*arenaBytes))
 	check := func(t *testing.T, kernel Columns, r *rand.Rand, n, columns, missing int) {
@@ -39,7 +39,7 @@ func checkColumns[T float](t *testing.T, k Kind) {
 		}
 		x, want := make([]T, starts[len(starts)-1]+n), make([]T, n)
 		for i := range x {
-			x[i] = T(r.NormFloat64())
+			x[i] = T(r.Uint64()) / 3
 		}
 		for lane := range want {
 			var terms []T
@@ -82,4 +82,6 @@ func checkColumns[T float](t *testing.T, k Kind) {
 func TestSumColumns(t *testing.T) {
 	checkColumns[float32](t, Float32)
 	checkColumns[float64](t, Float64)
+	checkColumns[uint32](t, Uint32)
+	checkColumns[uint64](t, Uint64)
 }

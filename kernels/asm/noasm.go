@@ -48,7 +48,7 @@ func Dots() (all [Kinds]map[string]Dot) { return all }
 // SumsOfNumbers returns Sum's Totals kernels that take each NaN for +0.
 func SumsOfNumbers() (all [Kinds]map[string]Totals) { return all }
 
-// SumColumns returns Sum's Columns kernels.
+// SumColumns returns Sum's Columns kernels, of Uint32, Uint64 and the floats.
 func SumColumns() (all [Kinds]map[string]Columns) { return all }
 
 // Splits returns the Split kernels.

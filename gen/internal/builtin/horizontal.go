@@ -19,7 +19,7 @@ func addHorizontal(out *output) error {
 		out.addKernels("find", "Finds", "returns the Find kernels, of Uint16, Uint32 and Uint64.", "Find", wide, compileFind),
 		out.addKernels("dot", "Dots", "returns the Dot kernels.", "Dot", sums, compileDot),
 		out.addKernels("numbers", "SumsOfNumbers", "returns Sum's Totals kernels that take each NaN for +0.", "Totals", sums, compileSumOfNumbers),
-		out.addKernels("columns", "SumColumns", "returns Sum's Columns kernels.", "Columns", sums, compileSumColumns),
+		out.addKernels("columns", "SumColumns", "returns Sum's Columns kernels, of Uint32, Uint64 and the floats.", "Columns", slices.Concat(wide[1:], sums), compileSumColumns),
 		out.addTable("split", "// Splits returns the Split kernels.\nfunc Splits() (all map[string]Split)", func(a *emit.Architecture) string {
 			return fmt.Sprintf("all = map[string]Split{\n%s}\n", a.Kernel(compileSplit))
 		}),
