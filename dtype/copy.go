@@ -65,10 +65,10 @@ func (h handle) avoids(first unsafe.Pointer, bytes, size int) bool {
 	case o != nil && o.loop.body != nil && o.loop.body.joint == nil:
 		span = o.span
 	case o != nil && o.joined():
-		pieces, packed := o.loop.body.joint.pieces, interval{0, bytes}
 		from, end := o.loop.body.partsOf(int(h.form), h.n)
-		for i := range pieces[from:end] {
-			if piece := &pieces[from:end][i]; piece.span.shift(int(uintptr(piece.base) - uintptr(first))).meets(packed) {
+		for i := from; i < end; i++ {
+			piece := &o.loop.body.joint.pieces[i]
+			if piece.span.shift(int(uintptr(piece.base) - uintptr(first))).meets(interval{0, bytes}) {
 				return false
 			}
 		}

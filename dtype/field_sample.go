@@ -9,7 +9,7 @@ import (
 // returns a literal, for the reason that [inlined] has, which cannot nest. The caller's function is then inlined too.
 const sampledRecords = 64
 
-// Of fewer records than mostClustered, single ones would take longer to try than all take to use. They go in clusters.
+// Of up to mostClustered records, single ones would take longer to try than all take to use. They go in clusters.
 const clusterLen, mostClustered = 8, 511
 
 // suspects are the records from one up to another, of which one has its field in another place than record 0.

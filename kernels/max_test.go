@@ -18,6 +18,32 @@ func TestMaxFindsALoneSpecialCase(t *testing.T) {
 	})
 }
 
+// A total gathers the NaNs of its rows apart from their numbers, from four rows on.
+func TestTotalsFindALoneSpecialCase(t *testing.T) {
+	kernels.EachISA(t, func(t *testing.T) {
+		checkLoneTerms(t, math.Float32frombits(0x7f80_0001))
+		checkLoneTerms(t, math.Float64frombits(0x7ff0_0000_0000_0001))
+	})
+}
+
+func checkLoneTerms[T constraints.Float](t *testing.T, signalling T) {
+	minusZero := T(math.Copysign(0, -1))
+	for _, n := range []int{255, 256, 333} {
+		for _, c := range []struct{ others, lone T }{{2, T(math.NaN())}, {-2, signalling}, {minusZero, 0}, {0, minusZero}, {-3, -2}, {3, 2}} {
+			x := slices.Repeat([]T{c.others}, n)
+			for at := range x {
+				x[at] = c.lone
+				greatest, _ := kernels.Total(x, kernels.Max[T]())
+				least, _ := kernels.Total(x, kernels.Min[T]())
+				if !sameNumber(greatest, max(c.others, c.lone)) || !sameNumber(least, min(c.others, c.lone)) {
+					t.Fatalf("%T, %v at %d among %d of %v: got %v and %v", least, c.lone, at, n, c.others, least, greatest)
+				}
+				x[at] = c.others
+			}
+		}
+	}
+}
+
 func checkLoneSpecialCases[T constraints.Float](t *testing.T, size int, signalling T) {
 	nan, inf, minusZero := T(math.NaN()), T(math.Inf(1)), T(math.Copysign(0, -1))
 	pairs := [][2]T{{nan, 1}, {-nan, -1}, {signalling, 1}, {nan, -nan}, {0, minusZero}, {minusZero, minusZero}, {inf, inf}, {-inf, -inf}, {inf, -inf}}

@@ -13,10 +13,12 @@ type NaNTester interface {
 	SkipIfNone(p *Program, mask Value, label string)
 }
 
-func isFloatMax(op ir.Op) bool {
+func isFloatMax(op ir.Op) bool { return isFloatExtreme(op) && op.Results[0].Code == ir.Max }
+
+func isFloatExtreme(op ir.Op) bool {
 	n := op.Results[0]
 	return len(op.In.Fields) == 1 && op.In.Storage == ir.Whole && n.Type.Kind == ir.Float &&
-		n.Code == ir.Max && n.Args[0].Code == ir.Left && n.Args[1].Code == ir.Right
+		(n.Code == ir.Max || n.Code == ir.Min) && n.Args[0].Code == ir.Left && n.Args[1].Code == ir.Right
 }
 
 // maxThenNaNs is an even number of steps that store their maxima as if no left operand were NaN, and

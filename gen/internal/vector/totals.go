@@ -52,7 +52,9 @@ func compileTotals(t Target, op ir.Op, compact bool) []Function {
 	flat.Out = flat.In
 	isLane := !op.In.IsRecord() && len(flat.In.Fields) == 1 && op.In.Storage == ir.Whole && largestElement%flat.In.Lane == 0
 	if isLane && op.Commutative && len(flat.Nodes()) <= cheapNodes {
-		return []Function{totals{kernel: newKernel(t, flat), pointers: []Scalar{Left}, element: load}.compile("Totals")}
+		k := totals{kernel: newKernel(t, flat), pointers: []Scalar{Left}, element: load}
+		k.compact = compact
+		return []Function{k.compile("Totals")}
 	}
 	if op.In.IsRecord() {
 		op = ir.Pack(op)
@@ -218,6 +220,9 @@ func (k totals) columns(first int) {
 	rowBytes, name := widestRow*k.stored(), fmt.Sprint("columns", first)
 	k.eachHeld(first, func(p *Program, _ Value, a Access) Value { return k.element(p, a) })
 	k.Scale(N, lastRow, -1)
+	if t, ok := k.Target.(NaNMarker); ok && isFloatExtreme(k.op) && !k.compact {
+		k.extremeRows(t)
+	}
 	k.loop(name, N, rowBytes, func() {
 		for _, p := range k.pointers {
 			k.AddConst(p, rowBytes)

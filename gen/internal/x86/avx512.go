@@ -41,13 +41,28 @@ func bySign(t ir.Type, signed, unsigned instruction) instruction {
 
 // floatExtreme follows Go's rules. VRANGE orders the zeros as Go does, but passes over a NaN. An addition brings that back.
 func (s step) floatExtreme(code ir.Code, size int, x, y value) value {
-	const least, greatest = 0b01_00, 0b01_01
-	extreme := with(map[ir.Code]int{ir.Min: least, ir.Max: greatest}[code], byPrecision(size, s.VRANGEPS, s.VRANGEPD))
+	extreme := s.rangeInstruction(code, size)
 	nan := s.toMask(with(unordered, byPrecision(size, s.VCMPPS, s.VCMPPD)), x, y)
 	return s.program.Op(func(out vector.Reg, in []vector.Reg) {
 		s.issue(extreme, out, s.registers(in[1:]))
 		s.issue(byPrecision(size, s.VADDPS, s.VADDPD), out, s.registers(in))
 	}, nan, x, y)
+}
+
+func (s step) rangeInstruction(code ir.Code, size int) instruction {
+	const least, greatest = 0b01_00, 0b01_01
+	return with(map[ir.Code]int{ir.Min: least, ir.Max: greatest}[code], byPrecision(size, s.VRANGEPS, s.VRANGEPD))
+}
+
+func (t masker) ExtremeOfNumbers(p *vector.Program, code ir.Code, size int, x, y value) value {
+	s := t.step(p)
+	return s.do(s.rangeInstruction(code, size), x, y)
+}
+
+func (t masker) MarkNaNs(p *vector.Program, size int, marks vector.Reg, x, y value) {
+	s := t.step(p)
+	nan := s.toMask(with(unordered, byPrecision(size, s.VCMPPS, s.VCMPPD)), x, y)
+	p.Append(0, []value{nan, x, y}, func(_, in []vector.Reg) { s.issue(byPrecision(size, s.VADDPS, s.VADDPD), marks, s.registers(in)) })
 }
 
 // toMask is do for a result in a mask register.
