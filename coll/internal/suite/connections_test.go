@@ -34,17 +34,14 @@ func init() {
 	programs["closed window"] = joined(closedWindow)
 }
 
-// spareDescriptors uses up all but TEST_SPARE.
+// spareDescriptors leaves only TEST_SPARE. The limit bounds their numbers, so one that another thread closes later is of no use.
 func spareDescriptors() error {
-	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 64, Max: 64}); err != nil {
+	const standard = 3
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: standard, Max: standard}); err != nil {
 		return err
 	}
-	var taken []int
-	for fd, err := syscall.Dup(1); err == nil; fd, err = syscall.Dup(1) {
-		taken = append(taken, fd)
-	}
 	if os.Getenv("TEST_SPARE") == "1" {
-		return syscall.Close(taken[0])
+		return os.Stdin.Close()
 	}
 	return nil
 }
