@@ -9,8 +9,9 @@ import (
 // returns a literal, for the reason that [inlined] has, which cannot nest. The caller's function is then inlined too.
 const sampledRecords = 64
 
-// Of up to mostClustered records, single ones would take longer to try than all take to use. They go in clusters.
-const clusterLen, mostClustered = 8, 511
+// Up to mostClustered records, the sample is half of them or more, and goes in clusters, which are quicker.
+// Of more, clusters would leave wide gaps.
+const clusterLen, mostClustered = 8, 2*sampledRecords - 1
 
 // suspects are the records from one up to another, of which one has its field in another place than record 0.
 // The zero value is none.

@@ -55,12 +55,15 @@ func TestFieldMustBeOnePlace(t *testing.T) {
 	}
 }
 
-// A string decides, so the probes cannot tell. All of 64 records are tried, and of more a run of a seventh cannot hide.
+// A string decides, so the probes cannot tell. All of 64 records are tried, and of more no run of a tenth, or from 128 on of a thirtieth, can hide.
 func TestFieldFindsAStrayAnywhere(t *testing.T) {
-	for _, n := range []int{2, 7, 8, 9, 15, 63, 64, 65, 100, 511, 512, 700} {
+	for _, n := range []int{2, 7, 8, 9, 15, 63, 64, 65, 100, 127, 128, 300, 512} {
 		run := 1
-		if n > 64 {
-			run = n / 7
+		switch {
+		case n >= 128:
+			run = n / 30
+		case n > 64:
+			run = n / 10
 		}
 		for from := 0; from+run <= n; from++ {
 			quotes := make([]quote, n)
