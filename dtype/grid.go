@@ -16,8 +16,8 @@ const (
 	leastShuffled = 64
 	// A tile's lines stay in the first-level cache until all of their elements have moved.
 	tileRows, tileColumns = 32, 32
-	// Lines that are a multiple of conflictStride apart share a few of its sets, which hold so many.
-	conflictStride, conflictColumns = 1024, 8
+	// Of lines that are a multiple of transpose.ConflictStride apart, it holds only so many.
+	conflictColumns = 8
 )
 
 // copyGrid copies blocks of adjacent elements along two axes. dst and src are disjoint, so the blocks may move in any order.
@@ -45,7 +45,7 @@ func copyGrid[T any](dst, src unsafe.Pointer, block int, outer, inner *axis) {
 	}
 	// A grid of few rows has longer tiles.
 	columns := tileColumns * max(1, tileRows/outer.count/2)
-	if inner.src%conflictStride == 0 {
+	if inner.src%transpose.ConflictStride == 0 {
 		columns = conflictColumns
 	}
 	for i := 0; i < outer.count; i += tileRows {
@@ -112,20 +112,16 @@ func (r *region) grid() rawview.Grid {
 
 // gridStrides returns the strides of all of r as rows of so many blocks, if it is that regular.
 func (r *region) gridStrides(count, block int) (outer, inner int, ok bool) {
-	loop := &r.loop
-	switch {
-	case !r.whole():
+	switch g := r.grid(); {
+	case !r.whole() || g.Rows == 0:
 		return 0, 0, false
-	case loop.body != nil:
-		row, ok := loop.body.onlyLoop()
-		if !ok {
-			return 0, 0, false
-		}
-		return loop.stride, row.stride * r.size, row.count == count && row.block == block
-	case loop.block == block:
-		return count * loop.stride, loop.stride, true
+	case r.loop.body != nil:
+		return g.RowStride, g.Stride, g.Count == count && g.Block == block
+	case g.Block == block:
+		return count * g.Stride, g.Stride, true
+	default:
+		return g.Stride, block * r.size, g.Block == count*block
 	}
-	return loop.stride, block * r.size, loop.block == count*block
 }
 
 // copyAsGrid copies between two regions if one has two loops, and the other fits those.

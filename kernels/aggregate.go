@@ -35,7 +35,7 @@ func AggregateView[T, A any](x dtype.View[T], a Aggregator[T, A], opts ...Option
 	if len(opts) == 0 && a.isPlain() {
 		return TotalView(as[dtype.View[A]](x), a.Op())
 	}
-	if len(opts) == 0 && a.custom == nil && a.op != nil && a.op.anyOrder && rawOf(&x).Form <= 0 {
+	if len(opts) == 0 && a.custom == nil && a.op != nil && a.op.anyOrder && rawOf(&x).MayFill() {
 		if elements, ok := filled(&x); ok {
 			return Aggregate(elements, a)
 		}

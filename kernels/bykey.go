@@ -15,7 +15,6 @@ import (
 // If keys and x differ in length, a key is no index of dst (even that of a skipped element), or
 // dst overlaps the input, it returns an error and writes nothing.
 func AggregateByKey[T, A any, K constraints.Integer](dst []A, keys []K, x dtype.View[T], a Aggregator[T, A], opts ...Option) error {
-	elements, adjacent := x.Contiguous()
 	switch {
 	case a.check() != nil:
 		return a.check()
@@ -25,12 +24,13 @@ func AggregateByKey[T, A any, K constraints.Integer](dst []A, keys []K, x dtype.
 		return badArgument("keys has %d elements and x %d; the lengths must be equal", len(keys), x.Len())
 	case sharesMemory(dst, keys):
 		return overlapsInput(len(dst), "keys")
-	case adjacent && sharesMemory(dst, elements), !adjacent && overlaps(dst, &x):
+	case overlaps(dst, &x):
 		return overlapsInput(len(dst), "x")
 	}
 	if err := checkKeys(keys, len(dst)); err != nil {
 		return err
 	}
+	elements, adjacent := x.Contiguous()
 	if adjacent && len(opts) == 0 && sizeOf[K]() == 8 && a.scatterShort(arrayOf(dst), arrayOf(keys), arrayOf(elements), len(keys)) {
 		return nil
 	}

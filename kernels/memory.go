@@ -110,10 +110,6 @@ func (k *kernel) checkAndReduce(dst, left, right unsafe.Pointer, n, leftLen, rig
 
 // reduce runs the contiguous kernel over any number of elements.
 func (k *kernel) reduce(dst, left, right unsafe.Pointer, n int) {
-	if n > 0 && n*k.size <= chunkBytes { // spares a division
-		k.reduceChunk(dst, left, right, n)
-		return
-	}
 	for done, step := 0, chunkLen(k.size); done < n; done += step {
 		at := done * k.size
 		k.reduceChunk(unsafe.Add(dst, at), unsafe.Add(left, at), unsafe.Add(right, at), min(step, n-done))

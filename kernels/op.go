@@ -86,7 +86,7 @@ func NewOp[T any](order Order, fn func(left, right T) T) Op[T] {
 	if fn == nil {
 		return NewSliceOp[T](order, nil)
 	}
-	op := NewSliceOp(order, sliceLoop(fn))
+	op := NewSliceOp(order, func(dst, left, right []T) { applyEach(dst, left, right, fn) })
 	op.kernel.strided, op.kernel.scan = stridedLoop(fn), serialScan(fn)
 	op.kernel.serial = serialTotal(order, fn)
 	op.kernel.scatter = scatterFor(func(dst, x *T) { *dst = fn(*dst, *x) })

@@ -5,10 +5,6 @@ import "github.com/allfold/allfold/kernels/asm"
 // These are the kernels of an op from NewOp. They are unrolled, since the branches
 // of the calls are most of their time, and that of a loop would add half.
 
-func sliceLoop[T any](fn func(left, right T) T) func(dst, left, right []T) {
-	return func(dst, left, right []T) { applyEach(dst, left, right, fn) }
-}
-
 func applyEach[T any](dst, left, right []T, fn func(left, right T) T) {
 	i := 0
 	for ; i < len(dst)-3; i += 4 {
@@ -88,16 +84,8 @@ func totalInRows[T any](x []T, fn func(left, right T) T) T {
 		copy(columns[:missing], above)
 	}
 	applyEach(columns[missing:], above[missing:], x, fn)
-	for ; width > 8; width /= 2 {
+	for ; width > 1; width /= 2 {
 		applyEach(columns[:width/2], columns, columns[width/2:], fn)
-	}
-	switch c := &room; width {
-	case 8:
-		return fn(fn(fn(c[0], c[4]), fn(c[2], c[6])), fn(fn(c[1], c[5]), fn(c[3], c[7])))
-	case 4:
-		return fn(fn(c[0], c[2]), fn(c[1], c[3]))
-	case 2:
-		return fn(c[0], c[1])
 	}
 	return room[0]
 }

@@ -84,7 +84,7 @@ func checkTotal(k *kernel, n, results int) error {
 // TotalView is [Total] over a view.
 func TotalView[T any](x dtype.View[T], op Op[T]) (total T, err error) {
 	k, n := op.untyped(), x.Len()
-	if k != nil && k.anyOrder && rawOf(&x).Form <= 0 {
+	if k != nil && k.anyOrder && rawOf(&x).MayFill() {
 		if elements, ok := filled(&x); ok {
 			return Total(elements, op)
 		}

@@ -34,12 +34,7 @@ func (s Spacing) Skip() int { return int(uint16(s >> 16)) }
 func (s Spacing) Block() int { return int(uint16(s)) }
 
 // Blocks returns how many blocks n > 0 elements touch.
-func (s Spacing) Blocks(n int) int {
-	if s.Block() == 1 { // spares a division
-		return n
-	}
-	return (s.Skip()+n-1)/s.Block() + 1
-}
+func (s Spacing) Blocks(n int) int { return (s.Skip()+n-1)/s.Block() + 1 }
 
 // StrideOf returns the stride of a view without an outline, if it has blocks of a length or can be cut into them.
 func (s Spacing) StrideOf(block, blockBytes int) (stride int, ok bool) {
@@ -69,6 +64,9 @@ func (v *View) WholeGrid() *Grid {
 	}
 	return nil
 }
+
+// MayFill is false for most views that [View.Fills] would refuse, and is short enough to be inlined.
+func (v *View) MayFill() bool { return v.Form <= 0 }
 
 // Fills reports whether v is no slice, but has the elements of one in another order. That starts so many bytes from First.
 func (v *View) Fills(size int) (offset int, ok bool) {

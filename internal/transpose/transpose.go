@@ -35,8 +35,8 @@ const (
 	// The bytes of each such row in a block, which bound the time between preemption points.
 	blockBytes = 4096
 
-	// Rows that are a multiple of this apart share a few sets of L1.
-	conflictStride = 1024
+	// ConflictStride is such that rows which are a multiple of it apart share a few sets of L1.
+	ConflictStride = 1024
 )
 
 // conflictColumns stands in for blockColumns with such rows: as few as take whole lines from src, or a little more.
@@ -73,7 +73,7 @@ func For(size, rows, columns int) *Kernel {
 // The strides are the bytes from one row to the next. No two elements of dst, or of dst and src, may meet.
 func (k *Kernel) Copy(dst, src unsafe.Pointer, rows, columns, dstStride, srcStride int) {
 	usualWidth := blockColumns
-	if dstStride%conflictStride == 0 {
+	if dstStride%ConflictStride == 0 {
 		usualWidth = conflictColumns[k.shift]
 	}
 	for i := 0; i < rows; {

@@ -46,14 +46,14 @@ func TestEveryKernelAgainstLoop(t *testing.T) {
 			k, size := &Kernel{short[shift][name], tall[shift][name], shift}, 1<<shift
 			t.Run(fmt.Sprint(name, "/", size), func(t *testing.T) {
 				side, dice := shortBytes/size, testkit.Seeded(t, uint64(size))
-				shapes := [][2]int{{3*blockBytes/size/2 + 1, side + 1}, {side + 1, 3*blockColumns + 5}, {conflictStride / size, 2*blockColumns + 1}}
+				shapes := [][2]int{{3*blockBytes/size/2 + 1, side + 1}, {side + 1, 3*blockColumns + 5}, {ConflictStride / size, 2*blockColumns + 1}}
 				for rows := side; rows <= 9*side+1; rows++ {
 					shapes = append(shapes, [2]int{rows, side}, [2]int{rows, dice.Between(side, 3*side)}, [2]int{dice.Between(side, 5*side), rows})
 				}
 				for _, shape := range shapes {
 					rows, columns := shape[0], shape[1]
 					gap := testkit.Pick(dice, 0, 1, 24)
-					if rows*size == conflictStride {
+					if rows*size == ConflictStride {
 						gap = 0
 					}
 					dst := place(dstMemory, columns, rows*size, gap, dice.Chance(4), dice.Chance(2))

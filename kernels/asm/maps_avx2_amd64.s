@@ -4286,38 +4286,21 @@ TEXT ·gather8AVX2(SB), NOSPLIT, $0-32
 	LEAQ   (R8)(R8*2), R11
 	LEAQ   (R9)(R9*2), R12
 	LEAQ   (R10)(R10*2), R13
-	CMPQ   CX, $+256
-	JLT    short
 	IMUL3Q $+2, R9, R10
 	IMUL3Q $+256, R9, DX
 	ADDQ   SI, DX
 	CMPQ   CX, $+4
-	JLT    prefetching_done
-prefetching:
-	VPBROADCASTB (SI), X0
-	VPINSRB      $0x01, (SI)(R9*1), X0, X0
-	VPINSRB      $0x02, (SI)(R9*2), X0, X0
-	VPINSRB      $0x03, (SI)(R12*1), X0, X0
-	VMOVD        X0, (DI)
-	PREFETCHT0   (DX)
-	ADDQ         R10, DX
-	PREFETCHT0   (DX)
-	ADDQ         R10, DX
-	LEAQ         (SI)(R9*4), SI
-	ADDQ         $+4, DI
-	ADDQ         $-4, CX
-	CMPQ         CX, $+4
-	JGE          prefetching
-prefetching_done:
-short:
-	CMPQ CX, $+4
-	JLT  group_done
+	JLT    group_done
 group:
 	VPBROADCASTB (SI), X0
 	VPINSRB      $0x01, (SI)(R9*1), X0, X0
 	VPINSRB      $0x02, (SI)(R9*2), X0, X0
 	VPINSRB      $0x03, (SI)(R12*1), X0, X0
 	VMOVD        X0, (DI)
+	PREFETCHT0   (DX)
+	ADDQ         R10, DX
+	PREFETCHT0   (DX)
+	ADDQ         R10, DX
 	LEAQ         (SI)(R9*4), SI
 	ADDQ         $+4, DI
 	ADDQ         $-4, CX
@@ -4774,38 +4757,21 @@ TEXT ·gather16AVX2(SB), NOSPLIT, $0-32
 	LEAQ   (R8)(R8*2), R11
 	LEAQ   (R9)(R9*2), R12
 	LEAQ   (R10)(R10*2), R13
-	CMPQ   CX, $+256
-	JLT    short
 	IMUL3Q $+2, R9, R10
 	IMUL3Q $+256, R9, DX
 	ADDQ   SI, DX
 	CMPQ   CX, $+4
-	JLT    prefetching_done
-prefetching:
-	VPBROADCASTW (SI), X0
-	VPINSRW      $0x01, (SI)(R9*1), X0, X0
-	VPINSRW      $0x02, (SI)(R9*2), X0, X0
-	VPINSRW      $0x03, (SI)(R12*1), X0, X0
-	VMOVQ        X0, (DI)
-	PREFETCHT0   (DX)
-	ADDQ         R10, DX
-	PREFETCHT0   (DX)
-	ADDQ         R10, DX
-	LEAQ         (SI)(R9*4), SI
-	ADDQ         $+8, DI
-	ADDQ         $-4, CX
-	CMPQ         CX, $+4
-	JGE          prefetching
-prefetching_done:
-short:
-	CMPQ CX, $+4
-	JLT  group_done
+	JLT    group_done
 group:
 	VPBROADCASTW (SI), X0
 	VPINSRW      $0x01, (SI)(R9*1), X0, X0
 	VPINSRW      $0x02, (SI)(R9*2), X0, X0
 	VPINSRW      $0x03, (SI)(R12*1), X0, X0
 	VMOVQ        X0, (DI)
+	PREFETCHT0   (DX)
+	ADDQ         R10, DX
+	PREFETCHT0   (DX)
+	ADDQ         R10, DX
 	LEAQ         (SI)(R9*4), SI
 	ADDQ         $+8, DI
 	ADDQ         $-4, CX
@@ -5258,14 +5224,12 @@ TEXT ·gather32AVX2(SB), NOSPLIT, $0-32
 	LEAQ   (R8)(R8*2), R11
 	LEAQ   (R9)(R9*2), R12
 	LEAQ   (R10)(R10*2), R13
-	CMPQ   CX, $+256
-	JLT    short
 	IMUL3Q $+2, R9, R10
 	IMUL3Q $+256, R9, DX
 	ADDQ   SI, DX
 	CMPQ   CX, $+4
-	JLT    prefetching_done
-prefetching:
+	JLT    group_done
+group:
 	VMOVD      (SI), X0
 	VPINSRD    $0x01, (SI)(R9*1), X0, X0
 	VPINSRD    $0x02, (SI)(R9*2), X0, X0
@@ -5279,22 +5243,7 @@ prefetching:
 	ADDQ       $+16, DI
 	ADDQ       $-4, CX
 	CMPQ       CX, $+4
-	JGE        prefetching
-prefetching_done:
-short:
-	CMPQ CX, $+4
-	JLT  group_done
-group:
-	VMOVD   (SI), X0
-	VPINSRD $0x01, (SI)(R9*1), X0, X0
-	VPINSRD $0x02, (SI)(R9*2), X0, X0
-	VPINSRD $0x03, (SI)(R12*1), X0, X0
-	VMOVDQU X0, (DI)
-	LEAQ    (SI)(R9*4), SI
-	ADDQ    $+16, DI
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     group
+	JGE        group
 group_done:
 	CMPQ CX, $+1
 	JLT  single_done
@@ -5770,14 +5719,12 @@ TEXT ·gather64AVX2(SB), NOSPLIT, $0-32
 	LEAQ   (R8)(R8*2), R11
 	LEAQ   (R9)(R9*2), R12
 	LEAQ   (R10)(R10*2), R13
-	CMPQ   CX, $+256
-	JLT    short
 	IMUL3Q $+2, R9, R10
 	IMUL3Q $+256, R9, DX
 	ADDQ   SI, DX
 	CMPQ   CX, $+4
-	JLT    prefetching_done
-prefetching:
+	JLT    group_done
+group:
 	VMOVQ      (SI), X0
 	VMOVHPS    (SI)(R9*1), X0, X0
 	VMOVDQU    X0, (DI)
@@ -5792,23 +5739,7 @@ prefetching:
 	ADDQ       $+32, DI
 	ADDQ       $-4, CX
 	CMPQ       CX, $+4
-	JGE        prefetching
-prefetching_done:
-short:
-	CMPQ CX, $+4
-	JLT  group_done
-group:
-	VMOVQ   (SI), X0
-	VMOVHPS (SI)(R9*1), X0, X0
-	VMOVDQU X0, (DI)
-	VMOVQ   (SI)(R9*2), X0
-	VMOVHPS (SI)(R12*1), X0, X0
-	VMOVDQU X0, 16(DI)
-	LEAQ    (SI)(R9*4), SI
-	ADDQ    $+32, DI
-	ADDQ    $-4, CX
-	CMPQ    CX, $+4
-	JGE     group
+	JGE        group
 group_done:
 	CMPQ CX, $+1
 	JLT  single_done

@@ -2,7 +2,7 @@ package vector
 
 import "github.com/allfold/allfold/gen/internal/ir"
 
-// gatherAhead is how many elements early they are prefetched. Fewer than that are all of a short view.
+// gatherAhead is how many elements early they are prefetched.
 const gatherAhead = 256
 
 // CompileGather writes the kernel that packs elements of a size, at the stride in bytes that Right points to.
@@ -21,30 +21,22 @@ func CompileGather(t Target, name string, size int) Function {
 	return k.function("", mapParams, 0, move(0, width), func() {
 		k.LoadWord(LeftStride, Right)
 		k.PrepareStrides()
-		groups := func(name string, prefetch func()) {
-			k.loop(name, N, SpacedGroup, func() {
-				for done := 0; done < SpacedGroup; done += width {
-					k.emit(move(done, width))
-				}
-				prefetch()
-				k.Add(Left, LeftStride, SpacedGroup)
-				k.AddConst(Dst, SpacedGroup*size)
-			})
-		}
 		if prefetches {
-			k.JumpIf(N, Below, gatherAhead, "short")
 			k.Scale(prefetchStride, LeftStride, 2)
 			k.Scale(ahead, LeftStride, gatherAhead)
 			k.Add(ahead, Left, 1)
-			groups("prefetching", func() {
-				for done := 0; done < SpacedGroup; done += 2 {
-					prefetcher.Prefetch(ahead, 0)
-					k.Add(ahead, prefetchStride, 1)
-				}
-			})
-			k.Label("short")
 		}
-		groups("group", func() {})
+		k.loop("group", N, SpacedGroup, func() {
+			for done := 0; done < SpacedGroup; done += width {
+				k.emit(move(done, width))
+			}
+			for done := 0; prefetches && done < SpacedGroup; done += 2 {
+				prefetcher.Prefetch(ahead, 0)
+				k.Add(ahead, prefetchStride, 1)
+			}
+			k.Add(Left, LeftStride, SpacedGroup)
+			k.AddConst(Dst, SpacedGroup*size)
+		})
 		k.loop("single", N, 1, func() {
 			k.emit(move(0, 1))
 			k.Add(Left, LeftStride, 1)
